@@ -1,0 +1,51 @@
+/** Readers for parsed JSON of unknown shape. A value of the wrong type counts as absent. */
+
+export type JsonObject = { readonly [key: string]: unknown };
+
+const NO_MEMBERS: JsonObject = Object.freeze({});
+const NO_ITEMS: readonly unknown[] = [];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : NO_MEMBERS;
+}
+
+export function asArray(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : NO_ITEMS;
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function asInteger(value: unknown): number | undefined {
+  return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+/** The value of a JSON text, or undefined if it is not exactly one value. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `an array`, `a number`, `null`: for messages. */
+export function typeName(value: unknown): string {
+  if (value === null) return "null";
+  if (value === undefined) return "absent";
+  if (typeof value !== "object") return `a ${typeof value}`;
+  return Array.isArray(value) ? "an array" : "an object";
+}
+
+/** Recursive code, `JSON.stringify` included, overflows the stack on values nested some thousands deep. */
+export const MAX_NESTING = 512;
+
+export function nestsTooDeeply(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth >= MAX_NESTING || Object.values(value).some((member) => nestsTooDeeply(member, depth + 1));
+}

@@ -1,0 +1,6 @@
+/** A failure whose message is written for the user: it names the cause and, where it can, the cure. */
+export class UserError extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,42 @@
+import { Column } from "./column";
+
+const PIECES_PER_BLOCK = 512;
+
+/**
+ * Append-only text with cheap slices. A string grown by `+=` keeps every piece alive,
+ * and is copied whole each time it is read between two appends.
+ */
+export class TextBuffer {
+  length = 0;
+  private readonly blocks: string[] = [];
+  private readonly blockStarts = new Column(Uint32Array);
+  private pending: string[] = [];
+
+  append(text: string): void {
+    this.length += text.length;
+    if (this.pending.push(text) === PIECES_PER_BLOCK) this.seal();
+  }
+
+  slice(start: number, end: number = this.length): string {
+    this.seal();
+    const parts: string[] = [];
+    for (let block = Math.max(0, this.blockStarts.countUpTo(start) - 1); block < this.blocks.length; block++) {
+      const blockStart = this.blockStarts.get(block);
+      if (blockStart >= end) break;
+      parts.push((this.blocks[block] as string).slice(Math.max(0, start - blockStart), end - blockStart));
+    }
+    return parts.join("");
+  }
+
+  toString(): string {
+    return this.slice(0);
+  }
+
+  private seal(): void {
+    if (this.pending.length === 0) return;
+    const block = this.pending.join("");
+    this.blockStarts.push(this.length - block.length);
+    this.blocks.push(block);
+    this.pending = [];
+  }
+}
