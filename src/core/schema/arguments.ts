@@ -1,0 +1,162 @@
+import { type JsonKind, JsonScanner } from "../json/scanner";
+import type { Sliceable } from "../json/tree";
+import { MAX_NESTING } from "../json/values";
+import { Column } from "../util/column";
+import type { Path } from "./types";
+import { describeFailure, type Failure, pathOf } from "./validate/check";
+import { Run } from "./validate/run";
+import { Value } from "./validate/value";
+
+export interface Violation {
+  path: Path;
+  /** `$.days is a string, not an integer` */
+  message: string;
+  /** The character that made it certain: the violation holds for every prefix longer than this. */
+  offset: number;
+}
+
+export interface MissingMembers {
+  /** An object that is still open. */
+  path: Path;
+  names: string[];
+}
+
+/**
+ * Checks a JSON text against a schema as the text grows, reading each character once.
+ * Text that is unfinished, or invalid from some point on, is judged as far as it goes.
+ */
+export class ArgumentCheck {
+  private readonly run: Run;
+  private readonly scanner = new JsonScanner({
+    key: (start, end) => this.readName(start, end),
+    open: (kind, start) => this.open(kind, start),
+    close: (end) => this.close(end),
+  });
+  private readonly failures: { failure: Failure; offset: number }[] = [];
+  private worded: Violation[] | undefined;
+  /** The objects that have required members, in order of their first character. */
+  private readonly objects: Value[] = [];
+  private readonly objectStarts = new Column(Uint32Array);
+  private current: Value | undefined;
+  private name = "";
+  /** How far the open string has been unescaped. */
+  private unitsEnd = 0;
+  private tooDeep = false;
+
+  constructor(
+    schema: unknown,
+    private readonly text: Sliceable,
+  ) {
+    this.run = new Run(schema);
+  }
+
+  /** In order of offset, and at most a hundred. */
+  get violations(): readonly Violation[] {
+    if (!this.worded) {
+      const byMessage = new Map<string, Violation>();
+      for (const { failure, offset } of this.failures) {
+        const message = describeFailure(failure);
+        if (!byMessage.has(message)) byMessage.set(message, { path: pathOf(failure), message, offset });
+      }
+      this.worded = [...byMessage.values()];
+    }
+    return this.worded;
+  }
+
+  /** What could not be judged, in words: a remote `$ref`, a pattern that takes too long. */
+  get unchecked(): string[] {
+    return [...this.run.unchecked];
+  }
+
+  /** Checks whatever the text has gained since the last call. */
+  update(): this {
+    const { scanner, text } = this;
+    if (scanner.fault || this.tooDeep || scanner.offset >= text.length) return this;
+    scanner.push(text.slice(scanner.offset, text.length));
+    this.readUnits(scanner.offset);
+    this.worded = undefined;
+    return this;
+  }
+
+  /** Like `update`, when no more text will come. It matters only to a bare number, which nothing else ends. */
+  finish(): this {
+    this.update();
+    if (this.current && this.scanner.status === "complete") this.close(this.text.length);
+    this.worded = undefined;
+    return this;
+  }
+
+  /** The required members not yet seen after `length` characters, for each object then open, outermost first. */
+  missingAt(length: number): MissingMembers[] {
+    const missing: MissingMembers[] = [];
+    for (let value = this.objects[this.objectStarts.countUpTo(length - 1) - 1]; value; value = value.parent) {
+      if (value.end <= length) continue;
+      const seen = value.names;
+      const names = (this.run.requirements.get(value) ?? [])
+        .filter(({ check }) => check.bindsAt(length))
+        .flatMap((requirement) => requirement.names)
+        .filter((name) => (seen?.get(name) ?? length) >= length);
+      if (names.length > 0) missing.unshift({ path: value.path, names: [...new Set(names)] });
+    }
+    return missing;
+  }
+
+  private readName(start: number, end: number): void {
+    if (!this.current?.watchers.length) return;
+    this.run.offset = end - 1;
+    this.name = JSON.parse(this.text.slice(start, end));
+    this.current.addName(this.name, this.run.offset);
+  }
+
+  private open(kind: JsonKind, start: number): void {
+    const { run } = this;
+    if (this.tooDeep) return;
+    run.offset = start;
+    if (this.scanner.depth > MAX_NESTING) {
+      run.doubt(`Nothing is checked once values nest over ${MAX_NESTING} levels deep.`);
+      this.tooDeep = true;
+      this.current = undefined;
+      return;
+    }
+    const value = this.current?.addChild(kind, start, this.name) ?? new Value(this.text, kind, start, undefined, "");
+    if (!this.current) run.begin(value).onFailure((failure) => this.failures.push({ failure, offset: run.offset }));
+    if (run.requirements.has(value)) {
+      this.objects.push(value);
+      this.objectStarts.push(start);
+    }
+    this.current = value;
+    this.unitsEnd = start + 1;
+  }
+
+  private close(end: number): void {
+    const value = this.current;
+    if (!value) return;
+    this.readUnits(end - 1);
+    // A number is only known to be over at the character after it.
+    this.run.offset = value.kind === "number" && end < this.text.length ? end : end - 1;
+    value.close(end);
+    this.current = value.parent;
+  }
+
+  /** Unescapes the open string up to `end`, for as long as a keyword such as `enum` can tell from its start. */
+  private readUnits(end: number): void {
+    const value = this.current;
+    if (!value?.wantsUnits) return;
+    const written = this.text.slice(this.unitsEnd, end);
+    for (let at = 0; at < written.length && value.wantsUnits; ) {
+      const escapeWidth = written[at + 1] === "u" ? 6 : 2;
+      const width = written[at] === "\\" ? escapeWidth : 1;
+      if (at + width > written.length) return;
+      const unit = written.slice(at, at + width);
+      at += width;
+      this.unitsEnd += width;
+      this.run.offset = this.unitsEnd - 1;
+      value.addUnit(width === 1 ? unit : JSON.parse(`"${unit}"`));
+    }
+  }
+}
+
+/** The violations in a text that will not grow. */
+export function checkArguments(schema: unknown, text: string): readonly Violation[] {
+  return new ArgumentCheck(schema, text).finish().violations;
+}

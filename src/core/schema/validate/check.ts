@@ -1,0 +1,94 @@
+import type { Path } from "../types";
+import { listed } from "../wording";
+import type { Run } from "./run";
+import { shownPath, type Value } from "./value";
+
+export const MAX_FAILURES = 100;
+
+/** Worded only when read: most failures belong to an alternative that the value never meant. */
+export type Failure = Breach | Mismatch;
+
+interface Breach {
+  value: Value;
+  /** Set when the fault is a member that is missing or not allowed. */
+  member?: string;
+  predicate(): string;
+}
+
+/** The value is not one of some types, or not one of some constants. */
+export interface Mismatch {
+  value: Value;
+  of: "type" | "constant";
+  found(): string;
+  expected(): string[];
+}
+
+export function pathOf(failure: Failure): Path {
+  const member = "member" in failure ? failure.member : undefined;
+  return member === undefined ? failure.value.path : [...failure.value.path, member];
+}
+
+export function describeFailure(failure: Failure): string {
+  const predicate =
+    "of" in failure ? `is ${failure.found()}, not ${listed(failure.expected(), "or")}` : failure.predicate();
+  return `${shownPath(pathOf(failure))} ${predicate}`;
+}
+
+/** One schema held against one value. All that ask the same question share it, so unions never multiply the work. */
+export class Check {
+  readonly failures: Failure[] = [];
+  failedAt = Number.POSITIVE_INFINITY;
+  /** The checks that need this one to hold: from some offset on, or once all its `rivals` have failed. */
+  readonly askers: { check: Check; since?: number; rivals?: readonly Check[] }[] = [];
+  private readonly listeners: ((failure: Failure) => void)[] = [];
+
+  constructor(
+    readonly run: Run,
+    readonly value: Value,
+  ) {}
+
+  get failed(): boolean {
+    return this.failures.length > 0;
+  }
+
+  fail(failure: Failure): void {
+    if (this.failures.length === MAX_FAILURES || this.failures.includes(failure)) return;
+    this.failures.push(failure);
+    this.failedAt = Math.min(this.failedAt, this.run.offset);
+    for (const listener of this.listeners) this.run.enqueue(() => listener(failure));
+  }
+
+  breach(predicate: () => string, value: Value = this.value): void {
+    this.fail({ value, predicate });
+  }
+
+  /** Hears of every failure, past and to come. */
+  onFailure(listener: (failure: Failure) => void): void {
+    this.listeners.push(listener);
+    for (const failure of [...this.failures]) listener(failure);
+  }
+
+  /** Makes the failures of another check this one's too. */
+  adopt(other: Check): void {
+    other.askers.push({ check: this, since: this.run.offset });
+    other.onFailure((failure) => this.fail(failure));
+  }
+
+  /** Demands that this value, or a child that has just begun, satisfy a schema. */
+  demand(schema: unknown, value: Value = this.value): void {
+    if (schema !== undefined) this.adopt(this.run.check(schema, value));
+  }
+
+  /** Whether, after `length` characters, the whole text can only be valid if this check holds. */
+  bindsAt(length: number): boolean {
+    const reached = new Set<Check>([this]);
+    for (const check of reached) {
+      if (check === this.run.root) return true;
+      for (const { check: asker, since = 0, rivals = [] } of check.askers) {
+        const isLastHope = rivals.every((rival) => (rival === check) === rival.failedAt >= length);
+        if (since < length && isLastHope) reached.add(asker);
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,159 @@
+import { asArray, asObject, type JsonObject } from "../../json/values";
+import { counted } from "../../util/words";
+import { canonical } from "../types";
+import type { Check } from "./check";
+import type { Keyword, Keywords } from "./run";
+import { limit } from "./scalars";
+import { shownPath, Value } from "./value";
+
+const namesIn = (list: unknown): string[] => asArray(list).filter((name) => typeof name === "string");
+
+function atLeast(noun: string): Keyword {
+  return limit((check, bound) => {
+    const { value } = check;
+    value.watchers.push({
+      close: () => value.size < bound && check.breach(() => `has ${counted(value.size, noun)}, fewer than ${bound}`),
+    });
+  });
+}
+
+function atMost(noun: string): Keyword {
+  return limit((check, bound) => {
+    const { value } = check;
+    value.watchers.push({
+      child: () => value.size === bound + 1 && check.breach(() => `has more than ${counted(bound, noun)}`),
+    });
+  });
+}
+
+const notApplied =
+  (keyword: string): Keyword =>
+  ({ run }) =>
+    run.doubt(`${keyword} is not applied.`);
+
+/** Holds each member against the schemas that its name selects. A forbidden member fails at its name. */
+function checkMembers(check: Check, schemasFor: (name: string) => unknown[]): void {
+  const { value } = check;
+  let schemas: unknown[] = [];
+  value.watchers.push({
+    name(member) {
+      schemas = schemasFor(member);
+      if (schemas.includes(false)) check.fail({ value, member, predicate: () => "is not an allowed member" });
+    },
+    child(child) {
+      for (const schema of schemas) if (schema !== false) check.demand(schema, child);
+    },
+  });
+}
+
+function requireMembers(check: Check, names: readonly string[], predicate: string): void {
+  const { value } = check;
+  for (const member of names) if (!value.names?.has(member)) check.fail({ value, member, predicate: () => predicate });
+}
+
+/** `dependencies` of draft-07, and the two keywords that 2020-12 split it into. */
+function checkDependencies(check: Check, dependencies: unknown): void {
+  const { run, value } = check;
+  for (const [trigger, dependency] of Object.entries(asObject(dependencies))) {
+    if (Array.isArray(dependency)) {
+      const predicate = `is required beside ${shownPath([trigger]).replace(/^\$\.?/, "")}, but missing`;
+      value.watchers.push({
+        close: () => value.names?.has(trigger) && requireMembers(check, namesIn(dependency), predicate),
+      });
+    } else {
+      const dependent = run.check(dependency, value);
+      value.watchers.push({ name: (name) => name === trigger && check.adopt(dependent) });
+    }
+  }
+}
+
+function isDeclared({ run }: Check, schema: JsonObject, name: string): boolean {
+  if (Object.hasOwn(asObject(schema.properties), name)) return true;
+  return Object.keys(asObject(schema.patternProperties)).some((pattern) => run.matches(pattern, name) !== false);
+}
+
+export const OBJECT_KEYWORDS: Keywords = {
+  properties(check, operand) {
+    const properties = asObject(operand);
+    checkMembers(check, (name) => (Object.hasOwn(properties, name) ? [properties[name]] : []));
+  },
+
+  patternProperties(check, operand) {
+    const entries = Object.entries(asObject(operand));
+    checkMembers(check, (name) => entries.flatMap(([key, schema]) => (check.run.matches(key, name) ? [schema] : [])));
+  },
+
+  additionalProperties: (check, rest, schema) =>
+    checkMembers(check, (name) => (isDeclared(check, schema, name) ? [] : [rest])),
+
+  propertyNames(check, schema) {
+    const { run, value } = check;
+    const name = (member: string): void => {
+      const text = JSON.stringify(member);
+      const asValue = new Value(text, "string", 0, undefined, "");
+      const nameCheck = run.check(schema, asValue);
+      for (const unit of member.split("")) asValue.addUnit(unit);
+      asValue.close(text.length);
+      if (nameCheck.failed) check.fail({ value, member, predicate: () => "has a name that propertyNames forbids" });
+    };
+    value.watchers.push({ name });
+  },
+
+  required(check, operand) {
+    const { run, value } = check;
+    const names = namesIn(operand);
+    run.requirements.set(value, [...(run.requirements.get(value) ?? []), { check, names }]);
+    value.watchers.push({ close: () => requireMembers(check, names, "is required, but missing") });
+  },
+
+  dependencies: checkDependencies,
+  dependentRequired: checkDependencies,
+  dependentSchemas: checkDependencies,
+  minProperties: atLeast("member"),
+  maxProperties: atMost("member"),
+  unevaluatedProperties: notApplied("unevaluatedProperties"),
+};
+
+function checkItems(check: Check, schemaAt: (index: number) => unknown): void {
+  check.value.watchers.push({ child: (item) => check.demand(schemaAt(item.key as number), item) });
+}
+
+export const ARRAY_KEYWORDS: Keywords = {
+  prefixItems: (check, tuple) => checkItems(check, (index) => asArray(tuple)[index]),
+
+  items(check, items, { prefixItems, additionalItems }) {
+    if (Array.isArray(items)) checkItems(check, (index) => items[index] ?? additionalItems);
+    else checkItems(check, (index) => (index < asArray(prefixItems).length ? undefined : items));
+  },
+
+  uniqueItems(check, unique) {
+    if (unique !== true) return;
+    const firstIndexes = new Map<string, string | number>();
+    const compare = (item: Value): void => {
+      const text = canonical(item.parsed);
+      const first = firstIndexes.get(text);
+      if (first === undefined) firstIndexes.set(text, item.key);
+      else check.breach(() => `repeats item ${first}`, item);
+    };
+    check.value.watchers.push({ child: (item) => item.watchers.push({ close: () => compare(item) }) });
+  },
+
+  contains(check, schema, { minContains = 1, maxContains }) {
+    const { run, value } = check;
+    let count = 0;
+    const child = (item: Value): void => {
+      const itemCheck = run.check(schema, item);
+      item.watchers.push({ close: () => itemCheck.failed || count++ });
+    };
+    const close = (): void => {
+      const tooMany = count > Number(maxContains ?? count) && run.isSureOf(value);
+      if (!tooMany && !(count < Number(minContains))) return;
+      check.breach(() => `has ${counted(count, "item")} of the kind in contains, too ${tooMany ? "many" : "few"}`);
+    };
+    value.watchers.push({ child, close });
+  },
+
+  minItems: atLeast("item"),
+  maxItems: atMost("item"),
+  unevaluatedItems: notApplied("unevaluatedItems"),
+};

@@ -1,0 +1,124 @@
+import { isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
+import { quoted } from "../../util/words";
+import { Matcher } from "../matcher";
+import { Refs } from "../refs";
+import { Check } from "./check";
+import { COMBINATORS } from "./combinators";
+import { ARRAY_KEYWORDS, OBJECT_KEYWORDS } from "./containers";
+import { CONSTANT_KEYWORDS, checkType, NUMBER_KEYWORDS, STRING_KEYWORDS } from "./scalars";
+import type { Value } from "./value";
+
+/** Sets a keyword to watch the value that has just begun. An operand of the wrong kind is ignored. */
+export type Keyword = (check: Check, operand: unknown, schema: JsonObject) => void;
+export type Keywords = Readonly<Record<string, Keyword>>;
+
+const MAX_REF_CHAIN = 200;
+
+const keywordsWith = (own: Keywords): Map<string, Keyword> =>
+  new Map(Object.entries({ ...CONSTANT_KEYWORDS, ...COMBINATORS, ...own }));
+
+const KEYWORDS_BY_KIND = {
+  object: keywordsWith(OBJECT_KEYWORDS),
+  array: keywordsWith(ARRAY_KEYWORDS),
+  string: keywordsWith(STRING_KEYWORDS),
+  number: keywordsWith(NUMBER_KEYWORDS),
+  boolean: keywordsWith({}),
+  null: keywordsWith({}),
+};
+
+interface Prepared {
+  refs: Refs;
+  matcher: Matcher;
+  tooDeep: boolean;
+}
+
+/** Shared by all calls of a tool, so a slow pattern costs its budget once. */
+const prepared = new WeakMap<object, Prepared>();
+
+function prepare(schema: unknown): Prepared {
+  const key = isObject(schema) ? schema : {};
+  const entry = prepared.get(key) ?? { refs: new Refs(key), matcher: new Matcher(), tooDeep: nestsTooDeeply(key) };
+  prepared.set(key, entry);
+  return entry;
+}
+
+/** What all checks of one text share. */
+export class Run {
+  /** The offset of the character being judged. */
+  offset = 0;
+  root: Check | undefined;
+  /** Parts of the schema that could not be applied, in words. */
+  readonly unchecked = new Set<string>();
+  /** Each object's `required` lists. */
+  readonly requirements = new Map<Value, { check: Check; names: readonly string[] }[]>();
+  private readonly prepared: Prepared;
+  private doubtedAt = -1;
+  private readonly tasks: (() => void)[] = [];
+  /** The checks of the value that began last. Undefined marks one still being set up. */
+  private readonly checks = new Map<unknown, Check | undefined>();
+  private checked: Value | undefined;
+  private chain = 0;
+
+  constructor(private readonly schema: unknown) {
+    this.prepared = prepare(schema);
+  }
+
+  begin(value: Value): Check {
+    if (this.prepared.tooDeep) this.doubt("The schema nests too deeply to be applied.");
+    this.root = this.check(this.prepared.tooDeep || this.schema, value);
+    return this.root;
+  }
+
+  /** Holds a value that has just begun against a schema. */
+  check(schema: unknown, value: Value): Check {
+    if (value !== this.checked) this.checks.clear();
+    this.checked = value;
+    const known = this.checks.get(schema);
+    if (known) return known;
+    const check = new Check(this, value);
+    if (this.checks.has(schema) || this.chain === MAX_REF_CHAIN) {
+      this.doubt("A cycle or a very long chain of $ref was not followed.");
+      return check;
+    }
+    this.checks.set(schema, undefined);
+    this.chain++;
+    if (schema === false) check.breach(() => "is not allowed");
+    else if (isObject(schema) && checkType(check, schema)) {
+      const keywords = KEYWORDS_BY_KIND[value.kind];
+      for (const name in schema) keywords.get(name)?.(check, schema[name], schema);
+    }
+    this.chain--;
+    this.checks.set(schema, check);
+    return check;
+  }
+
+  resolve(ref: string): unknown {
+    const target = this.prepared.refs.resolve(ref);
+    if (!target) this.doubt(`$ref ${quoted(ref)} is not in this schema, and nothing is fetched.`);
+    return target?.schema;
+  }
+
+  matches(pattern: string, text: string): boolean | undefined {
+    const result = this.prepared.matcher.test(pattern, text);
+    if (result === undefined) this.doubt(`The pattern ${quoted(pattern)} is invalid or takes too long.`);
+    return result;
+  }
+
+  /** Notes that something here passed only because it could not be judged. */
+  doubt(reason?: string): void {
+    this.doubtedAt = this.offset;
+    if (reason) this.unchecked.add(reason);
+  }
+
+  /** A pass in doubt must not turn into a violation by way of `not`, `if` or `oneOf`. */
+  isSureOf(value: Value): boolean {
+    return this.doubtedAt < value.start;
+  }
+
+  /** Runs a task now, or after the one in progress: a failure climbs many levels without using the stack. */
+  enqueue(task: () => void): void {
+    if (this.tasks.push(task) > 1) return;
+    for (const next of this.tasks) next();
+    this.tasks.length = 0;
+  }
+}
