@@ -1,4 +1,4 @@
-type Cells = Uint8Array | Int32Array | Uint32Array | Float32Array | Float64Array;
+type Cells = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
 /** A growable list of numbers in a typed array: a million events cost megabytes, not objects. */
 export class Column {
@@ -25,6 +25,11 @@ export class Column {
 
   set(index: number, value: number): void {
     this.cells[index] = value;
+  }
+
+  /** The values, not copied: valid until the next push. */
+  view(): Cells {
+    return this.cells.subarray(0, this.length);
   }
 
   /** How many values are at most `value`. The column must be in rising order. */

@@ -1,0 +1,23 @@
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const shared = {
+  absWorkingDir: join(import.meta.dirname, ".."),
+  bundle: true,
+  minify: true,
+  logLevel: "warning",
+};
+// Some libraries' CommonJS builds hide their requires from a bundler.
+const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["module", "main"] };
+
+await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { cli: "src/cli/main.ts" },
+    outdir: "dist",
+    format: "esm",
+    banner: {
+      js: '#!/usr/bin/env node\nimport { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);',
+    },
+  }),
+]);

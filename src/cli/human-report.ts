@@ -1,0 +1,90 @@
+import type { Choice } from "../core/exchange/choice";
+import type { Exchange } from "../core/exchange/exchange";
+import type { Inspection } from "../core/inspection";
+import type { ReportOptions } from "../core/report/json";
+import { findingsOf } from "../core/rules/findings";
+import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
+import { judgeFinish, type Verdict } from "../core/rules/verdict";
+import { counted, duration } from "../core/util/words";
+import { timingOf } from "../core/view/timing";
+import { inert, paint, SEVERITY_STYLES, type Style } from "./terminal";
+
+const LABEL_WIDTH = 11;
+const VERDICT_STYLES: Readonly<Record<Verdict["status"], Style>> = {
+  right: "green",
+  wrong: "red",
+  unclear: "gray",
+  pending: "gray",
+};
+
+/** A label, and text whose further lines are indented so that none can pass for a line of the report. */
+export function labelled(style: Style, label: string, text: string): string {
+  return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${inert(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
+}
+
+export function humanReport(
+  file: string,
+  { exchanges, skipped, skippedCount }: Inspection,
+  options: ReportOptions,
+): string {
+  const sections = exchanges.map((exchange, at) => {
+    const title = exchanges.length > 1 ? `${file} (${at + 1} of ${exchanges.length})` : file;
+    return [`${paint("bold", title)}  ${paint("gray", summary(exchange))}`, ...exchangeLines(exchange, options)].join(
+      "\n",
+    );
+  });
+  const skips = skipped.map(({ line, reason }) =>
+    labelled("yellow", "skipped", line > 0 ? `line ${line}: ${reason}` : reason),
+  );
+  if (skippedCount > skipped.length) skips.push(labelled("yellow", "skipped", `${skippedCount - skipped.length} more`));
+  return [sections.join("\n\n"), ...skips, ""].join("\n");
+}
+
+function summary(exchange: Exchange): string {
+  const { dialect, stream, model, response, frames, lastUsage, ending } = exchange;
+  const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
+  return [
+    `${dialect.api}, ${stream ? counted(frames.count, "event") : "unary"}`,
+    model,
+    response && `HTTP ${response.status}`,
+    lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
+    firstToken !== undefined && `first token ${duration(firstToken)}`,
+    tokensPerSecond !== undefined && `${tokensPerSecond.toFixed(0)} tok/s`,
+    ending?.outcome === "cancelled" && "cancelled",
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function exchangeLines(exchange: Exchange, { muted, reparse }: ReportOptions): string[] {
+  const { choices } = exchange.answer;
+  const lines = choices.flatMap((choice) =>
+    choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
+  );
+  for (const choice of reparse?.(exchange) ?? []) {
+    lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
+  }
+  const findings = findingsOf(exchange, muted);
+  return [...lines, ...(findings.length > 0 ? findings.flatMap(findingLines) : [paint("green", "  No findings.")])];
+}
+
+function choiceLines(choice: Choice, exchange: Exchange, heading: string): string[] {
+  const { reasoning, content, refusal, calls } = choice;
+  const verdict = judgeFinish(choice, exchange);
+  return [
+    heading && `  ${paint("underline", heading)}`,
+    reasoning && labelled("magenta", "reasoning", reasoning.text.toString()),
+    content && labelled("blue", "content", content.text.toString()),
+    refusal && labelled("red", "refusal", refusal.text.toString()),
+    ...calls.map(({ position, name, args }) => labelled("yellow", `call ${position}`, `${name} ${args.text}`)),
+    labelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),
+  ].filter((line): line is string => Boolean(line));
+}
+
+function findingLines({ rule, severity, event, message, culprit, advice }: Finding): string[] {
+  const place = event > 0 ? `event ${event}` : "the request";
+  return [
+    labelled(SEVERITY_STYLES[severity], severity, `${rule.id} at ${place}, ${CULPRIT_WORDS[culprit]}\n${message}`),
+    `  ${" ".repeat(LABEL_WIDTH)}${paint("gray", advice)}`,
+  ];
+}

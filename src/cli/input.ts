@@ -1,0 +1,39 @@
+import { buffer } from "node:stream/consumers";
+import { InvalidArgumentError } from "commander";
+import { requestText } from "../core/trace/request-file";
+import { fileSource, memorySource } from "../core/trace/sources";
+import type { Source } from "../core/trace/types";
+import { UserError } from "../core/util/errors";
+
+const FILE_ERRORS = new Map([
+  ["ENOENT", "There is no such file."],
+  ["EACCES", "Permission to read it was denied."],
+]);
+
+/** `-` is standard input. */
+export async function openInput(file: string): Promise<Source> {
+  if (file === "-") return memorySource(file, await buffer(process.stdin));
+  try {
+    return await fileSource(file);
+  } catch (error) {
+    const message = FILE_ERRORS.get((error as NodeJS.ErrnoException).code ?? "");
+    throw message ? new UserError(message) : error;
+  }
+}
+
+/** All of a small input. Its errors name the file. */
+export async function readInput(file: string): Promise<Buffer> {
+  const source = await openInput(file).catch((error: Error) => {
+    throw new UserError(`${file}: ${error.message}`);
+  });
+  return source.read(0, source.size);
+}
+
+export async function readRequestInput(file: string): Promise<string> {
+  return requestText(await readInput(file), file);
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
+  return Number(text);
+}

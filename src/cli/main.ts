@@ -1,0 +1,26 @@
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { messageOf } from "../core/util/errors";
+import { registerInspect } from "./inspect";
+import { registerSend } from "./send";
+import { EXIT, printFailure } from "./terminal";
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? undefined : EXIT.failed),
+);
+
+const program = new Command("deltascope")
+  .description("Inspect LLM streams: deltas, tool-call arguments and finish_reason.")
+  .version(version)
+  .exitOverride();
+registerInspect(program);
+registerSend(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.clean : EXIT.failed;
+  else printFailure(messageOf(error));
+}

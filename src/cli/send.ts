@@ -1,0 +1,77 @@
+import type { Command } from "commander";
+import { Inspection } from "../core/inspection";
+import { asObject, asText, parseJson } from "../core/json/values";
+import { baseUrl, type Endpoint } from "../core/net/endpoint";
+import { contextLengthFor, listModels } from "../core/net/models";
+import { send } from "../core/net/send";
+import { LiveTrace } from "../core/trace/live";
+import { TraceWriter } from "../core/trace/writer";
+import { messageOf, UserError } from "../core/util/errors";
+import { positiveInteger, readRequestInput } from "./input";
+import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
+
+interface SendFlags extends ReportFlags {
+  url: string;
+  out?: string;
+  keyEnv?: string;
+  repeat: number;
+}
+
+export function registerSend(program: Command): void {
+  const command = program
+    .command("send")
+    .description("send a request body and inspect the answer")
+    .argument("<request>", "a file with the JSON body; - is standard input")
+    .requiredOption("--url <base>", "the base URL, such as http://localhost:8000/v1")
+    .option("--out <file>", "store the exchange in a new .llmtrace")
+    .option("--key-env <name>", "the environment variable that holds the API key")
+    .option("--repeat <count>", "send it this many times, one after another", positiveInteger, 1);
+  withReportFlags(command).action(async (file: string, flags: SendFlags) => {
+    const reporter = new Reporter(flags);
+    const inspection = new Inspection();
+    inspection.form = "live request";
+    await sendAll(file, flags, inspection).catch((error) => {
+      inspection.error = messageOf(error);
+    });
+    reporter.report(file, inspection);
+  });
+}
+
+async function sendAll(file: string, flags: SendFlags, inspection: Inspection): Promise<void> {
+  const body = await readRequestInput(file);
+  const endpoint = endpointFrom(flags);
+  const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
+  const contextLength = flags.contextLength ?? (await askContextLength(endpoint, body));
+  const trace = new LiveTrace(inspection, writer);
+  // The first Ctrl+C ends the answer and still reports all that came.
+  const cancel = new AbortController();
+  process.once("SIGINT", () => cancel.abort());
+  for (let sent = 0; sent < flags.repeat && !cancel.signal.aborted; sent++) {
+    await send({ endpoint, body, contextLength, signal: cancel.signal }, trace.nextExchange());
+    const { response, ending } = inspection.exchanges.at(-1) ?? {};
+    if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the answer had ended.";
+    else if (!response || ending?.outcome === "unrecorded") {
+      inspection.error = ending?.message;
+      if (!response) inspection.exchanges.pop();
+      break;
+    }
+  }
+  writer?.close();
+  inspection.error ??= writer?.failure;
+}
+
+function endpointFrom({ url, keyEnv }: SendFlags): Endpoint {
+  baseUrl(url);
+  if (keyEnv === undefined) return { url };
+  const key = process.env[keyEnv]?.trim();
+  if (key) return { url, key };
+  // A key pasted in place of the name must not be echoed.
+  const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
+  throw new UserError(`The environment variable ${name} is not set.`);
+}
+
+/** Only a help to the verdict: the request itself will show any trouble with the endpoint. */
+async function askContextLength(endpoint: Endpoint, body: string): Promise<number | undefined> {
+  const list = await listModels(endpoint).catch(() => undefined);
+  return contextLengthFor(list?.models ?? [], asText(asObject(parseJson(body)).model));
+}

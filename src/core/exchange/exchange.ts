@@ -1,0 +1,140 @@
+import { isObject, nestsTooDeeply, parseJson } from "../json/values";
+import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
+import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
+import { type RequestFacts, readRequest } from "../protocol/request";
+import { maskRequest } from "../trace/credentials";
+import type { Ending, ExchangeStart, Frame, Loss, RequestRecord, ResponseHead } from "../trace/types";
+import { Answer } from "./answer";
+import { FlawLog } from "./flaws";
+import { FrameIndex } from "./frames";
+
+export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-data" | "unfinished-frame";
+
+/** One request and its answer: all that is known, up to the event last read. */
+export class Exchange implements DeltaSink {
+  readonly frames: FrameIndex;
+  readonly answer = new Answer();
+  readonly flaws = new FlawLog<ExchangeFlaw>();
+  /** The request as sent, less its credentials. */
+  readonly sent: RequestRecord | undefined;
+  /** What the request asks for, if its body is known and is a JSON object. */
+  readonly request: RequestFacts | undefined;
+  readonly startedAt: string | undefined;
+  readonly line: number;
+  dialect: Dialect;
+  contextLength: number | undefined;
+  response: ResponseHead | undefined;
+  framing: Frame["framing"] | undefined;
+  stream = false;
+  id = "";
+  model = "";
+  lastUsage: (Usage & { event: number }) | undefined;
+  doneEvent: number | undefined;
+  /** Undefined while the answer is still arriving or loading. */
+  ending: Ending | undefined;
+  /** Some frame was plainly of one of the three APIs. */
+  recognised = false;
+  /** What the first frame that was none of theirs looked like, in words. */
+  foreign: { description: string; isJson: boolean } | undefined;
+  private readonly losses: Set<Loss>;
+
+  constructor(start: ExchangeStart) {
+    this.frames = new FrameIndex(start.body);
+    this.sent = start.request && maskRequest(start.request);
+    const body = parseJson(this.sent?.body ?? "");
+    this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body) : undefined;
+    this.dialect = APIS[apiOfUrl(this.sent?.url ?? "") ?? apiOfRequest(this.request?.body ?? {}) ?? "chat"].dialect;
+    this.startedAt = start.startedAt;
+    this.line = start.line;
+    this.contextLength = start.contextLength;
+    this.losses = new Set(start.lost);
+  }
+
+  /** How many choices the request asks for. */
+  get expectedChoices(): number | undefined {
+    return this.request && this.request.n * this.request.promptCount;
+  }
+
+  /** The HTTP status says that there is no answer. */
+  get refused(): boolean {
+    return (this.response?.status ?? 200) >= 300;
+  }
+
+  /** The recording stopped, or says that it leaves out the end, so even a frame cut in half is nobody's fault. */
+  get isExcerpt(): boolean {
+    const outcome = this.ending?.outcome;
+    return this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
+  }
+
+  hasLost(loss: Loss): boolean {
+    // A saved list of chunks shows neither [DONE] nor whether the list is whole. With its HTTP head, it is the body itself.
+    const isChunkList = this.stream && this.framing === "json" && !this.response;
+    switch (loss) {
+      case "request":
+        return !this.request;
+      case "times":
+        return !this.frames.hasTimes;
+      case "framing":
+        return isChunkList || this.losses.has(loss);
+      case "ending":
+        return this.doneEvent === undefined && (isChunkList || this.isExcerpt);
+      default:
+        return this.losses.has(loss);
+    }
+  }
+
+  /** The line of the trace file that shows an event. */
+  lineOf(event: number): number {
+    return event > 0 ? this.frames.position(event).line : this.line;
+  }
+
+  lose(loss: Loss): void {
+    this.losses.add(loss);
+  }
+
+  addFrame(frame: Frame): void {
+    this.answer.event = this.frames.add(frame);
+    this.framing ??= frame.framing;
+  }
+
+  envelope(id: string, model: string): void {
+    this.model ||= model;
+    this.id ||= id;
+    if (id !== this.id && id !== "") this.flaws.note("id-changed", this.answer.event, id);
+  }
+
+  choice(index: number): ChoiceSink {
+    const expected = this.expectedChoices ?? Number.POSITIVE_INFINITY;
+    if (index < expected) return this.answer.choice(index);
+    const choice = this.answer.choice(expected === 1 ? 0 : index);
+    choice.flaw(
+      "choice-index",
+      `its index is ${index}, though the request asks for ${expected === 1 ? "one" : expected}`,
+    );
+    return choice;
+  }
+
+  usage(usage: Usage): void {
+    this.lastUsage = { ...usage, event: this.answer.event };
+    this.answer.mark("usage", `${usage.prompt ?? "?"} + ${usage.completion ?? "?"}`);
+  }
+
+  error(message: string): void {
+    if (this.flaws.get("server-error")?.event === this.answer.event) return;
+    this.recognised = true;
+    this.flaws.note("server-error", this.answer.event, message);
+    this.answer.mark("error", message);
+  }
+
+  note(label: string): void {
+    this.answer.mark("note", label);
+  }
+
+  done(): void {
+    this.doneEvent ??= this.answer.event;
+  }
+
+  flaw(flaw: ExchangeFlaw, detail: string): void {
+    this.flaws.note(flaw, this.answer.event, detail);
+  }
+}

@@ -1,0 +1,86 @@
+import type { Exchange } from "./exchange/exchange";
+import { ExchangeReader } from "./exchange/reader";
+import { importerFor } from "./trace/importers";
+import type { ExchangeSink, ExchangeStart, Source, TraceSink } from "./trace/types";
+import { messageOf, UserError } from "./util/errors";
+
+const MAX_SKIPS_KEPT = 100;
+
+export interface InspectionOptions {
+  /** The request body, for exchanges whose container holds none. */
+  request?: string;
+  /** The model's context length in tokens. It overrides what a trace recorded. */
+  contextLength?: number;
+}
+
+export interface Skip {
+  /** 0 where it concerns no line of the trace. */
+  line: number;
+  reason: string;
+}
+
+/** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
+export class Inspection implements TraceSink {
+  readonly exchanges: Exchange[] = [];
+  /** The first few things passed over, and the count of all. */
+  readonly skipped: Skip[] = [];
+  skippedCount = 0;
+  form = "";
+  /** Why reading failed. The exchanges still hold all that came before. */
+  error: string | undefined;
+  /** From 0 to 1 while a file loads. */
+  progress: number | undefined;
+
+  constructor(private readonly options: InspectionOptions = {}) {}
+
+  open(start: ExchangeStart): ExchangeSink {
+    const { request, contextLength = start.contextLength } = this.options;
+    const body = start.request?.body ?? request;
+    return new ExchangeReader(
+      { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
+      (exchange) => this.exchanges.push(exchange),
+    );
+  }
+
+  skip(line: number, reason: string): void {
+    if (this.skippedCount++ < MAX_SKIPS_KEPT) this.skipped.push({ line, reason });
+  }
+
+  /** Never rejects: a failure is left in `error`. `onProgress` is called between pieces. */
+  async load(source: Source, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
+    this.progress = 0;
+    try {
+      const importer = await importerFor(source);
+      this.form = importer.form;
+      await importer.read({ ...source, pieces: () => this.watched(source, signal, onProgress) }, this);
+      this.requireTrace(source.name);
+    } catch (error) {
+      if (signal?.aborted) this.skip(0, "Loading was cancelled, so the rest of the file was not read.");
+      else this.error = messageOf(error);
+    }
+    for (const exchange of this.exchanges) exchange.ending ??= { outcome: "unrecorded" };
+    this.progress = undefined;
+  }
+
+  private async *watched(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Buffer> {
+    let read = 0;
+    for await (const piece of source.pieces()) {
+      signal?.throwIfAborted();
+      yield piece;
+      read += piece.length;
+      this.progress = Math.min(1, read / source.size);
+      onProgress?.();
+    }
+  }
+
+  /** An error page saved as an answer is a finding about the server. Any other stranger is just the wrong file. */
+  private requireTrace(name: string): void {
+    const [first] = this.exchanges;
+    if (!first) throw new UserError(`This ${this.form} holds no request to a chat, completions or Responses API.`);
+    if (this.exchanges.some((exchange) => exchange.recognised || exchange.sent || exchange.response)) return;
+    if (/\.(sse|json)$/i.test(name) && !first.foreign?.isJson && first.framing !== "sse") return;
+    this.exchanges.length = 0;
+    const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
+    throw new UserError(`This is no trace of a chat, completions or Responses API: it holds ${found}.`);
+  }
+}

@@ -1,0 +1,42 @@
+import { asObject, parseJson } from "../json/values";
+import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
+import { maskUrl } from "../trace/credentials";
+import { UserError } from "../util/errors";
+
+export interface Endpoint {
+  /** As the user gave it: a base URL with or without `/v1`, or a whole route. */
+  url: string;
+  key?: string;
+}
+
+const ROUTE = /\/(chat\/completions|completions|responses|models)$/;
+
+/** The base that an SDK would take. */
+export function baseUrl(given: string): URL {
+  const text = given.trim();
+  // A bare name with dots and no port is a hosted API; anything else bare is a local server.
+  const scheme = /^[a-z][\w+.-]*:\/\//i.test(text)
+    ? ""
+    : /^[\w-]+(\.[\w-]+)*\.[a-z]{2,}(\/|$)/i.test(text)
+      ? "https://"
+      : "http://";
+  const url = URL.canParse(scheme + text) ? new URL(scheme + text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new UserError(`"${maskUrl(scheme + text)}" is not an HTTP address. Give one like http://localhost:8000/v1.`);
+  }
+  const path = url.pathname.replace(/\/+$/, "");
+  url.pathname = path === "" ? "/v1" : path.replace(ROUTE, "");
+  url.hash = "";
+  return url;
+}
+
+export function routeUrl(given: string, route: string): URL {
+  const url = baseUrl(given);
+  url.pathname = `${url.pathname.replace(/\/$/, "")}/${route}`;
+  return url;
+}
+
+/** The body's own shape says which API it is for. */
+export function urlForBody(given: string, body: string): URL {
+  return routeUrl(given, APIS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(given) ?? "chat"].path);
+}

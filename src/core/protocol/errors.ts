@@ -1,0 +1,29 @@
+import { asArray, asObject, asText, isObject, type JsonObject, parseJson } from "../json/values";
+import { clipped } from "../util/words";
+
+const MAX_MESSAGE_CHARACTERS = 2000;
+
+/** The failure that a payload reports, in the server's words. */
+export function errorIn(payload: JsonObject): string | undefined {
+  const { error } = payload;
+  const isSet = typeof error === "object" ? error !== null && Object.keys(error).length > 0 : Boolean(error);
+  if (isSet) return errorText(error);
+  return payload.object === "error" || payload.type === "error" ? errorText(payload) : undefined;
+}
+
+/** Servers word a failure as text, as `message` or `detail`, or nested under `error`. */
+export function errorText(value: unknown): string {
+  return clipped(findMessage(value) || JSON.stringify(value), MAX_MESSAGE_CHARACTERS);
+}
+
+function findMessage(value: unknown): string {
+  if (!isObject(value)) return asText(value) || (Array.isArray(value) ? findMessage(asArray(value)[0]) : "");
+  return findMessage(value.message) || findMessage(value.error) || asText(value.detail);
+}
+
+/** A failure written where SSE clients do not look: on an `error:` line, or as bare JSON. */
+export function errorInStrayLines(stray: string): string | undefined {
+  const line = /^error: ?(.*)/m.exec(stray)?.[1];
+  if (line !== undefined) return clipped(findMessage(parseJson(line)) || line, MAX_MESSAGE_CHARACTERS);
+  return errorIn(asObject(parseJson(stray)));
+}

@@ -1,0 +1,131 @@
+import type { Exchange } from "../../exchange/exchange";
+import { quoted } from "../../util/words";
+import { explainStatus } from "../http-status";
+import type { Report, Rule } from "../rule";
+import { endsInsideFrame, hasWrongBody, isTruncated } from "../wholeness";
+
+/** What an HTTP error status adds to a report. */
+function withStatus(exchange: Exchange, report: Report): Report {
+  if (!exchange.response || !exchange.refused) return report;
+  const { cause, advice, culprit } = explainStatus(exchange.response, exchange.sent);
+  return { ...report, message: `${cause} ${report.message}`, advice, culprit };
+}
+
+export const TRANSPORT_RULES: readonly Rule[] = [
+  {
+    id: "transport/missing-done",
+    severity: "warning",
+    summary: "The stream ends without [DONE]",
+    breaks: "Benchmarks and proxies that wait for the marker.",
+    advice: "End the stream with data: [DONE].",
+    culprit: "server",
+    needs: ["framing", "ending"],
+    check({ ending, stream, dialect, doneEvent, answer, flaws, frames }) {
+      if (!ending || !stream || !dialect.separateEndMarker || doneEvent !== undefined) return undefined;
+      if (!answer.allFinished || flaws.has("server-error")) return undefined;
+      const cause = ending.message ? ` ${ending.message}` : "";
+      return {
+        event: frames.count,
+        message: `Every choice finished, but the stream ends without data: [DONE].${cause}`,
+      };
+    },
+  },
+  {
+    id: "transport/after-done",
+    severity: "warning",
+    summary: "Data follows [DONE]",
+    breaks: "SDKs drop the data; simple loops choke on it.",
+    advice: "Send [DONE] once, as the last event.",
+    culprit: "server",
+    check({ flaws, doneEvent }) {
+      const late = flaws.get("after-done");
+      return (
+        late && {
+          event: late.event,
+          message: `The stream ended at event ${doneEvent}, and ${quoted(late.detail)} follows.`,
+        }
+      );
+    },
+  },
+  {
+    id: "transport/bad-json",
+    severity: "error",
+    summary: "An event is not one JSON value",
+    breaks: "Every SDK throws.",
+    advice: "Look for a proxy or middleware that rewrites the stream and takes each network read for a whole event.",
+    culprit: "server",
+    check(exchange) {
+      const bad = exchange.flaws.get("bad-json");
+      if (!bad || (bad.event === exchange.frames.count && endsInsideFrame(exchange))) return undefined;
+      const more = bad.count > 1 ? ` ${bad.count - 1} more like it follow.` : "";
+      return { event: bad.event, message: `The event's data ${bad.detail}.${more}` };
+    },
+  },
+  {
+    id: "transport/server-error",
+    severity: "error",
+    summary: "The server reports a failure",
+    breaks: "Clients that read only choices show a short answer as a success.",
+    advice: "Read the server's message, and its log. Have the client check every chunk for an error.",
+    culprit: "server",
+    member: "error",
+    check(exchange) {
+      const error = exchange.flaws.get("server-error");
+      return (
+        error && withStatus(exchange, { event: error.event, message: `The server says: ${quoted(error.detail, 2000)}` })
+      );
+    },
+  },
+  {
+    id: "transport/truncated",
+    severity: "error",
+    summary: "The answer breaks off",
+    breaks: "SDK accumulators throw; proxies invent a stop.",
+    advice: "Look for a crash in the server's log, and for a time-out in any proxy between.",
+    culprit: "server",
+    replaces: ["transport/missing-done", "finish/missing"],
+    check(exchange) {
+      if (!isTruncated(exchange)) return undefined;
+      const { frames, ending, dialect, response } = exchange;
+      const event = frames.count;
+      if (event === 0 && !response) {
+        const advice = "Check the address, and that the server is running.";
+        return { event, message: ending?.message ?? "No answer came.", culprit: "unknown", advice };
+      }
+      const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${dialect.endMarker}`;
+      // Without the connection's own account, the file may simply have been cut.
+      const culprit = response ? "server" : "unknown";
+      return { event, message: `${ending?.message ? `${ending.message} ` : ""}The body ends ${where}.`, culprit };
+    },
+  },
+  {
+    id: "transport/wrong-body",
+    severity: "error",
+    summary: "The body is not what was asked for",
+    breaks: "Stream readers yield nothing; JSON parsers throw.",
+    advice: "Check that the address is the API's, and that no proxy or login page answers in its place.",
+    culprit: "server",
+    check(exchange) {
+      const { foreign, frames, request, stream, answer, flaws } = exchange;
+      if (hasWrongBody(exchange)) {
+        const found = foreign?.description ?? (frames.count > 0 ? "text with no data in it" : "empty");
+        return withStatus(exchange, { event: Math.min(1, frames.count), message: `The body is ${found}.` });
+      }
+      if (!request || answer.choices.length === 0 || flaws.has("server-error") || exchange.hasLost("framing"))
+        return undefined;
+      const advice = "Look for a gateway that changes the stream setting.";
+      if (stream && exchange.framing === "json") {
+        return {
+          event: 1,
+          message: "The chunks come as JSON Lines, without the data: prefix of server-sent events.",
+          advice,
+        };
+      }
+      if (!exchange.ending || request.stream === stream) return undefined;
+      const message = stream
+        ? "The request does not ask for a stream, and got one."
+        : "The request has stream: true, and got one JSON answer.";
+      return { event: 1, message, advice };
+    },
+  },
+];

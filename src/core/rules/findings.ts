@@ -1,0 +1,55 @@
+import type { Exchange } from "../exchange/exchange";
+import { RULES } from "./catalogue";
+import { type Finding, listOf, type Rule, SEVERITIES } from "./rule";
+import { hasWrongBody } from "./wholeness";
+
+/** Rule ids, or whole families as `leak/*`. */
+export type Muted = readonly string[];
+
+const latest = new WeakMap<Exchange, { state: string; findings: Finding[] }>();
+
+/** The findings on all that has arrived, in order of event. */
+export function findingsOf(exchange: Exchange, muted: Muted = []): Finding[] {
+  const state = `${exchange.frames.count} ${exchange.ending?.outcome} ${exchange.contextLength}`;
+  let known = latest.get(exchange);
+  if (known?.state !== state) {
+    known = { state, findings: runRules(exchange) };
+    latest.set(exchange, known);
+  }
+  return known.findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
+}
+
+export function matchesRule(pattern: string, { id }: Rule): boolean {
+  return pattern.endsWith("/*") ? id.startsWith(pattern.slice(0, -1)) : pattern === id;
+}
+
+function runRules(exchange: Exchange): Finding[] {
+  const hasAnswer = !hasWrongBody(exchange);
+  const findings = RULES.filter(({ id }) => hasAnswer || id === "transport/wrong-body" || id.startsWith("request/"))
+    .filter(({ needs = [] }) => !needs.some((loss) => exchange.hasLost(loss)))
+    .flatMap((rule) =>
+      listOf(rule.check(exchange)).map((report) => ({
+        ...report,
+        rule,
+        member: report.member ?? rule.member,
+        severity: report.severity ?? rule.severity,
+        culprit: report.culprit ?? rule.culprit,
+        advice: report.advice ?? rule.advice,
+      })),
+    );
+  return withoutEchoes(findings).sort(
+    (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+  );
+}
+
+/** One fault, one finding. A finding on a whole exchange or choice replaces those on its parts. */
+function withoutEchoes(findings: Finding[]): Finding[] {
+  const scope = (id: string, choice?: number, call?: number): string => `${id} ${choice} ${call}`;
+  const replaced = new Set(
+    findings.flatMap(({ rule, choice, call }) => (rule.replaces ?? []).map((id) => scope(id, choice, call))),
+  );
+  return findings.filter(
+    ({ rule: { id }, choice, call }) =>
+      ![scope(id), scope(id, choice), scope(id, choice, call)].some((key) => replaced.has(key)),
+  );
+}

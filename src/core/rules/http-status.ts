@@ -1,0 +1,50 @@
+import type { RequestRecord, ResponseHead } from "../trace/types";
+import type { Culprit } from "./rule";
+
+interface Explanation {
+  cause: string;
+  advice: string;
+  culprit: Culprit;
+}
+
+/** What an HTTP status of 300 or more means for someone calling a model server. */
+export function explainStatus({ status, headers }: ResponseHead, request?: RequestRecord): Explanation {
+  const explained = (cause: string, advice: string, culprit: Culprit = "request"): Explanation => ({
+    cause: `HTTP ${status}: ${cause}.`,
+    advice,
+    culprit,
+  });
+  if (status < 400) {
+    const target = headers.find(([name]) => name.toLowerCase() === "location")?.[1] ?? "another address";
+    return explained(
+      `the server redirects to ${target}`,
+      "Redirects are not followed, so that no key goes astray. Use that address if you trust it.",
+    );
+  }
+  if (status === 401) {
+    const sentNoKey = request?.headers?.every(([name]) => !/auth|key/i.test(name));
+    return explained(
+      sentNoKey ? "the server wants an API key, and none was sent" : "the server did not accept the API key",
+      "Send the key that this server was started with or issued.",
+    );
+  }
+  if (status === 403)
+    return explained("the server forbids this request", "Check that the API key may use this model and route.");
+  if (status === 404 || status === 405) {
+    return explained(
+      `no such route or model${request?.url ? ` at ${request.url}` : ""}`,
+      "Check the base URL, which usually ends in /v1, and the model's name.",
+    );
+  }
+  if (status === 429)
+    return explained("too many requests, or no quota left", "Wait and try again, or check the account.", "unknown");
+  if (status < 500) return explained("the server rejected the request", "Change what the server's message names.");
+  if (status >= 502 && status <= 504) {
+    return explained(
+      "the model server is down, busy, still loading, or too slow for a gateway",
+      "Check the server behind the gateway, and the gateway's time-out.",
+      "server",
+    );
+  }
+  return explained("the server failed", "Read the server's log.", "server");
+}

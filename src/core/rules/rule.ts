@@ -1,0 +1,100 @@
+import type { Call } from "../exchange/call";
+import type { Choice } from "../exchange/choice";
+import type { Exchange } from "../exchange/exchange";
+import type { Lane } from "../exchange/lane";
+import type { Loss } from "../trace/types";
+
+export const SEVERITIES = ["error", "warning", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** `server` takes in any gateway before it: one trace cannot tell the two apart. */
+export type Culprit = "model" | "server" | "request" | "unknown";
+
+export const CULPRIT_WORDS: Readonly<Record<Culprit, string>> = {
+  model: "likely the model",
+  server: "likely the server or a gateway",
+  request: "likely the request",
+  unknown: "the trace cannot tell who is at fault",
+};
+
+/** Characters of a text or of a call's arguments. */
+export interface Span {
+  lane: Lane;
+  start: number;
+  end: number;
+}
+
+/** What a rule saw. Its declaration supplies the rest of the finding. */
+export interface Report {
+  /** From 1; 0 for the request. */
+  event: number;
+  message: string;
+  choice?: number;
+  call?: number;
+  span?: Span;
+  /** The member of the frame that shows it, where no span of text does. */
+  member?: string;
+  severity?: Severity;
+  culprit?: Culprit;
+  /** Takes the place of the rule's own advice, where the evidence allows a more exact one. */
+  advice?: string;
+}
+
+export interface Rule {
+  id: string;
+  severity: Severity;
+  summary: string;
+  /** Who breaks on it. */
+  breaks: string;
+  /** What to do. */
+  advice: string;
+  culprit: Culprit;
+  member?: string;
+  /** It stays silent on a trace that has lost any of these. */
+  needs?: readonly Loss[];
+  /** Rules whose findings on the same choice and call are only echoes of this one. */
+  replaces?: readonly string[];
+  /**
+   * Runs whenever findings are wanted, on a live stream too. It must look only at what the exchange
+   * has indexed, or scan text where it last left off, until the exchange has ended.
+   */
+  check(exchange: Exchange): Reports;
+}
+
+export type Reports = Report | readonly Report[] | undefined;
+
+export interface Finding extends Report {
+  rule: Rule;
+  severity: Severity;
+  culprit: Culprit;
+  advice: string;
+}
+
+export function listOf(reports: Reports): readonly Report[] {
+  return reports ? [reports].flat() : [];
+}
+
+export function eachChoice(check: (choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
+  return (exchange) =>
+    exchange.answer.choices.flatMap((choice) =>
+      listOf(check(choice, exchange)).map((report) => ({ choice: choice.index, ...report })),
+    );
+}
+
+export function eachCall(check: (call: Call, choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
+  return eachChoice((choice, exchange) =>
+    choice.calls.flatMap((call) =>
+      listOf(check(call, choice, exchange)).map((report) => ({ call: call.position, ...report })),
+    ),
+  );
+}
+
+/** A report at the event that brought the first of some characters. */
+export function atText(lane: Lane, start: number, end: number, message: string): Report {
+  return { event: lane.eventHolding(start), message, span: { lane, start, end } };
+}
+
+/** Where a choice's output is known to be over. */
+export function finishEvent(choice: Choice, exchange: Exchange): number {
+  return choice.firstFinish?.event ?? exchange.frames.count;
+}

@@ -1,0 +1,119 @@
+import type { Choice } from "../exchange/choice";
+import type { Exchange } from "../exchange/exchange";
+import { clipped, counted } from "../util/words";
+import { limitEvidence } from "./limit";
+import { endsLikeFinishedText, hasGaps, isTruncated, stoppedAtLimit, unfinishedCall } from "./wholeness";
+
+/** What the server said of a choice's end, against what the evidence says. */
+export interface Verdict {
+  status: "right" | "wrong" | "unclear" | "pending";
+  said: string | null;
+  /** Null where the trace cannot tell. */
+  expected: string | null;
+  /** Sentences, with the API's words in backticks. */
+  explanation: string;
+}
+
+type Judgement = Omit<Verdict, "said">;
+
+const unclear = (explanation: string): Judgement => ({ status: "unclear", expected: null, explanation });
+const right = (expected: string, explanation: string): Judgement => ({ status: "right", expected, explanation });
+const wrong = (expected: string, why: string): Judgement => ({
+  status: "wrong",
+  expected,
+  explanation: `It should have said \`${expected}\`: ${why}.`,
+});
+
+export function judgeFinish(choice: Choice, exchange: Exchange): Verdict {
+  const said = choice.firstFinish?.said ?? null;
+  const opening = said === null ? "The server gave no finish reason." : `The server said \`${clipped(said, 40)}\`.`;
+  if (!exchange.ending) {
+    const explanation = said === null ? "The answer is still arriving." : `${opening} Waiting for the token count.`;
+    return { status: "pending", said, expected: null, explanation };
+  }
+  if (said === null && exchange.hasLost("envelope"))
+    return { said, ...unclear("This form of trace keeps no finish reason.") };
+  if (said === null && exchange.hasLost("ending")) {
+    return { said, ...unclear("The trace stops before any finish reason, so it cannot tell how the answer ended.") };
+  }
+  const judgement = judge(choice, exchange);
+  return { ...judgement, said, explanation: `${opening} ${judgement.explanation}` };
+}
+
+function judge(choice: Choice, exchange: Exchange): Judgement {
+  const { said = "", meaning } = choice.firstFinish ?? {};
+  if (meaning === "error" || (!meaning && exchange.flaws.has("server-error")))
+    return unclear("It reported an error instead of finishing.");
+  if (!meaning && isTruncated(exchange))
+    return unclear("The stream broke off, so the trace cannot tell how the answer would have ended.");
+  if (meaning === "content_filter")
+    return unclear("A filter ended the answer, which the trace can neither confirm nor refute.");
+
+  const limit = limitEvidence(choice, exchange);
+  const atLimit = limit.state === "reached" || limit.state === "passed";
+  if (meaning === "length") {
+    if (atLimit) return right(said, `That is right: ${limit.reason}.`);
+    if (limit.state === "unknown") return unclear(`The trace cannot confirm that: ${limit.reason}.`);
+    return unclear(`But ${limit.reason}, so the server's own cap or the end of the context must have ended it.`);
+  }
+  const { length } = exchange.dialect.words;
+  const cutCall = unfinishedCall(choice);
+  if (cutCall) {
+    const cut = `the arguments of call ${cutCall.position} stop ${cutCall.json.insideString ? "inside a string" : "before their JSON closes"}`;
+    if (atLimit) return wrong(length, `${limit.reason}; ${cut}`);
+    if (limit.state === "unknown" && !callsContradict(choice, exchange)) {
+      return unclear(`The trace cannot tell whether it should be \`${length}\`: ${cut}, but ${limit.reason}.`);
+    }
+  }
+  const looksWhole =
+    choice.calls.length > 0 || endsLikeFinishedText(choice) || choice.firstFinish?.matchedStop === true;
+  if (stoppedAtLimit(choice, exchange) || (limit.state === "reached" && !looksWhole && meaning !== "stop")) {
+    return wrong(length, `${limit.reason}; the text does not end like a finished one`);
+  }
+  return judgeUncut(choice, exchange, looksWhole);
+}
+
+/** With no proof of a cut, the calls decide. */
+function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Judgement {
+  const { calls, firstFinish } = choice;
+  const { words, announcesCalls } = exchange.dialect;
+  const holds =
+    calls.length > 0 ? `the answer holds ${counted(calls.length, "tool call")}` : "the answer holds no tool call";
+  const expected =
+    calls.length > 0 && announcesCalls ? (calls[0]?.type === "legacy" ? "function_call" : "tool_calls") : words.stop;
+  if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && hasGaps(exchange)) {
+    return unclear("The trace shows no call, but some of its data is missing.");
+  }
+  if (!firstFinish || firstFinish.meaning === "unknown" || callsContradict(choice, exchange))
+    return wrong(expected, holds);
+
+  const limit = limitEvidence(choice, exchange);
+  if (limit.state === "reached") {
+    return unclear(
+      `The trace cannot tell whether it should be \`${words.length}\`: ${limit.reason}, yet the output looks finished.`,
+    );
+  }
+  if (limit.state === "unknown" && !looksWhole) {
+    return unclear(`That fits, as ${holds}. But the trace cannot rule out a cut at the limit: ${limit.reason}.`);
+  }
+  const forced =
+    firstFinish.meaning === "stop" && expected !== words.stop
+      ? ", and `tool_choice` forced it, where either word passes"
+      : "";
+  return right(
+    firstFinish.said,
+    `That is right: ${holds}${forced}${limit.state === "unknown" ? "" : `; ${limit.reason}`}.`,
+  );
+}
+
+/** The finish says that there are calls and there are none, or the reverse. */
+export function callsContradict({ firstFinish, calls }: Choice, { dialect, request }: Exchange): boolean {
+  if (firstFinish?.meaning === "tool_calls") return calls.length === 0;
+  // OpenAI itself answers `stop` when tool_choice forces the call.
+  return (
+    firstFinish?.meaning === "stop" &&
+    calls.length > 0 &&
+    dialect.announcesCalls &&
+    request?.toolChoice.mode !== "required"
+  );
+}

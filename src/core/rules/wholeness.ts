@@ -1,0 +1,70 @@
+import type { Call } from "../exchange/call";
+import type { Choice } from "../exchange/choice";
+import type { Exchange } from "../exchange/exchange";
+import { limitEvidence } from "./limit";
+
+/** Sentence ends, their CJK forms, closing quotes and brackets, a code fence; then any Markdown emphasis. */
+const FINISHED_END = /(?:[.!?…。！？．｡"'”’»」』)\]}）】〕》]|```)[*_]*\s*$/;
+const TAIL_CHARACTERS = 64;
+
+export function endsLikeFinishedText({ content }: Choice): boolean {
+  return (
+    content !== undefined && FINISHED_END.test(content.text.slice(Math.max(0, content.text.length - TAIL_CHARACTERS)))
+  );
+}
+
+/** The last call, if its arguments are a valid but unfinished JSON prefix. */
+export function unfinishedCall({ calls }: Choice): Call | undefined {
+  const last = calls.at(-1);
+  return last?.takesJson && last.json.status === "open" ? last : undefined;
+}
+
+/** The server said that the answer was whole, and the token count says that it was not. */
+export function stoppedAtLimit(choice: Choice, exchange: Exchange): boolean {
+  const finish = choice.firstFinish;
+  if (finish?.meaning !== "stop" || finish.matchedStop || choice.calls.length > 0) return false;
+  if (choice.refusal || choice.otherOutputs.has("audio") || endsLikeFinishedText(choice)) return false;
+  return limitEvidence(choice, exchange).state === "reached";
+}
+
+/** The body is empty, or text that is neither SSE nor JSON. */
+export function hasWrongBody(exchange: Exchange): boolean {
+  const { ending, recognised, foreign, frames, refused } = exchange;
+  if (!ending || recognised || foreign?.isJson) return false;
+  return frames.count > 0 || refused || ending.outcome === "complete";
+}
+
+/** The last frame stops inside a JSON value. */
+export function endsInsideFrame({ flaws, frames }: Exchange): boolean {
+  return flaws.get("unfinished-frame")?.event === frames.count;
+}
+
+export function isTruncated(exchange: Exchange): boolean {
+  const { ending, flaws, stream, doneEvent, dialect, answer, frames } = exchange;
+  if (!ending || exchange.isExcerpt || flaws.has("server-error") || hasWrongBody(exchange)) return false;
+  if (endsInsideFrame(exchange) || frames.count === 0) return true;
+  if (!stream || doneEvent !== undefined || exchange.hasLost("ending") || exchange.hasLost("envelope")) return false;
+  return !(dialect.separateEndMarker && answer.allFinished);
+}
+
+/** The output was ended by something other than the model. */
+export function isCut(choice: Choice, exchange: Exchange): boolean {
+  const meanings = [choice.firstFinish?.meaning, choice.lastFinish?.meaning];
+  return (
+    meanings.some((meaning) => meaning === "length" || meaning === "content_filter" || meaning === "error") ||
+    exchange.flaws.has("server-error") ||
+    isTruncated(exchange) ||
+    stoppedAtLimit(choice, exchange)
+  );
+}
+
+/** Some of what the server sent is not in the trace, or could not be read. */
+export function hasGaps(exchange: Exchange): boolean {
+  return exchange.flaws.has("lost-data") || exchange.hasLost("events");
+}
+
+/** The choice's output is all here, and the model ended it: only then can it be judged as a whole. */
+export function isWhole(choice: Choice, exchange: Exchange): boolean {
+  if (!exchange.ending || hasGaps(exchange) || isCut(choice, exchange)) return false;
+  return choice.firstFinish !== undefined || !(exchange.hasLost("ending") || exchange.hasLost("envelope"));
+}

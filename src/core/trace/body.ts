@@ -1,0 +1,73 @@
+import { JsonScanner, scanned } from "../json/scanner";
+import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
+import { SseFramer } from "./sse";
+import { type Frame, jsonFrame } from "./types";
+
+type Line = Parameters<LineHandler>;
+
+const OPENS_SSE = /^(data|event|id|retry)?:/;
+
+/**
+ * Cuts a response body into frames, whatever its content type claims: server-sent events,
+ * JSON Lines, or else one frame for the whole text.
+ */
+export class BodyReader {
+  private readonly lines = new LineSplitter((text, start, end, number) => this.onLine(text, start, end, number));
+  private onLine: LineHandler = (...line) => this.sniff(line);
+  private sse: SseFramer | undefined;
+  /** The lines so far, while the framing is unknown, and whether they could be one JSON document. */
+  private held: Line[] = [];
+  private readonly document = new JsonScanner();
+  private time = Number.NaN;
+  private fileLine: number | undefined;
+
+  constructor(private readonly onFrame: (frame: Frame) => void) {}
+
+  /** `fileLine` is for containers in which the body's lines are not the file's. */
+  push(bytes: Buffer, time: number = Number.NaN, fileLine?: number): void {
+    this.time = time;
+    this.fileLine = fileLine;
+    this.lines.push(bytes);
+  }
+
+  end(): void {
+    this.lines.end();
+    this.sse?.dispatch();
+    const [first, last] = [this.held[0], this.held.at(-1)];
+    if (first && last) this.emitJson(this.held.map(([text]) => text).join("\n"), first[1], last[2], first[3]);
+    this.held = [];
+  }
+
+  private sniff(line: Line): void {
+    const [text, , end] = line;
+    if (this.held.length === 0 && text.trim() === "") return;
+    const isFirst = this.held.push(line) === 1;
+    const [, start, , firstLine] = this.held[0] as Line;
+    refuseOversized(end - start, firstLine);
+    this.document.push(`${text}\n`);
+    if (isFirst ? OPENS_SSE.test(text) : text.startsWith("data:")) {
+      const sse = new SseFramer((frame) => this.emit(frame));
+      this.sse = sse;
+      this.decide((text, start, end, number) => sse.line(text, start, end, number));
+    } else if ((isFirst || this.document.fault) && text.startsWith("{") && scanned(text).status === "complete") {
+      this.decide((text, start, end, number) => this.emitJson(text, start, end, number));
+    }
+  }
+
+  private decide(onLine: LineHandler): void {
+    this.onLine = onLine;
+    for (const line of this.held.splice(0)) onLine(...line);
+  }
+
+  private emitJson(data: string, start: number, end: number, line: number): void {
+    if (data.trim() !== "") this.emit(jsonFrame(data, start, end - start, line));
+  }
+
+  private emit(frame: Frame): void {
+    frame.time = this.time;
+    frame.line = this.fileLine ?? frame.line;
+    frame.invalidUtf8 = this.lines.invalidLines > 0;
+    this.lines.invalidLines = 0;
+    this.onFrame(frame);
+  }
+}

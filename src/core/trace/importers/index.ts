@@ -1,0 +1,20 @@
+import { UserError } from "../../util/errors";
+import type { Importer, Source } from "../types";
+import { llmtrace } from "./llmtrace";
+import { rawBody } from "./raw-body";
+
+const HEAD_BYTES = 64 * 1024;
+
+/** In the order they are asked. */
+const IMPORTERS: readonly Importer[] = [llmtrace, rawBody];
+
+/** Tells the form of a trace by its content, never by its name. */
+export async function importerFor(source: Source): Promise<Importer> {
+  const head = new TextDecoder().decode(await source.read(0, HEAD_BYTES));
+  if (head.slice(0, 512).includes("\0")) {
+    throw new UserError(
+      "This is no trace: it holds binary data, or text that is not UTF-8. Save UTF-16 text as UTF-8.",
+    );
+  }
+  return IMPORTERS.find((importer) => importer.claims(head)) ?? rawBody;
+}

@@ -1,0 +1,74 @@
+import { open, stat } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
+import { Column } from "../util/column";
+import { UserError } from "../util/errors";
+import type { ByteRanges, Source } from "./types";
+
+/** About two milliseconds of analysis, so that loading never holds up the editor. */
+const PIECE_BYTES = 256 * 1024;
+
+/** Holds no file handle between reads, so an open trace can still be moved or deleted. */
+export async function fileSource(path: string): Promise<Source> {
+  const stats = await stat(path);
+  if (stats.isDirectory()) throw new UserError("This is a folder, not a file.");
+  const file = await open(path);
+  try {
+    // A pipe, as from a shell's <(...), can be read only once.
+    if (!stats.isFile()) return memorySource(path, await file.readFile());
+  } finally {
+    await file.close();
+  }
+  return {
+    name: path,
+    size: stats.size,
+    async *pieces(): AsyncIterable<Buffer> {
+      yield* (await open(path)).createReadStream({ highWaterMark: PIECE_BYTES });
+    },
+    async read(offset: number, length: number): Promise<Buffer> {
+      const file = await open(path);
+      try {
+        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
+        return buffer.subarray(0, bytesRead);
+      } finally {
+        await file.close();
+      }
+    },
+  };
+}
+
+export function memorySource(name: string, bytes: Buffer): Source {
+  return {
+    name,
+    size: bytes.length,
+    async *pieces(): AsyncIterable<Buffer> {
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        yield bytes.subarray(at, at + PIECE_BYTES);
+        await setImmediate();
+      }
+    },
+    read: async (offset, length) => bytes.subarray(offset, offset + length),
+  };
+}
+
+/** A body that lies in numbered pieces, each of which can be fetched again. */
+export class PiecedBody implements ByteRanges {
+  private readonly starts = new Column(Float64Array);
+  private size = 0;
+
+  constructor(private readonly fetchPiece: (index: number) => Buffer | Promise<Buffer>) {}
+
+  add(length: number): void {
+    this.starts.push(this.size);
+    this.size += length;
+  }
+
+  async read(offset: number, length: number): Promise<Buffer> {
+    if (length === 0) return Buffer.alloc(0);
+    const first = this.starts.countUpTo(offset) - 1;
+    const end = this.starts.countUpTo(offset + length - 1);
+    const pieces: Buffer[] = [];
+    for (let index = first; index < end; index++) pieces.push(await this.fetchPiece(index));
+    const start = offset - this.starts.get(first);
+    return Buffer.concat(pieces).subarray(start, start + length);
+  }
+}
