@@ -1,0 +1,57 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Inspection } from "../../src/core/inspection";
+import { jsonReport } from "../../src/core/report/json";
+import { requestFileName } from "../../src/core/trace/request-file";
+import { memorySource } from "../../src/core/trace/sources";
+import { cut } from "./cut";
+
+export const fixture = (...path) => join(import.meta.dirname, "../fixtures", ...path);
+
+/** Loads a trace from text or bytes, in pieces of the given sizes if any. */
+export async function load(content, { name = "trace.sse", request, contextLength, sizes } = {}) {
+  const bytes = Buffer.from(content);
+  const source = memorySource(name, bytes);
+  if (sizes) {
+    source.pieces = async function* () {
+      yield* cut(bytes, sizes);
+    };
+  }
+  const inspection = new Inspection({
+    request: typeof request === "object" ? JSON.stringify(request) : request,
+    contextLength,
+  });
+  await inspection.load(source);
+  return inspection;
+}
+
+/** What `inspect --json` prints. */
+export async function inspect(content, options = {}) {
+  return JSON.parse(JSON.stringify(jsonReport("trace", await load(content, options), {})));
+}
+
+export function inspectFile(path, options = {}) {
+  const beside = requestFileName(path);
+  const request = existsSync(beside) ? readFileSync(beside, "utf8") : undefined;
+  return inspect(readFileSync(path), { name: path, request, ...options });
+}
+
+/** The ids of the errors and warnings of an exchange in a report. */
+export function faultsOf(exchange) {
+  return exchange.findings.filter(({ severity }) => severity !== "info").map(({ rule }) => rule);
+}
+
+/** An exchange of a report, cut down to the fields that the recordings' expected results have. */
+export function assembled({ api, stream, choices }) {
+  return {
+    api,
+    stream,
+    choices: choices.map(({ index, content, reasoning, toolCalls, finishReason }) => ({
+      index,
+      content,
+      reasoning,
+      toolCalls: toolCalls.map((call) => ({ name: call.name, arguments: call.arguments })),
+      finishReason,
+    })),
+  };
+}
