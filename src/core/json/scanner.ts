@@ -63,7 +63,10 @@ export class JsonScanner {
   private wordRest = "";
   private hexDigitsLeft = 0;
 
-  constructor(private readonly listener?: JsonListener) {}
+  constructor(
+    private readonly listener?: JsonListener,
+    private readonly allowsControlCharacters = false,
+  ) {}
 
   /** A number at top level counts as complete, though more digits may come. */
   get status(): JsonStatus {
@@ -155,7 +158,9 @@ export class JsonScanner {
     switch (this.state) {
       case State.String:
         if (character === "\\") return this.enter(State.Escape);
-        if (character !== '"') return this.fail(character, "an escape in place of this control character");
+        if (character !== '"') {
+          return this.allowsControlCharacters || this.fail(character, "an escape in place of this control character");
+        }
         if (this.keyStart < 0) return this.closeValue(this.offset + 1);
         this.listener?.key(this.keyStart, this.offset + 1);
         this.keyStart = -1;

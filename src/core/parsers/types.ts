@@ -1,4 +1,5 @@
 import type { ToolDefinition } from "../protocol/tools";
+import type { Formats } from "./format";
 
 /** Where the prompt left off. The last four exist for formats that wrap their answer, such as ernie-x1. */
 export const START_STATES = [
@@ -26,6 +27,8 @@ export interface ParserContext {
   tools?: readonly ToolDefinition[];
   /** Tool calls earlier in the conversation, for formats that number their ids. */
   historyCallCount?: number;
+  /** The user's own formats, which go before built-in ones of the same name. */
+  formats?: Formats;
 }
 
 /** What a parser makes of raw model text, in the order a correct server would stream it. Pieces only append. */
@@ -33,7 +36,18 @@ export type ParsedPiece =
   | { kind: "reasoning" | "content"; text: string }
   | { kind: "call"; call: number; name: string; id?: string }
   | { kind: "arguments"; call: number; text: string }
-  | { kind: "warning"; message: string };
+  | ParseWarning;
+
+export interface ParseWarning {
+  kind: "warning";
+  message: string;
+  /** Where in the raw text, in UTF-16 units. */
+  offset?: number;
+  /** The call that it flags. */
+  call?: number;
+  /** The output stopped inside that call. */
+  cutOff?: boolean;
+}
 
 /** The result is the same however the text is cut into pieces. */
 export interface OutputParser {

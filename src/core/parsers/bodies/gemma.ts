@@ -1,0 +1,63 @@
+import type { Reading } from "../engine/input";
+import type { Body } from "../format";
+import { LiteralReader } from "./literal";
+import type { Schema } from "./schema";
+import type { Scope } from "./scope";
+import { asJsonOrString, typingBy } from "./typing";
+import { ValueWriter } from "./value";
+
+/** Reads `{key:value,...}`, where a token stands for quotes, and writes it as JSON. */
+export class GemmaReader extends LiteralReader {
+  private readonly quote: string[];
+  private readonly valueEnds: string[];
+  private readonly keyEnds: string[];
+
+  constructor(
+    scope: Scope,
+    private readonly body: Body<"gemma">,
+  ) {
+    super(scope, [body.quote]);
+    this.quote = [body.quote];
+    this.valueEnds = [",", "}", "]", body.quote, ...scope.stops];
+    this.keyEnds = [":", ...this.valueEnds];
+  }
+
+  *read(schema: Schema): Reading {
+    if ((yield* this.input.next()) !== "{") this.write("{}");
+    else if (!(yield* this.readValue(schema))) yield* this.salvage();
+  }
+
+  private *readValue(schema: Schema): Reading<boolean> {
+    const { input } = this;
+    const first = yield* this.ahead();
+    if (first === "{") return yield* this.readContainer("}", "{}", () => this.readMember(schema));
+    if (first === "[") return yield* this.readContainer("]", "[]", (index) => this.readValue(schema.item(index)));
+    if (yield* input.accept(this.quote)) return yield* this.readQuoted(schema);
+    const [text, end] = yield* input.collect(this.valueEnds, "arguments");
+    const word = text.trim();
+    const isWhole = word !== "" && end !== undefined;
+    this.write(isWhole ? asJsonOrString(word) : text);
+    return isWhole || this.fail("a value");
+  }
+
+  private *readQuoted(schema: Schema): Reading<boolean> {
+    const { input } = this;
+    const typing = schema.isKnown ? typingBy : () => asJsonOrString;
+    const value = new ValueWriter(this.scope.out, this.body.typed ? typing(schema) : undefined);
+    yield* input.until(this.quote, "arguments", value.add);
+    const isWhole = yield* input.accept(this.quote);
+    value.end(isWhole);
+    return isWhole || this.fail("a closing quote");
+  }
+
+  private *readMember(schema: Schema): Reading<boolean> {
+    const { input } = this;
+    const isQuoted = yield* input.accept(this.quote);
+    const [text] = yield* input.collect(isQuoted ? this.quote : this.keyEnds, "arguments");
+    if (isQuoted) yield* input.accept(this.quote);
+    const key = isQuoted ? text : text.trim();
+    const hasColon = yield* this.expect(":");
+    this.write(hasColon ? `${JSON.stringify(key)}:` : text);
+    return hasColon && (yield* this.readValue(this.body.typed ? schema.member(key) : schema));
+  }
+}

@@ -1,0 +1,47 @@
+import { quoted } from "../../util/words";
+import type { Reading } from "../engine/input";
+import { type Body, type Marker, spellings } from "../format";
+import type { Schema } from "./schema";
+import type { Refusal, Scope } from "./scope";
+
+/** OpenAI allows a name 64 characters. The limit keeps a quoted opener from holding back the text after it. */
+const MAX_HEADER = 512;
+const ATTRIBUTE = /(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))/g;
+
+/** Reads a name that stands as plain text or as an attribute, announces the call, and goes on to its arguments. */
+export function* readName(
+  { input, out, stops }: Scope,
+  { after, until, attribute, isId }: Body<"json">["name"],
+  argumentsOpener: Marker,
+  readArguments: (schema: Schema) => Reading,
+  entities = false,
+): Reading<Refusal> {
+  if (after) {
+    yield* input.collect(spellings(after, stops), "marker", MAX_HEADER);
+    if (!(yield* input.accept(after))) return `expected ${quoted(spellings(after)[0] as string)}`;
+  }
+  const start = input.offset;
+  const [header, end] = yield* input.collect(spellings(until, argumentsOpener, stops), "marker", MAX_HEADER);
+  if (end === undefined) return `expected ${quoted(spellings(until, argumentsOpener)[0] as string)} after the name`;
+  const written = (attribute ? attributeOf(header, attribute, entities) : header)?.trim() ?? "";
+  const name = isId ? written.replace(/^functions\.|:\d+$/g, "") : written;
+  if (name === "") return attribute ? `expected a ${attribute} attribute` : "expected a name";
+  if (/[\r\n<>{}[\]]/.test(name)) return `expected a name, not ${quoted(name)}`;
+  const index = header.lastIndexOf(name);
+  const [from, to] = index < 0 ? [start, input.offset] : [start + index, start + index + name.length];
+  input.log?.relabel(from, to, "marker", "name");
+  const schema = out.call(name, isId ? written : undefined);
+  if (spellings(until).includes(end)) input.skip(end.length);
+  yield* readArguments(schema);
+  return undefined;
+}
+
+/** The value of one attribute in `a="1" b='2' c=3`. */
+export function attributeOf(header: string, name: string, entities = false): string | undefined {
+  for (const [, key, doubleQuoted, singleQuoted, bare] of header.matchAll(ATTRIBUTE)) {
+    if (key !== name) continue;
+    const value = doubleQuoted ?? singleQuoted ?? bare;
+    return entities ? value?.replaceAll("&quot;", '"').replaceAll("&amp;", "&") : value;
+  }
+  return undefined;
+}

@@ -1,0 +1,15 @@
+import type { Input } from "../engine/input";
+import type { Output } from "../engine/output";
+
+/** What a body reader works with. */
+export interface Scope {
+  input: Input;
+  out: Output;
+  /** The markers around calls, at which a broken body ends. */
+  stops: readonly string[];
+  /** A name alone does not make a call. */
+  cautious: boolean;
+}
+
+/** Why a candidate is not a call. Once a reader has announced a call, it can no longer refuse. */
+export type Refusal = string | undefined;

@@ -1,0 +1,95 @@
+import { quoted } from "../../util/words";
+import type { Reading } from "../engine/input";
+import { type Body, type Marker, spellings } from "../format";
+import { readJsonArguments } from "./json";
+import { attributeOf } from "./name";
+import type { Schema } from "./schema";
+import type { Scope } from "./scope";
+import { asJsonOrString, type Typing, typingBy } from "./typing";
+import { ValueWriter } from "./value";
+
+const NEWLINE = ["\n", "\r\n"];
+/** Models sometimes put all their arguments inside one parameter of such a name. */
+const ENVELOPE_KEYS = ["arguments", "input"];
+
+/** Reads parameters that are one raw-text element each, and writes them as a JSON object. */
+export function* readTags(scope: Scope, body: Body<"tags">, schema: Schema): Reading {
+  const { input, out } = scope;
+  yield* input.skipSpace();
+  if (body.acceptsJson && (yield* input.next()) === "{") return yield* readJsonArguments(scope);
+  const keys: string[] = [];
+  const ends = valueEnds(body);
+  out.arguments("{");
+  while (yield* nextTag(scope, body.keyOpen, keys.length === 0)) {
+    const header = yield* readKey(scope, body.keyClose, keys.length === 0);
+    if (header === undefined) return;
+    const key = (body.keyAttribute && attributeOf(header, body.keyAttribute, body.entities)) ?? header.trim();
+    out.arguments(`${keys.push(key) > 1 ? "," : ""}${JSON.stringify(key)}:`);
+    const typing = body.typeAttribute ? typingByAttribute(header, body.typeAttribute) : typingBy(schema.member(key));
+    if (!(yield* readValue(scope, body, ends, typing))) return out.cutOff();
+  }
+  out.arguments("}");
+  const [only = ""] = keys;
+  if (keys.length === 1 && ENVELOPE_KEYS.includes(only) && schema.isKnown && !schema.member(only).isKnown) {
+    out.flag(`The only parameter is ${quoted(only)}, which the tool does not declare; it may wrap the real ones.`);
+  }
+}
+
+/** Goes on to the next of `tags` and consumes it, unless the call ends first. Text on the way is content. */
+export function* nextTag({ input, out, stops }: Scope, tags: Marker, isFirst: boolean): Reading<string | undefined> {
+  const markers = spellings(tags, stops);
+  yield* input.skipSpace();
+  const start = input.offset;
+  const [stray, marker] = yield* input.collect(markers, "content");
+  const isHalfTag = stray !== "" && markers.some((whole) => whole.startsWith(stray));
+  if (marker === undefined && (isFirst || isHalfTag)) out.cutOff();
+  else if (stray !== "") out.warn("Text stands between a call's parameters; it is taken as content.", start);
+  out.text("content", stray);
+  if (marker !== undefined) out.dropSpace();
+  if (marker === undefined || stops.includes(marker)) return undefined;
+  input.skip(marker.length);
+  return marker;
+}
+
+/** The text up to a key's closer. Without one the call is broken, and the text is passed on raw. */
+export function* readKey({ input, out, stops }: Scope, close: Marker, isFirst: boolean): Reading<string | undefined> {
+  const [text, marker] = yield* input.collect(spellings(close, stops), "arguments");
+  if (marker !== undefined && (yield* input.accept(close))) return text;
+  out.arguments(isFirst ? text : `,${text}`);
+  if (marker === undefined) out.cutOff();
+  else out.flag("A parameter's key is not closed.");
+  return undefined;
+}
+
+function typingByAttribute(header: string, { name, string }: { name: string; string: string }): Typing | undefined {
+  return (attributeOf(header, name) ?? string).toLowerCase() === string.toLowerCase() ? undefined : asJsonOrString;
+}
+
+function valueEnds({ valueClose, keyOpen, keyEndsValue, trim }: Body<"tags">): string[] {
+  const ends = spellings(valueClose, keyEndsValue ? keyOpen : undefined);
+  return trim === "newline" ? ends.flatMap((end) => [end, ...NEWLINE.map((newline) => newline + end)]) : ends;
+}
+
+/** Returns whether the value is whole. */
+function* readValue({ input, out }: Scope, body: Body<"tags">, ends: string[], typing?: Typing): Reading<boolean> {
+  const { valueOpen, valueClose, trim, verbatim } = body;
+  if (valueOpen && !(yield* input.acceptAfterSpace(valueOpen)) && (yield* input.next()) !== "") {
+    out.flag(`Expected ${quoted(spellings(valueOpen)[0] as string)} after a parameter's key.`);
+  }
+  if (trim === "newline") yield* input.accept(NEWLINE);
+  else if (trim === "space") yield* input.skipSpace();
+  const value = new ValueWriter(out, typing, trim === "space");
+  let isWhole = false;
+  while (verbatim && !isWhole && (yield* input.acceptAfterSpace(verbatim.open))) {
+    yield* input.until(spellings(verbatim.close), "arguments", value.add);
+    yield* input.accept(verbatim.close);
+    isWhole = yield* input.acceptAfterSpace(valueClose);
+  }
+  if (!isWhole) {
+    isWhole = (yield* input.until(ends, "arguments", value.add)) !== undefined;
+    if (trim === "newline") yield* input.skipSpace();
+    if (isWhole && !(yield* input.accept(valueClose))) out.flag("A parameter's value is not closed.");
+  }
+  value.end(isWhole);
+  return isWhole;
+}

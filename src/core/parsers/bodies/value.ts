@@ -1,0 +1,36 @@
+import type { Output } from "../engine/output";
+import type { Typing } from "./typing";
+
+/** Text as it stands inside a JSON string. */
+export function escaped(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+/** Writes one raw value as JSON: a string as it comes, anything that needs typing once it is whole. */
+export class ValueWriter {
+  private held = "";
+
+  constructor(
+    private readonly out: Output,
+    private readonly typing: Typing | undefined,
+    private readonly trimsEnd = false,
+  ) {
+    if (!typing) out.arguments('"');
+  }
+
+  readonly add = (text: string): void => {
+    const solid = this.trimsEnd ? text.trimEnd() : text;
+    if (this.typing || solid === "") this.held += text;
+    else {
+      this.out.arguments(escaped(this.held + solid));
+      this.held = text.slice(solid.length);
+    }
+  };
+
+  /** A value that was cut off is left as it is, so that it cannot pass for a whole one. */
+  end(isWhole: boolean): void {
+    const { out, typing, held } = this;
+    if (typing) out.arguments(isWhole ? typing(this.trimsEnd ? held.trimEnd() : held) : held);
+    else if (isWhole) out.arguments('"');
+  }
+}

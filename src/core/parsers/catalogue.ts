@@ -1,0 +1,85 @@
+import { UserError } from "../util/errors";
+import { quoted } from "../util/words";
+import { type Format, type Formats, type ReasoningFormat, spellings, type ToolFormat } from "./format";
+import { REASONING_FORMATS } from "./formats/reasoning";
+import { TOOL_FORMATS } from "./formats/tool";
+import type { ParserChoice } from "./types";
+
+export type Server = keyof NonNullable<Format["servers"]>;
+
+export interface Catalogue {
+  reasoning: ReasoningFormat[];
+  tool: ToolFormat[];
+}
+
+export interface ChosenFormats {
+  reasoning?: ReasoningFormat;
+  tool?: ToolFormat;
+}
+
+/** The user's formats, then the built-in ones that they do not replace. */
+export function catalogue(custom: Formats = {}): Catalogue {
+  return { reasoning: merged(custom.reasoning, REASONING_FORMATS), tool: merged(custom.tool, TOOL_FORMATS) };
+}
+
+function merged<F extends Format>(custom: F[] | undefined, builtIn: F[]): F[] {
+  return custom ? [...custom, ...builtIn.filter(({ name }) => !custom.some((own) => own.name === name))] : builtIn;
+}
+
+/** Canonical names in alphabetical order, for pickers. */
+export function parserNames(custom?: Formats): { reasoning: string[]; tool: string[] } {
+  const { reasoning, tool } = catalogue(custom);
+  return { reasoning: reasoning.map(({ name }) => name).sort(), tool: tool.map(({ name }) => name).sort() };
+}
+
+export function chosenFormats(choice: ParserChoice, custom?: Formats): ChosenFormats {
+  const { reasoning, tool } = catalogue(custom);
+  return {
+    reasoning: choice.reasoning === undefined ? undefined : lookUp(reasoning, choice.reasoning, "reasoning"),
+    tool: choice.tool === undefined ? undefined : lookUp(tool, choice.tool, "tool"),
+  };
+}
+
+/** What a server calls a format; nothing if it lacks it. */
+export function namesOn(server: Server, format: Format): string[] {
+  const names = format.servers?.[server];
+  return spellings(names === true ? format.name : names);
+}
+
+function allNames(format: Format): string[] {
+  return [format.name, ...Object.keys(format.servers ?? {}).flatMap((server) => namesOn(server as Server, format))];
+}
+
+function lookUp<F extends Format>(formats: F[], wanted: string, kind: string): F {
+  const named = (name: string): F | undefined =>
+    formats.find((format) => format.name === name) ?? formats.find((format) => allNames(format).includes(name));
+  const found = named(wanted);
+  if (found) return found;
+  const [, stem = "", suffix = ""] = /^([^:]+):([\w.-]+)$/.exec(wanted) ?? [];
+  const plain = named(stem);
+  if (plain?.suffixed) return withSuffix(plain, suffix);
+  const near = nearest(wanted, [...new Set(formats.flatMap(allNames))]);
+  throw new UserError(`There is no ${kind} parser named ${quoted(wanted)}. The nearest are ${near.join(", ")}.`);
+}
+
+/** `<think>` becomes `<think:SUFFIX>`, and so on for every tag. */
+export function withSuffix<F extends Format>(format: F, suffix: string): F {
+  const suffixed = JSON.parse(JSON.stringify(format).replace(/(<\/?\w+)>/g, `$1:${suffix}>`));
+  return { ...suffixed, name: `${format.name}:${suffix}` };
+}
+
+/** A name without its case and punctuation, which people and model hubs spell freely. */
+export function simplified(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+/** The names that have the largest share of their letter pairs in common with `wanted`. */
+function nearest(wanted: string, names: string[]): string[] {
+  const pairsOf = (name: string): string[] => [...`${simplified(name)}$`].map((last, at, all) => all[at - 1] + last);
+  const wantedPairs = new Set(pairsOf(wanted));
+  const likeness = (name: string): number => {
+    const pairs = pairsOf(name);
+    return pairs.filter((pair) => wantedPairs.has(pair)).length / (pairs.length + wantedPairs.size);
+  };
+  return names.sort((a, b) => likeness(b) - likeness(a)).slice(0, 4);
+}

@@ -1,0 +1,132 @@
+import { quoted } from "../../util/words";
+import { readJsonArguments } from "../bodies/json";
+import { type Channels, spellings } from "../format";
+import type { StartState } from "../types";
+import type { Input, Reading } from "./input";
+import type { Output, TextKind } from "./output";
+import { ProseReader } from "./prose";
+import { lastMarker } from "./start";
+
+/** Real headers are some tens of characters. Longer text is a body that lacks one. */
+const MAX_HEADER = 512;
+
+interface Route {
+  body: Channels["routes"][number]["body"];
+  /** What the `*` of the route's recipient stood for, and its index in the header. */
+  name: string;
+  nameIndex: number;
+}
+
+/** Reads output that is a run of messages, each with a header that says what its body is. */
+export class ChannelReader {
+  private readonly prose: ProseReader;
+  private readonly closers: string[];
+
+  constructor(
+    private readonly input: Input,
+    private readonly out: Output,
+    private readonly channels: Channels,
+  ) {
+    this.closers = spellings(channels.close);
+    this.prose = new ProseReader(input, out, channels.forms, this.closers);
+  }
+
+  *read(start: StartState | undefined, prompt = ""): Reading {
+    const { input, channels } = this;
+    let written = headerIn(prompt, channels);
+    if (lastMarker(written, channels.body) >= 0) {
+      yield* this.readBody(this.route(written));
+      written = "";
+    }
+    let headless: TextKind = start === "think_start" ? "reasoning" : "content";
+    while ((yield* input.next()) !== "") {
+      if (yield* input.acceptAfterSpace(channels.close)) continue;
+      const route = yield* this.readHeader(written);
+      if (route) yield* this.readBody(route);
+      else yield* this.readHeadless(headless);
+      written = "";
+      headless = "content";
+    }
+  }
+
+  /** `written` is the part of the header that the prompt holds. */
+  private *readHeader(written: string): Reading<Route | undefined> {
+    const { input, channels } = this;
+    input.mark();
+    yield* input.skipSpace();
+    const start = input.offset;
+    const opened = (yield* input.peek(channels.open)) !== undefined;
+    const [text, marker] = yield* input.collect(spellings(channels.body, channels.close), "marker", MAX_HEADER);
+    if (marker !== undefined && !this.closers.includes(marker)) {
+      input.commit();
+      input.skip(marker.length);
+      const route = this.route(`${written} ${text}${marker}`);
+      const nameStart = start + route.nameIndex - written.length - 1;
+      if (route.body === "arguments" && nameStart >= start) {
+        input.log?.relabel(nameStart, nameStart + route.name.length, "marker", "name");
+      }
+      return route;
+    }
+    if ((text === "" || (opened && text.length < MAX_HEADER)) && (yield* input.next()) === "") {
+      input.commit();
+      if (opened) this.out.warn("The output ends inside a message's header.", start);
+    } else input.rewind();
+    return undefined;
+  }
+
+  private route(header: string): Route {
+    const found = /(?<![\w.])to=([^\s<]+)/.exec(header);
+    const recipient = found?.[1] ?? "";
+    for (const { to, header: part = "", body } of this.channels.routes) {
+      const stem = to?.replace(/\*$/, "") ?? "";
+      const isFor = to === stem ? recipient === to : recipient.startsWith(stem) && recipient !== stem;
+      if ((to === undefined || isFor) && header.includes(part)) {
+        return { body, name: recipient.slice(stem.length), nameIndex: (found?.index ?? 0) + `to=${stem}`.length };
+      }
+    }
+    return { body: "content", name: "", nameIndex: 0 };
+  }
+
+  private *readBody({ body, name }: Route): Reading {
+    const { input, out, prose, closers } = this;
+    if (body === "builtin") {
+      const [text] = yield* input.collect(closers, "marker");
+      out.warn(`A message to the built-in tool ${quoted(name)} is not a function call: ${quoted(text, 200)}.`);
+    } else if (body === "arguments") {
+      out.call(name);
+      yield* readJsonArguments({ input, out, stops: closers, cautious: false });
+      yield* prose.read({ kind: "content", ends: closers, holdsSpace: true });
+    } else if (body === "calls") {
+      yield* prose.read({ kind: "content", ends: closers, calls: "from-start" });
+    } else yield* this.readText(body, closers);
+    out.endBlock();
+    yield* input.accept(closers);
+  }
+
+  private *readHeadless(kind: TextKind): Reading {
+    const { input, out, channels } = this;
+    const opener = yield* input.peek(channels.open);
+    if (opener !== undefined) out.text(kind, input.take(opener.length, kind));
+    yield* this.readText(kind, spellings(channels.open, channels.close), opener === undefined);
+    out.endBlock();
+  }
+
+  private *readText(kind: TextKind, ends: string[], isNewBody = true): Reading {
+    const { input, out, channels } = this;
+    const isEmpty = (yield* input.next()) === "" || (yield* input.peek(ends)) !== undefined;
+    if (channels.joiner && isNewBody && out.wrote[kind] && !isEmpty) {
+      out.text(kind, channels.joiner);
+      out.keepSpace();
+    }
+    yield* this.prose.read({ kind, ends });
+  }
+}
+
+/** The header of the message that the prompt leaves open. */
+function headerIn(prompt: string, { open, body, close }: Channels): string {
+  const message = prompt.slice(Math.max(0, lastMarker(prompt, close)));
+  const start = lastMarker(message, spellings(open)[0]);
+  if (start < 0) return "";
+  const bodyMarker = spellings(body).find((marker) => message.includes(marker, start));
+  return message.slice(start, bodyMarker ? message.indexOf(bodyMarker, start) + bodyMarker.length : undefined);
+}

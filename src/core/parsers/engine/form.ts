@@ -1,0 +1,135 @@
+import { quoted } from "../../util/words";
+import { readBody } from "../bodies";
+import type { Refusal, Scope } from "../bodies/scope";
+import { type Form, isSpecial, openersOf, spellings } from "../format";
+import type { Input, Reading } from "./input";
+import type { Output } from "./output";
+
+const NEWLINES = /[\r\n]*/y;
+
+/** Reads the calls of one form: its wrappers here, what they hold by the form's body reader. */
+export class FormReader {
+  /** How many wrappers are open. Text may interrupt a section, so this outlasts a run of calls. */
+  private depth = 0;
+  private hasCalled = false;
+  private readonly scope: Scope;
+  private readonly openers: string[];
+  /** By depth: the markers that carry on a section after text. */
+  private readonly resumers: string[][];
+
+  /** `outerStops` are markers of the surrounding grammar that end a broken call. */
+  constructor(
+    private readonly input: Input,
+    private readonly out: Output,
+    readonly form: Form,
+    outerStops: readonly string[],
+  ) {
+    const { wrappers } = form;
+    const openers = wrappers.map(({ open }) => spellings(open).filter(isSpecial));
+    const closers = wrappers.map(({ close }) => spellings(close));
+    // A lone bracket closes a list of calls, but is far more often part of the arguments.
+    const stops = [...openers.flat(), ...closers.flat().filter(({ length }) => length > 1), ...outerStops];
+    this.scope = { input, out, stops, cautious: form.cautious === true };
+    this.openers = openersOf(form);
+    this.resumers = [
+      [],
+      ...wrappers.map((_, level) => spellings(...closers.slice(0, level + 1), openers[level + 1]).filter(isSpecial)),
+    ];
+  }
+
+  /** The markers at which `read` is worth trying, in running text. */
+  get triggers(): string[] {
+    const { position } = this.form;
+    const isFree = position === undefined || (position === "first" && this.hasCalled);
+    return spellings(isFree ? this.openers : undefined, this.resumers[this.depth]);
+  }
+
+  /** For a form that must stand where the answer begins. */
+  *readAtStart(): Reading<boolean> {
+    const { input, form } = this;
+    if (form.position === "first") {
+      input.mark();
+      yield* input.takeWhile(NEWLINES, "layout");
+      const opener = yield* input.peek(this.openers);
+      input.rewind();
+      if (opener === undefined) return false;
+    }
+    return form.position !== undefined && (yield* this.read(form.wrappers.length === 0));
+  }
+
+  /** For output that begins after the openers, which the prompt wrote. */
+  readInside(): Reading<boolean> {
+    this.depth = this.form.wrappers.length;
+    return this.read(true);
+  }
+
+  /** Reads calls and closers for as long as they follow one another. Returns whether there was any. */
+  *read(bodyMayFollow = false): Reading<boolean> {
+    const { input, out, form } = this;
+    const runStart = input.offset;
+    for (let bare = bodyMayFollow; ; ) {
+      input.mark();
+      yield* input.skipSpace();
+      const start = input.offset;
+      if (yield* this.close()) {
+        input.commit();
+        out.dropSpace();
+        if (this.depth === 0) return true;
+        bare = false;
+      } else if (bare && start > runStart && this.hasCalled && (yield* input.accept(form.separator))) {
+        input.commit();
+      } else {
+        const refusal = yield* this.call(bare);
+        if (refusal !== undefined) {
+          yield* this.giveUp(start, refusal, runStart);
+          return input.offset > runStart;
+        }
+        input.log?.accept(start);
+        this.hasCalled = true;
+        bare = form.separator !== undefined;
+        this.closeTo(form.wrappers.length);
+        if (this.depth === 0 && !bare) return true;
+      }
+    }
+  }
+
+  /** A closer also closes the wrappers inside it, whose own closers the model may have left out. */
+  private *close(): Reading<boolean> {
+    for (let level = this.depth - 1; level >= 0; level--) {
+      if (yield* this.input.accept(this.form.wrappers[level]?.close)) {
+        this.closeTo(level);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A wrapper without a closer ends with what it holds. */
+  private closeTo(depth: number): void {
+    this.depth = this.form.wrappers.findLastIndex(({ close }, level) => level < depth && close !== undefined) + 1;
+  }
+
+  private *call(bare: boolean): Reading<Refusal> {
+    const { input, form } = this;
+    let opened = false;
+    for (const [level, { open, optional, tight }] of form.wrappers.entries()) {
+      if (yield* input.accept(open)) {
+        opened = true;
+        if (!tight) yield* input.skipSpace();
+      } else if (open && !optional && (opened || (level >= this.depth && !bare))) {
+        return `expected ${quoted(spellings(open)[0] as string)}`;
+      }
+    }
+    return opened || bare ? yield* readBody(this.scope, form.body) : "expected an opener";
+  }
+
+  private *giveUp(start: number, reason: string, runStart: number): Reading {
+    const { input, out } = this;
+    const { offset } = input;
+    const atEnd = (yield* input.next()) === "";
+    if (offset > start) input.log?.reject({ start, offset, reason: atEnd ? `${reason}, but the output ends` : reason });
+    input.rewind();
+    const interrupts = input.offset > runStart && this.resumers[this.depth]?.length && (offset > start || !atEnd);
+    if (interrupts) out.warn("Text stands where a call or a closer should; it is taken as content.", start);
+  }
+}

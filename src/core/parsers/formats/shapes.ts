@@ -1,0 +1,74 @@
+/** Shapes that several formats share. */
+import type { Body, Form, Wrapper } from "../format";
+
+export const BRACKETS: Wrapper = { open: "[", close: "]" };
+export const OBJECT: Body<"object"> = { reader: "object" };
+
+/** `<name>` and `</name>`. */
+export function element(name: string): { open: string; close: string } {
+  return { open: `<${name}>`, close: `</${name}>` };
+}
+
+/** `[CALL, CALL]` inside the wrappers. */
+export function listForm(wrappers: Wrapper[], body: Form["body"] = OBJECT): Form {
+  return { wrappers: [...wrappers, BRACKETS], separator: ",", body };
+}
+
+/** `<invoke name="f"><parameter name="a">1</parameter></invoke>`, with a prefix to each tag's name. */
+export function invokeForm(wrappers: Wrapper[], prefix: string, options?: Partial<Body<"tags">>): Form {
+  return {
+    wrappers: [...wrappers, { open: `<${prefix}invoke `, close: `</${prefix}invoke>` }],
+    body: {
+      reader: "tags",
+      name: { until: ">", attribute: "name" },
+      keyOpen: `<${prefix}parameter `,
+      keyClose: ">",
+      keyAttribute: "name",
+      valueClose: `</${prefix}parameter>`,
+      ...options,
+    },
+  };
+}
+
+/** DeepSeek's markup language: invokes whose parameters say whether they are strings. */
+export function dsmlForm(prefix: string, ...sections: string[]): Form {
+  const tags = sections.map((section) => element(prefix + section));
+  return invokeForm([{ open: tags.map(({ open }) => open), close: tags.map(({ close }) => close) }], prefix, {
+    typeAttribute: { name: "string", string: "true" },
+    acceptsJson: true,
+  });
+}
+
+/** `<function=f><parameter=a>1</parameter></function>`. */
+export function functionForm(outer: string): Form {
+  return {
+    wrappers: [
+      { ...element(outer), optional: true },
+      { open: "<function=", close: "</function>" },
+    ],
+    body: {
+      reader: "tags",
+      name: { until: ">" },
+      keyOpen: "<parameter=",
+      keyClose: ">",
+      valueClose: "</parameter>",
+      trim: "newline",
+      keyEndsValue: true,
+    },
+  };
+}
+
+/** `f<arg_key>a</arg_key><arg_value>1</arg_value>`. */
+export function keyValueForm(wrappers: Wrapper[], name: Body<"tags">["name"] = {}): Form {
+  return {
+    wrappers,
+    body: {
+      reader: "tags",
+      name,
+      keyOpen: "<arg_key>",
+      keyClose: "</arg_key>",
+      valueOpen: "<arg_value>",
+      valueClose: "</arg_value>",
+    },
+  };
+}

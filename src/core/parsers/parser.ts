@@ -1,0 +1,57 @@
+import { type ChosenFormats, chosenFormats } from "./catalogue";
+import { BlockReader } from "./engine/blocks";
+import { ChannelReader } from "./engine/channels";
+import { Input, type Reading } from "./engine/input";
+import { Output } from "./engine/output";
+import { startStateOf } from "./engine/start";
+import type { ParseLog } from "./log";
+import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "./types";
+
+/** Throws a UserError for an unknown name. With a `log`, it also notes what became of each character. */
+export function createParser(
+  choice: ParserChoice,
+  context: ParserContext,
+  emit: (piece: ParsedPiece) => void,
+  log?: ParseLog,
+): OutputParser {
+  const formats = chosenFormats(choice, context.formats);
+  const input = new Input(log);
+  const out = new Output(input, context, formats.tool?.id, emit);
+  const reading = readOutput(input, out, formats, choice.start, context.prompt);
+  // The first half of a surrogate pair waits for the second, so that no piece or escape splits a character.
+  let half = "";
+  const feed = (text: string): void => {
+    input.append(text);
+    reading.next();
+    out.flush();
+  };
+  return {
+    push(piece: string): void {
+      const text = half + piece;
+      half = isHighSurrogate(text.charCodeAt(text.length - 1)) ? text.slice(-1) : "";
+      feed(half === "" ? text : text.slice(0, -1));
+    },
+    end(): void {
+      input.ended = true;
+      feed(half);
+    },
+  };
+}
+
+function* readOutput(input: Input, out: Output, formats: ChosenFormats, start?: StartState, prompt?: string): Reading {
+  const { reasoning, tool } = formats;
+  const channels = tool?.channels ?? reasoning?.channels;
+  if (channels) {
+    const unused = [reasoning, tool].find((format) => format && format.channels !== channels);
+    if (unused) out.warn(`The ${unused.name} parser is not used: the other one reads both reasoning and calls.`);
+    yield* new ChannelReader(input, out, channels).read(start, start ? undefined : prompt);
+  } else {
+    const fromPrompt = prompt && reasoning ? startStateOf(prompt, reasoning) : undefined;
+    yield* new BlockReader(input, out, formats).read(start ?? fromPrompt);
+  }
+  out.endBlock();
+}
+
+function isHighSurrogate(code: number): boolean {
+  return code >= 0xd800 && code <= 0xdbff;
+}
