@@ -9,7 +9,7 @@ const folder = process.env.DELTASCOPE_CAPTURES;
 describe.runIf(folder)("recordings of real providers", () => {
   const expected = folder ? JSON.parse(readFileSync(join(folder, "expected.json"), "utf8")) : {};
 
-  it.each(Object.keys(expected).filter((name) => !/\.(har|ya?ml)$/.test(name)))("assembles %s", async (name) => {
+  it.each(Object.keys(expected))("assembles %s", async (name) => {
     const { exchanges } = await inspectFile(join(folder, name));
     expect(exchanges.map(assembled)).toEqual(expected[name].exchanges);
   });

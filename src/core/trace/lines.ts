@@ -3,7 +3,7 @@ import { UserError } from "../util/errors";
 
 const LF = 0x0a;
 const CR = 0x0d;
-const MEBIBYTE = 1024 * 1024;
+export const MEBIBYTE = 1024 * 1024;
 const MAX_EVENT_BYTES = 128 * MEBIBYTE;
 
 /** `start` and `end` are byte offsets, less the line break; `number` counts from 1. */
@@ -76,4 +76,12 @@ function indexOrEnd(bytes: Buffer, byte: number, from: number): number {
   // Every other line of a stream is blank, and needs no search.
   const index = bytes[from] === byte ? from : bytes.indexOf(byte, from);
   return index < 0 ? bytes.length : index;
+}
+
+export function countLineBreaks(text: string, from: number, to: number): number {
+  // Searching a slice keeps a text with no line break in it linear.
+  const part = text.slice(from, to);
+  let count = 0;
+  for (let at = part.indexOf("\n"); at >= 0; at = part.indexOf("\n", at + 1)) count++;
+  return count;
 }

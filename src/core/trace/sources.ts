@@ -6,6 +6,8 @@ import type { ByteRanges, Source } from "./types";
 
 /** About two milliseconds of analysis, so that loading never holds up the editor. */
 const PIECE_BYTES = 256 * 1024;
+const HEAD_BYTES = 64 * 1024;
+const WINDOW_BYTES = 1024 * 1024;
 
 /** Holds no file handle between reads, so an open trace can still be moved or deleted. */
 export async function fileSource(path: string): Promise<Source> {
@@ -47,6 +49,30 @@ export function memorySource(name: string, bytes: Buffer): Source {
       }
     },
     read: async (offset, length) => bytes.subarray(offset, offset + length),
+  };
+}
+
+/** The first part of a source, by which its form is told. */
+export async function headOf(source: ByteRanges): Promise<string> {
+  return new TextDecoder().decode(await source.read(0, HEAD_BYTES));
+}
+
+/** Serves neighbouring reads from one larger read, which is kept only until memory is wanted. */
+export function windowed(ranges: ByteRanges): ByteRanges {
+  let start = 0;
+  let end = 0;
+  let kept: WeakRef<Buffer> | undefined;
+  return {
+    async read(offset: number, length: number): Promise<Buffer> {
+      let window = offset >= start && offset + length <= end ? kept?.deref() : undefined;
+      if (!window) {
+        const from = offset - (offset % WINDOW_BYTES);
+        const to = Math.max(from + WINDOW_BYTES, offset + length);
+        window = await ranges.read(from, to - from);
+        [start, end, kept] = [from, to, new WeakRef(window)];
+      }
+      return window.subarray(offset - start, offset - start + length);
+    },
   };
 }
 

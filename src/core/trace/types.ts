@@ -86,6 +86,8 @@ export interface ExchangeStart {
   startedAt?: string;
   /** The model's context length in tokens, where the server told it. */
   contextLength?: number;
+  /** The body is only text that a model wrote, wrapped as a legacy completion. */
+  rawModelText?: true;
 }
 
 export interface ExchangeSink {

@@ -1,0 +1,100 @@
+import { describeFault, type JsonKind, type JsonListener, JsonScanner } from "../../json/scanner";
+import { isObject, MAX_NESTING, parseJson } from "../../json/values";
+import { UserError } from "../../util/errors";
+import { countLineBreaks, refuseOversized } from "../lines";
+import type { ByteRanges } from "../types";
+import { LongString } from "./long-string";
+import type { Entry, ParsedEntry } from "./types";
+
+const LONG_STRING_BYTES = 256 * 1024;
+const CLOSERS: Partial<Record<JsonKind, string>> = { object: "}", array: "]" };
+/** No recorder writes a member of this name. */
+const STAND_IN = "\0";
+const BODY_MEMBER = /"response"\s*:.*?"(?:text|string|base64_string|parsed_body)"\s*:/s;
+
+type Range = [start: number, end: number];
+
+/** Watches an entry go by, and notes what is needed to parse it later without its long strings. */
+export class EntryScan implements JsonListener {
+  readonly scanner = new JsonScanner(this);
+  private readonly kinds: JsonKind[] = [];
+  private readonly longStrings: Range[] = [];
+  private valueStart = 0;
+  /** Cut here, the text lacks only its closing brackets. */
+  private safeEnd = 0;
+
+  constructor(
+    private readonly offset: number,
+    private readonly line: number,
+  ) {}
+
+  get isOver(): boolean {
+    return this.scanner.status !== "open" || this.scanner.depth > MAX_NESTING;
+  }
+
+  key(): void {}
+
+  open(kind: JsonKind, start: number): void {
+    this.kinds.push(kind);
+    this.valueStart = start;
+    if (kind in CLOSERS) this.safeEnd = start + 1;
+  }
+
+  close(end: number): void {
+    const isLong = this.kinds.pop() === "string" && end - this.valueStart > LONG_STRING_BYTES;
+    if (isLong) this.longStrings.push([this.valueStart, end]);
+    this.safeEnd = end;
+  }
+
+  /** `lastLine` is where the scan stopped. */
+  entry(lastLine: number): Entry {
+    const { fault, depth, offset } = this.scanner;
+    if (fault) return unreadable(this.line, `Its JSON breaks at line ${lastLine}: ${describeFault(fault)}.`);
+    if (depth > MAX_NESTING) return unreadable(this.line, `It nests over ${MAX_NESTING} levels, which is the limit.`);
+    if (this.kinds.at(-1) === "string") {
+      this.safeEnd = offset + 1;
+      this.longStrings.push([this.valueStart, this.safeEnd]);
+    }
+    const closers = this.kinds.map((kind) => CLOSERS[kind] ?? "").reverse();
+    return new JsonEntry(this.line, this.offset, this.safeEnd, this.longStrings, closers.join(""));
+  }
+}
+
+function unreadable(line: number, reason: string): Entry {
+  return { line, parse: () => Promise.reject(new UserError(reason)) };
+}
+
+class JsonEntry implements Entry {
+  constructor(
+    readonly line: number,
+    private readonly offset: number,
+    private readonly length: number,
+    private readonly longStrings: readonly Range[],
+    private readonly missingClosers: string,
+  ) {}
+
+  async parse(file: ByteRanges): Promise<ParsedEntry> {
+    const { line, offset, length, longStrings, missingClosers } = this;
+    refuseOversized(
+      longStrings.reduce((size, [start, end]) => size - (end - start), length),
+      line,
+    );
+    let text = "";
+    let at = 0;
+    for (const [start, end] of longStrings) {
+      text += await file.read(offset + at, start - at);
+      text += JSON.stringify({ [STAND_IN]: [offset + start + 1, offset + end - 1] });
+      at = end;
+    }
+    text += `${await file.read(offset + at, length - at)}${missingClosers}`;
+    const revive = (_: string, value: unknown): unknown =>
+      isObject(value) && STAND_IN in value ? new LongString(file, ...(value[STAND_IN] as Range)) : value;
+    const found = BODY_MEMBER.exec(text);
+    const bodyLine = line + countLineBreaks(text, 0, found ? found.index + found[0].length : 0);
+    return {
+      value: longStrings.length > 0 ? JSON.parse(text, revive) : parseJson(text),
+      isCut: missingClosers !== "",
+      locate: () => () => bodyLine,
+    };
+  }
+}

@@ -1,0 +1,133 @@
+import { asObject, asText, type JsonObject } from "../../json/values";
+import { apiOfUrl } from "../../protocol/apis";
+import { UserError } from "../../util/errors";
+import { counted } from "../../util/words";
+import { BodyReader } from "../body";
+import { MEBIBYTE } from "../lines";
+import { windowed } from "../sources";
+import type { ByteRanges, Ending, Source, TraceSink } from "../types";
+import { GarblingCheck } from "./garbling";
+import { bodyPieces, rangeOf } from "./stored-body";
+import type { Entry, Recorded, Syntax } from "./types";
+
+const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
+/** An application's own route may pass on a chat answer unchanged. */
+const RELAYED_ANSWER = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion/;
+
+const GARBLED =
+  "Characters beyond ASCII look like UTF-8 read as Windows-1252. The recorder, not the server, probably garbled " +
+  "them, because the answer names no charset. They are shown as the file holds them.";
+
+/** Takes the entries that a recorder saved into the pipeline, each apart from the others. */
+export class Recording {
+  private readonly file: ByteRanges;
+  private otherCalls = 0;
+  private firstOtherLine = 0;
+
+  constructor(
+    private readonly source: Source,
+    private readonly sink: TraceSink,
+    private readonly interpret: (entry: JsonObject) => Recorded,
+  ) {
+    this.file = windowed(source);
+  }
+
+  async read(entriesOf: Syntax): Promise<void> {
+    for await (const entry of entriesOf(this.source)) {
+      await this.surviving(entry, "This entry was left out.", () => this.readEntry(entry));
+    }
+    if (this.otherCalls === 0) return;
+    const calls = counted(this.otherCalls, "request");
+    this.sink.skip(this.firstOtherLine, `Left out ${calls} to no chat, completions or Responses API.`);
+  }
+
+  /** Whether the step got to its end. */
+  private async surviving({ line }: Entry, consequence: string, step: () => Promise<void>): Promise<boolean> {
+    try {
+      await step();
+      return true;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.sink.skip(line, `${consequence} ${error.message}`);
+      return false;
+    }
+  }
+
+  private async readEntry(entry: Entry): Promise<void> {
+    const { value, isCut, locate } = await entry.parse(this.file);
+    const recorded = this.interpret(asObject(value));
+    const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
+    if (isCut) this.sink.skip(entry.line, "The file stops inside this entry.");
+    const isApiCall = apiOfUrl(url) !== undefined;
+    if (method !== "POST" || !(isApiCall || RELAYED_ANSWER.test(asText(responseBody.content)))) {
+      if (!isCut && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
+      return;
+    }
+    const body = isApiCall ? await this.requestBody(entry, recorded) : undefined;
+    // Copies, because text cut from the entry would keep all of it in memory.
+    const [request, head] = structuredClone([{ method, url, headers: requestHeaders }, response] as const);
+    const exchange = this.sink.open({
+      body: this.bodyOf(entry),
+      delimited: true,
+      lost: ["times"],
+      line: entry.line,
+      request: { ...request, body },
+      startedAt,
+    });
+    if (head) exchange.respond(head);
+
+    const lineOf = locate(responseBody.content);
+    const garbling = recorded.guessedCharset ? new GarblingCheck() : undefined;
+    const reader = new BodyReader((frame) => {
+      frame.line = lineOf(frame.line);
+      garbling?.add(frame.data, frame.line);
+      exchange.frame(frame);
+    });
+    const isWhole = await this.surviving(entry, "The answer is shown only in part.", async () => {
+      for await (const piece of bodyPieces(responseBody, response?.headers)) reader.push(piece);
+    });
+    reader.end();
+    if (garbling?.line) {
+      exchange.lose("characters");
+      this.sink.skip(garbling.line, GARBLED);
+    }
+    exchange.end(this.endingOf(entry, recorded, isWhole && !isCut));
+  }
+
+  private async requestBody(entry: Entry, { requestBody, requestHeaders }: Recorded): Promise<string | undefined> {
+    let body = "";
+    await this.surviving(entry, "The request's body was left out.", async () => {
+      const bytes = await rangeOf(bodyPieces(requestBody, requestHeaders), 0, MAX_REQUEST_BYTES + 1);
+      if (bytes.length > MAX_REQUEST_BYTES)
+        throw new UserError(`It is over ${MAX_REQUEST_BYTES / MEBIBYTE} MiB, which is the limit.`);
+      body = bytes.toString();
+    });
+    return body || undefined;
+  }
+
+  private endingOf({ line }: Entry, { ending, response, responseBody }: Recorded, isWhole: boolean): Ending {
+    const isMissing = responseBody.content === undefined;
+    if (isMissing && isWhole && response) this.sink.skip(line, "The recorder did not keep the body of this answer.");
+    // With no body to look at, a failure after the head may be the recorder's own.
+    const outcome = !isWhole || (isMissing && response) ? "unrecorded" : ending?.outcome;
+    return { ...ending, outcome: outcome ?? (response ? "complete" : "unrecorded") };
+  }
+
+  private bodyOf(entry: Entry): ByteRanges {
+    return windowed({
+      read: async (offset, length) => {
+        const { responseBody, response } = this.interpret(asObject((await entry.parse(this.file)).value));
+        return rangeOf(upToDamage(bodyPieces(responseBody, response?.headers)), offset, length);
+      },
+    });
+  }
+}
+
+/** The damage was reported when the file was loaded. */
+async function* upToDamage(pieces: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  try {
+    yield* pieces;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+  }
+}

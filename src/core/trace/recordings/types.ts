@@ -1,0 +1,40 @@
+import type { ByteRanges, Ending, Header, ResponseHead, Source } from "../types";
+
+/** One item of a recorder's list. It holds only its position, and is parsed anew whenever it is needed. */
+export interface Entry {
+  line: number;
+  /** Throws a UserError if the entry cannot be read. */
+  parse(file: ByteRanges): Promise<ParsedEntry>;
+}
+
+export interface ParsedEntry {
+  value: unknown;
+  /** The file stops inside the entry, and `value` is what came before. */
+  isCut: boolean;
+  /** For a body found in `value`, maps its lines to those of the file. */
+  locate(body: unknown): (bodyLine: number) => number;
+}
+
+/** Finds the entries of a file, in one pass. */
+export type Syntax = (source: Source) => AsyncIterable<Entry>;
+
+export interface StoredBody {
+  /** Text, a LongString, bytes, or the parsed JSON. */
+  content: unknown;
+  armour?: "base64" | "hex";
+}
+
+/** What every recorder keeps of an HTTP exchange, each under its own names. */
+export interface Recorded {
+  method: string;
+  url: string;
+  requestHeaders: Header[];
+  requestBody: StoredBody;
+  response?: ResponseHead;
+  responseBody: StoredBody;
+  /** Absent for an answer that was recorded to its end. */
+  ending?: Partial<Ending>;
+  startedAt?: string;
+  /** The recorder had to guess the body's character set. */
+  guessedCharset?: boolean;
+}

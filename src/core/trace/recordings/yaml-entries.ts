@@ -1,0 +1,78 @@
+import { YAMLException } from "js-yaml";
+import { asArray } from "../../json/values";
+import { UserError } from "../../util/errors";
+import { LineSplitter, refuseOversized } from "../lines";
+import type { ByteRanges, Source } from "../types";
+import type { Entry, ParsedEntry } from "./types";
+import { type Anchors, YamlDocument } from "./yaml";
+
+/** A line that begins at the margin, unless it is a comment or the last quote of a text. */
+const TOP_LEVEL = /^[\w-]/;
+
+/** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
+export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
+  const anchors: Anchors = new Map();
+  const ready: Entry[] = [];
+  let open: { line: number; start: number } | undefined;
+  let dash: string | undefined;
+  const close = (end: number): void => {
+    if (open) ready.push(new YamlEntry(open.line, open.start, end - open.start, end === source.size, anchors));
+    open = undefined;
+  };
+  const lines = new LineSplitter((text, start, _, line) => {
+    dash ??= /^ *- /.exec(text)?.[0];
+    const opensEntry = dash !== undefined && text.startsWith(dash);
+    if (opensEntry || TOP_LEVEL.test(text)) close(start);
+    if (opensEntry) open = { line, start };
+  });
+  for await (const piece of source.pieces()) {
+    lines.push(piece);
+    yield* ready.splice(0);
+  }
+  lines.end();
+  close(source.size);
+  yield* ready;
+}
+
+class YamlEntry implements Entry {
+  constructor(
+    readonly line: number,
+    private readonly offset: number,
+    private readonly length: number,
+    private readonly endsFile: boolean,
+    private readonly anchors: Anchors,
+  ) {}
+
+  async parse(file: ByteRanges): Promise<ParsedEntry> {
+    refuseOversized(this.length, this.line);
+    const text = (await file.read(this.offset, this.length)).toString();
+    let firstError: YAMLException | undefined;
+    for (const attempt of this.endsFile ? [text, ...mendedEnds(text)] : [text]) {
+      try {
+        return this.parsed(new YamlDocument(attempt, this.anchors), attempt !== text);
+      } catch (error) {
+        if (!(error instanceof YAMLException)) throw error;
+        firstError ??= error;
+      }
+    }
+    // The error's full message quotes the lines around, which may hold a key.
+    throw new UserError(`Its YAML breaks at line ${this.line + (firstError?.mark?.line ?? 0)}: ${firstError?.reason}.`);
+  }
+
+  private parsed(document: YamlDocument, isCut: boolean): ParsedEntry {
+    return {
+      value: asArray(document.value)[0],
+      isCut,
+      locate: (body) => {
+        const lines = document.linesOf(body);
+        return (bodyLine) => this.line + (lines[Math.min(bodyLine, lines.length) - 1] as number);
+      },
+    };
+  }
+}
+
+/** Ways to end a file that was cut inside a quoted text, an escape or a key. */
+function mendedEnds(text: string): string[] {
+  const whole = text.trimEnd().replace(/\\{1,2}\w{0,8}$/, "");
+  return [`${whole}'`, `${whole}"`, whole.slice(0, whole.lastIndexOf("\n") + 1)].filter(Boolean);
+}
