@@ -20,4 +20,16 @@ await Promise.all([
       js: '#!/usr/bin/env node\nimport { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);',
     },
   }),
+  build({ ...forNode, entryPoints: ["src/extension/main.ts"], outfile: "dist/extension.cjs", external: ["vscode"] }),
+  build({
+    ...shared,
+    entryPoints: [
+      { in: "src/webview/main.tsx", out: "panel" },
+      { in: "media/styles/panel.css", out: "panel" },
+    ],
+    outdir: "dist",
+    target: "chrome120",
+    loader: { ".ttf": "file" },
+    assetNames: "[name]",
+  }),
 ]);

@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { requestFileName } from "../core/trace/request-file";
-import { messageOf } from "../core/util/errors";
-import { openInput, readRequestInput } from "./input";
+import { openInput, readInput, readRequestInput } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 
 interface InspectFlags extends ReportFlags {
@@ -23,21 +21,12 @@ export function registerInspect(program: Command): void {
   });
 }
 
-async function inspectFile(file: string, givenRequest?: string, contextLength?: number): Promise<Inspection> {
-  const beside = requestFileName(file);
-  let request = givenRequest;
-  let requestProblem: string | undefined;
-  try {
-    if (beside && existsSync(beside)) request ??= await readRequestInput(beside);
-  } catch (error) {
-    requestProblem = messageOf(error);
-  }
+async function inspectFile(file: string, request?: string, contextLength?: number): Promise<Inspection> {
   const inspection = new Inspection({ request, contextLength });
-  if (requestProblem) inspection.skip(0, requestProblem);
-  try {
-    await inspection.load(await openInput(file));
-  } catch (error) {
-    inspection.error = messageOf(error);
-  }
+  await inspection.loadFile({
+    name: file,
+    open: () => openInput(file),
+    readNeighbour: async (name) => (existsSync(name) ? readInput(name) : undefined),
+  });
   return inspection;
 }

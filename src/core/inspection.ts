@@ -1,6 +1,8 @@
+import { basename } from "node:path";
 import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
 import { importerFor } from "./trace/importers";
+import { requestFileName, requestText } from "./trace/request-file";
 import type { ExchangeSink, ExchangeStart, Source, TraceSink } from "./trace/types";
 import { messageOf, UserError } from "./util/errors";
 
@@ -11,6 +13,14 @@ export interface InspectionOptions {
   request?: string;
   /** The model's context length in tokens. It overrides what a trace recorded. */
   contextLength?: number;
+}
+
+/** A trace that has a name, and so may have its request beside it. */
+export interface TraceFile {
+  name: string;
+  open(): Promise<Source>;
+  /** Undefined if there is no file of that name. */
+  readNeighbour(name: string): Promise<Uint8Array | undefined>;
 }
 
 export interface Skip {
@@ -31,7 +41,7 @@ export class Inspection implements TraceSink {
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
 
-  constructor(private readonly options: InspectionOptions = {}) {}
+  constructor(private options: InspectionOptions = {}) {}
 
   open(start: ExchangeStart): ExchangeSink {
     const { request, contextLength = start.contextLength } = this.options;
@@ -44,6 +54,24 @@ export class Inspection implements TraceSink {
 
   skip(line: number, reason: string): void {
     if (this.skippedCount++ < MAX_SKIPS_KEPT) this.skipped.push({ line, reason });
+  }
+
+  /** Like `load`, with `NAME.request.json` as the request unless the options give one. */
+  async loadFile(file: TraceFile, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
+    this.progress = 0;
+    const beside = this.options.request === undefined ? requestFileName(file.name) : undefined;
+    try {
+      const bytes = beside && (await file.readNeighbour(beside));
+      if (bytes) this.options = { ...this.options, request: requestText(bytes, basename(beside)) };
+    } catch (error) {
+      this.skip(0, `The request was not used. ${messageOf(error)}`);
+    }
+    try {
+      await this.load(await file.open(), signal, onProgress);
+    } catch (error) {
+      this.error = messageOf(error);
+      this.progress = undefined;
+    }
   }
 
   /** Never rejects: a failure is left in `error`. `onProgress` is called between pieces. */

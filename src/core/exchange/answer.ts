@@ -26,6 +26,10 @@ export class Answer {
     return [...this.choicesByIndex.values()].sort((a, b) => a.index - b.index);
   }
 
+  get choiceCount(): number {
+    return this.choicesByIndex.size;
+  }
+
   get allFinished(): boolean {
     for (const choice of this.choicesByIndex.values()) if (!choice.firstFinish) return false;
     return this.choicesByIndex.size > 0;

@@ -2,6 +2,7 @@ import { isObject, nestsTooDeeply, parseJson } from "../json/values";
 import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
 import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
 import { type RequestFacts, readRequest } from "../protocol/request";
+import type { ToolDefinition } from "../protocol/tools";
 import { maskRequest } from "../trace/credentials";
 import type { Ending, ExchangeStart, Frame, Loss, RequestRecord, ResponseHead } from "../trace/types";
 import { Answer } from "./answer";
@@ -21,8 +22,12 @@ export class Exchange implements DeltaSink {
   readonly request: RequestFacts | undefined;
   readonly startedAt: string | undefined;
   readonly line: number;
+  /** It is no answer of an API, only text that a model wrote. */
+  readonly isRawModelText: boolean;
   dialect: Dialect;
   contextLength: number | undefined;
+  /** The request's tools, or those that the user gave a trace without one. */
+  tools: readonly ToolDefinition[];
   response: ResponseHead | undefined;
   framing: Frame["framing"] | undefined;
   stream = false;
@@ -44,8 +49,10 @@ export class Exchange implements DeltaSink {
     const body = parseJson(this.sent?.body ?? "");
     this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body) : undefined;
     this.dialect = APIS[apiOfUrl(this.sent?.url ?? "") ?? apiOfRequest(this.request?.body ?? {}) ?? "chat"].dialect;
+    this.tools = this.request?.tools ?? [];
     this.startedAt = start.startedAt;
     this.line = start.line;
+    this.isRawModelText = start.rawModelText === true;
     this.contextLength = start.contextLength;
     this.losses = new Set(start.lost);
   }

@@ -3,8 +3,9 @@ import { Column } from "../util/column";
 import { TextBuffer } from "../util/text-buffer";
 
 export type OutputChannel = TextChannel | "arguments";
-/** Lanes that only give events their rows. `call` holds a call's name. */
-export type MarkChannel = "role" | "call" | "finish" | "usage" | "done" | "note" | "error" | "malformed" | "ignored";
+/** Lanes that only give events their rows. `call` holds a call's name; `markup` is text that our parsers held back. */
+export type MarkChannel =
+  "role" | "call" | "finish" | "usage" | "done" | "note" | "error" | "malformed" | "ignored" | "markup";
 export type Channel = OutputChannel | MarkChannel;
 
 /** One growing text, and the event at which each delta of it came. An event adds at most one delta to a lane. */

@@ -48,10 +48,8 @@ export function alternativesOf({ top }: Token): Token[] {
   return entries.map(readEntry).sort((a, b) => (b.logprob ?? -Infinity) - (a.logprob ?? -Infinity));
 }
 
-/** Every token in a payload of any API, with the index of its choice. */
-export function tokensIn(payload: JsonObject): { choice: number; token: Token }[] {
+/** Every token in a payload of any API. */
+export function tokensIn(payload: JsonObject): Token[] {
   const parts = asArray(payload.output).flatMap((item) => asArray(asObject(item).content));
-  return [payload, ...parts, ...asArray(payload.choices)]
-    .map(asObject)
-    .flatMap((holder) => readTokens(holder).map((token) => ({ choice: asInteger(holder.index) ?? 0, token })));
+  return [payload, ...parts, ...asArray(payload.choices)].map(asObject).flatMap(readTokens);
 }

@@ -6,14 +6,14 @@ import { hasWrongBody } from "./wholeness";
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
 
-const latest = new WeakMap<Exchange, { state: string; findings: Finding[] }>();
+const latest = new WeakMap<Exchange, { inputs: unknown[]; findings: Finding[] }>();
 
 /** The findings on all that has arrived, in order of event. */
 export function findingsOf(exchange: Exchange, muted: Muted = []): Finding[] {
-  const state = `${exchange.frames.count} ${exchange.ending?.outcome} ${exchange.contextLength}`;
+  const inputs = [exchange.frames.count, exchange.ending, exchange.contextLength, exchange.tools];
   let known = latest.get(exchange);
-  if (known?.state !== state) {
-    known = { state, findings: runRules(exchange) };
+  if (!known?.inputs.every((input, at) => input === inputs[at])) {
+    known = { inputs, findings: runRules(exchange) };
     latest.set(exchange, known);
   }
   return known.findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));

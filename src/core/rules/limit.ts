@@ -34,7 +34,9 @@ export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence
   }
   const together = `the ${choices.length} choices used ${counted(total, "token")} together`;
   if (total >= limit.tokens * choices.length) return compare(total / choices.length, limit, together, " for each");
-  const cutOthers = choices.filter((other) => other !== choice && other.firstFinish?.meaning === "length").length;
+  const cutOthers = choices.filter(
+    (other) => other.index !== choice.index && other.firstFinish?.meaning === "length",
+  ).length;
   if (total - cutOthers * limit.tokens < limit.tokens) return compare(0, limit, together, " for each");
   return { state: "unknown", reason: `${together}, and the trace does not say how many each used` };
 }

@@ -68,3 +68,9 @@ export function isWhole(choice: Choice, exchange: Exchange): boolean {
   if (!exchange.ending || hasGaps(exchange) || isCut(choice, exchange)) return false;
   return choice.firstFinish !== undefined || !(exchange.hasLost("ending") || exchange.hasLost("envelope"));
 }
+
+/** A cut can only have hit the last call; a gap, any. */
+export function isWholeCall(call: Call, choice: Choice, exchange: Exchange): boolean {
+  if (call === choice.calls.at(-1)) return isWhole(choice, exchange);
+  return exchange.ending !== undefined && !hasGaps(exchange);
+}

@@ -1,0 +1,40 @@
+// Installs, builds, and opens an editor with the extension on a sample.
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { startCodeServer, workbenchUrl } from "./rig/code-server.mjs";
+import { desktopEditor, hasScreen } from "./rig/programs.mjs";
+import { installPackages, npm, ROOT, Unavailable } from "./rig/system.mjs";
+
+const samples = join(ROOT, "media", "samples");
+const sample = join(samples, "tool-call.llmtrace");
+
+function launch(program, args) {
+  // A terminal inside VS Code may set this, and it would start the editor as plain Node.js.
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined };
+  spawn(program, args, { detached: true, stdio: "ignore", env })
+    .on("error", (error) => console.warn(error.message))
+    .unref();
+}
+
+async function startInBrowser() {
+  if (!npm("run", "package")) process.exit(1);
+  const server = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
+  const url = workbenchUrl(server.url, samples, { openFile: sample });
+  console.log(
+    `\nDeltascope is running in code-server. Open this address, and press Ctrl+C here to stop:\n\n  ${url}\n`,
+  );
+  if (hasScreen) launch(process.platform === "darwin" ? "open" : "xdg-open", [url]);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => server.stop());
+}
+
+installPackages();
+try {
+  const editor = await desktopEditor();
+  if (!editor) await startInBrowser();
+  else if (npm("run", "build")) launch(editor, [`--extensionDevelopmentPath=${ROOT}`, "--new-window", samples, sample]);
+  else process.exitCode = 1;
+} catch (error) {
+  if (!(error instanceof Unavailable)) throw error;
+  console.error(`No editor could be had: neither VS Code nor its stand-in. ${error.message}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,25 @@
+import { JsonTree } from "../json/tree";
+
+export function promptBody(model: string, prompt: string): string {
+  const body = {
+    model,
+    messages: [{ role: "user", content: prompt }],
+    stream: true,
+    stream_options: { include_usage: true },
+  };
+  return JSON.stringify(body, null, 2);
+}
+
+/** Sets one top-level member of a JSON object's text, and leaves every other character as it was written. */
+export function withMember(body: string, name: string, value: unknown): string {
+  const tree = new JsonTree(body).update();
+  const json = JSON.stringify(value);
+  const count = tree.countAt(body.length);
+  // Of two members with one name, the last counts.
+  for (let id = count - 1; id > 0; id--) {
+    const { depth, key, start, end } = tree.node(id);
+    if (depth === 1 && key === name) return body.slice(0, start) + json + body.slice(end);
+  }
+  const inside = tree.node(0).start + 1;
+  return `${body.slice(0, inside)}${JSON.stringify(name)}: ${json}${count > 1 ? "," : ""}${body.slice(inside)}`;
+}

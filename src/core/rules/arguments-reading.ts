@@ -1,0 +1,84 @@
+import type { Call } from "../exchange/call";
+import type { Lane } from "../exchange/lane";
+import { JsonScanner, scanned } from "../json/scanner";
+import { NO_NODE } from "../json/tree";
+
+/** What is wrong with a finished call's arguments, and the JSON object that was plainly meant, if one was. */
+export type ArgumentsReading =
+  | { kind: "sound" | "empty" | "double-encoded"; meant: string }
+  | { kind: "resent"; meant: string; start: number; isCumulative: boolean }
+  | { kind: "incomplete" | "invalid" | "not-object"; meant?: string };
+
+/** Each try costs a pass over the text, and a resend is found in the first few. */
+const MAX_RESEND_TRIES = 32;
+const OPENING_CHARACTERS = 16;
+
+const readings = new WeakMap<Call, ArgumentsReading>();
+
+/** Only for a call that can no longer grow. */
+export function readArguments(call: Call): ArgumentsReading {
+  const reading = readings.get(call) ?? read(call);
+  readings.set(call, reading);
+  return reading;
+}
+
+export function isObjectText(text: string): boolean {
+  return /^\s*\{/.test(text) && scanned(text).status === "complete";
+}
+
+function read(call: Call): ArgumentsReading {
+  const text = call.args.text.toString();
+  const { status } = call.json;
+  if (status === "empty") return { kind: "empty", meant: "{}" };
+  if (status === "complete") {
+    if (/^\s*\{/.test(text)) return { kind: "sound", meant: text };
+    const inner: unknown = /^\s*"/.test(text) && JSON.parse(text);
+    return typeof inner === "string" && isObjectText(inner)
+      ? { kind: "double-encoded", meant: inner }
+      : { kind: "not-object" };
+  }
+  const resent = findCumulative(call.args) ?? findRestart(call.args);
+  if (resent) return resent;
+  const meant = status === "open" ? text + closersOf(call) : text.slice(0, new JsonScanner().scan(text));
+  // A second value behind the first may be a second call, so neither is plainly the one meant.
+  const isPlain = isObjectText(meant) && !/^[\s,]*["{]/.test(text.slice(meant.length));
+  return { kind: status === "open" ? "incomplete" : "invalid", meant: isPlain ? meant : undefined };
+}
+
+function findCumulative(args: Lane): ArgumentsReading | undefined {
+  let last = args.textOf(0);
+  for (let delta = 1; delta < args.deltaCount; delta++) {
+    const next = args.textOf(delta);
+    if (!next.startsWith(last)) return undefined;
+    last = next;
+  }
+  return isObjectText(last) ? { kind: "resent", meant: last, start: args.startOf(1), isCumulative: true } : undefined;
+}
+
+/** A fragment at which the arguments start over. */
+function findRestart(args: Lane): ArgumentsReading | undefined {
+  const squeeze = (text: string): string => text.replace(/\s+/g, "");
+  const all = squeeze(args.text.toString());
+  let length = 0;
+  for (let delta = 1, tries = 0; delta < args.deltaCount && tries < MAX_RESEND_TRIES; delta++) {
+    length += squeeze(args.textOf(delta - 1)).length;
+    const followsEmptyObject = length === 2 && all.startsWith("{}");
+    if (!followsEmptyObject && !all.startsWith(all.slice(0, Math.min(length, OPENING_CHARACTERS)), length)) continue;
+    tries++;
+    const start = args.startOf(delta);
+    const meant = args.text.slice(start);
+    if ((followsEmptyObject || all.startsWith(all.slice(0, length), length)) && isObjectText(meant)) {
+      return { kind: "resent", meant, start, isCumulative: false };
+    }
+  }
+  return undefined;
+}
+
+function closersOf({ tree, args }: Call): string {
+  let closers = "";
+  for (let id = tree.openNodeAt(args.text.length); id !== NO_NODE; id = tree.node(id).parent) {
+    const { kind } = tree.node(id);
+    closers += kind === "object" ? "}" : kind === "array" ? "]" : "";
+  }
+  return closers;
+}

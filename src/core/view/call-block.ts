@@ -1,0 +1,62 @@
+import type { Call } from "../exchange/call";
+import { describeFault } from "../json/scanner";
+import { formatPath, NO_NODE } from "../json/tree";
+import { argumentCheckOf } from "../rules/argument-checks";
+import { clipped, grouped } from "../util/words";
+import { type Subject, spread } from "./subject";
+import { textWindow } from "./text-window";
+import type { CallBlock, CallDetail, Highlight } from "./types";
+import { valueTree } from "./value-tree";
+
+const GROWTH_POINTS = 120;
+const PATH_STEPS = 16;
+
+export function callBlock(subject: Subject, call: Call, event: number, reach: number, isDetailed: boolean): CallBlock {
+  const { args, position, name, id } = call;
+  const fault = call.takesJson ? call.json.fault : undefined;
+  const highlights: Highlight[] = fault ? [{ start: fault.offset, end: fault.offset + 1, kind: "error" }] : [];
+  const window = textWindow(subject, args, event, reach, highlights);
+  return {
+    ...window,
+    position,
+    event: call.event,
+    name: clipped(name, 200),
+    id: clipped(id, 200),
+    fault: fault && {
+      event: args.eventHolding(fault.offset),
+      offset: fault.offset,
+      message: `Not JSON from character ${grouped(fault.offset + 1)}: ${describeFault(fault)}`,
+    },
+    state: stateAt(call, window.length),
+    detail: isDetailed ? detailAt(subject, call, window.length) : undefined,
+  };
+}
+
+function stateAt(call: Call, length: number): string {
+  if (!call.takesJson) return "free text";
+  const { fault, status } = call.json;
+  if (fault && fault.offset < length) return "not JSON";
+  if (length === call.args.text.length && status === "complete") return "complete";
+  if (call.tree.countAt(length) === 0) return "no value yet";
+  return call.tree.isClosedAt(0, length) ? "complete" : "unfinished";
+}
+
+function detailAt({ exchange }: Subject, call: Call, length: number): CallDetail {
+  const { args } = call;
+  const growth = spread(args.deltaCount, GROWTH_POINTS).map((delta) => ({
+    event: delta > 0 ? args.eventOf(delta - 1) : call.event,
+    delta,
+    length: args.startOf(delta),
+  }));
+  if (!call.takesJson) return { tree: [], growth, isChecked: false };
+  const validLength = Math.min(length, call.json.fault?.offset ?? length);
+  const check = argumentCheckOf(call, exchange);
+  const open = validLength === length ? call.tree.openNodeAt(length) : NO_NODE;
+  const path = open === NO_NODE ? undefined : call.tree.pathOf(open);
+  return {
+    tree: valueTree(call, validLength, check),
+    path: path && clipped(formatPath(path.slice(0, PATH_STEPS)) + (path.length > PATH_STEPS ? "…" : ""), 200),
+    growth,
+    isChecked: check !== undefined,
+  };
+}

@@ -1,0 +1,76 @@
+import type { Exchange } from "../exchange/exchange";
+import { CULPRIT_WORDS, type Finding, finishEvent, SEVERITIES } from "../rules/rule";
+import { judgeFinish } from "../rules/verdict";
+import type { Loss } from "../trace/types";
+import { clipped } from "../util/words";
+import type { Subject } from "./subject";
+import { timingOf } from "./timing";
+import type { ExchangeRow, FindingView, Overview } from "./types";
+
+const SHOWN_FINDINGS = 200;
+const SHOWN_CHOICES = 256;
+
+const LOSS_NOTES: readonly [Loss, string][] = [
+  ["events", "Some events are missing from this trace, so its output is not judged as a whole."],
+  ["envelope", "This form keeps no ids, finish reason or usage."],
+];
+
+export function overviewOf({ exchange, answer, findings }: Subject): Omit<Overview, "parserWarnings"> {
+  const { dialect, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
+  return {
+    api: dialect.api,
+    model: modelOf(exchange),
+    status: response?.status,
+    host: sent?.url && URL.canParse(sent.url) ? new URL(sent.url).host : undefined,
+    eventCount: frames.count,
+    isOpen: !ending,
+    notes: notesOn(exchange),
+    timing: timingOf(exchange),
+    tokens: lastUsage?.completion,
+    limit: answer.choiceCount === 1 ? request?.limit?.tokens : undefined,
+    contextLength,
+    hasProbabilities: exchange.answer.choices.some(({ tokenLog }) => tokenLog.scored > 0),
+    isRawModelText: exchange.isRawModelText,
+    verdicts: answer.choices.slice(0, SHOWN_CHOICES).map((choice) => ({
+      ...judgeFinish(choice, exchange),
+      choice: choice.index,
+      event: finishEvent(choice, exchange),
+    })),
+    findings: findings.slice(0, SHOWN_FINDINGS).map(findingView),
+    findingCount: findings.length,
+  };
+}
+
+export function exchangeRow(exchange: Exchange, index: number, findings: readonly Finding[]): ExchangeRow {
+  const { dialect, response, answer, lastUsage, request } = exchange;
+  const finishes = new Set(answer.choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
+  return {
+    index,
+    api: dialect.api,
+    model: modelOf(exchange),
+    status: response?.status,
+    finish: clipped([...finishes].join(", "), 60),
+    tokens: lastUsage?.completion,
+    prompt: clipped(request?.lastUserText || request?.prompts[0] || "", 200),
+    findingCount: findings.length,
+    rules: [...new Set(findings.map(({ rule }) => rule.id))],
+    worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),
+  };
+}
+
+function modelOf({ model, request }: Exchange): string {
+  return clipped(model || request?.model || "", 200);
+}
+
+function notesOn(exchange: Exchange): string[] {
+  const { outcome, message } = exchange.ending ?? {};
+  const notes = LOSS_NOTES.filter(([loss]) => exchange.hasLost(loss)).map(([, note]) => note);
+  if (outcome === "cancelled") notes.push("The request was cancelled. All that had arrived is here.");
+  if (outcome === "unrecorded") notes.push(message ?? "The trace stops before the answer had ended.");
+  return notes;
+}
+
+function findingView({ rule, severity, event, choice, message, culprit, advice }: Finding): FindingView {
+  const { id, summary, breaks } = rule;
+  return { rule: id, severity, event, choice, summary, message, blame: CULPRIT_WORDS[culprit], breaks, advice };
+}

@@ -1,0 +1,43 @@
+import type { Exchange } from "../exchange/exchange";
+import { historyCallCount, type RequestFacts } from "../protocol/request";
+import { clipped, grouped } from "../util/words";
+import type { RequestView } from "./types";
+
+const SHOWN_CHARACTERS = 100_000;
+
+export function requestView({ sent, request, response }: Exchange, tools: RequestView["tools"]): RequestView {
+  // A body on one line is laid out; one that someone has formatted is left as it was.
+  const isOneLine = request && !sent?.body?.trim().includes("\n");
+  const body = isOneLine ? JSON.stringify(request.body, null, 2) : sent?.body;
+  return {
+    line: sent?.url && `${sent.method ?? "POST"} ${sent.url}`,
+    headers: sent?.headers ?? [],
+    body: body && clipped(body, SHOWN_CHARACTERS),
+    isClipped: (body?.length ?? 0) > SHOWN_CHARACTERS,
+    facts: request ? factsOf(request) : [],
+    tools,
+    status: response?.status,
+    responseHeaders: response?.headers ?? [],
+  };
+}
+
+function factsOf({
+  model,
+  stream,
+  limit,
+  n,
+  promptCount,
+  tools,
+  toolChoice,
+  body,
+}: RequestFacts): RequestView["facts"] {
+  const facts: [string, string | false][] = [
+    ["Model", model !== "" && clipped(model, 200)],
+    ["Streamed", stream ? "yes" : "no"],
+    ["Token limit", limit ? `${grouped(limit.tokens)} (${limit.field})` : "none set"],
+    ["Choices", n * promptCount > 1 && grouped(n * promptCount)],
+    ["Tool choice", tools.length > 0 && [toolChoice.mode, toolChoice.names?.join(", ")].filter(Boolean).join(": ")],
+    ["Tool calls in the history", tools.length > 0 && grouped(historyCallCount(body))],
+  ];
+  return facts.filter((fact): fact is [string, string] => fact[1] !== false);
+}

@@ -1,0 +1,71 @@
+import type { Choice } from "../exchange/choice";
+import { recoveredCalls } from "../rules/recovery";
+import { messageOf } from "../util/errors";
+import { clipped } from "../util/words";
+import { callBlock } from "./call-block";
+import { frameView } from "./frame";
+import { mainLane, type Subject } from "./subject";
+import { textWindow } from "./text-window";
+import type { Step } from "./types";
+
+/** Deltas shown on each side of the cursor: more in the lane being written. */
+const REACH = { active: 200, idle: 60 };
+const CALLS_ON_EACH_SIDE = 4;
+const DETAILED_CALLS = 4;
+const RECOVERED_CHARACTERS = 4000;
+
+/** `choiceIndex` pins a choice; without it, the one that the event belongs to is shown. */
+export async function stepAt(subject: Subject, event: number, choiceIndex?: number): Promise<Step> {
+  const { exchange, answer } = subject;
+  const choice = answer.findChoice(choiceIndex ?? mainLane(answer, event)?.choice ?? -1) ?? answer.choices[0];
+  const wire = choice && answer === exchange.answer ? choice : undefined;
+  return {
+    event,
+    time: exchange.frames.time(event),
+    choice: choice?.index,
+    ...(choice ? messageAt(subject, choice, event) : { texts: [], calls: [] }),
+    recovered: (wire ? (recoveredCalls(wire, exchange) ?? []) : [])
+      .filter(({ how }) => how !== "")
+      .slice(0, 2 * CALLS_ON_EACH_SIDE)
+      .map((call) => ({ ...call, arguments: clipped(call.arguments, RECOVERED_CHARACTERS) })),
+    frame: event > 0 ? await frameView(subject, event).catch(messageOf) : undefined,
+  };
+}
+
+function messageAt(
+  subject: Subject,
+  { texts, calls, index }: Choice,
+  event: number,
+): Pick<Step, "texts" | "calls" | "callsBefore" | "callsAfter"> {
+  const written = subject.answer.lanesAt(event).filter((lane) => lane.choice === index);
+  const writtenCall = written.find(({ channel }) => channel === "arguments" || channel === "call")?.source;
+  const focus =
+    typeof writtenCall === "number"
+      ? writtenCall
+      : Math.max(
+          0,
+          calls.findLastIndex((call) => call.event <= event),
+        );
+  const first = Math.max(0, focus - CALLS_ON_EACH_SIDE);
+  const end = focus + CALLS_ON_EACH_SIDE + 1;
+  const [before, after] = [calls[first - 1], calls[end]];
+  return {
+    texts: texts.map((lane) => ({
+      ...textWindow(subject, lane, event, written.includes(lane) ? REACH.active : REACH.idle),
+      channel: lane.channel,
+      field: String(lane.source),
+    })),
+    calls: calls.slice(first, end).map((call) => {
+      const isFocus = call.position === focus;
+      return callBlock(
+        subject,
+        call,
+        event,
+        isFocus ? REACH.active : REACH.idle / 4,
+        isFocus || calls.length <= DETAILED_CALLS,
+      );
+    }),
+    callsBefore: before && { count: first, event: before.event },
+    callsAfter: after && { count: calls.length - end, event: after.event },
+  };
+}

@@ -1,0 +1,49 @@
+import type { Answer } from "../exchange/answer";
+import type { Exchange } from "../exchange/exchange";
+import type { Channel, Lane } from "../exchange/lane";
+import type { Finding } from "../rules/rule";
+
+/** What a view is made from: an exchange, and either the wire's answer or our parse of it. */
+export interface Subject {
+  exchange: Exchange;
+  answer: Answer;
+  findings: readonly Finding[];
+}
+
+const BY_IMPORTANCE: readonly Channel[] = [
+  "error",
+  "malformed",
+  "call",
+  "arguments",
+  "content",
+  "reasoning",
+  "refusal",
+  "markup",
+  "finish",
+  "role",
+  "usage",
+  "done",
+  "note",
+  "ignored",
+];
+
+export function byImportance(a: Lane, b: Lane): number {
+  return BY_IMPORTANCE.indexOf(a.channel) - BY_IMPORTANCE.indexOf(b.channel);
+}
+
+/** The lane that gives an event its colour. */
+export function mainLane(answer: Answer, event: number): Lane | undefined {
+  return answer.lanesAt(event).sort(byImportance)[0];
+}
+
+export function labelOf({ channel, source, choice }: Lane, answer: Answer): string {
+  const name =
+    channel === "call" || channel === "arguments" ? `call ${source}` : channel === "note" ? "event" : channel;
+  return answer.choiceCount > 1 && choice !== undefined ? `${choice}: ${name}` : name;
+}
+
+/** `count` positions spread evenly from 0 to `last`, or all of them if there are fewer. */
+export function spread(last: number, count: number): number[] {
+  const steps = Math.min(last, count - 1);
+  return Array.from({ length: steps + 1 }, (_, step) => (steps === 0 ? 0 : Math.round((step * last) / steps)));
+}

@@ -1,0 +1,219 @@
+/** All that the panel is ever told. Every list is a window, so no message grows with the trace. */
+
+import type { Channel } from "../exchange/lane";
+import type { Skip } from "../inspection";
+import type { JsonKind } from "../json/scanner";
+import type { ParserChoice } from "../parsers/types";
+import type { Api } from "../protocol/deltas";
+import type { RecoveredCall } from "../rules/recovery";
+import type { Severity } from "../rules/rule";
+import type { Verdict } from "../rules/verdict";
+import type { Header } from "../trace/types";
+import type { Timing } from "./timing";
+
+/** Which exchange to show, and whether as the wire had it or as our parsers read it. */
+export interface Target {
+  /** `lab` is the stream that the parser lab made. */
+  exchange: number | "lab";
+  parsers?: ParserChoice;
+}
+
+export interface Page<Row> {
+  total: number;
+  start: number;
+  rows: Row[];
+}
+
+export interface TraceSummary {
+  form: string;
+  progress?: number;
+  error?: string;
+  skipped: Skip[];
+  skippedCount: number;
+  exchangeCount: number;
+  /** The first exchange with an error or a warning, or else the first. */
+  firstOfInterest: number;
+  /** For a paste of raw model text, the parsers that fit it. */
+  suggestedParsers?: ParserChoice;
+}
+
+export interface ExchangeRow {
+  index: number;
+  api: Api;
+  model: string;
+  status?: number;
+  finish: string;
+  tokens?: number;
+  prompt: string;
+  findingCount: number;
+  rules: string[];
+  worst?: Severity;
+}
+
+export interface FindingView {
+  rule: string;
+  severity: Severity;
+  event: number;
+  choice?: number;
+  summary: string;
+  message: string;
+  blame: string;
+  breaks: string;
+  advice: string;
+}
+
+export interface Overview {
+  api: Api;
+  model: string;
+  status?: number;
+  host?: string;
+  eventCount: number;
+  /** Events may still come. */
+  isOpen: boolean;
+  /** How it ended or what its form has lost, where the user should know. */
+  notes: string[];
+  timing?: Timing;
+  tokens?: number;
+  limit?: number;
+  contextLength?: number;
+  hasProbabilities: boolean;
+  isRawModelText: boolean;
+  verdicts: (Verdict & { choice: number; event: number })[];
+  findings: FindingView[];
+  findingCount: number;
+  parserWarnings: { event: number; message: string }[];
+}
+
+export interface EventRow {
+  event: number;
+  gap?: number;
+  /** Empty for a frame that says nothing. */
+  parts: { channel: Channel; label: string; text: string }[];
+  severity?: Severity;
+}
+
+export interface TimelineCell {
+  /** The first event that it stands for. */
+  event: number;
+  channel?: Channel;
+}
+
+export interface Chip {
+  event: number;
+  /** Where its text starts in the lane. */
+  offset: number;
+  text: string;
+  /** Characters of this delta left out before and after `text`. */
+  omitted?: [number, number];
+  gap?: number;
+  tokens?: number;
+  probability?: number;
+}
+
+export interface Highlight {
+  start: number;
+  end: number;
+  kind: Severity | Channel;
+}
+
+/** Deltas left out on one side of a window, and the event of the nearest. */
+export interface Elided {
+  count: number;
+  event: number;
+}
+
+export interface TextWindow {
+  lane: number;
+  /** Up to the cursor. */
+  deltaCount: number;
+  length: number;
+  chips: Chip[];
+  before?: Elided;
+  after?: Elided;
+  highlights: Highlight[];
+}
+
+export interface TextBlock extends TextWindow {
+  channel: Channel;
+  field: string;
+}
+
+export type TreeRow =
+  | { kind: JsonKind; depth: number; key?: string; text: string; isOpen: boolean; problems: string[] }
+  | { kind: "elided"; depth: number; count: number }
+  | { kind: "missing"; depth: number; key: string };
+
+export interface CallDetail {
+  tree: TreeRow[];
+  /** The JSON path being written at the cursor. */
+  path?: string;
+  /** The length of the arguments after some of their deltas, the first and the last included. */
+  growth: { event: number; delta: number; length: number }[];
+  /** Whether a schema judged the values. */
+  isChecked: boolean;
+}
+
+export interface CallBlock extends TextWindow {
+  position: number;
+  event: number;
+  name: string;
+  id: string;
+  /** The first character that is not JSON. */
+  fault?: { event: number; offset: number; message: string };
+  /** The state of the arguments at the cursor, in words. */
+  state: string;
+  /** Left out for the less relevant of many calls. */
+  detail?: CallDetail;
+}
+
+export interface TokenView {
+  text?: string;
+  id?: number;
+  probability?: number;
+}
+
+export interface FrameView {
+  text: string;
+  highlights: Highlight[];
+  offset: number;
+  length: number;
+  isClipped: boolean;
+  line: number;
+  gap?: number;
+  tokenCount: number;
+  tokens: (TokenView & { alternatives: TokenView[] })[];
+}
+
+/** Everything at one position of the cursor. */
+export interface Step {
+  event: number;
+  time?: number;
+  choice?: number;
+  texts: TextBlock[];
+  calls: CallBlock[];
+  callsBefore?: Elided;
+  callsAfter?: Elided;
+  recovered: RecoveredCall[];
+  /** A message in place of the frame where it can no longer be read. */
+  frame?: FrameView | string;
+}
+
+export interface RequestView {
+  line?: string;
+  headers: Header[];
+  body?: string;
+  isClipped: boolean;
+  facts: [label: string, value: string][];
+  tools: { name: string; problems: { severity: Severity; rule: string; message: string }[] }[];
+  status?: number;
+  responseHeaders: Header[];
+}
+
+export interface GapsView {
+  median?: number;
+  p95?: number;
+  /** The longest gaps after the first event, longest first. */
+  longest: { event: number; gap: number }[];
+  /** The longest gap in each run of events. */
+  bars: { event: number; gap: number; channel?: Channel }[];
+}

@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+import { Inspection } from "../../core/inspection";
+
+/** The panel redraws at most this often while events pour in. */
+const REFRESH_MS = 50;
+
+/** A trace that is open in a panel: a file, a paste or a live exchange. */
+export class TraceDocument implements vscode.CustomDocument {
+  inspection = new Inspection();
+  /** Ends the loading or the request in progress. */
+  work: AbortController | undefined;
+  /** Where the trace's lines can be shown, and how many lines of that document come before them. */
+  origin: { uri: vscode.Uri; linesBefore: number } | undefined;
+  readonly subscriptions: vscode.Disposable[] = [];
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChange: vscode.Event<void> = this.changes.event;
+  private refresh: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly uri: vscode.Uri,
+    /** It lies among the recent exchanges, which are pruned, so it is worth saving elsewhere. */
+    readonly isTemporary = false,
+  ) {}
+
+  /** Runs what fills the document, in place of whatever was filling it. */
+  async fill(inspection: Inspection, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    this.work?.abort();
+    const controller = new AbortController();
+    this.work = controller;
+    this.inspection = inspection;
+    try {
+      await work(controller.signal);
+    } finally {
+      if (this.work === controller) this.work = undefined;
+      this.changed();
+    }
+  }
+
+  changed(): void {
+    this.refresh ??= setTimeout(() => {
+      this.refresh = undefined;
+      this.changes.fire();
+    }, REFRESH_MS);
+  }
+
+  dispose(): void {
+    this.work?.abort();
+    for (const subscription of [...this.subscriptions, this.changes]) subscription.dispose();
+  }
+}

@@ -1,0 +1,52 @@
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import { Inspection, type TraceFile } from "../../core/inspection";
+import { requestFileName } from "../../core/trace/request-file";
+import { fileSource, memorySource } from "../../core/trace/sources";
+import type { Source } from "../../core/trace/types";
+import type { TraceDocument } from "./document";
+
+/** A file that is being written changes many times a second. */
+const RELOAD_DELAY_MS = 300;
+
+/** Loads a document from its file, and again whenever the file or the request beside it changes. */
+export function followFile(document: TraceDocument): void {
+  const { uri } = document;
+  const load = (): Promise<void> => {
+    const inspection = new Inspection();
+    return document.fill(inspection, (signal) =>
+      inspection.loadFile(traceFileAt(uri), signal, () => document.changed()),
+    );
+  };
+  let timer: NodeJS.Timeout | undefined;
+  const reload = (changed: vscode.Uri): void => {
+    if (changed.path !== uri.path && changed.path !== requestFileName(uri.path)) return;
+    timer ??= setTimeout(async () => {
+      timer = undefined;
+      await load();
+    }, RELOAD_DELAY_MS);
+  };
+  // A name may hold glob characters, so the whole folder is watched.
+  const watcher = vscode.workspace.createFileSystemWatcher(
+    new vscode.RelativePattern(uri.with({ path: posix.dirname(uri.path) }), "*"),
+  );
+  document.subscriptions.push(watcher, watcher.onDidChange(reload), watcher.onDidCreate(reload), {
+    dispose: () => clearTimeout(timer),
+  });
+  document.origin = { uri, linesBefore: 0 };
+  void load();
+}
+
+export function traceFileAt(uri: vscode.Uri): TraceFile {
+  return {
+    name: uri.path,
+    open: () => openUri(uri),
+    readNeighbour: async (path) => vscode.workspace.fs.readFile(uri.with({ path })).then(undefined, () => undefined),
+  };
+}
+
+async function openUri(uri: vscode.Uri): Promise<Source> {
+  return uri.scheme === "file"
+    ? fileSource(uri.fsPath)
+    : memorySource(uri.path, Buffer.from(await vscode.workspace.fs.readFile(uri)));
+}

@@ -1,0 +1,35 @@
+import * as vscode from "vscode";
+import { baseUrl } from "../../core/net/endpoint";
+
+/** API keys, each tied to the origin that it was entered for. */
+export class Keys {
+  constructor(private readonly secrets: vscode.SecretStorage) {}
+
+  /** Empty where the user said that the origin needs none; undefined where they were never asked. */
+  async get(url: string): Promise<string | undefined> {
+    const stored = await this.secrets.get(secretName(url));
+    return stored === undefined ? undefined : JSON.parse(stored);
+  }
+
+  async store(url: string, key: string): Promise<void> {
+    // As JSON, so that "no key" is not an empty secret.
+    await this.secrets.store(secretName(url), JSON.stringify(key));
+  }
+
+  /** Undefined if the user backs out. */
+  async ask(url: string): Promise<string | undefined> {
+    const key = await vscode.window.showInputBox({
+      title: `API Key for ${baseUrl(url).origin}`,
+      prompt: "Kept in the editor's secret storage, and sent to this origin only.",
+      placeHolder: "Leave empty if the server needs none",
+      password: true,
+      ignoreFocusOut: true,
+    });
+    if (key !== undefined) await this.store(url, key.trim());
+    return key?.trim();
+  }
+}
+
+function secretName(url: string): string {
+  return `key ${baseUrl(url).origin}`;
+}

@@ -1,0 +1,47 @@
+import * as vscode from "vscode";
+
+export interface Pick<Value> extends vscode.QuickPickItem {
+  value: Value;
+}
+
+interface PickOptions<Value> {
+  title: string;
+  placeholder: string;
+  items: Pick<Value>[];
+  /** The item that stands for whatever the user has typed. */
+  typed(text: string): Pick<Value>;
+}
+
+/** A list to choose from that also takes free text. Undefined if the user backs out. */
+export function pickOrType<Value>({
+  title,
+  placeholder,
+  items,
+  typed,
+}: PickOptions<Value>): Promise<Value | undefined> {
+  const pick = vscode.window.createQuickPick<Pick<Value>>();
+  Object.assign(pick, { title, placeholder, items, ignoreFocusOut: true });
+  const withTyped = (text: string): Pick<Value>[] =>
+    text.trim() === "" || items.some(({ label }) => label === text)
+      ? items
+      : [...items, { ...typed(text), alwaysShow: true }];
+  pick.onDidChangeValue((text) => {
+    pick.items = withTyped(text);
+  });
+  return new Promise((resolve) => {
+    pick.onDidAccept(() => {
+      // In a remote window, Enter can overtake the list that the last keystroke asked for.
+      const selected = pick.selectedItems[0];
+      const chosen =
+        selected && items.includes(selected) ? selected : pick.value.trim() !== "" ? typed(pick.value) : undefined;
+      if (!chosen) return;
+      resolve(chosen.value);
+      pick.hide();
+    });
+    pick.onDidHide(() => {
+      resolve(undefined);
+      pick.dispose();
+    });
+    pick.show();
+  });
+}

@@ -1,0 +1,83 @@
+import type { JSX } from "preact";
+import { duration, grouped } from "../core/util/words";
+import type { DocumentInfo } from "../core/view/host";
+import type { Overview } from "../core/view/types";
+import { host } from "./host";
+import { Button, Icon } from "./parts/controls";
+import { tab } from "./state";
+import type { Stepper } from "./stepper";
+
+const ROUTES = { chat: "chat/completions", completions: "completions", responses: "responses" } as const;
+const VERDICT_ORDER = ["wrong", "pending", "unclear", "right"] as const;
+const VERDICT_ICONS = {
+  wrong: "error",
+  pending: "loading codicon-modifier-spin",
+  unclear: "question",
+  right: "check",
+} as const;
+
+export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
+  const { api, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
+  return (
+    <header class="bar summary">
+      <div class="facts-line">
+        <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
+        {model && <strong class="model">{model}</strong>}
+        {(status ?? server) !== undefined && (
+          <span class={(status ?? 0) >= 300 ? "is-error" : "muted"}>
+            {[status, server].filter(Boolean).join(" · ")}
+          </span>
+        )}
+        {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
+        {timing?.tokensPerSecond !== undefined && (
+          <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
+        )}
+        {tokens !== undefined && (
+          <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
+        )}
+      </div>
+      <div class="group actions">
+        <VerdictBadge stepper={stepper} />
+        {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}
+        {info.canSave && !info.canCancel && (
+          <Button label="Save…" title="Save as .llmtrace" onClick={() => host.save()} />
+        )}
+      </div>
+    </header>
+  );
+}
+
+function Figure({ before, value, after }: { before?: string; value: string; after?: string }): JSX.Element {
+  return (
+    <span class="muted">
+      {before} <span class="figure">{value}</span> {after}
+    </span>
+  );
+}
+
+/** Of several choices, the one most in need of a look. */
+function VerdictBadge({ stepper }: { stepper: Stepper }): JSX.Element | null {
+  const { verdicts } = stepper.overview;
+  const [verdict] = VERDICT_ORDER.flatMap((status) => verdicts.filter((each) => each.status === status));
+  if (!verdict) return null;
+  const show = (): void => {
+    stepper.seek(verdict.event);
+    tab.value = "Stream";
+  };
+  return (
+    <button
+      type="button"
+      class={`badge is-${verdict.status}`}
+      title={verdict.explanation.replaceAll("`", "")}
+      onClick={show}
+    >
+      <Icon name={VERDICT_ICONS[verdict.status]} />
+      <span>{badgeText(verdict)}</span>
+    </button>
+  );
+}
+
+function badgeText({ status, said, expected }: Overview["verdicts"][number]): string {
+  if (status === "pending") return "reading";
+  return `finish: ${said ?? "none"}${status === "wrong" ? `, expected ${expected}` : ""}`;
+}

@@ -1,0 +1,23 @@
+import { effect, type Signal, signal } from "@preact/signals";
+import type { ParserChoice } from "../core/parsers/types";
+import { editor } from "./host";
+
+export type Tab = "Stream" | "Request" | "Timing";
+export type ColourBy = "channel" | "latency" | "probability";
+
+/** Undefined until the user moves it; `end` follows a live stream. */
+export type Position = number | "end" | undefined;
+
+/** A hidden panel is thrown away, and so is every panel when the window reloads. */
+export function remembered<Value>(name: string, initial: Value): Signal<Value> {
+  const value = signal((editor.getState()?.[name] as Value | undefined) ?? initial);
+  effect(() => editor.setState({ ...editor.getState(), [name]: value.value }));
+  return value;
+}
+
+export const tab = remembered<Tab>("tab", "Stream");
+export const exchange = remembered<number | undefined>("exchange", undefined);
+export const position = remembered<Position>("position", undefined);
+export const parsers = remembered<ParserChoice | undefined>("parsers", undefined);
+export const colourBy = remembered<ColourBy>("colourBy", "channel");
+export const speed = remembered("speed", 1);

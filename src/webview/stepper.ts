@@ -1,0 +1,91 @@
+import type { Signal } from "@preact/signals";
+import { useEffect, useState } from "preact/hooks";
+import type { Overview, Target } from "../core/view/types";
+import { host } from "./host";
+import { type Position, speed } from "./state";
+
+const TICK_MS = 25;
+/** The pace of a trace that has no times. */
+const MS_PER_EVENT = 120;
+
+/** The one cursor that drives every pane. */
+export interface Stepper {
+  target: Target;
+  overview: Overview;
+  event: number;
+  filter: string;
+  isPlaying: boolean;
+  setFilter(filter: string): void;
+  seek(event: number): void;
+  /** Moves by rows of the event list, so within the filter. */
+  move(rows: number): void;
+  togglePlay(): void;
+  /** Goes round from the last finding to the first. */
+  toFinding(direction: 1 | -1): void;
+}
+
+export function useStepper(target: Target, overview: Overview, position: Signal<Position>, isLoading = false): Stepper {
+  const [filter, setFilter] = useState("");
+  const [isPlaying, setPlaying] = useState(false);
+  const { eventCount, isOpen, timing } = overview;
+  const findingEvents = overview.findings.map(({ event }) => event).filter((event) => event > 0);
+  const isLive = isOpen && !isLoading;
+  const clamped = (event: number): number => Math.min(eventCount, Math.max(1, event));
+  const current = (): number => {
+    if (position.value === undefined)
+      return clamped(isLoading ? 1 : isLive ? eventCount : (findingEvents[0] ?? eventCount));
+    return position.value === "end" ? eventCount : clamped(position.value);
+  };
+  const seek = (event: number): void => {
+    setPlaying(false);
+    position.value = event >= eventCount && isOpen ? "end" : clamped(event);
+  };
+
+  useEffect(() => {
+    if (isLive) position.value ??= "end";
+  }, [isLive]);
+
+  useEffect(() => {
+    if (!isPlaying) return undefined;
+    const from = current();
+    const started = performance.now();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let isStopped = false;
+    const tick = async (): Promise<void> => {
+      const elapsed = (performance.now() - started) * speed.value;
+      const event = timing ? await host.eventAfter(target, from, elapsed) : from + Math.floor(elapsed / MS_PER_EVENT);
+      if (isStopped) return;
+      position.value = clamped(event);
+      if (event >= eventCount) seek(event);
+      else timer = setTimeout(tick, TICK_MS);
+    };
+    void tick();
+    return () => {
+      isStopped = true;
+      clearTimeout(timer);
+    };
+  }, [isPlaying, speed.value]);
+
+  return {
+    target,
+    overview,
+    event: current(),
+    filter,
+    isPlaying,
+    setFilter,
+    seek,
+    move(rows) {
+      if (filter === "") seek(current() + rows);
+      else void host.moved(target, filter, current(), rows).then(seek);
+    },
+    togglePlay() {
+      if (!isPlaying && current() === eventCount) position.value = 1;
+      setPlaying(!isPlaying);
+    },
+    toFinding(direction) {
+      const events = direction > 0 ? findingEvents : findingEvents.toReversed();
+      const next = events.find((event) => (event - current()) * direction > 0) ?? events[0];
+      if (next !== undefined) seek(next);
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import { duration, grouped } from "../../core/util/words";
+import type { EventRow } from "../../core/view/types";
+import { useHost } from "../host";
+import { Filter, SeverityIcon } from "../parts/controls";
+import { Visible } from "../parts/text";
+import { ListRow, VirtualList } from "../parts/virtual-list";
+import type { Stepper } from "../stepper";
+
+export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
+  const { target, filter, event, overview } = stepper;
+  const filteredRow = useHost("rowOf", filter === "" ? undefined : [target, filter, event]);
+  const widths = {
+    "--number-width": `${grouped(overview.eventCount).length}ch`,
+    "--label-width": overview.verdicts.length > 1 ? "12ch" : "9ch",
+  };
+  return (
+    <section class="events" aria-label="Events" style={widths}>
+      <Filter hint="Filter: text, channel, finding" value={filter} onInput={stepper.setFilter} />
+      <VirtualList
+        label="Events"
+        usePage={(start, count) => useHost("rows", [target, filter, start, count])}
+        selected={filter === "" ? event - 1 : filteredRow}
+        selectedId={`event-${event}`}
+        empty={filter === "" ? "No events." : "No event matches."}
+      >
+        {(row) => (
+          <ListRow
+            key={row.event}
+            id={`event-${row.event}`}
+            kind="event-row"
+            isSelected={row.event === event}
+            onSelect={() => stepper.seek(row.event)}
+          >
+            <Cells row={row} />
+          </ListRow>
+        )}
+      </VirtualList>
+    </section>
+  );
+}
+
+function Cells({ row: { event, gap, parts, severity } }: { row: EventRow }): JSX.Element {
+  const [main] = parts;
+  return (
+    <>
+      <span class="row-number">{grouped(event)}</span>
+      {gap !== undefined && <span class="row-gap">+{duration(gap)}</span>}
+      <span class={`row-channel is-${main?.channel}`}>{main?.label ?? "empty"}</span>
+      <span class="row-text">
+        {parts.map(({ channel, label, text }, at) => (
+          <span key={at}>
+            {at > 0 && label !== parts[at - 1]?.label && <span class={`row-channel is-${channel}`}>{label} </span>}
+            <bdi>
+              <Visible text={text} />
+            </bdi>
+          </span>
+        ))}
+      </span>
+      {severity && <SeverityIcon severity={severity} />}
+    </>
+  );
+}

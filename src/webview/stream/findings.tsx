@@ -1,0 +1,60 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { grouped } from "../../core/util/words";
+import type { FindingView } from "../../core/view/types";
+import { SeverityIcon } from "../parts/controls";
+import { Prose } from "../parts/text";
+import type { Stepper } from "../stepper";
+
+export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
+  const { findings, findingCount, isOpen } = stepper.overview;
+  const ref = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    ref.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }, [stepper.event]);
+  return (
+    <section ref={ref} class="findings" aria-label="Findings">
+      <h2>Findings</h2>
+      {findings.length === 0 && <p class="muted">{isOpen ? "None so far." : "None. Nothing here breaks a rule."}</p>}
+      {findings.map((finding, at) => (
+        <Entry key={at} finding={finding} stepper={stepper} />
+      ))}
+      {findingCount > findings.length && (
+        <p class="muted">And {grouped(findingCount - findings.length)} more, which the report lists.</p>
+      )}
+    </section>
+  );
+}
+
+function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper }): JSX.Element {
+  const { rule, severity, event, choice, summary, message, blame, breaks, advice } = finding;
+  const isCurrent = event === stepper.event;
+  const place = event > 0 ? `event ${grouped(event)}` : stepper.overview.eventCount > 0 ? "request" : "no event";
+  return (
+    <div class="finding" aria-current={isCurrent}>
+      <button type="button" class="finding-head" onClick={() => event > 0 && stepper.seek(event)}>
+        <SeverityIcon severity={severity} />
+        <span class="finding-summary">{summary}</span>
+        <span class="finding-place muted">
+          {place}
+          {stepper.overview.verdicts.length > 1 && choice !== undefined && ` · choice ${choice}`} · {rule}
+        </span>
+      </button>
+      {(isCurrent || event === 0) && (
+        <div class="finding-body">
+          <p>
+            <Prose text={message} />
+          </p>
+          <dl>
+            <dt>Cause</dt>
+            <dd class="sentence">{blame}.</dd>
+            <dt>Breaks</dt>
+            <dd>{breaks}</dd>
+            <dt>Do</dt>
+            <dd>{advice}</dd>
+          </dl>
+        </div>
+      )}
+    </div>
+  );
+}

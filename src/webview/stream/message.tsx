@@ -1,0 +1,156 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { counted, duration, grouped } from "../../core/util/words";
+import type { Overview, Step, TextBlock } from "../../core/view/types";
+import { host } from "../host";
+import { LinkButton, Select } from "../parts/controls";
+import { Prose } from "../parts/text";
+import { colourBy } from "../state";
+import type { Stepper } from "../stepper";
+import { Call } from "./call";
+import { Chips, More, SLOWEST_MS } from "./chips";
+
+const FOLLOW = "follow";
+
+interface Props {
+  step: Step;
+  stepper: Stepper;
+  pinnedChoice: number | undefined;
+  onPinChoice(choice: number | undefined): void;
+}
+
+export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JSX.Element {
+  const { event, texts, calls, recovered } = step;
+  const { verdicts, parserWarnings, isOpen } = stepper.overview;
+  const verdict = verdicts.find(({ choice }) => choice === step.choice);
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const reached =
+      ref.current?.querySelector(".chip.current")?.closest(".chips") ??
+      ref.current?.querySelector(".finish:not(.ahead)");
+    reached?.scrollIntoView({ block: "nearest" });
+  }, [event]);
+  return (
+    <section class="message" aria-label="Message">
+      <header class="pane-head">
+        <h2>Message at event {grouped(event)}</h2>
+        {stepper.target.parsers && <span class="tag">our parse, not the server's</span>}
+        <Legend />
+        {verdicts.length > 1 && (
+          <Select
+            label="Choice"
+            value={String(pinnedChoice ?? FOLLOW)}
+            options={[
+              { value: FOLLOW, text: `${step.choice}, as the cursor` },
+              ...verdicts.map(({ choice }) => String(choice)),
+            ]}
+            onChange={(value) => onPinChoice(value === FOLLOW ? undefined : Number(value))}
+          />
+        )}
+      </header>
+      <div ref={ref} class="pane-body">
+        {!verdict && (
+          <p class="hint">
+            {isOpen ? "Waiting for the first token…" : "The answer holds no message. The findings say why."}
+          </p>
+        )}
+        {texts.map((block) => (
+          <Text key={block.lane} block={block} event={event} stepper={stepper} />
+        ))}
+        <More elided={step.callsBefore} noun="earlier call" stepper={stepper} />
+        {calls.map((call) => (
+          <Call key={call.lane} call={call} event={event} stepper={stepper} />
+        ))}
+        <More elided={step.callsAfter} noun="later call" stepper={stepper} />
+        {recovered.map((call, at) => (
+          <article key={at} class="block recovered">
+            <h3>
+              <span class="block-title">
+                Recovered <code>{call.name}</code>
+              </span>
+              <span class="muted"> · what the model meant, not what was sent: {call.how}</span>
+            </h3>
+            <pre>{call.arguments}</pre>
+          </article>
+        ))}
+        {parserWarnings.length > 0 && (
+          <article class="block is-warning">
+            <h3 class="block-title">Parser notes</h3>
+            {parserWarnings.map((warning, at) => (
+              <p key={at}>
+                {warning.message}{" "}
+                <LinkButton label={`Event ${grouped(warning.event)}`} onClick={() => stepper.seek(warning.event)} />
+              </p>
+            ))}
+          </article>
+        )}
+        {verdict && <Finish verdict={verdict} event={event} stepper={stepper} />}
+      </div>
+    </section>
+  );
+}
+
+function Legend(): JSX.Element | null {
+  if (colourBy.value === "channel") return null;
+  const [low, high] = colourBy.value === "latency" ? ["0 ms", duration(SLOWEST_MS)] : ["certain", "unlikely"];
+  return (
+    <span class="legend muted">
+      {low} <span class="ramp" /> {high}
+    </span>
+  );
+}
+
+function Text({ block, event, stepper }: { block: TextBlock; event: number; stepper: Stepper }): JSX.Element {
+  const { channel, field, deltaCount } = block;
+  return (
+    <article class={`block is-${channel}${deltaCount > 0 ? "" : " ahead"}`}>
+      <h3>
+        <span class="block-title channel-name">{channel}</span>
+        <span class="muted">
+          {" "}
+          · {counted(deltaCount, "delta")}
+          {field !== channel && field !== "" && ` · from ${field}`}
+        </span>
+      </h3>
+      <Chips window={block} event={event} stepper={stepper} />
+    </article>
+  );
+}
+
+function Finish({
+  verdict,
+  event,
+  stepper,
+}: {
+  verdict: Overview["verdicts"][number];
+  event: number;
+  stepper: Stepper;
+}): JSX.Element {
+  const { status, said, explanation } = verdict;
+  const { contextLength, tokens } = stepper.overview;
+  return (
+    <article class={`block finish is-${status}${verdict.event > event ? " ahead" : ""}`}>
+      <h3>
+        <span class="block-title">Finish</span>
+        {said !== null && (
+          <span class="muted">
+            {" "}
+            · <LinkButton label={`event ${grouped(verdict.event)}`} onClick={() => stepper.seek(verdict.event)} />
+          </span>
+        )}
+        {tokens !== undefined && (
+          <span class="aside">
+            <LinkButton
+              label={contextLength ? `Context: ${grouped(contextLength)}` : "Set context length"}
+              title="A server may clamp the limit to the context that is left"
+              onClick={() => host.askContextLength(stepper.target)}
+            />
+          </span>
+        )}
+      </h3>
+      <p>
+        <Prose text={explanation} />
+      </p>
+    </article>
+  );
+}

@@ -1,0 +1,68 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { useHost } from "../host";
+import { useSize } from "../parts/use-size";
+import type { Stepper } from "../stepper";
+
+const CELL_PX = { min: 3, max: 26 };
+
+/** Every event takes the same width, so that a burst is as easy to scrub through as a stall. */
+export function Timeline({ stepper }: { stepper: Stepper }): JSX.Element {
+  const { target, event, overview } = stepper;
+  const { eventCount, findings } = overview;
+  const [ref, { width: room }] = useSize<HTMLDivElement>();
+  const cells = useHost("timeline", room > 0 ? [target, Math.floor(room / CELL_PX.min)] : undefined);
+  const width = Math.min(room, eventCount * CELL_PX.max);
+  const centreOf = (at: number): number => ((at - 0.5) / Math.max(1, eventCount)) * width;
+  const scrub = ({ currentTarget, clientX }: PointerEvent): void => {
+    const x = clientX - (currentTarget as Element).getBoundingClientRect().left;
+    stepper.seek(Math.floor((x / width) * eventCount) + 1);
+  };
+  const blocks = useMemo(() => {
+    const pitch = width / (cells?.length ?? 1);
+    const gap = pitch > 12 ? 3 : pitch > 5 ? 1 : -0.5;
+    return cells?.map((cell, at) => (
+      <rect
+        key={cell.event}
+        class={`cell is-${cell.channel}`}
+        x={at * pitch}
+        y={14}
+        width={pitch - gap}
+        height={18}
+        rx={gap > 1 ? 3 : 0}
+      />
+    ));
+  }, [cells, width]);
+  const passed = Math.min(width, (event / Math.max(1, eventCount)) * width);
+  return (
+    <div
+      ref={ref}
+      class="timeline"
+      role="slider"
+      tabIndex={0}
+      aria-label="Timeline"
+      aria-valuemin={Math.min(1, eventCount)}
+      aria-valuemax={eventCount}
+      aria-valuenow={event}
+      onPointerDown={(pointer) => {
+        pointer.currentTarget.setPointerCapture(pointer.pointerId);
+        scrub(pointer);
+      }}
+      onPointerMove={(pointer) => pointer.buttons === 1 && scrub(pointer)}
+    >
+      <svg aria-hidden="true">
+        {blocks}
+        <rect class="veil" x={passed} y={13} width={width - passed + 1} height={20} />
+        {findings
+          .toReversed()
+          .map(
+            (finding, at) =>
+              finding.event > 0 && (
+                <circle key={at} class={`dot is-${finding.severity}`} cx={centreOf(finding.event) - 1} cy={6} r={3.5} />
+              ),
+          )}
+        {event > 0 && <rect class="playhead" x={centreOf(event) - 2} y={11} width={2} height={25} />}
+      </svg>
+    </div>
+  );
+}

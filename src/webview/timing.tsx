@@ -1,0 +1,78 @@
+import type { JSX } from "preact";
+import { duration, grouped } from "../core/util/words";
+import { useHost } from "./host";
+import { LinkButton } from "./parts/controls";
+import { tab } from "./state";
+import type { Stepper } from "./stepper";
+
+const BARS = 240;
+/** A few events do not get bars as wide as the page. */
+const MIN_SLOTS = 40;
+
+export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
+  const { timing } = stepper.overview;
+  const gaps = useHost("gaps", timing && [stepper.target, BARS]);
+  if (!timing) {
+    return (
+      <p class="hint">
+        This trace keeps no arrival times. “Deltascope: Send Request” records them for every network read.
+      </p>
+    );
+  }
+  const show = (event: number): void => {
+    stepper.seek(event);
+    tab.value = "Stream";
+  };
+  const inMs = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : duration(ms));
+  const figures = [
+    ["Headers", inMs(timing.headers)],
+    ["First token", inMs(timing.firstToken)],
+    ["Whole answer", inMs(timing.total)],
+    ["Tokens a second", timing.tokensPerSecond && grouped(Math.round(timing.tokensPerSecond))],
+    ["Median gap", inMs(gaps?.median)],
+    ["95th percentile", inMs(gaps?.p95)],
+  ].filter(([, value]) => value !== undefined);
+  const tallest = gaps?.longest[0]?.gap;
+  return (
+    <div class="page timing">
+      <dl class="figures">
+        {figures.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {gaps && tallest !== undefined && (
+        <section>
+          <h2>Time since the event before</h2>
+          <p class="muted">{duration(tallest)}</p>
+          <div
+            class="gap-chart"
+            style={{ gridTemplateColumns: `repeat(${Math.max(MIN_SLOTS, gaps.bars.length)}, 1fr)` }}
+          >
+            {gaps.bars.map(({ event, gap, channel }) => (
+              <button
+                key={event}
+                type="button"
+                tabIndex={-1}
+                class={`is-${channel}`}
+                title={`event ${grouped(event)} · +${duration(gap)}`}
+                onClick={() => show(event)}
+              >
+                <span style={{ height: `${(gap / tallest) * 100}%` }} />
+              </button>
+            ))}
+          </div>
+          <p class="muted">Events that came in one network read share its time.</p>
+          <h2>Longest gaps</h2>
+          {gaps.longest.map(({ event, gap }) => (
+            <p key={event}>
+              {duration(gap)} before <LinkButton label={`event ${grouped(event)}`} onClick={() => show(event)} />
+            </p>
+          ))}
+        </section>
+      )}
+    </div>
+  );
+}
