@@ -1,6 +1,6 @@
 import { type JsonFault, JsonScanner } from "./scanner";
 
-/** `control` is one raw control character inside a string of a value. */
+/** `control` is one raw control character inside a string. */
 export type MemberPart = "syntax" | "key" | "value" | "control";
 
 export interface MemberListener {
@@ -90,9 +90,9 @@ export class MemberScanner {
         else if (character === '"') {
           this.insideString = false;
           if (opener === '"') return this.closeToken(text, from, at + 1);
-        } else if (text.charCodeAt(at) < FIRST_PRINTABLE && this.part === "value") {
+        } else if (text.charCodeAt(at) < FIRST_PRINTABLE) {
           this.pass(text, from, at);
-          this.listener.text("control", character);
+          this.pass(text, at, at + 1, "control");
           return at + 1;
         }
       } else if (closer === undefined && opener !== '"') {
@@ -115,11 +115,11 @@ export class MemberScanner {
     return to;
   }
 
-  private pass(text: string, from: number, to: number): void {
+  private pass(text: string, from: number, to: number, part = this.part): void {
     if (from === to) return;
     const run = text.slice(from, to);
     if (this.part === "key") this.keyText += run;
-    this.listener.text(this.part, run);
+    this.listener.text(part, run);
   }
 }
 

@@ -1,4 +1,10 @@
 export { parserNames } from "./catalogue";
+export { cutByCharacters, cutByWords } from "./cut";
+export { type Detection, detectFormats } from "./detect";
+export { type ServerFlags, serverFlags } from "./flags";
+export type { Formats } from "./format";
 export { ParseLog, type Rejection, type Span, type SpanKind } from "./log";
+export { type LeakMarkers, leakMarkers } from "./markers";
 export { type ParsedMessage, parseMessage } from "./message";
 export { createParser } from "./parser";
+export { streamAsSse } from "./sse";

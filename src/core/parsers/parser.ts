@@ -14,15 +14,23 @@ export function createParser(
   emit: (piece: ParsedPiece) => void,
   log?: ParseLog,
 ): OutputParser {
-  const formats = chosenFormats(choice, context.formats);
+  return startParser(chosenFormats(choice, context.formats), choice.start, context, log, emit);
+}
+
+export function startParser(
+  formats: ChosenFormats,
+  start: StartState | undefined,
+  context: ParserContext,
+  log: ParseLog | undefined,
+  emit: (piece: ParsedPiece) => void,
+): OutputParser {
   const input = new Input(log);
   const out = new Output(input, context, formats.tool?.id, emit);
-  const reading = readOutput(input, out, formats, choice.start, context.prompt);
+  input.start(readOutput(input, out, formats, start, context.prompt));
   // The first half of a surrogate pair waits for the second, so that no piece or escape splits a character.
   let half = "";
   const feed = (text: string): void => {
-    input.append(text);
-    reading.next();
+    input.feed(text);
     out.flush();
   };
   return {

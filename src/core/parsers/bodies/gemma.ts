@@ -29,7 +29,7 @@ export class GemmaReader extends LiteralReader {
 
   private *readValue(schema: Schema): Reading<boolean> {
     const { input } = this;
-    const first = yield* this.ahead();
+    const first = this.here ?? (yield* this.ahead());
     if (first === "{") return yield* this.readContainer("}", "{}", () => this.readMember(schema));
     if (first === "[") return yield* this.readContainer("]", "[]", (index) => this.readValue(schema.item(index)));
     if (yield* input.accept(this.quote)) return yield* this.readQuoted(schema);
@@ -42,8 +42,8 @@ export class GemmaReader extends LiteralReader {
 
   private *readQuoted(schema: Schema): Reading<boolean> {
     const { input } = this;
-    const typing = schema.isKnown ? typingBy : () => asJsonOrString;
-    const value = new ValueWriter(this.scope.out, this.body.typed ? typing(schema) : undefined);
+    const typing = schema.isKnown ? typingBy(schema) : asJsonOrString;
+    const value = new ValueWriter(this.scope.out, this.body.typed ? typing : undefined);
     yield* input.until(this.quote, "arguments", value.add);
     const isWhole = yield* input.accept(this.quote);
     value.end(isWhole);
@@ -56,7 +56,7 @@ export class GemmaReader extends LiteralReader {
     const [text] = yield* input.collect(isQuoted ? this.quote : this.keyEnds, "arguments");
     if (isQuoted) yield* input.accept(this.quote);
     const key = isQuoted ? text : text.trim();
-    const hasColon = yield* this.expect(":");
+    const hasColon = this.expect(":", this.here ?? (yield* this.ahead()));
     this.write(hasColon ? `${JSON.stringify(key)}:` : text);
     return hasColon && (yield* this.readValue(this.body.typed ? schema.member(key) : schema));
   }

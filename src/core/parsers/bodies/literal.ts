@@ -3,6 +3,8 @@ import { quoted } from "../../util/words";
 import type { Input, Reading } from "../engine/input";
 import type { Scope } from "./scope";
 
+const SPACE = 0x20;
+const LAST_ASCII = 0x7f;
 const OPENING_BRACKETS = ["(", "[", "{"];
 const CLOSING_BRACKETS = [")", "]", "}"];
 
@@ -45,15 +47,19 @@ export abstract class LiteralReader {
 
   /** The next character that is not white space, not consumed. */
   protected *ahead(): Reading<string> {
-    const { input } = this;
-    const next = input.text[input.at];
-    if (next !== undefined && next > " " && next <= "~") return next;
-    yield* input.skipSpace();
-    return yield* input.next();
+    yield* this.input.skipSpace();
+    return this.input.text.charAt(this.input.at);
   }
 
-  protected *expect(punctuation: string): Reading<boolean> {
-    if ((yield* this.ahead()) !== punctuation) return this.fail(quoted(punctuation));
+  /** What `ahead` would give, if that is plain without starting a generator: a saving made at every token. */
+  protected get here(): string | undefined {
+    const { text, at } = this.input;
+    const code = at < text.length ? text.charCodeAt(at) : 0;
+    return code > SPACE && code <= LAST_ASCII ? text[at] : undefined;
+  }
+
+  protected expect(punctuation: string, next: string): boolean {
+    if (next !== punctuation) return this.fail(quoted(punctuation));
     this.input.skip(1, "arguments");
     return true;
   }
@@ -61,8 +67,12 @@ export abstract class LiteralReader {
   /** Reads items and commas through `closer`, after `count` items. A trailing comma is allowed. */
   protected *readItems(closer: string, readItem: (index: number) => Reading<boolean>, count = 0): Reading<boolean> {
     for (let index = count; ; index++) {
-      if (index > 0 && (yield* this.ahead()) !== closer && !(yield* this.expect(","))) return false;
-      if ((yield* this.ahead()) === closer) return this.leave();
+      let next = this.here ?? (yield* this.ahead());
+      if (index > 0 && next !== closer) {
+        if (!this.expect(",", next)) return false;
+        next = this.here ?? (yield* this.ahead());
+      }
+      if (next === closer) return this.leave();
       if (index > 0) this.write(",");
       if (!(yield* readItem(index))) return false;
     }
@@ -76,7 +86,7 @@ export abstract class LiteralReader {
   ): Reading<boolean> {
     if (!this.enter()) return false;
     this.write(brackets[0] as string);
-    if (!(yield* this.readItems(closer, readItem))) return false;
+    if (!(yield* this.input.directly(this.readItems(closer, readItem)))) return false;
     this.write(brackets[1] as string);
     return true;
   }

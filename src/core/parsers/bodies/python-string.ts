@@ -1,6 +1,7 @@
 import type { Input, Reading } from "../engine/input";
-import { escaped } from "./value";
 
+const SINGLE_QUOTES = ["'", "'''"];
+const DOUBLE_QUOTES = ['"', '"""'];
 const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
   "\n": "",
   "\\": "\\",
@@ -17,18 +18,17 @@ const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
 const NUMERIC_ESCAPE = /^(?:([0-7]{1,3})|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})/;
 const LONGEST_ESCAPE = "U0010ffff".length;
 
-/** Reads the string whose quote stands here, and writes it as the inside of a JSON string. Returns whether it closed. */
-export function* readPythonString(input: Input, isRaw: boolean, write: (json: string) => void): Reading<boolean> {
-  const quote = (yield* input.peek(["'", '"', "'''", '"""'])) as string;
+/** Reads the string whose quote stands here, and passes on what it stands for. Returns whether it closed. */
+export function* readPythonString(input: Input, isRaw: boolean, sink: (text: string) => void): Reading<boolean> {
+  const quote = (yield* input.peek(input.text[input.at] === '"' ? DOUBLE_QUOTES : SINGLE_QUOTES)) as string;
   const markers = [quote, "\\"];
-  const writeText = (text: string): void => write(escaped(text));
   input.skip(quote.length, "arguments");
   for (;;) {
-    const marker = yield* input.until(markers, "arguments", writeText);
+    const marker = yield* input.until(markers, "arguments", sink);
     if (marker === undefined) return false;
     input.skip(marker.length, "arguments");
     if (marker === quote) return true;
-    writeText(yield* readEscape(input, isRaw));
+    sink(yield* readEscape(input, isRaw));
   }
 }
 

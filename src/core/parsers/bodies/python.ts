@@ -3,11 +3,13 @@ import { LiteralReader } from "./literal";
 import { readPythonString } from "./python-string";
 import type { Refusal, Scope } from "./scope";
 import { asNumber } from "./typing";
+import { escaped } from "./value";
 
 const QUOTES = ["'", '"'];
 /** Tool names and keys may hold hyphens, which Python's own may not. */
 const NAME = /[\p{L}\p{M}\p{N}_.-]*/uy;
 const WORD = /[\p{L}\p{N}_.+-]*/uy;
+const PLAIN_INTEGER = /^[1-9]\d*$/;
 const CONSTANTS = new Map([
   ["True", "true"],
   ["False", "false"],
@@ -22,6 +24,8 @@ export class PythonReader extends LiteralReader {
   /** JSON whose place is not yet known, while there is such. */
   private captured: string | undefined;
 
+  private readonly writeText = (text: string): void => this.write(escaped(text));
+
   constructor(scope: Scope) {
     super(scope, QUOTES);
   }
@@ -35,14 +39,13 @@ export class PythonReader extends LiteralReader {
     if (!cautious) out.call(name);
     this.enter();
     const isEmpty = (yield* this.ahead()) === ")";
-    const [start, startsWell] = yield* this.capture(() => this.readKeyword(isEmpty));
+    const [start, startsWell] = isEmpty ? ["", true] : yield* this.capture(() => this.readKeyword());
     if (cautious && !startsWell) return 'expected a keyword argument or ")"';
     if (cautious) out.call(name);
     this.write(`{${start}`);
-    const readArgument = () => this.readArgument();
-    if (startsWell && (isEmpty || (yield* this.readValue())) && (yield* this.readItems(")", readArgument, 1))) {
-      this.write("}");
-    } else yield* this.salvage();
+    const hasFirst = isEmpty || (startsWell && (yield* this.readValue()));
+    if (hasFirst && (yield* this.readItems(")", () => this.readArgument(), 1))) this.write("}");
+    else yield* this.salvage();
     return undefined;
   }
 
@@ -64,37 +67,45 @@ export class PythonReader extends LiteralReader {
     return (yield* this.readKeyword()) && (yield* this.readValue());
   }
 
-  private *readKeyword(isAbsent = false): Reading<boolean> {
-    if (isAbsent) return true;
+  private *readKeyword(): Reading<boolean> {
     const key = yield* this.input.takeWhile(NAME, "arguments");
-    const isKeyword = key !== "" && (yield* this.expect("="));
+    const isKeyword = key !== "" && this.expect("=", yield* this.ahead());
     this.write(isKeyword ? `${JSON.stringify(key)}:` : key);
     return isKeyword || this.fail("a keyword argument");
   }
 
   private *readValue(): Reading<boolean> {
-    const first = yield* this.ahead();
+    const first = this.here ?? (yield* this.ahead());
     if (first === "[") return yield* this.readContainer("]", "[]", () => this.readValue());
     if (first === "{") return yield* this.readContainer("}", "{}", () => this.readEntry());
     if (first === "(") return yield* this.readParentheses();
-    if (QUOTES.includes(first)) return yield* this.readStrings(false);
+    return yield* QUOTES.includes(first) ? this.readStrings(false) : this.readWord();
+  }
+
+  /** A number, a constant, or a string with a prefix. */
+  private *readWord(): Reading<boolean> {
     let word = yield* this.input.takeWhile(WORD, "arguments");
-    const next = yield* this.ahead();
+    const next = this.here ?? (yield* this.ahead());
     if (QUOTES.includes(next) && /^[ru]$/i.test(word)) return yield* this.readStrings(/r/i.test(word));
     if (word === "-" || word === "+") word += yield* this.input.takeWhile(WORD, "arguments");
-    // At the end of the output, `1` may be the start of `12`; the missing bracket reports that.
     const json = CONSTANTS.get(word) ?? pythonNumber(word);
     this.write(json ?? word);
     return json !== undefined || this.fail("a literal");
   }
 
-  /** JSON's keys are strings, so other keys become their own text. */
   private *readEntry(): Reading<boolean> {
-    const [key, succeeded] = yield* this.capture(() => this.readValue());
-    this.write(!succeeded || key.startsWith('"') ? key : JSON.stringify(key));
-    if (!succeeded || !(yield* this.expect(":"))) return false;
+    const first = this.here ?? (yield* this.ahead());
+    const hasKey = yield* QUOTES.includes(first) ? this.readStrings(false) : this.readBareKey();
+    if (!hasKey || !this.expect(":", this.here ?? (yield* this.ahead()))) return false;
     this.write(":");
     return yield* this.readValue();
+  }
+
+  /** JSON's keys are strings, so a number or a constant becomes its own text. */
+  private *readBareKey(): Reading<boolean> {
+    const [key, succeeded] = yield* this.capture(() => this.readWord());
+    this.write(!succeeded || key.startsWith('"') ? key : JSON.stringify(key));
+    return succeeded;
   }
 
   /** `(1)` is a number and `(1,)` a tuple, so the first item waits for what follows it. */
@@ -115,8 +126,9 @@ export class PythonReader extends LiteralReader {
   /** Strings that follow one another are one. */
   private *readStrings(isRaw: boolean): Reading<boolean> {
     this.write('"');
-    for (let raw = isRaw; QUOTES.includes(yield* this.ahead()); raw = false) {
-      if (!(yield* readPythonString(this.input, raw, (json) => this.write(json)))) return this.fail("a closing quote");
+    for (let raw = isRaw; QUOTES.includes(this.here ?? (yield* this.ahead())); raw = false) {
+      const string = readPythonString(this.input, raw, this.writeText);
+      if (!(yield* this.input.directly(string))) return this.fail("a closing quote");
     }
     this.write('"');
     return true;
@@ -124,6 +136,7 @@ export class PythonReader extends LiteralReader {
 }
 
 function pythonNumber(word: string): string | undefined {
+  if (PLAIN_INTEGER.test(word)) return word;
   const digits = word.replace(/(?<=[\da-fox])_(?=[\da-f])/gi, "");
   const [, sign, prefixed] = /^([+-]?)(0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.exec(digits) ?? [];
   return asNumber(prefixed ? `${sign}${BigInt(prefixed)}` : digits);

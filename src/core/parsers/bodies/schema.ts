@@ -1,4 +1,6 @@
 import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
+import { Refs } from "../../schema/refs";
+import { kindOf, typesOf } from "../../schema/types";
 
 const LOOSE_TYPE_NAMES = new Map(
   Object.entries({
@@ -17,19 +19,20 @@ export class Schema {
 
   private constructor(
     private readonly root: unknown,
+    private readonly refs: Refs,
     nodes: readonly unknown[],
   ) {
     // A set visits what is added while it is walked, and only once: references may form a loop.
     const found = new Set(nodes.filter(isObject));
     for (const { anyOf, oneOf, allOf, $ref } of found) {
       for (const node of [anyOf, oneOf, allOf].flatMap(asArray)) if (isObject(node)) found.add(node);
-      if (typeof $ref === "string") found.add(this.resolve($ref));
+      if (typeof $ref === "string") found.add(asObject(refs.resolve($ref)?.schema));
     }
     this.branches = [...found];
   }
 
   static of(parameters: unknown): Schema {
-    return new Schema(parameters, [parameters]);
+    return new Schema(parameters, new Refs(parameters), [parameters]);
   }
 
   get isKnown(): boolean {
@@ -40,11 +43,11 @@ export class Schema {
   types(): Set<string> {
     const types = new Set<string>();
     for (const branch of this.branches) {
-      for (const type of [branch.type].flat()) {
+      for (const type of typesOf(branch)) {
         const name = asText(type).trim().toLowerCase();
         if (name !== "") types.add(LOOSE_TYPE_NAMES.get(name) ?? name);
       }
-      for (const value of asArray(branch.enum)) types.add(typeOf(value));
+      for (const value of asArray(branch.enum)) types.add(Number.isInteger(value) ? "integer" : kindOf(value));
     }
     return types;
   }
@@ -63,19 +66,6 @@ export class Schema {
   }
 
   private child(pick: (branch: JsonObject) => unknown): Schema {
-    return this.isKnown ? new Schema(this.root, this.branches.map(pick)) : this;
+    return this.isKnown ? new Schema(this.root, this.refs, this.branches.map(pick)) : this;
   }
-
-  private resolve(reference: string): JsonObject {
-    const [document, ...steps] = reference.split("/");
-    let node = document === "#" ? this.root : undefined;
-    for (const step of steps) node = asObject(node)[step.replaceAll("~1", "/").replaceAll("~0", "~")];
-    return asObject(node);
-  }
-}
-
-function typeOf(value: unknown): string {
-  if (value === null) return "null";
-  if (Array.isArray(value)) return "array";
-  return Number.isInteger(value) ? "integer" : typeof value;
 }

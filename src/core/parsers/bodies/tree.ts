@@ -51,7 +51,7 @@ function* readElement(scope: Scope, body: Body<"tree">, schema: Schema, depth: n
   const next = yield* input.peek(spellings(body.open, body.close, stops));
   input.rewind();
   if (next !== undefined && spellings(body.open).includes(next)) {
-    if (depth < MAX_NESTING) return yield* readChildren(scope, body, schema, depth);
+    if (depth < MAX_NESTING) return yield* input.directly(readChildren(scope, body, schema, depth));
     out.flag(`The arguments nest more than ${MAX_NESTING} levels deep.`);
     yield* input.until(stops, "arguments", (text) => out.arguments(text));
     return false;

@@ -1,9 +1,12 @@
 import type { Output } from "../engine/output";
 import type { Typing } from "./typing";
 
+/** Anything but the characters that a JSON string holds as they are. */
+const NEEDS_ESCAPE = /[^ !#-[\]-\ud7ff]/;
+
 /** Text as it stands inside a JSON string. */
 export function escaped(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text;
 }
 
 /** Writes one raw value as JSON: a string as it comes, anything that needs typing once it is whole. */

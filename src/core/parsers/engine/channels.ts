@@ -53,15 +53,15 @@ export class ChannelReader {
   private *readHeader(written: string): Reading<Route | undefined> {
     const { input, channels } = this;
     input.mark();
-    yield* input.skipSpace();
+    const before = written + (yield* input.skipSpace());
     const start = input.offset;
     const opened = (yield* input.peek(channels.open)) !== undefined;
     const [text, marker] = yield* input.collect(spellings(channels.body, channels.close), "marker", MAX_HEADER);
     if (marker !== undefined && !this.closers.includes(marker)) {
       input.commit();
       input.skip(marker.length);
-      const route = this.route(`${written} ${text}${marker}`);
-      const nameStart = start + route.nameIndex - written.length - 1;
+      const route = this.route(before + text + marker);
+      const nameStart = start + route.nameIndex - before.length;
       if (route.body === "arguments" && nameStart >= start) {
         input.log?.relabel(nameStart, nameStart + route.name.length, "marker", "name");
       }
@@ -75,7 +75,7 @@ export class ChannelReader {
   }
 
   private route(header: string): Route {
-    const found = /(?<![\w.])to=([^\s<]+)/.exec(header);
+    const found = /to=([^\s<]+)/.exec(header);
     const recipient = found?.[1] ?? "";
     for (const { to, header: part = "", body } of this.channels.routes) {
       const stem = to?.replace(/\*$/, "") ?? "";

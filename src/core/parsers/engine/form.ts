@@ -67,7 +67,10 @@ export class FormReader {
   *read(bodyMayFollow = false): Reading<boolean> {
     const { input, out, form } = this;
     const runStart = input.offset;
-    for (let bare = bodyMayFollow; ; ) {
+    const callsBefore = out.callCount;
+    // Whether a body may come next without an opener of its own.
+    let bare = bodyMayFollow;
+    for (;;) {
       input.mark();
       yield* input.skipSpace();
       const start = input.offset;
@@ -76,7 +79,7 @@ export class FormReader {
         out.dropSpace();
         if (this.depth === 0) return true;
         bare = false;
-      } else if (bare && start > runStart && this.hasCalled && (yield* input.accept(form.separator))) {
+      } else if (bare && out.callCount > callsBefore && (yield* input.accept(form.separator))) {
         input.commit();
       } else {
         const refusal = yield* this.call(bare);
@@ -120,16 +123,18 @@ export class FormReader {
         return `expected ${quoted(spellings(open)[0] as string)}`;
       }
     }
-    return opened || bare ? yield* readBody(this.scope, form.body) : "expected an opener";
+    return opened || bare ? yield* input.directly(readBody(this.scope, form.body)) : "expected an opener";
   }
 
   private *giveUp(start: number, reason: string, runStart: number): Reading {
     const { input, out } = this;
     const { offset } = input;
     const atEnd = (yield* input.next()) === "";
-    if (offset > start) input.log?.reject({ start, offset, reason: atEnd ? `${reason}, but the output ends` : reason });
+    if (offset > start)
+      input.log?.reject({ start, offset, reason: atEnd ? `${reason} (at the end of the output)` : reason });
+    const isText = offset > start || !(atEnd || (yield* input.peek(this.scope.stops)));
     input.rewind();
-    const interrupts = input.offset > runStart && this.resumers[this.depth]?.length && (offset > start || !atEnd);
+    const interrupts = isText && input.offset > runStart && this.resumers[this.depth]?.length;
     if (interrupts) out.warn("Text stands where a call or a closer should; it is taken as content.", start);
   }
 }

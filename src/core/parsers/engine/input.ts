@@ -19,6 +19,9 @@ export class Input {
   private markOffset = NO_MARK;
   /** What earlier pieces held since the mark. */
   private sinceMark = "";
+  /** The readings that wait for text, innermost last, and the result of the latest to finish. */
+  private readonly waiting: Reading<unknown>[] = [];
+  private result: unknown;
 
   constructor(readonly log?: ParseLog) {}
 
@@ -26,13 +29,38 @@ export class Input {
     return this.base + this.at;
   }
 
-  append(piece: string): void {
+  /** Sets the grammar that `feed` drives. */
+  start(grammar: Reading): void {
+    this.waiting.push(grammar);
+  }
+
+  /** Adds a piece, and lets the grammar read as far as it can. */
+  feed(piece: string): void {
     if (this.markOffset !== NO_MARK) {
       this.sinceMark += this.text.slice(Math.max(0, this.markOffset - this.base), this.at);
     }
     this.text = this.at === this.text.length ? piece : this.text.slice(this.at) + piece;
     this.base += this.at;
     this.at = 0;
+    for (let step = this.waiting.at(-1)?.next(); step?.done; step = this.waiting.at(-1)?.next()) {
+      this.result = step.value;
+      this.waiting.pop();
+    }
+  }
+
+  /**
+   * As `yield* reading`, but each piece resumes it directly. Otherwise a piece passes
+   * through every generator around it, which costs more than the reading itself.
+   */
+  *directly<Result>(reading: Reading<Result>): Reading<Result> {
+    this.waiting.push(reading);
+    const step = reading.next();
+    if (!step.done) {
+      yield;
+      return this.result as Result;
+    }
+    this.waiting.pop();
+    return step.value;
   }
 
   /** Begins a trial, which ends with `commit` or `rewind`. Trials do not nest. */

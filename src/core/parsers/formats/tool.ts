@@ -23,6 +23,7 @@ const COHERE = listForm([{ open: "<|START_ACTION|>", close: "<|END_ACTION|>" }],
   argumentsKey: "parameters",
   idKey: "tool_call_id",
 });
+const DEVSTRAL: Form = { wrappers: [{ open: "[TOOL_CALLS]" }], body: { reader: "json", name: { until: "[ARGS]" } } };
 const QWEN3_CODER = functionForm("tool_call");
 const GLM = keyValueForm([TOOL_CALL]);
 const GCML = dsmlForm("｜GCML｜", "tool_calls");
@@ -102,11 +103,11 @@ const TAGGED_JSON: ToolFormat[] = [
   { name: "cohere_command4", servers: BOTH, models: ["command-a-plus"], forms: [COHERE] },
   {
     name: "mistral",
-    servers: { ...BOTH, ovms: ["mistral", "devstral"] },
+    servers: { ...BOTH, ovms: true },
     models: ["stral", "mixtral"],
     forms: [
       { wrappers: [{ open: "[TOOL_CALLS]" }, { ...BRACKETS, optional: true }], separator: ",", body: OBJECT },
-      { wrappers: [{ open: "[TOOL_CALLS]" }], body: { reader: "json", name: { until: "[ARGS]" } } },
+      DEVSTRAL,
     ],
     id: "{nine}",
   },
@@ -156,6 +157,13 @@ const BARE_JSON: ToolFormat[] = [
 ];
 
 const NAME_THEN_JSON: ToolFormat[] = [
+  {
+    name: "devstral",
+    servers: { vllm: "mistral", sglang: "mistral", ovms: true },
+    models: ["devstral"],
+    forms: [DEVSTRAL],
+    id: "{nine}",
+  },
   {
     name: "deepseek_v3",
     servers: { vllm: true, sglang: "deepseekv3" },

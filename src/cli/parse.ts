@@ -1,0 +1,150 @@
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { asObject, parseJson } from "../core/json/values";
+import {
+  cutByCharacters,
+  cutByWords,
+  type Detection,
+  detectFormats,
+  type Formats,
+  type ParsedMessage,
+  ParseLog,
+  parseMessage,
+  type Rejection,
+  serverFlags,
+  streamAsSse,
+} from "../core/parsers";
+import { type ParserChoice, START_STATES, type StartState } from "../core/parsers/types";
+import { readTools, type ToolDefinition } from "../core/protocol/tools";
+import { requestText } from "../core/trace/request-file";
+import { messageOf, UserError } from "../core/util/errors";
+import { grouped, quoted } from "../core/util/words";
+import { labelled } from "./human-report";
+import { positiveInteger, readInput } from "./input";
+import { EXIT, inert, paint, print, printJson, raiseExitStatus } from "./terminal";
+
+const MOST_NOTES = 20;
+const MOST_TIES = 5;
+
+interface ParseFlags {
+  reasoningParser?: string;
+  toolParser?: string;
+  start?: StartState;
+  tools?: string;
+  model?: string;
+  formats?: string;
+  split?: number;
+  json?: boolean;
+  sse?: boolean;
+}
+
+export function registerParse(program: Command): void {
+  program
+    .command("parse")
+    .description("divide raw model text into reasoning, content and tool calls")
+    .argument("<file>", "the model's output; - is standard input")
+    .option("--reasoning-parser <name>", "naming one parser leaves the other off; naming none detects both")
+    .option("--tool-parser <name>", "a name or alias, as vLLM, SGLang, FastDeploy or OVMS has it")
+    .addOption(new Option("--start <state>", "where the prompt left off").choices(START_STATES))
+    .option("--tools <file>", "a list of tools, or a request that has one, to type values by")
+    .option("--model <name>", "the model's name, to choose among formats that fit equally well")
+    .option("--formats <file>", "descriptions of your own formats")
+    .option("--split <characters>", "feed the text in pieces of this size", positiveInteger)
+    .addOption(new Option("--sse", "print the stream that a correct server would send").conflicts("json"))
+    .option("--json", "print one JSON object")
+    .action(async (file: string, flags: ParseFlags) => {
+      try {
+        await parseFile(file, flags);
+      } catch (error) {
+        if (!flags.json) throw error;
+        printJson({ file, error: messageOf(error) });
+        raiseExitStatus(EXIT.failed);
+      }
+    });
+}
+
+async function parseFile(file: string, flags: ParseFlags): Promise<void> {
+  const { reasoningParser: reasoning, toolParser: tool, start, model, split } = flags;
+  const text = new TextDecoder().decode(await readInput(file));
+  if (text.includes("\0")) throw new UserError(`${file} is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
+  const formats = flags.formats === undefined ? undefined : await readFormatsFile(flags.formats);
+  const context = { formats, tools: flags.tools === undefined ? undefined : await readToolsFile(flags.tools) };
+  const detection = (reasoning ?? tool) === undefined ? detectFormats(text, { model, start, formats }) : undefined;
+  const choice = detection?.choice ?? { reasoning, tool, start };
+  const pieces = split === undefined ? undefined : cutByCharacters(text, split);
+  if (flags.sse) {
+    for (const event of streamAsSse(pieces ?? cutByWords(text, choice, formats), choice, context, model)) {
+      if (!process.stdout.write(inert(event))) await once(process.stdout, "drain");
+    }
+    return;
+  }
+  const log = new ParseLog();
+  const message = parseMessage(pieces ?? [text], choice, context, log);
+  if (flags.json) {
+    const toolCalls = message.toolCalls.map((call) => ({ name: call.name, arguments: call.arguments }));
+    const warnings = message.warnings.map(({ kind: _, ...warning }) => warning);
+    printJson({ ...message, toolCalls, parsers: choice, warnings, rejections: log.rejections });
+  } else {
+    const title = `${paint("bold", file)}  ${paint("gray", describeChoice(choice, detection !== undefined))}`;
+    const advice = detection ? detectionLines(detection, formats) : [];
+    print([title, ...messageLines(message), ...noteLines(text, message, log.rejections), ...advice].join("\n"));
+  }
+}
+
+async function readFormatsFile(file: string): Promise<Formats> {
+  const { readFormats } = await import("../core/parsers/custom");
+  return readFormats(await readInput(file), file);
+}
+
+/** A list of tools, one tool, or a request that has a list. */
+async function readToolsFile(file: string): Promise<ToolDefinition[]> {
+  const bytes = await readInput(file);
+  const json = parseJson(new TextDecoder().decode(bytes)) ?? JSON.parse(requestText(bytes, file));
+  const list = [asObject(json).tools ?? asObject(json).functions ?? json].flat();
+  const tools = readTools(list);
+  if (tools.length === 0 && list.length > 0) throw new UserError(`${file} holds no tool with a name.`);
+  return tools;
+}
+
+function describeChoice({ reasoning, tool, start }: ParserChoice, isDetected: boolean): string {
+  if ((reasoning ?? tool) === undefined) return "no known format's markers found";
+  const parts = [reasoning && `reasoning ${reasoning}`, tool && `tool ${tool}`, start && `from ${start}`];
+  return [...parts, isDetected && "detected"].filter(Boolean).join(" · ");
+}
+
+function messageLines({ reasoning, content, toolCalls }: ParsedMessage): string[] {
+  return [
+    ...(reasoning.trim() === "" ? [] : [labelled("magenta", "reasoning", reasoning.replace(/^[\r\n]+/, ""))]),
+    ...(content.trim() === "" ? [] : [labelled("green", "content", content.replace(/^[\r\n]+/, ""))]),
+    ...toolCalls.map((call, index) => labelled("cyan", `call ${index}`, `${call.name} ${call.arguments}`)),
+  ];
+}
+
+function noteLines(text: string, { warnings }: ParsedMessage, rejections: Rejection[]): string[] {
+  const notes = [
+    ...warnings.map(({ offset = 0, message }) => ({ label: "warning", offset, message })),
+    ...rejections.map(({ start, offset, reason }) => ({
+      label: "not a call",
+      offset: start,
+      message: `${quoted(text.slice(start, offset), 40)}: ${reason}`,
+    })),
+  ].sort((a, b) => a.offset - b.offset);
+  const lines = notes.slice(0, MOST_NOTES).map(({ label, offset, message }) => {
+    const line = text.slice(0, offset).split("\n").length;
+    return labelled("yellow", label, `line ${line}: ${message}`);
+  });
+  if (notes.length > MOST_NOTES) lines.push(labelled("yellow", "", `and ${grouped(notes.length - MOST_NOTES)} more`));
+  return lines;
+}
+
+function detectionLines(detection: Detection, formats: Formats | undefined): string[] {
+  const ties = (["reasoning", "tool"] as const).flatMap((kind) => {
+    const others = detection[kind].slice(1).flatMap(({ name, best }) => (best ? name : []));
+    const rest = others.length > MOST_TIES ? ` and ${others.length - MOST_TIES} more; --model narrows it down` : "";
+    return others.length > 0
+      ? labelled("gray", "also fits", `${kind} ${others.slice(0, MOST_TIES).join(", ")}${rest}`)
+      : [];
+  });
+  const flags = serverFlags(detection.choice, formats).map(({ server, flags }) => labelled("gray", server, flags));
+  return [...ties, ...flags];
+}

@@ -1,0 +1,18 @@
+/** Loads zod, so callers import this module only when the user has formats of their own. */
+import { formatPath } from "../json/tree";
+import { requestText } from "../trace/request-file";
+import { UserError } from "../util/errors";
+import type { Formats } from "./format";
+import { formatsSchema } from "./format-schema";
+
+const MOST_PROBLEMS = 5;
+
+/** Reads a formats file. `file` names it in errors. */
+export function readFormats(bytes: Uint8Array, file: string): Formats {
+  const { data, error } = formatsSchema.safeParse(JSON.parse(requestText(bytes, file)));
+  if (data) return data;
+  const problems = error.issues
+    .slice(0, MOST_PROBLEMS)
+    .map(({ path, message }) => `${formatPath(path as (string | number)[])}: ${message}`);
+  throw new UserError(`${file} does not describe formats. ${problems.join("; ")}`);
+}

@@ -1,0 +1,100 @@
+import { type Catalogue, catalogue, withSuffix } from "../catalogue";
+import { type Channels, type Format, type Formats, openersOf, spellings, type ToolFormat } from "../format";
+import type { ParserChoice, StartState } from "../types";
+import { isInsideCall, toolFits } from "./calls";
+import { Evidence } from "./evidence";
+import { type Candidate, candidates, type Fit, modelScore, ranked } from "./rank";
+import { type ReasoningFit, reasoningFit } from "./reasoning";
+
+export interface Detection {
+  /** The first candidates. It is empty for text without markers, which then stays content. */
+  choice: ParserChoice;
+  /** Every format that fits, best first. Several fit equally well where more than one is `best`. */
+  reasoning: Candidate[];
+  tool: Candidate[];
+}
+
+export interface DetectionHints {
+  /** Only chooses among formats that fit. */
+  model?: string;
+  /** Where the prompt is known to have left off. */
+  start?: StartState;
+  formats?: Formats;
+}
+
+/** A prompt's end for each state, in the commonest markers. It stands in where the text has none of its own. */
+const PROMPT_ENDS: Readonly<Record<StartState, string>> = {
+  think_start: "<think>",
+  think_end: "</think>",
+  response_start: "</think><response>",
+  response_end: "</think>",
+  tool_call_start: "</think><tool_call>",
+  tool_call_end: "</think>",
+};
+
+/** A message's header ends this near the start of the output. */
+const FIRST_HEADER = 512;
+
+/** Finds the formats that a text is written in. */
+export function detectFormats(text: string, { model, start, formats: custom }: DetectionHints = {}): Detection {
+  const evidence = new Evidence(text);
+  const formats = withSuffixIn(text, catalogue(custom));
+  let found = detectChannels(evidence, formats) ?? detectBlocks(evidence, formats, model);
+  if (!start) return found;
+  if (found.reasoning.length === 0) found = detectBlocks(new Evidence(PROMPT_ENDS[start] + text), formats, model);
+  return { ...found, choice: { ...found.choice, start } };
+}
+
+function withSuffixIn(text: string, formats: Catalogue): Catalogue {
+  const suffix = /<\/?(?:think|tool_calls):([\w.-]{1,64})>/.exec(text)?.[1];
+  const adapted = <F extends Format>(format: F): F => (suffix && format.suffixed ? withSuffix(format, suffix) : format);
+  return { reasoning: formats.reasoning.map(adapted), tool: formats.tool.map(adapted) };
+}
+
+function detectChannels(evidence: Evidence, formats: Catalogue): Detection | undefined {
+  const fitsOf = (list: Format[]): Candidate[] => {
+    const fits = list.map((format) => ({ format, score: [channelScore(evidence, format.channels)] }));
+    return candidates(ranked(fits.filter(({ score }) => score[0] !== 0)));
+  };
+  const [reasoning, tool] = [fitsOf(formats.reasoning), fitsOf(formats.tool)];
+  if (reasoning.length + tool.length === 0) return undefined;
+  return { choice: { reasoning: reasoning[0]?.name, tool: tool[0]?.name }, reasoning, tool };
+}
+
+/** Counts the grammar's markers and recipients that the text has, if it begins with a header. */
+function channelScore(evidence: Evidence, channels: Channels | undefined): number {
+  if (!channels) return 0;
+  const { open, body, close, routes, forms = [] } = channels;
+  if (evidence.indexOf(body) - evidence.start > FIRST_HEADER) return 0;
+  const recipients = routes.flatMap(({ to }) => (to && to !== "*" ? `to=${to.replace(/\*$/, "")}` : []));
+  const signs = spellings(open, body, close, recipients, ...forms.map(openersOf));
+  return signs.filter((sign) => evidence.has(sign)).length;
+}
+
+function detectBlocks(evidence: Evidence, formats: Catalogue, model?: string): Detection {
+  const toolsFrom = (offset: number): Fit<ToolFormat>[] => toolFits(evidence, offset, formats.tool, model);
+  let fits = ranked(formats.reasoning.flatMap((format) => reasoningFit(evidence, format) ?? []));
+  const [first] = fits;
+  const caller = first?.isHeadless ? toolsFrom(0)[0]?.format : undefined;
+  if (first && caller && isInsideCall(evidence.text, first.end, caller)) fits = [];
+  let tools = toolsFrom(fits[0]?.end ?? 0);
+  if (tools.length === 0 && fits[0]?.format.think?.call === "interrupts") tools = toolsFrom(0);
+  const tool = tools[0]?.format;
+  for (const fit of fits) {
+    const needless = fit.format.answer && !evidence.has(fit.format.answer.open);
+    fit.score.push(callScore(evidence, fit, tool), modelScore(fit.format, model), -Number(needless ?? false));
+  }
+  const [reasoning] = ranked(fits);
+  return {
+    choice: { reasoning: reasoning?.format.name, tool: tool?.name, start: reasoning?.start },
+    reasoning: candidates(fits),
+    tool: candidates(tools),
+  };
+}
+
+/** A call in reasoning that never closes is real; one in reasoning that closes later is a draft. */
+function callScore(evidence: Evidence, { format, end }: ReasoningFit, tool: ToolFormat | undefined): number {
+  const opener = evidence.indexOf(tool?.forms?.flatMap(openersOf));
+  if (end === 0) return Number(Number.isFinite(opener) && format.think?.call !== undefined);
+  return -Number(opener < end && format.think?.call === "ends");
+}
