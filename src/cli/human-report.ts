@@ -2,12 +2,14 @@ import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import type { Inspection } from "../core/inspection";
 import type { ReportOptions } from "../core/report/json";
+import { inert } from "../core/report/markup";
 import { findingsOf } from "../core/rules/findings";
+import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import { counted, duration } from "../core/util/words";
 import { timingOf } from "../core/view/timing";
-import { inert, paint, SEVERITY_STYLES, type Style } from "./terminal";
+import { paint, SEVERITY_STYLES, type Style } from "./terminal";
 
 const LABEL_WIDTH = 11;
 const VERDICT_STYLES: Readonly<Record<Verdict["status"], Style>> = {
@@ -56,12 +58,12 @@ function summary(exchange: Exchange): string {
     .join(" · ");
 }
 
-function exchangeLines(exchange: Exchange, { muted, reparse }: ReportOptions): string[] {
+function exchangeLines(exchange: Exchange, { muted, parsed }: ReportOptions): string[] {
   const { choices } = exchange.answer;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
   );
-  for (const choice of reparse?.(exchange) ?? []) {
+  for (const choice of parsed?.get(exchange) ?? []) {
     lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
   }
   const findings = findingsOf(exchange, muted);
@@ -71,12 +73,15 @@ function exchangeLines(exchange: Exchange, { muted, reparse }: ReportOptions): s
 function choiceLines(choice: Choice, exchange: Exchange, heading: string): string[] {
   const { reasoning, content, refusal, calls } = choice;
   const verdict = judgeFinish(choice, exchange);
+  const isWire = exchange.answer.findChoice(choice.index) === choice;
+  const recovered = ((isWire && recoveredCalls(choice, exchange)) || []).filter(({ how }) => how !== "");
   return [
     heading && `  ${paint("underline", heading)}`,
     reasoning && labelled("magenta", "reasoning", reasoning.text.toString()),
     content && labelled("blue", "content", content.text.toString()),
     refusal && labelled("red", "refusal", refusal.text.toString()),
     ...calls.map(({ position, name, args }) => labelled("yellow", `call ${position}`, `${name} ${args.text}`)),
+    ...recovered.map((call) => labelled("green", "recovered", `${call.name} ${call.arguments}\n(${call.how})`)),
     labelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),
   ].filter((line): line is string => Boolean(line));
 }
@@ -85,6 +90,6 @@ function findingLines({ rule, severity, event, message, culprit, advice }: Findi
   const place = event > 0 ? `event ${event}` : "the request";
   return [
     labelled(SEVERITY_STYLES[severity], severity, `${rule.id} at ${place}, ${CULPRIT_WORDS[culprit]}\n${message}`),
-    `  ${" ".repeat(LABEL_WIDTH)}${paint("gray", advice)}`,
+    ...advice.split("\n").map((line) => `  ${" ".repeat(LABEL_WIDTH)}${paint("gray", line)}`),
   ];
 }

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
+import type { TraceFile } from "../core/inspection";
 import { requestText } from "../core/trace/request-file";
 import { fileSource, memorySource } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
@@ -27,6 +29,14 @@ export async function readInput(file: string): Promise<Buffer> {
     throw new UserError(`${file}: ${error.message}`);
   });
   return source.read(0, source.size);
+}
+
+export function traceFile(name: string): TraceFile {
+  return {
+    name,
+    open: () => openInput(name),
+    readNeighbour: async (neighbour) => (existsSync(neighbour) ? readInput(neighbour) : undefined),
+  };
 }
 
 export async function readRequestInput(file: string): Promise<string> {

@@ -1,8 +1,13 @@
-import { existsSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { openInput, readInput, readRequestInput } from "./input";
+import { requestFileName } from "../core/trace/request-file";
+import { readRequestInput, traceFile } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
+
+/** In a folder, any other file that is no trace is passed over. */
+const SURELY_A_TRACE = /\.(sse|llmtrace)$/i;
 
 interface InspectFlags extends ReportFlags {
   request?: string;
@@ -12,21 +17,59 @@ export function registerInspect(program: Command): void {
   const command = program
     .command("inspect")
     .description("assemble and check traces")
-    .argument("<file...>", "traces; - is standard input")
+    .argument("<file...>", "traces, or folders of them; - is standard input")
     .option("--request <file>", "the request body (default: NAME.request.json beside each trace)");
-  withReportFlags(command).action(async (files: string[], flags: InspectFlags) => {
-    const reporter = new Reporter(flags);
+  withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
+    const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
-    for (const file of files) reporter.report(file, await inspectFile(file, request, flags.contextLength));
+    const inspect = async (file: string): Promise<Inspection> => {
+      const inspection = new Inspection({ ...reporter.inspectionOptions, request });
+      await inspection.loadFile(traceFile(file));
+      return inspection;
+    };
+    for (const path of paths) {
+      if (isFolder(path)) await inspectFolder(path, inspect, reporter);
+      else await reporter.report(path, await inspect(path));
+    }
+    reporter.end();
   });
 }
 
-async function inspectFile(file: string, request?: string, contextLength?: number): Promise<Inspection> {
-  const inspection = new Inspection({ request, contextLength });
-  await inspection.loadFile({
-    name: file,
-    open: () => openInput(file),
-    readNeighbour: async (name) => (existsSync(name) ? readInput(name) : undefined),
-  });
-  return inspection;
+async function inspectFolder(
+  folder: string,
+  inspect: (file: string) => Promise<Inspection>,
+  reporter: Reporter,
+): Promise<void> {
+  let hasTrace = false;
+  for (const file of filesUnder(folder)) {
+    const inspection = await inspect(file);
+    if (inspection.isNoTrace && !SURELY_A_TRACE.test(file)) continue;
+    hasTrace = true;
+    await reporter.report(file, inspection);
+  }
+  if (hasTrace) return;
+  // A CI job that is pointed at the wrong folder must not pass.
+  const nothing = new Inspection();
+  nothing.error = "This folder holds no trace.";
+  await reporter.report(folder, nothing);
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Leaves out hidden entries, packages and requests, and follows no link to a folder. */
+function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules" && requestFileName(name) !== undefined)
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) return filesUnder(path);
+      return entry.isFile() || (entry.isSymbolicLink() && !isFolder(path)) ? [path] : [];
+    });
 }

@@ -2,6 +2,8 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { messageOf } from "../core/util/errors";
 import { registerInspect } from "./inspect";
+import { registerParse } from "./parse";
+import { registerSchema } from "./schema";
 import { registerSend } from "./send";
 import { EXIT, printFailure } from "./terminal";
 
@@ -15,6 +17,8 @@ const program = new Command("deltascope")
   .version(version)
   .exitOverride();
 registerInspect(program);
+registerSchema(program);
+registerParse(program);
 registerSend(program);
 
 try {

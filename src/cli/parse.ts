@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
-import { asObject, parseJson } from "../core/json/values";
 import {
   cutByCharacters,
   cutByWords,
@@ -14,41 +13,32 @@ import {
   serverFlags,
   streamAsSse,
 } from "../core/parsers";
-import { type ParserChoice, START_STATES, type StartState } from "../core/parsers/types";
-import { readTools, type ToolDefinition } from "../core/protocol/tools";
-import { requestText } from "../core/trace/request-file";
+import type { ParserChoice } from "../core/parsers/types";
+import { inert } from "../core/report/markup";
 import { messageOf, UserError } from "../core/util/errors";
 import { grouped, quoted } from "../core/util/words";
 import { labelled } from "./human-report";
 import { positiveInteger, readInput } from "./input";
-import { EXIT, inert, paint, print, printJson, raiseExitStatus } from "./terminal";
+import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
+import { EXIT, paint, print, printJson, raiseExitStatus } from "./terminal";
 
 const MOST_NOTES = 20;
 const MOST_TIES = 5;
 
-interface ParseFlags {
-  reasoningParser?: string;
-  toolParser?: string;
-  start?: StartState;
-  tools?: string;
+interface ParseFlags extends ParserFlags {
   model?: string;
-  formats?: string;
   split?: number;
   json?: boolean;
   sse?: boolean;
 }
 
 export function registerParse(program: Command): void {
-  program
+  const command = program
     .command("parse")
-    .description("divide raw model text into reasoning, content and tool calls")
-    .argument("<file>", "the model's output; - is standard input")
-    .option("--reasoning-parser <name>", "naming one parser leaves the other off; naming none detects both")
-    .option("--tool-parser <name>", "a name or alias, as vLLM, SGLang, FastDeploy or OVMS has it")
-    .addOption(new Option("--start <state>", "where the prompt left off").choices(START_STATES))
-    .option("--tools <file>", "a list of tools, or a request that has one, to type values by")
+    .description("divide raw model text into reasoning, content and tool calls; naming no parser detects both")
+    .argument("<file>", "the model's output; - is standard input");
+  withParserFlags(command)
     .option("--model <name>", "the model's name, to choose among formats that fit equally well")
-    .option("--formats <file>", "descriptions of your own formats")
     .option("--split <characters>", "feed the text in pieces of this size", positiveInteger)
     .addOption(new Option("--sse", "print the stream that a correct server would send").conflicts("json"))
     .option("--json", "print one JSON object")
@@ -67,8 +57,8 @@ async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   const { reasoningParser: reasoning, toolParser: tool, start, model, split } = flags;
   const text = new TextDecoder().decode(await readInput(file));
   if (text.includes("\0")) throw new UserError(`${file} is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
-  const formats = flags.formats === undefined ? undefined : await readFormatsFile(flags.formats);
-  const context = { formats, tools: flags.tools === undefined ? undefined : await readToolsFile(flags.tools) };
+  const context = await readParserFiles(flags);
+  const { formats } = context;
   const detection = (reasoning ?? tool) === undefined ? detectFormats(text, { model, start, formats }) : undefined;
   const choice = detection?.choice ?? { reasoning, tool, start };
   const pieces = split === undefined ? undefined : cutByCharacters(text, split);
@@ -89,21 +79,6 @@ async function parseFile(file: string, flags: ParseFlags): Promise<void> {
     const advice = detection ? detectionLines(detection, formats) : [];
     print([title, ...messageLines(message), ...noteLines(text, message, log.rejections), ...advice].join("\n"));
   }
-}
-
-async function readFormatsFile(file: string): Promise<Formats> {
-  const { readFormats } = await import("../core/parsers/custom");
-  return readFormats(await readInput(file), file);
-}
-
-/** A list of tools, one tool, or a request that has a list. */
-async function readToolsFile(file: string): Promise<ToolDefinition[]> {
-  const bytes = await readInput(file);
-  const json = parseJson(new TextDecoder().decode(bytes)) ?? JSON.parse(requestText(bytes, file));
-  const list = [asObject(json).tools ?? asObject(json).functions ?? json].flat();
-  const tools = readTools(list);
-  if (tools.length === 0 && list.length > 0) throw new UserError(`${file} holds no tool with a name.`);
-  return tools;
 }
 
 function describeChoice({ reasoning, tool, start }: ParserChoice, isDetected: boolean): string {

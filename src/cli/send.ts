@@ -27,13 +27,14 @@ export function registerSend(program: Command): void {
     .option("--key-env <name>", "the environment variable that holds the API key")
     .option("--repeat <count>", "send it this many times, one after another", positiveInteger, 1);
   withReportFlags(command).action(async (file: string, flags: SendFlags) => {
-    const reporter = new Reporter(flags);
-    const inspection = new Inspection();
+    const reporter = await Reporter.from(flags);
+    const inspection = new Inspection(reporter.inspectionOptions);
     inspection.form = "live request";
     await sendAll(file, flags, inspection).catch((error) => {
       inspection.error = messageOf(error);
     });
-    reporter.report(file, inspection);
+    await reporter.report(file, inspection);
+    reporter.end();
   });
 }
 

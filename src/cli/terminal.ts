@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { inert } from "../core/report/markup";
 import type { Severity } from "../core/rules/rule";
 
 export const EXIT = { clean: 0, findings: 1, failed: 2 } as const;
@@ -6,14 +7,6 @@ export const EXIT = { clean: 0, findings: 1, failed: 2 } as const;
 export type Style = Parameters<typeof styleText>[0];
 
 export const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "blue" };
-
-/** All that a terminal could act on: control characters but tab and line feed, and marks that reorder text. */
-const ACTIVE_CHARACTERS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-
-/** Text from a model, a server or a file, made safe to print. Valid JSON stays valid. */
-export function inert(text: string): string {
-  return text.replace(ACTIVE_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
 
 /** Makes the text inert too. Colour is left out where standard output is no terminal, or NO_COLOR is set. */
 export function paint(style: Style, text: string): string {

@@ -1,10 +1,12 @@
 import { basename } from "node:path";
 import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
+import type { Formats } from "./parsers";
+import type { ToolDefinition } from "./protocol/tools";
 import { importerFor } from "./trace/importers";
 import { requestFileName, requestText } from "./trace/request-file";
 import type { ExchangeSink, ExchangeStart, Source, TraceSink } from "./trace/types";
-import { messageOf, UserError } from "./util/errors";
+import { messageOf, NoTraceError } from "./util/errors";
 
 const MAX_SKIPS_KEPT = 100;
 
@@ -13,6 +15,9 @@ export interface InspectionOptions {
   request?: string;
   /** The model's context length in tokens. It overrides what a trace recorded. */
   contextLength?: number;
+  /** For exchanges whose request offers none, or is not known. */
+  tools?: readonly ToolDefinition[];
+  formats?: Formats;
 }
 
 /** A trace that has a name, and so may have its request beside it. */
@@ -38,17 +43,23 @@ export class Inspection implements TraceSink {
   form = "";
   /** Why reading failed. The exchanges still hold all that came before. */
   error: string | undefined;
+  /** The error is only that the file is something else than a trace. */
+  isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
 
   constructor(private options: InspectionOptions = {}) {}
 
   open(start: ExchangeStart): ExchangeSink {
-    const { request, contextLength = start.contextLength } = this.options;
+    const { request, formats, tools, contextLength = start.contextLength } = this.options;
     const body = start.request?.body ?? request;
     return new ExchangeReader(
       { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
-      (exchange) => this.exchanges.push(exchange),
+      (exchange) => {
+        exchange.formats = formats;
+        if (tools && exchange.tools.length === 0) exchange.tools = tools;
+        this.exchanges.push(exchange);
+      },
     );
   }
 
@@ -85,6 +96,7 @@ export class Inspection implements TraceSink {
     } catch (error) {
       if (signal?.aborted) this.skip(0, "Loading was cancelled, so the rest of the file was not read.");
       else this.error = messageOf(error);
+      this.isNoTrace = error instanceof NoTraceError;
     }
     for (const exchange of this.exchanges) exchange.ending ??= { outcome: "unrecorded" };
     this.progress = undefined;
@@ -104,11 +116,11 @@ export class Inspection implements TraceSink {
   /** An error page saved as an answer is a finding about the server. Any other stranger is just the wrong file. */
   private requireTrace(name: string): void {
     const [first] = this.exchanges;
-    if (!first) throw new UserError(`This ${this.form} holds no request to a chat, completions or Responses API.`);
+    if (!first) throw new NoTraceError(`This ${this.form} holds no request to a chat, completions or Responses API.`);
     if (this.exchanges.some((exchange) => exchange.recognised || exchange.sent || exchange.response)) return;
     if (/\.(sse|json)$/i.test(name) && !first.foreign?.isJson && first.framing !== "sse") return;
     this.exchanges.length = 0;
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
-    throw new UserError(`This is no trace of a chat, completions or Responses API: it holds ${found}.`);
+    throw new NoTraceError(`This is no trace of a chat, completions or Responses API: it holds ${found}.`);
   }
 }

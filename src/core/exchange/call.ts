@@ -12,6 +12,8 @@ export class Call {
   id = "";
   type = "";
   name = "";
+  /** What the server gave as the whole arguments at the end, where that is not what it streamed. */
+  restatedArguments: string | undefined;
   readonly flaws = new FlawLog<CallFlaw>();
   /** The `index` it was streamed under. */
   readonly wireIndex: number | undefined;

@@ -72,6 +72,11 @@ export class Choice implements ChoiceSink {
     if (piece.arguments !== "") this.answer.append(call.args, piece.arguments);
   }
 
+  restateCall(slot: object, args: string): void {
+    const call = this.callsBySlot.get(slot);
+    if (call) call.restatedArguments = args;
+  }
+
   tokens(tokens: readonly Token[]): void {
     this.tokenLog.add(this.answer.event, tokens);
   }

@@ -1,4 +1,5 @@
 import { isObject, nestsTooDeeply, parseJson } from "../json/values";
+import type { Formats } from "../parsers";
 import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
 import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
 import { type RequestFacts, readRequest } from "../protocol/request";
@@ -28,6 +29,8 @@ export class Exchange implements DeltaSink {
   contextLength: number | undefined;
   /** The request's tools, or those that the user gave a trace without one. */
   tools: readonly ToolDefinition[];
+  /** The user's own descriptions of model formats. */
+  formats: Formats | undefined;
   response: ResponseHead | undefined;
   framing: Frame["framing"] | undefined;
   stream = false;

@@ -4,6 +4,8 @@ import { Column } from "../util/column";
 /** Where each frame lies and when it came. Events are numbered from 1; event 0 stands for the request. */
 export class FrameIndex {
   count = 0;
+  /** The longest wait between two events, and the event that ended it. */
+  longestGap = { event: 0, ms: 0 };
   private readonly offsets = new Column(Float64Array);
   private readonly lengths = new Column(Uint32Array);
   private readonly lines = new Column(Uint32Array);
@@ -19,8 +21,12 @@ export class FrameIndex {
     this.offsets.push(offset);
     this.lengths.push(length);
     this.lines.push(line);
-    if (!Number.isNaN(time)) this.times.push(time);
-    return ++this.count;
+    this.count++;
+    if (Number.isNaN(time)) return this.count;
+    this.times.push(time);
+    const ms = this.count > 1 ? (this.gap(this.count) ?? 0) : 0;
+    if (ms > this.longestGap.ms) this.longestGap = { event: this.count, ms };
+    return this.count;
   }
 
   position(event: number): { offset: number; length: number; line: number } {

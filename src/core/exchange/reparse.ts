@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { asArray, asObject, asText } from "../json/values";
+import { createParser } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
 import { callPiece } from "../protocol/arguments";
 import { historyCallCount, type RequestFacts } from "../protocol/request";
@@ -11,12 +12,6 @@ import type { Lane } from "./lane";
 const EVENTS_PER_TURN = 5000;
 const MAX_WARNINGS = 100;
 
-export type ParserFactory = (
-  choice: ParserChoice,
-  context: ParserContext,
-  emit: (piece: ParsedPiece) => void,
-) => OutputParser;
-
 /** Our own parse of an exchange's content, event for event beside the wire's. All else is carried over as it came. */
 export class Reparse {
   readonly answer = new Answer();
@@ -26,7 +21,6 @@ export class Reparse {
   constructor(
     private readonly exchange: Exchange,
     private readonly parserChoice: ParserChoice,
-    private readonly createParser: ParserFactory,
   ) {}
 
   /** Reads the events that have come since the last call. */
@@ -73,9 +67,9 @@ export class Reparse {
     // Once the server has split off reasoning, or finished, what follows is past it.
     const known = choice.reasoning || choice.firstFinish ? "think_end" : request && startFromOptions(request);
     const slots: object[] = [];
-    const parser = this.createParser(
+    const parser = createParser(
       { ...this.parserChoice, start: this.parserChoice.start ?? known },
-      request ? contextOf(request, wire.index) : {},
+      parserContextOf(this.exchange, wire.index),
       (piece) => this.take(piece, choice, slots),
     );
     this.parsers.set(wire.index, parser);
@@ -115,8 +109,15 @@ function startFromOptions({ body }: RequestFacts): StartState | undefined {
   return isOn ? "think_start" : "think_end";
 }
 
-export function contextOf({ body, prompts, n, tools }: RequestFacts, choiceIndex: number): ParserContext {
+export function parserContextOf({ request, tools, formats }: Exchange, choiceIndex: number): ParserContext {
+  if (!request) return { tools, formats };
+  const { body, prompts, n } = request;
   const lastMessage = asObject(asArray(body.messages).at(-1));
   const prefill = lastMessage.role === "assistant" ? asText(lastMessage.content) : undefined;
-  return { prompt: prompts[Math.floor(choiceIndex / n)] ?? prefill, tools, historyCallCount: historyCallCount(body) };
+  return {
+    prompt: prompts[Math.floor(choiceIndex / n)] ?? prefill,
+    tools,
+    formats,
+    historyCallCount: historyCallCount(body),
+  };
 }

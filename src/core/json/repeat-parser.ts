@@ -1,3 +1,4 @@
+import { literalPattern } from "../util/words";
 import { parseJson } from "./values";
 
 type Container = Record<string, unknown>;
@@ -115,9 +116,7 @@ function compile({ tokens, varies }: Shape): Template | undefined {
       }
     }
   }
-  const pattern = tokens.map((token, at) =>
-    varies[at] ? `(${patternOf(token)})` : token.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
-  );
+  const pattern = tokens.map((token, at) => (varies[at] ? `(${patternOf(token)})` : literalPattern(token)));
   return { pattern: new RegExp(`^${pattern.join("")}$`), holes, value };
 }
 

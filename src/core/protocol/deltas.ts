@@ -65,6 +65,8 @@ export interface ChoiceSink {
   /** `field` is where the wire had it, such as `reasoning_content`. */
   text(channel: TextChannel, field: string, text: string): void;
   call(piece: CallPiece): void;
+  /** The whole arguments of a call, sent again at its end and not as they were streamed. */
+  restateCall(slot: object, args: string): void;
   tokens(tokens: readonly Token[]): void;
   /** Output that is neither text nor a call: audio, an image, a tool that the server runs. */
   otherOutput(kind: string): void;
@@ -82,6 +84,8 @@ export interface DeltaSink {
   note(label: string): void;
   /** The stream's own end marker. */
   done(): void;
+  /** The stream was picked up part-way. */
+  lose(loss: "events"): void;
   flaw(flaw: ProtocolFlaw, detail: string): void;
 }
 

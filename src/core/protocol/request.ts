@@ -51,7 +51,8 @@ export function readRequest(body: JsonObject): RequestFacts {
       body.logprobs === true ||
       (typeof body.logprobs === "number" && body.logprobs > 0) ||
       asArray(body.include).includes("message.output_text.logprobs"),
-    history: turns.flatMap(historyStep),
+    // A Responses turn is several items, and its message may come between its calls and their results.
+    history: turns.filter((turn) => body.messages || turn.role !== "assistant").flatMap(historyStep),
     usesStoredState:
       Boolean(body.previous_response_id || body.conversation) ||
       isObject(body.prompt) ||

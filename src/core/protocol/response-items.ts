@@ -124,16 +124,14 @@ export class ResponseItem {
     }
   }
 
-  private compare(streamed: string, whole: string, { field }: PartKind): void {
+  private compare(streamed: string, whole: string, { field, channel }: PartKind): void {
     if (streamed === whole) return;
+    if (channel === "call") this.sink.choice(0).restateCall(this, whole);
     let at = 0;
     while (streamed[at] === whole[at]) at++;
     const from = Math.max(0, at - 15);
     const [before, after] = [streamed, whole].map((text) => quoted(text.slice(from)));
-    this.sink.flaw(
-      "done-mismatch",
-      `the ${field} of item ${this.index} was streamed as ${before} and ends up as ${after}`,
-    );
+    this.sink.flaw("done-mismatch", `item ${this.index} streamed its ${field} as ${before}, and ends with ${after}`);
   }
 
   private part(kind: PartKind, position: number): Part {

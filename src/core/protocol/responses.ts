@@ -65,7 +65,8 @@ export class ResponsesProtocol implements Protocol {
   private checkOrder(type: string, sequence: number | undefined, sink: DeltaSink): void {
     if (!this.started) {
       this.started = true;
-      this.resumed = (sequence ?? 0) > 1;
+      this.resumed = (sequence ?? 0) > 1 && type !== "response.created";
+      if (this.resumed) sink.lose("events");
       if (type !== "response.created" && !this.resumed)
         sink.flaw("event-order", `the first event is ${type}, not response.created`);
     }
@@ -107,6 +108,7 @@ export class ResponsesProtocol implements Protocol {
       early.unannounced = false;
       return early;
     }
+    if (early && !early.unannounced) sink.flaw("id-mismatch", `a second item opens at output_index ${index}`);
     const item = new ResponseItem(this.items.length, type, sink);
     this.byIndex.set(index ?? this.items.length, item);
     this.items.push(item);
@@ -161,12 +163,13 @@ export class ResponsesProtocol implements Protocol {
       const type = asText(entry.type);
       // Position decides, unless an item was dropped and the rest moved up.
       const atPosition = output.length >= this.items.length ? this.byIndex.get(position) : undefined;
-      const alike =
-        atPosition?.type === type && unmatched.has(atPosition)
-          ? [atPosition]
-          : [...unmatched].filter((item) => item.type === type);
+      const alike = [...unmatched].filter((item) => item.type === type);
       const item =
-        alike.find((item) => item.answersTo(asText(entry.id))) ?? alike[0] ?? this.addItem(undefined, type, sink);
+        alike.find((item) => item.answersTo(asText(entry.id))) ??
+        alike.find((item) => item === atPosition) ??
+        alike[0] ??
+        this.addItem(undefined, type, sink);
+      if (atPosition?.type === type && atPosition !== item) atPosition.checkId(asText(entry.id));
       unmatched.delete(item);
       item.close(entry);
     }

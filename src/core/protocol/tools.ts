@@ -12,6 +12,7 @@ export interface ToolDefinition {
 export function readTools(list: unknown): ToolDefinition[] {
   return asArray(list)
     .map(asObject)
+    .flatMap((tool) => (tool.type === "namespace" ? asArray(tool.tools).map(asObject) : [tool]))
     .map((tool) => asObject(tool.function ?? tool.custom ?? tool))
     .map((tool) => ({
       name: asText(tool.name),

@@ -2,13 +2,14 @@ import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import type { Inspection } from "../inspection";
 import { findingsOf, type Muted } from "../rules/findings";
+import { recoveredCalls } from "../rules/recovery";
 import type { Finding } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
 
 export interface ReportOptions {
   muted?: Muted;
-  /** Gives our own parse of an exchange's text, where parsers were chosen. */
-  reparse?: (exchange: Exchange) => Choice[];
+  /** Our own parse of an exchange's text, where parsers were chosen. */
+  parsed?: ReadonlyMap<Exchange, Choice[]>;
 }
 
 /** The `--json` form of `inspect` and `send`. Its fields are a contract: see docs/command-line.md. */
@@ -18,7 +19,7 @@ export function jsonReport(file: string, inspection: Inspection, options: Report
   return { file, error, form, skipped, exchanges: exchanges.map((exchange) => exchangeJson(exchange, options)) };
 }
 
-function exchangeJson(exchange: Exchange, { muted, reparse }: ReportOptions): object {
+function exchangeJson(exchange: Exchange, { muted, parsed }: ReportOptions): object {
   const { dialect, answer, lastUsage, request } = exchange;
   return {
     api: dialect.api,
@@ -28,7 +29,11 @@ function exchangeJson(exchange: Exchange, { muted, reparse }: ReportOptions): ob
     events: exchange.frames.count,
     usage: lastUsage ? JSON.parse(lastUsage.json) : null,
     choices: answer.choices.map((choice) => choiceJson(choice, exchange)),
-    parsed: reparse?.(exchange).map((choice) => choiceJson(choice, exchange)),
+    parsed: parsed?.get(exchange)?.map((choice) => choiceJson(choice, exchange)),
+    recovered: answer.choices.flatMap((choice) => {
+      const toolCalls = recoveredCalls(choice, exchange);
+      return toolCalls ? [{ choice: choice.index, toolCalls }] : [];
+    }),
     verdicts: answer.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
     findings: findingsOf(exchange, muted).map((finding) => findingJson(finding, exchange)),
   };

@@ -1,5 +1,31 @@
+import { ARGS_RULES } from "./families/args";
+import { CHUNK_RULES } from "./families/chunk";
 import { FINISH_RULES } from "./families/finish";
+import { FORMAT_RULES } from "./families/format";
+import { LEAK_RULES } from "./families/leak";
+import { LOGPROBS_RULES } from "./families/logprobs";
+import { REQUEST_RULES } from "./families/request";
+import { RESPONSES_RULES } from "./families/responses";
+import { TEXT_RULES } from "./families/text";
+import { TIMING_RULES } from "./families/timing";
+import { TOOL_RULES } from "./families/tool";
 import { TRANSPORT_RULES } from "./families/transport";
+import { USAGE_RULES } from "./families/usage";
 import type { Rule } from "./rule";
 
-export const RULES: readonly Rule[] = [...TRANSPORT_RULES, ...FINISH_RULES];
+/** In the order of the rule reference. */
+export const RULES: readonly Rule[] = [
+  TRANSPORT_RULES,
+  CHUNK_RULES,
+  FINISH_RULES,
+  TOOL_RULES,
+  ARGS_RULES,
+  LEAK_RULES,
+  TEXT_RULES,
+  USAGE_RULES,
+  LOGPROBS_RULES,
+  FORMAT_RULES,
+  RESPONSES_RULES,
+  REQUEST_RULES,
+  TIMING_RULES,
+].flat();

@@ -1,7 +1,9 @@
 import type { Call } from "../exchange/call";
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
-import { type ArgumentsReading, readArguments } from "./arguments-reading";
+import { parseMessage } from "../parsers";
+import { type ArgumentsReading, isObjectText, readArguments } from "./arguments-reading";
+import { callInContent, callInReasoning, formatsOf } from "./leaks";
 import { isWholeCall } from "./wholeness";
 
 export interface RecoveredCall {
@@ -21,27 +23,53 @@ const REPAIRS: Readonly<Record<ArgumentsReading["kind"], string>> = {
   "not-object": "",
 };
 
+const recoveries = new WeakMap<Choice, { tools: Exchange["tools"]; calls: RecoveredCall[] | undefined }>();
+
 /** The calls that the model meant, where that differs from what was sent and is plain. Never mixed with the wire. */
 export function recoveredCalls(choice: Choice, exchange: Exchange): RecoveredCall[] | undefined {
   if (!exchange.ending) return undefined;
-  const calls = choice.calls.map((call) => recover(call, choice, exchange));
-  return calls.some(({ how }) => how !== "") ? calls : undefined;
+  const known = recoveries.get(choice);
+  if (known?.tools === exchange.tools) return known.calls;
+  const all = [...choice.calls.map((call) => recover(call, choice, exchange)), ...leakedCalls(choice, exchange)];
+  const calls = all.some(({ how }) => how !== "") ? all : undefined;
+  recoveries.set(choice, { tools: exchange.tools, calls });
+  return calls;
+}
+
+function leakedCalls(choice: Choice, exchange: Exchange): RecoveredCall[] {
+  const lane = callInContent(choice, exchange) ? choice.content : callInReasoning(choice, exchange) && choice.reasoning;
+  if (!lane) return [];
+  const { reasoning, tool, start } = formatsOf(lane, exchange).choice;
+  const parsers = lane.channel === "content" ? { reasoning, tool, start } : { tool };
+  const { toolCalls } = parseMessage([lane.text.toString()], parsers, {
+    tools: exchange.tools,
+    formats: exchange.formats,
+  });
+  const how = `read from the ${lane.channel} by the ${tool} parser`;
+  return toolCalls
+    .filter((call) => isObjectText(call.arguments))
+    .map((call) => ({ name: call.name, arguments: call.arguments, how }));
 }
 
 /** A name less the template token, and all after it, that a parser left in. */
-export function cleanName(name: string): string {
+function cleanName(name: string): string {
   return name.replace(/<[|｜].*/s, "").trim();
 }
 
 function recover(call: Call, choice: Choice, exchange: Exchange): RecoveredCall {
   const reading = call.takesJson && isWholeCall(call, choice, exchange) ? readArguments(call) : undefined;
   const name = cleanName(call.name) || call.name;
+  const restated = isObjectText(call.restatedArguments ?? "") ? call.restatedArguments : undefined;
   const steps = [
     call.flaws.has("index-reused") && "split from the call before it at the same index",
     call.flaws.has("name-split") && "name pieces joined",
     name !== call.name && "markup dropped from the name",
     call.flaws.has("not-string") && "the JSON value taken as the arguments",
-    reading?.meant !== undefined && REPAIRS[reading.kind],
+    restated ? "arguments taken from the finished item" : reading?.meant !== undefined && REPAIRS[reading.kind],
   ];
-  return { name, arguments: reading?.meant ?? call.args.text.toString(), how: steps.filter(Boolean).join("; ") };
+  return {
+    name,
+    arguments: restated ?? reading?.meant ?? call.args.text.toString(),
+    how: steps.filter(Boolean).join("; "),
+  };
 }

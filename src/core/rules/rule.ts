@@ -1,8 +1,10 @@
-import type { Call } from "../exchange/call";
+import type { Call, CallFlaw } from "../exchange/call";
 import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange, ExchangeFlaw } from "../exchange/exchange";
+import type { Flaw } from "../exchange/flaws";
 import type { Lane } from "../exchange/lane";
 import type { Loss } from "../trace/types";
+import { quoted } from "../util/words";
 
 export const SEVERITIES = ["error", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -97,4 +99,24 @@ export function atText(lane: Lane, start: number, end: number, message: string):
 /** Where a choice's output is known to be over. */
 export function finishEvent(choice: Choice, exchange: Exchange): number {
   return choice.firstFinish?.event ?? exchange.frames.count;
+}
+
+/** A check that reports the first sighting of a flaw of the whole exchange. */
+export function onFlaw(kind: ExchangeFlaw, message: (flaw: Flaw, exchange: Exchange) => string): Rule["check"] {
+  return (exchange) => {
+    const flaw = exchange.flaws.get(kind);
+    return flaw && { event: flaw.event, message: message(flaw, exchange) };
+  };
+}
+
+export function onCallFlaw(kind: CallFlaw, message: (flaw: Flaw, call: Call) => string): Rule["check"] {
+  return eachCall((call) => {
+    const flaw = call.flaws.get(kind);
+    return flaw && { event: flaw.event, message: message(flaw, call) };
+  });
+}
+
+/** `call 0 ("get_weather")` */
+export function nameOf({ position, name }: Call): string {
+  return name === "" ? `call ${position}` : `call ${position} (${quoted(name)})`;
 }

@@ -74,3 +74,11 @@ export function isWholeCall(call: Call, choice: Choice, exchange: Exchange): boo
   if (call === choice.calls.at(-1)) return isWhole(choice, exchange);
   return exchange.ending !== undefined && !hasGaps(exchange);
 }
+
+/** With no request to say how many choices there should be, one that is never opened or closed is part of another. */
+export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchange: Exchange): boolean {
+  const { request, ending, doneEvent, answer, dialect } = exchange;
+  if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || hasGaps(exchange)) return false;
+  // Where a stream broke off, a choice with no role to miss has simply not finished yet.
+  return doneEvent !== undefined || (dialect.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
+}

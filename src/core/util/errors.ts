@@ -4,3 +4,6 @@ export class UserError extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A file is not broken, only something else than a trace. */
+export class NoTraceError extends UserError {}

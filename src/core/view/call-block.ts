@@ -14,7 +14,10 @@ const PATH_STEPS = 16;
 export function callBlock(subject: Subject, call: Call, event: number, reach: number, isDetailed: boolean): CallBlock {
   const { args, position, name, id } = call;
   const fault = call.takesJson ? call.json.fault : undefined;
-  const highlights: Highlight[] = fault ? [{ start: fault.offset, end: fault.offset + 1, kind: "error" }] : [];
+  const violations = argumentCheckOf(call, subject.exchange)?.violations ?? [];
+  const highlights = [...(fault ? [fault] : []), ...violations].map(
+    ({ offset }): Highlight => ({ start: offset, end: offset + 1, kind: "error" }),
+  );
   const window = textWindow(subject, args, event, reach, highlights);
   return {
     ...window,

@@ -1,6 +1,6 @@
 import type { Lane } from "../exchange/lane";
 import { Column } from "../util/column";
-import { clipped } from "../util/words";
+import { clipped, literalPattern } from "../util/words";
 import { byImportance, labelOf, mainLane, type Subject } from "./subject";
 import type { EventRow, TimelineCell } from "./types";
 
@@ -26,7 +26,7 @@ export function eventRow({ exchange, answer, findings }: Subject, event: number)
 export function matchingEvents({ exchange, answer, findings }: Subject, phrase: string): Column {
   const matched = new Uint8Array(exchange.frames.count + 1);
   const wanted = phrase.trim().toLowerCase();
-  const pattern = new RegExp(phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const pattern = new RegExp(literalPattern(phrase), "gi");
   const markDeltas = (lane: Lane, first: number, last: number): void => {
     for (let delta = first; delta <= last; delta++) matched[lane.eventOf(delta)] = 1;
   };

@@ -1,8 +1,8 @@
 import type { Exchange } from "../exchange/exchange";
 import { Reparse } from "../exchange/reparse";
 import type { Inspection } from "../inspection";
-import { createParser } from "../parsers";
 import { findingsOf, type Muted } from "../rules/findings";
+import { suggestedParsers } from "../rules/leaks";
 import type { Column } from "../util/column";
 import { UserError } from "../util/errors";
 import { eventRow, matchingEvents, timeline } from "./events";
@@ -43,7 +43,16 @@ export class TraceView {
     const isFaulty = (exchange: Exchange): boolean =>
       this.findings(exchange).some(({ severity }) => severity !== "info");
     const firstOfInterest = progress === undefined ? Math.max(0, exchanges.findIndex(isFaulty)) : 0;
-    return { form, progress, error, skipped, skippedCount, exchangeCount: exchanges.length, firstOfInterest };
+    return {
+      form,
+      progress,
+      error,
+      skipped,
+      skippedCount,
+      exchangeCount: exchanges.length,
+      firstOfInterest,
+      suggestedParsers: exchanges[0] && suggestedParsers(exchanges[0]),
+    };
   }
 
   exchanges(filter: string, start: number, count: number): Page<ExchangeRow> {
@@ -147,7 +156,7 @@ export class TraceView {
     if (!target.parsers) return { exchange, answer: exchange.answer, findings: this.findings(exchange) };
     const key = JSON.stringify(target.parsers);
     if (this.reparse?.exchange !== exchange || this.reparse.key !== key) {
-      this.reparse = { exchange, key, value: new Reparse(exchange, target.parsers, createParser) };
+      this.reparse = { exchange, key, value: new Reparse(exchange, target.parsers) };
     }
     const { answer } = await this.reparse.value.catchUp();
     return { exchange, answer, findings: this.findings(exchange) };

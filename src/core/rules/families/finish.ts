@@ -2,7 +2,7 @@ import { counted, quoted } from "../../util/words";
 import { limitEvidence } from "../limit";
 import { eachChoice, type Rule } from "../rule";
 import { callsContradict } from "../verdict";
-import { hasGaps, isTruncated, stoppedAtLimit, unfinishedCall } from "../wholeness";
+import { hasGaps, isStrayChoice, isTruncated, stoppedAtLimit, unfinishedCall } from "../wholeness";
 
 const member = "finish_reason";
 
@@ -19,7 +19,8 @@ export const FINISH_RULES: readonly Rule[] = [
     check: eachChoice((choice, exchange) => {
       const { ending, stream, doneEvent, flaws, frames } = exchange;
       const isOver = stream ? doneEvent !== undefined : ending !== undefined;
-      if (!isOver || choice.firstFinish || choice.otherOutputs.has("audio")) return undefined;
+      if (!isOver || choice.firstFinish || choice.otherOutputs.has("audio") || isStrayChoice(choice, exchange))
+        return undefined;
       if (flaws.has("server-error") || isTruncated(exchange) || exchange.hasLost("events")) return undefined;
       return {
         event: doneEvent ?? frames.count,
@@ -95,8 +96,8 @@ export const FINISH_RULES: readonly Rule[] = [
     check: eachChoice(({ firstFinish, calls }, exchange) => {
       if (!exchange.ending || firstFinish?.meaning !== "tool_calls" || calls.length > 0 || hasGaps(exchange))
         return undefined;
-      // A call sent under a stray choice index is the fault of chunk/choice-index.
-      if (exchange.answer.choices.some((other) => other.calls.length > 0 && !other.firstFinish)) return undefined;
+      if (exchange.answer.choices.some((other) => other.calls.length > 0 && isStrayChoice(other, exchange)))
+        return undefined;
       return {
         event: firstFinish.event,
         message: `finish_reason is ${quoted(firstFinish.said)}, but the choice has no tool call.`,

@@ -1,4 +1,4 @@
-import { UserError } from "../../util/errors";
+import { NoTraceError } from "../../util/errors";
 import { headOf } from "../sources";
 import type { Importer, Source } from "../types";
 import { llmtrace } from "./llmtrace";
@@ -12,7 +12,7 @@ const IMPORTERS: readonly Importer[] = [llmtrace, har, rubyVcr, goVcr, vcrpy, ra
 export async function importerFor(source: Source): Promise<Importer> {
   const head = await headOf(source);
   if (head.slice(0, 512).includes("\0")) {
-    throw new UserError(
+    throw new NoTraceError(
       "This is no trace: it holds binary data, or text that is not UTF-8. Save UTF-16 text as UTF-8.",
     );
   }

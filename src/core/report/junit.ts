@@ -1,0 +1,42 @@
+import { xml } from "./markup";
+
+export interface TestCase {
+  name: string;
+  outcome: "passed" | "failure" | "error" | "skipped";
+  /** One line, for all but a pass. */
+  message?: string;
+  details?: string;
+}
+
+export interface TestSuite {
+  name: string;
+  cases: TestCase[];
+}
+
+/** The JUnit XML that CI systems read. */
+export function junitXml(suites: readonly TestSuite[]): string {
+  const lines = suites.flatMap(({ name, cases }) => [
+    `  <testsuite name="${xml(name)}" ${countsOf(cases)}>`,
+    ...cases.map(
+      (each) => `    <testcase classname="${xml(name)}" name="${xml(each.name)}">${bodyOf(each)}</testcase>`,
+    ),
+    "  </testsuite>",
+  ]);
+  const counts = countsOf(suites.flatMap(({ cases }) => cases));
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="deltascope" ${counts}>`,
+    ...lines,
+    "</testsuites>",
+  ].join("\n");
+}
+
+function countsOf(cases: readonly TestCase[]): string {
+  const count = (outcome: TestCase["outcome"]): number => cases.filter((each) => each.outcome === outcome).length;
+  return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
+}
+
+function bodyOf({ outcome, message = "", details = "" }: TestCase): string {
+  if (outcome === "passed") return details && `<system-out>${xml(details)}</system-out>`;
+  return `<${outcome} message="${xml(message)}">${xml(details)}</${outcome}>`;
+}

@@ -1,0 +1,31 @@
+/** Ways of writing untrusted text into a report so that it stays text. */
+
+function backticksAround(text: string, least: number): string {
+  let longest = 0;
+  for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
+  return "`".repeat(Math.max(least, longest + 1));
+}
+
+/** Code is the one place where an issue tracker makes no link, mention or image of anything. */
+export function fenced(text: string, language = "text"): string {
+  const fence = backticksAround(text, 3);
+  return `${fence}${language}\n${inert(text)}\n${fence}`;
+}
+
+export function inlineCode(text: string): string {
+  const line = inert(text.replace(/\s+/g, " ")).trim() || "?";
+  const ticks = backticksAround(line, 1);
+  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
+}
+
+/** All that a terminal could act on: control characters but tab and line feed, and marks that reorder text. */
+const ACTIVE_CHARACTERS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\ufffe\uffff\p{Cs}]/gu;
+
+/** Text from a model, a server or a file, made safe to print, and legal in XML. Valid JSON stays valid. */
+export function inert(text: string): string {
+  return text.replace(ACTIVE_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function xml(text: string): string {
+  return inert(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,179 @@
+import type { Call } from "../../exchange/call";
+import type { Choice } from "../../exchange/choice";
+import type { Exchange } from "../../exchange/exchange";
+import { describeFault } from "../../json/scanner";
+import { asArray, asObject, typeName } from "../../json/values";
+import { checkArguments, type Violation } from "../../schema/arguments";
+import { grouped, quoted } from "../../util/words";
+import { argumentCheckOf, toolOf } from "../argument-checks";
+import { type ArgumentsReading, readArguments } from "../arguments-reading";
+import { atText, eachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
+import { isWholeCall } from "../wholeness";
+
+const CONTEXT_CHARACTERS = 24;
+
+type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange, choice: Choice) => Report | undefined;
+
+function eachWholeCall(check: ArgumentsCheck): Rule["check"] {
+  return eachCall((call, choice, exchange) =>
+    call.takesJson && isWholeCall(call, choice, exchange)
+      ? check(readArguments(call), call, exchange, choice)
+      : undefined,
+  );
+}
+
+/** The first few violations, as one sentence. */
+export function describeViolations(violations: readonly Violation[]): string {
+  const more = violations.length > 3 ? `; and ${violations.length - 3} more` : "";
+  return `${violations
+    .slice(0, 3)
+    .map(({ message }) => message)
+    .join("; ")}${more}.`;
+}
+
+export const ARGS_RULES: readonly Rule[] = [
+  {
+    id: "args/not-string",
+    severity: "error",
+    summary: "The arguments are a JSON value, not a string",
+    breaks: "Typed clients throw; JavaScript gets [object Object].",
+    advice: "Have the server send the arguments as JSON text.",
+    culprit: "server",
+    member: "arguments",
+    replaces: ["args/invalid-json"],
+    check: onCallFlaw(
+      "not-string",
+      ({ detail }, call) => `The arguments of ${nameOf(call)} are ${detail}, where the API has a string.`,
+    ),
+  },
+  {
+    id: "args/resent",
+    severity: "error",
+    summary: "The arguments are sent more than once",
+    breaks: "Everyone who appends fragments.",
+    advice: "Have the server send each character once. Its tool parser, or a gateway, flushes the whole text again.",
+    culprit: "server",
+    check: eachWholeCall((reading, call) => {
+      if (reading.kind !== "resent") return undefined;
+      const how = reading.isCumulative ? "Each fragment repeats all before it" : "The arguments start over here";
+      const message = `${how}, so ${nameOf(call)} joins up as ${quoted(call.args.text.slice(0, 100), 80)}.`;
+      return atText(call.args, reading.start, call.args.text.length, message);
+    }),
+  },
+  {
+    id: "args/empty",
+    severity: "warning",
+    summary: "A call's arguments are empty",
+    breaks: 'JSON.parse("") throws in LangChain.js and in agent SDKs.',
+    advice: 'Have the server send "{}" for a call without arguments, or read "" as {} in the client.',
+    culprit: "server",
+    member: "arguments",
+    check: eachWholeCall(({ kind }, call, exchange, choice) => {
+      if (kind !== "empty") return undefined;
+      const event = finishEvent(choice, exchange);
+      const required = asArray(asObject(toolOf(call, exchange)?.parameters).required).filter(
+        (name) => typeof name === "string",
+      );
+      if (required.length === 0)
+        return { event, message: `The arguments of ${nameOf(call)} are empty, which is not JSON.` };
+      const message = `The arguments of ${nameOf(call)} are empty, though the tool requires ${quoted(required.join(", "))}.`;
+      return {
+        event,
+        message,
+        severity: "error",
+        culprit: "unknown",
+        advice: "Look at the raw output: either the model wrote no arguments, or the parser lost them.",
+      };
+    }),
+  },
+  {
+    id: "args/double-encoded",
+    severity: "error",
+    summary: "The arguments are encoded twice",
+    breaks: "Tools get a string in place of an object.",
+    advice:
+      "Decode once more when the arguments parse to a string. A chat template that quotes the history's arguments teaches models this.",
+    culprit: "unknown",
+    check: eachWholeCall(({ kind }, call) => {
+      if (kind !== "double-encoded") return undefined;
+      return atText(
+        call.args,
+        0,
+        1,
+        `The arguments of ${nameOf(call)} are a JSON string that holds the object: ${quoted(call.args.text.slice(0, 100))}.`,
+      );
+    }),
+  },
+  {
+    id: "args/incomplete",
+    severity: "error",
+    summary: "The arguments stop before their JSON closes",
+    breaks: "Every JSON parser.",
+    advice:
+      "If the same request works unstreamed, the server's streaming parser drops the last fragment. Otherwise raise the token limit.",
+    culprit: "unknown",
+    check: eachWholeCall(({ kind }, call, exchange, choice) => {
+      if (kind !== "incomplete") return undefined;
+      const { args } = call;
+      const end = args.text.length;
+      const message = `The arguments of ${nameOf(call)} stop unfinished after ${quoted(args.text.slice(Math.max(0, end - CONTEXT_CHARACTERS)))}.`;
+      return { event: finishEvent(choice, exchange), message, span: { lane: args, start: end - 1, end } };
+    }),
+  },
+  {
+    id: "args/invalid-json",
+    severity: "error",
+    summary: "The arguments are not a JSON object",
+    breaks: "Every JSON parser; servers refuse the call when it comes back as history.",
+    advice: "Constrain decoding (strict: true, or the server's grammar), or return the parse error to the model.",
+    culprit: "unknown",
+    check: eachWholeCall(({ kind }, call) => {
+      const { args, json } = call;
+      if (kind === "not-object") {
+        return atText(
+          args,
+          0,
+          1,
+          `The arguments of ${nameOf(call)} are ${typeName(JSON.parse(args.text.toString()))}, not an object.`,
+        );
+      }
+      if (kind !== "invalid" || !json.fault) return undefined;
+      const { offset } = json.fault;
+      const near = quoted(args.text.slice(Math.max(0, offset - CONTEXT_CHARACTERS), offset + CONTEXT_CHARACTERS));
+      const message = `The arguments of ${nameOf(call)} break at character ${grouped(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
+      const report = atText(args, offset, offset + 1, message);
+      if (json.fault.character !== "<" || json.depth > 0) return report;
+      return {
+        ...report,
+        culprit: "server",
+        advice:
+          "The tool parser passed its own markup on. Check that it is the right one for this model, and update it.",
+      };
+    }),
+  },
+  {
+    id: "args/schema",
+    severity: "warning",
+    summary: "The arguments break the tool's schema",
+    breaks: "Dispatchers that validate.",
+    advice: "Constrain decoding (strict: true, or the server's grammar), or return the violation to the model.",
+    culprit: "model",
+    check: eachWholeCall(({ kind, meant }, call, exchange) => {
+      const tool = toolOf(call, exchange);
+      if (!tool?.parameters || meant === undefined || kind === "empty" || kind === "incomplete") return undefined;
+      const violations =
+        kind === "sound" ? (argumentCheckOf(call, exchange)?.violations ?? []) : checkArguments(tool.parameters, meant);
+      const [first] = violations;
+      if (!first) return undefined;
+      const offset = kind === "sound" ? first.offset : call.args.text.length - 1;
+      const report = atText(call.args, offset, offset + 1, `In ${nameOf(call)}, ${describeViolations(violations)}`);
+      if (!tool.strict) return report;
+      return {
+        ...report,
+        severity: "error",
+        culprit: "server",
+        advice: "The tool is strict, and this server does not enforce that. Validate in the client.",
+      };
+    }),
+  },
+];

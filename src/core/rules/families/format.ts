@@ -1,0 +1,54 @@
+import { describeFault, scanned } from "../../json/scanner";
+import { checkArguments } from "../../schema/arguments";
+import { quoted } from "../../util/words";
+import { atText, eachChoice, finishEvent, type Rule } from "../rule";
+import { isWhole } from "../wholeness";
+import { describeViolations } from "./args";
+
+export const FORMAT_RULES: readonly Rule[] = [
+  {
+    id: "format/violated",
+    severity: "error",
+    summary: "The content is not the JSON that was asked for",
+    breaks: "The SDKs' parse() and its kin throw.",
+    advice:
+      "This server does not enforce the format. Switch on its structured output, or validate and retry in the client.",
+    culprit: "server",
+    check: eachChoice((choice, exchange) => {
+      const format = exchange.request?.jsonFormat;
+      const { content, calls, refusal, firstFinish, otherOutputs } = choice;
+      const isElsewhere =
+        calls.length > 0 || refusal || firstFinish?.meaning === "tool_calls" || (!content && otherOutputs.size > 0);
+      if (!format || isElsewhere || !isWhole(choice, exchange)) return undefined;
+      const text = content?.text.toString() ?? "";
+      const { status, fault } = scanned(text);
+      if (content && fault) {
+        const message = `JSON was asked for, and the content is not JSON: ${describeFault(fault)}, in ${quoted(text.slice(Math.max(0, fault.offset - 20)))}.`;
+        return atText(content, fault.offset, fault.offset + 1, message);
+      }
+      if (!content || status !== "complete") {
+        return {
+          event: finishEvent(choice, exchange),
+          message: `JSON was asked for, and the content is ${status === "open" ? "unfinished" : "empty"}.`,
+        };
+      }
+      const violations = format.schema ? checkArguments(format.schema, text) : [];
+      const [first] = violations;
+      if (!first) return undefined;
+      const report = atText(
+        content,
+        first.offset,
+        first.offset + 1,
+        `The content breaks the schema: ${describeViolations(violations)}`,
+      );
+      return format.strict
+        ? report
+        : {
+            ...report,
+            severity: "warning",
+            culprit: "model",
+            advice: "Set strict: true, or validate and retry in the client.",
+          };
+    }),
+  },
+];

@@ -1,0 +1,97 @@
+import { quoted } from "../../util/words";
+import { callInContent, callInReasoning, isBlank, parserAdvice } from "../leaks";
+import { markupIn } from "../markup-scan";
+import { atText, eachChoice, finishEvent, type Rule } from "../rule";
+import { isWhole } from "../wholeness";
+
+export const LEAK_RULES: readonly Rule[] = [
+  {
+    id: "leak/tool-markup",
+    severity: "error",
+    summary: "A tool call is left in the content",
+    breaks: "The call never runs, and the user sees markup.",
+    advice: "Start the server with the tool parser for this model.",
+    culprit: "server",
+    replaces: ["leak/special-token", "format/violated"],
+    check: eachChoice((choice, exchange) => {
+      const hit = callInContent(choice, exchange);
+      const { content } = choice;
+      if (!hit || !content) return undefined;
+      const message = `The content holds tool-call markup: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
+      const advice =
+        exchange.request?.toolChoice.mode === "none"
+          ? 'With tool_choice: "none" this server still shows the model the tools, and then parses no calls. Leave the tools out of such requests.'
+          : parserAdvice("tool", content, exchange);
+      return { ...atText(content, hit.start, hit.end, message), advice };
+    }),
+  },
+  {
+    id: "leak/think-tags",
+    severity: "warning",
+    summary: "Reasoning is left in the content",
+    breaks: "Thoughts reach users, the history and JSON parsers.",
+    advice: "Start the server with the reasoning parser for this model.",
+    culprit: "server",
+    replaces: ["format/violated"],
+    check: eachChoice(({ content }, exchange) => {
+      const hit = content && !exchange.dialect.rawText && markupIn(content, exchange.formats).think;
+      if (!hit) return undefined;
+      const report = atText(content, hit.start, hit.end, `The content holds the tag ${quoted(hit.text)}.`);
+      return { ...report, advice: parserAdvice("reasoning", content, exchange) };
+    }),
+  },
+  {
+    id: "leak/special-token",
+    severity: "warning",
+    summary: "A template token is left in the content",
+    breaks: "It is shown or spoken to users; servers refuse it in the history.",
+    advice: "Check that the chat template and the end-of-turn tokens are this model's own.",
+    culprit: "server",
+    replaces: ["format/violated"],
+    check: eachChoice(({ content }, { dialect, request, formats }) => {
+      const isAskedFor =
+        request?.body.skip_special_tokens === false || request?.body.include_stop_str_in_output === true;
+      if (!content || dialect.rawText || isAskedFor) return undefined;
+      const hit = markupIn(content, formats).tokens.find(({ text }) => !request?.lastUserText.includes(text));
+      return hit && atText(content, hit.start, hit.end, `The content holds the token ${quoted(hit.text)}.`);
+    }),
+  },
+  {
+    id: "leak/tool-call-in-reasoning",
+    severity: "error",
+    summary: "The only tool call is inside the reasoning",
+    breaks: "Agents halt on an empty turn.",
+    advice:
+      "The model never closed its reasoning. Use a reasoning parser that lets a call end it, or switch thinking off for tool turns.",
+    culprit: "model",
+    replaces: ["leak/answer-in-reasoning", "format/violated"],
+    check: eachChoice((choice, exchange) => {
+      const hit = callInReasoning(choice, exchange);
+      const { reasoning } = choice;
+      if (!hit || !reasoning) return undefined;
+      const message = `There is no content and no call, but the reasoning holds ${quoted(reasoning.text.slice(hit.start, hit.start + 100), 80)}.`;
+      return { ...atText(reasoning, hit.start, hit.end, message), event: finishEvent(choice, exchange) };
+    }),
+  },
+  {
+    id: "leak/answer-in-reasoning",
+    severity: "error",
+    summary: "All of the answer is reasoning",
+    breaks: "Everyone who reads content.",
+    advice:
+      "With thinking switched off, a reasoning parser that waits for a closing tag takes the whole answer for reasoning. Check the parser against the template's options.",
+    culprit: "unknown",
+    replaces: ["text/empty", "format/violated"],
+    check: eachChoice((choice, exchange) => {
+      const { firstFinish, reasoning, content, calls, refusal, otherOutputs } = choice;
+      if (firstFinish?.meaning !== "stop" || !reasoning || calls.length > 0 || refusal || otherOutputs.size > 0)
+        return undefined;
+      if (!isWhole(choice, exchange) || !isBlank(content) || isBlank(reasoning)) return undefined;
+      const tail = reasoning.text.slice(Math.max(0, reasoning.text.length - 60));
+      return {
+        event: firstFinish.event,
+        message: `The answer finishes with no content. Its reasoning ends ${quoted(tail)}.`,
+      };
+    }),
+  },
+];

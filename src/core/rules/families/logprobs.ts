@@ -1,0 +1,42 @@
+import { quoted } from "../../util/words";
+import { isBlank } from "../leaks";
+import { eachChoice, finishEvent, type Rule } from "../rule";
+import { hasGaps } from "../wholeness";
+
+/** Tokens shown as ids, byte escapes or raw vocabulary pieces, which cannot be compared with text. */
+const NOT_TEXT = /token_id:\d|bytes:|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|<0x[0-9a-f]{2}>|[ĠĊ▁\ufffd]/i;
+
+export const LOGPROBS_RULES: readonly Rule[] = [
+  {
+    id: "logprobs/mismatch",
+    severity: "warning",
+    summary: "The logprobs do not cover the content",
+    breaks: "Evaluation, confidence scores, and training on the samples.",
+    advice: "Have the server send an entry for every token, also where several tokens share a chunk.",
+    culprit: "server",
+    member: "logprobs",
+    needs: ["envelope", "characters"],
+    check: eachChoice((choice, exchange) => {
+      const { content, calls, tokenLog, firstFinish } = choice;
+      if (!exchange.ending || !firstFinish || !content || calls.length > 0 || hasGaps(exchange) || isBlank(content))
+        return undefined;
+      const event = finishEvent(choice, exchange);
+      if (tokenLog.scored === 0) {
+        return exchange.request?.wantsLogprobs
+          ? { event, message: "The request asks for logprobs, and none came." }
+          : undefined;
+      }
+      const joined = new TextDecoder().decode(tokenLog.bytes.view());
+      const text = content.text.toString().trim();
+      if (joined.includes(text) || NOT_TEXT.test(joined)) return undefined;
+      const start = Math.max(0, joined.indexOf(text.slice(0, 4)));
+      let same = 0;
+      while (same < text.length && joined[start + same] === text[same]) same++;
+      const from = Math.max(0, same - 15);
+      return {
+        event,
+        message: `The content has ${quoted(text.slice(from), 40)} where its tokens spell ${quoted(joined.slice(start + from), 40)}.`,
+      };
+    }),
+  },
+];

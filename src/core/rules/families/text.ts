@@ -1,0 +1,125 @@
+import type { Choice } from "../../exchange/choice";
+import type { Exchange } from "../../exchange/exchange";
+import type { Lane } from "../../exchange/lane";
+import { quoted } from "../../util/words";
+import { isBlank } from "../leaks";
+import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
+import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
+import { endsInsideFrame, hasGaps, isCut, isTruncated, isWhole } from "../wholeness";
+
+/** Room for the bytes of one character that was cut short. */
+const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
+
+const outputOf = ({ texts, calls }: Choice): Lane[] =>
+  [...texts, ...calls.map(({ args }) => args)].filter((lane) => lane.deltaCount > 0);
+const lastEventOf = (lane: Lane): number => lane.eventOf(lane.deltaCount - 1);
+
+export const TEXT_RULES: readonly Rule[] = [
+  {
+    id: "text/replacement-char",
+    severity: "warning",
+    summary: "A character is destroyed",
+    breaks: "Emoji and CJK text.",
+    advice:
+      "Something decodes a token or a network read by itself. Hold incomplete UTF-8 back until the rest has come.",
+    culprit: "server",
+    needs: ["characters"],
+    check(exchange) {
+      const { sent, flaws, frames } = exchange;
+      const inText = /\ufffd|\\ufffd/i.test(sent?.body ?? "") ? [] : listOf(eachChoice(brokenCharacter)(exchange));
+      const invalid = flaws.get("invalid-utf8");
+      if (inText.length > 0 || !invalid || (invalid.event === frames.count && endsInsideFrame(exchange))) return inText;
+      return { event: invalid.event, message: "The event's bytes are not valid UTF-8." };
+    },
+  },
+  {
+    id: "text/repetition",
+    severity: "warning",
+    summary: "The output loops until it is cut",
+    breaks: "Time and tokens burn until the limit.",
+    advice: "Use the model's recommended sampling settings, not greedy decoding, and check the chat template.",
+    culprit: "model",
+    check: eachChoice((choice, exchange) => {
+      const { ending } = exchange;
+      if (!ending || !(isCut(choice, exchange) || (ending.outcome === "cancelled" && !choice.firstFinish)))
+        return undefined;
+      const lane = outputOf(choice)
+        .sort((a, b) => lastEventOf(a) - lastEventOf(b))
+        .at(-1);
+      const loop = lane && finalLoop(lane);
+      if (!loop) return undefined;
+      const message = `Until the cut, the ${lane.channel} repeats ${quoted(loop.unit)}.`;
+      return {
+        event: finishEvent(choice, exchange),
+        message,
+        span: { lane, start: loop.start, end: lane.text.length },
+      };
+    }),
+  },
+  {
+    id: "text/resent",
+    severity: "error",
+    summary: "Text is sent more than once",
+    breaks: "The answer shows several times over.",
+    advice: "Have the server send only what is new in each delta.",
+    culprit: "server",
+    replaces: ["logprobs/mismatch", "format/violated", "text/repetition"],
+    check: eachChoice(({ content, reasoning }, { ending }) => {
+      for (const lane of ending ? [reasoning, content] : []) {
+        const resent = lane && resentDelta(lane);
+        if (!resent) continue;
+        const how = resent.isCumulative
+          ? `Each ${lane.channel} delta repeats all before it`
+          : `The last ${lane.channel} delta repeats all before it`;
+        return atText(
+          lane,
+          lane.startOf(resent.delta),
+          lane.text.length,
+          `${how}: ${quoted(lane.textOf(resent.delta))}.`,
+        );
+      }
+      return undefined;
+    }),
+  },
+  {
+    id: "text/empty",
+    severity: "warning",
+    summary: "The answer is empty",
+    breaks: "It hides a context overflow or a dropped call.",
+    advice:
+      "Compare the prompt's length with the context, and look at the raw output for a call that the parser dropped.",
+    culprit: "unknown",
+    replaces: ["format/violated"],
+    check(exchange) {
+      const { ending, dialect, answer, recognised, flaws, frames, request } = exchange;
+      const hasStopSequence = [request?.body.stop ?? []].flat().some(Boolean);
+      if (!ending || dialect.rawText || hasStopSequence) return undefined;
+      if (answer.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
+      const isExplained =
+        flaws.has("server-error") || isTruncated(exchange) || hasGaps(exchange) || exchange.hasLost("ending");
+      return recognised && !isExplained
+        ? { event: frames.count, message: "The answer has no choice at all." }
+        : undefined;
+    },
+  },
+];
+
+function brokenCharacter(choice: Choice, exchange: Exchange): Report | undefined {
+  const reports = outputOf(choice).flatMap((lane) => {
+    const at = firstBrokenCharacter(lane);
+    if (at === undefined || (CUT_CHARACTER.test(lane.text.slice(at, at + 5)) && !isWhole(choice, exchange))) return [];
+    const near = quoted(lane.text.slice(Math.max(0, at - 20), at + 10));
+    return [atText(lane, at, at + 1, `There is a broken character in the ${lane.channel}: ${near}.`)];
+  });
+  return reports.sort((a, b) => a.event - b.event)[0];
+}
+
+function emptyChoice(choice: Choice, exchange: Exchange): Report | undefined {
+  const { firstFinish, texts, calls, otherOutputs } = choice;
+  if (firstFinish?.meaning !== "stop" || calls.length > 0 || otherOutputs.size > 0) return undefined;
+  if (!isWhole(choice, exchange) || !texts.every(isBlank)) return undefined;
+  return {
+    event: firstFinish.event,
+    message: `The answer finishes with "${firstFinish.said}", and has no content, reasoning or call.`,
+  };
+}

@@ -1,0 +1,44 @@
+import { counted, duration } from "../../util/words";
+import type { Rule } from "../rule";
+
+const BURST = { leastEvents: 10, leastWaitMs: 250, mostShareOfWait: 0.05, mostMsPerEvent: 0.5 };
+const STALL_MS = 10_000;
+
+export const TIMING_RULES: readonly Rule[] = [
+  {
+    id: "timing/burst",
+    severity: "info",
+    summary: "The stream arrived all at once",
+    breaks: "Users wait for the whole answer; idle time-outs fire.",
+    advice: "Switch off buffering and compression for this route in any proxy (nginx: proxy_buffering off).",
+    culprit: "server",
+    needs: ["times"],
+    check({ ending, frames, answer }) {
+      const event = answer.choices[0]?.firstOutputEvent;
+      if (!ending || event === undefined) return undefined;
+      const count = frames.count - event + 1;
+      const wait = frames.time(event) ?? 0;
+      const span = (frames.time(frames.count) ?? 0) - wait;
+      if (count < BURST.leastEvents || wait < BURST.leastWaitMs) return undefined;
+      if (span > wait * BURST.mostShareOfWait || span > count * BURST.mostMsPerEvent) return undefined;
+      return {
+        event,
+        message: `After ${duration(wait)} with no output, ${counted(count, "event")} came within ${duration(span)}, as from a buffering proxy.`,
+      };
+    },
+  },
+  {
+    id: "timing/stall",
+    severity: "info",
+    summary: "The stream stalled",
+    breaks: "Idle time-outs in proxies and clients.",
+    advice:
+      "Some servers hold a tool call back until it is whole. Otherwise look for preemption or overload in the server's log.",
+    culprit: "server",
+    needs: ["times"],
+    check({ frames: { longestGap } }) {
+      const { event, ms } = longestGap;
+      return ms >= STALL_MS ? { event, message: `Nothing came for ${duration(ms)} before this event.` } : undefined;
+    },
+  },
+];

@@ -1,0 +1,121 @@
+import type { Exchange } from "../../exchange/exchange";
+import { asInteger, asObject } from "../../json/values";
+import type { Usage } from "../../protocol/deltas";
+import { counted, grouped } from "../../util/words";
+import type { Rule } from "../rule";
+import { hasGaps, isTruncated } from "../wholeness";
+
+/** Text has two characters a token or more, so under a quarter of one is next to nothing. */
+const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
+
+/** The answer came to its end, so its last usage object is the final one. */
+function isFinal(exchange: Exchange): boolean {
+  const { ending, answer, flaws } = exchange;
+  return (
+    ending !== undefined &&
+    answer.allFinished &&
+    !flaws.has("server-error") &&
+    !isTruncated(exchange) &&
+    !hasGaps(exchange)
+  );
+}
+
+function deliveredCharacters({ answer }: Exchange): number {
+  const lanes = answer.choices.flatMap(({ texts, calls }) => [...texts, ...calls.map(({ args }) => args)]);
+  return lanes.reduce((sum, lane) => sum + lane.text.length, 0);
+}
+
+export const USAGE_RULES: readonly Rule[] = [
+  {
+    id: "usage/missing",
+    severity: "warning",
+    summary: "Usage was asked for and not sent",
+    breaks: "Cost and context tracking.",
+    advice: "Update the server, or check that no gateway drops stream_options or the chunk without choices.",
+    culprit: "server",
+    needs: ["request", "envelope", "ending"],
+    check(exchange) {
+      const { request, stream, lastUsage, doneEvent, frames } = exchange;
+      if (asObject(request?.body.stream_options).include_usage !== true || !stream || lastUsage || !isFinal(exchange))
+        return undefined;
+      return {
+        event: doneEvent ?? frames.count,
+        message: "stream_options.include_usage is true, and the stream has no usage.",
+      };
+    },
+  },
+  {
+    id: "usage/inconsistent",
+    severity: "warning",
+    summary: "The token counts contradict each other",
+    breaks: "Billing, and triggers for compacting a context.",
+    advice: "Do not rely on this server's totals. Some count reasoning outside the completion tokens.",
+    culprit: "server",
+    member: "usage",
+    check(exchange) {
+      const { ending, lastUsage } = exchange;
+      const problem =
+        ending && lastUsage && contradiction(lastUsage, isFinal(exchange) && deliveredCharacters(exchange) > 0);
+      return problem ? { event: lastUsage.event, message: `In the usage, ${problem}.` } : undefined;
+    },
+  },
+  {
+    id: "usage/over-limit",
+    severity: "warning",
+    summary: "More tokens were generated than the limit allows",
+    breaks: "Budgets and time-outs.",
+    advice: "The server may not know this field. Try max_tokens in place of max_completion_tokens, or the reverse.",
+    culprit: "server",
+    member: "usage",
+    check({ request, lastUsage, ending }) {
+      if (!ending || !request?.limit || lastUsage?.completion === undefined) return undefined;
+      const { limit, n, promptCount, body } = request;
+      const { completion, reasoning = 0, rejectedPrediction = 0, event } = lastUsage;
+      const sequences = Math.max(n, asInteger(body.best_of) ?? 1) * promptCount;
+      const excused = rejectedPrediction + (limit.field === "max_tokens" ? reasoning : 0);
+      if (completion - excused <= (limit.tokens + 1) * sequences) return undefined;
+      const each = sequences > 1 ? ` for each of ${sequences} choices` : "";
+      return {
+        event,
+        message: `${counted(completion, "token")} were generated, though ${limit.field} is ${grouped(limit.tokens)}${each}.`,
+      };
+    },
+  },
+  {
+    id: "usage/hidden-tokens",
+    severity: "info",
+    summary: "Many tokens were counted, and next to nothing came",
+    breaks: "Nobody directly; the output went somewhere else.",
+    advice: "Look at the raw output. A parser may have swallowed an unfinished call, or the server hides reasoning.",
+    culprit: "unknown",
+    member: "usage",
+    check(exchange) {
+      const { lastUsage, answer } = exchange;
+      if (!lastUsage || !isFinal(exchange) || answer.choices.some(({ otherOutputs }) => otherOutputs.size > 0))
+        return undefined;
+      const { completion = 0, reasoning = 0, rejectedPrediction = 0, event } = lastUsage;
+      const tokens = completion - reasoning - rejectedPrediction;
+      const characters = deliveredCharacters(exchange);
+      if (tokens < HIDDEN.leastTokens || characters > tokens * HIDDEN.mostCharactersPerToken) return undefined;
+      return {
+        event,
+        message: `The server counts ${counted(tokens, "token")} of output, and delivered ${counted(characters, "character")}.`,
+      };
+    },
+  },
+];
+
+function contradiction(
+  { prompt, completion, total, reasoning = 0, cached = 0 }: Usage,
+  hasOutput: boolean,
+): string | undefined {
+  const lowest = Math.min(prompt ?? 0, completion ?? 0, total ?? 0, reasoning, cached);
+  if (lowest < 0) return `a count is ${lowest}`;
+  if (prompt !== undefined && completion !== undefined && total !== undefined && prompt + completion !== total) {
+    return `${prompt} prompt and ${completion} completion tokens do not add up to the total of ${total}`;
+  }
+  if (reasoning > (completion ?? Infinity))
+    return `${reasoning} reasoning tokens exceed the ${completion} of the completion`;
+  if (cached > (prompt ?? Infinity)) return `${cached} cached tokens exceed the ${prompt} of the prompt`;
+  return completion === 0 && hasOutput ? "the completion has 0 tokens, though there is output" : undefined;
+}

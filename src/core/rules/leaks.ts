@@ -1,0 +1,63 @@
+import type { Choice } from "../exchange/choice";
+import type { Exchange } from "../exchange/exchange";
+import type { Lane } from "../exchange/lane";
+import { asObject, parseJson } from "../json/values";
+import { type Detection, detectFormats, serverFlags } from "../parsers";
+import type { ParserChoice } from "../parsers/types";
+import { type Hit, markupIn } from "./markup-scan";
+import { isWhole } from "./wholeness";
+
+const detections = new WeakMap<Lane, Detection>();
+
+export function isBlank(lane: Lane | undefined): boolean {
+  return !lane || (lane.textOf(0).trim() === "" && lane.text.toString().trim() === "");
+}
+
+/** A call that the server left in the content as text. */
+export function callInContent({ content }: Choice, exchange: Exchange): Hit | undefined {
+  const { dialect, request, tools, ending, formats } = exchange;
+  // With no tools offered, the client parses its own markup.
+  if (!content || dialect.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
+  const { call, finalCloser } = markupIn(content, formats);
+  if (call || !ending) return call;
+  if (finalCloser || tools.length === 0) return finalCloser;
+  const text = content.text.toString();
+  const json = asObject(/^\s*\{/.test(text) && parseJson(text));
+  const isBareCall = tools.some(({ name }) => name === json.name) && ("arguments" in json || "parameters" in json);
+  return isBareCall ? { start: text.indexOf("{"), end: text.trimEnd().length, text } : undefined;
+}
+
+/** A call that is all that the model did, and that never left the reasoning. */
+export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undefined {
+  const { reasoning, content, calls } = choice;
+  if (!reasoning || calls.length > 0 || !isWhole(choice, exchange) || !isBlank(content)) return undefined;
+  return markupIn(reasoning, exchange.formats).call;
+}
+
+/** The formats that a finished text is written in. */
+export function formatsOf(lane: Lane, { model, request, formats }: Exchange): Detection {
+  const detection =
+    detections.get(lane) ?? detectFormats(lane.text.toString(), { model: model || request?.model, formats });
+  detections.set(lane, detection);
+  return detection;
+}
+
+/** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
+export function suggestedParsers(exchange: Exchange): ParserChoice | undefined {
+  const text = exchange.isRawModelText && exchange.ending ? exchange.answer.findChoice(0)?.content : undefined;
+  return text && formatsOf(text, exchange).choice;
+}
+
+/** Names the parser that reads a leaked text, with each server's flag for it. */
+export function parserAdvice(kind: "reasoning" | "tool", lane: Lane, exchange: Exchange): string | undefined {
+  if (!exchange.ending) return undefined;
+  const [first, ...others] = formatsOf(lane, exchange)[kind];
+  if (!first) return undefined;
+  const alike = others.filter(({ best }) => best).map(({ name }) => name);
+  const also =
+    alike.length > 0
+      ? ` (so ${alike.length > 1 ? "do" : "does"} ${alike.slice(0, 4).join(", ")}${alike.length > 4 ? " and more" : ""})`
+      : "";
+  const flags = serverFlags({ [kind]: first.name }, exchange.formats).map(({ server, flags }) => `${server}: ${flags}`);
+  return [`The ${first.name} ${kind} parser reads this text${also}.`, ...flags].join("\n");
+}

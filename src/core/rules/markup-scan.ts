@@ -1,0 +1,119 @@
+import type { Lane } from "../exchange/lane";
+import { type Formats, leakMarkers } from "../parsers";
+import { literalPattern } from "../util/words";
+
+/** Chat templates' own tokens. Call and think markers come from the formats' descriptions. */
+const TEMPLATE_TOKENS = [
+  ...["im_start", "im_end", "endoftext", "eot_id", "eom_id", "EOT", "start_header_id", "end_header_id"].map(
+    (name) => `<|${name}|>`,
+  ),
+  ...["start", "end", "channel", "message", "return", "user", "assistant"].map((name) => `<|${name}|>`),
+  "<start_of_turn>",
+  "<end_of_turn>",
+  "<｜end▁of▁sentence｜>",
+];
+/** No format uses these, yet prompts teach them to models. */
+const TAUGHT_THINK_TAGS = { open: "<thinking>", close: "</thinking>" };
+
+const PAYLOAD = String.raw`(?=\s{0,100}(?:[{[<]|[\w.-]{1,128}[{[(<:\r\n]))`;
+const FENCE = "`{3,}|\\n[ \\t]{0,8}~{3,}";
+const INLINE_CODE = "``[^\\n]{1,1000}?``|`(?:[^`\\n]|\\n(?!\\n)){1,1000}`";
+/** No match is longer, so text this far from the end is settled. */
+const LONGEST_MATCH = 1100;
+const EDGE_CHARACTERS = 256;
+
+export interface Hit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** The markup in a text, outside code. */
+export interface Markup {
+  /** The first call opener that has a payload. */
+  call?: Hit;
+  /** A call closer at the very end. */
+  finalCloser?: Hit;
+  /** An opener at the very start, or else the first closer. */
+  think?: Hit;
+  /** The first of each template token. */
+  tokens: Hit[];
+}
+
+interface Progress extends Markup {
+  offset: number;
+  /** The fence that is open there. */
+  fence: string;
+}
+
+interface Patterns {
+  anywhere: RegExp;
+  thinkOpener: RegExp;
+  finalCloser: RegExp;
+}
+
+const NO_FORMATS: Formats = {};
+const patternsByFormats = new WeakMap<Formats, Patterns>();
+const settled = new WeakMap<Lane, Progress>();
+
+/** Scans what a lane has gained since the last call. */
+export function markupIn(lane: Lane, formats: Formats = NO_FORMATS): Markup {
+  const patterns = patternsByFormats.get(formats) ?? compile(formats);
+  patternsByFormats.set(formats, patterns);
+  const { length } = lane.text;
+  const known = scan(lane, settled.get(lane) ?? { offset: 0, fence: "", tokens: [] }, length - LONGEST_MATCH, patterns);
+  settled.set(lane, known);
+  const { call, think, tokens, fence } = scan(lane, known, length, patterns);
+  const tailStart = Math.max(0, length - EDGE_CHARACTERS);
+  const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(lane.text.slice(0, EDGE_CHARACTERS)), 0);
+  const atEnd = (pattern: RegExp): Hit | undefined =>
+    fence ? undefined : hitOf(pattern.exec(lane.text.slice(tailStart)), tailStart);
+  // These are HTML or plain words too, so they count only at an edge.
+  const edgeToken = atStart(/(?<=^\s*)(?:<eos>|<bos>|<\/s>)/) ?? atEnd(/(?:<eos>|<bos>|<\/s>)(?=\s*$)/);
+  const closesHtml = edgeToken?.text === "</s>" && lane.text.slice(0, edgeToken.start).includes("<s>");
+  return {
+    call,
+    finalCloser: atEnd(patterns.finalCloser),
+    think: atStart(patterns.thinkOpener) ?? think,
+    tokens: edgeToken && !closesHtml ? [...tokens, edgeToken] : tokens,
+  };
+}
+
+function scan(lane: Lane, from: Progress, until: number, { anywhere }: Patterns): Progress {
+  if (until <= from.offset) return from;
+  const next = { ...from, offset: until, tokens: [...from.tokens] };
+  for (const match of lane.text.slice(from.offset).matchAll(anywhere)) {
+    const hit = hitOf(match, from.offset) as Hit;
+    if (hit.start >= until) break;
+    next.offset = Math.max(until, hit.end);
+    const [, fence, call, think, token] = match;
+    if (fence) next.fence = next.fence === "" ? fence.trim() : fence.trim().startsWith(next.fence) ? "" : next.fence;
+    else if (next.fence !== "") continue;
+    else if (call) next.call ??= hit;
+    else if (think) next.think ??= hit;
+    else if (token && !next.tokens.some(({ text }) => text === token)) next.tokens.push(hit);
+  }
+  return next;
+}
+
+function hitOf(match: RegExpExecArray | null, base: number): Hit | undefined {
+  return match ? { start: base + match.index, end: base + match.index + match[0].length, text: match[0] } : undefined;
+}
+
+function compile(formats: Formats): Patterns {
+  const { callOpeners, callClosers, thinkOpeners, thinkClosers } = leakMarkers(formats);
+  const anyOf = (texts: string[]): string => `(?:${texts.map(literalPattern).join("|")})`;
+  const openers = (leadsName: boolean): string =>
+    anyOf(callOpeners.filter((opener) => opener.special && opener.leadsName === leadsName).map(({ text }) => text));
+  const call = `${openers(false)}${PAYLOAD}|${openers(true)}[\\w.-]{1,128}`;
+  const thinkCloser = anyOf([...thinkClosers, TAUGHT_THINK_TAGS.close]);
+  return {
+    // Inline code stops short of a fence, so that a stray backtick cannot swallow one.
+    anywhere: new RegExp(
+      `(${FENCE})|(?:${INLINE_CODE})(?!\`)|(${call})|(${thinkCloser})|(${anyOf(TEMPLATE_TOKENS)})`,
+      "g",
+    ),
+    thinkOpener: new RegExp(`(?<=^\\s*)${anyOf([...thinkOpeners, TAUGHT_THINK_TAGS.open])}`),
+    finalCloser: new RegExp(`${anyOf(callClosers.filter(({ special }) => special).map(({ text }) => text))}(?=\\s*$)`),
+  };
+}
