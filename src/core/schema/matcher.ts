@@ -5,6 +5,8 @@ const TIMEOUT_MS = 50;
 const BUDGET_MS = 400;
 const SLOW_MS = 5;
 const CHEAP_STEPS = 1e6;
+/** A far longer one can compile and still throw when first run. */
+const LONG_PATTERN = 1000;
 
 let sandbox: { context: Context; script: Script } | undefined;
 
@@ -66,7 +68,7 @@ export class Matcher {
 
 /** With no repeated group, each open quantifier multiplies the steps by the text's length and each choice by two. */
 function cheapLength(pattern: string): number {
-  if (/\)[*+{]/.test(pattern)) return -1;
+  if (pattern.length > LONG_PATTERN || /\)[*+{]/.test(pattern)) return -1;
   const count = (token: RegExp): number => pattern.match(token)?.length ?? 0;
   const steps = CHEAP_STEPS / pattern.length / 2 ** count(/[?|]/g);
   return steps < 1 ? -1 : steps ** (1 / (count(/[*+]|,\d*\}|\\[1-9k]/g) + 1));

@@ -58,3 +58,53 @@ export function validSchema(dialect) {
     return { schema: fc.oneof({ maxDepth: 3 }, someOf(assertions), fc.boolean(), someOf(applicators), mixed) };
   }).schema;
 }
+
+const { flawed } = fc.letrec((tie) => {
+  const inner = tie("flawed");
+  const slot = fc.oneof({ arbitrary: inner, weight: 9 }, { arbitrary: fc.boolean(), weight: 1 });
+  const flat = {
+    type: fc.oneof(type, fc.constantFrom("str", "dict", "list", "Any", ["int", null], ["null", "null"])),
+    required: fc.oneof(fc.boolean(), fc.array(name, { maxLength: 3 }), name),
+    $ref: fc.constantFrom("#", "#/$defs/a", "#/definitions/a", "#/$defs/b", "#/properties/a"),
+    $schema: fc.constant("https://json-schema.org/draft/2020-12/schema"),
+    pattern: fc.constantFrom("^\\d+$", "[\\w-]\\s", "^[\\-\\d]$"),
+    format: fc.constantFrom("uri", "date"),
+    description: fc.constantFrom("a: b # c // d", null),
+    exclusiveMinimum: fc.boolean(),
+    minimum: fc.constantFrom(1, "2"),
+    default: value,
+    const: value,
+    enum: fc.array(value, { maxLength: 2 }),
+  };
+  const deep = {
+    properties: fc.oneof(mapOf(slot), mapOf(slot), fc.constant([])),
+    items: fc.oneof(
+      slot,
+      inner.map((one) => [one, structuredClone(one)]),
+    ),
+    anyOf: fc.array(slot, { maxLength: 2 }),
+    oneOf: fc.array(inner, { maxLength: 2 }),
+    allOf: fc.array(inner, { maxLength: 2 }),
+  };
+  const mixed = fc.tuple(someOf(flat), someOf(deep, 2)).map((parts) => Object.assign({}, ...parts));
+  return { flawed: fc.oneof({ maxDepth: 2 }, someOf(flat, 4), mixed) };
+});
+
+const flawedTool = fc
+  .record({
+    name: fc.constantFrom("a", "b"),
+    key: fc.constantFrom("parameters", "parameters", "inputSchema"),
+    root: fc.record(
+      { type: fc.constant("object"), properties: mapOf(flawed), $defs: mapOf(flawed) },
+      { requiredKeys: [] },
+    ),
+    isChat: fc.boolean(),
+  })
+  .map(({ name, key, root, isChat }) =>
+    isChat ? { type: "function", function: { name, [key]: root } } : { name, [key]: root },
+  );
+
+/** Lists of tools with the mistakes that people and generators make, some with a tool repeated. */
+export const flawedTools = fc
+  .tuple(fc.array(flawedTool, { minLength: 1, maxLength: 2 }), fc.nat(4))
+  .map(([tools, at]) => JSON.parse(JSON.stringify(at === 0 ? [tools[0], ...tools] : tools).replaceAll("\\n", "")));

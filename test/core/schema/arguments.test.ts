@@ -7,8 +7,8 @@ import { ArgumentCheck, checkArguments } from "../../../src/core/schema/argument
 import { TextBuffer } from "../../../src/core/util/text-buffer";
 import { cut, pieceSizes } from "../../support/cut";
 import { validSchema, value } from "./arbitraries";
+import { object } from "./support";
 
-const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
 const messages = (schema, text) => checkArguments(schema, text).map(({ message }) => message);
 /** Each violation as the shortest prefix that shows it, and its message. */
 const marks = (schema, text) =>

@@ -1,0 +1,103 @@
+import { isObject } from "../../json/values";
+import { Refs } from "../refs";
+import { isSchema, type Path, typesOf } from "../types";
+import { entriesOf, IN_PLACE, operandOf } from "./keywords";
+
+/** Parsed JSON that a fix may change. */
+export type Editable = Record<string, unknown>;
+
+/** A place that holds a schema. A property named `type` and the contents of `default` are not such places. */
+export class SchemaNode {
+  /** Empty where the schema is `true` or `false`. */
+  readonly schema: Editable;
+  readonly children: SchemaNode[] = [];
+  /** Where its `$ref` leads. */
+  target: SchemaNode | undefined;
+  /** The nodes whose `$ref` leads here. */
+  readonly referrers: SchemaNode[] = [];
+
+  constructor(
+    readonly written: unknown,
+    readonly parent: SchemaNode | undefined,
+    /** From the parent, such as `["properties", "city"]`; for the root, from the top of the document. */
+    private readonly steps: Path,
+  ) {
+    this.schema = isObject(written) ? written : {};
+    parent?.children.push(this);
+  }
+
+  /** The parent's keyword that holds it. */
+  get keyword(): string {
+    return this.parent ? String(this.steps[0]) : "";
+  }
+
+  /** Its name or index under that keyword. */
+  get name(): string {
+    return String(this.steps.at(-1));
+  }
+
+  /** The schemas that apply to the very same value. */
+  get inPlace(): SchemaNode[] {
+    const parts = this.children.filter(({ keyword }) => IN_PLACE.includes(keyword));
+    return this.target ? [...parts, this.target] : parts;
+  }
+
+  /** Whether a `$ref` leads to it or into it, and would break if it moved. */
+  get isReferenced(): boolean {
+    return this.referrers.length > 0 || this.children.some((child) => child.isReferenced);
+  }
+
+  has(keyword: string): boolean {
+    return this.schema[keyword] !== undefined;
+  }
+
+  hasType(type: string): boolean {
+    return typesOf(this.schema).includes(type);
+  }
+
+  under(keyword: string): SchemaNode[] {
+    return this.children.filter((child) => child.keyword === keyword);
+  }
+
+  path(...further: Path): Path {
+    const parts = [further];
+    for (let node: SchemaNode | undefined = this; node; node = node.parent) parts.push(node.steps);
+    return parts.reverse().flat();
+  }
+
+  /** Puts another schema in its place. */
+  replace(schema: unknown): void {
+    const holder = this.steps.slice(0, -1).reduce<unknown>((at, key) => Object(at)[key], this.parent?.schema);
+    Object(holder)[this.name] = schema;
+  }
+}
+
+/** Every schema in a root schema, the root first, with each local `$ref` linked. */
+export function schemaNodes(root: SchemaNode): SchemaNode[] {
+  const refs = new Refs(root.schema);
+  const nodes: SchemaNode[] = [];
+  const bySchema = new Map<unknown, SchemaNode>();
+  const visit = (node: SchemaNode): SchemaNode => {
+    nodes.push(node);
+    if (!bySchema.has(node.written)) bySchema.set(node.written, node);
+    for (const keyword in node.schema) {
+      const value = node.schema[keyword];
+      const operand = operandOf(keyword, value);
+      if (!operand?.holdsSchemas || !operand.accepts(value)) continue;
+      if (!operand.each) visit(new SchemaNode(value, node, [keyword]));
+      else
+        for (const [key, one] of entriesOf(value)) if (isSchema(one)) visit(new SchemaNode(one, node, [keyword, key]));
+    }
+    return node;
+  };
+  visit(root);
+  // The list grows when a `$ref` leads under a word that is no keyword, such as OpenAPI's `components`.
+  for (const node of nodes) {
+    const found = typeof node.schema.$ref === "string" ? refs.resolve(node.schema.$ref) : undefined;
+    if (!found) continue;
+    const known = isObject(found.schema) ? bySchema.get(found.schema) : new SchemaNode(found.schema, undefined, []);
+    node.target = known ?? visit(new SchemaNode(found.schema, root, found.path));
+    node.target.referrers.push(node);
+  }
+  return nodes;
+}

@@ -1,0 +1,93 @@
+import type { Target } from "../targets";
+import type { Path } from "../types";
+import type { SchemaNode } from "./node";
+import type { Tool } from "./tool";
+
+export type SchemaSeverity = "error" | "warning";
+
+export interface Fix {
+  title: string;
+  /** A safe fix keeps what the author declared: the tool's handler gets no argument that it could not get before. */
+  safe: boolean;
+  /** Changes the parsed document in place. */
+  apply(): void;
+}
+
+/** What a rule saw. Its declaration supplies the rest of the finding. */
+export interface Report {
+  /** From the top of the document. */
+  path: Path;
+  message: string;
+  fix?: Fix;
+  tool?: Tool;
+  /** The object that the fix rewrites. It takes one fix at a time. */
+  subject?: object;
+}
+
+export type RuleCheck = (tools: readonly Tool[], target: Target) => Iterable<Report>;
+
+export interface SchemaRule {
+  id: string;
+  /** An error is rejected or invalid; a warning is silently ignored or risky. */
+  severity: SchemaSeverity;
+  severityOn?: Partial<Record<Target, SchemaSeverity>>;
+  /** Every target, if left out. */
+  targets?: readonly Target[];
+  /** Why it matters. */
+  reason: string;
+  /** What its quick fixes do, for the docs. */
+  fixes?: string;
+  /** The outside page that the rule rests on. */
+  docs: string;
+  /** Gets the tools of one list that it applies to. Rules about the file as a whole have no check. */
+  check?: RuleCheck;
+}
+
+export interface SchemaFinding extends Report {
+  rule: SchemaRule;
+  severity: SchemaSeverity;
+}
+
+type Reports = Report | readonly (Report | false)[] | false | undefined;
+
+function collect(into: Report[], reports: Reports, tool: Tool, subject: object): void {
+  if (!reports) return;
+  for (const report of "path" in reports ? [reports] : reports) if (report) into.push({ tool, subject, ...report });
+}
+
+export function eachTool(check: (tool: Tool, target: Target) => Reports): RuleCheck {
+  return (tools, target) => {
+    const reports: Report[] = [];
+    for (const tool of tools) collect(reports, check(tool, tool.targetUnder(target)), tool, tool.definition);
+    return reports;
+  };
+}
+
+export function eachNode(check: (node: SchemaNode, target: Target, tool: Tool) => Reports): RuleCheck {
+  return (tools, target) => {
+    const reports: Report[] = [];
+    for (const tool of tools) {
+      const own = tool.targetUnder(target);
+      for (const node of tool.nodes) collect(reports, check(node, own, tool), tool, node.schema);
+    }
+    return reports;
+  };
+}
+
+export function eachRoot(check: (root: SchemaNode, target: Target, tool: Tool) => Reports): RuleCheck {
+  return eachNode((node, target, tool) => !node.parent && check(node, target, tool));
+}
+
+/** A report at one keyword of a schema. */
+export function at(node: SchemaNode, keyword: string, message: string, fix?: Fix): Report {
+  return { path: node.path(keyword), message, fix };
+}
+
+export function safeFix(title: string, apply: () => void): Fix {
+  return { title, safe: true, apply };
+}
+
+/** A fix that changes what the schema means. It is offered, and never applied unasked. */
+export function offer(title: string, apply: () => void): Fix {
+  return { title, safe: false, apply };
+}

@@ -1,0 +1,155 @@
+import { asArray, asObject, isObject } from "../../json/values";
+import { quoted } from "../../util/words";
+import { IN_PLACE, UNIONS } from "../lint/keywords";
+import { nearestName } from "../lint/nearest";
+import type { Editable, SchemaNode } from "../lint/node";
+import { removing } from "../lint/repairs";
+import { at, eachNode, type Fix, offer, type Report, type SchemaRule } from "../lint/rule";
+import type { Matcher } from "../matcher";
+import { allowedTypes, canonical, kindOf } from "../types";
+import { aType, listed, shown } from "../wording";
+import { LINKS } from "./links";
+
+/** Each suggestion compares a name with every property. */
+const MAX_SUGGESTIONS = 20;
+
+const BOUND_PAIRS = [
+  ["minimum", "maximum"],
+  ["minimum", "exclusiveMaximum"],
+  ["exclusiveMinimum", "maximum"],
+  ["exclusiveMinimum", "exclusiveMaximum"],
+  ["minLength", "maxLength"],
+  ["minItems", "maxItems"],
+  ["minProperties", "maxProperties"],
+] as const;
+
+/** Why a value is not of a schema's type. */
+function typeConflict(schema: Editable, value: unknown): string | undefined {
+  const types = allowedTypes(schema);
+  if (!types || types.includes(kindOf(value))) return undefined;
+  return Number.isInteger(value) && types.includes("integer") ? undefined : `not ${listed(types.map(aType), "or")}`;
+}
+
+function typeOrEnumConflict(node: SchemaNode, value: unknown): string | undefined {
+  const { schema } = node.target && !node.has("type") ? node.target : node;
+  const constants = "const" in schema ? [schema.const] : schema.enum;
+  // OpenAI's guide writes a nullable enum without null in it.
+  const isExcused = !Array.isArray(constants) || (value === null && allowedTypes(schema)?.includes("null"));
+  if (isExcused || constants.map(canonical).includes(canonical(value))) return typeConflict(schema, value);
+  return "not one of the allowed values";
+}
+
+function defaultConflict(node: SchemaNode): string | undefined {
+  const value = node.schema.default;
+  const members = node.children.filter(({ keyword }) => UNIONS.includes(keyword));
+  const fitsNone = members.length > 0 && members.every((member) => typeOrEnumConflict(member, value));
+  return fitsNone ? "not allowed by any alternative" : typeOrEnumConflict(node, value);
+}
+
+/** The schemas that describe the same object as this one, and so may declare its properties. */
+function companionsOf(node: SchemaNode): SchemaNode[] {
+  const around = new Set([node]);
+  for (const one of around) {
+    if (one.parent && IN_PLACE.includes(one.keyword)) around.add(one.parent);
+    for (const referrer of one.referrers) around.add(referrer);
+  }
+  // The other alternatives of a union are no companions.
+  const isRival = (part: SchemaNode): boolean =>
+    UNIONS.includes(part.keyword) && !!part.parent?.under(part.keyword).some((member) => around.has(member));
+  const companions = new Set(around);
+  for (const one of companions) for (const part of one.inPlace) if (!isRival(part)) companions.add(part);
+  return [...companions];
+}
+
+function couldSupply(node: SchemaNode, name: string, matcher: Matcher): boolean {
+  const { properties, patternProperties } = node.schema;
+  if (Object.hasOwn(asObject(properties), name) || (node.has("$ref") && !node.target)) return true;
+  return Object.keys(asObject(patternProperties)).some((pattern) => matcher.test(pattern, name) !== false);
+}
+
+function undefinedRequired(node: SchemaNode, matcher: Matcher): Report[] {
+  const { required, properties, additionalProperties } = node.schema;
+  const isPlainObject = node.hasType("object") && !node.has("properties") && !isObject(additionalProperties);
+  if (!Array.isArray(required) || !(isObject(properties) || isPlainObject)) return [];
+  const missing = [...required.entries()].filter(
+    ([, name]) => typeof name === "string" && !couldSupply(node, name, matcher),
+  );
+  const companions = missing.length > 0 ? companionsOf(node) : [];
+  return missing
+    .filter(([, name]) => !companions.some((companion) => couldSupply(companion, name, matcher)))
+    .map(([index, name], rank) => ({
+      path: node.path("required", index),
+      message: `${quoted(name)} is required, but is not among the properties.`,
+      fix: rank < MAX_SUGGESTIONS ? requiredFix(node, name) : undefined,
+    }));
+}
+
+function requiredFix({ schema }: SchemaNode, name: string): Fix {
+  const required = asArray(schema.required);
+  const taken = new Set(required);
+  const free = Object.keys(asObject(schema.properties)).filter((key) => !taken.has(key));
+  const nearest = nearestName(name, free);
+  return offer(nearest === undefined ? "Remove it from required" : `Change it to ${quoted(nearest)}`, () => {
+    schema.required = required.flatMap((one) => (one === name ? (nearest ?? []) : [one]));
+  });
+}
+
+export const CONTRADICTION_RULES: readonly SchemaRule[] = [
+  {
+    id: "schema/required-undefined",
+    severity: "error",
+    reason:
+      "Requiring a key that no `properties`, combinator, `$ref` or `patternProperties` supplies is legal JSON Schema, but Gemini rejects it and xgrammar cannot emit the key.",
+    fixes: "Offered only: the nearest property name, or else removal.",
+    docs: "https://github.com/iBUHub/AIStudioToAPI/issues/154",
+    check: eachNode((node, _target, tool) => undefinedRequired(node, tool.matcher)),
+  },
+  {
+    id: "schema/enum-type-mismatch",
+    severity: "error",
+    reason:
+      "An `enum` or `const` value of another type than the declared one is never valid, yet xgrammar follows the enum and allows it.",
+    docs: LINKS.xgrammarSchema,
+    check: eachNode((node) => {
+      const report = (value: unknown, ...steps: (string | number)[]): Report | false => {
+        const conflict = typeConflict(node.schema, value);
+        return !!conflict && { path: node.path(...steps), message: `${shown(value)} is ${conflict}.` };
+      };
+      const reports = asArray(node.schema.enum).map((value, index) => report(value, "enum", index));
+      return [...reports, node.has("const") && report(node.schema.const, "const")];
+    }),
+  },
+  {
+    id: "schema/default-mismatch",
+    severity: "warning",
+    reason:
+      "A model that copies a `default` which contradicts `type` or `enum` makes an invalid call. Pydantic writes one for `x: str = None`.",
+    fixes: "Remove the default.",
+    docs: "https://github.com/json-schema-org/json-schema-spec/issues/204",
+    check: eachNode((node) => {
+      const conflict = node.has("default") && defaultConflict(node);
+      if (!conflict) return false;
+      const message = `The default ${shown(node.schema.default)} is ${conflict}.`;
+      return at(node, "default", message, removing(node.schema, "default"));
+    }),
+  },
+  {
+    id: "schema/unsatisfiable",
+    severity: "error",
+    reason:
+      "No value fits an empty `enum` or a lower bound above its upper bound. Grammar engines fail on it, and `minLength` above `maxLength` can crash llama-server.",
+    docs: LINKS.xgrammarSchema,
+    check: eachNode((node) => {
+      const { schema } = node;
+      const crossed = BOUND_PAIRS.map(([lower, upper]) => {
+        const low = schema[lower];
+        const high = schema[upper];
+        if (typeof low !== "number" || typeof high !== "number") return false;
+        const isEmpty = low > high || (low === high && `${lower} ${upper}`.includes("exclusive"));
+        return isEmpty && at(node, lower, `Nothing fits between ${lower} ${low} and ${upper} ${high}.`);
+      });
+      const isEmptyEnum = Array.isArray(schema.enum) && schema.enum.length === 0;
+      return [...crossed, isEmptyEnum && at(node, "enum", "The enum is empty, so no value is valid.")];
+    }),
+  },
+];

@@ -1,0 +1,31 @@
+import { MAX_NESTING } from "../../json/values";
+import { grouped } from "../../util/words";
+import type { SchemaRule } from "../lint/rule";
+import { LINKS } from "./links";
+
+export const MAX_CHARACTERS = 16_000_000;
+/** With YAML's aliases expanded. */
+export const MAX_VALUES = 1_000_000;
+
+export const TOO_DEEP = `Values nest more than ${MAX_NESTING} levels deep.`;
+
+export const SYNTAX: SchemaRule = {
+  id: "schema/syntax",
+  severity: "error",
+  reason: "Text that is not JSON, JSON with comments or YAML cannot be checked any further.",
+  docs: "https://www.rfc-editor.org/rfc/rfc8259",
+};
+
+export const NO_TOOLS: SchemaRule = {
+  id: "schema/no-tools",
+  severity: "error",
+  reason: "The text must be one tool, a list of tools, a `tools/list` result or a whole request.",
+  docs: LINKS.openaiTypes,
+};
+
+export const TOO_LARGE: SchemaRule = {
+  id: "schema/too-large",
+  severity: "error",
+  reason: `Nothing is checked past ${grouped(MAX_CHARACTERS)} characters, ${grouped(MAX_VALUES)} values or ${MAX_NESTING} levels of nesting.`,
+  docs: "https://www.rfc-editor.org/rfc/rfc8259#section-9",
+};

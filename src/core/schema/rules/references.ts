@@ -1,0 +1,107 @@
+import { asObject, asText } from "../../json/values";
+import { quoted } from "../../util/words";
+import type { Editable, SchemaNode } from "../lint/node";
+import { renameKey, setting } from "../lint/repairs";
+import { at, eachNode, eachTool, type Fix, type SchemaRule, safeFix } from "../lint/rule";
+import type { Tool } from "../lint/tool";
+import { Refs, refTo } from "../refs";
+import { canonical } from "../types";
+import { LINKS } from "./links";
+
+function repointing({ schema }: SchemaNode, tool: Tool): Fix | undefined {
+  const other = asText(schema.$ref).replace(/^#\/(\$defs|definitions)\//, (_, keyword) =>
+    keyword === "$defs" ? "#/definitions/" : "#/$defs/",
+  );
+  return new Refs(tool.schema).resolve(other) && setting(schema, "$ref", other, `Point it at ${quoted(other)}`);
+}
+
+/** One `$ref` of each cycle that comes back without stepping into a member or an item. */
+function cyclicRefs(nodes: readonly SchemaNode[]): SchemaNode[] {
+  const found = new Set<SchemaNode>();
+  const isOpen = new Map<SchemaNode, boolean>();
+  // Depth first, on a stack of its own: a chain of $refs is as long as the file allows.
+  const trail = [{ node: undefined as SchemaNode | undefined, rest: nodes.filter(({ target }) => target) }];
+  for (let step = trail.at(-1); step; step = trail.at(-1)) {
+    const next = step.rest.pop();
+    if (!next) {
+      if (step.node) isOpen.set(step.node, false);
+      trail.pop();
+    } else if (!isOpen.has(next)) {
+      isOpen.set(next, true);
+      trail.push({ node: next, rest: next.inPlace });
+    } else if (isOpen.get(next)) found.add(trail.findLast(({ node }) => node?.target)?.node ?? next);
+  }
+  return [...found];
+}
+
+/** Renames a definition, and every `$ref` that leads to it or into it. */
+function renaming(tool: Tool, name: string, newName: string): Fix {
+  return safeFix(`Rename it to ${quoted(newName)}`, () => {
+    const refs = new Refs(tool.schema);
+    for (const { schema } of tool.nodes) {
+      const ref = asText(schema.$ref);
+      const [keyword, key, ...rest] = (ref.startsWith("#/") && refs.resolve(ref)?.path) || [];
+      if (keyword === "$defs" && key === name) schema.$ref = refTo([keyword, newName, ...rest]);
+    }
+    renameKey(definitionsOf(tool), name, newName);
+  });
+}
+
+function definitionsOf(tool: Tool): Editable {
+  return asObject(tool.nodes[0]?.schema.$defs);
+}
+
+export const REFERENCE_RULES: readonly SchemaRule[] = [
+  {
+    id: "schema/dangling-ref",
+    severity: "error",
+    reason: "llama.cpp and xgrammar fail on a local `$ref` that leads to no schema.",
+    fixes: "Repoint it between `$defs` and `definitions`, if the name is there.",
+    docs: LINKS.llamaSchema,
+    check: eachNode((node, _target, tool) => {
+      const ref = asText(node.schema.$ref);
+      if (!ref.startsWith("#") || node.target) return false;
+      return at(node, "$ref", `${quoted(ref)} leads to no schema.`, repointing(node, tool));
+    }),
+  },
+  {
+    id: "schema/ref-cycle",
+    severity: "error",
+    reason:
+      "A `$ref` that comes back to itself without passing through a property or an item describes no value, and sends validators into an endless loop. Ordinary recursion is fine.",
+    docs: LINKS.coreSpec,
+    check: eachTool(({ nodes }) =>
+      cyclicRefs(nodes).map((node) => at(node, "$ref", `${quoted(asText(node.schema.$ref))} leads round in a circle.`)),
+    ),
+  },
+  {
+    id: "schema/defs-conflict",
+    severity: "warning",
+    targets: ["xgrammar"],
+    reason:
+      'For `tool_choice: "required"` SGLang merges the `$defs` of all tools, and raises if two differ under one name.',
+    fixes: "Rename one definition and its references.",
+    docs: "https://github.com/sgl-project/sglang/blob/00ca197bd8e10b97a9c783bbc6825a547858287e/python/sglang/srt/function_call/utils.py",
+    *check(tools) {
+      const taken = new Set(tools.flatMap((tool) => Object.keys(definitionsOf(tool))));
+      const firsts = new Map<string, { tool: Tool; text: string; suffix: number }>();
+      for (const tool of tools) {
+        for (const [name, definition] of Object.entries(definitionsOf(tool))) {
+          const text = canonical(definition);
+          const first = firsts.get(name) ?? { tool, text, suffix: 2 };
+          firsts.set(name, first);
+          if (first.text === text) continue;
+          while (taken.has(name + first.suffix)) first.suffix++;
+          taken.add(name + first.suffix);
+          yield {
+            tool,
+            path: tool.path(tool.schemaKey ?? "", "$defs", name),
+            message: `The tool ${quoted(first.tool.name)} defines ${quoted(name)} differently.`,
+            fix: renaming(tool, name, name + first.suffix),
+            subject: definitionsOf(tool),
+          };
+        }
+      }
+    },
+  },
+];

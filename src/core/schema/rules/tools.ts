@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from "node:util";
+import { isObject, typeName } from "../../json/values";
+import { grouped, quoted } from "../../util/words";
+import { COMBINATORS } from "../lint/keywords";
+import type { Editable } from "../lint/node";
+import { renameKey, setting } from "../lint/repairs";
+import { at, eachRoot, eachTool, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { isPropertyMap, SCHEMA_KEYS, type Tool } from "../lint/tool";
+import type { Target } from "../targets";
+import { shown } from "../wording";
+import { LINKS } from "./links";
+
+const MAX_CHAT_TOOLS = 128;
+
+const OPENAI_NAME = { form: /^[\w-]{1,64}$/, words: "1 to 64 letters, digits, _ or -" };
+const NAME_FORMS: Partial<Record<Target, { form: RegExp; words: string }>> = {
+  openai: OPENAI_NAME,
+  "openai-strict": OPENAI_NAME,
+  anthropic: { form: /^[\w-]{1,128}$/, words: "1 to 128 letters, digits, _ or -" },
+  gemini: {
+    form: /^[A-Za-z_][\w.:-]{0,127}$/,
+    words: "1 to 128 letters, digits, _, -, . or :, and start with a letter or _",
+  },
+};
+
+function missingName(tool: Tool): Report | false {
+  const { entry, definition } = tool;
+  if (!isObject(entry)) return { path: tool.path(), message: `A tool must be an object, not ${typeName(entry)}.` };
+  if (definition.name === undefined) return { path: tool.path(), message: "The tool has no name." };
+  const message = `The name must be a string, not ${typeName(definition.name)}.`;
+  return typeof definition.name !== "string" && { path: tool.path("name"), message };
+}
+
+function misplacedSchema(tool: Tool): Report | false {
+  const { shape, definition, schemaKey } = tool;
+  if (shape === "bare" || schemaKey === "parameters") return false;
+  if (schemaKey) {
+    const fix = safeFix(`Rename ${schemaKey} to parameters`, () => renameKey(definition, schemaKey, "parameters"));
+    return { path: tool.path(schemaKey), message: `This shape of tool reads parameters, not ${schemaKey}.`, fix };
+  }
+  const entry = tool.entry as Editable;
+  const outside = SCHEMA_KEYS.find((key) => isObject(entry[key]));
+  if (!outside) return false;
+  const fix = safeFix("Move it inside function", () => {
+    definition.parameters = entry[outside];
+    delete entry[outside];
+  });
+  return { path: [...tool.entryPath, outside], message: "The schema belongs inside function, as parameters.", fix };
+}
+
+function rootFault(schema: unknown): string | undefined {
+  if (!isObject(schema)) return `The schema is ${typeName(schema)}, not an object.`;
+  if (schema.type === "object" || Object.keys(schema).length === 0) return undefined;
+  if (isPropertyMap(schema)) return 'These are bare properties: wrap them in { "type": "object", "properties": … }.';
+  if (schema.type === undefined) return 'The root lacks type: "object".';
+  return `The root's type is ${shown(schema.type)}, not "object".`;
+}
+
+export const TOOL_RULES: readonly SchemaRule[] = [
+  {
+    id: "schema/tool-shape",
+    severity: "error",
+    reason:
+      "A function tool needs a name, and its schema under the key of its own shape. Ollama shows the model a tool with no parameters when the key is another shape's.",
+    fixes: "Rename the key, or move it inside `function`.",
+    docs: LINKS.openaiTypes,
+    check: eachTool((tool) => [missingName(tool), misplacedSchema(tool)]),
+  },
+  {
+    id: "schema/invalid-name",
+    severity: "error",
+    reason:
+      "OpenAI takes 1 to 64 letters, digits, `_` and `-`; Anthropic up to 128. Gemini also takes `.` and `:`, up to 128, starting with a letter or `_`. On other targets a name must fit one of the three.",
+    docs: LINKS.openaiTypes,
+    check: eachTool((tool, target) => {
+      const own = NAME_FORMS[target];
+      const forms = own ? [own] : Object.values(NAME_FORMS);
+      if (typeof tool.definition.name !== "string" || forms.some(({ form }) => form.test(tool.name))) return false;
+      const demand = own ? `must be ${own.words}` : `fits no provider: use ${OPENAI_NAME.words}`;
+      return { path: tool.path("name"), message: `The name ${quoted(tool.name)} ${demand}.` };
+    }),
+  },
+  {
+    id: "schema/duplicate-name",
+    severity: "error",
+    reason: "Anthropic rejects two tools of one name; elsewhere a call to either is ambiguous.",
+    fixes: "Drop an identical copy.",
+    docs: "https://github.com/danny-avila/LibreChat/issues/13162",
+    *check(tools) {
+      const firstByName = new Map<string, Tool>();
+      for (const tool of tools) {
+        const { name, entry, list } = tool;
+        const first = firstByName.get(name);
+        if (!first && name !== "") firstByName.set(name, tool);
+        if (!first) continue;
+        const drop = safeFix("Remove this copy", () => list?.splice(list.lastIndexOf(entry), 1));
+        const fix = isDeepStrictEqual(first.entry, entry) ? drop : undefined;
+        yield { tool, path: tool.path("name"), message: `An earlier tool is also named ${quoted(name)}.`, fix };
+      }
+    },
+  },
+  {
+    id: "schema/too-many-tools",
+    severity: "error",
+    targets: ["openai", "openai-strict"],
+    reason: `Chat Completions takes at most ${MAX_CHAT_TOOLS} tools.`,
+    docs: "https://github.com/zed-industries/zed/issues/42393",
+    *check(tools) {
+      const chat = tools.filter(({ shape }) => shape === "chat");
+      const tool = chat[MAX_CHAT_TOOLS];
+      const message = `There are ${grouped(chat.length)} tools, and this is the first past the limit of ${MAX_CHAT_TOOLS}.`;
+      if (tool) yield { tool, path: tool.path("name"), message };
+    },
+  },
+  {
+    id: "schema/root-not-object",
+    severity: "error",
+    reason:
+      'Arguments are an object, and servers want the root to say `type: "object"`. A bare map of properties, a union or a lone `$ref` does not. An absent or empty schema is fine.',
+    fixes: "Add the type where `properties` is there.",
+    docs: LINKS.openaiGuide,
+    check: eachTool((tool) => {
+      const message = tool.schemaKey && rootFault(tool.schema);
+      if (!message) return false;
+      const [root] = tool.nodes;
+      if (root?.has("type")) return at(root, "type", message);
+      const fix = root?.has("properties") ? setting(root.schema, "type", "object", 'Add type: "object"') : undefined;
+      return { path: tool.path(tool.schemaKey ?? ""), message, fix, subject: root?.schema };
+    }),
+  },
+  {
+    id: "schema/root-combinator",
+    severity: "error",
+    targets: ["openai", "openai-strict", "anthropic"],
+    reason: "OpenAI and Anthropic reject `anyOf`, `oneOf` and `allOf` at the root; OpenAI also `enum` and `not`.",
+    docs: "https://github.com/nspady/google-calendar-mcp/issues/39",
+    check: eachRoot((root, target) =>
+      [...COMBINATORS, ...(target === "anthropic" ? [] : ["enum", "not"])].map(
+        (keyword) => root.has(keyword) && at(root, keyword, `${keyword} is not allowed at the root.`),
+      ),
+    ),
+  },
+  {
+    id: "schema/root-without-properties",
+    severity: "error",
+    targets: ["openai", "openai-strict"],
+    reason: "OpenAI rejects a root object without `properties`, which is how MCP writes a tool with no arguments.",
+    fixes: "Add `properties: {}`.",
+    docs: "https://github.com/openai/openai-agents-python/pull/454",
+    check: eachRoot((root) => {
+      if (root.schema.type !== "object" || root.has("properties")) return false;
+      const fix = setting(root.schema, "properties", {}, "Add properties: {}");
+      return { path: root.path(), message: "The root object has no properties.", fix };
+    }),
+  },
+];

@@ -1,0 +1,188 @@
+import { isDeepStrictEqual } from "node:util";
+import { asArray, asObject, asText, isObject } from "../../json/values";
+import { entriesOf, type Operand, operandOf } from "../lint/keywords";
+import type { SchemaNode } from "../lint/node";
+import { addRequired, removing, setting, takesRequired } from "../lint/repairs";
+import { at, eachNode, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import type { Target } from "../targets";
+import { JSON_TYPES, type Path, typesOf } from "../types";
+import { shown } from "../wording";
+import { LINKS } from "./links";
+
+const TUPLE_TARGETS: readonly Target[] = ["openai-strict", "anthropic", "xgrammar"];
+
+const TYPE_ALIASES: [string, RegExp][] = [
+  ["string", /^(str|string|text|char|varchar)$/],
+  ["integer", /^(u?int\d*|integer|long|short|bigint)$/],
+  ["number", /^(float\d*|double|decimal|real|numeric|num|number)$/],
+  ["boolean", /^(bool|boolean)$/],
+  ["object", /^(dict|dictionary|map|hashmap|record|obj|object)$/],
+  ["array", /^(list|tuple|set|arraylist|arr|array)$/],
+  ["null", /^(none|nonetype|nil|null)$/],
+];
+
+/** The JSON type that a word from another language stands for: `str`, `List[int]`, `OBJECT`. */
+function typeMeant(alias: unknown): string | undefined {
+  const word = /^\w*(?=$|[[<(].*[^[][\]>)]$)/.exec(String(alias).trim().toLowerCase())?.[0] ?? "";
+  return TYPE_ALIASES.find(([, form]) => form.test(word))?.[0];
+}
+
+function aliasFix({ schema }: SchemaNode, alias: unknown): Fix | undefined {
+  if (/^any$/i.test(asText(schema.type))) return removing(schema, "type");
+  const meant = typeMeant(alias);
+  if (!meant) return undefined;
+  const types = new Set(typesOf(schema).map((type) => (type === alias ? meant : type)));
+  return setting(schema, "type", Array.isArray(schema.type) ? [...types] : meant, `Change it to "${meant}"`);
+}
+
+function* wrongValues(operand: Operand, value: unknown, steps: Path): Generator<[Path, string]> {
+  if (!operand.accepts(value)) {
+    const subject = steps.length > 1 ? `Each entry of ${steps[0]}` : steps[0];
+    yield [steps, `${subject} must be ${operand.expected}, not ${shown(value)}.`];
+  } else if (operand.each) {
+    for (const [key, member] of entriesOf(value)) yield* wrongValues(operand.each, member, [...steps, key]);
+  }
+}
+
+/** Draft-03 marked a property as required in its own schema. */
+function requiredFlagFix(node: SchemaNode): Fix | undefined {
+  const { schema, parent, name } = node;
+  if (schema.required === false) return removing(schema, "required");
+  if (!parent || node.keyword !== "properties" || !takesRequired(parent.schema)) return undefined;
+  return safeFix("Move it to the parent's required list", () => {
+    delete schema.required;
+    if (!asArray(parent.schema.required).includes(name)) addRequired(parent.schema, name);
+  });
+}
+
+/** Draft-04 made a bound exclusive with a flag beside it. */
+function exclusiveFlagFix({ schema }: SchemaNode, keyword: string): Fix | undefined {
+  const inclusive = keyword.replace("exclusiveM", "m");
+  const bound = schema[inclusive];
+  if (schema[keyword] === false) return removing(schema, keyword);
+  if (typeof bound !== "number") return undefined;
+  return safeFix(`Write it as ${keyword}: ${bound}`, () => {
+    schema[keyword] = bound;
+    delete schema[inclusive];
+  });
+}
+
+function valueFix(node: SchemaNode, keyword: string, operand: Operand): Fix | undefined {
+  const { schema } = node;
+  const value = schema[keyword];
+  if (typeof value === "boolean" && keyword === "required") return requiredFlagFix(node);
+  if (typeof value === "boolean" && keyword.startsWith("exclusiveM")) return exclusiveFlagFix(node, keyword);
+  // Serializers write an unset field as null.
+  if (value === null) return removing(schema, keyword);
+  const candidates: unknown[] = [];
+  // PHP and Lua write an empty map as [], and an empty list as {}.
+  if (Array.isArray(value)) candidates.push(value.length === 0 ? {} : [...new Set(value)]);
+  if (isObject(value) && keyword === "required" && Object.keys(value).length === 0) candidates.push([]);
+  if (typeof value === "string" && keyword === "required") candidates.push([value]);
+  if (/^-?\d{1,15}(\.\d+)?$|^true$|^false$/.test(asText(value))) {
+    candidates.push(value === "true" || (value !== "false" && Number(value)));
+  }
+  const mended = candidates.find(operand.accepts);
+  return mended === undefined ? undefined : setting(schema, keyword, mended, `Change it to ${shown(mended)}`);
+}
+
+function keywordFaults(node: SchemaNode): Report[] {
+  const reports: Report[] = [];
+  for (const keyword in node.schema) {
+    const operand = operandOf(keyword, node.schema[keyword]);
+    if (!operand || (!operand.each && operand.accepts(node.schema[keyword]))) continue;
+    for (const [steps, message] of wrongValues(operand, node.schema[keyword], [keyword])) {
+      const fix = steps.length === 1 ? valueFix(node, keyword, operand) : undefined;
+      reports.push({ path: node.path(...steps), message, fix });
+    }
+  }
+  return reports;
+}
+
+function tupleFix(node: SchemaNode): Fix | undefined {
+  const { schema } = node;
+  const members = node.under("items");
+  const count = asArray(schema.items).length;
+  const [first] = members;
+  if (!first || members.length < count || isObject(schema.additionalItems)) return undefined;
+  // zod 3 writes a repeated member as a $ref to the first.
+  const isRefToFirst = (member: SchemaNode): boolean =>
+    member.target === first && Object.keys(member.schema).length === 1;
+  const isEqual = (member: SchemaNode): boolean =>
+    isRefToFirst(member) || isDeepStrictEqual(member.written, first.written);
+  const isUsedElsewhere = (member: SchemaNode): boolean =>
+    member.children.some((child) => child.isReferenced) || member.referrers.some(({ parent }) => parent !== node);
+  if (!members.every(isEqual) || members.some(isUsedElsewhere)) return undefined;
+  const most = Number(schema.maxItems ?? count);
+  const isLonger = Number(schema.minItems) > count || (most > count && schema.additionalItems !== false);
+  return (isLonger ? offer : safeFix)("Write it as one schema with minItems and maxItems", () => {
+    schema.items = first.written;
+    schema.minItems ??= Math.min(count, most);
+    schema.maxItems = isLonger ? Math.max(most, Number(schema.minItems)) : Math.min(count, most);
+    delete schema.additionalItems;
+  });
+}
+
+export const VALIDITY_RULES: readonly SchemaRule[] = [
+  {
+    id: "schema/unknown-type",
+    severity: "error",
+    reason:
+      "JSON Schema has seven types. On any other, such as `str` or `dict`, llama.cpp and xgrammar fail; Ollama passes it on.",
+    fixes: "Map the alias to its JSON type.",
+    docs: LINKS.llamaSchema,
+    check: eachNode((node) =>
+      typesOf(node.schema).map((type, index) => {
+        const isListed = Array.isArray(node.schema.type);
+        if (JSON_TYPES.includes(type) || !(isListed || typeof type === "string" || type === null)) return false;
+        const message = type === null ? 'The type "null" needs quotes.' : `${shown(type)} is not a JSON Schema type.`;
+        return { path: node.path("type", ...(isListed ? [index] : [])), message, fix: aliasFix(node, type) };
+      }),
+    ),
+  },
+  {
+    id: "schema/invalid-keyword-value",
+    severity: "error",
+    reason:
+      "Each keyword must hold the kind of value that the JSON Schema meta-schema gives it. Hosted APIs and Ollama answer 400 to `required: true` or `properties: []`.",
+    fixes:
+      "Move `required: true` to the parent's list; make an exclusive bound a number; turn `[]` into `{}`; unquote a number; drop a `null` or a repeated name.",
+    docs: LINKS.validationSpec,
+    check: eachNode((node, target, tool) => {
+      const reports = keywordFaults(node);
+      const isTuple = asArray(node.schema.items).length > 0;
+      if (isTuple && asText(asObject(tool.schema).$schema).includes("2020-12") && !TUPLE_TARGETS.includes(target)) {
+        const message = "In draft 2020-12, which $schema names, items is one schema and a tuple goes in prefixItems.";
+        reports.push(at(node, "items", message, tupleFix(node)));
+      }
+      return reports;
+    }),
+  },
+  {
+    id: "schema/array-without-items",
+    severity: "warning",
+    severityOn: { openai: "error", "openai-strict": "error", gemini: "error" },
+    reason: "OpenAI and Gemini reject an array without `items`; elsewhere the model is not told what to put in it.",
+    fixes: "Add `items: {}`. Strict mode also needs a type in it.",
+    docs: "https://github.com/campfirein/byterover-cli/issues/42",
+    check: eachNode(
+      (node) =>
+        node.hasType("array") &&
+        !node.has("items") &&
+        at(node, "type", "This array has no items.", setting(node.schema, "items", {}, "Add items: {}")),
+    ),
+  },
+  {
+    id: "schema/tuple-items",
+    severity: "error",
+    targets: TUPLE_TARGETS,
+    reason:
+      "A list in `items` is the tuple of draft-07, as zod 3 writes it. These targets read 2020-12, which has none.",
+    fixes: "Where the members are equal, one `items` with `minItems` and `maxItems`.",
+    docs: "https://github.com/openclaw/openclaw/issues/98588",
+    check: eachNode(
+      (node) =>
+        Array.isArray(node.schema.items) && at(node, "items", "items is a list, not one schema.", tupleFix(node)),
+    ),
+  },
+];

@@ -1,0 +1,134 @@
+import fc from "fast-check";
+import { dump } from "js-yaml";
+import { describe, expect, it } from "vitest";
+import { ToolsFile } from "../../../src/core/schema/file";
+import { ToolSet } from "../../../src/core/schema/lint";
+import { readSource } from "../../../src/core/schema/source/read";
+import { chat, fileOf, object, withX } from "./support";
+
+/** Each finding as its rule and the text it marks. */
+const marks = (text, name, target = "generic") =>
+  new ToolsFile(text, name).findings(target).map(({ rule, start, end }) => [rule.id, text.slice(start, end), start]);
+
+describe("shapes", () => {
+  const schema = object({ a: { type: "str" } });
+  const tools = [
+    chat(schema),
+    { type: "function", name: "t", parameters: schema },
+    { name: "t", inputSchema: schema },
+    { name: "t", input_schema: schema },
+  ];
+  const holders = [
+    (tool) => tool,
+    (tool) => [tool],
+    (tool) => ({ tools: [tool], nextCursor: "2" }),
+    (tool) => ({ jsonrpc: "2.0", id: 1, result: { tools: [tool] } }),
+    (tool) => ({ model: "m", messages: [], tools: [{ type: "web_search" }, tool] }),
+    (tool) => ({ model: "m", tools: [{ type: "namespace", name: "n", tools: [tool] }] }),
+  ];
+  const spellings = [
+    ["a.json", (document) => JSON.stringify(document), '"type"', '"type":"str"'],
+    [
+      "-",
+      (document) => `// tools\n${JSON.stringify(document, null, "\t").replaceAll("\n", "\r\n")}`,
+      '"type"',
+      '"type": "str"',
+    ],
+    ["a.yml", (document) => dump(document), "type", "type: str"],
+    ["-", (document) => `---\n${dump(document, { flowLevel: 1 })}`, "type", "type: str"],
+  ];
+
+  it.each(spellings)("marks the exact key of each shape in %s", (name, write, key, member) => {
+    for (const text of holders.flatMap((hold) => tools.map((tool) => write(hold(tool))))) {
+      expect(marks(text, name), text).toEqual([["schema/unknown-type", key, text.indexOf(member)]]);
+    }
+  });
+
+  it("finds nothing wrong with a request that has no tools", () => {
+    expect(fileOf({ model: "m", messages: [] }).findings("openai")).toEqual([]);
+    expect(fileOf([]).findings("openai")).toEqual([]);
+  });
+
+  it.each(["", "# nothing\n", "some words", '{"name":"a-package","version":"1"}', '{"type":"object"}'])(
+    "says that %j holds no tools",
+    (text) => expect(new ToolsFile(text, "-").problem?.rule.id).toBe("schema/no-tools"),
+  );
+
+  it("marks an item of a list", () => {
+    const text = JSON.stringify(withX({}, { required: ["x", "why"] }));
+    expect(marks(text, "a.json")).toEqual([["schema/required-undefined", '"why"', text.indexOf('"why"')]]);
+  });
+
+  it("reads several YAML documents as one list", () => {
+    expect(marks("name: a\n---\nname: a\n---\n", "a.yaml")).toEqual([["schema/duplicate-name", "name", 12]]);
+  });
+
+  it("reports what an alias or a merge repeats once, where it is written", () => {
+    const text = "name: t\nparameters: {type: object, properties: {a: &s {type: str}, b: *s}}";
+    expect(marks(text, "a.yaml")).toEqual([["schema/unknown-type", "type", text.indexOf("type: str")]]);
+  });
+});
+
+describe("the readers", () => {
+  const eachNode = (node) => [node, ...(node.entries ?? []).flatMap((entry) => eachNode(entry.node))];
+
+  it.each([
+    ["json", (value) => JSON.stringify(value, null, 1)],
+    ["yaml", (value) => dump(value, { flowLevel: 0, noRefs: true })],
+  ])("lose nothing of %s, and each span holds its value", (syntax, write) => {
+    fc.assert(
+      fc.property(fc.array(fc.jsonValue({ stringUnit: "grapheme" })), (list) => {
+        const value = JSON.parse(JSON.stringify(list));
+        const text = write(value);
+        const root = readSource(text, syntax);
+        expect(root.value).toEqual(value);
+        for (const node of eachNode(root)) {
+          expect(readSource(`[${text.slice(node.start, node.end)}]`, syntax).value).toEqual([node.value]);
+        }
+      }),
+    );
+  });
+
+  it.each([
+    ["a.json", '{"name": "a" "b": 1}', 13, "Expected a comma"],
+    ["a.json", "{'name': 1}", 1, "double quotes"],
+    ["a.json", '{"strict": True}', 11, '"True"'],
+    ["a.json", '{"pattern": "\\d"}', 12, "escape"],
+    ["a.json", '[{"name": "a"}', 14, "the end of the text"],
+    ["a.yaml", "name: a\nname: b\n", 8, "duplicated"],
+  ])("place the fault of %s %j", (name, text, start, words) => {
+    expect(new ToolsFile(text, name).findings("generic")).toMatchObject([
+      { rule: { id: "schema/syntax" }, start, message: expect.stringContaining(words) },
+    ]);
+  });
+});
+
+describe("limits", () => {
+  const laughs = Array.from({ length: 40 }, (_, at) => `a${at + 1}: &a${at + 1} [*a${at}, *a${at}]`).join("\n");
+
+  it.each([
+    ["nested JSON", "a.json", "[".repeat(100_000)],
+    ["nested YAML", "a.yaml", "[".repeat(100_000)],
+    ["aliases that multiply", "a.yaml", `a0: &a0 x\n${laughs}`],
+    ["an alias inside its anchor", "a.yaml", "tools: &a [*a]"],
+    ["a huge text", "a.json", " ".repeat(16_000_001)],
+  ])("refuse %s", (_, name, text) => {
+    expect(new ToolsFile(text, name).findings("generic").map(({ rule }) => rule.id)).toEqual(["schema/too-large"]);
+  });
+
+  it("refuse a parsed request of extreme nesting", () => {
+    const deep = JSON.parse(`${'{"not":'.repeat(20_000)}{}${"}".repeat(20_000)}`);
+    expect(new ToolSet([withX(deep)]).findings("generic").map(({ rule }) => rule.id)).toEqual(["schema/too-large"]);
+  });
+
+  it("admit a long chain of $refs, and find the cycle that closes it", () => {
+    const $defs = Object.fromEntries(
+      Array.from({ length: 20_000 }, (_, at) => [at, { $ref: `#/$defs/${(at + 1) % 20_000}` }]),
+    );
+    expect(
+      fileOf(withX({}, { $defs }))
+        .findings("generic")
+        .map(({ rule }) => rule.id),
+    ).toEqual(["schema/ref-cycle"]);
+  });
+});
