@@ -1,12 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
+import { inert } from "../core/report/markup";
 import type { PlacedFinding, ToolsFile } from "../core/schema/file";
 import { TARGETS, type Target } from "../core/schema/targets";
+import { tally } from "../core/schema/wording";
 import { Column } from "../core/util/column";
 import { messageOf, UserError } from "../core/util/errors";
-import { counted } from "../core/util/words";
 import { openInput } from "./input";
-import { inert } from "../core/report/markup";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus, SEVERITY_STYLES } from "./terminal";
 
 interface SchemaFlags {
@@ -112,15 +112,7 @@ function findingLines(file: string, findings: readonly LocatedFinding[]): string
 }
 
 function summary(file: string, { tools, fixed, findings }: Outcome, target: Target): string {
-  const errors = findings.filter(({ severity }) => severity === "error").length;
   const fixable = findings.filter(({ fix }) => fix?.safe).length;
-  const counts = `${counted(errors, "error")} and ${counted(findings.length - errors, "warning")}`;
-  return [
-    paint("bold", `${file}:`),
-    fixed && "rewritten;",
-    `${findings.length > 0 ? counts : "no findings"} in ${counted(tools, "tool")} for ${target}.`,
-    fixable > 0 && `--fix mends ${fixable}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const hint = fixable > 0 ? ` --fix mends ${fixable}.` : "";
+  return `${paint("bold", file)}: ${fixed ? "rewritten; " : ""}${tally(findings, tools, target)}.${hint}`;
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { registerCommand } from "./commands";
 import { TraceEditor } from "./panel/editor";
 import { openTrace } from "./panel/open";
+import { registerSchemaTools } from "./schema";
 import { Keys } from "./send/keys";
 import { RecentTraces } from "./send/recent";
 import { sendCommand } from "./send/send-command";
@@ -13,6 +14,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const keys = new Keys(context.secrets);
   const sender = new Sender(editor, keys, recent);
 
+  registerSchemaTools(context);
   registerCommand(context, "send", () => sendCommand(context.globalState, keys, sender));
   registerCommand(context, "inspectFile", async (uri?: vscode.Uri) => {
     const file =

@@ -1,0 +1,104 @@
+import { randomUUID } from "node:crypto";
+import type { ToolRow } from "../../core/schema/lint";
+import type { SchemaFinding } from "../../core/schema/lint/rule";
+import { TARGET_NOTES, TARGETS, type Target } from "../../core/schema/targets";
+import { clipped, counted } from "../../core/util/words";
+
+const MAX_NAME_LENGTH = 80;
+const MAX_LISTED = 50;
+
+const STYLE = `
+body { padding: 16px 20px; }
+h1 { margin: 0 0 12px; font-size: 1.25em; font-weight: 600; }
+h2 { margin: 24px 0 4px; font-size: 1em; overflow-wrap: anywhere; }
+table { border-collapse: collapse; width: 100%; max-width: 1100px; }
+th, td { padding: 5px 8px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--vscode-panel-border); }
+thead th { position: sticky; top: 0; background: var(--vscode-editor-background); white-space: nowrap; }
+tbody th, h2 { font-family: var(--vscode-editor-font-family); }
+tbody th { font-weight: normal; overflow-wrap: anywhere; min-width: 12ch; }
+.grid td, .grid thead th + th { text-align: center; white-space: nowrap; }
+.findings td:first-child { width: 4.5em; }
+.findings td:last-child { width: 30%; }
+a { text-decoration: none; }
+a:hover { text-decoration: underline; }
+.current { background: var(--vscode-editor-inactiveSelectionBackground) !important; }
+.error { color: var(--vscode-deltascope-error); }
+.warning { color: var(--vscode-deltascope-toolCall); }
+.clean { color: var(--vscode-deltascope-finish); }
+.quiet { color: var(--vscode-descriptionForeground); }`;
+
+class Markup {
+  constructor(readonly html: string) {}
+}
+
+type Content = Markup | string | number | readonly Content[];
+
+/** Every string put into the template is escaped, so text from a file stays text. */
+function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  const write = (value: Content): string => {
+    if (value instanceof Markup) return value.html;
+    if (typeof value === "object") return value.map(write).join("");
+    return String(value).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  };
+  return new Markup(String.raw({ raw: parts }, ...values.map(write)));
+}
+
+const nameOf = ({ tool }: ToolRow): string => clipped(tool.name, MAX_NAME_LENGTH) || "(no name)";
+
+function verdict(findings: readonly SchemaFinding[], row: number): Markup {
+  if (findings.length === 0) return html`<span class="clean" role="img" aria-label="no findings">✓</span>`;
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const worst = errors > 0 ? "error" : "warning";
+  return html`<a class="${worst}" href="#tool-${row}">${counted(errors || findings.length, worst)}</a>`;
+}
+
+/** A finding that several targets share is listed once. */
+function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => number): Content {
+  const shared = new Map<string, { finding: SchemaFinding; targets: Target[] }>();
+  for (const target of TARGETS) {
+    for (const finding of row.findings[target]) {
+      const key = JSON.stringify([finding.severity, finding.path, finding.message]);
+      shared.set(key, { finding, targets: [...(shared.get(key)?.targets ?? []), target] });
+    }
+  }
+  if (shared.size === 0) return "";
+  const lines = [...shared.values()].slice(0, MAX_LISTED).map(({ finding, targets }) => {
+    const { severity, message, rule } = finding;
+    return html`<tr><td class="${severity}">${severity}</td>
+<td>${message}<br><span class="quiet">line ${lineOf(finding)} · </span><a href="${rule.docs}" title="${rule.reason}">${rule.id}</a></td>
+<td>${targets.length === TARGETS.length ? "every target" : targets.join(", ")}</td></tr>`;
+  });
+  const more = shared.size > MAX_LISTED ? html`<p class="quiet">And ${shared.size - MAX_LISTED} more.</p>` : "";
+  return html`<h2 id="tool-${at}">${nameOf(row)}</h2><table class="findings">${lines}</table>${more}`;
+}
+
+/** A page with no script: each tool against each target, and then each tool's findings. */
+export function tablePage(
+  title: string,
+  rows: readonly ToolRow[],
+  current: Target,
+  lineOf: (finding: SchemaFinding) => number,
+): string {
+  const nonce = randomUUID();
+  const mark = (target: Target): string => (target === current ? "current" : "");
+  const heads = TARGETS.map(
+    (target) => html`<th class="${mark(target)}" title="${TARGET_NOTES[target]}">${target}</th>`,
+  );
+  const body = rows.map((row, at) => {
+    const cells = TARGETS.map((target) => html`<td class="${mark(target)}">${verdict(row.findings[target], at)}</td>`);
+    return html`<tr><th scope="row">${nameOf(row)}</th>${cells}</tr>`;
+  });
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; base-uri 'none'">
+<style nonce="${nonce}">${new Markup(STYLE)}</style>
+</head>
+<body>
+<h1>${title}</h1>
+<table class="grid"><thead><tr><th>Tool</th>${heads}</tr></thead><tbody>${body}</tbody></table>
+${rows.map((row, at) => details(row, at, lineOf))}
+</body>
+</html>`.html;
+}

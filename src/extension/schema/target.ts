@@ -1,0 +1,29 @@
+import * as vscode from "vscode";
+import * as z from "zod";
+import { TARGET_NOTES, TARGETS, type Target } from "../../core/schema/targets";
+
+export const TARGET_SETTING = "deltascope.schema.target";
+
+const target = z.enum(TARGETS).catch("generic");
+
+export function targetFor(scope: vscode.Uri | undefined): Target {
+  return target.parse(vscode.workspace.getConfiguration(undefined, scope).get(TARGET_SETTING));
+}
+
+/** Stores the choice where it takes effect: with the workspace, or with the folder if that has its own. */
+export async function chooseTarget(): Promise<void> {
+  const scope = vscode.window.activeTextEditor?.document.uri;
+  const current = targetFor(scope);
+  const items = TARGETS.map((label) => ({
+    label,
+    description: TARGET_NOTES[label],
+    iconPath: new vscode.ThemeIcon(label === current ? "check" : "blank"),
+  }));
+  const choice = await vscode.window.showQuickPick(items, { title: "Check Tool Schemas For" });
+  if (!choice) return;
+  const settings = vscode.workspace.getConfiguration(undefined, scope);
+  const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
+  const shared = vscode.workspace.workspaceFolders?.length ? Workspace : Global;
+  const hasOwn = settings.inspect(TARGET_SETTING)?.workspaceFolderValue !== undefined;
+  await settings.update(TARGET_SETTING, choice.label, hasOwn ? WorkspaceFolder : shared);
+}
