@@ -27,7 +27,7 @@ export async function readParserFiles({
     tools:
       tools === undefined
         ? undefined
-        : (await import("../core/protocol/tools-file")).readToolsFile(await readInput(tools), tools),
+        : (await import("../core/schema/definitions")).readToolsFile(await readInput(tools), tools),
     formats:
       formats === undefined
         ? undefined

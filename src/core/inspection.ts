@@ -10,14 +10,18 @@ import { messageOf, NoTraceError } from "./util/errors";
 
 const MAX_SKIPS_KEPT = 100;
 
-export interface InspectionOptions {
+/** What the user knows and the trace does not. */
+export interface Knowledge {
+  /** For exchanges whose request offers none, or is not known. */
+  tools?: readonly ToolDefinition[];
+  formats?: Formats;
+}
+
+export interface InspectionOptions extends Knowledge {
   /** The request body, for exchanges whose container holds none. */
   request?: string;
   /** The model's context length in tokens. It overrides what a trace recorded. */
   contextLength?: number;
-  /** For exchanges whose request offers none, or is not known. */
-  tools?: readonly ToolDefinition[];
-  formats?: Formats;
 }
 
 /** A trace that has a name, and so may have its request beside it. */
@@ -51,16 +55,21 @@ export class Inspection implements TraceSink {
   constructor(private options: InspectionOptions = {}) {}
 
   open(start: ExchangeStart): ExchangeSink {
-    const { request, formats, tools, contextLength = start.contextLength } = this.options;
+    const { request, contextLength = start.contextLength } = this.options;
     const body = start.request?.body ?? request;
     return new ExchangeReader(
       { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
       (exchange) => {
-        exchange.formats = formats;
-        if (tools && exchange.tools.length === 0) exchange.tools = tools;
+        this.equip(exchange);
         this.exchanges.push(exchange);
       },
     );
+  }
+
+  /** Gives all exchanges, those still to come too, other tools or formats to be judged by. */
+  configure(knowledge: Knowledge): void {
+    this.options = { ...this.options, ...knowledge };
+    for (const exchange of this.exchanges) this.equip(exchange);
   }
 
   skip(line: number, reason: string): void {
@@ -100,6 +109,12 @@ export class Inspection implements TraceSink {
     }
     for (const exchange of this.exchanges) exchange.ending ??= { outcome: "unrecorded" };
     this.progress = undefined;
+  }
+
+  private equip(exchange: Exchange): void {
+    const { formats, tools } = this.options;
+    exchange.formats = formats;
+    if (tools && !exchange.request?.tools.length) exchange.tools = tools;
   }
 
   private async *watched(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Buffer> {

@@ -25,3 +25,8 @@ export function registerCommand<Args extends unknown[]>(
   });
   context.subscriptions.push(command);
 }
+
+export async function copy(text: string, what: string): Promise<void> {
+  await vscode.env.clipboard.writeText(text);
+  vscode.window.setStatusBarMessage(`Copied ${what}`, 3000);
+}

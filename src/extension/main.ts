@@ -1,7 +1,8 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { registerCommand } from "./commands";
+import { registerInspectCommands } from "./inspect-commands";
 import { TraceEditor } from "./panel/editor";
-import { openTrace } from "./panel/open";
+import { Problems } from "./problems";
 import { registerSchemaTools } from "./schema";
 import { Keys } from "./send/keys";
 import { RecentTraces } from "./send/recent";
@@ -16,14 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   registerSchemaTools(context);
   registerCommand(context, "send", () => sendCommand(context.globalState, keys, sender));
-  registerCommand(context, "inspectFile", async (uri?: vscode.Uri) => {
-    const file =
-      uri ??
-      vscode.window.activeTextEditor?.document.uri ??
-      (await vscode.window.showOpenDialog({ title: "Inspect Trace" }))?.[0];
-    if (file) await openTrace(file);
-  });
-  registerCommand(context, "openSample", () =>
-    openTrace(vscode.Uri.joinPath(context.extensionUri, "media", "samples", "tool-call.llmtrace")),
-  );
+  registerInspectCommands(context, editor);
+  const problems = new Problems(context);
+  editor.onDidOpen((document) => problems.follow(document));
 }

@@ -5,6 +5,7 @@ import type { Overview, Target, TraceSummary } from "../core/view/types";
 import { ExchangeList } from "./exchange-list";
 import { Header } from "./header";
 import { host, useHost } from "./host";
+import { Lab } from "./lab";
 import { Button, Icon } from "./parts/controls";
 import { Request } from "./request";
 import { exchange, parsers, position, tab } from "./state";
@@ -23,6 +24,15 @@ export function App(): JSX.Element | null {
   const summary = useHost("summary", []);
   const info = useHost("info", []);
   if (!summary || !info) return null;
+  if (info.isLab) {
+    return (
+      <div class="app">
+        <main>
+          <Lab info={info} exchange={0} choices={[]} />
+        </main>
+      </div>
+    );
+  }
   return (
     <div class="app">
       {summary.exchangeCount > 0 ? <Trace summary={summary} info={info} /> : <Nothing summary={summary} info={info} />}
@@ -65,6 +75,9 @@ function ExchangeView({
       <Notices error={summary.error} notes={overview.notes} />
       {tab.value === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
       {tab.value === "Request" && <Request target={target} />}
+      {tab.value === "Parser lab" && (
+        <Lab info={info} exchange={Number(target.exchange)} choices={overview.verdicts.map(({ choice }) => choice)} />
+      )}
       {tab.value === "Timing" && <Timing stepper={stepper} />}
     </main>
   );

@@ -20,25 +20,28 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
   const { api, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
   return (
     <header class="bar summary">
-      <div class="facts-line">
-        <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
-        {model && <strong class="model">{model}</strong>}
-        {(status ?? server) !== undefined && (
-          <span class={(status ?? 0) >= 300 ? "is-error" : "muted"}>
-            {[status, server].filter(Boolean).join(" · ")}
-          </span>
-        )}
-        {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
-        {timing?.tokensPerSecond !== undefined && (
-          <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
-        )}
-        {tokens !== undefined && (
-          <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
-        )}
-      </div>
+      <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
+      {model && <strong class="model">{model}</strong>}
+      {(status ?? server) !== undefined && (
+        <span class={(status ?? 0) >= 300 ? "is-error" : "muted"}>{[status, server].filter(Boolean).join(" · ")}</span>
+      )}
+      {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
+      {timing?.tokensPerSecond !== undefined && (
+        <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
+      )}
+      {tokens !== undefined && (
+        <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
+      )}
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
         {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}
+        {!info.canCancel && (
+          <Button
+            label="Copy report"
+            title="A bug report in Markdown, without credentials"
+            onClick={() => host.copyReport(stepper.target)}
+          />
+        )}
         {info.canSave && !info.canCancel && (
           <Button label="Save…" title="Save as .llmtrace" onClick={() => host.save()} />
         )}

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import type { Target } from "../core/view/types";
+import type { RequestView, Target } from "../core/view/types";
 import { host, useHost } from "./host";
-import { LinkButton } from "./parts/controls";
+import { LinkButton, SeverityIcon } from "./parts/controls";
 import { Facts } from "./parts/facts";
+import { Prose } from "./parts/text";
 
 export function Request({ target }: { target: Target }): JSX.Element | null {
   const request = useHost("request", [target]);
@@ -20,6 +21,7 @@ export function Request({ target }: { target: Target }): JSX.Element | null {
             tools and formats are checked too.
           </p>
         )}
+        <Tools request={request} />
         {headers.length > 0 && <h2>Request headers</h2>}
         <Facts rows={headers} isCode />
         {status !== undefined && <h2>Response headers · HTTP {status}</h2>}
@@ -36,5 +38,38 @@ export function Request({ target }: { target: Target }): JSX.Element | null {
         </section>
       )}
     </div>
+  );
+}
+
+function Tools({ request: { tools, schemaTarget } }: { request: RequestView }): JSX.Element {
+  if (tools.length === 0) {
+    return <LinkButton label="Check calls against a tools file…" onClick={() => host.chooseTools()} />;
+  }
+  return (
+    <>
+      <h2>Tools</h2>
+      <p class="muted">
+        Schemas checked for{" "}
+        <LinkButton label={schemaTarget} title="Choose another target" onClick={() => host.chooseSchemaTarget()} />
+      </p>
+      {tools.map(({ name, problems }, at) => (
+        <div key={at} class="tool">
+          <p>
+            <code>{name}</code>{" "}
+            {problems.length === 0 && (
+              <span class="codicon codicon-check is-right" role="img" aria-label="no problem" />
+            )}
+          </p>
+          {problems.map(({ severity, rule, message }, each) => (
+            <p key={each} class="tool-problem">
+              <SeverityIcon severity={severity} />
+              <span>
+                <Prose text={message} /> <span class="muted">{rule}</span>
+              </span>
+            </p>
+          ))}
+        </div>
+      ))}
+    </>
   );
 }

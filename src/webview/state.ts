@@ -2,7 +2,7 @@ import { effect, type Signal, signal } from "@preact/signals";
 import type { ParserChoice } from "../core/parsers/types";
 import { editor } from "./host";
 
-export type Tab = "Stream" | "Request" | "Timing";
+export type Tab = "Stream" | "Request" | "Timing" | "Parser lab";
 export type ColourBy = "channel" | "latency" | "probability";
 
 /** Undefined until the user moves it; `end` follows a live stream. */

@@ -5,7 +5,7 @@ import { ParserPickers } from "./parser-pickers";
 import { Select } from "./parts/controls";
 import { colourBy, parsers, type Tab, tab } from "./state";
 
-const TABS: readonly Tab[] = ["Stream", "Request", "Timing"];
+const TABS: readonly Tab[] = ["Stream", "Request", "Timing", "Parser lab"];
 
 export function Toolbar({
   overview,

@@ -2,8 +2,12 @@ import type { Call } from "../exchange/call";
 import type { Exchange } from "../exchange/exchange";
 import type { ToolDefinition } from "../protocol/tools";
 import { ArgumentCheck } from "../schema/arguments";
+import { memoised } from "../util/memo";
 
-const checks = new WeakMap<Call, { tool: ToolDefinition; check: ArgumentCheck }>();
+const checkOf = memoised(
+  (_: Call, tool: ToolDefinition) => [tool],
+  (call, tool) => new ArgumentCheck(tool.parameters, call.args.text),
+);
 
 export function toolOf({ name }: Call, { tools }: Exchange): ToolDefinition | undefined {
   return tools.find((tool) => tool.name === name);
@@ -12,11 +16,5 @@ export function toolOf({ name }: Call, { tools }: Exchange): ToolDefinition | un
 /** A call's arguments so far against its tool's schema. The rules and the panel share one pass over the text. */
 export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck | undefined {
   const tool = toolOf(call, exchange);
-  if (!tool?.parameters || !call.takesJson) return undefined;
-  let known = checks.get(call);
-  if (known?.tool !== tool) {
-    known = { tool, check: new ArgumentCheck(tool.parameters, call.args.text) };
-    checks.set(call, known);
-  }
-  return known.check.update();
+  return tool?.parameters && call.takesJson ? checkOf(call, tool).update() : undefined;
 }

@@ -2,6 +2,7 @@ import type { Call } from "../exchange/call";
 import type { Lane } from "../exchange/lane";
 import { JsonScanner, scanned } from "../json/scanner";
 import { NO_NODE } from "../json/tree";
+import { memoised } from "../util/memo";
 
 /** What is wrong with a finished call's arguments, and the JSON object that was plainly meant, if one was. */
 export type ArgumentsReading =
@@ -13,14 +14,8 @@ export type ArgumentsReading =
 const MAX_RESEND_TRIES = 32;
 const OPENING_CHARACTERS = 16;
 
-const readings = new WeakMap<Call, ArgumentsReading>();
-
 /** Only for a call that can no longer grow. */
-export function readArguments(call: Call): ArgumentsReading {
-  const reading = readings.get(call) ?? read(call);
-  readings.set(call, reading);
-  return reading;
-}
+export const readArguments: (call: Call) => ArgumentsReading = memoised(() => [], read);
 
 export function isObjectText(text: string): boolean {
   return /^\s*\{/.test(text) && scanned(text).status === "complete";

@@ -1,4 +1,5 @@
 import type { Exchange } from "../exchange/exchange";
+import { memoised } from "../util/memo";
 import { RULES } from "./catalogue";
 import { type Finding, listOf, type Rule, SEVERITIES } from "./rule";
 import { hasWrongBody } from "./wholeness";
@@ -6,17 +7,20 @@ import { hasWrongBody } from "./wholeness";
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
 
-const latest = new WeakMap<Exchange, { inputs: unknown[]; findings: Finding[] }>();
+const allFindings = memoised(
+  ({ frames, ending, contextLength, tools, formats }: Exchange) => [
+    frames.count,
+    ending,
+    contextLength,
+    tools,
+    formats,
+  ],
+  runRules,
+);
 
 /** The findings on all that has arrived, in order of event. */
 export function findingsOf(exchange: Exchange, muted: Muted = []): Finding[] {
-  const inputs = [exchange.frames.count, exchange.ending, exchange.contextLength, exchange.tools];
-  let known = latest.get(exchange);
-  if (!known?.inputs.every((input, at) => input === inputs[at])) {
-    known = { inputs, findings: runRules(exchange) };
-    latest.set(exchange, known);
-  }
-  return known.findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
+  return allFindings(exchange).filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
 }
 
 export function matchesRule(pattern: string, { id }: Rule): boolean {

@@ -4,10 +4,9 @@ import type { Lane } from "../exchange/lane";
 import { asObject, parseJson } from "../json/values";
 import { type Detection, detectFormats, serverFlags } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
+import { memoised } from "../util/memo";
 import { type Hit, markupIn } from "./markup-scan";
 import { isWhole } from "./wholeness";
-
-const detections = new WeakMap<Lane, Detection>();
 
 export function isBlank(lane: Lane | undefined): boolean {
   return !lane || (lane.textOf(0).trim() === "" && lane.text.toString().trim() === "");
@@ -35,12 +34,11 @@ export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undef
 }
 
 /** The formats that a finished text is written in. */
-export function formatsOf(lane: Lane, { model, request, formats }: Exchange): Detection {
-  const detection =
-    detections.get(lane) ?? detectFormats(lane.text.toString(), { model: model || request?.model, formats });
-  detections.set(lane, detection);
-  return detection;
-}
+export const formatsOf: (lane: Lane, exchange: Exchange) => Detection = memoised(
+  (_: Lane, { formats }: Exchange) => [formats],
+  (lane, { model, request, formats }) =>
+    detectFormats(lane.text.toString(), { model: model || request?.model, formats }),
+);
 
 /** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
 export function suggestedParsers(exchange: Exchange): ParserChoice | undefined {

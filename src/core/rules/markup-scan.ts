@@ -1,5 +1,6 @@
 import type { Lane } from "../exchange/lane";
 import { type Formats, leakMarkers } from "../parsers";
+import { memoised } from "../util/memo";
 import { literalPattern } from "../util/words";
 
 /** Chat templates' own tokens. Call and think markers come from the formats' descriptions. */
@@ -53,16 +54,18 @@ interface Patterns {
 }
 
 const NO_FORMATS: Formats = {};
-const patternsByFormats = new WeakMap<Formats, Patterns>();
-const settled = new WeakMap<Lane, Progress>();
+const patternsFor = memoised(() => [], compile);
+const progressIn = memoised(
+  (_: Lane, patterns: Patterns) => [patterns],
+  (): Progress => ({ offset: 0, fence: "", tokens: [] }),
+);
 
 /** Scans what a lane has gained since the last call. */
 export function markupIn(lane: Lane, formats: Formats = NO_FORMATS): Markup {
-  const patterns = patternsByFormats.get(formats) ?? compile(formats);
-  patternsByFormats.set(formats, patterns);
+  const patterns = patternsFor(formats);
   const { length } = lane.text;
-  const known = scan(lane, settled.get(lane) ?? { offset: 0, fence: "", tokens: [] }, length - LONGEST_MATCH, patterns);
-  settled.set(lane, known);
+  const known = progressIn(lane, patterns);
+  Object.assign(known, scan(lane, known, length - LONGEST_MATCH, patterns));
   const { call, think, tokens, fence } = scan(lane, known, length, patterns);
   const tailStart = Math.max(0, length - EDGE_CHARACTERS);
   const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(lane.text.slice(0, EDGE_CHARACTERS)), 0);

@@ -2,6 +2,7 @@ import type { Call } from "../exchange/call";
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import { parseMessage } from "../parsers";
+import { memoised } from "../util/memo";
 import { type ArgumentsReading, isObjectText, readArguments } from "./arguments-reading";
 import { callInContent, callInReasoning, formatsOf } from "./leaks";
 import { isWholeCall } from "./wholeness";
@@ -23,18 +24,15 @@ const REPAIRS: Readonly<Record<ArgumentsReading["kind"], string>> = {
   "not-object": "",
 };
 
-const recoveries = new WeakMap<Choice, { tools: Exchange["tools"]; calls: RecoveredCall[] | undefined }>();
-
 /** The calls that the model meant, where that differs from what was sent and is plain. Never mixed with the wire. */
-export function recoveredCalls(choice: Choice, exchange: Exchange): RecoveredCall[] | undefined {
-  if (!exchange.ending) return undefined;
-  const known = recoveries.get(choice);
-  if (known?.tools === exchange.tools) return known.calls;
-  const all = [...choice.calls.map((call) => recover(call, choice, exchange)), ...leakedCalls(choice, exchange)];
-  const calls = all.some(({ how }) => how !== "") ? all : undefined;
-  recoveries.set(choice, { tools: exchange.tools, calls });
-  return calls;
-}
+export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCall[] | undefined = memoised(
+  (_: Choice, { ending, tools, formats }: Exchange) => [ending, tools, formats],
+  (choice, exchange) => {
+    if (!exchange.ending) return undefined;
+    const calls = [...choice.calls.map((call) => recover(call, choice, exchange)), ...leakedCalls(choice, exchange)];
+    return calls.some(({ how }) => how !== "") ? calls : undefined;
+  },
+);
 
 function leakedCalls(choice: Choice, exchange: Exchange): RecoveredCall[] {
   const lane = callInContent(choice, exchange) ? choice.content : callInReasoning(choice, exchange) && choice.reasoning;

@@ -15,6 +15,7 @@ export const QUERIES = [
   "eventAfter",
   "gaps",
   "request",
+  "lab",
 ] as const;
 
 /** What the editor knows of the document behind a panel. */
@@ -24,6 +25,8 @@ export interface DocumentInfo {
   /** It is a live exchange, which the user has not given a file yet. */
   canSave: boolean;
   hasFile: boolean;
+  /** It is only the parser lab, with no trace. */
+  isLab: boolean;
   parsers: { reasoning: string[]; tool: string[] };
 }
 
@@ -35,6 +38,11 @@ export interface Actions {
   showInFile(line: number): Promise<void>;
   copyFrame(target: Target, event: number): Promise<void>;
   openText(target: Target, what: { lane: number } | { event: number } | "request"): Promise<void>;
+  copyReport(target: Target): Promise<void>;
+  copyText(text: string): Promise<void>;
+  chooseTools(): Promise<void>;
+  chooseSchemaTarget(): Promise<void>;
+  exportLab(): Promise<void>;
   askContextLength(target: Target): Promise<void>;
 }
 

@@ -15,7 +15,7 @@ const LOSS_NOTES: readonly [Loss, string][] = [
   ["envelope", "This form keeps no ids, finish reason or usage."],
 ];
 
-export function overviewOf({ exchange, answer, findings }: Subject): Omit<Overview, "parserWarnings"> {
+export function overviewOf({ exchange, answer, findings, parserWarnings }: Subject): Overview {
   const { dialect, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
   return {
     api: dialect.api,
@@ -38,6 +38,8 @@ export function overviewOf({ exchange, answer, findings }: Subject): Omit<Overvi
     })),
     findings: findings.slice(0, SHOWN_FINDINGS).map(findingView),
     findingCount: findings.length,
+    parserWarnings,
+    hasRequest: request !== undefined,
   };
 }
 

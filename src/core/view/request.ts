@@ -5,7 +5,7 @@ import type { RequestView } from "./types";
 
 const SHOWN_CHARACTERS = 100_000;
 
-export function requestView({ sent, request, response }: Exchange, tools: RequestView["tools"]): RequestView {
+export function requestView({ sent, request, response }: Exchange): Omit<RequestView, "tools" | "schemaTarget"> {
   // A body on one line is laid out; one that someone has formatted is left as it was.
   const isOneLine = request && !sent?.body?.trim().includes("\n");
   const body = isOneLine ? JSON.stringify(request.body, null, 2) : sent?.body;
@@ -15,7 +15,6 @@ export function requestView({ sent, request, response }: Exchange, tools: Reques
     body: body && clipped(body, SHOWN_CHARACTERS),
     isClipped: (body?.length ?? 0) > SHOWN_CHARACTERS,
     facts: request ? factsOf(request) : [],
-    tools,
     status: response?.status,
     responseHeaders: response?.headers ?? [],
   };

@@ -2,12 +2,14 @@ import type { Answer } from "../exchange/answer";
 import type { Exchange } from "../exchange/exchange";
 import type { Channel, Lane } from "../exchange/lane";
 import type { Finding } from "../rules/rule";
+import type { Overview } from "./types";
 
 /** What a view is made from: an exchange, and either the wire's answer or our parse of it. */
 export interface Subject {
   exchange: Exchange;
   answer: Answer;
   findings: readonly Finding[];
+  parserWarnings: Overview["parserWarnings"];
 }
 
 const BY_IMPORTANCE: readonly Channel[] = [

@@ -1,20 +1,29 @@
+import type { Answer } from "../exchange/answer";
 import type { Exchange } from "../exchange/exchange";
 import { Reparse } from "../exchange/reparse";
 import type { Inspection } from "../inspection";
+import type { Formats } from "../parsers";
+import type { ParserChoice } from "../parsers/types";
 import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
+import type { Target as SchemaTarget } from "../schema/targets";
 import type { Column } from "../util/column";
-import { UserError } from "../util/errors";
+import { messageOf, UserError } from "../util/errors";
+import { memoised } from "../util/memo";
 import { eventRow, matchingEvents, timeline } from "./events";
 import { gapsOf } from "./gaps";
+import { type LabRun, runLab } from "./lab";
 import { exchangeRow, overviewOf } from "./overview";
 import { requestView } from "./request";
 import { stepAt } from "./step";
 import type { Subject } from "./subject";
+import { lintedTools } from "./tools";
 import type {
   EventRow,
   ExchangeRow,
   GapsView,
+  LabInput,
+  LabResult,
   Overview,
   Page,
   RequestView,
@@ -26,12 +35,32 @@ import type {
 
 export interface ViewSettings {
   muted: Muted;
+  schemaTarget: SchemaTarget;
+  formats?: Formats;
 }
+
+const reparseOf = memoised(
+  ({ tools, formats }: Exchange, parsers: ParserChoice) => [tools, formats, JSON.stringify(parsers)],
+  (exchange, parsers) => new Reparse(exchange, parsers),
+);
+
+const matchesIn = memoised(
+  ({ event }: Answer, { findings }: Subject, filter: string) => [event, findings.length, filter],
+  (_, subject, filter) => matchingEvents(subject, filter),
+);
 
 /** Answers the panel's questions about a trace, at any moment of its loading. */
 export class TraceView {
-  private reparse: { exchange: Exchange; key: string; value: Reparse } | undefined;
-  private matches: { inputs: unknown[]; events: Column } | undefined;
+  private readonly labRun = memoised(
+    (_: Inspection, input: LabInput, exchange?: Exchange) => [
+      JSON.stringify(input),
+      exchange?.tools,
+      input.text ?? exchange?.frames.count,
+    ],
+    (_, input, exchange) => runLab(input, exchange, this.settings.formats),
+  );
+  /** The stream that the parser lab last made. */
+  labOutput: LabRun | undefined;
 
   constructor(
     readonly inspection: Inspection,
@@ -71,8 +100,7 @@ export class TraceView {
   }
 
   async overview(target: Target): Promise<Overview> {
-    const subject = await this.subject(target);
-    return { ...overviewOf(subject), parserWarnings: target.parsers ? (this.reparse?.value.warnings ?? []) : [] };
+    return overviewOf(await this.subject(target));
   }
 
   async rows(target: Target, filter: string, start: number, count: number): Promise<Page<EventRow>> {
@@ -118,7 +146,19 @@ export class TraceView {
   }
 
   request(target: Target): RequestView {
-    return requestView(this.exchange(target), []);
+    const exchange = this.exchange(target);
+    const { schemaTarget } = this.settings;
+    return { ...requestView(exchange), tools: lintedTools(exchange, schemaTarget), schemaTarget };
+  }
+
+  /** A message in place of the result where the text cannot be parsed as asked. */
+  async lab(input: LabInput): Promise<LabResult | string> {
+    try {
+      this.labOutput = await this.labRun(this.inspection, input, this.inspection.exchanges[input.exchange]);
+      return this.labOutput.result;
+    } catch (error) {
+      return messageOf(error);
+    }
   }
 
   async laneText(target: Target, lane: number): Promise<string> {
@@ -126,7 +166,8 @@ export class TraceView {
   }
 
   exchange(target: Target): Exchange {
-    const exchange = this.inspection.exchanges[Number(target.exchange)];
+    const exchange =
+      target.exchange === "lab" ? this.labOutput?.inspection.exchanges[0] : this.inspection.exchanges[target.exchange];
     if (!exchange) throw new UserError("This exchange is no longer in the trace.");
     return exchange;
   }
@@ -153,20 +194,16 @@ export class TraceView {
 
   private async subject(target: Target): Promise<Subject> {
     const exchange = this.exchange(target);
-    if (!target.parsers) return { exchange, answer: exchange.answer, findings: this.findings(exchange) };
-    const key = JSON.stringify(target.parsers);
-    if (this.reparse?.exchange !== exchange || this.reparse.key !== key) {
-      this.reparse = { exchange, key, value: new Reparse(exchange, target.parsers) };
-    }
-    const { answer } = await this.reparse.value.catchUp();
-    return { exchange, answer, findings: this.findings(exchange) };
+    const reparse = target.parsers && (await reparseOf(exchange, target.parsers).catchUp());
+    return {
+      exchange,
+      answer: (reparse ?? exchange).answer,
+      findings: this.findings(exchange),
+      parserWarnings: reparse?.warnings ?? [],
+    };
   }
 
   private matching(subject: Subject, filter: string): Column | undefined {
-    if (filter === "") return undefined;
-    const inputs = [subject.answer, subject.answer.event, subject.findings.length, filter];
-    if (!this.matches?.inputs.every((input, at) => input === inputs[at]))
-      this.matches = { inputs, events: matchingEvents(subject, filter) };
-    return this.matches.events;
+    return filter === "" ? undefined : matchesIn(subject.answer, subject, filter);
   }
 }

@@ -3,6 +3,7 @@
 import type { Channel } from "../exchange/lane";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
+import type { ServerFlags, Span } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
 import type { Api } from "../protocol/deltas";
 import type { RecoveredCall } from "../rules/recovery";
@@ -16,6 +17,8 @@ export interface Target {
   /** `lab` is the stream that the parser lab made. */
   exchange: number | "lab";
   parsers?: ParserChoice;
+  /** Changes with the lab's stream, so that its panes ask again. */
+  version?: number;
 }
 
 export interface Page<Row> {
@@ -78,6 +81,7 @@ export interface Overview {
   contextLength?: number;
   hasProbabilities: boolean;
   isRawModelText: boolean;
+  hasRequest: boolean;
   verdicts: (Verdict & { choice: number; event: number })[];
   findings: FindingView[];
   findingCount: number;
@@ -205,6 +209,7 @@ export interface RequestView {
   isClipped: boolean;
   facts: [label: string, value: string][];
   tools: { name: string; problems: { severity: Severity; rule: string; message: string }[] }[];
+  schemaTarget: string;
   status?: number;
   responseHeaders: Header[];
 }
@@ -216,4 +221,29 @@ export interface GapsView {
   longest: { event: number; gap: number }[];
   /** The longest gap in each run of events. */
   bars: { event: number; gap: number; channel?: Channel }[];
+}
+
+export interface LabInput {
+  /** Undefined for the text of the open exchange. */
+  text?: string;
+  exchange: number;
+  choice: number;
+  /** Undefined to detect them. */
+  parsers?: ParserChoice;
+  cut: "word" | "character" | "recorded";
+}
+
+export interface LabResult {
+  /** As much of the text as `spans` covers. */
+  text: string;
+  length: number;
+  spans: Span[];
+  parsers: ParserChoice;
+  cut: LabInput["cut"];
+  hasRecordedCuts: boolean;
+  /** Formats that detection rates as highly as any. */
+  alsoFit: { kind: "reasoning" | "tool"; name: string }[];
+  flags: ServerFlags[];
+  /** Warnings, and why candidate calls were rejected. */
+  notes: { start: number; end: number; message: string }[];
 }

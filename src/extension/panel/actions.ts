@@ -1,12 +1,13 @@
-import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { parserNames } from "../../core/parsers";
 import type { Actions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
-import { plainText } from "../commands";
+import { copy } from "../commands";
 import type { TraceDocument } from "./document";
-import { openTrace } from "./open";
+import { chooseTools, saveAs } from "./files";
+import { LAB_URI } from "./open";
+import { copyReport } from "./report";
 
 export function actionsFor(document: TraceDocument, view: () => TraceView): Actions {
   return {
@@ -14,12 +15,31 @@ export function actionsFor(document: TraceDocument, view: () => TraceView): Acti
       canCancel: document.work !== undefined,
       canSave: document.isTemporary,
       hasFile: document.origin !== undefined,
-      parsers: parserNames(),
+      isLab: document.uri.toString() === LAB_URI.toString(),
+      parsers: parserNames(document.knowledge.formats),
     }),
 
     cancel: () => document.work?.abort(),
 
-    save: () => saveCopy(document),
+    save: () =>
+      saveAs(posix.basename(document.uri.path), "Save Trace", (target) =>
+        vscode.workspace.fs.copy(document.uri, target, { overwrite: true }),
+      ),
+
+    exportLab: () =>
+      saveAs("fixture.sse", "Export Fixture", (target) =>
+        vscode.workspace.fs.writeFile(target, view().labOutput?.sse ?? Buffer.of()),
+      ),
+
+    chooseTools: () => chooseTools(document),
+
+    async chooseSchemaTarget() {
+      await vscode.commands.executeCommand("deltascope.schema.chooseTarget");
+    },
+
+    copyReport: (target) => copyReport(posix.basename(document.uri.path), view().exchange(target)),
+
+    copyText: (text) => copy(text, "the flags"),
 
     async showInFile(line) {
       if (!document.origin) return;
@@ -29,8 +49,7 @@ export function actionsFor(document: TraceDocument, view: () => TraceView): Acti
     },
 
     async copyFrame(target, event) {
-      await vscode.env.clipboard.writeText((await view().exchange(target).frames.bytes(event)).toString());
-      vscode.window.setStatusBarMessage(`Copied event ${event}`, 3000);
+      await copy((await view().exchange(target).frames.bytes(event)).toString(), `event ${event}`);
     },
 
     async openText(target, what) {
@@ -62,19 +81,4 @@ export function actionsFor(document: TraceDocument, view: () => TraceView): Acti
       document.changed();
     },
   };
-}
-
-export async function saveCopy({ uri }: TraceDocument): Promise<void> {
-  const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
-  const target = await vscode.window.showSaveDialog({
-    title: "Save Trace",
-    defaultUri: vscode.Uri.joinPath(folder, posix.basename(uri.path)),
-    filters: { "Deltascope trace": ["llmtrace"] },
-  });
-  if (!target) return;
-  // The dialog has asked about overwriting.
-  await vscode.workspace.fs.copy(uri, target, { overwrite: true });
-  void vscode.window
-    .showInformationMessage(plainText(`Saved ${posix.basename(target.path)}.`), "Open")
-    .then((open) => open && openTrace(target));
 }

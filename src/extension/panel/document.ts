@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { Inspection } from "../../core/inspection";
+import { Inspection, type Knowledge } from "../../core/inspection";
 
 /** The panel redraws at most this often while events pour in. */
 const REFRESH_MS = 50;
@@ -11,6 +11,7 @@ export class TraceDocument implements vscode.CustomDocument {
   work: AbortController | undefined;
   /** Where the trace's lines can be shown, and how many lines of that document come before them. */
   origin: { uri: vscode.Uri; linesBefore: number } | undefined;
+  knowledge: Knowledge = {};
   readonly subscriptions: vscode.Disposable[] = [];
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange: vscode.Event<void> = this.changes.event;
@@ -28,12 +29,20 @@ export class TraceDocument implements vscode.CustomDocument {
     const controller = new AbortController();
     this.work = controller;
     this.inspection = inspection;
+    inspection.configure(this.knowledge);
     try {
       await work(controller.signal);
     } finally {
       if (this.work === controller) this.work = undefined;
       this.changed();
     }
+  }
+
+  /** It outlasts a reload of the file. */
+  learn(knowledge: Knowledge): void {
+    this.knowledge = { ...this.knowledge, ...knowledge };
+    this.inspection.configure(this.knowledge);
+    this.changed();
   }
 
   changed(): void {

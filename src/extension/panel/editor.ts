@@ -2,13 +2,12 @@ import { createBirpc } from "birpc";
 import * as vscode from "vscode";
 import * as z from "zod";
 import { messageOf } from "../../core/util/errors";
-import { type Host, type Panel, QUERIES } from "../../core/view/host";
-import { TraceView } from "../../core/view/trace-view";
-import { readSettings } from "../settings";
-import { actionsFor } from "./actions";
+import type { Host, Panel } from "../../core/view/host";
+import { CustomFormats } from "../formats";
 import { TraceDocument } from "./document";
 import { followFile } from "./file-document";
-import { openTrace, VIEW_TYPES } from "./open";
+import { hostFor } from "./host";
+import { LAB_URI, MEMORY_SCHEME, openTrace, VIEW_TYPES } from "./open";
 import { pageHtml } from "./page";
 
 /** A call from the page, in birpc's terms. */
@@ -17,6 +16,7 @@ const call = z.object({ t: z.literal("q"), i: z.string().optional(), m: z.string
 /** Shows trace documents. Those that are not plain files are made elsewhere and handed to `show`. */
 export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDocument> {
   private readonly prepared = new Map<string, TraceDocument>();
+  private readonly formats: CustomFormats;
   private readonly opened = new vscode.EventEmitter<TraceDocument>();
   readonly onDidOpen: vscode.Event<TraceDocument> = this.opened.event;
 
@@ -24,6 +24,7 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
     private readonly context: vscode.ExtensionContext,
     private readonly isTemporary: (uri: vscode.Uri) => boolean,
   ) {
+    this.formats = new CustomFormats(context);
     for (const viewType of Object.values(VIEW_TYPES)) {
       context.subscriptions.push(
         vscode.window.registerCustomEditorProvider(viewType, this, { supportsMultipleEditorsPerDocument: true }),
@@ -37,8 +38,11 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
   }
 
   openCustomDocument(uri: vscode.Uri): TraceDocument {
-    const document = this.prepared.get(uri.toString()) ?? new TraceDocument(uri, this.isTemporary(uri));
-    if (!this.prepared.delete(uri.toString())) followFile(document);
+    const document = this.prepared.get(uri.toString()) ?? this.restore(uri);
+    this.prepared.delete(uri.toString());
+    const learnFormats = async (): Promise<void> => document.learn({ formats: await this.formats.current });
+    document.subscriptions.push(this.formats.onDidChange(learnFormats));
+    void learnFormats();
     this.opened.fire(document);
     return document;
   }
@@ -47,7 +51,7 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
     const { webview } = panel;
     const dist = vscode.Uri.joinPath(this.context.extensionUri, "dist");
     const subscriptions: vscode.Disposable[] = [];
-    const page = createBirpc<Panel, Host>(hostFor(document, subscriptions), {
+    const page = createBirpc<Panel, Host>(hostFor(document), {
       // An Error does not survive JSON.
       post: (message) => webview.postMessage("e" in message ? { ...message, e: messageOf(message.e) } : message),
       on: (listener) =>
@@ -56,7 +60,12 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
         ),
       eventNames: ["changed"],
     });
-    subscriptions.push(document.onDidChange(() => panel.visible && page.changed()));
+    subscriptions.push(
+      document.onDidChange(() => panel.visible && page.changed()),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration("deltascope") && document.changed(),
+      ),
+    );
     panel.onDidDispose(() => {
       for (const subscription of subscriptions) subscription.dispose();
       page.$close();
@@ -64,31 +73,12 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
     webview.options = { enableScripts: true, localResourceRoots: [dist] };
     webview.html = pageHtml(webview, dist);
   }
-}
 
-function hostFor(document: TraceDocument, subscriptions: vscode.Disposable[]): Host {
-  let current: TraceView | undefined;
-  const view = (): TraceView => {
-    if (current?.inspection !== document.inspection)
-      current = new TraceView(document.inspection, { muted: readSettings().mutedRules });
-    return current;
-  };
-  subscriptions.push(
-    vscode.workspace.onDidChangeConfiguration((change) => {
-      if (!change.affectsConfiguration("deltascope")) return;
-      current = undefined;
-      document.changed();
-    }),
-  );
-  // JSON turns an omitted argument into null.
-  const queries = QUERIES.map((name) => [
-    name,
-    (...args: unknown[]) =>
-      Reflect.apply(
-        view()[name],
-        view(),
-        args.map((arg) => arg ?? undefined),
-      ),
-  ]);
-  return { ...Object.fromEntries(queries), ...actionsFor(document, view) };
+  private restore(uri: vscode.Uri): TraceDocument {
+    const document = new TraceDocument(uri, this.isTemporary(uri));
+    if (uri.scheme !== MEMORY_SCHEME) followFile(document);
+    else if (uri.path !== LAB_URI.path)
+      document.inspection.error = "A paste is never stored, so it did not outlast the window. Paste it again.";
+    return document;
+  }
 }

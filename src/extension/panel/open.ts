@@ -1,5 +1,9 @@
 import * as vscode from "vscode";
 
+/** For documents that have no file. */
+export const MEMORY_SCHEME = "deltascope";
+export const LAB_URI: vscode.Uri = vscode.Uri.from({ scheme: MEMORY_SCHEME, path: "/Parser lab" });
+
 /** One editor under two names: an editor's priority holds for all its file patterns. */
 export const VIEW_TYPES = { traceFiles: "deltascope.trace", otherFiles: "deltascope.anyFile" } as const;
 

@@ -46,7 +46,9 @@ function Cells({ row: { event, gap, parts, severity } }: { row: EventRow }): JSX
     <>
       <span class="row-number">{grouped(event)}</span>
       {gap !== undefined && <span class="row-gap">+{duration(gap)}</span>}
-      <span class={`row-channel is-${main?.channel}`}>{main?.label ?? "empty"}</span>
+      <span class={`row-channel is-${main?.channel === "finish" && severity ? severity : main?.channel}`}>
+        {main?.label ?? "empty"}
+      </span>
       <span class="row-text">
         {parts.map(({ channel, label, text }, at) => (
           <span key={at}>

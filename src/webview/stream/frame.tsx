@@ -16,7 +16,9 @@ interface Props {
 export function Frame({ frame, event, target, hasFile }: Props): JSX.Element {
   return (
     <section class="frame" aria-label="Frame">
-      <h2>Event {grouped(event)} · as received</h2>
+      <h2>
+        Event {grouped(event)} · {target.exchange === "lab" ? "as it would be sent" : "as received"}
+      </h2>
       {typeof frame === "string" ? (
         <p class="is-error">The frame could not be read back. {frame}</p>
       ) : (

@@ -18,13 +18,14 @@ export function Timeline({ stepper }: { stepper: Stepper }): JSX.Element {
     const x = clientX - (currentTarget as Element).getBoundingClientRect().left;
     stepper.seek(Math.floor((x / width) * eventCount) + 1);
   };
+  const isWrong = overview.verdicts.some(({ status }) => status === "wrong");
   const blocks = useMemo(() => {
     const pitch = width / (cells?.length ?? 1);
     const gap = pitch > 12 ? 3 : pitch > 5 ? 1 : -0.5;
     return cells?.map((cell, at) => (
       <rect
         key={cell.event}
-        class={`cell is-${cell.channel}`}
+        class={`cell is-${cell.channel === "finish" && isWrong ? "wrong" : cell.channel}`}
         x={at * pitch}
         y={14}
         width={pitch - gap}
@@ -32,7 +33,7 @@ export function Timeline({ stepper }: { stepper: Stepper }): JSX.Element {
         rx={gap > 1 ? 3 : 0}
       />
     ));
-  }, [cells, width]);
+  }, [cells, width, isWrong]);
   const passed = Math.min(width, (event / Math.max(1, eventCount)) * width);
   return (
     <div

@@ -1,0 +1,16 @@
+/** Keeps the last result for each subject, for as long as the subject lives and its inputs are the same. */
+export function memoised<Subject extends object, Rest extends unknown[], Value>(
+  inputsOf: (subject: Subject, ...rest: Rest) => unknown[],
+  compute: (subject: Subject, ...rest: Rest) => Value,
+): (subject: Subject, ...rest: Rest) => Value {
+  const latest = new WeakMap<Subject, { inputs: unknown[]; value: Value }>();
+  return (subject, ...rest) => {
+    const inputs = inputsOf(subject, ...rest);
+    let known = latest.get(subject);
+    if (!known?.inputs.every((input, at) => input === inputs[at])) {
+      known = { inputs, value: compute(subject, ...rest) };
+      latest.set(subject, known);
+    }
+    return known.value;
+  };
+}

@@ -1,0 +1,104 @@
+import { setImmediate } from "node:timers/promises";
+import type { Exchange } from "../exchange/exchange";
+import type { Lane } from "../exchange/lane";
+import { parserContextOf } from "../exchange/reparse";
+import { Inspection } from "../inspection";
+import {
+  cutByCharacters,
+  cutByWords,
+  detectFormats,
+  type Formats,
+  ParseLog,
+  parseMessage,
+  serverFlags,
+  streamAsSse,
+} from "../parsers";
+import type { ParserChoice, ParserContext } from "../parsers/types";
+import { memorySource } from "../trace/sources";
+import { UserError } from "../util/errors";
+import { grouped, quoted } from "../util/words";
+import type { LabInput, LabResult } from "./types";
+
+const MAX_CHARACTERS = { word: 2_000_000, recorded: 2_000_000, character: 200_000 };
+const SHOWN = { characters: 100_000, spans: 5000, notes: 50 };
+const EVENTS_PER_TURN = 2000;
+
+export interface LabRun {
+  result: LabResult;
+  /** The stream that a correct server would send, as bytes and as read back. */
+  sse: Buffer;
+  inspection: Inspection;
+}
+
+/** Parses raw model text: the user's own, or else that of an exchange, whose request then sets the scene. */
+export async function runLab(
+  input: LabInput,
+  exchange: Exchange | undefined,
+  formats: Formats | undefined,
+): Promise<LabRun> {
+  const wire = exchange?.answer.findChoice(input.choice) ?? exchange?.answer.choices[0];
+  const lane = input.text === undefined ? (wire?.content ?? wire?.reasoning) : undefined;
+  const text = input.text ?? lane?.text.toString() ?? "";
+  const cut = input.cut === "recorded" && !lane ? "word" : input.cut;
+  if (text.length > MAX_CHARACTERS[cut]) {
+    throw new UserError(
+      `The lab cuts at most ${grouped(MAX_CHARACTERS[cut])} characters this way. Use "deltascope parse" for more.`,
+    );
+  }
+  const context: ParserContext =
+    exchange && lane ? parserContextOf(exchange, wire?.index ?? 0) : { tools: exchange?.tools, formats };
+  // Content that follows the server's own reasoning starts after it.
+  const start = lane?.channel === "content" && wire?.reasoning ? "think_end" : undefined;
+  const detection = detectFormats(text, { model: lane && exchange?.model, formats });
+  const parsers: ParserChoice = input.parsers ?? { ...detection.choice, start: detection.choice.start ?? start };
+  const log = new ParseLog();
+  const { warnings } = parseMessage([text], parsers, context, log);
+  const pieces =
+    cut === "character"
+      ? cutByCharacters(text)
+      : cut === "recorded" && lane
+        ? deltasOf(lane)
+        : cutByWords(text, parsers, formats);
+  const sse = await collect(streamAsSse(pieces, parsers, context));
+  const inspection = new Inspection({ tools: context.tools, formats });
+  await inspection.load(memorySource("lab.sse", sse));
+  const notes = [
+    ...log.rejections.map(({ start, offset, reason }) => ({
+      start,
+      end: offset,
+      message: `${quoted(text.slice(start, offset), 40)} is no call: ${reason}`,
+    })),
+    ...warnings.map(({ offset = 0, message }) => ({ start: offset, end: offset + 1, message })),
+  ];
+  const spans = log.spans.filter((span) => span.start < SHOWN.characters).slice(0, SHOWN.spans);
+  const result: LabResult = {
+    text: text.slice(0, Math.min(SHOWN.characters, spans.at(-1)?.end ?? 0)),
+    length: text.length,
+    spans,
+    parsers,
+    cut,
+    hasRecordedCuts: lane !== undefined,
+    alsoFit: (["reasoning", "tool"] as const).flatMap((kind) =>
+      detection[kind].filter(({ name, best }) => best && name !== parsers[kind]).map(({ name }) => ({ kind, name })),
+    ),
+    flags: serverFlags(parsers, formats),
+    notes: notes.sort((a, b) => a.start - b.start).slice(0, SHOWN.notes),
+  };
+  return { result, sse, inspection };
+}
+
+function* deltasOf(lane: Lane): Generator<string> {
+  for (let delta = 0; delta < lane.deltaCount; delta++) yield lane.textOf(delta);
+}
+
+async function collect(events: Iterable<string>): Promise<Buffer> {
+  const blocks: Buffer[] = [];
+  let batch: string[] = [];
+  for (const event of events) {
+    if (batch.push(event) < EVENTS_PER_TURN) continue;
+    blocks.push(Buffer.from(batch.join("")));
+    batch = [];
+    await setImmediate();
+  }
+  return Buffer.concat([...blocks, Buffer.from(batch.join(""))]);
+}

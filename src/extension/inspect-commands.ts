@@ -1,0 +1,82 @@
+import * as vscode from "vscode";
+import { Inspection } from "../core/inspection";
+import { memorySource } from "../core/trace/sources";
+import { UserError } from "../core/util/errors";
+import { registerCommand } from "./commands";
+import { TraceDocument } from "./panel/document";
+import type { TraceEditor } from "./panel/editor";
+import { LAB_URI, MEMORY_SCHEME, openTrace } from "./panel/open";
+
+const SAMPLES = [
+  { label: "A healthy tool call", description: "recorded from llama-server", file: "tool-call.llmtrace" },
+  {
+    label: "A broken tool call",
+    description: "cut at the token limit, and reported as whole",
+    file: "broken-call.llmtrace",
+  },
+  { label: "An ernie-x1 answer", description: "raw text to try the parsers on", file: "ernie-x1.sse" },
+];
+
+/** The commands that open something in the panel. */
+export function registerInspectCommands(context: vscode.ExtensionContext, editor: TraceEditor): void {
+  let pasteCount = 0;
+  // A paste may hold credentials, so it lives in memory only.
+  const inspectText = async (text: string, name: string, origin?: TraceDocument["origin"]): Promise<void> => {
+    if (text.trim() === "") throw new UserError(`The ${name.toLowerCase()} holds no text.`);
+    const document = new TraceDocument(
+      vscode.Uri.from({ scheme: MEMORY_SCHEME, path: `/${name} ${++pasteCount}`, query: `${Date.now()}` }),
+    );
+    const inspection = new Inspection();
+    document.origin = origin;
+    void document.fill(inspection, (signal) =>
+      inspection.load(memorySource(name, Buffer.from(text)), signal, () => document.changed()),
+    );
+    await editor.show(document, origin && vscode.ViewColumn.Beside);
+  };
+  const inspectEditorText = ({ document }: vscode.TextEditor, range?: vscode.Range): Promise<void> =>
+    inspectText(document.getText(range), range ? "Selection" : "Editor", {
+      uri: document.uri,
+      linesBefore: range?.start.line ?? 0,
+    });
+
+  registerCommand(context, "inspectFile", async (given?: vscode.Uri) => {
+    const active = vscode.window.activeTextEditor;
+    const uri = given ?? active?.document.uri ?? (await vscode.window.showOpenDialog({ title: "Inspect Trace" }))?.[0];
+    const isUnsaved =
+      active &&
+      active.document.uri.toString() === uri?.toString() &&
+      (active.document.isDirty || active.document.isUntitled);
+    if (isUnsaved) await inspectEditorText(active);
+    else if (uri) await openTrace(uri);
+  });
+  registerCommand(context, "inspectClipboard", async () =>
+    inspectText(await vscode.env.clipboard.readText(), "Clipboard"),
+  );
+  registerCommand(context, "inspectSelection", async () => {
+    const active = vscode.window.activeTextEditor;
+    if (active && !active.selection.isEmpty) await inspectEditorText(active, active.selection);
+    else await inspectText(await terminalSelection(), "Selection");
+  });
+  registerCommand(context, "inspectTerminalSelection", async () => inspectText(await terminalSelection(), "Selection"));
+  registerCommand(context, "openParserLab", () => editor.show(new TraceDocument(LAB_URI)));
+  registerCommand(context, "openSample", async (file?: string) => {
+    const sample =
+      SAMPLES.find((each) => each.file === file) ??
+      (await vscode.window.showQuickPick(SAMPLES, { title: "Open Sample" }));
+    if (sample) await openTrace(vscode.Uri.joinPath(context.extensionUri, "media", "samples", sample.file));
+  });
+}
+
+/** No stable API reads a terminal's selection, so it goes by way of the clipboard, which is then put back. */
+async function terminalSelection(): Promise<string> {
+  if (!vscode.window.activeTerminal) return "";
+  const { clipboard } = vscode.env;
+  const before = await clipboard.readText();
+  await clipboard.writeText("");
+  try {
+    await vscode.commands.executeCommand("workbench.action.terminal.copySelection");
+    return await clipboard.readText();
+  } finally {
+    await clipboard.writeText(before);
+  }
+}
