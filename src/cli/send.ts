@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { asObject, asText, parseJson } from "../core/json/values";
 import { baseUrl, type Endpoint } from "../core/net/endpoint";
-import { contextLengthFor, listModels } from "../core/net/models";
+import { askContextLength } from "../core/net/models";
 import { send } from "../core/net/send";
 import { LiveTrace } from "../core/trace/live";
 import { TraceWriter } from "../core/trace/writer";
@@ -69,10 +68,4 @@ function endpointFrom({ url, keyEnv }: SendFlags): Endpoint {
   // A key pasted in place of the name must not be echoed.
   const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
   throw new UserError(`The environment variable ${name} is not set.`);
-}
-
-/** Only a help to the verdict: the request itself will show any trouble with the endpoint. */
-async function askContextLength(endpoint: Endpoint, body: string): Promise<number | undefined> {
-  const list = await listModels(endpoint).catch(() => undefined);
-  return contextLengthFor(list?.models ?? [], asText(asObject(parseJson(body)).model));
 }

@@ -15,6 +15,8 @@ export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-
 /** One request and its answer: all that is known, up to the event last read. */
 export class Exchange implements DeltaSink {
   readonly frames: FrameIndex;
+  readonly body: ExchangeStart["body"];
+  readonly reads: ExchangeStart["reads"];
   readonly answer = new Answer();
   readonly flaws = new FlawLog<ExchangeFlaw>();
   /** The request as sent, less its credentials. */
@@ -48,6 +50,8 @@ export class Exchange implements DeltaSink {
 
   constructor(start: ExchangeStart) {
     this.frames = new FrameIndex(start.body);
+    this.body = start.body;
+    this.reads = start.reads;
     this.sent = start.request && maskRequest(start.request);
     const body = parseJson(this.sent?.body ?? "");
     this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body) : undefined;

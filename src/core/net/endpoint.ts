@@ -1,12 +1,18 @@
 import { asObject, parseJson } from "../json/values";
 import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
 import { maskUrl } from "../trace/credentials";
+import type { Header } from "../trace/types";
 import { UserError } from "../util/errors";
 
 export interface Endpoint {
   /** As the user gave it: a base URL with or without `/v1`, or a whole route. */
   url: string;
   key?: string;
+  /** What the user calls it, if it is a saved one. */
+  name?: string;
+  /** Sent with every request. Like `query`, they may hold credentials. */
+  headers?: Header[];
+  query?: Header[];
 }
 
 const ROUTE = /\/(chat\/completions|completions|responses|models)$/;
@@ -36,7 +42,15 @@ export function routeUrl(given: string, route: string): URL {
   return url;
 }
 
+/** A route below the base or, with a leading slash, any path of its origin. The endpoint's query is added. */
+export function endpointUrl({ url: given, query = [] }: Endpoint, path: string): URL {
+  const url = routeUrl(given, path);
+  if (path.startsWith("/")) url.pathname = path;
+  for (const [name, value] of query) url.searchParams.set(name, value);
+  return url;
+}
+
 /** The body's own shape says which API it is for. */
-export function urlForBody(given: string, body: string): URL {
-  return routeUrl(given, APIS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(given) ?? "chat"].path);
+export function urlForBody(endpoint: Endpoint, body: string): URL {
+  return endpointUrl(endpoint, APIS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(endpoint.url) ?? "chat"].path);
 }

@@ -1,26 +1,85 @@
-import type { IncomingMessage } from "node:http";
+import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { parseJson } from "../json/values";
+import { decoderFor } from "../trace/decoder";
+import { headerValue } from "../trace/headers";
 import type { Header } from "../trace/types";
 import { messageOf, UserError } from "../util/errors";
+import { type Endpoint, endpointUrl } from "./endpoint";
 
-export function keyHeaders(key: string | undefined): Header[] {
-  if (!key) return [];
-  if (!/^[\x20-\x7e]+$/.test(key))
-    throw new UserError("The API key holds a line break or another character that no header may carry.");
-  return [["authorization", `Bearer ${key}`]];
+export type Requester = (options: Omit<RequestOptions, "headers">, headers: readonly Header[]) => ClientRequest;
+
+let agentFor: ((url: URL) => Promise<Agent | undefined>) | undefined;
+
+/** For the command line. The editor applies its own proxy and certificate settings to `node:http`. */
+export function routeThrough(agents: typeof agentFor): void {
+  agentFor = agents;
 }
 
-/** Resolves once the head has come. Redirects are not followed, so headers go nowhere but to `url`. */
+/** Opens requests to the origin of `url`, and no other: redirects are not followed. */
+export async function requesterFor(url: URL): Promise<Requester> {
+  const { default: client } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const agent = await agentFor?.(url);
+  return (options, headers) => {
+    // Proxy agents lose headers that are given as a list.
+    const byName = new Map<string, [name: string, value: string | string[]]>();
+    for (const [name, value] of headers) {
+      const earlier = byName.get(name.toLowerCase());
+      byName.set(name.toLowerCase(), earlier ? [earlier[0], [earlier[1], value].flat()] : [name, value]);
+    }
+    return client.request(url, { ...options, agent, headers: Object.fromEntries(byName.values()) });
+  };
+}
+
+/** The headers of a JSON request to an endpoint. Its own take the place of ours. */
+export function headersFor({ key, headers = [] }: Endpoint): Header[] {
+  const ours: Header[] = [
+    ["content-type", "application/json"],
+    ["accept-encoding", "identity"],
+  ];
+  if (key) ours.push(["authorization", `Bearer ${key}`]);
+  const all = [...ours.filter(([name]) => headerValue(headers, name) === undefined), ...headers];
+  const bad = all.find(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value));
+  if (!bad) return all;
+  const what = headers.includes(bad) ? "One of the endpoint's headers" : "The API key";
+  throw new UserError(`${what} holds a line break or another character that no header may carry.`);
+}
+
+/** Resolves once the head has come. */
 export async function httpRequest(
   url: URL,
   headers: Header[],
   body: string | undefined,
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
-  const { default: client } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const request = await requesterFor(url);
   return new Promise((resolve, reject) => {
-    const options = { method: body === undefined ? "GET" : "POST", headers: Object.fromEntries(headers), signal };
-    client.request(url, options, resolve).on("error", reject).end(body);
+    request({ method: body === undefined ? "GET" : "POST", signal }, headers)
+      .on("response", resolve)
+      .on("error", reject)
+      .end(body);
   });
+}
+
+/**
+ * A GET, or a POST of `body`, with the endpoint's key and headers. `path` is as for `endpointUrl`.
+ * `json` is undefined where the answer is not JSON. Throws a UserError where no answer came.
+ */
+export async function requestJson(
+  endpoint: Endpoint,
+  path: string,
+  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
+): Promise<{ status: number; json: unknown }> {
+  const url = endpointUrl(endpoint, path);
+  const headers = headersFor(endpoint);
+  try {
+    const response = await httpRequest(url, headers, JSON.stringify(body), signal);
+    const decode = decoderFor(headersOf(response));
+    const bytes = await buffer(response);
+    return { status: response.statusCode ?? 0, json: parseJson(new TextDecoder().decode(decode?.(bytes) ?? bytes)) };
+  } catch (error) {
+    throw new UserError(signal?.aborted ? `${url.host} did not answer in time.` : explainConnectionFailure(error, url));
+  }
 }
 
 export function headersOf({ rawHeaders }: IncomingMessage): Header[] {
@@ -31,6 +90,7 @@ export function headersOf({ rawHeaders }: IncomingMessage): Header[] {
 
 /** Why no answer came, in words. */
 export function explainConnectionFailure(error: unknown, { host, hostname, protocol }: URL): string {
+  if (error instanceof UserError) return error.message;
   const { code = "" } = error as NodeJS.ErrnoException;
   if (code === "ECONNREFUSED") return `${host} refused the connection: no server is listening there.`;
   if (code === "ENOTFOUND" || code === "EAI_AGAIN") return `The host name ${hostname} could not be resolved.`;

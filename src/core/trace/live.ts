@@ -1,6 +1,5 @@
-import { RecordFeed, type TraceRecord } from "./records";
-import { PiecedBody } from "./sources";
-import type { TraceSink } from "./types";
+import { RecordFeed, StoredReads, type TraceRecord } from "./records";
+import type { NetworkRead, TraceSink } from "./types";
 import type { TraceWriter } from "./writer";
 
 /** Takes exchanges, as they happen, both to the pipeline and to a file. */
@@ -17,17 +16,20 @@ export class LiveTrace {
   /** Returns the handler for the records of one more exchange, the request first. */
   nextExchange(): (record: TraceRecord) => void {
     const number = ++this.exchangeCount;
-    const reads: Buffer[] = [];
-    const body = new PiecedBody((index) => reads[index] as Buffer);
+    const stored = this.writer && new StoredReads(this.writer);
+    // Those after the last that reached the file.
+    const unstored: NetworkRead[] = [];
+    const fetchRead = (index: number): NetworkRead | Promise<NetworkRead> =>
+      stored && index < stored.count ? stored.fetch(index) : (unstored[index - (stored?.count ?? 0)] as NetworkRead);
     let feed: RecordFeed | undefined;
     return (record) => {
-      this.writer?.write(number, record);
+      const place = this.writer?.write(number, record);
       this.line++;
       if (record.type === "read") {
-        reads.push(record.bytes);
-        body.add(record.bytes.length);
+        if (place) stored?.add(place.start, place.end);
+        else unstored.push(record);
       }
-      if (record.type === "request") feed = new RecordFeed(this.sink, record, body, this.line);
+      if (record.type === "request") feed = new RecordFeed(this.sink, record, fetchRead, this.line);
       else feed?.push(record, this.line);
     };
   }

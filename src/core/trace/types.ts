@@ -65,10 +65,18 @@ export interface ByteRanges {
   read(offset: number, length: number): Promise<Buffer>;
 }
 
+/** What one read from the network brought, and when: milliseconds after the request was sent. */
+export interface NetworkRead {
+  time: number;
+  bytes: Buffer;
+}
+
 /** A trace file, a paste or standard input. */
 export interface Source extends ByteRanges {
   name: string;
   size: number;
+  /** It is known to lack its end, as a damaged gzip file does. */
+  isCut?: boolean;
   /** Reads from the start, giving the event loop a turn between pieces. */
   pieces(): AsyncIterable<Buffer>;
 }
@@ -76,6 +84,8 @@ export interface Source extends ByteRanges {
 /** What a container knows of an exchange before its answer. Credentials are masked downstream. */
 export interface ExchangeStart {
   body: ByteRanges;
+  /** The body as it crossed the network, still compressed if it was, where the container kept that. */
+  reads?: () => AsyncIterable<NetworkRead>;
   /** The container marks where answers end. Otherwise streams may follow one another, and their payloads tell. */
   delimited: boolean;
   lost: readonly Loss[];
@@ -103,6 +113,14 @@ export interface TraceSink {
   open(start: ExchangeStart): ExchangeSink;
   /** Tells the user of something that was passed over. */
   skip(line: number, reason: string): void;
+}
+
+/** Thrown by an importer that finds, part-way, that the file is not its own. All that it gave is dropped. */
+export class OtherForm extends Error {
+  /** `reason` is told to the user if no other importer can read the file either. */
+  constructor(readonly reason?: string) {
+    super(reason);
+  }
 }
 
 /** One form of trace. */

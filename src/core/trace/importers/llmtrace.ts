@@ -1,12 +1,9 @@
 import { asObject, parseJson } from "../../json/values";
-import { Column } from "../../util/column";
 import { UserError } from "../../util/errors";
 import { LineSplitter } from "../lines";
-import { FORMAT_VERSION, RecordFeed, type RequestLine, type TraceRecord } from "../records";
-import { PiecedBody } from "../sources";
-import type { Importer, Source, TraceSink } from "../types";
-
-type LineReader = typeof import("./llmtrace-lines").readRecordLine;
+import { FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads, type TraceRecord } from "../records";
+import { windowed } from "../sources";
+import type { ByteRanges, Importer, Source, TraceSink } from "../types";
 
 export const llmtrace: Importer = {
   form: "Deltascope trace",
@@ -14,6 +11,7 @@ export const llmtrace: Importer = {
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     const { readRecordLine } = await import("./llmtrace-lines");
+    const file = windowed(source);
     const open = new Map<number, StoredExchange>();
     let sawVersion = false;
     const lines = new LineSplitter((text, start, end, line) => {
@@ -32,11 +30,11 @@ export const llmtrace: Importer = {
       }
       if (record.type === "request") {
         open.get(exchange)?.abandon();
-        open.set(exchange, new StoredExchange(source, sink, record, line, readRecordLine));
+        open.set(exchange, new StoredExchange(file, sink, record, line));
         return;
       }
       // An answer whose request line is lost is still worth showing.
-      const stored = open.get(exchange) ?? new StoredExchange(source, sink, { type: "request" }, line, readRecordLine);
+      const stored = open.get(exchange) ?? new StoredExchange(file, sink, { type: "request" }, line);
       stored.push(record, start, end, line);
       if (record.type === "end") open.delete(exchange);
       else open.set(exchange, stored);
@@ -57,31 +55,20 @@ function checkVersion(line: string): void {
   );
 }
 
-/** Remembers which lines hold an exchange's body, so that the body itself need not stay in memory. */
 class StoredExchange {
   /** A damaged line came while the exchange was open, and may have been one of its reads. */
   mayHaveGap = false;
-  private readonly starts = new Column(Float64Array);
-  private readonly lengths = new Column(Uint32Array);
-  private readonly body: PiecedBody;
   private readonly feed: RecordFeed;
+  private readonly reads: StoredReads;
 
-  constructor(source: Source, sink: TraceSink, request: RequestLine, line: number, readLine: LineReader) {
-    this.body = new PiecedBody(async (index) => {
-      const stored = await source.read(this.starts.get(index), this.lengths.get(index));
-      const record = readLine(stored.toString())?.record;
-      if (record?.type !== "read") throw new UserError("The file has changed since it was opened.");
-      return record.bytes;
-    });
-    this.feed = new RecordFeed(sink, request, this.body, line);
+  constructor(file: ByteRanges, sink: TraceSink, request: RequestLine, line: number) {
+    const reads = new StoredReads(file);
+    this.reads = reads;
+    this.feed = new RecordFeed(sink, request, reads.fetch.bind(reads), line);
   }
 
   push(record: Exclude<TraceRecord, RequestLine>, start: number, end: number, line: number): void {
-    if (record.type === "read") {
-      this.starts.push(start);
-      this.lengths.push(end - start);
-      this.body.add(record.bytes.length);
-    }
+    if (record.type === "read") this.reads.add(start, end);
     if (this.mayHaveGap) this.feed.exchange.lose("events");
     this.feed.push(record, line);
   }
