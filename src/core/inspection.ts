@@ -3,9 +3,9 @@ import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
 import type { Formats } from "./parsers";
 import type { ToolDefinition } from "./protocol/tools";
-import { importerFor } from "./trace/importers";
+import { importersFor, unpacked } from "./trace/importers";
 import { requestFileName, requestText } from "./trace/request-file";
-import type { ExchangeSink, ExchangeStart, Source, TraceSink } from "./trace/types";
+import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
 import { messageOf, NoTraceError } from "./util/errors";
 
 const MAX_SKIPS_KEPT = 100;
@@ -98,10 +98,8 @@ export class Inspection implements TraceSink {
   async load(source: Source, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
     this.progress = 0;
     try {
-      const importer = await importerFor(source);
-      this.form = importer.form;
-      await importer.read({ ...source, pieces: () => this.watched(source, signal, onProgress) }, this);
-      this.requireTrace(source.name);
+      const inner = await unpacked(this.watched(source, signal, onProgress), this);
+      await this.read(this.watched(inner ?? source, signal, onProgress), inner ? "gzipped " : "");
     } catch (error) {
       if (signal?.aborted) this.skip(0, "Loading was cancelled, so the rest of the file was not read.");
       else this.error = messageOf(error);
@@ -117,7 +115,38 @@ export class Inspection implements TraceSink {
     if (tools && !exchange.request?.tools.length) exchange.tools = tools;
   }
 
-  private async *watched(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Buffer> {
+  private async read(source: Source, wrapping: string): Promise<void> {
+    const skips = this.skippedCount;
+    let reason: string | undefined;
+    for await (const importer of importersFor(source)) {
+      this.form = wrapping + importer.form;
+      try {
+        await importer.read(source, this);
+        break;
+      } catch (error) {
+        if (!(error instanceof OtherForm)) throw error;
+        reason ??= error.reason;
+        this.exchanges.length = 0;
+        this.skipped.splice(skips);
+        this.skippedCount = skips;
+      }
+    }
+    this.requireTrace(source.name, reason);
+  }
+
+  /** Frames must stay readable after a cancelled load, so only reads during it are stopped. */
+  private watched(source: Source, signal?: AbortSignal, onProgress?: () => void): Source {
+    return {
+      ...source,
+      pieces: () => this.watchedPieces(source, signal, onProgress),
+      read: async (offset, length) => {
+        if (this.progress !== undefined) signal?.throwIfAborted();
+        return source.read(offset, length);
+      },
+    };
+  }
+
+  private async *watchedPieces(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Buffer> {
     let read = 0;
     for await (const piece of source.pieces()) {
       signal?.throwIfAborted();
@@ -129,12 +158,18 @@ export class Inspection implements TraceSink {
   }
 
   /** An error page saved as an answer is a finding about the server. Any other stranger is just the wrong file. */
-  private requireTrace(name: string): void {
+  private requireTrace(name: string, reason: string | undefined): void {
     const [first] = this.exchanges;
-    if (!first) throw new NoTraceError(`This ${this.form} holds no request to a chat, completions or Responses API.`);
+    if (!first) {
+      const skips = this.skipped.slice(0, 3).map(({ line, reason }) => ` ${line ? `Line ${line}: ` : ""}${reason}`);
+      throw new NoTraceError(
+        `This ${this.form} holds no request to a chat, completions or Responses API.${skips.join("")}`,
+      );
+    }
     if (this.exchanges.some((exchange) => exchange.recognised || exchange.sent || exchange.response)) return;
     if (/\.(sse|json)$/i.test(name) && !first.foreign?.isJson && first.framing !== "sse") return;
     this.exchanges.length = 0;
+    if (reason) throw new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     throw new NoTraceError(`This is no trace of a chat, completions or Responses API: it holds ${found}.`);
   }

@@ -5,7 +5,7 @@ import type { Protocol } from "../protocol/deltas";
 import { errorIn, errorInStrayLines, errorText } from "../protocol/errors";
 import { describeForeignJson, describeForeignText, resemblesAnswer } from "../protocol/foreign";
 import { DONE, salvage } from "../protocol/salvage";
-import { maskHeaders } from "../trace/credentials";
+import { Secrets } from "../trace/secrets";
 import type { Ending, ExchangeSink, ExchangeStart, Frame, Loss, ResponseHead } from "../trace/types";
 import { clipped } from "../util/words";
 import { beginsNextAnswer } from "./boundary";
@@ -20,17 +20,21 @@ export class ExchangeReader implements ExchangeSink {
   /** Chosen by the first payload that shows its API. */
   private protocol: Protocol | undefined;
   private parser: RepeatParser | undefined;
+  private readonly secrets: Secrets;
+  private readonly start: ExchangeStart;
 
   constructor(
-    private readonly start: ExchangeStart,
+    start: ExchangeStart,
     private readonly onExchange: (exchange: Exchange) => void,
   ) {
-    this.exchange = new Exchange(start);
+    this.secrets = new Secrets(start.request);
+    this.start = this.secrets.guard(start, () => this.exchange.refused);
+    this.exchange = new Exchange(this.start);
     onExchange(this.exchange);
   }
 
   respond({ status, headers, time }: ResponseHead): void {
-    this.exchange.response = { status, headers: maskHeaders(headers), time };
+    this.exchange.response = { status, headers: this.secrets.hideInHeaders(headers), time };
   }
 
   lose(loss: Loss): void {
@@ -43,8 +47,7 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   frame(frame: Frame): void {
-    this.parser ??= new RepeatParser();
-    const value = this.parser.parse(frame.data);
+    const value = this.parseMasked(frame);
     if (!this.start.delimited && isObject(value) && beginsNextAnswer(value, this.exchange)) this.openNext(frame.line);
     const { exchange } = this;
     exchange.addFrame(frame);
@@ -55,6 +58,18 @@ export class ExchangeReader implements ExchangeSink {
     if (frame.name === "error") exchange.error(errorText(value ?? frame.data));
     if (value !== undefined || frame.data.trim() === DONE) this.readData(frame.data, value);
     else if (frame.name !== "error") this.readBroken(frame);
+  }
+
+  /** Takes credentials out of the frame. Only what is no ordinary payload is worth a full search. */
+  private parseMasked(frame: Frame): unknown {
+    const { secrets } = this;
+    const { data, stray, name } = frame;
+    this.parser ??= new RepeatParser();
+    const value = this.parser.parse(data);
+    const isOrdinary = isObject(value) && (value.choices || value.delta) && !value.error;
+    frame.data = isOrdinary ? secrets.hide(data) : secrets.hideInFrame(data, this.exchange.refused || name === "error");
+    if (stray !== "") frame.stray = secrets.hideInFrame(stray, true);
+    return frame.data === data ? value : parseJson(frame.data);
   }
 
   private openNext(line: number): void {

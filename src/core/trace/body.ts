@@ -21,7 +21,11 @@ export class BodyReader {
   private time = Number.NaN;
   private fileLine: number | undefined;
 
-  constructor(private readonly onFrame: (frame: Frame) => void) {}
+  /** `isSaved`: an editor may have indented the body, or put spaces on its blank lines. */
+  constructor(
+    private readonly onFrame: (frame: Frame) => void,
+    private readonly isSaved = false,
+  ) {}
 
   /** `fileLine` is for containers in which the body's lines are not the file's. */
   push(bytes: Buffer, time: number = Number.NaN, fileLine?: number): void {
@@ -45,11 +49,17 @@ export class BodyReader {
     const [, start, , firstLine] = this.held[0] as Line;
     refuseOversized(end - start, firstLine);
     this.document.push(`${text}\n`);
-    if (isFirst ? OPENS_SSE.test(text) : text.startsWith("data:")) {
+    const content = this.isSaved ? text.trimStart() : text;
+    if (isFirst ? OPENS_SSE.test(content) : text.startsWith("data:")) {
       const sse = new SseFramer((frame) => this.emit(frame));
       this.sse = sse;
-      this.decide((text, start, end, number) => sse.line(text, start, end, number));
-    } else if ((isFirst || this.document.fault) && text.startsWith("{") && scanned(text).status === "complete") {
+      const { isSaved } = this;
+      this.decide((text, start, end, number) => sse.line(isSaved ? text.trimStart() : text, start, end, number));
+    } else if (
+      (isFirst || this.document.fault) &&
+      (isFirst ? content : text).startsWith("{") &&
+      scanned(text).status === "complete"
+    ) {
       this.decide((text, start, end, number) => this.emitJson(text, start, end, number));
     }
   }

@@ -5,6 +5,8 @@ export const MASK = "[redacted]";
 const SECRET_NAME = /auth|key|token|secret|passw|pwd|cookie|credential|session|signature|jwt|^sig$|^code$/i;
 /** Counters such as `x-ratelimit-remaining-tokens`, and headers that only describe authentication. */
 const HARMLESS_NAME = /ratelimit|tokens|^(www|proxy)-authenticate$/i;
+/** Gateways such as LiteLLM take the upstream's key in the request's body. */
+const KEY_IN_BODY = /("(?:api[_-]?key|authorization|aws_secret_access_key)"\s*:\s*)"[^"\\]+"/gi;
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
@@ -31,5 +33,6 @@ export function maskRequest(request: RequestRecord): RequestRecord {
     ...request,
     url: request.url && maskUrl(request.url),
     headers: request.headers && maskHeaders(request.headers),
+    body: request.body?.replace(KEY_IN_BODY, `$1"${MASK}"`),
   };
 }

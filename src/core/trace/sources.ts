@@ -39,16 +39,20 @@ export async function fileSource(path: string): Promise<Source> {
 }
 
 export function memorySource(name: string, bytes: Buffer): Source {
+  return sourceOver(name, bytes.length, { read: async (offset, length) => bytes.subarray(offset, offset + length) });
+}
+
+export function sourceOver(name: string, size: number, ranges: ByteRanges): Source {
   return {
     name,
-    size: bytes.length,
+    size,
     async *pieces(): AsyncIterable<Buffer> {
-      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-        yield bytes.subarray(at, at + PIECE_BYTES);
+      for (let at = 0; at < size; at += PIECE_BYTES) {
+        yield await ranges.read(at, PIECE_BYTES);
         await setImmediate();
       }
     },
-    read: async (offset, length) => bytes.subarray(offset, offset + length),
+    read: (offset, length) => ranges.read(offset, length),
   };
 }
 

@@ -1,16 +1,80 @@
+import { JsonScanner } from "../../json/scanner";
+import { asObject, asText, parseJson } from "../../json/values";
+import { apiOfPayload } from "../../protocol/apis";
+import { errorIn, errorInStrayLines } from "../../protocol/errors";
+import { resemblesAnswer } from "../../protocol/foreign";
+import { DONE } from "../../protocol/salvage";
 import { BodyReader } from "../body";
-import type { Importer, Source, TraceSink } from "../types";
+import { type Frame, type Importer, OtherForm, type Source, type TraceSink } from "../types";
 
-/** A response body saved as it came. It is the last resort, so it claims everything. */
+const FORM = "response body";
+const LINES_SAMPLED = 256;
+
+/** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
-  form: "response body",
-  claims: () => true,
-
-  async read(source: Source, sink: TraceSink): Promise<void> {
-    const exchange = sink.open({ body: source, delimited: false, lost: ["times", "request"], line: 1 });
-    const reader = new BodyReader((frame) => exchange.frame(frame));
-    for await (const piece of source.pieces()) reader.push(piece);
-    reader.end();
-    exchange.end({ outcome: "complete" });
-  },
+  form: FORM,
+  claims: (head) => (opensAsEvents(head) || opensAsJson(head)) && !mixesAnswers(head),
+  read: (source, sink) =>
+    readBody(source, sink, (frame) => {
+      if (!isAsSent(frame)) throw new OtherForm();
+    }),
 };
+
+/** The last resort, which finds an error page or says what else the file holds. */
+export const anyBody: Importer = { form: FORM, claims: () => true, read: readBody };
+
+async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) => void): Promise<void> {
+  const exchange = sink.open({ body: source, delimited: false, lost: ["times", "request"], line: 1 });
+  const reader = new BodyReader((frame) => {
+    check?.(frame);
+    exchange.frame(frame);
+  }, true);
+  for await (const piece of source.pieces()) reader.push(piece);
+  reader.end();
+  exchange.end({ outcome: source.isCut ? "unrecorded" : "complete" });
+}
+
+/** Blank lines between the events, and JSON in them. */
+function opensAsEvents(head: string): boolean {
+  if (!/^\s*(?:data|event|id|retry)?:/.test(head)) return false;
+  const blocks = head.trim().split(/(?:\r\n|\n|\r(?!\n))[ \t]*[\r\n]/);
+  const counts = blocks.map((block) => block.match(/^[ \t]*data: ?(?:\{"|\[DONE)/gm)?.length ?? 0);
+  // A few events run together are the server's fault. If all are, the blank lines were lost in copying.
+  return !counts.some((count) => count > 1) || counts.filter((count) => count === 1).length > 1;
+}
+
+/** One answer, or chunks a line each. */
+function opensAsJson(head: string): boolean {
+  if (!/^\s*\{\s*"/.test(head)) return false;
+  const scanner = new JsonScanner();
+  const end = scanner.scan(head);
+  if (scanner.status !== "complete") return resemblesAnswer(head);
+  const first = head.slice(0, end).trim();
+  const payload = asObject(parseJson(first));
+  const isAnswer = Boolean(apiOfPayload(payload) ?? errorIn(payload)) || Array.isArray(payload.choices);
+  return isAnswer && (first.includes("\n") ? /^\s*$/ : /^[ \t]*(?:[\r\n]|$)/).test(head.slice(end));
+}
+
+/** Whether one answer's id comes back after another's, as in the output of requests that ran at once. */
+function mixesAnswers(head: string): boolean {
+  const ids = head
+    .split("\n", LINES_SAMPLED)
+    .map((line) => asObject(parseJson(/^\s*(?:data: ?)?(\{.*\})/.exec(line)?.[1] ?? "0")))
+    .map(({ id, response }) => asText(id ?? asObject(response).id))
+    .filter(Boolean);
+  const back = ids.findIndex((id, at) => id !== ids[at - 1] && ids.indexOf(id) < at);
+  // One stray id within an answer is the server's fault.
+  return back > 0 && ids.filter((id) => id === ids[back - 1]).length > 1;
+}
+
+/** False for what no server sends, and a person or a terminal adds. */
+function isAsSent({ framing, data, stray }: Frame): boolean {
+  if (stray !== "" && errorInStrayLines(stray) === undefined) return false;
+  const isPlain = data[0] === "{" && data.endsWith("}") && !data.includes("...");
+  if ((isPlain && (framing === "sse" || !data.includes("\n"))) || data.trim() === DONE) return true;
+  const scanner = new JsonScanner();
+  const end = scanner.scan(data);
+  const isWhole = scanner.status === "complete";
+  if (!isWhole && /\.\.\.|…/.test(data.slice(Math.max(0, end - 3), end + 3))) return false;
+  return framing === "sse" || (/^\s*\{/.test(data) && (!isWhole || data.slice(end).trim() === ""));
+}

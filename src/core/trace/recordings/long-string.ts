@@ -1,5 +1,6 @@
 import { parseJson } from "../../json/values";
 import { UserError } from "../../util/errors";
+import { isEscaped } from "../escapes";
 import type { ByteRanges } from "../types";
 
 const PIECE_BYTES = 64 * 1024;
@@ -35,10 +36,7 @@ export class LongString {
 function wholeLength(source: string): number {
   for (let from = Math.max(0, source.length - LONGEST_CUT_ESCAPE); ; ) {
     const cut = from + source.slice(from).search(CUT_ESCAPE);
-    let run = cut;
-    while (source[run - 1] === "\\") run--;
-    // After an odd number of backslashes, this one is escaped itself.
-    if (cut === source.length || (cut - run) % 2 === 0) return cut;
+    if (cut === source.length || !isEscaped(source, cut)) return cut;
     from = cut + 1;
   }
 }

@@ -1,0 +1,42 @@
+const ESCAPE = /\\(?:x(\p{AHex}{2})|u(\p{AHex}{4})|U(00(?:0\p{AHex}|10)\p{AHex}{4})|([0-3][0-7]{2}|0)|(.))/gsu;
+const LETTERS: Readonly<Record<string, string>> = {
+  a: "\x07",
+  b: "\b",
+  e: "\x1b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};
+
+/** Undoes the backslash escapes of JSON, Python, JavaScript and a shell's `$'...'`. One that none has is kept. */
+export function unescaped(source: string): string {
+  return source.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, octal?: string, letter = "") => {
+    const hex = byte ?? unit ?? point;
+    if (hex) return String.fromCodePoint(Number.parseInt(hex, 16));
+    if (octal) return String.fromCharCode(Number.parseInt(octal, 8));
+    return "\\'\"`/".includes(letter) ? letter : (LETTERS[letter] ?? whole);
+  });
+}
+
+/** Whether an odd number of backslashes stands before a character. */
+export function isEscaped(text: string, index: number): boolean {
+  let run = index;
+  while (text[run - 1] === "\\") run--;
+  return (index - run) % 2 === 1;
+}
+
+/** Reads the string, or Python's bytes, whose quote or `b` is at `start`. Undefined if the line ends inside it. */
+export function readQuoted(text: string, start: number): { value: string | Buffer; end: number } | undefined {
+  const isBytes = text[start] === "b";
+  const from = start + (isBytes ? 2 : 1);
+  const quote = text[from - 1] as string;
+  for (let close = text.indexOf(quote, from); close >= 0; close = text.indexOf(quote, close + 1)) {
+    if (isEscaped(text, close)) continue;
+    const source = text.slice(from, close);
+    const value = source.includes("\\") ? unescaped(source) : source;
+    return { value: isBytes ? Buffer.from(value, "latin1") : value, end: close + 1 };
+  }
+  return undefined;
+}

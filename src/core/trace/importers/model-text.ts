@@ -1,0 +1,36 @@
+import { MEBIBYTE } from "../lines";
+import { hideCredentials } from "../secrets";
+import { memorySource } from "../sources";
+import { type Importer, jsonFrame, OtherForm, type Source, type TraceSink } from "../types";
+
+/** No model writes this much in one answer. */
+const MAX_TEXT_BYTES = 8 * MEBIBYTE;
+const ONE_FENCE = /^\s*```\w*\n(.*)\n```\s*$/s;
+/** Where a tag is spoken of rather than used: in a fence, in quotes, or as a word of a sentence. */
+const MENTION = /^```.*?^```|(?<!\w)(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[\]]{1,40}[>\]](?= [a-z]|[.,;:)])/gms;
+
+/** What a model wrote, before any server parsed it. Only its markup tells it from other text. */
+export const modelText: Importer = {
+  form: "raw model text",
+  claims: () => true,
+
+  async read(source: Source, sink: TraceSink): Promise<void> {
+    if (source.size > MAX_TEXT_BYTES) throw new OtherForm();
+    const pasted = new TextDecoder().decode(await source.read(0, source.size)).replaceAll("\r\n", "\n");
+    const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
+    if (!(await hasMarkup(text))) throw new OtherForm();
+    const choice = { index: 0, text: hideCredentials(text) };
+    const data = JSON.stringify({ object: "text_completion", choices: [choice] });
+    const body = memorySource(source.name, Buffer.from(data));
+    const lost = ["framing", "envelope", "times", "request"] as const;
+    const exchange = sink.open({ body, delimited: true, lost, line: 1, rawModelText: true });
+    exchange.frame(jsonFrame(data, 0, body.size, 1));
+    exchange.end({ outcome: "complete" });
+  },
+};
+
+async function hasMarkup(text: string): Promise<boolean> {
+  const { detectFormats } = await import("../../parsers");
+  const { choice } = detectFormats(text.replace(MENTION, (found) => (/[<[|]/.test(found) ? '""' : found)));
+  return Boolean(choice.reasoning ?? choice.tool);
+}

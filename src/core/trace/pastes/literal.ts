@@ -1,0 +1,181 @@
+import { MAX_NESTING } from "../../json/values";
+import { readQuoted } from "../escapes";
+
+/** A place where the printer, or a person, left something out. */
+export interface Hole {
+  mark: string;
+  /** The names of the members that it lies in. */
+  path: string[];
+}
+
+interface Level {
+  /** Empty for pydantic's bare `a=1 b=2`, which ends with its line. */
+  closer: string;
+  members: [key: string | undefined, value: unknown][];
+  /** The name whose value comes next. */
+  key: string | undefined;
+  needsComma: boolean;
+}
+
+/** White space, the indent guides of Python's rich, and the comments and arrows that people add. */
+const PADDING = /[\s│]*(?:(?:#|\/\/|<-|←).*)?/y;
+const OPENER = /(?:[A-Za-z_][\w.]*(?:\[[\w[\], .|]{0,200}\])? ?(?=[({])|\[Object: null prototype\] )?([[({])/y;
+const HOLE = /\[(?:Object|Array|Getter|Circular \*\d+)\]|(?:\.{3,}|…)(?: \d+ more \w+)?/y;
+const WORD = /[\w$.+-]+/y;
+const KEY_MARK = /\s*(?::|=>?)/y;
+/** An enum member shows its value. Any other object in angle brackets has none. */
+const ANGLED = /<(?:[\w.]+: '([^']*)'|[^<>]*)>/y;
+const CLOSERS: Readonly<Record<string, string>> = { "{": "}", "[": "]", "(": ")" };
+const CONSTANTS = new Map<string, unknown>([
+  ["True", true],
+  ["true", true],
+  ["False", false],
+  ["false", false],
+  ...["None", "null", "nil", "nan", "NaN", "inf", "-inf", "Infinity", "-Infinity"].map((word) => [word, null] as const),
+  ["undefined", undefined],
+]);
+
+/**
+ * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, or what Node's console shows.
+ * A class's name is dropped and its fields kept. Nothing is evaluated.
+ */
+export class LiteralReader {
+  value: unknown;
+  isComplete = false;
+  readonly holes: Hole[] = [];
+  /** Why reading stopped. It never quotes the text. */
+  fault: string | undefined;
+  private readonly levels: Level[] = [];
+  private text = "";
+  private at = 0;
+
+  get isOver(): boolean {
+    return this.isComplete || this.fault !== undefined;
+  }
+
+  /** Reads from `from` to the end of the value, a fault or the end of the line, and returns that index. */
+  read(text: string, from = 0): number {
+    this.text = text;
+    this.at = from;
+    while (!this.isOver) {
+      this.take(PADDING);
+      if (this.at < text.length) this.step(this.levels.at(-1));
+      else if (this.levels.at(-1)?.closer === "") this.close();
+      else break;
+    }
+    return this.at;
+  }
+
+  private take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.at;
+    const match = pattern.exec(this.text);
+    if (match) this.at = pattern.lastIndex;
+    return match;
+  }
+
+  private step(level: Level | undefined): void {
+    const character = this.text[this.at] as string;
+    if (!level) {
+      if (!this.tryOpen()) this.push("");
+    } else if (character === "," || character === level.closer) {
+      if (level.key !== undefined) this.fault = "a member has no value";
+      else {
+        this.at++;
+        level.needsComma = false;
+        if (character !== ",") this.close();
+      }
+    } else if (this.tryHole(level)) return;
+    else if (level.needsComma) this.continueString(level);
+    else if (level.closer === "}" && level.key === undefined) this.readScalar(level);
+    else if (!this.tryOpen()) this.readScalar(level);
+  }
+
+  private tryOpen(): boolean {
+    const bracket = this.take(OPENER)?.[1];
+    if (bracket) this.push(CLOSERS[bracket] as string);
+    return bracket !== undefined;
+  }
+
+  private push(closer: string): void {
+    const depth = this.levels.push({ closer, members: [], key: undefined, needsComma: false });
+    if (depth > MAX_NESTING) this.fault = `it nests over ${MAX_NESTING} levels, which is the limit`;
+  }
+
+  private close(): void {
+    const { closer, members } = this.levels.pop() as Level;
+    const named = members.filter(([key]) => key !== undefined);
+    if (closer === "}" || named.length > 0) this.add(Object.fromEntries(named));
+    else if (closer === ")" && members.length <= 1) this.add(members[0] ? members[0][1] : {});
+    else this.add(members.map(([, value]) => value));
+  }
+
+  private add(value: unknown): void {
+    const level = this.levels.at(-1);
+    if (level) {
+      level.members.push([level.key, value]);
+      level.key = undefined;
+      level.needsComma = level.closer !== "";
+    } else {
+      this.value = value;
+      this.isComplete = true;
+    }
+  }
+
+  private tryHole(level: Level): boolean {
+    const mark = this.take(HOLE)?.[0];
+    if (mark === undefined) return false;
+    // Node puts "... 12 more characters" behind the string that it has cut.
+    const cutKey = mark.includes("character") ? level.members.at(-1)?.[0] : undefined;
+    const path = [...this.levels.map(({ key }) => key), cutKey].filter((key) => key !== undefined);
+    this.holes.push({ mark, path });
+    if (level.key !== undefined && mark.startsWith("[")) this.add(mark === "[Array]" ? [] : {});
+    level.key = undefined;
+    level.needsComma = false;
+    return true;
+  }
+
+  /** pprint sets the parts of a long string side by side, and Node joins them with a plus. */
+  private continueString({ members, closer }: Level): void {
+    const last = members.at(-1) as [unknown, unknown];
+    if (typeof last[1] === "string" && this.text[this.at] === "+") this.at++;
+    else if (typeof last[1] === "string" && this.isAtQuote()) last[1] += this.readString() ?? "";
+    else this.fault = `a comma or ${closer} is missing`;
+  }
+
+  private readScalar(level: Level): void {
+    const start = this.at;
+    const isString = this.isAtQuote();
+    const token = isString ? this.readString() : this.take(WORD)?.[0];
+    if (this.fault) return;
+    if (token !== undefined && level.key === undefined && level.closer !== "]" && this.take(KEY_MARK))
+      level.key = token;
+    else if (level.closer === "}" && level.key === undefined) this.fail(start, "a member's name is missing");
+    else if (token === undefined) this.readAngled();
+    else if (isString) this.add(token);
+    else if (CONSTANTS.has(token)) this.add(CONSTANTS.get(token));
+    else if (Number.isFinite(Number(token))) this.add(Number(token));
+    else this.fail(start, "a word stands where a value should");
+  }
+
+  private readAngled(): void {
+    const angled = this.take(ANGLED);
+    if (angled) this.add(angled[1]);
+    else this.fault = "a value is missing";
+  }
+
+  private isAtQuote(): boolean {
+    return /^(b['"]|['"`])/.test(this.text.slice(this.at, this.at + 2));
+  }
+
+  private readString(): string | undefined {
+    const quoted = readQuoted(this.text, this.at);
+    this.at = quoted?.end ?? this.text.length;
+    if (!quoted) this.fault = "the line ends inside a string";
+    return quoted?.value.toString();
+  }
+
+  private fail(at: number, fault: string): void {
+    this.at = at;
+    this.fault = fault;
+  }
+}

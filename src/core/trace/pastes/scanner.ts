@@ -1,0 +1,98 @@
+import { withoutColours } from "./screen";
+import { commandBlock, commandStart, curlEnding, headBlock, isCurlInfo, pageBlock } from "./terminal";
+import type { Block, Find, FindSink } from "./types";
+import { UnquotedLines } from "./unquoted";
+import { leadOf, ValueScanner } from "./value-scanner";
+
+const ELLIPSIS = /(?:^[\s>#/]*|\| +|data: ?)[[(<]? ?(?:\.{3}|…|⋮|\. \. \.)/;
+const ELISION_IN_WORDS = /^[\s>#/]*[[(<].*\b(?:snip|truncated|omitted|more|skipped)\b/i;
+const LONGEST_REMARK = 300;
+/** Blank lines, fences, a list's punctuation, an empty prompt, and the lines of SSE that hold no data. */
+const DECORATION = /^[\s>[\](),]*(?:(?:```|~~~)\w*\s*|: [^{]*|(?:id|retry): ?\S*|[$#%] *)?$/;
+const MAX_QUOTING = 3;
+
+/** Picks requests, HTTP heads and payloads out of lines of text, whatever stands around them. */
+export class PasteScanner implements FindSink {
+  private readonly values: ValueScanner;
+  private block: Block | undefined;
+  private inner: { lines: UnquotedLines; scanner: PasteScanner } | undefined;
+
+  /** `quoting` counts the strings that this text lay within. */
+  constructor(
+    private readonly sink: FindSink,
+    private readonly quoting = 0,
+  ) {
+    this.values = new ValueScanner(this, (piece, line) => this.unquote(piece, line), quoting === 0);
+  }
+
+  line(text: string, line: number): void {
+    const rest = this.block ? this.block.take(text, line) : text;
+    if (rest === undefined) return;
+    this.block = undefined;
+    if (!DECORATION.test(rest)) this.scan(rest, line);
+  }
+
+  end(): void {
+    this.block?.end();
+    this.inner?.lines.endLine();
+    this.inner?.scanner.end();
+  }
+
+  add(find: Find): void {
+    if (find.kind === "payload") this.inner?.lines.endLine();
+    if (find.kind !== "exit") this.values.setting.status = find.kind === "head" ? find.head.status : undefined;
+    this.sink.add(find);
+  }
+
+  note(line: number, reason: string): void {
+    this.sink.note(line, reason);
+  }
+
+  passOver(line: number): void {
+    if (this.quoting === 0) this.sink.passOver(line);
+  }
+
+  private scan(text: string, line: number): void {
+    const lead = leadOf(text);
+    const command = commandStart(lead);
+    if (command >= 0) this.begin(commandBlock(text.slice(0, command), line, this), text, line);
+    else if (lead !== text) this.block = this.values.scan(text, line);
+    else if (text.length > LONGEST_REMARK || !this.readRemark(text, line)) this.readOther(text, line);
+  }
+
+  private begin(block: Block, text: string, line: number): void {
+    this.block = block;
+    this.line(text, line);
+  }
+
+  /** Whether a line with no value in it still says something of the exchange. */
+  private readRemark(text: string, line: number): boolean {
+    const ending = curlEnding(text);
+    const eventName = /\bevent: ?([\w.]+)\s*$/.exec(text)?.[1];
+    if (ending) this.add({ kind: "exit", ending });
+    else if (eventName) this.values.setting.eventName = eventName;
+    else if (ELLIPSIS.test(text) || ELISION_IN_WORDS.test(text)) {
+      this.note(line, "Something was left out here, so this is read as an excerpt.");
+      this.add({ kind: "gap" });
+    } else {
+      this.block = headBlock(text, line, this);
+      return this.block !== undefined || isCurlInfo(text);
+    }
+    return true;
+  }
+
+  private readOther(text: string, line: number): void {
+    const { status } = this.values.setting;
+    if (status && (status >= 300 || /^\s*<[!\w]/.test(text))) this.begin(pageBlock(line, this), text, line);
+    else this.passOver(line);
+  }
+
+  private unquote(piece: string | Buffer, line: number): void {
+    if (this.quoting === MAX_QUOTING) return;
+    if (!this.inner) {
+      const scanner = new PasteScanner(this.sink, this.quoting + 1);
+      this.inner = { scanner, lines: new UnquotedLines((text, line) => scanner.line(withoutColours(text), line)) };
+    }
+    this.inner.lines.push(piece, line);
+  }
+}

@@ -1,0 +1,94 @@
+import { stripVTControlCharacters } from "node:util";
+import { scanned } from "../../json/scanner";
+import { refuseOversized } from "../lines";
+
+type Output = (text: string, line: number) => void;
+
+const METER = /^[ \d.kMGT]{30,60}(?: +[-\d]+:[-\d]{2}:[-\d]{2}){3} [ \d.kMGT]{5}/;
+const METER_HEADING = /^\s*(% Total +% Received|Dload +Upload)/;
+/** curl writes these to standard error, so they can land in the middle of a line of the body. */
+const CURL_REMARK =
+  /(?:^[\d:.]+ )?(?:[{}] \[\d+ bytes data\]|\* Connection #\d+ to host \S+ left intact|curl: \(\d+\) [^"{}]*)$/;
+const LONGEST_REMARK = 200;
+const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303f\uff01-\uff60]/gu;
+const NARROWEST_TERMINAL = 40;
+
+/** Undoes what a terminal does to lines: colours, curl's progress meter, and wrapping at its edge. */
+export class Screen {
+  private held: { text: string; line: number } | undefined;
+  /** The held line goes on in the next. */
+  private isBroken = false;
+  private readonly width: number | undefined;
+
+  constructor(
+    head: string,
+    private readonly output: Output,
+  ) {
+    this.width = wrapWidth(head);
+  }
+
+  line(raw: string, line: number): void {
+    const plain = withoutColours(raw);
+    if (METER_HEADING.test(plain)) return;
+    const meter = METER.exec(plain)?.[0] ?? "";
+    const remark = CURL_REMARK.exec(plain.slice(-LONGEST_REMARK))?.[0] ?? "";
+    const text = plain.slice(meter.length, plain.length - remark.length);
+    if (meter) this.checkInterruption();
+    if (text !== "" || !(meter || remark)) this.add(text, line);
+    if (!remark) return;
+    this.checkInterruption();
+    if (!this.isBroken) this.end();
+    this.output(remark, line);
+  }
+
+  end(): void {
+    if (this.held) this.output(this.held.text, this.held.line);
+    this.held = undefined;
+  }
+
+  private add(text: string, line: number): void {
+    if (this.held && this.isBroken && !/^(data: ?[{[]|\* [A-Z])/.test(text)) {
+      this.held.text += text;
+      refuseOversized(this.held.text.length, this.held.line);
+    } else {
+      this.end();
+      this.held = { text, line };
+    }
+    this.isBroken = this.width !== undefined && reachesEdge(text, this.width);
+  }
+
+  private checkInterruption(): void {
+    const json = /^(?:data: ?)?(\{".*)/s.exec(this.held?.text ?? "")?.[1];
+    this.isBroken = json !== undefined && scanned(json).status === "open";
+  }
+}
+
+export function withoutColours(text: string): string {
+  return text.includes("\x1b") ? stripVTControlCharacters(text) : text;
+}
+
+function columnsOf(text: string): number {
+  return text.length + (text.match(WIDE)?.length ?? 0);
+}
+
+function reachesEdge(text: string, width: number): boolean {
+  return columnsOf(text) === width || text.length === width;
+}
+
+/** The width at which many lines stop in mid-word, and which none passes. */
+function wrapWidth(head: string): number | undefined {
+  const lines = withoutColours(head).split(/\r\n?|\n/);
+  const width = lines.reduce((widest, line) => Math.max(widest, line.length), 0);
+  const full = lines.filter((line) => line.length === width);
+  const broken = full.filter((line) => !/[)\]}]['"]?,?$|['"],?$/.test(line));
+  const isWrapped = broken.length >= 3 && broken.length > full.length / 3 && full.length > lines.length / 8;
+  // Lines that a logger has cut all have one length too, but each begins a record.
+  const restarts = lines.filter(
+    (line, at) => lines[at - 1]?.length === width && isAlike(line, lines[at - 1] as string),
+  );
+  return width >= NARROWEST_TERMINAL && isWrapped && restarts.length < full.length / 2 ? width : undefined;
+}
+
+function isAlike(line: string, previous: string): boolean {
+  return line === "" || line.slice(0, 6) === previous.slice(0, 6);
+}

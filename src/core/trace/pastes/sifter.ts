@@ -1,0 +1,140 @@
+import { asObject, type JsonObject } from "../../json/values";
+import { firstChoice, idOf, inEnvelope, outputOf } from "./shapes";
+import type { Find, FindSink, Payload, Shape } from "./types";
+
+/** How far ahead of a payload the paste is known. */
+const LOOKAHEAD = 512;
+/** A gateway logs a chunk again within this many payloads. */
+const ECHO_DISTANCE = 6;
+const REPEATED = "This repeats what the paste also shows in full, so it was not counted twice.";
+
+/** Holds finds back for a while, to judge each by those around it. */
+export class Sifter {
+  private readonly queue: Find[] = [];
+  private readonly waitingIds = new Tally<string>();
+  private readonly waitingShapes = new Tally<Shape>();
+  private readonly seenShapes = new Tally<Shape>();
+  private readonly labels = new Set<string>();
+  /** How often each logging statement has printed what another had just printed. */
+  private readonly echoes = new Tally<string>();
+  private readonly recent: Payload[] = [];
+
+  constructor(private readonly sink: Pick<FindSink, "add" | "note">) {}
+
+  add(find: Find): void {
+    if (find.kind === "payload") this.count(find);
+    if (this.queue.push(find) < 2 * LOOKAHEAD) return;
+    this.release(LOOKAHEAD);
+  }
+
+  end(): void {
+    this.release(this.queue.length);
+  }
+
+  /** Whether a payload with this id is still to come. */
+  comesAgain(id: string): boolean {
+    return id !== "" && this.waitingIds.of(id) > 0;
+  }
+
+  private count(payload: Payload): void {
+    const { shape, label, value } = payload;
+    this.waitingIds.add(idOf(value), 1);
+    this.waitingShapes.add(shape, 1);
+    this.seenShapes.add(shape, 1);
+    if (shape === "done") return;
+    this.labels.add(label);
+    // One repeat may be the model's own. A whole answer is never sent twice.
+    if (this.recent.some((earlier) => isEcho(payload, earlier))) this.echoes.add(label, shape === "whole" ? 2 : 1);
+    if (this.echoes.of(label) < 2 && this.recent.push(payload) > ECHO_DISTANCE) this.recent.shift();
+  }
+
+  private release(count: number): void {
+    for (const [at, find] of this.queue.slice(0, count).entries()) {
+      const kept = find.kind === "payload" ? this.judge(find, this.queue[at + 1]) : find;
+      if (kept) this.sink.add(kept);
+    }
+    this.queue.splice(0, count);
+  }
+
+  private judge(payload: Payload, following: Find | undefined): Find | undefined {
+    const { shape, label, line, value } = payload;
+    this.waitingIds.add(idOf(value), -1);
+    this.waitingShapes.add(shape, -1);
+    if (this.echoes.of(label) >= 2 || this.isShownInFull(shape)) {
+      this.sink.note(line, REPEATED);
+      return undefined;
+    }
+    switch (shape) {
+      case "done":
+        // Prose may speak of the marker too.
+        return label === "" || label === "data" || this.labels.has(label) ? payload : undefined;
+      case "broken": {
+        // Before an elision, or at the end, it was cut in copying.
+        const isSent = following?.kind === "payload" || following?.kind === "exit";
+        return isSent ? payload : { kind: "gap", damage: { line, cause: "it is cut off or broken" } };
+      }
+      case "delta":
+        // Any JSON may have a member named content.
+        return this.seenShapes.of("delta") + this.seenShapes.of("unsure") > 1 || !isPlainContent(value)
+          ? payload
+          : undefined;
+      case "unsure":
+        return this.settle(payload);
+      default:
+        return payload;
+    }
+  }
+
+  private isShownInFull(shape: Shape): boolean {
+    const hasChunks = this.seenShapes.of("chunk") > 0;
+    if (shape === "delta") return hasChunks;
+    return (shape === "message" || shape === "unsure") && (hasChunks || this.seenShapes.of("whole") > 0);
+  }
+
+  /** Some servers put the role on every delta. Their streams end in an empty one, or run long. */
+  private settle(payload: Payload): Payload {
+    const isDelta = this.waitingShapes.of("delta") > 0 || this.waitingShapes.of("unsure") > LOOKAHEAD / 2;
+    if (!isDelta) return { ...payload, shape: "message" };
+    const value = inEnvelope(outputOf(payload.value), "delta");
+    return { ...payload, shape: "delta", value, data: JSON.stringify(value) };
+  }
+}
+
+function isPlainContent(value: JsonObject): boolean {
+  return Object.keys(outputOf(value)).join() === "content" && !("finish_reason" in firstChoice(value));
+}
+
+function isEcho(payload: Payload, earlier: Payload): boolean {
+  if (payload.label === earlier.label || payload.shape !== earlier.shape) return false;
+  const gist = gistOf(payload.value);
+  return gist !== "" && idOf(payload.value) === idOf(earlier.value) && gist === gistOf(earlier.value);
+}
+
+/** What two printings of a payload have in common, whichever class it passed through. */
+function gistOf(value: JsonObject): string {
+  const { content, reasoning_content, reasoning, tool_calls } = outputOf(value);
+  const call = asObject(asObject(Array.isArray(tool_calls) ? tool_calls[0] : undefined).function);
+  const parts = [
+    content,
+    reasoning_content ?? reasoning,
+    call.name,
+    call.arguments,
+    firstChoice(value).text,
+    value.delta,
+  ];
+  return parts.filter((part) => typeof part === "string").join("");
+}
+
+class Tally<Key> {
+  private readonly counts = new Map<Key, number>();
+
+  of(key: Key): number {
+    return this.counts.get(key) ?? 0;
+  }
+
+  add(key: Key, change: number): void {
+    const count = this.of(key) + change;
+    if (count === 0) this.counts.delete(key);
+    else this.counts.set(key, count);
+  }
+}

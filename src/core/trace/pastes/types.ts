@@ -1,0 +1,56 @@
+import type { JsonObject } from "../../json/values";
+import type { Ending, Frame, Loss, RequestRecord, ResponseHead } from "../types";
+
+export type Shape =
+  /** A piece of a stream, or a unary answer, in its envelope. */
+  | "chunk"
+  | "whole"
+  /** The same with the envelope missing. `unsure` has a role and text, as either may. */
+  | "delta"
+  | "message"
+  | "unsure"
+  | "error"
+  /** Data that a server sent, and that is none of these. */
+  | "other"
+  | "broken"
+  | "done";
+
+/** What becomes one frame. */
+export interface Payload extends Pick<Frame, "framing" | "name" | "data" | "line"> {
+  kind: "payload";
+  shape: Shape;
+  value: JsonObject;
+  /** The words before it on its line, which tell one logging statement from another. */
+  label: string;
+  lost: readonly Loss[];
+}
+
+/** What a paste holds, in order. */
+export type Find =
+  | Payload
+  /** `command` is what was typed, `wire` what curl -v shows of it, and `log` a body that a program printed. */
+  | { kind: "request"; line: number; origin: "command" | "wire" | "log"; request: RequestRecord }
+  | { kind: "head"; line: number; head: ResponseHead }
+  /** curl's own word on how the answer ended. */
+  | { kind: "exit"; ending: Ending }
+  /** Something is left out, or cannot be read. */
+  | { kind: "gap"; damage?: { line: number; cause: string } };
+
+export interface FindSink {
+  add(find: Find): void;
+  /** Tells the user of something passed over. The reason must not quote the paste, which may hold credentials. */
+  note(line: number, reason: string): void;
+  /** The line holds nothing of use. */
+  passOver(line: number): void;
+}
+
+/** Takes the content of a string, which has to be read as a paste of its own. */
+export type Unquote = (piece: string | Buffer, line: number) => void;
+
+/** Something that spans lines. */
+export interface Block {
+  /** Undefined while the block goes on. After that, what is left of the line. */
+  take(text: string, line: number): string | undefined;
+  /** The paste ends inside the block. */
+  end(): void;
+}

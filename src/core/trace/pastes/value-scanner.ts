@@ -1,0 +1,147 @@
+import { parseJson } from "../../json/values";
+import { DONE } from "../../protocol/salvage";
+import { readQuoted } from "../escapes";
+import { refuseOversized } from "../lines";
+import { LiteralReader } from "./literal";
+import { isFromAnotherService, withoutPrefix } from "./prefix";
+import type { Block, FindSink, Unquote } from "./types";
+import { isBareEvent, isEventData, mentionsAnswer, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
+
+/** Where something printed begins. Lists are not looked for: their items are read one by one. */
+const OPENER = new RegExp(
+  [
+    /(?<quoted>\bb['"]|'(?=data:|event:|\{")|"(?=(?:data: ?)?\{\\"|data: ?\[DONE\]|event: [\w.]+\\n))/,
+    /(?<done>\[DONE\](?=\s*$|\t))/,
+    /\{(?=\s*(?:["'A-Za-z_.…]|$))/,
+    /\b[A-Z]\w*(?:\[[\w[\], .|]{0,200}\])?\((?=\w+=|\s*$)/,
+    /\bid='[^']*' (?:choices|created|model|object)=/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
+const CUT_BY_HAND = /(?:\.{3}|…|truncated).{0,40}$/i;
+/** No printed value goes on in such a line. */
+const AFTER_VALUE = /^(?:\s*```|data: ?(?:\{"|\[DONE\]))/;
+const NO_BLANK_LINE =
+  "No blank line comes before this event, which was taken for a loss in copying. " +
+  "If the server left it out, clients cannot parse the stream.";
+
+type Start = Pick<Printed, "line" | "lead" | "source">;
+
+function nextOpener(text: string, from: number): RegExpExecArray | null {
+  OPENER.lastIndex = from;
+  return OPENER.exec(text);
+}
+
+/** What stands before the first value in a line: all of it, if it has none. */
+export function leadOf(text: string): string {
+  return text.slice(0, nextOpener(text, 0)?.index);
+}
+
+/** Reads the values in a line, and on through later lines for one that is left open. */
+export class ValueScanner {
+  readonly setting: Setting = { eventName: "", status: undefined };
+  private readonly sorter: ValueSorter;
+  private lastEventLine = Number.NaN;
+  private lastUsedLine = 0;
+
+  constructor(
+    private readonly sink: FindSink,
+    private readonly unquote: Unquote,
+    private readonly keepsBlankLines: boolean,
+  ) {
+    this.sorter = new ValueSorter(sink, unquote);
+  }
+
+  scan(text: string, line: number): Block | undefined {
+    let lead = "";
+    for (let at = 0, opener = nextOpener(text, 0); opener; opener = nextOpener(text, at)) {
+      const { index, groups } = opener;
+      // The items of a list share the lead of the first.
+      if (at === 0 || /\w/.test(text.slice(at, index))) lead = text.slice(at, index);
+      const start = { line, lead, source: text.slice(index) };
+      if (groups?.quoted) at = this.readString(text, index, line);
+      else if (groups?.done) at = this.readDone(start, text.length);
+      else if (at === 0 && this.readJson(start)) break;
+      else {
+        const reader = new LiteralReader();
+        at = reader.read(text, index);
+        if (!reader.isOver && (!isEventData(lead) || /[{[,]\s*$/.test(text.slice(-80))))
+          return this.block(reader, start);
+        if (!reader.isComplete && isEventData(lead) && this.readBroken(start)) break;
+        this.finish(reader, { ...start, source: text.slice(index, at) });
+        if (reader.fault) lead = "";
+        at = Math.max(at, index + 1);
+      }
+    }
+    if (this.lastUsedLine !== line) this.sink.passOver(line);
+    return undefined;
+  }
+
+  private readString(text: string, index: number, line: number): number {
+    const quoted = readQuoted(text, index);
+    if (!quoted || /[^\s,)\]]/.test(text[quoted.end] ?? "")) return index + 1;
+    this.lastUsedLine = line;
+    this.unquote(quoted.value, line);
+    return quoted.end;
+  }
+
+  private readDone({ line, lead }: Start, end: number): number {
+    this.lastUsedLine = line;
+    this.sink.add(payloadAt(line, lead, "done", DONE));
+    return end;
+  }
+
+  /** Most lines end in one JSON object, which is kept as it is written. */
+  private readJson({ line, lead, source }: Start): boolean {
+    const json = source.trimEnd();
+    const value = json.startsWith('{"') && json.endsWith("}") ? parseJson(json) : undefined;
+    if (value === undefined) return false;
+    if (this.keepsBlankLines && isBareEvent(lead)) {
+      if (line === this.lastEventLine + 1 && !this.setting.eventName) this.sink.note(line, NO_BLANK_LINE);
+      this.lastEventLine = line;
+    }
+    this.sort({ value, line, lead, source: json, isJson: true, holes: [] });
+    return true;
+  }
+
+  /** Whether the event is broken as the server sent it. In a log, the logger may have cut it. */
+  private readBroken({ line, lead, source }: Start): boolean {
+    if (!isBareEvent(lead) || CUT_BY_HAND.test(source.slice(-60))) return false;
+    this.lastUsedLine = line;
+    this.sink.add(payloadAt(line, lead, "broken", source));
+    return true;
+  }
+
+  private block(reader: LiteralReader, start: Start): Block {
+    let { source } = start;
+    const end = (): void => this.finish(reader, { ...start, source });
+    return {
+      end,
+      take: (text) => {
+        if (isFromAnotherService(text, start.lead)) return undefined;
+        const own = withoutPrefix(text, start.lead);
+        const stop = AFTER_VALUE.test(own) ? 0 : reader.read(own);
+        source += own.slice(0, stop);
+        refuseOversized(source.length, start.line);
+        if (!reader.isOver && stop === own.length) return undefined;
+        end();
+        return own.slice(0, stop).trim() === "" ? text : own.slice(stop);
+      },
+    };
+  }
+
+  private finish({ isComplete, value, holes, fault }: LiteralReader, start: Start): void {
+    if (isComplete) this.sort({ ...start, value, holes, isJson: false });
+    else if (mentionsAnswer(start.source) || /^\{['"]id['"]: ?['"](chat)?cmpl|^\w+(Chunk|Delta)\(/.test(start.source)) {
+      this.lastUsedLine = start.line;
+      this.sink.add({ kind: "gap", damage: { line: start.line, cause: fault ?? "it is never closed" } });
+    }
+  }
+
+  private sort(printed: Printed): void {
+    if (this.sorter.sort(printed, this.setting)) this.lastUsedLine = printed.line;
+    this.setting.eventName = "";
+  }
+}
