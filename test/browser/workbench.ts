@@ -104,7 +104,18 @@ export class Workbench {
     throw new Error(`No panel shows ${selector}.`);
   }
 
-  clipboard() {
+  /** The clipboard serves only a page that has the focus. */
+  async focusWindow() {
+    await this.page.evaluate(() => window.focus());
+  }
+
+  async copy(text) {
+    await this.focusWindow();
+    await this.page.evaluate((content) => navigator.clipboard.writeText(content), text);
+  }
+
+  async clipboard() {
+    await this.focusWindow();
     return this.page.evaluate(() => navigator.clipboard.readText());
   }
 

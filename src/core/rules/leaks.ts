@@ -14,10 +14,10 @@ export function isBlank(lane: Lane | undefined): boolean {
 
 /** A call that the server left in the content as text. */
 export function callInContent({ content }: Choice, exchange: Exchange): Hit | undefined {
-  const { dialect, request, tools, ending, formats } = exchange;
+  const { dialect, request, tools, ending } = exchange;
   // With no tools offered, the client parses its own markup.
   if (!content || dialect.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
-  const { call, finalCloser } = markupIn(content, formats);
+  const { call, finalCloser } = markupIn(content, exchange);
   if (call || !ending) return call;
   if (finalCloser || tools.length === 0) return finalCloser;
   const text = content.text.toString();
@@ -30,7 +30,7 @@ export function callInContent({ content }: Choice, exchange: Exchange): Hit | un
 export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undefined {
   const { reasoning, content, calls } = choice;
   if (!reasoning || calls.length > 0 || !isWhole(choice, exchange) || !isBlank(content)) return undefined;
-  return markupIn(reasoning, exchange.formats).call;
+  return markupIn(reasoning, exchange).call;
 }
 
 /** The formats that a finished text is written in. */

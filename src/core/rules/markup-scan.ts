@@ -1,3 +1,4 @@
+import type { Exchange } from "../exchange/exchange";
 import type { Lane } from "../exchange/lane";
 import { type Formats, leakMarkers } from "../parsers";
 import { memoised } from "../util/memo";
@@ -61,16 +62,18 @@ const progressIn = memoised(
 );
 
 /** Scans what a lane has gained since the last call. */
-export function markupIn(lane: Lane, formats: Formats = NO_FORMATS): Markup {
+export function markupIn(lane: Lane, { formats = NO_FORMATS, ending }: Exchange): Markup {
   const patterns = patternsFor(formats);
   const { length } = lane.text;
   const known = progressIn(lane, patterns);
   Object.assign(known, scan(lane, known, length - LONGEST_MATCH, patterns));
-  const { call, think, tokens, fence } = scan(lane, known, length, patterns);
+  // While text may still come, a recent backtick may open code, and nothing is at the end yet.
+  const backtick = ending ? -1 : lane.text.slice(known.offset).lastIndexOf("`");
+  const { call, think, tokens, fence } = scan(lane, known, backtick < 0 ? length : known.offset + backtick, patterns);
   const tailStart = Math.max(0, length - EDGE_CHARACTERS);
   const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(lane.text.slice(0, EDGE_CHARACTERS)), 0);
   const atEnd = (pattern: RegExp): Hit | undefined =>
-    fence ? undefined : hitOf(pattern.exec(lane.text.slice(tailStart)), tailStart);
+    fence || !ending ? undefined : hitOf(pattern.exec(lane.text.slice(tailStart)), tailStart);
   // These are HTML or plain words too, so they count only at an edge.
   const edgeToken = atStart(/(?<=^\s*)(?:<eos>|<bos>|<\/s>)/) ?? atEnd(/(?:<eos>|<bos>|<\/s>)(?=\s*$)/);
   const closesHtml = edgeToken?.text === "</s>" && lane.text.slice(0, edgeToken.start).includes("<s>");

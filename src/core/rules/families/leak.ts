@@ -34,7 +34,7 @@ export const LEAK_RULES: readonly Rule[] = [
     culprit: "server",
     replaces: ["format/violated"],
     check: eachChoice(({ content }, exchange) => {
-      const hit = content && !exchange.dialect.rawText && markupIn(content, exchange.formats).think;
+      const hit = content && !exchange.dialect.rawText && markupIn(content, exchange).think;
       if (!hit) return undefined;
       const report = atText(content, hit.start, hit.end, `The content holds the tag ${quoted(hit.text)}.`);
       return { ...report, advice: parserAdvice("reasoning", content, exchange) };
@@ -48,11 +48,12 @@ export const LEAK_RULES: readonly Rule[] = [
     advice: "Check that the chat template and the end-of-turn tokens are this model's own.",
     culprit: "server",
     replaces: ["format/violated"],
-    check: eachChoice(({ content }, { dialect, request, formats }) => {
+    check: eachChoice(({ content }, exchange) => {
+      const { dialect, request } = exchange;
       const isAskedFor =
         request?.body.skip_special_tokens === false || request?.body.include_stop_str_in_output === true;
       if (!content || dialect.rawText || isAskedFor) return undefined;
-      const hit = markupIn(content, formats).tokens.find(({ text }) => !request?.lastUserText.includes(text));
+      const hit = markupIn(content, exchange).tokens.find(({ text }) => !request?.lastUserText.includes(text));
       return hit && atText(content, hit.start, hit.end, `The content holds the token ${quoted(hit.text)}.`);
     }),
   },
