@@ -1,8 +1,12 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
+import { routeThrough } from "../core/net/http";
 import { messageOf } from "../core/util/errors";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
+import { proxyAgentFor } from "./proxy";
+import { registerRecord } from "./record";
+import { registerReplay } from "./replay";
 import { registerSchema } from "./schema";
 import { registerSend } from "./send";
 import { EXIT, printFailure } from "./terminal";
@@ -20,6 +24,9 @@ registerInspect(program);
 registerSchema(program);
 registerParse(program);
 registerSend(program);
+registerRecord(program);
+registerReplay(program);
+routeThrough(proxyAgentFor);
 
 try {
   await program.parseAsync();

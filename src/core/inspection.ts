@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { Conversations } from "./conversation/conversations";
 import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
 import type { Formats } from "./parsers";
@@ -51,6 +52,7 @@ export class Inspection implements TraceSink {
   isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
+  private readonly conversations = new Conversations();
 
   constructor(private options: InspectionOptions = {}) {}
 
@@ -61,6 +63,7 @@ export class Inspection implements TraceSink {
       { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
       (exchange) => {
         this.equip(exchange);
+        exchange.turn = this.conversations.place(exchange);
         this.exchanges.push(exchange);
       },
     );

@@ -1,3 +1,4 @@
+import type { Turn } from "../conversation/conversations";
 import { isObject, nestsTooDeeply, parseJson } from "../json/values";
 import type { Formats } from "../parsers";
 import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
@@ -33,6 +34,8 @@ export class Exchange implements DeltaSink {
   tools: readonly ToolDefinition[];
   /** The user's own descriptions of model formats. */
   formats: Formats | undefined;
+  /** Its place in a conversation. Undefined without a Chat or Responses request. */
+  turn: Turn | undefined;
   response: ResponseHead | undefined;
   framing: Frame["framing"] | undefined;
   stream = false;

@@ -1,7 +1,7 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { parseJson } from "../json/values";
-import { decoderFor } from "../trace/decoder";
+import { decodedBody } from "../trace/decoder";
 import { headerValue } from "../trace/headers";
 import type { Header } from "../trace/types";
 import { messageOf, UserError } from "../util/errors";
@@ -74,9 +74,8 @@ export async function requestJson(
   const headers = headersFor(endpoint);
   try {
     const response = await httpRequest(url, headers, JSON.stringify(body), signal);
-    const decode = decoderFor(headersOf(response));
-    const bytes = await buffer(response);
-    return { status: response.statusCode ?? 0, json: parseJson(new TextDecoder().decode(decode?.(bytes) ?? bytes)) };
+    const json = parseJson(decodedBody(await buffer(response), headersOf(response)));
+    return { status: response.statusCode ?? 0, json };
   } catch (error) {
     throw new UserError(signal?.aborted ? `${url.host} did not answer in time.` : explainConnectionFailure(error, url));
   }

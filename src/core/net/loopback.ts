@@ -49,3 +49,9 @@ export function answerJson(response: ServerResponse, status: number, body: objec
 export function answerError(response: ServerResponse, status: number, message: string): void {
   answerJson(response, status, { error: { type: "deltascope_error", message: `Deltascope: ${message}` } });
 }
+
+/** Sends all that was written, then closes the connection with the body unfinished. */
+export function cut(response: ServerResponse): void {
+  if (response.headersSent) response.flushHeaders();
+  response.socket?.destroySoon();
+}

@@ -1,3 +1,4 @@
+import { format } from "jsonc-parser";
 import { JsonTree } from "../json/tree";
 
 export function promptBody(model: string, prompt: string): string {
@@ -22,4 +23,17 @@ export function withMember(body: string, name: string, value: unknown): string {
   }
   const inside = tree.node(0).start + 1;
   return `${body.slice(0, inside)}${JSON.stringify(name)}: ${json}${count > 1 ? "," : ""}${body.slice(inside)}`;
+}
+
+/** Lays out a body that came on one line. Only white space changes: a 64-bit seed would not survive being parsed. */
+export function laidOut(body: string): string {
+  if (body.trim().includes("\n")) return body;
+  // The library's own applyEdits copies the whole text for each edit.
+  let at = 0;
+  const pieces = format(body, undefined, { insertSpaces: true, tabSize: 2 }).map(({ offset, length, content }) => {
+    const kept = body.slice(at, offset);
+    at = offset + length;
+    return kept + content;
+  });
+  return `${pieces.join("")}${body.slice(at).trimEnd()}\n`;
 }

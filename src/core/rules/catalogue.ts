@@ -2,6 +2,7 @@ import { ARGS_RULES } from "./families/args";
 import { CHUNK_RULES } from "./families/chunk";
 import { FINISH_RULES } from "./families/finish";
 import { FORMAT_RULES } from "./families/format";
+import { HISTORY_RULES } from "./families/history";
 import { LEAK_RULES } from "./families/leak";
 import { LOGPROBS_RULES } from "./families/logprobs";
 import { REQUEST_RULES } from "./families/request";
@@ -27,5 +28,6 @@ export const RULES: readonly Rule[] = [
   FORMAT_RULES,
   RESPONSES_RULES,
   REQUEST_RULES,
+  HISTORY_RULES,
   TIMING_RULES,
 ].flat();

@@ -39,6 +39,11 @@ export function decoderFor(headers: readonly Header[]): Decoder | undefined {
   };
 }
 
+/** The text of a body that has come whole. */
+export function decodedBody(bytes: Buffer, headers: readonly Header[]): string {
+  return new TextDecoder().decode(decoderFor(headers)?.(bytes) ?? bytes);
+}
+
 function inflaterFor(coding: string, firstByte: number): Gunzip | BrotliDecompress {
   const options = { maxOutputLength: MAX_DECODED_BYTES, objectMode: false } as const;
   if (coding === "gzip") return new Gunzip(options);

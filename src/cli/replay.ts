@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import { Inspection } from "../core/inspection";
+import { UserError } from "../core/util/errors";
+import { counted } from "../core/util/words";
+import { traceFile } from "./input";
+import { portOption, printStatus, serveUntilStopped } from "./serving";
+import { printFailure } from "./terminal";
+
+export function registerReplay(program: Command): void {
+  program
+    .command("replay")
+    .description("serve a trace's answers again, with no model")
+    .argument("<file>", "a trace of any form; - is standard input")
+    .addOption(portOption())
+    .option("--pace", "wait between chunks as long as the server did")
+    .action(replay);
+}
+
+async function replay(file: string, { port, pace }: { port: number; pace?: boolean }): Promise<void> {
+  const { startReplay } = await import("../core/net/replay");
+  const inspection = new Inspection();
+  await inspection.loadFile(traceFile(file));
+  const { exchanges, error, skipped } = inspection;
+  if (exchanges.length === 0) throw new UserError(`${file}: ${error}`);
+  if (error !== undefined) printFailure(`${file}: ${error}`);
+  for (const { line, reason } of skipped) printStatus(line > 0 ? `Line ${line}: ${reason}` : reason);
+  if (pace && exchanges.every((exchange) => exchange.hasLost("times")))
+    printStatus("This trace has no times, so there is no pace to keep.");
+  const server = await startReplay(exchanges, {
+    port,
+    keepsPace: pace,
+    onServe: (index) => printStatus(`Serving exchange ${index + 1} of ${exchanges.length}.`),
+    onProblem: printFailure,
+  });
+  await serveUntilStopped(server, `Replaying ${counted(exchanges.length, "exchange")} from ${file}.`);
+}

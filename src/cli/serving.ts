@@ -1,0 +1,25 @@
+import { InvalidArgumentError, Option } from "commander";
+import type { LoopbackServer } from "../core/net/loopback";
+import { inert } from "../core/report/markup";
+
+export function portOption(): Option {
+  return new Option("--port <port>", "the port to listen on, at 127.0.0.1").argParser(port).default(0, "any free one");
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(text);
+}
+
+/** On standard error, so that standard output holds only reports. */
+export function printStatus(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}
+
+/** Says where to point the client, and serves until Ctrl+C or a `kill`. */
+export async function serveUntilStopped(server: LoopbackServer, activity: string): Promise<void> {
+  const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  printStatus(`${activity} Stop with Ctrl+C.\n\n  OPENAI_BASE_URL=${server.url}\n`);
+  await stopped;
+  await server.close();
+}

@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from "node:util";
+import { nestsTooDeeply, parseJson } from "../json/values";
+import { quoted } from "../util/words";
+import type { Entry, Said, SaidCall } from "./history";
+
+/** How a request's history differs from the answer that it continues. */
+export interface Change {
+  kind: "call-dropped" | "call-altered" | "arguments-altered" | "reasoning-dropped" | "reasoning-altered";
+  message: string;
+  /** The client had good reason, or most servers will not mind. */
+  isMild?: boolean;
+}
+
+/** The model's entries that open `entries`, as one. Responses spreads a turn over several. */
+export function echoIn(entries: readonly Entry[]): Said & { hasReasoning: boolean } {
+  const end = entries.findIndex(({ from }) => from !== "model");
+  const own = entries.slice(0, end < 0 ? undefined : end).filter((entry) => entry.from === "model");
+  return {
+    content: own.map(({ content }) => content).join(""),
+    reasoning: own.map(({ reasoning }) => reasoning).join(""),
+    hasReasoning: own.some(({ hasReasoning }) => hasReasoning),
+    calls: own.flatMap(({ calls }) => calls),
+  };
+}
+
+/** `added` is what a request's history holds from the answer's place on. */
+export function changesTo(said: Said, added: readonly Entry[]): Change[] {
+  const echo = echoIn(added);
+  const nextQuestion = added.findIndex(({ from }) => from === "user");
+  // Some clients send parallel calls back one by one, each followed by its result.
+  const turn = added.slice(0, nextQuestion < 0 ? undefined : nextQuestion);
+  const calls = turn.flatMap((entry) => (entry.from === "model" ? entry.calls : []));
+  const hasResults = turn.some(({ from }) => from === "tool");
+  // An example written into the prompt, or a retry with a nudge, is not this answer sent back.
+  const isSameAnswer =
+    hasResults || calls.length > 0 || (turn.length > 0 && folded(echo.content) === folded(said.content));
+  if (!isSameAnswer) return [];
+  const changes = callChanges(said.calls, calls);
+  // Once the user has spoken again, chat templates drop earlier reasoning themselves.
+  const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
+  return isMidTurn ? [...changes, ...reasoningChanges(said.reasoning, echo)] : changes;
+}
+
+/** Pairs calls by ever weaker likeness, since clients make up ids and servers repeat them. */
+function callChanges(said: readonly SaidCall[], sent: readonly SaidCall[]): Change[] {
+  const keys: ((call: SaidCall) => string)[] = [
+    (call) => `${call.id} ${call.name} ${folded(call.arguments)}`,
+    (call) => call.id,
+    (call) => `${call.name} ${folded(call.arguments)}`,
+    (call) => call.name,
+  ];
+  const partners = new Map<SaidCall, SaidCall>();
+  for (const keyOf of keys) {
+    const taken = new Set(partners.values());
+    const free = new Map<string, SaidCall[]>();
+    for (const call of sent.filter((call) => !taken.has(call)).reverse()) {
+      const key = keyOf(call);
+      if (key !== "" && !free.get(key)?.push(call)) free.set(key, [call]);
+    }
+    for (const call of said) {
+      const partner = partners.has(call) ? undefined : free.get(keyOf(call))?.pop();
+      if (partner) partners.set(call, partner);
+    }
+  }
+  return said.flatMap((call, position) => compareCall(call, position, partners.get(call)) ?? []);
+}
+
+function compareCall(said: SaidCall, position: number, sent: SaidCall | undefined): Change | undefined {
+  const call = `Call ${position} (${quoted(said.name)}) of the turn before`;
+  if (!sent) return { kind: "call-dropped", message: `${call} is not in this request's history.` };
+  if (sent.name !== said.name)
+    return { kind: "call-altered", message: `${call} is sent back as ${quoted(sent.name)}.` };
+  const [meant, got] = [said, sent].map((each) => parseJson(each.arguments.trim() || "{}"));
+  const isEqualJson = meant !== undefined && !nestsTooDeeply(meant) && isDeepStrictEqual(meant, got);
+  if (said.arguments !== sent.arguments && !isEqualJson) {
+    const message = `${call} had the arguments ${contrast(said.arguments, sent.arguments)}.`;
+    // Servers refuse a history with broken JSON in it, so a client does right to mend it.
+    const isRepair = typeof meant !== "object" && typeof got === "object";
+    return { kind: "arguments-altered", message, isMild: isRepair };
+  }
+  if (said.id === "" || said.id === sent.id) return undefined;
+  return { kind: "call-altered", message: `${call} had the id ${contrast(said.id, sent.id)}.`, isMild: true };
+}
+
+function reasoningChanges(said: string, echo: ReturnType<typeof echoIn>): Change[] {
+  const whole = folded(said);
+  if (whole === "" || folded(echo.content).includes(whole)) return [];
+  if (!echo.hasReasoning)
+    return [
+      {
+        kind: "reasoning-dropped",
+        message: "The calls of the turn before are sent back without the reasoning that led to them.",
+      },
+    ];
+  if (echo.reasoning === "" || folded(echo.reasoning) === whole) return [];
+  return [
+    { kind: "reasoning-altered", message: `The reasoning of the turn before was ${contrast(said, echo.reasoning)}.` },
+  ];
+}
+
+/** Clients trim text, join its parts and re-serialise JSON, all of which changes only white space. */
+export function folded(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
+/** Both texts, from shortly before where they part. */
+function contrast(said: string, sent: string): string {
+  let at = 0;
+  while (at < said.length && said[at] === sent[at]) at++;
+  const from = at > 40 ? at - 20 : 0;
+  const [before, after] = [said, sent].map((text) => quoted((from > 0 ? "…" : "") + text.slice(from)));
+  return `${before}, and is sent back with ${after}`;
+}

@@ -1,0 +1,52 @@
+import type { Change } from "../../conversation/changes";
+import type { Rule } from "../rule";
+
+/** Reports the first change of a kind, as one fault of the client is likely behind them all. */
+function rule(kind: Change["kind"], fields: Pick<Rule, "severity" | "summary" | "breaks" | "advice">): Rule {
+  return {
+    id: `history/${kind}`,
+    culprit: "request",
+    ...fields,
+    check({ turn }) {
+      const changes = turn?.changes.filter((change) => change.kind === kind) ?? [];
+      const shown = changes.find(({ isMild }) => !isMild) ?? changes[0];
+      if (!shown) return undefined;
+      const more = changes.length > 1 ? ` The like goes for ${changes.length - 1} more.` : "";
+      return { event: 0, message: shown.message + more, severity: shown.isMild ? "info" : undefined };
+    },
+  };
+}
+
+export const HISTORY_RULES: readonly Rule[] = [
+  rule("call-dropped", {
+    severity: "warning",
+    summary: "A call of the turn before is missing from the history",
+    breaks: "The model calls the tool again, or answers without its result.",
+    advice: "Send the assistant's message back with all its calls, and a result for each.",
+  }),
+  rule("call-altered", {
+    severity: "warning",
+    summary: "A call is sent back under another name or id",
+    breaks: "The model learns a tool that does not exist; some chat templates read the id.",
+    advice: "Send each call back as it came. Check that the client does not join a repeated name or id to itself.",
+  }),
+  rule("arguments-altered", {
+    severity: "warning",
+    summary: "A call is sent back with other arguments",
+    breaks: "The model sees a call that it did not make, and the server's prefix cache is missed.",
+    advice: "Join the fragments of each call by its index, and send that text back untouched.",
+  }),
+  rule("reasoning-dropped", {
+    severity: "info",
+    summary: "The reasoning is left out in the middle of a tool loop",
+    breaks: "Models that think between calls lose their plan, and some servers refuse the request.",
+    advice:
+      "Until the user speaks again, send reasoning back in the field or item that it came in, if the server takes it.",
+  }),
+  rule("reasoning-altered", {
+    severity: "warning",
+    summary: "The reasoning is sent back changed",
+    breaks: "The model goes on from thoughts that it did not have; signed reasoning is refused.",
+    advice: "Join all the reasoning deltas. A client that does not know the field may keep only the last.",
+  }),
+];
