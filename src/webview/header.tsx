@@ -3,7 +3,7 @@ import { duration, grouped } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
 import { host } from "./host";
-import { Button, Icon } from "./parts/controls";
+import { ActionButton, Button, Icon } from "./parts/controls";
 import { tab } from "./state";
 import type { Stepper } from "./stepper";
 
@@ -35,16 +35,15 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
         {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}
-        {!info.canCancel && (
-          <Button
-            label="Copy report"
-            title="A bug report in Markdown, without credentials"
-            onClick={() => host.copyReport(stepper.target)}
-          />
-        )}
         {info.canSave && !info.canCancel && (
           <Button label="Save…" title="Save as .llmtrace" onClick={() => host.save()} />
         )}
+        <ActionButton
+          icon="copy"
+          label="Copy report"
+          title="a bug report in Markdown, without credentials"
+          onClick={() => host.copyReport(stepper.target)}
+        />
       </div>
     </header>
   );

@@ -56,7 +56,7 @@ export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
                 key={event}
                 type="button"
                 tabIndex={-1}
-                class={`is-${channel}`}
+                class={`cell is-${channel}`}
                 title={`event ${grouped(event)} · +${duration(gap)}`}
                 onClick={() => show(event)}
               >

@@ -86,6 +86,19 @@ export class Workbench {
     await this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: item }).first().click();
   }
 
+  /** Answers a save dialog with a new file of the folder, and waits until it is written. */
+  async saveAs(title, name) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+    await this.quickInput.fill(join(this.folder, name));
+    await this.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await this.page.locator(".notification-list-item-message").getByText(`Saved ${name}`).waitFor();
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+  }
+
   /** The frame of the newest Deltascope panel that shows `selector`. */
   async panel(selector = ".app main") {
     for (let tries = 0; tries < 3000; tries++) {

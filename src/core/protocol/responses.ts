@@ -51,7 +51,8 @@ export class ResponsesProtocol implements Protocol {
     const [family, subject = "", action] = this.typeWords;
     const kind = PART_KINDS.get(subject);
     const isKnown = family === "response" && (kind !== undefined || STRUCTURAL.has(subject) || TERMINAL.has(subject));
-    if (!(isKnown && kind && action === "delta")) sink.note(type);
+    if (!(isKnown && kind && action === "delta"))
+      sink.note(family === "response" ? type.slice("response.".length) : type);
     if (!isKnown) return;
     sink.choice(0);
     this.checkOrder(type, asInteger(payload.sequence_number), sink);

@@ -94,12 +94,17 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Ju
     );
   }
   if (limit.state === "unknown" && !looksWhole) {
-    return unclear(`That fits, as ${holds}. But the trace cannot rule out a cut at the limit: ${limit.reason}.`);
+    return unclear(`That fits, but the trace cannot rule out a cut at the limit: ${limit.reason}.`);
   }
   const forced =
     firstFinish.meaning === "stop" && expected !== words.stop
       ? ", and `tool_choice` forced it, where either word passes"
       : "";
+  if (!announcesCalls)
+    return right(
+      firstFinish.said,
+      `That is right: ${limit.state === "unknown" ? "the output ends like a whole one" : limit.reason}.`,
+    );
   return right(
     firstFinish.said,
     `That is right: ${holds}${forced}${limit.state === "unknown" ? "" : `; ${limit.reason}`}.`,

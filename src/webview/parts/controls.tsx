@@ -24,6 +24,22 @@ export function Button({ label, ...rest }: ButtonProps): JSX.Element {
   );
 }
 
+/** Its label gives way to the icon alone where room is short. */
+export function ActionButton({ icon, label, title, ...rest }: ButtonProps & { icon: string }): JSX.Element {
+  return (
+    <button
+      type="button"
+      class="button action"
+      aria-label={label}
+      title={title ? `${label}: ${title}` : label}
+      {...rest}
+    >
+      <Icon name={icon} />
+      <span class="action-label">{label}</span>
+    </button>
+  );
+}
+
 export function LinkButton({ label, ...rest }: ButtonProps): JSX.Element {
   return (
     <button type="button" class="link" {...rest}>

@@ -48,10 +48,10 @@ function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper })
           <dl>
             <dt>Cause</dt>
             <dd class="sentence">{blame}.</dd>
-            <dt>Breaks</dt>
-            <dd>{breaks}</dd>
             <dt>Do</dt>
             <dd>{advice}</dd>
+            <dt>Breaks</dt>
+            <dd>{breaks}</dd>
           </dl>
         </div>
       )}

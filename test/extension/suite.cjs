@@ -1,0 +1,118 @@
+// Runs inside the extension host, started by @vscode/test-electron.
+const assert = require("node:assert/strict");
+const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join } = require("node:path");
+const { setTimeout } = require("node:timers/promises");
+const vscode = require("vscode");
+
+const extension = vscode.extensions.getExtension("deltascope.deltascope");
+const fault = (name) => vscode.Uri.file(join(__dirname, "..", "fixtures", "faults", name));
+const activeInput = () => vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+const problemsOf = (uri) =>
+  vscode.languages.getDiagnostics(uri).map(({ code, range }) => `${code} at line ${range.start.line + 1}`);
+
+async function eventually(actual, expected) {
+  for (let tries = 0; tries < 600 && JSON.stringify(actual()) !== JSON.stringify(expected); tries++)
+    await setTimeout(50);
+  assert.deepEqual(actual(), expected);
+}
+
+const TESTS = {
+  async "stays idle until it is used"() {
+    await setTimeout(1000);
+    assert.equal(extension.isActive, false);
+  },
+
+  async "opens .sse in the panel by default, with Problems entries that go when it closes"() {
+    const uri = fault("stop-at-max-tokens.sse");
+    await vscode.commands.executeCommand("vscode.open", uri);
+    await eventually(() => activeInput()?.viewType, "deltascope.trace");
+    const finishLine =
+      (await vscode.workspace.fs.readFile(uri))
+        .toString()
+        .split("\n")
+        .findIndex((line) => line.includes('"stop"')) + 1;
+    await eventually(() => problemsOf(uri), [`finish/stop-at-limit at line ${finishLine}`]);
+    await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+    await eventually(() => problemsOf(uri), []);
+  },
+
+  async "opens any other file only on request"() {
+    const uri = fault("arguments-as-object.json");
+    await vscode.commands.executeCommand("vscode.open", uri);
+    await eventually(() => activeInput() instanceof vscode.TabInputText, true);
+    await vscode.commands.executeCommand("deltascope.inspectFile", uri);
+    await eventually(() => activeInput()?.viewType, "deltascope.anyFile");
+    await eventually(() => problemsOf(uri), ["args/not-string at line 1"]);
+  },
+
+  async "checks a trace that is open as text, less the rules that the settings mute"() {
+    const uri = fault("chunk-broken-by-next.sse");
+    const settings = vscode.workspace.getConfiguration("deltascope");
+    await vscode.window.showTextDocument(uri);
+    await eventually(() => problemsOf(uri), ["transport/bad-json at line 7"]);
+    await settings.update("mutedRules", ["transport/*"], true);
+    try {
+      await eventually(() => problemsOf(uri), []);
+    } finally {
+      await settings.update("mutedRules", undefined, true);
+    }
+  },
+
+  async "puts the findings of a selection at its lines"() {
+    const stream = (await vscode.workspace.fs.readFile(fault("chunk-broken-by-next.sse"))).toString();
+    const document = await vscode.workspace.openTextDocument({ content: `Look:\n\n${stream}` });
+    const editor = await vscode.window.showTextDocument(document);
+    editor.selection = new vscode.Selection(2, 0, document.lineCount, 0);
+    await vscode.commands.executeCommand("deltascope.inspectSelection");
+    await eventually(() => problemsOf(document.uri), ["transport/bad-json at line 9"]);
+    await vscode.window.showTextDocument(document);
+    await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+  },
+
+  async "finds leaks of a format that the user has described"() {
+    const folder = mkdtempSync(join(tmpdir(), "deltascope-suite-"));
+    const [formats, trace] = ["acme.formats.json", "acme.json"].map((name) => join(folder, name));
+    const message = { role: "assistant", content: "<|plan|>hm<|/plan|>Hi." };
+    writeFileSync(
+      formats,
+      JSON.stringify({ reasoning: [{ name: "acme", think: { open: "<|plan|>", close: "<|/plan|>", start: "open" } }] }),
+    );
+    writeFileSync(trace, JSON.stringify({ choices: [{ index: 0, message, finish_reason: "stop" }] }));
+    const settings = vscode.workspace.getConfiguration("deltascope");
+    await settings.update("formatsFile", formats, true);
+    try {
+      await vscode.commands.executeCommand("deltascope.inspectFile", vscode.Uri.file(trace));
+      await eventually(() => problemsOf(vscode.Uri.file(trace)), ["leak/think-tags at line 1"]);
+    } finally {
+      await settings.update("formatsFile", undefined, true);
+      rmSync(folder, { recursive: true });
+    }
+  },
+
+  async "registers every command that it declares"() {
+    const registered = await vscode.commands.getCommands();
+    const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
+    assert.deepEqual(
+      declared.filter((command) => !registered.includes(command)),
+      [],
+    );
+  },
+};
+
+exports.run = async () => {
+  let failed = 0;
+  for (const [name, test] of Object.entries(TESTS)) {
+    try {
+      await test();
+      console.log(`ok      ${name}`);
+    } catch (error) {
+      failed++;
+      console.log(`FAILED  ${name}\n${error.stack}`);
+    }
+    await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+  }
+  console.log(`${Object.keys(TESTS).length - failed} passed, ${failed} failed`);
+  if (failed > 0) throw new Error(`${failed} failed`);
+};
