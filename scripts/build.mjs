@@ -21,6 +21,13 @@ await Promise.all([
     },
   }),
   build({ ...forNode, entryPoints: ["src/extension/main.ts"], outfile: "dist/extension.cjs", external: ["vscode"] }),
+  // The client libraries, which a worker thread loads on demand. Their errors are shown by name.
+  build({
+    ...forNode,
+    entryPoints: ["src/core/diagnose/clients/worker.ts"],
+    outfile: "dist/clients.cjs",
+    keepNames: true,
+  }),
   build({
     ...shared,
     entryPoints: [

@@ -1,3 +1,5 @@
+import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outcomes";
+import type { Tally } from "../core/diagnose/repeat";
 import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import type { Inspection } from "../core/inspection";
@@ -18,6 +20,12 @@ const VERDICT_STYLES: Readonly<Record<Verdict["status"], Style>> = {
   unclear: "gray",
   pending: "gray",
 };
+const CLIENT_STYLES: Readonly<Record<ClientOutcome["status"], Style>> = {
+  intact: "green",
+  differs: "red",
+  error: "red",
+  hangs: "red",
+};
 
 /** A label, and text whose further lines are indented so that none can pass for a line of the report. */
 export function labelled(style: Style, label: string, text: string): string {
@@ -35,6 +43,7 @@ export function humanReport(
       "\n",
     );
   });
+  if (options.tally) sections.push(tallyLines(options.tally).join("\n"));
   const skips = skipped.map(({ line, reason }) =>
     labelled("yellow", "skipped", line > 0 ? `line ${line}: ${reason}` : reason),
   );
@@ -58,7 +67,7 @@ function summary(exchange: Exchange): string {
     .join(" · ");
 }
 
-function exchangeLines(exchange: Exchange, { muted, parsed }: ReportOptions): string[] {
+function exchangeLines(exchange: Exchange, { muted, parsed, clients }: ReportOptions): string[] {
   const { choices } = exchange.answer;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
@@ -67,7 +76,31 @@ function exchangeLines(exchange: Exchange, { muted, parsed }: ReportOptions): st
     lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
   }
   const findings = findingsOf(exchange, muted);
-  return [...lines, ...(findings.length > 0 ? findings.flatMap(findingLines) : [paint("green", "  No findings.")])];
+  const found = findings.length > 0 ? findings.flatMap(findingLines) : [paint("green", "  No findings.")];
+  const ofClients = clients?.get(exchange);
+  return [...lines, ...found, ...(ofClients ? clientLines(ofClients) : [])];
+}
+
+function clientLines({ outcomes, notes }: ClientReport): string[] {
+  return [
+    ...outcomes.map(({ client, version, provider, call, status, summary }) =>
+      labelled(
+        CLIENT_STYLES[status],
+        "client",
+        `${client} ${version}${provider ? ` with ${provider}` : ""}, ${call}\n${summary}`,
+      ),
+    ),
+    ...notes.map((note) => labelled("gray", "clients", note)),
+  ];
+}
+
+function tallyLines({ summary, total, rows }: Tally): string[] {
+  return [
+    paint("bold", summary),
+    ...rows.map((row) =>
+      labelled(SEVERITY_STYLES[row.severity], `${row.count} of ${total}`, `${row.rule}: ${row.summary}`),
+    ),
+  ];
 }
 
 function choiceLines(choice: Choice, exchange: Exchange, heading: string): string[] {

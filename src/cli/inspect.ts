@@ -18,7 +18,8 @@ export function registerInspect(program: Command): void {
     .command("inspect")
     .description("assemble and check traces")
     .argument("<file...>", "traces, or folders of them; - is standard input")
-    .option("--request <file>", "the request body (default: NAME.request.json beside each trace)");
+    .option("--request <file>", "the request body (default: NAME.request.json beside each trace)")
+    .option("--clients", "show what the openai and Vercel AI SDK libraries make of each answer");
   withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
     const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);

@@ -2,9 +2,12 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { routeThrough } from "../core/net/http";
 import { messageOf } from "../core/util/errors";
+import { registerCompare } from "./compare";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
+import { registerProbe } from "./probe";
 import { proxyAgentFor } from "./proxy";
+import { registerRaw } from "./raw";
 import { registerRecord } from "./record";
 import { registerReplay } from "./replay";
 import { registerSchema } from "./schema";
@@ -26,6 +29,9 @@ registerParse(program);
 registerSend(program);
 registerRecord(program);
 registerReplay(program);
+registerCompare(program);
+registerProbe(program);
+registerRaw(program);
 routeThrough(proxyAgentFor);
 
 try {

@@ -1,4 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { type ClientReport, clientOutcomes } from "../core/diagnose/clients/outcomes";
+import { Sandbox } from "../core/diagnose/clients/sandbox";
+import { tallyOf } from "../core/diagnose/repeat";
 import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import { Reparse } from "../core/exchange/reparse";
@@ -11,12 +14,13 @@ import { RULES } from "../core/rules/catalogue";
 import { findingsOf, matchesRule } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import { type Finding, SEVERITIES, type Severity } from "../core/rules/rule";
+import { UserError } from "../core/util/errors";
 import { humanReport } from "./human-report";
 import { positiveInteger } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
 import { EXIT, print, printFailure, printJson, raiseExitStatus } from "./terminal";
 
-const FORMATS = ["text", "json", "markdown", "junit"] as const;
+export const FORMATS = ["text", "json", "markdown", "junit"] as const;
 
 export interface ReportFlags extends ParserFlags {
   format: (typeof FORMATS)[number];
@@ -24,6 +28,8 @@ export interface ReportFlags extends ParserFlags {
   mute?: string[];
   omitPrompt?: boolean;
   contextLength?: number;
+  clients?: boolean;
+  repeat?: number;
 }
 
 /** The flags of every command that inspects an answer. */
@@ -41,7 +47,7 @@ export function withReportFlags(command: Command): Command {
     .option("--omit-prompt", "leave the prompt's words out of a markdown report");
 }
 
-function addRules(text: string, earlier: string[] = []): string[] {
+export function addRules(text: string, earlier: string[] = []): string[] {
   const patterns = text.split(",").map((pattern) => pattern.trim());
   const unknown = patterns.find((pattern) => !RULES.some((rule) => matchesRule(pattern, rule)));
   if (unknown !== undefined) throw new InvalidArgumentError(`There is no rule ${JSON.stringify(unknown)}.`);
@@ -51,6 +57,7 @@ function addRules(text: string, earlier: string[] = []): string[] {
 /** Prints inspections as the flags ask, and sets the exit status. */
 export class Reporter {
   private readonly suites: TestSuite[] = [];
+  private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
 
   private constructor(
     private readonly flags: ReportFlags,
@@ -60,12 +67,14 @@ export class Reporter {
   /** Refuses bad flags before any work is done. */
   static async from(flags: ReportFlags): Promise<Reporter> {
     const files = await readParserFiles(flags);
+    if (flags.clients && flags.format !== "text" && flags.format !== "json")
+      throw new UserError("--clients is shown only as text or JSON.");
     createParser({ reasoning: flags.reasoningParser, tool: flags.toolParser }, files, () => {});
     return new Reporter(flags, { ...files, contextLength: flags.contextLength });
   }
 
   async report(file: string, inspection: Inspection): Promise<void> {
-    const { format, mute: muted, omitPrompt } = this.flags;
+    const { format, mute: muted, omitPrompt, repeat = 1 } = this.flags;
     const { error, exchanges } = inspection;
     if (format === "junit") this.suites.push({ name: file, cases: this.testCases(inspection) });
     else if (format === "markdown") {
@@ -74,7 +83,8 @@ export class Reporter {
         print(await markdownReport(title, exchange, { muted, omitsPrompt: omitPrompt }));
       }
     } else {
-      const options = { muted, parsed: await this.parse(exchanges) };
+      const tally = repeat > 1 ? tallyOf(exchanges, muted) : undefined;
+      const options = { muted, tally, parsed: await this.parse(exchanges), clients: await this.runClients(exchanges) };
       if (format === "json") printJson(jsonReport(file, inspection, options));
       else if (exchanges.length > 0) print(humanReport(file, inspection, options));
     }
@@ -100,6 +110,12 @@ export class Reporter {
       if (choice) parsed.set(exchange, (await new Reparse(exchange, choice).catchUp()).answer.choices);
     }
     return parsed;
+  }
+
+  private async runClients(exchanges: readonly Exchange[]): Promise<Map<Exchange, ClientReport>> {
+    const reports = new Map<Exchange, ClientReport>();
+    if (this.flags.clients) for (const each of exchanges) reports.set(each, await clientOutcomes(each, this.sandbox));
+    return reports;
   }
 
   private testCases({ exchanges, error }: Inspection): TestCase[] {

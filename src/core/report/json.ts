@@ -1,3 +1,5 @@
+import type { ClientReport } from "../diagnose/clients/outcomes";
+import type { Tally } from "../diagnose/repeat";
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import type { Inspection } from "../inspection";
@@ -10,16 +12,27 @@ export interface ReportOptions {
   muted?: Muted;
   /** Our own parse of an exchange's text, where parsers were chosen. */
   parsed?: ReadonlyMap<Exchange, Choice[]>;
+  /** What client libraries make of an exchange, where that was asked. */
+  clients?: ReadonlyMap<Exchange, ClientReport>;
+  /** How often each finding occurs, where one request was repeated. */
+  tally?: Tally;
 }
 
 /** The `--json` form of `inspect` and `send`. Its fields are a contract: see docs/command-line.md. */
 export function jsonReport(file: string, inspection: Inspection, options: ReportOptions): object {
   const { error, exchanges, form, skipped } = inspection;
   if (error !== undefined && exchanges.length === 0) return { file, error };
-  return { file, error, form, skipped, exchanges: exchanges.map((exchange) => exchangeJson(exchange, options)) };
+  return {
+    file,
+    error,
+    form,
+    skipped,
+    exchanges: exchanges.map((exchange) => exchangeJson(exchange, options)),
+    tally: options.tally,
+  };
 }
 
-function exchangeJson(exchange: Exchange, { muted, parsed }: ReportOptions): object {
+function exchangeJson(exchange: Exchange, { muted, parsed, clients }: ReportOptions): object {
   const { dialect, answer, lastUsage, request } = exchange;
   return {
     api: dialect.api,
@@ -36,6 +49,7 @@ function exchangeJson(exchange: Exchange, { muted, parsed }: ReportOptions): obj
     }),
     verdicts: answer.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
     findings: findingsOf(exchange, muted).map((finding) => findingJson(finding, exchange)),
+    clients: clients?.get(exchange),
   };
 }
 

@@ -1,0 +1,62 @@
+import type { Command } from "commander";
+import { type Comparison, compare, compareStreaming, type Side } from "../core/diagnose/compare/compare";
+import { inert } from "../core/report/markup";
+import { UserError } from "../core/util/errors";
+import { counted, duration } from "../core/util/words";
+import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
+import { labelled } from "./human-report";
+import { readRequestInput } from "./input";
+import { PICK_HELP, pickExchange } from "./pick";
+import { rowLines } from "./rows";
+import { EXIT, paint, print, printJson, raiseExitStatus } from "./terminal";
+
+interface CompareFlags extends Partial<ConnectionFlags> {
+  json?: boolean;
+}
+
+export function registerCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("show where two answers part")
+    .argument("<a>", PICK_HELP)
+    .argument("[b]", "the trace to compare it with")
+    .option("--json", "print one JSON object")
+    .option("--url <base>", `${URL_HELP}: <a> is then a request body, sent streamed and unary at temperature 0`);
+  withConnectionFlags(command).action(async (a: string, b: string | undefined, flags: CompareFlags) => {
+    const comparison = await comparisonFor(a, b, flags);
+    const [nameA, nameB] = b === undefined ? ["streamed", "unary"] : [a, b];
+    if (flags.json) printJson({ ...comparison, a: { file: a, ...comparison.a }, b: { file: b ?? a, ...comparison.b } });
+    else print(comparisonLines(comparison, nameA, nameB).join("\n"));
+    raiseExitStatus(comparison.same ? EXIT.clean : EXIT.findings);
+  });
+}
+
+async function comparisonFor(a: string, b: string | undefined, { url, ...flags }: CompareFlags): Promise<Comparison> {
+  if (url === undefined && b !== undefined) return compare(await pickExchange(a), await pickExchange(b));
+  if (url === undefined || b !== undefined) throw new UserError("Give two traces, or one request body and --url.");
+  const body = await readRequestInput(a);
+  return withConnection({ ...flags, url }, body, (connection) => compareStreaming(connection, body));
+}
+
+function comparisonLines({ a, b, rows, summary, explanation }: Comparison, nameA: string, nameB: string): string[] {
+  return [
+    ...sideLines("A", nameA, a),
+    ...sideLines("B", nameB, b),
+    "",
+    ...rowLines(rows, "A", "B"),
+    "",
+    paint("bold", summary),
+    ...(explanation === "" ? [] : [inert(explanation)]),
+  ];
+}
+
+function sideLines(letter: string, name: string, { api, stream, events, timing, faults }: Side): string[] {
+  const facts = [
+    `${api}, ${stream ? counted(events, "event") : "unary"}`,
+    timing?.firstToken !== undefined && `first token ${duration(timing.firstToken)}`,
+    timing && `total ${duration(timing.total)}`,
+    timing?.tokensPerSecond !== undefined && `${timing.tokensPerSecond.toFixed(0)} tok/s`,
+  ];
+  const heading = `${paint("bold", `${letter}: ${name}`)}  ${paint("gray", facts.filter(Boolean).join(" · "))}`;
+  return faults.length > 0 ? [heading, labelled("yellow", "findings", faults.join(", "))] : [heading];
+}

@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import type { Connection } from "../core/diagnose/connection";
+import { Inspection, type InspectionOptions } from "../core/inspection";
+import { baseUrl, type Endpoint } from "../core/net/endpoint";
+import { askContextLength } from "../core/net/models";
+import { LiveTrace } from "../core/trace/live";
+import { TraceWriter } from "../core/trace/writer";
+import { UserError } from "../core/util/errors";
+import { printFailure } from "./terminal";
+
+export const URL_HELP = "the base URL, such as http://localhost:8000/v1";
+
+export interface ConnectionFlags {
+  url: string;
+  out?: string;
+  keyEnv?: string;
+}
+
+/** The flags that go with `--url`. */
+export function withConnectionFlags(command: Command): Command {
+  return command
+    .option("--key-env <name>", "the environment variable that holds the API key")
+    .option("--out <file>", "store the exchanges in a new .llmtrace");
+}
+
+/** Runs a job that sends requests for the model of `body`. The first Ctrl+C cancels it. */
+export async function withConnection<Result>(
+  flags: ConnectionFlags,
+  body: string,
+  job: (connection: Connection) => Promise<Result>,
+  options?: InspectionOptions,
+): Promise<Result> {
+  const endpoint = endpointFrom(flags);
+  const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
+  const contextLength = await askContextLength(endpoint, body);
+  const inspection = new Inspection(options);
+  const trace = new LiveTrace(inspection, writer);
+  const cancel = new AbortController();
+  process.once("SIGINT", () => cancel.abort(new UserError("Cancelled.")));
+  try {
+    return await job({ endpoint, trace, exchanges: inspection.exchanges, contextLength, signal: cancel.signal });
+  } finally {
+    writer?.close();
+    if (writer?.failure) printFailure(writer.failure);
+  }
+}
+
+export function endpointFrom({ url, keyEnv }: ConnectionFlags): Endpoint {
+  baseUrl(url);
+  if (keyEnv === undefined) return { url };
+  const key = process.env[keyEnv]?.trim();
+  if (key) return { url, key };
+  // A key pasted in place of the name must not be echoed.
+  const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
+  throw new UserError(`The environment variable ${name} is not set.`);
+}

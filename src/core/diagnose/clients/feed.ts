@@ -1,0 +1,63 @@
+import type { Exchange } from "../../exchange/exchange";
+import { recordedAnswer } from "../../net/replay/answer";
+import { endsInsideFrame } from "../../rules/wholeness";
+import { headerValue } from "../../trace/headers";
+import { windowed } from "../../trace/sources";
+import type { Message } from "../message";
+import type { Feed } from "./types";
+
+/** The answer as a client would have met it: as sent where the trace keeps that, and else framed anew. */
+export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> {
+  const { dialect, request, response, tools, ending } = exchange;
+  const hasFraming = !exchange.hasLost("framing");
+  const pieces = await (hasFraming ? asSent(exchange) : reframed(exchange));
+  const contentType = hasFraming ? headerValue(response?.headers ?? [], "content-type") : undefined;
+  return {
+    api: dialect.api,
+    stream: request && hasFraming ? request.stream : exchange.stream,
+    status: response?.status ?? (isBareError(exchange) ? 500 : 200),
+    contentType: contentType ?? (exchange.stream ? "text/event-stream" : "application/json"),
+    pieces,
+    isCut: ending?.outcome === "failed",
+    request: request?.body ?? {},
+    toolNames: (tools.length > 0 ? tools : meant.toolCalls).map(({ name }) => name),
+  };
+}
+
+/** Where the feed may not be what a client really met. */
+export function caveatsOf(exchange: Exchange): string[] {
+  const caveats: [applies: boolean, sentence: string][] = [
+    [
+      exchange.hasLost("envelope") || exchange.hasLost("events") || exchange.isExcerpt,
+      "The trace leaves out some of the answer, so a library may fail on what is only missing here.",
+    ],
+    [isBareError(exchange), "The trace keeps no HTTP status, so the error was served with 500."],
+    [exchange.answer.choiceCount > 1, "Only the first choice is compared."],
+  ];
+  return caveats.flatMap(([applies, sentence]) => (applies ? sentence : []));
+}
+
+async function asSent(exchange: Exchange): Promise<string[]> {
+  const { frames } = exchange;
+  const body = windowed(exchange.body);
+  const pieces: string[] = [];
+  for (let event = 1; event <= frames.count; event++) {
+    const { offset, length } = frames.position(event);
+    const text = (await body.read(offset, length)).toString().replace(/\r?\n$/, "");
+    // No blank line ever came to end an event that broke off.
+    pieces.push(event === frames.count && endsInsideFrame(exchange) ? text : `${text}\n\n`);
+  }
+  return pieces;
+}
+
+/** The end marker, where one is added, is no event of the trace: it goes with the last. */
+async function reframed(exchange: Exchange): Promise<string[]> {
+  const pieces: string[] = [];
+  for await (const { bytes } of (await recordedAnswer(exchange)).chunks) pieces.push(bytes.toString());
+  pieces.push(pieces.splice(exchange.frames.count - 1).join(""));
+  return pieces;
+}
+
+function isBareError({ response, stream, flaws, answer }: Exchange): boolean {
+  return !response && !stream && flaws.has("server-error") && answer.choiceCount === 0;
+}

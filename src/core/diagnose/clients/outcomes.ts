@@ -1,0 +1,95 @@
+import type { Exchange } from "../../exchange/exchange";
+import { recoveredCalls } from "../../rules/recovery";
+import { clipped, counted } from "../../util/words";
+import { bounded, describeRow, isDifferent, messageRows, type Row } from "../compare/rows";
+import { type Message, messageIn, type Preview, previewOf } from "../message";
+import { oversize } from "../size";
+import { caveatsOf, feedOf } from "./feed";
+import { type Library, librariesFor } from "./libraries";
+import type { Sandbox, Stall } from "./sandbox";
+import type { ClientError, Result } from "./types";
+
+interface Judgement {
+  /** `intact` is about content and calls: the libraries do not promise to keep reasoning. */
+  status: "intact" | "differs" | "error" | "hangs";
+  summary: string;
+  /** Where it threw, reported its error or got stuck. */
+  event?: number;
+  error?: ClientError;
+  returned?: Preview & { finishReason?: string };
+  /** `a` is what was meant, and `b` what the library returned. */
+  differences: Row[];
+}
+
+export type ClientOutcome = Library & Judgement;
+
+export interface ClientReport {
+  /** The first choice, with its calls as recovered where they needed that. */
+  meant: Preview;
+  /** Empty if the libraries could not be run, which a note then explains. */
+  outcomes: ClientOutcome[];
+  notes: string[];
+}
+
+/** What the real client libraries make of an answer. Nothing touches the network. Rejects if it is cancelled. */
+export async function clientOutcomes(
+  exchange: Exchange,
+  sandbox: Sandbox,
+  signal?: AbortSignal,
+): Promise<ClientReport> {
+  const meant = meantBy(exchange);
+  const obstacle = obstacleIn(exchange);
+  if (obstacle) return { meant: previewOf(meant), outcomes: [], notes: [obstacle] };
+  const feed = await feedOf(exchange, meant);
+  const outcomes: ClientOutcome[] = [];
+  for (const library of librariesFor(feed)) {
+    const result = await sandbox.run({ client: library.client, feed }, signal);
+    outcomes.push({ ...library, ...judge(result, meant, exchange) });
+  }
+  return { meant: previewOf(meant), outcomes, notes: caveatsOf(exchange) };
+}
+
+function obstacleIn(exchange: Exchange): string | undefined {
+  const { isRawModelText, ending, response, frames } = exchange;
+  if (isRawModelText) return "This is text that a model wrote, and no answer that a client could read.";
+  if (!ending) return "The answer is still arriving.";
+  return !response && frames.count === 0 ? "No answer came." : oversize(exchange);
+}
+
+function meantBy(exchange: Exchange): Message {
+  const [choice] = exchange.answer.choices;
+  const message = messageIn(choice);
+  return { ...message, toolCalls: (choice && recoveredCalls(choice, exchange)) ?? message.toolCalls };
+}
+
+function judge(result: Result | Stall, meant: Message, { stream, frames }: Exchange): Judgement {
+  const at = (event: number): string =>
+    !stream || event === 0 ? "" : event < frames.count ? ` at event ${event}` : ` at the last event (${event})`;
+  if ("stalledAt" in result) {
+    const event = result.stalledAt;
+    return { status: "hangs", summary: `It gets stuck${at(event)}, and was stopped.`, event, differences: [] };
+  }
+  const { message, finishReason, error } = result;
+  const rows = message ? messageRows(meant, message).filter(isDifferent) : [];
+  const shown = {
+    returned: message && { ...previewOf(message), finishReason: finishReason && clipped(finishReason, 40) },
+    differences: bounded(rows),
+  };
+  const loss = message && describeLoss(rows, meant, message);
+  if (error) {
+    const verb = error.isThrown ? "throws" : "reports";
+    const summary = `${loss ? `${loss} ` : ""}It ${verb} ${error.name}${at(error.event)}: ${clipped(error.message, 300)}`;
+    return { status: "error", summary, event: error.event, error, ...shown };
+  }
+  if (loss) return { status: "differs", summary: `${loss} It raises no error.`, ...shown };
+  const summary = `It returns what was meant${rows.length > 0 ? ", but for the reasoning" : ""}.`;
+  return { status: "intact", summary, ...shown };
+}
+
+function describeLoss(differences: readonly Row[], meant: Message, returned: Message): string | undefined {
+  const [wanted, got] = [meant.toolCalls.length, returned.toolCalls.length];
+  if (got < wanted) return wanted === 1 ? "It drops the call." : `It returns ${got} of the ${wanted} calls.`;
+  if (got > wanted) return `It returns ${counted(got, "call")} in place of ${wanted}.`;
+  const first = differences.find(({ part }) => part !== "reasoning");
+  return first && `It changes the ${describeRow(first, "what was meant", "its result")}.`;
+}

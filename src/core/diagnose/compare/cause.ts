@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Exchange } from "../../exchange/exchange";
+import { isCut, isTruncated } from "../../rules/wholeness";
+import { clipped } from "../../util/words";
+import { failureOf } from "../connection";
+import type { Row } from "./rows";
+
+/** Members of a request that change how an answer is delivered, and not what it says. */
+const DELIVERY = new Set(["stream", "stream_options", "logprobs", "top_logprobs", "return_token_ids", "user"]);
+
+export interface Cause {
+  cause: "none" | "request" | "sampling" | "server" | "unknown";
+  explanation: string;
+}
+
+const because = (cause: Cause["cause"], explanation: string): Cause => ({ cause, explanation });
+
+/** What explains the differences. The server is named only where sampling cannot have made them. */
+export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): Cause {
+  if (differences.length === 0) return because("none", "");
+  if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
+    return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
+  const members = differingMembers(a, b);
+  if (members.length > 0) return because("request", `The requests differ in ${clipped(members.join(", "), 200)}.`);
+  if (haveSameTokens(a, b))
+    return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
+
+  const ofOutput = differences.filter(({ part }) => part !== "finish" && part !== "usage");
+  const isPinned = [a, b].every(({ request }) => request?.body.temperature === 0);
+  // Hidden reasoning, or other tokens for the same text, change the count alone.
+  if (ofOutput.length === 0 && differences.some(({ label }) => label !== "completion tokens")) {
+    const proviso = a.request && b.request ? "" : ", unless the requests differed";
+    return because("server", `The output is the same, so look at the server or a gateway${proviso}.`);
+  }
+  if (isPinned && haveSameCount(a, b) && ofOutput.every(isOneSided)) {
+    const evidence = "Sampling was pinned and the token counts agree, yet one side has output that the other lacks";
+    return because("server", `${evidence}: look at the server's parser or a gateway.`);
+  }
+  return because(
+    "sampling",
+    isPinned
+      ? "Sampling may explain this: even at temperature 0, batching and caching can change a token, and all after it."
+      : "Sampling may explain this: the two are not known to have run at temperature 0.",
+  );
+}
+
+function differingMembers({ request: a }: Exchange, { request: b }: Exchange): string[] {
+  if (!a || !b) return [];
+  return Object.keys({ ...a.body, ...b.body }).filter(
+    (name) => !DELIVERY.has(name) && !isDeepStrictEqual(a.body[name] ?? null, b.body[name] ?? null),
+  );
+}
+
+/** Logprobs may leave out reasoning and calls, so they prove nothing unless they cover all that was counted. */
+function haveSameTokens(a: Exchange, b: Exchange): boolean {
+  const [left, right] = [a, b].map(({ answer, lastUsage }) => {
+    const log = answer.choiceCount === 1 ? answer.choices[0]?.tokenLog : undefined;
+    return log && log.scored > 0 && log.scored + 1 >= (lastUsage?.completion ?? Infinity)
+      ? log.bytes.view()
+      : undefined;
+  });
+  return left !== undefined && isDeepStrictEqual(left, right);
+}
+
+/** Two answers cut at one limit have the same count whatever they say. */
+function haveSameCount(a: Exchange, b: Exchange): boolean {
+  const count = a.lastUsage?.completion;
+  const wasCut = (side: Exchange): boolean => side.answer.choices.some((choice) => isCut(choice, side));
+  return count !== undefined && count === b.lastUsage?.completion && !wasCut(a) && !wasCut(b);
+}
+
+/** Something was dropped or added, where another sample would have put other words. */
+function isOneSided({ a, b }: Row): boolean {
+  return a.text.trim() === "" || b.text.trim() === "";
+}

@@ -1,0 +1,67 @@
+import type { Exchange } from "../../exchange/exchange";
+import type { Api } from "../../protocol/deltas";
+import type { Muted } from "../../rules/findings";
+import { type Timing, timingOf } from "../../view/timing";
+import { ask, type Connection } from "../connection";
+import { faultsOf, rulesOf } from "../faults";
+import { pinned, withStreaming } from "../requests";
+import { type Cause, causeOf } from "./cause";
+import { exchangeRows } from "./exchange-rows";
+import { bounded, describeRow, isDifferent, type Row } from "./rows";
+
+export interface Side {
+  api: Api;
+  stream: boolean;
+  events: number;
+  timing?: Timing;
+  /** The rules of its errors and warnings. */
+  faults: string[];
+}
+
+export interface Comparison extends Cause {
+  same: boolean;
+  /** Where the two first part. */
+  summary: string;
+  a: Side;
+  b: Side;
+  rows: Row[];
+  differenceCount: number;
+}
+
+/** Where two answers part, ids and chunking aside. */
+export function compare(a: Exchange, b: Exchange, muted?: Muted): Comparison {
+  const rows = exchangeRows(a, b);
+  const differences = rows.filter(isDifferent);
+  const [first] = differences;
+  return {
+    same: !first,
+    summary: first ? `They first part in ${describeRow(first, "A", "B")}.` : "The two answers say the same.",
+    ...causeOf(a, b, differences),
+    a: sideOf(a, muted),
+    b: sideOf(b, muted),
+    rows: bounded(rows),
+    differenceCount: differences.length,
+  };
+}
+
+/** Sends a request streamed (A) and then unary (B), at temperature 0. Rejects if it is cancelled. */
+export async function compareStreaming(
+  connection: Connection,
+  body: string,
+  muted?: Muted,
+): Promise<Comparison & { exchanges: [a: number, b: number] }> {
+  const send = async (stream: boolean): ReturnType<typeof ask> => {
+    connection.onProgress?.({ done: stream ? 0 : 1, total: 2, label: stream ? "Streamed" : "Unary" });
+    const sent = await ask(connection, withStreaming(pinned(body), stream));
+    connection.signal?.throwIfAborted();
+    return sent;
+  };
+  const [a, b] = [await send(true), await send(false)];
+  return { ...compare(a.exchange, b.exchange, muted), exchanges: [a.index, b.index] };
+}
+
+function sideOf(exchange: Exchange, muted?: Muted): Side {
+  const { dialect, stream, frames } = exchange;
+  const faults = rulesOf(faultsOf(exchange, muted));
+  return { api: dialect.api, stream, events: frames.count, timing: timingOf(exchange), faults };
+}

@@ -1,0 +1,71 @@
+import type { Choice } from "../../exchange/choice";
+import type { Exchange } from "../../exchange/exchange";
+import { failureOf } from "../connection";
+import { messageIn } from "../message";
+import { type Excerpt, messageRows, type Row, textRow, valueRow } from "./rows";
+
+/** All that two exchanges answer, part by part, with the event on each side. */
+export function exchangeRows(a: Exchange, b: Exchange): Row[] {
+  const indexes = new Set([...a.answer.choices, ...b.answer.choices].map(({ index }) => index));
+  const ofChoices = [...indexes]
+    .sort((left, right) => left - right)
+    .flatMap((choice) =>
+      choiceRows(a, b, choice).map((row) => ({
+        ...row,
+        choice,
+        label: indexes.size > 1 ? `choice ${choice} ${row.label}` : row.label,
+      })),
+    );
+  const ofUsage = (["prompt", "completion"] as const).map((count) =>
+    valueRow("usage", `${count} tokens`, a.lastUsage?.[count]?.toString(), b.lastUsage?.[count]?.toString()),
+  );
+  const rows = [...textRow("error", failureOf(a) ?? "", failureOf(b) ?? ""), ...ofChoices, ...ofUsage];
+  for (const row of rows) {
+    row.a.event = eventOf(row, row.a, a);
+    row.b.event = eventOf(row, row.b, b);
+  }
+  return rows;
+}
+
+function choiceRows(a: Exchange, b: Exchange, index: number): Row[] {
+  const [left, right] = [a.answer.findChoice(index), b.answer.findChoice(index)];
+  const refusal = (choice: Choice | undefined): string => choice?.refusal?.text.toString() ?? "";
+  const finish = valueRow("finish", "finish", finishOf(left, a), finishOf(right, b));
+  if (finish.status === "different" && a.dialect !== b.dialect && meaningOf(left, a) === meaningOf(right, b))
+    finish.status = "equivalent";
+  return [
+    ...messageRows(messageIn(left), messageIn(right)),
+    ...textRow("refusal", refusal(left), refusal(right)),
+    finish,
+  ];
+}
+
+function finishOf(choice: Choice | undefined, exchange: Exchange): string | undefined {
+  return choice?.lastFinish?.said ?? (exchange.hasLost("envelope") || exchange.hasLost("ending") ? undefined : "");
+}
+
+/** In the terms of chat, so that answers of different APIs can be compared. */
+function meaningOf(choice: Choice | undefined, { dialect }: Exchange): string | undefined {
+  const meaning = choice?.lastFinish?.meaning;
+  return meaning === "stop" && choice?.calls.length && !dialect.announcesCalls ? "tool_calls" : meaning;
+}
+
+function eventOf({ part, choice: index = -1, call = -1 }: Row, at: Excerpt, exchange: Exchange): number | undefined {
+  const choice = exchange.answer.findChoice(index);
+  switch (part) {
+    case "error":
+      return exchange.flaws.get("server-error")?.event;
+    case "usage":
+      return exchange.lastUsage?.event;
+    case "finish":
+      return (choice?.flaws.get("finish-repeated") ?? choice?.firstFinish)?.event;
+    case "call":
+      return choice?.calls[call]?.event;
+    case "arguments": {
+      const owner = choice?.calls[call];
+      return owner?.args.deltaCount ? owner.args.eventHolding(at.offset) : owner?.event;
+    }
+    default:
+      return choice?.[part]?.eventHolding(at.offset);
+  }
+}

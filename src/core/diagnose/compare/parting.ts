@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from "node:util";
+import { nestsTooDeeply, parseJson } from "../../json/values";
+
+/** The offset in each of two texts at which they first say something different. */
+export type Parting = [a: number, b: number];
+
+/** Undefined if the texts differ only in the white space around them, which parsers trim as they like. */
+export function textParting(a: string, b: string): Parting | undefined {
+  const [left, right] = [a.trim(), b.trim()];
+  if (left === right) return undefined;
+  let same = 0;
+  while (left.charCodeAt(same) === right.charCodeAt(same)) same++;
+  return [same + a.length - a.trimStart().length, same + b.length - b.trimStart().length];
+}
+
+/** Undefined if the texts are one JSON value, however it is spaced, escaped or ordered. Broken JSON is welcome. */
+export function jsonParting(a: string, b: string): Parting | undefined {
+  const [left, right] = [new JsonCursor(a), new JsonCursor(b)];
+  for (let unit = left.next(); unit === right.next(); unit = left.next()) {
+    if (unit === "") return undefined;
+  }
+  return isSameValue(a, b) ? undefined : [left.start, right.start];
+}
+
+function isSameValue(a: string, b: string): boolean {
+  const value = parseJson(a);
+  if (value === undefined || nestsTooDeeply(value) || !isDeepStrictEqual(value, parseJson(b))) return false;
+  // Parsing rounds long numbers, and a server that does the same has changed them.
+  const longNumbers = (text: string): string => String(text.match(/\d{16,}/g)?.sort());
+  return longNumbers(a) === longNumbers(b);
+}
+
+/** Reads JSON text a character at a time, less its spacing, with each escape in one spelling. */
+class JsonCursor {
+  /** Where the character last read begins. */
+  start = 0;
+  private at = 0;
+  private inString = false;
+
+  constructor(private readonly text: string) {}
+
+  /** Empty at the end. */
+  next(): string {
+    const { text } = this;
+    while (!this.inString && this.at < text.length && " \t\n\r".includes(text.charAt(this.at))) this.at++;
+    this.start = this.at;
+    const character = text.charAt(this.at++);
+    if (character === '"') this.inString = !this.inString;
+    if (character !== "\\" || !this.inString) return character;
+    this.at += text[this.at] === "u" ? 5 : 1;
+    const escaped = text.slice(this.start, this.at);
+    const meant = parseJson(`"${escaped}"`);
+    // A quote or a line break means something else when it is not escaped.
+    return meant === undefined ? escaped : /["\\]|[^ -\uffff]/.test(`${meant}`) ? `\\${meant}` : `${meant}`;
+  }
+}

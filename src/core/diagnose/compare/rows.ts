@@ -1,0 +1,92 @@
+import { clipped, quoted } from "../../util/words";
+import type { Message } from "../message";
+import { jsonParting, type Parting, textParting } from "./parting";
+
+const BEFORE_CHARACTERS = 40;
+const AFTER_CHARACTERS = 120;
+const MAX_ROWS = 200;
+
+export type Part = "error" | "reasoning" | "content" | "refusal" | "call" | "arguments" | "finish" | "usage";
+
+/** One side of a row: the text around where it parts from the other side, or else its start. */
+export interface Excerpt {
+  before: string;
+  /** Empty where this side ends, or lacks the part. */
+  text: string;
+  /** Of `text` in the whole part, in UTF-16 units. */
+  offset: number;
+  /** The event that brought it, where that side is an exchange. */
+  event?: number;
+}
+
+export interface Row {
+  part: Part;
+  label: string;
+  choice?: number;
+  call?: number;
+  /** `equivalent` is the same but for white space or the spelling of JSON; `unknown`, not kept by one side. */
+  status: "same" | "equivalent" | "different" | "unknown";
+  a: Excerpt;
+  b: Excerpt;
+}
+
+/** Two messages part by part, in the order that they are written. Parts that both lack are left out. */
+export function messageRows(a: Message, b: Message): Row[] {
+  const rows = [...textRow("reasoning", a.reasoning, b.reasoning), ...textRow("content", a.content, b.content)];
+  for (let call = 0; call < Math.max(a.toolCalls.length, b.toolCalls.length); call++) {
+    const [left, right] = [a.toolCalls[call], b.toolCalls[call]];
+    const [nameA, nameB] = [left, right].map((each) => (each ? each.name || "(no name)" : ""));
+    rows.push({ ...valueRow("call", `call ${call}`, nameA, nameB), call });
+    if (!left || !right) continue;
+    const row = partedRow("arguments", left.arguments, right.arguments, jsonParting);
+    rows.push({ ...row, label: `call ${call} arguments`, call });
+  }
+  return rows;
+}
+
+export function textRow(part: Part, a: string, b: string): Row[] {
+  return a === "" && b === "" ? [] : [partedRow(part, a, b, textParting)];
+}
+
+/** For what is compared whole. An undefined side is not known. */
+export function valueRow(part: Part, label: string, a: string | undefined, b: string | undefined): Row {
+  const status = a === undefined || b === undefined ? "unknown" : a === b ? "same" : "different";
+  return { part, label, status, a: excerptOf(a ?? "", 0), b: excerptOf(b ?? "", 0) };
+}
+
+export function isDifferent({ status }: Row): boolean {
+  return status === "different";
+}
+
+/** Of too many rows, the first that differ are kept. */
+export function bounded(rows: Row[]): Row[] {
+  return rows.length > MAX_ROWS && rows.some(isDifferent)
+    ? rows.filter(isDifferent).slice(0, MAX_ROWS)
+    : rows.slice(0, MAX_ROWS);
+}
+
+/** A clause such as `content: after "It is ", A has "18" and B has nothing`. */
+export function describeRow({ label, a, b }: Row, nameA: string, nameB: string): string {
+  const has = ({ text }: Excerpt): string => (text === "" ? "nothing" : quoted(text, 40));
+  const after = a.before.trim() === "" ? "" : `after ${quoted(a.before)}, `;
+  return `${label}: ${after}${nameA} has ${has(a)} and ${nameB} has ${has(b)}`;
+}
+
+function partedRow(part: Part, a: string, b: string, find: (a: string, b: string) => Parting | undefined): Row {
+  const parting = a === b ? undefined : find(a, b);
+  const [atA, atB] = parting ?? [0, 0];
+  const status = parting ? "different" : a === b ? "same" : "equivalent";
+  return { part, label: part, status, a: excerptOf(a, atA), b: excerptOf(b, atB) };
+}
+
+function excerptOf(whole: string, at: number): Excerpt {
+  const offset = characterStart(whole, at);
+  const start = characterStart(whole, Math.max(0, offset - BEFORE_CHARACTERS));
+  const before = `${start > 0 ? "…" : ""}${whole.slice(start, offset)}`;
+  return { before, text: clipped(whole.slice(offset), AFTER_CHARACTERS), offset };
+}
+
+/** Steps back out of a surrogate pair. */
+function characterStart(text: string, at: number): number {
+  return (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
+}

@@ -1,0 +1,107 @@
+import { asObject, asText } from "../../json/values";
+import { isBlank } from "../../rules/leaks";
+import { failureOf } from "../connection";
+import { messageIn } from "../message";
+import { payloadsOf } from "../payloads";
+import { type Check, fail, inconclusive, pass, STREAMED, streamedAndUnary } from "./check";
+import { answered, cutAtLimit, RAN_OUT, scored } from "./judges";
+import { asking, COUNTING, GREETING, SHORT_LIMIT } from "./prompts";
+
+const RECITAL = "Repeat this line exactly, and write nothing else: It is 18°C in Zürich today.";
+const STOP = { word: "today", before: /Zürich\s*$/ };
+/** UTF-8 that was read as Latin-1. */
+const GARBLED = /Â°|Ã¼|æ\x9d±/;
+
+export const CHAT_CHECKS: readonly Check[] = [
+  ...streamedAndUnary((suffix) => ({
+    id: `chat/no-limit${suffix}`,
+    title: "An answer with no token limit",
+    owns: ["transport/missing-done", "chunk/id-changed"],
+    body: () => asking(GREETING),
+    judge: answered,
+  })),
+  ...streamedAndUnary((suffix) => ({
+    id: `chat/length${suffix}`,
+    title: "A cut at the token limit",
+    body: ({ limit }) => ({ ...asking(COUNTING), ...limit(SHORT_LIMIT) }),
+    judge: cutAtLimit,
+  })),
+  {
+    id: "chat/reasoning",
+    title: "Reasoning is kept apart",
+    owns: ["leak/think-tags"],
+    body: ({ limit }) => ({ ...asking("What is 17 times 23? Answer in one sentence."), ...limit(), ...STREAMED }),
+    judge({ reasoning, content }) {
+      if (isBlank(reasoning)) return inconclusive("The model showed no reasoning.");
+      return isBlank(content) ? RAN_OUT : pass(`Reasoning comes as \`${reasoning?.source}\`, apart from the content.`);
+    },
+  },
+  {
+    id: "chat/usage",
+    title: "Usage in a stream",
+    owns: ["usage/missing", "usage/inconsistent"],
+    body: ({ limit }) => ({ ...asking(GREETING), ...limit(), ...STREAMED }),
+    judge: (_, { lastUsage }) =>
+      lastUsage?.prompt === undefined || lastUsage.completion === undefined
+        ? fail("The usage lacks the prompt's count or the completion's.")
+        : pass(`The stream counts ${lastUsage.prompt} + ${lastUsage.completion} tokens.`),
+  },
+  {
+    id: "chat/stop-sequence",
+    title: "A stop sequence",
+    // Most servers apply it to reasoning too, where a model is likely to quote the line.
+    excuses: ["leak/answer-in-reasoning"],
+    body: ({ limit }) => ({ ...asking(RECITAL), stop: [STOP.word], ...limit(), ...STREAMED }),
+    judge(choice) {
+      const { content, reasoning } = messageIn(choice);
+      const { said, meaning, matchedStop } = choice.firstFinish ?? {};
+      if (content.includes(STOP.word)) return fail(`The content holds the stop sequence "${STOP.word}".`);
+      if (!STOP.before.test(content.trim() || reasoning) && !(matchedStop && content.trim() === ""))
+        return inconclusive("The model did not write the line that holds the stop sequence.");
+      return meaning === "stop"
+        ? pass("The answer ends before the stop sequence, with `stop`.")
+        : fail(`The answer ends at the stop sequence with \`${said}\`, and not \`stop\`.`);
+    },
+  },
+  {
+    id: "chat/choices",
+    title: "Two choices, each cut at the limit",
+    body: ({ limit }) => ({ ...asking(COUNTING), n: 2, ...limit(SHORT_LIMIT), ...STREAMED }),
+    judge: cutAtLimit,
+  },
+  {
+    id: "chat/non-ascii",
+    title: "Text beyond ASCII",
+    body: ({ limit }) => ({ ...asking(`${RECITAL} 東京 🦩`), ...limit(), ...STREAMED }),
+    judge(choice) {
+      const { content } = messageIn(choice);
+      if (GARBLED.test(content)) return fail("The content is UTF-8 that was read as Latin-1.");
+      return /\P{ASCII}/u.test(content)
+        ? pass("Characters beyond ASCII arrive whole.")
+        : inconclusive("The model wrote only ASCII.");
+    },
+  },
+  {
+    id: "chat/logprobs",
+    title: "Logprobs",
+    body: ({ limit }) => ({ ...asking(GREETING), logprobs: true, top_logprobs: 1, ...limit() }),
+    judge: scored,
+  },
+  {
+    id: "chat/error",
+    title: "The error for a bad request",
+    body: () => ({ messages: "This should be a list." }),
+    judge: () => inconclusive("The server answered a request whose messages are no list."),
+    async judgeRefusal(exchange) {
+      const status = exchange.response?.status ?? 0;
+      if (status < 400 || status >= 500)
+        return fail(
+          `A bad request should get a status of 4xx, and got ${exchange.refused ? "" : `${status}: `}${failureOf(exchange)}`,
+        );
+      const [body] = await payloadsOf(exchange);
+      return asText(asObject(body?.error).message) === ""
+        ? fail(`The body of the HTTP ${status} has no \`error.message\`, which is where SDKs look.`)
+        : pass(`HTTP ${status}, with \`error.message\`.`);
+    },
+  },
+];

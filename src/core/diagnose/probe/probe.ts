@@ -1,0 +1,140 @@
+import type { Exchange } from "../../exchange/exchange";
+import type { Muted } from "../../rules/findings";
+import { explainStatus } from "../../rules/http-status";
+import { UserError } from "../../util/errors";
+import { clipped } from "../../util/words";
+import { ask, type Connection, failureOf } from "../connection";
+import { type Fault, faultsOf } from "../faults";
+import { withTimeout } from "../timeout";
+import { type Check, type Context, inconclusive, type Outcome, type Status } from "./check";
+import { CHECKS } from "./checks";
+import { outcomeOf } from "./outcome";
+
+const ROOM_TO_REASON = 2048;
+const TIMEOUT_SECONDS = 180;
+const MAX_FINDINGS = 20;
+const MAX_EXPLANATION_CHARACTERS = 400;
+
+/** What a probe will do: one request for each. */
+export const PROBE_PLAN: readonly { id: string; title: string }[] = CHECKS.map(({ id, title }) => ({ id, title }));
+
+export interface CheckResult extends Outcome {
+  id: string;
+  title: string;
+  /** The errors and warnings of its answer, those that fail another check included. */
+  findings: Fault[];
+  /** Its index in the connection's exchanges, if it was sent. */
+  exchange?: number;
+}
+
+export interface ProbeReport {
+  model: string;
+  /** Every check of the plan. Those that were not run are inconclusive. */
+  checks: CheckResult[];
+  counts: Record<Status, number>;
+  summary: string;
+  /** Why the probe stopped early, or says nothing of the endpoint. */
+  error?: string;
+}
+
+export interface ProbeOptions {
+  model: string;
+  muted?: Muted;
+  /** For each request. */
+  timeoutSeconds?: number;
+  onResult?(result: CheckResult): void;
+}
+
+/** Runs the checks one after another. Cancelling, or losing the server, gives the results so far and an `error`. */
+export async function probe(connection: Connection, options: ProbeOptions): Promise<ProbeReport> {
+  const run = new Run(connection, options);
+  const results: CheckResult[] = [];
+  let error: string | undefined;
+  try {
+    for (const check of CHECKS) {
+      connection.onProgress?.({ done: results.length, total: CHECKS.length, label: check.title });
+      const result = await run.check(check);
+      results.push(result);
+      options.onResult?.(result);
+    }
+    run.requireAnswer();
+  } catch (failure) {
+    if (!(failure instanceof UserError)) throw failure;
+    error = failure.message;
+  }
+  const checks = PROBE_PLAN.map((plan, at) => results[at] ?? { ...plan, ...inconclusive("Not run."), findings: [] });
+  const counts = { pass: 0, fail: 0, unsupported: 0, inconclusive: 0 };
+  for (const { status } of checks) counts[status]++;
+  const summary = `${counts.pass} passed, ${counts.fail} failed, ${counts.unsupported} unsupported, ${counts.inconclusive} inconclusive.`;
+  return { model: options.model, checks, counts, summary, error };
+}
+
+/** What one probe has learnt of its server so far. */
+class Run {
+  private readonly answers = new Map<string, Exchange>();
+  /** Rules that are left to the check that owns them, until it turns out not to have seen them. */
+  private readonly owned = new Set(CHECKS.flatMap(({ owns = [] }) => owns));
+  /** OpenAI's reasoning models reject `max_tokens`, naming its successor, and any temperature but 1. */
+  private rejectsMaxTokens = false;
+  private hasVerdict = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly options: ProbeOptions,
+  ) {}
+
+  async check(check: Check): Promise<CheckResult> {
+    const { id, title, owns = [], excuses = [] } = check;
+    const { model, muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
+    const { connection, context } = this;
+    const body = JSON.stringify({ model, ...check.body(context) });
+    this.requireNotCancelled();
+    const { index, exchange } = await withTimeout(timeoutSeconds * 1000, connection.signal, (signal) =>
+      ask({ ...connection, signal }, body),
+    );
+    this.requireNotCancelled();
+    this.answers.set(id, exchange);
+    this.rejectsMaxTokens ||= /'max_completion_tokens' instead/.test(failureOf(exchange) ?? "");
+
+    const faults = faultsOf(exchange, [...muted, ...excuses]);
+    for (const rule of owns) if (!faults.some((fault) => fault.rule === rule)) this.owned.delete(rule);
+    const counting = faults.filter(({ rule }) => owns.includes(rule) || !this.owned.has(rule));
+    const { status, explanation } =
+      exchange.ending?.outcome === "cancelled"
+        ? inconclusive(`The answer had not ended after ${timeoutSeconds} s.`)
+        : await outcomeOf(check, exchange, counting, context);
+    const wasRefusedAsMeant = check.judgeRefusal !== undefined && status === "pass";
+    this.hasVerdict ||= check.judgeRefusal === undefined && (status === "fail" || exchange.answer.allFinished);
+    const findings = wasRefusedAsMeant ? [] : faults.slice(0, MAX_FINDINGS);
+    return {
+      id,
+      title,
+      status,
+      explanation: clipped(explanation, MAX_EXPLANATION_CHARACTERS),
+      findings,
+      exchange: index,
+    };
+  }
+
+  /** A wrong address, key or model must not look like an endpoint without faults. */
+  requireAnswer(): void {
+    if (this.hasVerdict) return;
+    const [first] = this.answers.values();
+    const cause = first?.refused && first.response && explainStatus(first.response, first.sent);
+    throw new UserError(`No request got an answer.${cause ? ` ${cause.cause} ${cause.advice}` : ""}`);
+  }
+
+  private requireNotCancelled(): void {
+    if (this.connection.signal?.aborted) throw new UserError("The probe was cancelled.");
+  }
+
+  private get context(): Context {
+    const room = Math.min(ROOM_TO_REASON, Math.floor((this.connection.contextLength ?? Infinity) / 2));
+    return {
+      room,
+      limit: (tokens = room) => ({ [this.rejectsMaxTokens ? "max_completion_tokens" : "max_tokens"]: tokens }),
+      greedy: this.rejectsMaxTokens ? {} : { temperature: 0 },
+      earlier: (id) => this.answers.get(id),
+    };
+  }
+}

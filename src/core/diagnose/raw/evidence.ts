@@ -1,0 +1,75 @@
+import type { Exchange } from "../../exchange/exchange";
+import { asArray, asObject, asText } from "../../json/values";
+import type { Token } from "../../protocol/deltas";
+import { readTokens } from "../../protocol/tokens";
+import { counted } from "../../util/words";
+import type { Connection } from "../connection";
+import { messageIn } from "../message";
+import { payloadsOf } from "../payloads";
+import { askServer } from "./server-route";
+
+/** Tokens shown as ids or as pieces of a vocabulary. */
+const NOT_TEXT = /^token_id:\d+$|^bytes:\\x|^<0x\w\w>$|^[ĠĊ▁]/;
+
+export interface RawText {
+  route: "verbose" | "completion-tokens" | "token-ids" | "logprobs" | "rendered-prompt";
+  text: string;
+  /** The rendered prompt, where the route shows it. */
+  prompt?: string;
+  /** Why the text may not be what the server's parser read. */
+  doubt?: string;
+}
+
+/** What an exchange's first choice shows of the text before parsing. Token ids need a connection. */
+export async function rawTextIn(exchange: Exchange, connection?: Connection): Promise<RawText | undefined> {
+  const [choice] = exchange.answer.choices;
+  if (!choice) return undefined;
+  const payloads = await payloadsOf(exchange);
+  const pieces = payloads.flatMap(({ choices }) =>
+    asArray(choices)
+      .map(asObject)
+      .filter(({ index }) => (index ?? 0) === choice.index),
+  );
+  const verbose = asObject(payloads.findLast((payload) => payload.__verbose)?.__verbose);
+  if (asText(verbose.content) && exchange.answer.choiceCount === 1)
+    return { route: "verbose", text: asText(verbose.content), prompt: asText(verbose.prompt) };
+
+  const tokens = pieces.flatMap(readTokens);
+  const doubt = shortfall(tokens, exchange);
+  const text = pieces.map(({ delta, message }) => asText(asObject(delta ?? message).completion_tokens)).join("");
+  if (text) return { route: "completion-tokens", text, doubt };
+
+  const spelt = spelling(tokens, exchange);
+  const decoded = connection && (!spelt || spelt.doubt) && (await detokenize(tokens, exchange, connection));
+  if (decoded) return { route: "token-ids", text: decoded, doubt };
+  return spelt && { ...spelt, doubt: doubt ?? spelt.doubt };
+}
+
+/** Servers drop the tokens of chunks that their parsers swallow, which are just the ones that matter here. */
+function shortfall(tokens: readonly Token[], { lastUsage, answer }: Exchange): string | undefined {
+  const count = answer.choiceCount === 1 ? lastUsage?.completion : undefined;
+  if (count === undefined) return "no token count shows whether all of the tokens are here";
+  // The end token is counted and often not sent.
+  return tokens.length + 1 < count ? `the server sent ${tokens.length} of the ${counted(count, "token")}` : undefined;
+}
+
+function spelling(tokens: readonly Token[], { answer }: Exchange): RawText | undefined {
+  if (tokens.length === 0 || tokens.some(({ text }) => text === undefined || NOT_TEXT.test(text))) return undefined;
+  const spelt = tokens.map(({ bytes, text = "" }) =>
+    bytes?.length ? Buffer.from(bytes.map(Number)) : Buffer.from(text),
+  );
+  const text = Buffer.concat(spelt).toString();
+  const isGarbled = text.includes("\ufffd") && !JSON.stringify(messageIn(answer.choices[0])).includes("\ufffd");
+  // A server that hides special tokens gives them no text.
+  const hasHidden = spelt.slice(0, -1).some(({ length }) => length === 0);
+  return { route: "logprobs", text, doubt: isGarbled || hasHidden ? "some tokens came without their text" : undefined };
+}
+
+/** vLLM answers with `prompt`, llama.cpp with `content`. */
+async function detokenize(tokens: readonly Token[], exchange: Exchange, connection: Connection): Promise<string> {
+  const ids = tokens.map(({ id }) => id);
+  if (ids.length === 0 || ids.includes(undefined)) return "";
+  const model = exchange.request?.model || exchange.model;
+  const { prompt, content } = await askServer(connection, "detokenize", { model, tokens: ids });
+  return asText(prompt ?? content);
+}

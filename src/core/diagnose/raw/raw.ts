@@ -1,0 +1,98 @@
+import type { Exchange } from "../../exchange/exchange";
+import type { ParserChoice } from "../../parsers/types";
+import { clipped } from "../../util/words";
+import { bounded, messageRows, type Row } from "../compare/rows";
+import type { Connection } from "../connection";
+import { messageIn, type Preview, previewOf } from "../message";
+import { oversize } from "../size";
+import { type RawText, rawTextIn } from "./evidence";
+import { Regenerator } from "./generate";
+import { readRaw } from "./reading";
+import { judgeRaw, type RawVerdict } from "./verdict";
+
+const SHOWN_CHARACTERS = 200_000;
+
+const SOURCES: Readonly<Record<RawText["route"], string>> = {
+  verbose: "the answer's `__verbose` field",
+  "completion-tokens": "the answer's `completion_tokens` field",
+  "token-ids": "token ids, decoded by the server",
+  logprobs: "the tokens of the logprobs",
+  "rendered-prompt": "the rendered prompt, sent to the completions route at temperature 0",
+};
+
+export interface RawFound extends RawVerdict {
+  available: true;
+  route: RawText["route"];
+  /** A sentence on where the text is from, and whether it is a fresh generation. */
+  source: string;
+  /** For a fresh generation, the index of the answer that holds the server's parse. */
+  freshExchange?: number;
+  text: string;
+  /** Of the whole text, where `text` is only its start. */
+  length: number;
+  /** The text may not be all that the server's parser read. */
+  isDoubtful: boolean;
+  parsers: ParserChoice;
+  ours: Preview;
+  servers: Preview;
+  /** `a` is our parse, and `b` the server's. */
+  rows: Row[];
+}
+
+export type RawOutput = RawFound | { available: false; explanation: string };
+
+export interface RawOptions {
+  /** Without one, only what the trace holds is used, and nothing is sent. */
+  connection?: Connection;
+  /** By default, those that fit the text. */
+  parsers?: ParserChoice;
+}
+
+/** What the model wrote for an answer's first choice, parsed beside the server's parse. Rejects if it is cancelled. */
+export async function rawOutput(exchange: Exchange, { connection, parsers }: RawOptions = {}): Promise<RawOutput> {
+  const { dialect, request, sent } = exchange;
+  if (dialect.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
+  if (dialect.api !== "chat")
+    return unavailable("Raw output can be had only for chat. Send the same turn to that API.");
+  const tooLarge = oversize(exchange);
+  if (tooLarge) return unavailable(tooLarge);
+  const known = await rawTextIn(exchange, connection);
+  const body = request && sent?.body;
+  const again = connection && body && (!known || known.doubt) ? new Regenerator(connection, body) : undefined;
+  const fresh = await again?.generate();
+  if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
+  if (known) return found(known, exchange, parsers);
+  if (again?.refusal) return unavailable(`The server refuses the request. ${clipped(again.refusal, 400)}`);
+  if (again) {
+    const tried = "It sent no logprobs, no token ids that it can decode and no verbose field, and renders no prompt.";
+    return unavailable(`The server offers no way to the raw text. ${tried}`);
+  }
+  const need = body ? "the server must be asked" : "its request is needed to ask the server";
+  return unavailable(`The trace holds no raw text, so ${need}.`);
+}
+
+function unavailable(explanation: string): RawOutput {
+  return { available: false, explanation };
+}
+
+function found(raw: RawText, exchange: Exchange, parsers?: ParserChoice, freshExchange?: number): RawFound {
+  const reading = readRaw(raw, exchange, parsers);
+  const servers = messageIn(exchange.answer.choices[0]);
+  const rows = messageRows(reading.message, servers);
+  const origin =
+    freshExchange === undefined ? "This answer's own text" : "A fresh generation, which may differ from the trace's";
+  return {
+    available: true,
+    route: raw.route,
+    source: `${origin}, from ${SOURCES[raw.route]}${raw.doubt ? `; ${raw.doubt}` : ""}.`,
+    freshExchange,
+    text: clipped(raw.text, SHOWN_CHARACTERS),
+    length: raw.text.length,
+    isDoubtful: raw.doubt !== undefined,
+    parsers: reading.parsers,
+    ours: previewOf(reading.message),
+    servers: previewOf(servers),
+    rows: bounded(rows),
+    ...judgeRaw(rows, reading, exchange, raw.doubt),
+  };
+}
