@@ -1,0 +1,81 @@
+// Prints how the time of each schema job grows with ten times the input. Linear time gives 10.
+import { mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { dump } from "js-yaml";
+
+const ROUNDS = 9;
+const MOST_GROWTH = 12;
+
+const folder = mkdtempSync(join(tmpdir(), "deltascope-bench-"));
+await build({
+  stdin: {
+    contents: 'export * from "./file"; export * from "./arguments";',
+    resolveDir: join(import.meta.dirname, "../../src/core/schema"),
+  },
+  bundle: true,
+  platform: "node",
+  mainFields: ["module", "main"],
+  outfile: join(folder, "schema.cjs"),
+});
+const { ToolsFile, checkArguments } = createRequire(import.meta.url)(join(folder, "schema.cjs"));
+rmSync(folder, { recursive: true });
+
+const address = {
+  type: "object",
+  properties: { street: { type: "string" }, zip: { type: "string", pattern: "^\\d{5}$" } },
+  required: ["street", "zip"],
+};
+const parcel = (at) => ({
+  type: "object",
+  properties: {
+    to: { $ref: "#/$defs/Address", description: `Where parcel ${at} goes` },
+    kg: { type: at % 10 === 0 ? "float" : "number", exclusiveMinimum: 0 },
+    speed: { type: "string", enum: ["post", "courier"], default: "post" },
+    tags: { type: "array", items: { type: "string" }, uniqueItems: true },
+    note: { anyOf: [{ type: "string" }, { type: "null" }], default: null },
+  },
+  required: ["to", "kg"],
+});
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
+const tools = (count) =>
+  times(count, (at) => ({
+    type: "function",
+    function: { name: `ship_${at}`, parameters: { ...parcel(at), $defs: { Address: address } } },
+  }));
+const json = (count) => JSON.stringify(tools(count), null, 2);
+const yaml = (count) => dump(tools(count), { noRefs: true });
+const parcels = { type: "array", items: parcel(1), $defs: { Address: address } };
+const calls = (count) =>
+  JSON.stringify(times(count * 10, (kg) => ({ to: { street: "Quay", zip: "29200" }, kg, tags: [] })));
+
+const JOBS = [
+  ["check 1,000 tools against 100, JSON", json, (text) => new ToolsFile(text, "a.json").findings("generic")],
+  ["the same for openai-strict", json, (text) => new ToolsFile(text, "a.json").findings("openai-strict")],
+  ["the same in YAML", yaml, (text) => new ToolsFile(text, "a.yaml").findings("generic")],
+  ["table of all targets", json, (text) => new ToolsFile(text, "a.json").toolSet.table()],
+  ["make strict", json, (text) => new ToolsFile(text, "a.json").makeStrict()],
+  ["check arguments of 10,000 items against 1,000", calls, (text) => checkArguments(parcels, text)],
+];
+
+/** CPU time, which other work on the machine disturbs less than the clock. */
+function cpuMs(job, text, repeats) {
+  const before = process.cpuUsage();
+  for (let done = 0; done < repeats; done++) job(text);
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000 / repeats;
+}
+
+for (const [name, make, job] of JOBS) {
+  const [small, large] = [make(100), make(1000)];
+  // The small input runs ten times over, so that both sides pay for collecting their garbage.
+  const rounds = times(ROUNDS, () => [cpuMs(job, small, 10), cpuMs(job, large, 1)]);
+  const [smallMs, largeMs] = [0, 1].map((side) => Math.min(...rounds.map((round) => round[side])));
+  const growth = largeMs / smallMs;
+  const verdict = growth > MOST_GROWTH ? `, over ${MOST_GROWTH}x` : "";
+  console.log(
+    `${name.padEnd(46)} ${growth.toFixed(1)}x (${largeMs.toFixed(0)} ms against ${smallMs.toFixed(1)})${verdict}`,
+  );
+}

@@ -1,0 +1,126 @@
+import type { Page } from "playwright-core";
+import { afterAll, beforeAll, expect, inject, it } from "vitest";
+import { textsOf, Workbench } from "./workbench";
+
+const WEATHER = `[
+  // The forecast
+  {
+    "type": "function",
+    "function": {
+      "name": "get_weather",
+      "parameters": {
+        "type": "object",
+        "properties": {
+          "city": { "type": "str" }, // as typed
+          "days": { "type": "integer", "minimum": 1 }
+        },
+        "required": ["city"]
+      }
+    }
+  }
+]
+`;
+const ODD = [
+  { name: "<img src=x onerror=alert(1)>", inputSchema: { type: "object", properties: { payload: true } } },
+  { name: "ping", inputSchema: { type: "object", properties: {}, additionalProperties: false } },
+];
+
+let workbench: Workbench;
+let page: Page;
+
+beforeAll(async () => {
+  const files = {
+    "other.json": '{"type": "str",}',
+    "weather.tools.json": WEATHER,
+    "odd.tools.json": JSON.stringify(ODD, null, 2),
+    "app.py": 'import openai\n\ntools = [\n  {"name": "a b", "parameters": {}},\n]\n',
+  };
+  workbench = await Workbench.open(inject("editorUrl"), files, { settings: { "files.autoSave": "afterDelay" } });
+  page = workbench.page;
+});
+afterAll(() => workbench?.close());
+
+const problems = async () => (await textsOf(page, ".markers-panel .marker-message-details-container")).join("\n");
+const weatherOnDisk = () => workbench.read("weather.tools.json");
+const status = () => page.locator('[id$="deltascope.schema.target"]');
+
+async function goTo(lineAndColumn) {
+  await workbench.command("Go to Line/Column...");
+  await workbench.quickInput.fill(`:${lineAndColumn}`);
+  await workbench.quickInput.press("Enter");
+}
+
+it("sleeps through other JSON, and wakes for a tools file", async () => {
+  await workbench.command("Problems: Focus on Problems View");
+  await workbench.openFile("other.json");
+  await expect.poll(problems).toContain("Trailing comma");
+  await workbench.command("Developer: Show Running Extensions");
+  const running = async () => (await textsOf(page, ".runtime-extensions-editor .name")).join();
+  await expect.poll(running).toContain("JSON");
+  expect(await running()).not.toContain("Deltascope");
+  await workbench.closeEditors();
+
+  await workbench.openFile("weather.tools.json");
+  await expect.poll(problems).toMatch(/"str" is not a JSON Schema type.*unknown-type.*Ln 10, Col 21.*seven types/s);
+  expect(await problems()).not.toContain("Comments are not permitted");
+});
+
+it("applies a quick fix, and keeps the rest of the file", async () => {
+  await goTo("10:23");
+  await workbench.retry(async () => {
+    await page.keyboard.press("ControlOrMeta+.");
+    await page.locator(".action-widget .focused").getByText('Change it to "string"').waitFor({ timeout: 3000 });
+  });
+  await page.keyboard.press("Enter");
+  await expect.poll(weatherOnDisk).toBe(WEATHER.replace('"str"', '"string"'));
+  await expect.poll(problems).toBe("");
+});
+
+it("checks while typing", async () => {
+  await goTo("6:19");
+  await page.keyboard.type(" ");
+  await expect.poll(problems).toContain('The name "get _weather" fits no provider');
+  await page.keyboard.press("Backspace");
+  await expect.poll(problems).toBe("");
+});
+
+it("changes the target from the status bar, and makes the file strict", async () => {
+  await status().click();
+  await workbench.choose("Check Tool Schemas For", "every tool taken as strict");
+  await expect.poll(() => status().innerText()).toContain("openai-strict");
+  await expect.poll(problems).toContain('"days" is not in required');
+  await workbench.command("Deltascope: Make Tool Schemas Strict");
+  await expect.poll(problems).toBe("");
+  await expect.poll(weatherOnDisk).toMatch(/as typed.*\["integer", "null"\].*"city", "days".*"strict": true/s);
+});
+
+it("tries arguments against a tool", async () => {
+  await workbench.command("Deltascope: Try Arguments");
+  await expect.poll(problems).toContain("$.city is required, but missing");
+  await page.keyboard.insertText('"city": "Bern", "days": 0');
+  await expect.poll(problems).toContain("$.days is 0, below the minimum of 1");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.insertText("2");
+  await page.locator(".codelens-decoration").getByText("Valid").waitFor();
+  await workbench.command("View: Revert and Close Editor");
+});
+
+it("shows each tool against each target, with names as text", async () => {
+  await workbench.openFile("odd.tools.json");
+  await workbench.command("Deltascope: Show Tools Against Targets");
+  const table = await workbench.panel("table.grid");
+  expect(await textsOf(table, ".grid tbody tr")).toEqual([
+    `${ODD[0].name} 1 error 1 error 4 errors 1 error 1 error 1 error 2 errors 2 errors`,
+    "ping ✓ ✓ ✓ 1 warning ✓ ✓ ✓ ✓",
+  ]);
+  expect(await table.locator("img").count()).toBe(0);
+  await workbench.closeEditors();
+});
+
+it("validates a selection of any file", async () => {
+  await workbench.openFile("app.py");
+  await goTo("4:3");
+  await page.keyboard.press("Shift+End");
+  await workbench.command("Deltascope: Validate Tool Schemas");
+  await expect.poll(problems).toMatch(/The name "a b".*Ln 4, Col 4/s);
+});

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { contributes } from "../../../package.json";
+import { SCHEMA_RULES } from "../../../src/core/schema/rules/all";
+import { TARGET_NOTES, TARGETS } from "../../../src/core/schema/targets";
+
+const INTRO = `# Tool schema rules
+
+<!-- Written from src/core/schema/rules by \`npm run test:unit -- core/schema/reference --update\`. -->
+
+An **error** is rejected or invalid. A **warning** is silently ignored or risky.
+[Tool schemas](tool-schemas.md) describes the targets, the fixes and how far each target has been checked.`;
+
+function section({ id, severity, severityOn = {}, targets, reason, fixes, docs }) {
+  const exceptions = Object.entries(severityOn);
+  const but = exceptions.length > 0 ? ` (${exceptions[0][1]} on ${exceptions.map(([on]) => on).join(", ")})` : "";
+  return [
+    `## ${id}\n\n${reason}\n`,
+    `- Severity: ${severity}${but}`,
+    `- Targets: ${targets?.join(", ") ?? "all"}`,
+    ...(fixes ? [`- Fix: ${fixes}`] : []),
+    `- Source: <${docs}>`,
+  ].join("\n");
+}
+
+it("docs/schema-rules.md lists the rules as they are declared", async () => {
+  const page = `${[INTRO, ...SCHEMA_RULES.map(section)].join("\n\n")}\n`;
+  await expect(page).toMatchFileSnapshot(join(import.meta.dirname, "../../../docs/schema-rules.md"));
+});
+
+it("the setting offers the targets as they are declared", () => {
+  const settings = Object.assign({}, ...[contributes.configuration].flat().map(({ properties }) => properties));
+  expect(settings["deltascope.schema.target"]).toMatchObject({
+    enum: TARGETS,
+    enumDescriptions: Object.values(TARGET_NOTES),
+  });
+});
