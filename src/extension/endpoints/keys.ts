@@ -16,6 +16,10 @@ export class Keys {
     await this.secrets.store(secretName(url), JSON.stringify(key));
   }
 
+  async forget(url: string): Promise<void> {
+    await this.secrets.delete(secretName(url));
+  }
+
   /** Undefined if the user backs out. */
   async ask(url: string): Promise<string | undefined> {
     const key = await vscode.window.showInputBox({

@@ -1,0 +1,88 @@
+import * as vscode from "vscode";
+import { baseUrl, type Endpoint } from "../../core/net/endpoint";
+import { endpointOf } from "../../core/net/imported";
+import { maskUrl } from "../../core/trace/credentials";
+import { messageOf } from "../../core/util/errors";
+import { type Pick, pickOrType } from "../send/pick";
+import type { Address, Endpoints } from "./store";
+
+const LAST_URL = "lastUrl";
+
+export interface EndpointHint {
+  /** What the endpoint is wanted for, such as "Send Request". */
+  title?: string;
+  /** Where a trace's request went. It is offered, and used only if the user chooses it. */
+  url?: string;
+}
+
+export function askUrl(title: string, value: string): Thenable<string | undefined> {
+  return vscode.window.showInputBox({
+    title,
+    prompt: "The base URL of an OpenAI-compatible server.",
+    value,
+    ignoreFocusOut: true,
+    validateInput(text) {
+      try {
+        baseUrl(text);
+        return undefined;
+      } catch (error) {
+        return messageOf(error);
+      }
+    },
+  });
+}
+
+/** Asks where to send. The address comes from the user alone, never from a workspace or a trace. */
+export class EndpointPicker {
+  constructor(
+    readonly endpoints: Endpoints,
+    private readonly state: vscode.Memento,
+  ) {}
+
+  /** With its key, which is asked for once for each origin. Undefined if the user backs out. */
+  async pick(hint?: EndpointHint): Promise<Endpoint | undefined> {
+    const address = await this.pickAddress(hint);
+    if (!address) return undefined;
+    const { keys } = this.endpoints;
+    const key = (await keys.get(address.url)) ?? (await keys.ask(address.url));
+    return key === undefined ? undefined : this.endpoints.resolve(address);
+  }
+
+  async pickAddress({ title: purpose = "Deltascope", url }: EndpointHint = {}): Promise<Address | undefined> {
+    const title = `${purpose}: Server`;
+    const hinted = endpointOf({ url })?.url;
+    const last = this.state.get<string>(LAST_URL);
+    const address =
+      this.endpoints.all.length === 0
+        ? await askUrl(title, last ?? hinted ?? "http://localhost:8000/v1").then((url) => (url ? { url } : undefined))
+        : await pickOrType<Address>({
+            title,
+            placeholder: "Choose an endpoint, or type a base URL",
+            items: this.choices(hinted, last),
+            typed: (url) => ({ label: maskUrl(url), description: "as typed", value: { url } }),
+          });
+    if (!address) return undefined;
+    // An address with a credential in it is not kept.
+    const { href } = baseUrl(address.url);
+    if (maskUrl(href) === href) await this.state.update(LAST_URL, address.url);
+    return address;
+  }
+
+  /** Enter takes the first, so that is never an address that only a trace supplies. */
+  private choices(hinted: string | undefined, last: string | undefined): Pick<Address>[] {
+    const { all } = this.endpoints;
+    const isAt = (url: string | undefined, other: Address): boolean =>
+      url !== undefined && baseUrl(url).href === baseUrl(other.url).href;
+    const rank = (saved: Address): number => (isAt(hinted, saved) ? 0 : isAt(last, saved) ? 1 : 2);
+    const items: Pick<Address>[] = all
+      .sort((a, b) => rank(a) - rank(b))
+      .map((saved) => ({ label: saved.name, description: saved.url, value: saved }));
+    for (const [url, description] of [
+      [last, "last used"],
+      [hinted, "as in the request"],
+    ]) {
+      if (url && !items.some(({ value }) => isAt(url, value))) items.push({ label: url, description, value: { url } });
+    }
+    return items;
+  }
+}

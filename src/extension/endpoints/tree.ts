@@ -1,0 +1,95 @@
+import * as vscode from "vscode";
+import { listModels, type Model } from "../../core/net/models";
+import { messageOf } from "../../core/util/errors";
+import { counted, grouped } from "../../core/util/words";
+import type { Endpoints, SavedEndpoint } from "./store";
+
+/** An endpoint, or one of its models. */
+export type EndpointNode = SavedEndpoint & { model?: Model };
+
+interface Reach {
+  icon: vscode.ThemeIcon;
+  summary: string;
+  detail?: string;
+  models: Model[];
+}
+
+const CHECKING: Reach = { icon: new vscode.ThemeIcon("loading~spin"), summary: "", models: [] };
+
+/** The Endpoints view. A server is asked for its models only when the view shows it. */
+export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
+  private readonly changes = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData: vscode.Event<undefined> = this.changes.event;
+  private reaches = new Map<string, Reach>();
+
+  constructor(private readonly endpoints: Endpoints) {}
+
+  refresh(): void {
+    // Checks still under way report to the old map.
+    this.reaches = new Map();
+    this.changes.fire(undefined);
+  }
+
+  getChildren(parent?: EndpointNode): EndpointNode[] {
+    return parent ? this.reachOf(parent).models.map((model) => ({ ...parent, model })) : this.endpoints.all;
+  }
+
+  getTreeItem(node: EndpointNode): vscode.TreeItem {
+    const { name, url, model } = node;
+    if (model) {
+      return {
+        label: model.id,
+        description: model.contextLength ? `context ${grouped(model.contextLength)}` : undefined,
+        iconPath: new vscode.ThemeIcon("sparkle"),
+        contextValue: "model",
+      };
+    }
+    const { icon, summary, detail, models } = this.reachOf(node);
+    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+    return {
+      // The editor keeps a known item's old state, so one that has gained models counts as new.
+      id: `${name} ${models.length > 0}`,
+      label: name,
+      description: [summary, new URL(url).host].filter(Boolean).join(" · "),
+      tooltip: [url, detail].filter(Boolean).join("\n"),
+      iconPath: icon,
+      collapsibleState: models.length === 0 ? None : models.length <= 5 ? Expanded : Collapsed,
+      contextValue: "endpoint",
+    };
+  }
+
+  private reachOf(saved: SavedEndpoint): Reach {
+    const { reaches } = this;
+    if (!reaches.has(saved.name)) {
+      reaches.set(saved.name, CHECKING);
+      void this.check(saved).then((reach) => {
+        reaches.set(saved.name, reach);
+        this.changes.fire(undefined);
+      });
+    }
+    return reaches.get(saved.name) as Reach;
+  }
+
+  private async check(saved: SavedEndpoint): Promise<Reach> {
+    const icon = (id: string, colour: string): vscode.ThemeIcon =>
+      new vscode.ThemeIcon(id, new vscode.ThemeColor(colour));
+    try {
+      const { status, models } = await listModels(await this.endpoints.resolve(saved));
+      if (status < 300)
+        return { icon: icon("pass", "testing.iconPassed"), summary: counted(models.length, "model"), models };
+      return {
+        icon: icon("warning", "list.warningForeground"),
+        summary: status === 401 || status === 403 ? "needs a valid key" : `HTTP ${status}`,
+        detail: `Listing the models gave HTTP ${status}.`,
+        models,
+      };
+    } catch (error) {
+      return {
+        icon: icon("circle-slash", "disabledForeground"),
+        summary: "unreachable",
+        detail: messageOf(error),
+        models: [],
+      };
+    }
+  }
+}

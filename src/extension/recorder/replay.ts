@@ -1,0 +1,52 @@
+import * as vscode from "vscode";
+import { Inspection } from "../../core/inspection";
+import { startReplay } from "../../core/net/replay";
+import { UserError } from "../../core/util/errors";
+import { grouped } from "../../core/util/words";
+import { showFailure } from "../commands";
+import { traceFileAt } from "../panel/file-document";
+import { MEMORY_SCHEME } from "../panel/open";
+import type { Service } from "./service";
+
+const PACES = [
+  { label: "At once", description: "the same chunks, with no waiting", keepsPace: false },
+  { label: "At the recorded pace", description: "to reproduce a time-out or a race", keepsPace: true },
+];
+
+/** Serves one trace at a time. */
+export class Replay {
+  constructor(private readonly service: Service) {}
+
+  /** The given file, the one that is shown, or one that the user chooses. */
+  async startFile(given?: vscode.Uri): Promise<void> {
+    const shown = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    const isPanel = shown instanceof vscode.TabInputCustom && shown.viewType.startsWith("deltascope.");
+    const uri =
+      given ??
+      (isPanel && shown.uri.scheme !== MEMORY_SCHEME
+        ? shown.uri
+        : (await vscode.window.showOpenDialog({ title: "Replay Trace" }))?.[0]);
+    if (!uri) return;
+    const inspection = new Inspection();
+    await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Reading the trace" }, () =>
+      inspection.loadFile(traceFileAt(uri)),
+    );
+    await this.start(inspection);
+  }
+
+  async start(inspection: Inspection): Promise<void> {
+    if (inspection.progress !== undefined) throw new UserError("The trace is still loading.");
+    const exchanges = inspection.exchanges.filter(({ ending }) => ending);
+    if (exchanges.length === 0)
+      throw new UserError(inspection.error ?? "This trace has no finished exchange to replay.");
+    const hasTimes = exchanges.some((exchange) => !exchange.hasLost("times"));
+    const pace = hasTimes ? await vscode.window.showQuickPick(PACES, { title: "Replay Trace" }) : PACES[0];
+    if (!pace) return;
+    let served = 0;
+    const onServe = (): void => this.service.showProgress(grouped(++served));
+    await this.service.start("a trace", (port) =>
+      startReplay(exchanges, { port, keepsPace: pace.keepsPace, onServe, onProblem: showFailure }),
+    );
+    this.service.announce();
+  }
+}

@@ -1,0 +1,88 @@
+import * as vscode from "vscode";
+import type { LoopbackServer } from "../../core/net/loopback";
+import { plainText, showFailure } from "../commands";
+
+const KINDS = {
+  recorder: { icon: "record", activity: "Recording", terminal: "Deltascope recorder" },
+  replay: { icon: "debug-restart", activity: "Replaying", terminal: "Deltascope replay" },
+} as const;
+
+interface MenuItem extends vscode.QuickPickItem {
+  run(): unknown;
+}
+
+/** A loopback server as the user meets it: a status bar item with a menu, a base URL to copy, a terminal. */
+export class Service {
+  private server: LoopbackServer | undefined;
+  private readonly status: vscode.StatusBarItem;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly kind: keyof typeof KINDS,
+  ) {
+    this.status = vscode.window.createStatusBarItem(`deltascope.${kind}`, vscode.StatusBarAlignment.Left);
+    Object.assign(this.status, { name: KINDS[kind].terminal, command: `deltascope.${kind}.menu` });
+    context.subscriptions.push(this.status, { dispose: () => this.server?.close() });
+  }
+
+  get isRunning(): boolean {
+    return this.server !== undefined;
+  }
+
+  /** Takes the port that `subject` last had, if it is free, so that an application need not be set up anew. */
+  async start(subject: string, listen: (port: number) => Promise<LoopbackServer>): Promise<void> {
+    await this.stop();
+    const { workspaceState } = this.context;
+    const portKey = `port ${this.kind} ${subject}`;
+    this.server = await listen(workspaceState.get(portKey, 0)).catch(() => listen(0));
+    await workspaceState.update(portKey, Number(new URL(this.server.url).port));
+    await vscode.commands.executeCommand("setContext", `deltascope.${this.kind}.running`, true);
+    this.status.tooltip = `${KINDS[this.kind].activity} ${subject} at ${this.server.url}`;
+    this.showProgress("");
+    this.status.show();
+  }
+
+  async stop(): Promise<void> {
+    const { server } = this;
+    this.server = undefined;
+    this.status.hide();
+    await server?.close();
+    await vscode.commands.executeCommand("setContext", `deltascope.${this.kind}.running`, false);
+  }
+
+  showProgress(progress: string): void {
+    if (!this.server) return;
+    const { icon, activity } = KINDS[this.kind];
+    this.status.text = `$(${icon}) ${activity} :${new URL(this.server.url).port}${progress && ` · ${progress}`}`;
+  }
+
+  announce(): void {
+    const message = `${KINDS[this.kind].activity}. Give your application the base URL ${this.server?.url}`;
+    vscode.window
+      .showInformationMessage(plainText(message), "Copy Base URL", "Open Terminal")
+      .then((chosen) => chosen && (chosen === "Open Terminal" ? this.openTerminal() : this.copyUrl()))
+      .then(undefined, showFailure);
+  }
+
+  /** Older SDKs, LangChain and LiteLLM read the second name. */
+  openTerminal(): void {
+    if (!this.server) return;
+    const env = { OPENAI_BASE_URL: this.server.url, OPENAI_API_BASE: this.server.url };
+    const { icon, terminal: name } = KINDS[this.kind];
+    // A terminal that came back after a restart would point at a server that is gone.
+    vscode.window.createTerminal({ name, env, iconPath: new vscode.ThemeIcon(icon), isTransient: true }).show();
+  }
+
+  async showMenu(own: MenuItem[]): Promise<void> {
+    const items: MenuItem[] = [
+      { label: "$(copy) Copy Base URL", description: this.server?.url, run: () => this.copyUrl() },
+      { label: "$(terminal) Open Terminal", description: "with OPENAI_BASE_URL set", run: () => this.openTerminal() },
+      ...own,
+    ];
+    await (await vscode.window.showQuickPick(items, { title: KINDS[this.kind].activity }))?.run();
+  }
+
+  private async copyUrl(): Promise<void> {
+    if (this.server) await vscode.env.clipboard.writeText(this.server.url);
+  }
+}

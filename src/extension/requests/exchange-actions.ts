@@ -1,0 +1,76 @@
+import * as vscode from "vscode";
+import { nextRequest, openCalls } from "../../core/conversation/next-request";
+import type { Exchange } from "../../core/exchange/exchange";
+import type { Inspection } from "../../core/inspection";
+import type { Endpoint } from "../../core/net/endpoint";
+import { laidOut, withMember } from "../../core/net/request-body";
+import { UserError } from "../../core/util/errors";
+import { clipped } from "../../core/util/words";
+import { plainText } from "../commands";
+import type { EndpointHint, EndpointPicker } from "../endpoints/picker";
+import type { Replay } from "../recorder/replay";
+import { askModel } from "../send/model";
+import type { Sender } from "../send/sender";
+import { copyCurl, type RequestFiles } from "./files";
+
+/** What the panel's buttons do with an exchange, a live or an imported one. Each throws a UserError where it cannot. */
+export class ExchangeActions {
+  constructor(
+    private readonly picker: EndpointPicker,
+    private readonly sender: Sender,
+    private readonly files: RequestFiles,
+    private readonly replayer: Replay,
+  ) {}
+
+  pickEndpoint(hint?: EndpointHint): Promise<Endpoint | undefined> {
+    return this.picker.pick(hint);
+  }
+
+  async resend(exchange: Exchange): Promise<void> {
+    await this.sendLike(exchange, bodyOf(exchange), "Resend");
+  }
+
+  async editAndResend(exchange: Exchange): Promise<void> {
+    await this.files.create(laidOut(bodyOf(exchange)), exchange.sent?.url);
+  }
+
+  async answerCalls(exchange: Exchange): Promise<void> {
+    const calls = openCalls(exchange);
+    const results: string[] = [];
+    for (const [at, call] of calls.entries()) {
+      const result = await vscode.window.showInputBox({
+        title: `Answer Tool Calls (${at + 1}/${calls.length})`,
+        prompt: plainText(clipped(`${call.name} ${call.arguments}`, 300)),
+        placeHolder: "What the tool returns, as text or JSON",
+        ignoreFocusOut: true,
+      });
+      if (result === undefined) return;
+      results.push(result);
+    }
+    await this.sendLike(exchange, await nextRequest(exchange, results), "Answer Tool Calls");
+  }
+
+  async copyAsCurl(exchange: Exchange): Promise<void> {
+    await copyCurl({ ...exchange.sent, body: bodyOf(exchange) });
+  }
+
+  replay(inspection: Inspection): Promise<void> {
+    return this.replayer.start(inspection);
+  }
+
+  /** Another server may know the model by another name. */
+  private async sendLike({ sent, request }: Exchange, body: string, title: string): Promise<void> {
+    const endpoint = await this.picker.pick({ title, url: sent?.url });
+    if (!endpoint) return;
+    const named = { model: request?.model ?? "", name: "the request" };
+    const model = await askModel(title, this.picker.endpoints, endpoint, { named, takesListed: true });
+    if (model === undefined) return;
+    await this.sender.send(endpoint, model === named.model ? body : withMember(body, "model", model));
+  }
+}
+
+function bodyOf({ sent, request }: Exchange): string {
+  if (sent?.body === undefined) throw new UserError("This trace does not hold the request's body.");
+  if (!request) throw new UserError("The request's body is not a JSON object.");
+  return sent.body;
+}

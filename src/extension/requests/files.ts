@@ -1,0 +1,101 @@
+import { homedir } from "node:os";
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import { asObject, parseJson } from "../../core/json/values";
+import { urlForBody } from "../../core/net/endpoint";
+import { headersFor } from "../../core/net/http";
+import { APIS, apiOfRequest } from "../../core/protocol/apis";
+import { curlCommand } from "../../core/report/curl";
+import { maskRequest } from "../../core/trace/credentials";
+import { requestText } from "../../core/trace/request-file";
+import type { RequestRecord } from "../../core/trace/types";
+import { UserError } from "../../core/util/errors";
+import type { EndpointPicker } from "../endpoints/picker";
+import { type Address, originOf } from "../endpoints/store";
+import type { Sender } from "../send/sender";
+
+/** `*.request.json`: the links above it, and where each file was last sent. */
+export class RequestFiles implements vscode.CodeLensProvider {
+  private readonly changes = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses: vscode.Event<void> = this.changes.event;
+  private readonly targets = new Map<string, Address>();
+  private readonly hints = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly picker: EndpointPicker,
+    private readonly sender: Sender,
+  ) {}
+
+  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+    const target = this.targetOf(uri);
+    const lens = (title: string, name: string, ...args: unknown[]): vscode.CodeLens =>
+      new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), {
+        title,
+        command: `deltascope.request.${name}`,
+        arguments: [uri, ...args],
+      });
+    return [
+      lens(target ? `$(play) Send to ${target.name ?? originOf(target)}` : "$(play) Send", "send"),
+      ...(target ? [lens("Send Elsewhere", "send", true)] : []),
+      lens("Copy as curl", "copyAsCurl"),
+    ];
+  }
+
+  /** Opens a new, unsaved request file. `url` is offered when it is first sent. */
+  async create(body: string, url?: string): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(await freeUntitledUri());
+    const edit = new vscode.WorkspaceEdit();
+    edit.insert(document.uri, new vscode.Position(0, 0), body);
+    await vscode.workspace.applyEdit(edit);
+    this.hints.set(document.uri.toString(), url);
+    this.targets.delete(document.uri.toString());
+    await vscode.window.showTextDocument(document);
+  }
+
+  async send(given?: vscode.Uri, asksAgain = false): Promise<void> {
+    const { uri, body } = await requestAt(given);
+    const known = asksAgain ? undefined : this.targetOf(uri);
+    const target = known ?? (await this.picker.pick({ title: "Send Request", url: this.hints.get(uri.toString()) }));
+    if (!target) return;
+    this.targets.set(uri.toString(), { name: target.name, url: target.url });
+    this.changes.fire();
+    await this.sender.send(target, body, vscode.ViewColumn.Beside);
+  }
+
+  async copyAsCurl(given?: vscode.Uri): Promise<void> {
+    const { uri, body } = await requestAt(given);
+    const target = this.targetOf(uri);
+    const endpoint = target && (await this.picker.endpoints.resolve(target));
+    await copyCurl(endpoint ? { url: urlForBody(endpoint, body).href, headers: headersFor(endpoint), body } : { body });
+  }
+
+  /** A saved endpoint may have been moved or removed since. */
+  private targetOf(uri: vscode.Uri): Address | undefined {
+    const target = this.targets.get(uri.toString());
+    return target?.name === undefined ? target : this.picker.endpoints.all.find(({ name }) => name === target.name);
+  }
+}
+
+export async function copyCurl(request: RequestRecord): Promise<void> {
+  const { path } = APIS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
+  await vscode.env.clipboard.writeText(curlCommand(maskRequest(request), path));
+  vscode.window.setStatusBarMessage("Copied the request as a curl command", 3000);
+}
+
+async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.Uri; body: string }> {
+  const document = given ? await vscode.workspace.openTextDocument(given) : vscode.window.activeTextEditor?.document;
+  if (!document) throw new UserError("Open a request file first.");
+  const { uri } = document;
+  return { uri, body: requestText(Buffer.from(document.getText()), posix.basename(uri.path)) };
+}
+
+/** Saving goes to this very path, so no file may have it. */
+async function freeUntitledUri(): Promise<vscode.Uri> {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
+  for (let count = 1; ; count++) {
+    const file = vscode.Uri.joinPath(folder, `draft-${count}.request.json`);
+    const isOpen = vscode.workspace.textDocuments.some(({ uri }) => uri.path === file.path);
+    const exists = await vscode.workspace.fs.stat(file).then(Boolean, () => false);
+    if (!isOpen && !exists) return vscode.Uri.from({ scheme: "untitled", path: file.path });
+  }
+}
