@@ -34,8 +34,13 @@ const MAX_TEXT_LENGTH = 8192;
 const MAX_TEMPLATES = 4;
 const MAX_SHAPES = 16;
 const MAX_HOLES = 256;
+const MAX_UNESCAPED = 2048;
+/** V8 copies a slice of up to this length, and makes a longer one point into the original. */
+const LONGEST_COPIED_SLICE = 12;
 /** Compiling a pattern costs as much as some hundreds of plain parses, so each must be earned. */
 const MISSES_PER_LESSON = 64;
+
+const unescaped = new Map<string, string>();
 
 /**
  * `JSON.parse` for a run of texts that differ only in a few values, as the chunks of a stream do.
@@ -127,7 +132,19 @@ function readerOf(token: string): Hole["read"] {
 
 function readString(source: string): string {
   // A longer slice would keep its whole chunk alive for as long as the text is kept.
-  return source.length > 14 || source.includes("\\") ? JSON.parse(source) : source.slice(1, -1);
+  if (source.length > LONGEST_COPIED_SLICE + 2) return JSON.parse(source);
+  for (let at = 1; at < source.length; at++) if (source[at] === "\\") return readEscaped(source);
+  return source.slice(1, -1);
+}
+
+/** The same few tokens, such as a quote or a line break, come again and again. */
+function readEscaped(source: string): string {
+  let text = unescaped.get(source);
+  if (text === undefined) {
+    text = JSON.parse(source) as string;
+    if (unescaped.size < MAX_UNESCAPED) unescaped.set(JSON.stringify(text), text);
+  }
+  return text;
 }
 
 function readIntegers(source: string): number[] {

@@ -47,5 +47,9 @@ export const MAX_NESTING = 512;
 
 export function nestsTooDeeply(value: unknown, depth = 0): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return depth >= MAX_NESTING || Object.values(value).some((member) => nestsTooDeeply(member, depth + 1));
+  if (depth >= MAX_NESTING) return true;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof member === "object" && nestsTooDeeply(member, depth + 1)) return true;
+  }
+  return false;
 }

@@ -1,0 +1,159 @@
+// The packaged extension in the real editor: a million events against a thousand, and a fast live stream.
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { startCodeServer } from "../rig/code-server.mjs";
+import { ROOT } from "../rig/system.mjs";
+import { Workbench } from "../rig/workbench.mjs";
+import { makeTrace, median, report, scratch } from "./measure.mjs";
+
+const MOVES = 41;
+const LIVE = { eventsPerSecond: 5000, seconds: 60 };
+
+/** A second extension in the same host, which notes each second's longest block of the event loop. */
+function writeBlockMeter() {
+  const folder = join(scratch, "meter");
+  const log = join(scratch, "blocks.txt");
+  mkdirSync(folder);
+  const manifest = {
+    name: "meter",
+    publisher: "bench",
+    version: "0.0.0",
+    engines: { vscode: "*" },
+    main: "main.js",
+    activationEvents: ["*"],
+  };
+  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
+  writeFileSync(
+    join(folder, "main.js"),
+    `const delay = require("node:perf_hooks").monitorEventLoopDelay({ resolution: 1 });
+     delay.enable();
+     setInterval(() => { require("node:fs").appendFileSync(${JSON.stringify(log)}, delay.max / 1e6 + " "); delay.reset(); }, 1000);`,
+  );
+  return {
+    folder,
+    reset: () => writeFileSync(log, ""),
+    longest: () => Math.max(...readFileSync(log, "utf8").split(" ").map(Number)),
+  };
+}
+
+/** Runs in the panel: the milliseconds from each move until the page shows its result. */
+async function timeMoves([kind, count]) {
+  const list = document.querySelector(".events .list");
+  const stream = document.querySelector(".stream");
+  const click = (selector, share) => {
+    const { left, width } = document.querySelector(".timeline .veil").getBoundingClientRect();
+    const start = document.querySelector(selector).getBoundingClientRect().left;
+    document
+      .querySelector(selector)
+      .dispatchEvent(new PointerEvent("pointermove", { buttons: 1, clientX: start + share * (left + width - start) }));
+  };
+  const moves = {
+    step: () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft", bubbles: true })),
+    seek: (share) => click(".timeline", share),
+    scroll: (share) => list.scrollTo(0, share * list.scrollHeight),
+  };
+  const shown = () => (kind === "scroll" ? list.querySelector(".row").id : stream.dataset.event);
+  const times = [];
+  for (let move = 0; move < count; move++) {
+    const [before, start] = [shown(), performance.now()];
+    moves[kind](0.1 + ((move * 0.37) % 0.8));
+    while (shown() === before)
+      await new Promise((resolve) =>
+        new MutationObserver((_, observer) => resolve(observer.disconnect())).observe(stream, {
+          subtree: true,
+          childList: true,
+          attributes: true,
+        }),
+      );
+    await new Promise((resolve) => requestAnimationFrame(() => window.setTimeout(resolve)));
+    times.push(performance.now() - start);
+  }
+  return times;
+}
+
+async function timeFile(workbench, name, events) {
+  const opens = [];
+  let panel;
+  for (let round = 0; round < 3; round++) {
+    await workbench.closeEditors();
+    const start = performance.now();
+    await workbench.page.getByRole("treeitem", { name, exact: true }).click();
+    panel = await workbench.panel(".event-row");
+    opens.push(performance.now() - start);
+  }
+  await panel.locator(`.stream[data-event="${events}"]`).waitFor();
+  const times = { "first rows on screen": median(opens) };
+  for (const kind of ["seek", "step", "scroll"])
+    times[`a ${kind}`] = median(await panel.evaluate(timeMoves, [kind, MOVES]));
+  return times;
+}
+
+async function timeLiveStream(workbench, meter) {
+  let started;
+  const server = createServer(async (request, response) => {
+    if (request.method === "GET") return response.writeHead(404).end();
+    started = Date.now();
+    for (let sent = 0; sent < LIVE.eventsPerSecond * LIVE.seconds && !response.destroyed; await setTimeout(1)) {
+      for (; sent < ((Date.now() - started) * LIVE.eventsPerSecond) / 1000; sent++) {
+        response.write(`data: {"choices":[{"index":0,"delta":{"role":"assistant","content":" w${sent % 997}"}}]}\n\n`);
+      }
+    }
+    return response.end();
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  await workbench.closeEditors();
+  await workbench.command("Deltascope: Send Request");
+  await workbench.answer("Send Request: Server", `127.0.0.1:${server.address().port}`);
+  await workbench.answer("API Key for", "");
+  await workbench.answer("Send Request: Model", "bench");
+  await workbench.answer("Send Request: Prompt", "Go.");
+  meter.reset();
+  const panel = await workbench.panel(".event-row");
+  const lags = [];
+  while (Date.now() - started < (LIVE.seconds - 1) * 1000) {
+    const [now, event] = await panel.evaluate(() => [
+      Date.now(),
+      Number(document.querySelector(".stream").dataset.event),
+    ]);
+    lags.push(now - started - (event * 1000) / LIVE.eventsPerSecond);
+    await setTimeout(250);
+  }
+  const sixth = Math.floor(lags.length / 6);
+  report(
+    "live, 5,000 events a second: lag, last 10 s against first",
+    median(lags.slice(-sixth)) / median(lags.slice(0, sixth)),
+    1.5,
+  );
+  report("live, 5,000 events a second: longest block of the host", meter.longest(), 50, " ms");
+  server.closeAllConnections();
+  server.close();
+}
+
+const meter = writeBlockMeter();
+const editor = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
+const workbench = await Workbench.open(editor.url, {}, { paths: { extensionDevelopmentPath: meter.folder } });
+try {
+  // 250,000 events of `tool` and of `tool-wide` make an argument of about 1 MB.
+  for (const [shape, events] of [
+    ["text", 1_000_000],
+    ["tool", 250_000],
+    ["tool-wide", 250_000],
+  ]) {
+    const times = [];
+    for (const count of [1000, events]) {
+      makeTrace(shape, count, join(workbench.folder, `${shape}-${count}.sse`));
+      await workbench.command("File: Refresh Explorer");
+      times.push(await timeFile(workbench, `${shape}-${count}.sse`, count));
+    }
+    for (const [what, ms] of Object.entries(times[1]))
+      report(`${shape}, ${events} events against 1000: ${what}`, ms / times[0][what], 2);
+    if (process.env.DEBUG) console.log(times);
+  }
+  await timeLiveStream(workbench, meter);
+} finally {
+  await workbench.close();
+  await editor.stop();
+}

@@ -1,0 +1,150 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { launchBrowser, workbenchUrl } from "./code-server.mjs";
+
+/** Drives a window of the real editor as a user does. */
+export class Workbench {
+  /** Opens a new folder that holds `files`, given as relative path and content. */
+  static async open(url, files = {}, { settings = {}, viewport = { width: 1440, height: 900 }, paths } = {}) {
+    const workbench = new Workbench();
+    workbench.scratch = realpathSync(mkdtempSync(join(tmpdir(), "deltascope-test-")));
+    workbench.folder = join(workbench.scratch, "traces");
+    for (const [name, content] of Object.entries({ ".vscode/settings.json": JSON.stringify(settings), ...files }))
+      workbench.write(name, content);
+    workbench.browser = await launchBrowser();
+    const context = await workbench.browser.newContext({
+      viewport,
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+    workbench.page = await context.newPage();
+    workbench.page.setDefaultTimeout(60_000);
+    await workbench.page.goto(workbenchUrl(url, workbench.folder, paths));
+    await workbench.page.getByRole("treeitem", { name: ".vscode" }).waitFor();
+    return workbench;
+  }
+
+  write(name, content) {
+    mkdirSync(dirname(join(this.folder, name)), { recursive: true });
+    writeFileSync(join(this.folder, name), content);
+  }
+
+  read(name) {
+    return readFileSync(join(this.folder, name), "utf8");
+  }
+
+  async close() {
+    await this.browser.close();
+    rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  /** Runs a command by its title, once the palette has it: extensions are registered a moment after the start. */
+  async command(title) {
+    const row = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
+    await this.retry(async () => {
+      await this.page.locator(".command-center-center").click();
+      await this.quickInput.fill(`>${title}`);
+      await row.click({ timeout: 3000 });
+    });
+  }
+
+  /** Opens a file of the folder from the Explorer, in its default editor. */
+  async openFile(name) {
+    await this.command("File: Focus on Files Explorer");
+    await this.page.getByRole("treeitem", { name, exact: true }).locator(".label-name").dblclick();
+    await this.page.locator(".tab.active").getByText(name, { exact: true }).waitFor();
+  }
+
+  /** Closes all editors, and opens a trace. Gives its panel. */
+  async openTrace(name) {
+    await this.closeEditors();
+    await this.openFile(name);
+    return this.panel();
+  }
+
+  async closeEditors() {
+    await this.command("View: Close All Editors");
+    await this.page.locator(".tab").first().waitFor({ state: "detached" });
+    await this.page.locator("iframe.webview").first().waitFor({ state: "detached" });
+  }
+
+  get quickInput() {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  /** Waits for an input box or a pick with this title, types `text` if given, and accepts. */
+  async answer(title, text) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    if (text !== undefined) await this.quickInput.fill(text);
+    await this.quickInput.press("Enter");
+  }
+
+  /** Waits for a pick with this title, and clicks an item. */
+  async choose(title, item) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    await this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: item }).first().click();
+  }
+
+  /** Answers a save dialog with a new file of the folder, and waits until it is written. */
+  async saveAs(title, name) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+    await this.quickInput.fill(join(this.folder, name));
+    await this.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await this.page.locator(".notification-list-item-message").getByText(`Saved ${name}`).waitFor();
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+  }
+
+  /** The frame of the newest Deltascope panel that shows `selector`. */
+  async panel(selector = ".app main") {
+    for (let tries = 0; tries < 3000; tries++) {
+      for (const frame of this.page.frames().slice(1).reverse()) {
+        if (
+          await frame
+            .locator(selector)
+            .first()
+            .isVisible()
+            .catch(() => false)
+        )
+          return frame;
+      }
+      await setTimeout(20);
+    }
+    throw new Error(`No panel shows ${selector}.`);
+  }
+
+  /** The clipboard serves only a page that has the focus. */
+  async focusWindow() {
+    await this.page.evaluate(() => window.focus());
+  }
+
+  async copy(text) {
+    await this.focusWindow();
+    await this.page.evaluate((content) => navigator.clipboard.writeText(content), text);
+  }
+
+  async clipboard() {
+    await this.focusWindow();
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  async retry(action) {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await action();
+      } catch (error) {
+        if (tries === 15) throw error;
+        await this.page.keyboard.press("Escape");
+      }
+    }
+  }
+}
+
+/** The text of each match, with white space folded. */
+export async function textsOf(frame, selector) {
+  return (await frame.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+}
