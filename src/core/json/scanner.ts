@@ -43,11 +43,13 @@ enum State {
 
 const WORDS: Readonly<Record<string, string>> = { t: "true", f: "false", n: "null" };
 const WHOLE_NUMBER_STATES = [State.Zero, State.Integer, State.Fraction, State.Exponent];
+const ZERO = 0x30;
+const NINE = 0x39;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const FIRST_PRINTABLE = 0x20;
 
-const isDigit = (character: string): boolean => character >= "0" && character <= "9";
+const isDigit = (character: string): boolean => character.charCodeAt(0) >= ZERO && character.charCodeAt(0) <= NINE;
 const isSpace = (character: string): boolean =>
   character === " " || character === "\n" || character === "\r" || character === "\t";
 
@@ -87,7 +89,8 @@ export class JsonScanner {
 
   /** Scans the next piece of a text that should hold one value and nothing else. */
   push(text: string): void {
-    this.scan(text, this.scan(text));
+    const end = this.scan(text);
+    if (end < text.length) this.scan(text, end);
   }
 
   /** Scans from `from` to the end of the top-level value, a fault or the end of the piece, and returns that index. */
@@ -112,7 +115,6 @@ export class JsonScanner {
     if (this.state >= State.Sign) return this.stepInNumber(character);
     if (this.state >= State.String) return this.stepInToken(character);
     if (isSpace(character)) return true;
-    const closer = this.closers[this.closers.length - 1];
     switch (this.state) {
       case State.Value:
         return this.openValue(character);
@@ -124,9 +126,11 @@ export class JsonScanner {
         return this.openKey(character);
       case State.Colon:
         return character === ":" ? this.enter(State.Value) : this.fail(character, "a colon");
-      case State.AfterValue:
+      case State.AfterValue: {
+        const closer = this.closers[this.closers.length - 1];
         if (character === ",") return this.enter(closer === "}" ? State.Key : State.Value);
         return character === closer ? this.closeContainer() : this.fail(character, `a comma or ${closer}`);
+      }
       default:
         return this.fail(character, "nothing after the value");
     }

@@ -2,13 +2,15 @@ import { Column } from "../util/column";
 import { type JsonKind, type JsonListener, JsonScanner } from "./scanner";
 
 const KINDS: readonly JsonKind[] = ["object", "array", "string", "number", "boolean", "null"];
-const STILL_OPEN = 0xffffffff;
+const STILL_OPEN = 2 ** 31 - 1;
 export const NO_NODE = -1;
 
 export interface Sliceable {
   readonly length: number;
   slice(start: number, end: number): string;
 }
+
+export type JsonPath = readonly (string | number)[];
 
 export interface JsonNode {
   kind: JsonKind;
@@ -24,15 +26,17 @@ export interface JsonNode {
 /** Where every value of a growing JSON text lies. Nodes are numbered in order of their first character. */
 export class JsonTree implements JsonListener {
   readonly scanner = new JsonScanner(this);
-  private readonly kinds = new Column(Uint8Array);
-  private readonly starts = new Column(Uint32Array);
-  private readonly ends = new Column(Uint32Array);
+  private readonly kinds = new Column(Int32Array);
+  private readonly starts = new Column(Int32Array);
+  private readonly ends = new Column(Int32Array);
   private readonly parents = new Column(Int32Array);
-  private readonly depths = new Column(Uint32Array);
+  private readonly depths = new Column(Int32Array);
   /** A member's name as a span of the text; for an array item, `keyStarts` holds its index. */
-  private readonly keyStarts = new Column(Uint32Array);
-  private readonly keyEnds = new Column(Uint32Array);
+  private readonly keyStarts = new Column(Int32Array);
+  private readonly keyEnds = new Column(Int32Array);
   private readonly childCounts: number[] = [];
+  private lastPath: JsonPath = [];
+  private readonly lastPathIds: number[] = [];
   private current = NO_NODE;
   private keyStart = 0;
   private keyEnd = 0;
@@ -52,6 +56,7 @@ export class JsonTree implements JsonListener {
 
   /** The innermost value still being written after `length` characters, or NO_NODE. */
   openNodeAt(length: number): number {
+    if (length === this.scanner.offset) return this.current;
     let id = this.countAt(length) - 1;
     while (id !== NO_NODE && this.isClosedAt(id, length)) id = this.parents.get(id);
     return id;
@@ -74,10 +79,20 @@ export class JsonTree implements JsonListener {
     };
   }
 
-  pathOf(id: number): (string | number)[] {
-    const path: (string | number)[] = [];
-    for (let at = id; at > 0; at = this.parents.get(at)) path.push(this.keyOf(at) as string | number);
-    return path.reverse();
+  /** Neighbouring values share most of their path, so only the steps that differ from the last one asked for are read. */
+  pathOf(id: number): JsonPath {
+    const { lastPath, lastPathIds } = this;
+    const depth = id > 0 ? this.depths.get(id) : 0;
+    if (depth === lastPath.length && (depth === 0 || lastPathIds[depth - 1] === id)) return lastPath;
+    const path = new Array<string | number>(depth);
+    let step = depth - 1;
+    for (let at = id; step >= 0 && (step >= lastPath.length || lastPathIds[step] !== at); at = this.parents.get(at)) {
+      lastPathIds[step] = at;
+      path[step--] = this.keyOf(at) as string | number;
+    }
+    for (; step >= 0; step--) path[step] = lastPath[step] as string | number;
+    this.lastPath = path;
+    return path;
   }
 
   key(start: number, end: number): void {
@@ -109,12 +124,14 @@ export class JsonTree implements JsonListener {
   private keyOf(id: number): string | number | undefined {
     if (id === 0) return undefined;
     const end = this.keyEnds.get(id);
-    return end === 0 ? this.keyStarts.get(id) : JSON.parse(this.text.slice(this.keyStarts.get(id), end));
+    if (end === 0) return this.keyStarts.get(id);
+    const name = this.text.slice(this.keyStarts.get(id) + 1, end - 1);
+    return name.includes("\\") ? JSON.parse(`"${name}"`) : name;
   }
 }
 
 /** `$.units[1]`, `$["a b"]`. */
-export function formatPath(path: readonly (string | number)[]): string {
+export function formatPath(path: JsonPath): string {
   const steps = path.map((key) =>
     typeof key === "string" && /^[\p{L}_][\p{L}\p{N}_]*$/u.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
   );

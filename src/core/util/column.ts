@@ -34,8 +34,10 @@ export class Column {
 
   /** How many values are at most `value`. The column must be in rising order. */
   countUpTo(value: number): number {
+    // A live view always asks about the end.
+    if (this.length === 0 || this.get(this.length - 1) <= value) return this.length;
     let low = 0;
-    let high = this.length;
+    let high = this.length - 1;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.get(middle) <= value) low = middle + 1;

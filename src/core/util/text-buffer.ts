@@ -1,6 +1,7 @@
 import { Column } from "./column";
 
 const PIECES_PER_BLOCK = 512;
+const NEAR_END = 128;
 
 /**
  * Append-only text with cheap slices. A string grown by `+=` keeps every piece alive,
@@ -10,6 +11,7 @@ export class TextBuffer {
   length = 0;
   private readonly blocks: string[] = [];
   private readonly blockStarts = new Column(Uint32Array);
+  private sealedLength = 0;
   private pending: string[] = [];
 
   append(text: string): void {
@@ -18,6 +20,8 @@ export class TextBuffer {
   }
 
   slice(start: number, end: number = this.length): string {
+    // Whoever follows the text as it grows asks for a few characters near its end.
+    if (start >= this.sealedLength && this.length - start <= NEAR_END) return this.recent(start, end);
     this.seal();
     const parts: string[] = [];
     for (let block = Math.max(0, this.blockStarts.countUpTo(start) - 1); block < this.blocks.length; block++) {
@@ -32,10 +36,23 @@ export class TextBuffer {
     return this.slice(0);
   }
 
+  private recent(start: number, end: number): string {
+    let text = "";
+    let textStart = this.length;
+    for (let piece = this.pending.length - 1; textStart > start; piece--) {
+      text = this.pending[piece] + text;
+      textStart = this.length - text.length;
+    }
+    return textStart === start && end >= this.length
+      ? text
+      : text.slice(start - textStart, Math.max(0, end - textStart));
+  }
+
   private seal(): void {
     if (this.pending.length === 0) return;
     const block = this.pending.join("");
-    this.blockStarts.push(this.length - block.length);
+    this.blockStarts.push(this.sealedLength);
+    this.sealedLength = this.length;
     this.blocks.push(block);
     this.pending = [];
   }

@@ -94,3 +94,35 @@ describe("JsonTree", () => {
     expect(tree.openNodeAt(text.length)).toBe(NO_NODE);
   });
 });
+
+describe("TextBuffer", () => {
+  it("slices as a string does, between any two appends", () => {
+    const steps = fc.array(
+      fc.tuple(fc.array(fc.string({ maxLength: 6 }), { maxLength: 300, size: "large" }), fc.nat(200), fc.nat(200)),
+    );
+    fc.assert(
+      fc.property(steps, (list) => {
+        const buffer = new TextBuffer();
+        let whole = "";
+        for (const [pieces, back, length] of list) {
+          for (const piece of pieces) buffer.append(piece);
+          whole += pieces.join("");
+          const start = Math.max(0, whole.length - back);
+          expect(buffer.slice(start, start + length)).toBe(whole.slice(start, start + length));
+        }
+        expect(buffer.toString()).toBe(whole);
+      }),
+    );
+  });
+});
+
+it("gives each path the same, in whatever order paths are asked for", () => {
+  fc.assert(
+    fc.property(jsonText, fc.array(fc.nat(), { maxLength: 30 }), (text, picks) => {
+      const tree = new JsonTree(text).update();
+      for (const id of picks.map((pick) => pick % tree.countAt(text.length))) {
+        expect(tree.pathOf(id)).toEqual(new JsonTree(text).update().pathOf(id));
+      }
+    }),
+  );
+});
