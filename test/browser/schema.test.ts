@@ -101,7 +101,7 @@ it("tries arguments against a tool", async () => {
   await expect.poll(problems).toContain("$.days is 0, below the minimum of 1");
   await page.keyboard.press("Backspace");
   await page.keyboard.insertText("2");
-  await page.locator(".codelens-decoration").getByText("Valid").waitFor();
+  await page.locator(".codelens-decoration").getByText("get_weather: valid").waitFor();
   await workbench.command("View: Revert and Close Editor");
 });
 

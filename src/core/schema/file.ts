@@ -5,7 +5,7 @@ import type { SchemaFinding } from "./lint/rule";
 import { NOT_REQUIRED } from "./rules/strict";
 import { readSource, syntaxOf } from "./source/read";
 import { applyEdits, rewrite, type TextEdit } from "./source/rewrite";
-import { Locator, SourceError, type SourceNode, type Span, type Syntax } from "./source/tree";
+import { Locator, NOTHING, SourceError, type SourceNode, type Span, type Syntax } from "./source/tree";
 import type { Target } from "./targets";
 
 /** One fix can uncover another. Real files settle in a handful of rounds. */
@@ -19,7 +19,7 @@ export class ToolsFile {
   /** Why nothing could be checked. */
   readonly problem: PlacedFinding | undefined;
   private readonly syntax: Syntax;
-  private readonly root: SourceNode = { start: 0, end: 0, value: undefined };
+  private readonly root: SourceNode = NOTHING;
   private readonly locator: Locator;
 
   constructor(
@@ -80,8 +80,7 @@ export class ToolsFile {
   private editsOf(change: (copy: ToolsFile) => void): TextEdit[] {
     if (this.problem) return [];
     const copy = new ToolsFile(this.text, this.fileName);
-    change(copy);
-    const edits = rewrite(this.text, this.syntax, copy.root);
+    const edits = rewrite(this.text, this.syntax, copy.root, () => change(copy));
     if (edits.length === 0) return edits;
     const result = this.edited(edits);
     // A change to an anchor rightly reaches every mapping that merges it.

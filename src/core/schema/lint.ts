@@ -1,5 +1,5 @@
 import { nestsTooDeeply } from "../json/values";
-import type { SchemaFinding, SchemaRule } from "./lint/rule";
+import { listOf, type Reports, type SchemaFinding, type SchemaRule } from "./lint/rule";
 import { findToolLists, type Tool } from "./lint/tool";
 import { SCHEMA_RULES } from "./rules/all";
 import { NO_TOOLS, TOO_DEEP, TOO_LARGE } from "./rules/file";
@@ -8,6 +8,10 @@ import { TARGETS, type Target } from "./targets";
 export interface ToolRow {
   tool: Tool;
   findings: Record<Target, SchemaFinding[]>;
+}
+
+function rulesFor(target: Target): SchemaRule[] {
+  return SCHEMA_RULES.filter(({ targets }) => targets?.includes(target) ?? true);
 }
 
 /** A finding about the document as a whole. */
@@ -29,15 +33,20 @@ export class ToolSet {
     this.tools = this.lists.flat();
   }
 
-  /** In the order of the rules. */
   findings(target: Target): SchemaFinding[] {
     const findings = this.problem ? [this.problem] : [];
-    for (const rule of SCHEMA_RULES) {
-      for (const list of this.lists) {
-        const tools = list.filter((tool) => rule.targets?.includes(tool.targetUnder(target)) ?? true);
-        for (const report of rule.check?.(tools, target) ?? []) {
-          findings.push({ ...report, rule, severity: rule.severityOn?.[target] ?? rule.severity });
-        }
+    const add = (rule: SchemaRule, reports: Reports, tool?: Tool, subject?: object): void => {
+      if (!reports) return;
+      const severity = rule.severityOn?.[target] ?? rule.severity;
+      for (const report of listOf(reports)) findings.push({ tool, subject, ...report, rule, severity });
+    };
+    for (const list of this.lists) for (const rule of rulesFor(target)) add(rule, [...(rule.checkList?.(list) ?? [])]);
+    for (const tool of this.tools) {
+      const own = tool.targetUnder(target);
+      for (const rule of rulesFor(own)) {
+        add(rule, rule.checkTool?.(tool, own), tool, tool.definition);
+        if (rule.checkNode)
+          for (const node of tool.nodes) add(rule, rule.checkNode(node, own, tool), tool, node.schema);
       }
     }
     return findings;

@@ -32,9 +32,3 @@ export function canonical(value: unknown): string {
   const members = Object.keys(value).map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
   return `{${members.sort().join()}}`;
 }
-
-/** Unlike assignment, it takes `__proto__` as a name like any other. */
-export function setMember(holder: Record<string, unknown>, key: string, value: unknown): void {
-  if (key !== "__proto__") holder[key] = value;
-  else Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
-}

@@ -62,7 +62,8 @@ function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => n
     }
   }
   if (shared.size === 0) return "";
-  const lines = [...shared.values()].slice(0, MAX_LISTED).map(({ finding, targets }) => {
+  const inOrder = [...shared.values()].sort((a, b) => lineOf(a.finding) - lineOf(b.finding));
+  const lines = inOrder.slice(0, MAX_LISTED).map(({ finding, targets }) => {
     const { severity, message, rule } = finding;
     return html`<tr><td class="${severity}">${severity}</td>
 <td>${message}<br><span class="quiet">line ${lineOf(finding)} · </span><a href="${rule.docs}" title="${rule.reason}">${rule.id}</a></td>

@@ -4,7 +4,7 @@ import { asText } from "../../core/json/values";
 import { ArgumentCheck } from "../../core/schema/arguments";
 import type { Tool } from "../../core/schema/lint/tool";
 import { UserError } from "../../core/util/errors";
-import { clipped, counted, quoted } from "../../core/util/words";
+import { clipped } from "../../core/util/words";
 import type { CheckedDocument } from "./checked";
 import type { Linter } from "./linter";
 
@@ -78,18 +78,19 @@ export class Trials implements vscode.Disposable, vscode.CodeLensProvider {
       return Object.assign(new vscode.Diagnostic(range, message), { source: "Deltascope" });
     });
     this.diagnostics.set(document.uri, diagnostics);
-    const [first] = violations;
-    const fault = first ? `${counted(violations.length, "violation")}: ${first.message}` : syntaxFault(text);
-    const words = [`${fault ?? "Valid"} · ${quoted(trial.tool.name)}`, ...unchecked].join(" · ");
-    trial.verdict = `$(${fault ? "error" : "pass"}) ${withoutIcons(words)}`;
+    const [first, ...others] = violations;
+    const more = others.length > 0 ? `, and ${others.length} more` : "";
+    const fault = first ? first.message + more : syntaxFault(text);
+    const words = [`${clipped(trial.tool.name, 60)}: ${fault ?? "valid"}`, ...unchecked].join(" · ");
+    trial.verdict = `$(${fault ? "error" : "pass"})\u00a0${withoutIcons(words)}`;
     this.judged.fire();
   }
 }
 
 function syntaxFault(text: string): string | undefined {
   const { fault, status } = scanned(text);
-  if (fault) return `Not JSON: ${describeFault(fault)}`;
-  return status === "complete" ? undefined : "Not yet a whole JSON value";
+  if (fault) return `not JSON, ${describeFault(fault)}`;
+  return status === "complete" ? undefined : "not yet a whole JSON value";
 }
 
 async function pickTool(tools: readonly Tool[]): Promise<Tool | undefined> {

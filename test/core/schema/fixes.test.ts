@@ -250,6 +250,13 @@ describe("the text around a fix", () => {
     expect(madeStrict(before.replaceAll("\n", lineBreak), "a.yaml")).toBe(after.replaceAll("\n", lineBreak));
   });
 
+  it("keeps a member that a later one of its name overrides, unless both must go", () => {
+    const tool = (x) => `{"name":"t","parameters":{"type":"object","properties":{"__proto__":{${x}}}}}`;
+    expect(fixedAll(tool('"type":{"a":1},"default":"","type":"str","default":1'), "a.json")).toBe(
+      tool('"type":{"a":1},"type":"string"'),
+    );
+  });
+
   it("keeps YAML's aliases and merges, and spells out an alias that must now differ", () => {
     const tool = (properties, rest) => `name: t\nparameters:\n  type: object\n  properties:\n${properties}  ${rest}\n`;
     const shared = (type) => `    a: &s\n      type: ${type}\n    b: *s\n    c:\n      <<: *s\n      title: C\n`;

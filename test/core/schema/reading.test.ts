@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { ToolsFile } from "../../../src/core/schema/file";
 import { ToolSet } from "../../../src/core/schema/lint";
 import { readSource } from "../../../src/core/schema/source/read";
+import { allNodes } from "../../../src/core/schema/source/tree";
 import { chat, fileOf, object, withX } from "./support";
 
 /** Each finding as its rule and the text it marks. */
@@ -70,8 +71,6 @@ describe("shapes", () => {
 });
 
 describe("the readers", () => {
-  const eachNode = (node) => [node, ...(node.entries ?? []).flatMap((entry) => eachNode(entry.node))];
-
   it.each([
     ["json", (value) => JSON.stringify(value, null, 1)],
     ["yaml", (value) => dump(value, { flowLevel: 0, noRefs: true })],
@@ -82,7 +81,7 @@ describe("the readers", () => {
         const text = write(value);
         const root = readSource(text, syntax);
         expect(root.value).toEqual(value);
-        for (const node of eachNode(root)) {
+        for (const node of allNodes(root)) {
           expect(readSource(`[${text.slice(node.start, node.end)}]`, syntax).value).toEqual([node.value]);
         }
       }),
@@ -90,11 +89,13 @@ describe("the readers", () => {
   });
 
   it.each([
-    ["a.json", '{"name": "a" "b": 1}', 13, "Expected a comma"],
+    ["a.json", '{"name": "a" "b": 1}', 13, "expected a comma"],
     ["a.json", "{'name': 1}", 1, "double quotes"],
-    ["a.json", '{"strict": True}', 11, '"True"'],
-    ["a.json", '{"pattern": "\\d"}', 12, "escape"],
-    ["a.json", '[{"name": "a"}', 14, "the end of the text"],
+    ["a.json", '{"strict": True}', 11, 'found "T"'],
+    ["a.json", '{"pattern": "\\d"}', 14, "backslash"],
+    ["a.json", '[{"name": "a"}', 14, "stops inside"],
+    ["a.json", "[ /* a */ ,]", 10, "expected a value"],
+    ["a.json", "[] /* open", 3, "nothing after"],
     ["a.yaml", "name: a\nname: b\n", 8, "duplicated"],
   ])("place the fault of %s %j", (name, text, start, words) => {
     expect(new ToolsFile(text, name).findings("generic")).toMatchObject([

@@ -329,7 +329,7 @@ const findingsOf = (id, document, target) =>
   new ToolSet(document).findings(target).filter(({ rule }) => rule.id === `schema/${id}`);
 
 describe("each rule", () => {
-  const checked = SCHEMA_RULES.filter(({ check }) => check);
+  const checked = SCHEMA_RULES.filter((rule) => rule.checkList ?? rule.checkTool ?? rule.checkNode);
 
   it.each(checked.map((rule) => [rule.id.replace("schema/", ""), rule]))(
     "%s fires only where it should",

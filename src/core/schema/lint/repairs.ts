@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { asArray, asObject } from "../../json/values";
-import { setMember, typesOf } from "../types";
+import { typesOf } from "../types";
 import { DEFINITIONS, operandOf } from "./keywords";
 import type { Editable, SchemaNode } from "./node";
 import { type Fix, safeFix } from "./rule";
@@ -9,6 +9,11 @@ const MAX_INLINED_SCHEMAS = 1000;
 const ANNOTATIONS = ["title", "description", "default", "examples", "deprecated", "$comment"];
 /** A copy must not claim the names of its original. */
 const IDENTIFIERS = ["$id", "$anchor", "$dynamicAnchor", "$schema"];
+
+/** Unlike assignment, it takes `__proto__` as a name like any other. */
+function setMember(holder: Editable, key: string, value: unknown): void {
+  Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
+}
 
 export function setting(holder: Editable, key: string, value: unknown, title: string): Fix {
   return safeFix(title, () => setMember(holder, key, value));

@@ -24,7 +24,7 @@ export interface Report {
   subject?: object;
 }
 
-export type RuleCheck = (tools: readonly Tool[], target: Target) => Iterable<Report>;
+export type Reports = Report | readonly (Report | false)[] | false | undefined;
 
 export interface SchemaRule {
   id: string;
@@ -39,8 +39,10 @@ export interface SchemaRule {
   fixes?: string;
   /** The outside page that the rule rests on. */
   docs: string;
-  /** Gets the tools of one list that it applies to. Rules about the file as a whole have no check. */
-  check?: RuleCheck;
+  checkList?(tools: readonly Tool[]): Iterable<Report>;
+  /** This and `checkNode` get the target as it is for that tool. */
+  checkTool?(tool: Tool, target: Target): Reports;
+  checkNode?(node: SchemaNode, target: Target, tool: Tool): Reports;
 }
 
 export interface SchemaFinding extends Report {
@@ -48,34 +50,13 @@ export interface SchemaFinding extends Report {
   severity: SchemaSeverity;
 }
 
-type Reports = Report | readonly (Report | false)[] | false | undefined;
-
-function collect(into: Report[], reports: Reports, tool: Tool, subject: object): void {
-  if (!reports) return;
-  for (const report of "path" in reports ? [reports] : reports) if (report) into.push({ tool, subject, ...report });
+export function listOf(reports: Reports): readonly Report[] {
+  if (!reports) return [];
+  return "path" in reports ? [reports] : reports.filter((report) => report !== false);
 }
 
-export function eachTool(check: (tool: Tool, target: Target) => Reports): RuleCheck {
-  return (tools, target) => {
-    const reports: Report[] = [];
-    for (const tool of tools) collect(reports, check(tool, tool.targetUnder(target)), tool, tool.definition);
-    return reports;
-  };
-}
-
-export function eachNode(check: (node: SchemaNode, target: Target, tool: Tool) => Reports): RuleCheck {
-  return (tools, target) => {
-    const reports: Report[] = [];
-    for (const tool of tools) {
-      const own = tool.targetUnder(target);
-      for (const node of tool.nodes) collect(reports, check(node, own, tool), tool, node.schema);
-    }
-    return reports;
-  };
-}
-
-export function eachRoot(check: (root: SchemaNode, target: Target, tool: Tool) => Reports): RuleCheck {
-  return eachNode((node, target, tool) => !node.parent && check(node, target, tool));
+export function atRoot(check: NonNullable<SchemaRule["checkNode"]>): SchemaRule["checkNode"] {
+  return (node, target, tool) => !node.parent && check(node, target, tool);
 }
 
 /** A report at one keyword of a schema. */

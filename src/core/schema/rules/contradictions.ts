@@ -4,7 +4,7 @@ import { IN_PLACE, UNIONS } from "../lint/keywords";
 import { nearestName } from "../lint/nearest";
 import type { Editable, SchemaNode } from "../lint/node";
 import { removing } from "../lint/repairs";
-import { at, eachNode, type Fix, offer, type Report, type SchemaRule } from "../lint/rule";
+import { at, type Fix, offer, type Report, type SchemaRule } from "../lint/rule";
 import type { Matcher } from "../matcher";
 import { allowedTypes, canonical, kindOf } from "../types";
 import { aType, listed, shown } from "../wording";
@@ -102,7 +102,7 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
       "Requiring a key that no `properties`, combinator, `$ref` or `patternProperties` supplies is legal JSON Schema, but Gemini rejects it and xgrammar cannot emit the key.",
     fixes: "Offered only: the nearest property name, or else removal.",
     docs: "https://github.com/iBUHub/AIStudioToAPI/issues/154",
-    check: eachNode((node, _target, tool) => undefinedRequired(node, tool.matcher)),
+    checkNode: (node, _target, tool) => undefinedRequired(node, tool.matcher),
   },
   {
     id: "schema/enum-type-mismatch",
@@ -110,14 +110,14 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
     reason:
       "An `enum` or `const` value of another type than the declared one is never valid, yet xgrammar follows the enum and allows it.",
     docs: LINKS.xgrammarSchema,
-    check: eachNode((node) => {
+    checkNode: (node) => {
       const report = (value: unknown, ...steps: (string | number)[]): Report | false => {
         const conflict = typeConflict(node.schema, value);
         return !!conflict && { path: node.path(...steps), message: `${shown(value)} is ${conflict}.` };
       };
       const reports = asArray(node.schema.enum).map((value, index) => report(value, "enum", index));
       return [...reports, node.has("const") && report(node.schema.const, "const")];
-    }),
+    },
   },
   {
     id: "schema/default-mismatch",
@@ -126,12 +126,12 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
       "A model that copies a `default` which contradicts `type` or `enum` makes an invalid call. Pydantic writes one for `x: str = None`.",
     fixes: "Remove the default.",
     docs: "https://github.com/json-schema-org/json-schema-spec/issues/204",
-    check: eachNode((node) => {
+    checkNode: (node) => {
       const conflict = node.has("default") && defaultConflict(node);
       if (!conflict) return false;
       const message = `The default ${shown(node.schema.default)} is ${conflict}.`;
       return at(node, "default", message, removing(node.schema, "default"));
-    }),
+    },
   },
   {
     id: "schema/unsatisfiable",
@@ -139,7 +139,7 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
     reason:
       "No value fits an empty `enum` or a lower bound above its upper bound. Grammar engines fail on it, and `minLength` above `maxLength` can crash llama-server.",
     docs: LINKS.xgrammarSchema,
-    check: eachNode((node) => {
+    checkNode: (node) => {
       const { schema } = node;
       const crossed = BOUND_PAIRS.map(([lower, upper]) => {
         const low = schema[lower];
@@ -150,6 +150,6 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
       });
       const isEmptyEnum = Array.isArray(schema.enum) && schema.enum.length === 0;
       return [...crossed, isEmptyEnum && at(node, "enum", "The enum is empty, so no value is valid.")];
-    }),
+    },
   },
 ];

@@ -7,6 +7,7 @@ export const MAX_CHARACTERS = 16_000_000;
 /** With YAML's aliases expanded. */
 export const MAX_VALUES = 1_000_000;
 
+export const TOO_MANY = `There are over ${grouped(MAX_VALUES)} values, counting all that any alias repeats.`;
 export const TOO_DEEP = `Values nest more than ${MAX_NESTING} levels deep.`;
 
 export const SYNTAX: SchemaRule = {

@@ -3,7 +3,7 @@ import { quoted } from "../../util/words";
 import type { SchemaNode } from "../lint/node";
 import { backtracksBadly, featuresOf, isAnchored, type RegexFeature, withPlainClasses } from "../lint/regex";
 import { setting } from "../lint/repairs";
-import { at, eachNode, type Report, type SchemaRule } from "../lint/rule";
+import { at, type Report, type SchemaRule } from "../lint/rule";
 import { compilePattern, type Matcher } from "../matcher";
 import type { Target } from "../targets";
 import { LINKS } from "./links";
@@ -36,8 +36,8 @@ function isSlow(pattern: string, matcher: Matcher): boolean {
 }
 
 /** Judges `pattern` and each key of `patternProperties`. */
-function eachPattern(judge: (pattern: string, matcher: Matcher) => string | false): SchemaRule["check"] {
-  return eachNode((node, _target, { matcher }) => {
+function eachPattern(judge: (pattern: string, matcher: Matcher) => string | false): SchemaRule["checkNode"] {
+  return (node, _target, { matcher }) => {
     const { pattern, patternProperties } = node.schema;
     const report = (text: string, ...steps: string[]): Report | false => {
       const message = judge(text, matcher);
@@ -45,7 +45,7 @@ function eachPattern(judge: (pattern: string, matcher: Matcher) => string | fals
     };
     const keys = Object.keys(asObject(patternProperties)).map((key) => report(key, "patternProperties", key));
     return [typeof pattern === "string" && report(pattern, "pattern"), ...keys];
-  });
+  };
 }
 
 /** The schema's `pattern`, if it compiles. */
@@ -70,7 +70,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     severity: "error",
     reason: "A pattern must be an ECMAScript regular expression, with or without the `u` flag.",
     docs: LINKS.validationSpec,
-    check: eachPattern((pattern) => {
+    checkNode: eachPattern((pattern) => {
       const error = compilePattern(pattern);
       return !(error instanceof RegExp) && `The pattern does not compile: ${error.message.split(": ").at(-1)}.`;
     }),
@@ -81,7 +81,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     reason:
       "Where a repeated group can match the same text in many ways, as in `(a+)+`, one short argument can hang the validator in your application.",
     docs: LINKS.validationSpec,
-    check: eachPattern(
+    checkNode: eachPattern(
       (pattern, matcher) =>
         isSlow(pattern, matcher) && `${quoted(pattern)} backtracks catastrophically on a near miss.`,
     ),
@@ -95,7 +95,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
       "OpenAI rejects `\\p{…}`, and in strict mode lookaround. xgrammar rejects `\\p{…}`, lookbehind, backreferences and `\\b`. llama.cpp lacks all of those, `\\d`, `\\w`, `\\s` and escapes such as `[\\-]`, and needs `^…$`: builds since August 2026 accept any string there, and older ones answer 400 or lose the whole grammar.",
     fixes: "Spell out `\\d` and `\\w`, and drop needless escapes in a class.",
     docs: LINKS.llamaRegex,
-    check: eachNode((node, target) => {
+    checkNode: (node, target) => {
       const pattern = validPattern(node);
       if (pattern === undefined) return false;
       const isLoose = target === "llama.cpp" && !isAnchored(pattern);
@@ -103,6 +103,6 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
         ...unsupportedFeatures(node, pattern, target),
         isLoose && at(node, "pattern", "llama.cpp needs the pattern to start with ^ and end with $."),
       ];
-    }),
+    },
   },
 ];

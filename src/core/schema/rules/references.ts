@@ -2,7 +2,7 @@ import { asObject, asText } from "../../json/values";
 import { quoted } from "../../util/words";
 import type { Editable, SchemaNode } from "../lint/node";
 import { renameKey, setting } from "../lint/repairs";
-import { at, eachNode, eachTool, type Fix, type SchemaRule, safeFix } from "../lint/rule";
+import { at, type Fix, type SchemaRule, safeFix } from "../lint/rule";
 import type { Tool } from "../lint/tool";
 import { Refs, refTo } from "../refs";
 import { canonical } from "../types";
@@ -58,11 +58,11 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
     reason: "llama.cpp and xgrammar fail on a local `$ref` that leads to no schema.",
     fixes: "Repoint it between `$defs` and `definitions`, if the name is there.",
     docs: LINKS.llamaSchema,
-    check: eachNode((node, _target, tool) => {
+    checkNode: (node, _target, tool) => {
       const ref = asText(node.schema.$ref);
       if (!ref.startsWith("#") || node.target) return false;
       return at(node, "$ref", `${quoted(ref)} leads to no schema.`, repointing(node, tool));
-    }),
+    },
   },
   {
     id: "schema/ref-cycle",
@@ -70,9 +70,8 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
     reason:
       "A `$ref` that comes back to itself without passing through a property or an item describes no value, and sends validators into an endless loop. Ordinary recursion is fine.",
     docs: LINKS.coreSpec,
-    check: eachTool(({ nodes }) =>
+    checkTool: ({ nodes }) =>
       cyclicRefs(nodes).map((node) => at(node, "$ref", `${quoted(asText(node.schema.$ref))} leads round in a circle.`)),
-    ),
   },
   {
     id: "schema/defs-conflict",
@@ -82,7 +81,7 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
       'For `tool_choice: "required"` SGLang merges the `$defs` of all tools, and raises if two differ under one name.',
     fixes: "Rename one definition and its references.",
     docs: "https://github.com/sgl-project/sglang/blob/00ca197bd8e10b97a9c783bbc6825a547858287e/python/sglang/srt/function_call/utils.py",
-    *check(tools) {
+    *checkList(tools) {
       const taken = new Set(tools.flatMap((tool) => Object.keys(definitionsOf(tool))));
       const firsts = new Map<string, { tool: Tool; text: string; suffix: number }>();
       for (const tool of tools) {

@@ -4,7 +4,7 @@ import { COMBINATORS, UNIONS } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { featuresOf } from "../lint/regex";
 import { constToEnum, inlining, removing } from "../lint/repairs";
-import { at, eachNode, eachRoot, eachTool, type Fix, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { at, atRoot, type Fix, type Report, type SchemaRule, safeFix } from "../lint/rule";
 import type { Target } from "../targets";
 import { LINKS } from "./links";
 import { validPattern } from "./patterns";
@@ -56,12 +56,6 @@ function droppedByOllama(node: SchemaNode): Report[] {
     });
 }
 
-const droppedStrict = eachTool(
-  (tool, target) =>
-    tool.shape === "chat" && tool.strict && { path: tool.path("strict"), message: `strict is ignored by ${target}.` },
-);
-const droppedKeywords = eachNode((node, target) => target === "ollama" && droppedByOllama(node));
-
 function unenforced(node: SchemaNode, target: Target): (Report | false)[] {
   const { schema } = node;
   const isLlama = target === "llama.cpp";
@@ -101,7 +95,7 @@ export const SERVER_RULES: readonly SchemaRule[] = [
       "Gemini's native `parameters` field takes a subset of OpenAPI: it rejects other keywords, a list of types and an enum of anything but strings. Evidence for the compatible endpoint is thin.",
     fixes: "Drop `$schema`; write a string `const` as an `enum` of one value.",
     docs: "https://github.com/zed-industries/zed/issues/44875",
-    check: eachNode((node) => Object.keys(node.schema).map((keyword) => geminiFault(node, keyword))),
+    checkNode: (node) => Object.keys(node.schema).map((keyword) => geminiFault(node, keyword)),
   },
   {
     id: "schema/anthropic-property-name",
@@ -109,7 +103,7 @@ export const SERVER_RULES: readonly SchemaRule[] = [
     targets: ["anthropic"],
     reason: "Anthropic rejects a top-level property name such as `filter[id]` or `$top`.",
     docs: "https://github.com/beautyfree/appstore-connect-mcp/issues/2",
-    check: eachRoot((root) =>
+    checkNode: atRoot((root) =>
       Object.keys(asObject(root.schema.properties))
         .filter((name) => !/^[\w.-]{1,64}$/.test(name))
         .map((name) => ({
@@ -126,7 +120,9 @@ export const SERVER_RULES: readonly SchemaRule[] = [
       "Both ignore `strict: true` on a Chat tool. Of a property, Ollama keeps only `type`, `description`, `enum`, `items`, `anyOf`, `properties` and `required`, so one made of `$ref` or `oneOf` reaches the model as `{}`. It also drops a combinator or `$ref` at the root.",
     fixes: "Inline the `$ref`; write `const` as an `enum`.",
     docs: "https://github.com/ollama/ollama/blob/fb30760996871fa9460115c753afd2c60d4ab0f7/api/types.go",
-    check: (tools, target) => [...droppedStrict(tools, target), ...droppedKeywords(tools, target)],
+    checkTool: (tool, target) =>
+      tool.shape === "chat" && tool.strict && { path: tool.path("strict"), message: `strict is ignored by ${target}.` },
+    checkNode: (node, target) => target === "ollama" && droppedByOllama(node),
   },
   {
     id: "schema/unenforced-keyword",
@@ -135,7 +131,7 @@ export const SERVER_RULES: readonly SchemaRule[] = [
     reason:
       "The grammar is built without this keyword, so the model can break it and your handler must check. vLLM refuses several such keywords for xgrammar in a plain JSON constraint.",
     docs: "https://github.com/ggml-org/llama.cpp/blob/075b161d6e9518cae60d260e5d353b055c3e1b81/grammars/README.md",
-    check: eachNode(unenforced),
+    checkNode: unenforced,
   },
   {
     id: "schema/unsupported-subschema",
@@ -145,10 +141,10 @@ export const SERVER_RULES: readonly SchemaRule[] = [
       'Both answer 400 to `true` or `false` as the schema of a property or an alternative. llama.cpp also refuses it in `items`, and any `$ref` that does not start with `#/`, such as the `"#"` that zod writes for a recursive root.',
     fixes: "`true` to `{}`.",
     docs: LINKS.llamaSchema,
-    check: eachNode((node, target) => {
+    checkNode: (node, target) => {
       const ref = node.schema.$ref;
       if (target !== "llama.cpp" || typeof ref !== "string" || ref.startsWith("#/")) return booleanSchema(node, target);
       return at(node, "$ref", `llama.cpp follows only a $ref that starts with #/, not ${quoted(ref)}.`);
-    }),
+    },
   },
 ];

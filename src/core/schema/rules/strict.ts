@@ -3,7 +3,7 @@ import { grouped, quoted } from "../../util/words";
 import { COMBINATORS, DEFINITIONS, IN_PLACE } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { addRequired, inlining, nullable, renameKey, setting, takesRequired } from "../lint/repairs";
-import { at, eachNode, eachRoot, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { at, atRoot, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
 import { canonical } from "../types";
 import { LINKS } from "./links";
 
@@ -132,7 +132,7 @@ export const NOT_REQUIRED = strictRule({
   reason: "Strict mode wants every property, at any depth, in `required`. An optional one is written as nullable.",
   fixes: "Offered, and part of making a file strict: require it and allow `null`, which the handler will then see.",
   docs: LINKS.openaiGuide,
-  check: eachNode((node) => {
+  checkNode: (node) => {
     const required = new Set(asArray(node.schema.required));
     return node
       .under("properties")
@@ -143,7 +143,7 @@ export const NOT_REQUIRED = strictRule({
         fix: requiring(property, node),
         subject: property.schema,
       }));
-  }),
+  },
 });
 
 export const STRICT_RULES: readonly SchemaRule[] = [
@@ -153,18 +153,18 @@ export const STRICT_RULES: readonly SchemaRule[] = [
     reason: "Strict mode wants `additionalProperties: false` on every object, so it cannot express a map.",
     fixes: "Add it where it is absent, except to a map.",
     docs: LINKS.openaiGuide,
-    check: eachNode((node) => {
+    checkNode: (node) => {
       if (!isObjectSchema(node) || node.schema.additionalProperties === false) return false;
       if (node.has("additionalProperties")) return at(node, "additionalProperties", "It must be false in strict mode.");
       return { path: node.path(), message: "This object lacks additionalProperties: false.", fix: closing(node) };
-    }),
+    },
   }),
   strictRule({
     id: "schema/strict-unsupported-keyword",
     reason: `Strict mode, or OpenAI's SDK before it, refuses ${[...UNSUPPORTED].map((key) => `\`${key}\``).join(", ")}, and any \`format\` but ${FORMATS.join(", ")}.`,
     fixes: "`oneOf` to `anyOf` (only offered, unless the union is discriminated); move a format into the description.",
     docs: LINKS.openaiGuide,
-    check: eachNode((node) => [
+    checkNode: (node) => [
       ...Object.keys(node.schema)
         .filter((keyword) => UNSUPPORTED.has(keyword))
         .map((keyword) => {
@@ -172,19 +172,19 @@ export const STRICT_RULES: readonly SchemaRule[] = [
           return at(node, keyword, `Strict mode does not support ${keyword}.`, fix);
         }),
       formatFault(node),
-    ]),
+    ],
   }),
   strictRule({
     id: "schema/strict-missing-type",
     reason:
       "Strict mode wants a `type`, `$ref`, combinator, `enum` or `const` for every property and item. `Any` and `z.any()` have none.",
     docs: "https://github.com/can1357/oh-my-pi/issues/211",
-    check: eachNode((node) => {
+    checkNode: (node) => {
       const isSlot = node.keyword === "properties" || (node.keyword === "items" && node.written !== false);
       if (!isSlot || TYPING.some((keyword) => node.has(keyword))) return false;
       const subject = node.keyword === "items" ? "The items have" : `${quoted(node.name)} has`;
       return { path: node.path(), message: `${subject} no type.` };
-    }),
+    },
   }),
   strictRule({
     id: "schema/strict-ref-siblings",
@@ -192,7 +192,7 @@ export const STRICT_RULES: readonly SchemaRule[] = [
       "Strict mode is reported to reject a `$ref` with any keyword beside it, even `description`, though OpenAI's Node SDK lets annotations through.",
     fixes: "Inline the definition, or wrap a recursive one in `anyOf`.",
     docs: "https://github.com/camel-ai/camel/issues/3001",
-    check: eachNode((node) => {
+    checkNode: (node) => {
       const { schema, parent, target } = node;
       if (typeof schema.$ref !== "string") return false;
       const own = parent ? ["$ref"] : ["$ref", "$schema", ...DEFINITIONS];
@@ -201,13 +201,13 @@ export const STRICT_RULES: readonly SchemaRule[] = [
       const wrap = safeFix("Wrap the $ref in anyOf", () => renameKey(schema, "$ref", "anyOf", [{ $ref: schema.$ref }]));
       const fix = inlining(node) ?? (parent && target && !node.has("anyOf") ? wrap : undefined);
       return at(node, "$ref", `$ref has ${quoted(sibling)} beside it.`, fix);
-    }),
+    },
   }),
   strictRule({
     id: "schema/strict-limits",
     reason:
       "One strict schema may have 5,000 properties, 10 levels of nested objects, 1,000 enum values, and 120,000 characters of property names, definition names, enum and const values. An enum of over 250 strings may have 15,000 characters.",
     docs: LINKS.openaiGuide,
-    check: eachRoot((root, _target, tool) => exceededLimits(root, tool.nodes)),
+    checkNode: atRoot((root, _target, tool) => exceededLimits(root, tool.nodes)),
   }),
 ];

@@ -4,7 +4,7 @@ import { grouped, quoted } from "../../util/words";
 import { COMBINATORS } from "../lint/keywords";
 import type { Editable } from "../lint/node";
 import { renameKey, setting } from "../lint/repairs";
-import { at, eachRoot, eachTool, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { at, atRoot, type Report, type SchemaRule, safeFix } from "../lint/rule";
 import { isPropertyMap, SCHEMA_KEYS, type Tool } from "../lint/tool";
 import type { Target } from "../targets";
 import { shown } from "../wording";
@@ -64,7 +64,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
       "A function tool needs a name, and its schema under the key of its own shape. Ollama shows the model a tool with no parameters when the key is another shape's.",
     fixes: "Rename the key, or move it inside `function`.",
     docs: LINKS.openaiTypes,
-    check: eachTool((tool) => [missingName(tool), misplacedSchema(tool)]),
+    checkTool: (tool) => [missingName(tool), misplacedSchema(tool)],
   },
   {
     id: "schema/invalid-name",
@@ -72,13 +72,13 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     reason:
       "OpenAI takes 1 to 64 letters, digits, `_` and `-`; Anthropic up to 128. Gemini also takes `.` and `:`, up to 128, starting with a letter or `_`. On other targets a name must fit one of the three.",
     docs: LINKS.openaiTypes,
-    check: eachTool((tool, target) => {
+    checkTool: (tool, target) => {
       const own = NAME_FORMS[target];
       const forms = own ? [own] : Object.values(NAME_FORMS);
       if (typeof tool.definition.name !== "string" || forms.some(({ form }) => form.test(tool.name))) return false;
       const demand = own ? `must be ${own.words}` : `fits no provider: use ${OPENAI_NAME.words}`;
       return { path: tool.path("name"), message: `The name ${quoted(tool.name)} ${demand}.` };
-    }),
+    },
   },
   {
     id: "schema/duplicate-name",
@@ -86,7 +86,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     reason: "Anthropic rejects two tools of one name; elsewhere a call to either is ambiguous.",
     fixes: "Drop an identical copy.",
     docs: "https://github.com/danny-avila/LibreChat/issues/13162",
-    *check(tools) {
+    *checkList(tools) {
       const firstByName = new Map<string, Tool>();
       for (const tool of tools) {
         const { name, entry, list } = tool;
@@ -105,7 +105,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     targets: ["openai", "openai-strict"],
     reason: `Chat Completions takes at most ${MAX_CHAT_TOOLS} tools.`,
     docs: "https://github.com/zed-industries/zed/issues/42393",
-    *check(tools) {
+    *checkList(tools) {
       const chat = tools.filter(({ shape }) => shape === "chat");
       const tool = chat[MAX_CHAT_TOOLS];
       const message = `There are ${grouped(chat.length)} tools, and this is the first past the limit of ${MAX_CHAT_TOOLS}.`;
@@ -119,14 +119,14 @@ export const TOOL_RULES: readonly SchemaRule[] = [
       'Arguments are an object, and servers want the root to say `type: "object"`. A bare map of properties, a union or a lone `$ref` does not. An absent or empty schema is fine.',
     fixes: "Add the type where `properties` is there.",
     docs: LINKS.openaiGuide,
-    check: eachTool((tool) => {
+    checkTool: (tool) => {
       const message = tool.schemaKey && rootFault(tool.schema);
       if (!message) return false;
       const [root] = tool.nodes;
       if (root?.has("type")) return at(root, "type", message);
       const fix = root?.has("properties") ? setting(root.schema, "type", "object", 'Add type: "object"') : undefined;
       return { path: tool.path(tool.schemaKey ?? ""), message, fix, subject: root?.schema };
-    }),
+    },
   },
   {
     id: "schema/root-combinator",
@@ -134,7 +134,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     targets: ["openai", "openai-strict", "anthropic"],
     reason: "OpenAI and Anthropic reject `anyOf`, `oneOf` and `allOf` at the root; OpenAI also `enum` and `not`.",
     docs: "https://github.com/nspady/google-calendar-mcp/issues/39",
-    check: eachRoot((root, target) =>
+    checkNode: atRoot((root, target) =>
       [...COMBINATORS, ...(target === "anthropic" ? [] : ["enum", "not"])].map(
         (keyword) => root.has(keyword) && at(root, keyword, `${keyword} is not allowed at the root.`),
       ),
@@ -147,7 +147,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     reason: "OpenAI rejects a root object without `properties`, which is how MCP writes a tool with no arguments.",
     fixes: "Add `properties: {}`.",
     docs: "https://github.com/openai/openai-agents-python/pull/454",
-    check: eachRoot((root) => {
+    checkNode: atRoot((root) => {
       if (root.schema.type !== "object" || root.has("properties")) return false;
       const fix = setting(root.schema, "properties", {}, "Add properties: {}");
       return { path: root.path(), message: "The root object has no properties.", fix };

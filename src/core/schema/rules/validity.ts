@@ -3,7 +3,7 @@ import { asArray, asObject, asText, isObject } from "../../json/values";
 import { entriesOf, type Operand, operandOf } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { addRequired, removing, setting, takesRequired } from "../lint/repairs";
-import { at, eachNode, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { at, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
 import type { Target } from "../targets";
 import { JSON_TYPES, type Path, typesOf } from "../types";
 import { shown } from "../wording";
@@ -131,14 +131,13 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
       "JSON Schema has seven types. On any other, such as `str` or `dict`, llama.cpp and xgrammar fail; Ollama passes it on.",
     fixes: "Map the alias to its JSON type.",
     docs: LINKS.llamaSchema,
-    check: eachNode((node) =>
+    checkNode: (node) =>
       typesOf(node.schema).map((type, index) => {
         const isListed = Array.isArray(node.schema.type);
         if (JSON_TYPES.includes(type) || !(isListed || typeof type === "string" || type === null)) return false;
         const message = type === null ? 'The type "null" needs quotes.' : `${shown(type)} is not a JSON Schema type.`;
         return { path: node.path("type", ...(isListed ? [index] : [])), message, fix: aliasFix(node, type) };
       }),
-    ),
   },
   {
     id: "schema/invalid-keyword-value",
@@ -148,7 +147,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     fixes:
       "Move `required: true` to the parent's list; make an exclusive bound a number; turn `[]` into `{}`; unquote a number; drop a `null` or a repeated name.",
     docs: LINKS.validationSpec,
-    check: eachNode((node, target, tool) => {
+    checkNode: (node, target, tool) => {
       const reports = keywordFaults(node);
       const isTuple = asArray(node.schema.items).length > 0;
       if (isTuple && asText(asObject(tool.schema).$schema).includes("2020-12") && !TUPLE_TARGETS.includes(target)) {
@@ -156,7 +155,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
         reports.push(at(node, "items", message, tupleFix(node)));
       }
       return reports;
-    }),
+    },
   },
   {
     id: "schema/array-without-items",
@@ -165,12 +164,10 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     reason: "OpenAI and Gemini reject an array without `items`; elsewhere the model is not told what to put in it.",
     fixes: "Add `items: {}`. Strict mode also needs a type in it.",
     docs: "https://github.com/campfirein/byterover-cli/issues/42",
-    check: eachNode(
-      (node) =>
-        node.hasType("array") &&
-        !node.has("items") &&
-        at(node, "type", "This array has no items.", setting(node.schema, "items", {}, "Add items: {}")),
-    ),
+    checkNode: (node) =>
+      node.hasType("array") &&
+      !node.has("items") &&
+      at(node, "type", "This array has no items.", setting(node.schema, "items", {}, "Add items: {}")),
   },
   {
     id: "schema/tuple-items",
@@ -180,9 +177,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
       "A list in `items` is the tuple of draft-07, as zod 3 writes it. These targets read 2020-12, which has none.",
     fixes: "Where the members are equal, one `items` with `minItems` and `maxItems`.",
     docs: "https://github.com/openclaw/openclaw/issues/98588",
-    check: eachNode(
-      (node) =>
-        Array.isArray(node.schema.items) && at(node, "items", "items is a list, not one schema.", tupleFix(node)),
-    ),
+    checkNode: (node) =>
+      Array.isArray(node.schema.items) && at(node, "items", "items is a list, not one schema.", tupleFix(node)),
   },
 ];

@@ -26,17 +26,15 @@ export class Printer {
   constructor(
     text: string,
     private readonly syntax: Syntax,
-    root: SourceNode,
+    nodes: readonly SourceNode[],
   ) {
     this.lineBreak = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
     this.step = (syntax === "json" ? /^[ \t]+(?=["{[])/m : /^ +(?=[^\s#-])/m).exec(text)?.[0] ?? "  ";
     this.space = syntax === "json" && !text.includes('": ') ? "" : " ";
-    const learn = (node: SourceNode): void => {
-      const isHuge = typeof node.value === "number" && Math.abs(node.value) > Number.MAX_SAFE_INTEGER;
-      if (isHuge && !node.anchor) this.spellings.set(node.value, text.slice(node.start, node.end));
-      for (const entry of node.entries ?? []) learn(entry.node);
-    };
-    learn(root);
+    for (const { value, anchor, start, end } of nodes) {
+      const isHuge = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+      if (isHuge && !anchor) this.spellings.set(value, text.slice(start, end));
+    }
   }
 
   /** `quote` is the first character of the text it replaces. */

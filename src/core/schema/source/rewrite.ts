@@ -3,7 +3,7 @@ import { asObject } from "../../json/values";
 import { kindOf } from "../types";
 import { type Changes, itemChanges, memberChanges, type NewEntry } from "./changes";
 import { isFlat, type Layout, Printer } from "./printer";
-import type { Entry, SourceNode, Span, Syntax } from "./tree";
+import { allNodes, type Entry, type SourceNode, type Span, type Syntax } from "./tree";
 
 export interface TextEdit extends Span {
   text: string;
@@ -11,9 +11,12 @@ export interface TextEdit extends Span {
 
 const COMMENT = { json: String.raw`//.*|/\*[^]*?\*/`, yaml: "#.*" };
 
-/** The edits, in order, that make a text say what its parsed value has been changed to. All else stays as written. */
-export function rewrite(text: string, syntax: Syntax, root: SourceNode): TextEdit[] {
-  return new Rewriter(text, syntax, root).run();
+/** Lets `change` alter the parsed value, and gives the edits, in order, that make the text say the same. */
+export function rewrite(text: string, syntax: Syntax, root: SourceNode, change: () => void): TextEdit[] {
+  // Visiting every node first pins down the value that each was written with.
+  const printer = new Printer(text, syntax, allNodes(root));
+  change();
+  return new Rewriter(text, syntax, printer).run(root);
 }
 
 export function applyEdits(text: string, edits: readonly TextEdit[]): string {
@@ -23,7 +26,6 @@ export function applyEdits(text: string, edits: readonly TextEdit[]): string {
 
 class Rewriter {
   private readonly edits: TextEdit[] = [];
-  private readonly printer: Printer;
   private readonly comment: RegExp;
   private readonly upToComma: RegExp;
   private readonly lineComments: RegExp;
@@ -33,17 +35,16 @@ class Rewriter {
   constructor(
     private readonly text: string,
     syntax: Syntax,
-    private readonly root: SourceNode,
+    private readonly printer: Printer,
   ) {
-    this.printer = new Printer(text, syntax, root);
     this.comment = new RegExp(COMMENT[syntax], "g");
     // A lookahead never gives back what it matched, so a comma inside a comment is not taken for one.
     this.upToComma = new RegExp(String.raw`(?=((?:\s|${COMMENT[syntax]})*))\1,`, "y");
     this.lineComments = new RegExp(String.raw`(?:[ \t]*(?:${COMMENT[syntax]}))*`, "y");
   }
 
-  run(): TextEdit[] {
-    this.editInside(this.root, this.root.value);
+  run(root: SourceNode): TextEdit[] {
+    this.editInside(root, root.value);
     // The sort is stable: insertions at one place stay in the order made, inner first.
     const edits = this.edits.sort((a, b) => a.start - b.start || Number(a.end > a.start) - Number(b.end > b.start));
     let reached = 0;

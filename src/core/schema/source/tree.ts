@@ -22,6 +22,8 @@ export interface SourceNode extends Span {
   merged?: Map<string, unknown>;
 }
 
+export const NOTHING: SourceNode = { start: 0, end: 0, value: undefined };
+
 /** A member or an item. It starts at its key or its dash, and ends with its node. */
 export interface Entry {
   start: number;
@@ -40,6 +42,13 @@ export class SourceError extends Error {
   ) {
     super(message);
   }
+}
+
+/** A node and all those inside it. */
+export function allNodes(root: SourceNode): SourceNode[] {
+  const nodes = [root];
+  for (const { entries = [] } of nodes) for (const { node } of entries) nodes.push(node);
+  return nodes;
 }
 
 /** Finds the keys of paths. It indexes the objects it passes, so many findings in a wide one stay cheap. */

@@ -15,9 +15,8 @@ import {
   YAMLException,
 } from "js-yaml";
 import { asArray, asObject, MAX_NESTING } from "../../json/values";
-import { grouped } from "../../util/words";
-import { MAX_VALUES, SYNTAX, TOO_DEEP, TOO_LARGE } from "../rules/file";
-import { type Entry, SourceError, type SourceNode } from "./tree";
+import { MAX_VALUES, SYNTAX, TOO_DEEP, TOO_LARGE, TOO_MANY } from "../rules/file";
+import { type Entry, NOTHING, SourceError, type SourceNode } from "./tree";
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 /** What can stand between two tokens that the parser reports. */
@@ -29,7 +28,7 @@ export function readYaml(text: string): SourceNode {
     const events = parseEvents(text, { maxDepth: MAX_NESTING });
     const values = constructFromEvents(events, { source: text, schema: SCHEMA, maxTotalMergeKeys: MAX_VALUES });
     const nodes = new Placer(text, events).documents(values).filter(({ value }) => value !== null);
-    if (nodes.length <= 1) return nodes[0] ?? { start: 0, end: 0, value: undefined };
+    if (nodes.length <= 1) return nodes[0] ?? NOTHING;
     const entries = nodes.map((node) => ({ start: node.start, headEnd: node.start, node }));
     return { start: 0, end: text.length, value: nodes.map(({ value }) => value), entries, block: true };
   } catch (error) {
@@ -85,8 +84,7 @@ class Placer {
 
   private grow(values: number, offset: number): void {
     this.count += values;
-    if (this.count <= MAX_VALUES) return;
-    throw new SourceError(TOO_LARGE, `With aliases expanded there are over ${grouped(MAX_VALUES)} values.`, offset);
+    if (this.count > MAX_VALUES) throw new SourceError(TOO_LARGE, TOO_MANY, offset);
   }
 
   private scalar({ style, chomping, valueStart, valueEnd }: ScalarEvent, value: unknown): SourceNode {
