@@ -7,7 +7,15 @@ import type { Header } from "../trace/types";
 import { messageOf, UserError } from "../util/errors";
 import { type Endpoint, endpointUrl } from "./endpoint";
 
-export type Requester = (options: Omit<RequestOptions, "headers">, headers: readonly Header[]) => ClientRequest;
+/** A reset that takes longer is the server's answer to the request, not a connection that was closed already. */
+const STALE_WITHIN_MS = 2000;
+
+/** Resolves once the head has come. `upload` writes the body, and may be asked to do so a second time. */
+export type Requester = (
+  options: Pick<RequestOptions, "method" | "path" | "signal">,
+  headers: readonly Header[],
+  upload: (request: ClientRequest) => void,
+) => Promise<IncomingMessage>;
 
 let agentFor: ((url: URL) => Promise<Agent | undefined>) | undefined;
 
@@ -19,16 +27,35 @@ export function routeThrough(agents: typeof agentFor): void {
 /** Opens requests to the origin of `url`, and no other: redirects are not followed. */
 export async function requesterFor(url: URL): Promise<Requester> {
   const { default: client } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
-  const agent = await agentFor?.(url);
-  return (options, headers) => {
-    // Proxy agents lose headers that are given as a list.
-    const byName = new Map<string, [name: string, value: string | string[]]>();
-    for (const [name, value] of headers) {
-      const earlier = byName.get(name.toLowerCase());
-      byName.set(name.toLowerCase(), earlier ? [earlier[0], [earlier[1], value].flat()] : [name, value]);
-    }
-    return client.request(url, { ...options, agent, headers: Object.fromEntries(byName.values()) });
-  };
+  const proxy = await agentFor?.(url);
+  return (options, headers, upload) =>
+    new Promise((resolve, reject) => {
+      let retryUntil = performance.now() + STALE_WITHIN_MS;
+      const attempt = (agent: RequestOptions["agent"]): void => {
+        const request = client.request(url, { ...options, agent, headers: byName(headers) }, (response) => {
+          retryUntil = 0;
+          resolve(response);
+        });
+        request.on("error", (error: NodeJS.ErrnoException) => {
+          // llama.cpp promises to keep a connection alive, and closes it after each stream.
+          const wasStale = request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+          if (wasStale && performance.now() < retryUntil) attempt(proxy ?? false);
+          else reject(error);
+        });
+        upload(request);
+      };
+      attempt(proxy);
+    });
+}
+
+/** Proxy agents lose headers that are given as a list. */
+function byName(headers: readonly Header[]): Record<string, string | string[]> {
+  const merged = new Map<string, [name: string, value: string | string[]]>();
+  for (const [name, value] of headers) {
+    const earlier = merged.get(name.toLowerCase());
+    merged.set(name.toLowerCase(), earlier ? [earlier[0], [earlier[1], value].flat()] : [name, value]);
+  }
+  return Object.fromEntries(merged.values());
 }
 
 /** The headers of a JSON request to an endpoint. Its own take the place of ours. */
@@ -52,13 +79,8 @@ export async function httpRequest(
   body: string | undefined,
   signal?: AbortSignal,
 ): Promise<IncomingMessage> {
-  const request = await requesterFor(url);
-  return new Promise((resolve, reject) => {
-    request({ method: body === undefined ? "GET" : "POST", signal }, headers)
-      .on("response", resolve)
-      .on("error", reject)
-      .end(body);
-  });
+  const open = await requesterFor(url);
+  return open({ method: body === undefined ? "GET" : "POST", signal }, headers, (request) => request.end(body));
 }
 
 /**

@@ -1,0 +1,267 @@
+import { once } from "node:events";
+import { closeSync, openSync, statSync } from "node:fs";
+import { Writable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { describe, expect, it } from "vitest";
+import { upstreamPath } from "../../../src/core/net/recorder/route";
+import { cut } from "../../support/cut";
+import { load } from "../../support/inspect";
+import { chat, chatRequest, finish, role, sse, text } from "../../support/streams";
+import { ANSWER, BODY, call, contentOf, KEY, open, record, SSE, serve, storedBytes, trickle } from "./support";
+
+describe("the recorder's traffic", () => {
+  it("keeps status, headers and compressed bytes, both ways", async () => {
+    const [body, answer] = [gzipSync(BODY), gzipSync(ANSWER)];
+    const headers = ["Content-Encoding", "gzip", "Set-Cookie", "a=1", "Set-Cookie", "b=2", "X-Odd-CASE", "1"];
+    const upstream = await serve((response) => {
+      response.sendDate = false;
+      response.writeHead(201, headers).end(answer);
+    });
+    const recorder = await record(upstream.url);
+    const sent = { "Content-Encoding": "gzip", "X-Twice": ["a", "b"], Authorization: `Bearer ${KEY}` };
+    const [direct, recorded] = [
+      await call(upstream.url, { body, headers: sent }),
+      await call(recorder.url, { body, headers: sent }),
+    ];
+    const own = ({ rawHeaders }) => rawHeaders.slice(0, rawHeaders.indexOf("Connection"));
+    expect([recorded.status, own(recorded), recorded.bytes]).toEqual([201, own(direct), answer]);
+    expect(upstream.seen[1].headers).toEqual(upstream.seen[0].headers);
+    expect(upstream.seen[1].body).toEqual(body);
+
+    const [exchange] = (await load(await recorder.stop())).exchanges;
+    expect([exchange.sent.body, contentOf(exchange)]).toEqual([BODY, "Grüezi 🌍."]);
+  });
+
+  it("passes a request that is not UTF-8 unharmed", async () => {
+    const upstream = await serve();
+    const body = Buffer.from('{"messages":[{"role":"user","content":"Zürich"}]}', "latin1");
+    await call((await record(upstream.url)).url, { body });
+    expect(upstream.seen[0].body).toEqual(body);
+  });
+
+  it("passes the head and each chunk on before the next is written", async () => {
+    let answer;
+    const upstream = await serve((response) => {
+      answer = response;
+      response.writeHead(200, SSE).flushHeaders();
+    });
+    const recorder = await record(upstream.url);
+    const response = await open(recorder.url);
+    for (const piece of [sse(role()), "data: {", sse(text("a")).slice(7)]) {
+      answer.write(piece);
+      expect(String(await once(response, "data"))).toBe(piece);
+    }
+    await expect.poll(() => contentOf(recorder.inspection.exchanges[0])).toBe("a");
+    response.on("error", () => {});
+    expect((await load(await recorder.stop())).exchanges[0].ending.outcome).toBe("unrecorded");
+  });
+
+  it("holds the server back while the client does not read", async () => {
+    const piece = `: ${"x".repeat(65_536)}\n\n`;
+    let written = 0;
+    const upstream = await serve(async (response) => {
+      for (; written < 2000 && !response.destroyed; written++) await trickle(response, [piece]);
+    });
+    const response = await open((await record(upstream.url)).url);
+    for (let before = -1; before !== written; await setTimeout(200)) before = written;
+    expect(written).toBeLessThan(1000);
+    const stalled = written;
+    response.resume();
+    await expect.poll(() => written).toBeGreaterThan(stalled);
+    response.destroy();
+  });
+
+  it.each([true, false])("cancels the server's work when the client leaves (answer begun: %s)", async (hasBegun) => {
+    const cancel = new AbortController();
+    let closed;
+    const upstream = await serve((response) => {
+      closed = once(response, "close");
+      if (hasBegun) response.write(sse(role()));
+      else cancel.abort();
+    });
+    const recorder = await record(upstream.url);
+    await open(recorder.url, { signal: cancel.signal }).then(
+      (response) => response.destroy(),
+      () => {},
+    );
+    await closed;
+    expect((await load(await recorder.stop())).exchanges[0].ending.outcome).toBe("cancelled");
+  });
+
+  it("passes on a cut, after every byte that came before it", async () => {
+    const half = sse(role(), ...Array(20_000).fill(text("Half")));
+    const upstream = await serve(async (response) => {
+      await trickle(response, [half]);
+      response.socket.end();
+    });
+    const recorder = await record(upstream.url);
+    const { bytes, complete } = await call(recorder.url);
+    expect([bytes.length, complete]).toEqual([half.length, false]);
+    const [exchange] = (await load(await recorder.stop())).exchanges;
+    expect([exchange.ending.outcome, (await storedBytes(exchange)).length]).toEqual(["failed", half.length]);
+  });
+
+  it("owes a slow client all that came before a cut", async () => {
+    let written = 0;
+    let wasCut;
+    const upstream = await serve(async (response) => {
+      const piece = `: ${"x".repeat(1000)}\n\n`;
+      // Writes until every buffer on the way is full.
+      while (await Promise.race([trickle(response, [piece]).then(() => true), setTimeout(200, false)]))
+        written += piece.length;
+      written += piece.length;
+      response.socket.end();
+      wasCut = true;
+    });
+    const response = await open((await record(upstream.url)).url);
+    await expect.poll(() => wasCut, { timeout: 20_000 }).toBe(true);
+    let received = 0;
+    const sink = new Writable({
+      write: (bytes, _, done) => {
+        received += bytes.length;
+        setImmediate(done);
+      },
+      highWaterMark: 2 ** 30,
+    });
+    await new Promise((resolve) => response.on("error", resolve).pipe(sink));
+    await once(sink.end(), "finish");
+    expect(received).toBe(written);
+  });
+
+  it("sends a request again where the kept connection turns out to be closed", async () => {
+    const used = new Set();
+    const upstream = await serve((response, { socket }) =>
+      used.has(socket) ? socket.destroy() : used.add(socket) && response.end(ANSWER),
+    );
+    const { url } = await record(upstream.url);
+    for (let times = 0; times < 2; times++) expect(String((await call(url)).bytes)).toBe(ANSWER);
+    expect(upstream.seen.map(({ body }) => String(body))).toEqual([BODY, BODY, BODY]);
+  });
+
+  it("answers 502 with the cause when the server is down", async () => {
+    const upstream = await serve();
+    const recorder = await record(upstream.url);
+    upstream.close();
+    const { status, bytes } = await call(recorder.url);
+    expect([status, JSON.parse(bytes).error.message]).toEqual([502, expect.stringContaining("refused")]);
+    expect(await recorder.stop()).toContain("refused the connection");
+  });
+
+  it("passes 200 streams at once byte for byte, and stores each apart", async () => {
+    const answerTo = (name) => Buffer.from(chat(...Array(10).fill(text(`${name}é`)), finish("stop")));
+    const allArrived = [];
+    const upstream = await serve(async (response, { body }) => {
+      await new Promise((resolve) => allArrived.push(resolve) === 200 && allArrived.map((go) => go()));
+      await trickle(response.writeHead(200, SSE), cut(answerTo(JSON.parse(body).model), [97, 31]));
+      response.end();
+    });
+    const recorder = await record(upstream.url);
+    const names = Array.from({ length: 200 }, (_, at) => `model ${at}`);
+    const answers = await Promise.all(
+      names.map((model) => call(recorder.url, { body: JSON.stringify(chatRequest({ model })) })),
+    );
+    expect(answers.map(({ bytes }) => bytes.toString("hex"))).toEqual(
+      names.map((name) => answerTo(name).toString("hex")),
+    );
+    const { exchanges } = await load(await recorder.stop());
+    expect(exchanges).toHaveLength(200);
+    for (const each of exchanges) expect((await storedBytes(each)).equals(answerTo(each.request.model))).toBe(true);
+  });
+
+  it("forwards other routes without storing them", async () => {
+    const upstream = await serve((response, { method, url }) => response.end(`${method} ${url}`));
+    const recorder = await record(upstream.url);
+    expect(String((await call(recorder.url, { method: "GET", path: "/api/tags" })).bytes)).toBe("GET /api/tags");
+    expect(String((await call(recorder.url, { path: "/v1/embeddings" })).bytes)).toBe("POST /v1/embeddings");
+    expect(await recorder.stop()).toBe('{"llmtrace":1}\n');
+  });
+
+  it.each([
+    ["/openai/v1", "/v1/chat/completions", "/openai/v1/chat/completions"],
+    ["/openai/v1", "/health", "/openai/health"],
+    ["/v1beta/openai", "/v1/models?a=%20", "/v1beta/openai/models?a=%20"],
+    ["/v1?api-version=1", "/v1/responses?a=b", "/v1/responses?a=b&api-version=1"],
+    ["/v1?api-version=1", "/v1/responses?api-version=2", "/v1/responses?api-version=2"],
+    ["/v1", "/v1beta/models", "/v1beta/models"],
+  ])("maps, for the base %s, %s to %s", (base, target, path) => {
+    expect(upstreamPath(new URL(base, "http://example.com"), target)).toBe(path);
+  });
+});
+
+describe("the recorder's failures", () => {
+  it("reports a file that cannot be written once, and goes on", async () => {
+    const recorder = await record((await serve()).url);
+    // A descriptor that takes no writes stands in for a full disk.
+    closeSync(recorder.writer.file);
+    recorder.writer.file = openSync(recorder.writer.path, "r");
+    for (let times = 0; times < 2; times++) expect(String((await call(recorder.url)).bytes)).toBe(ANSWER);
+    await recorder.stop();
+    expect(recorder.problems).toEqual([expect.stringContaining("could not be written")]);
+    expect(`${await recorder.inspection.exchanges[1].frames.bytes(1)}\n\n`).toBe(sse(role()));
+  });
+
+  it("reports a failure in analysis, and still passes on and stores the answer", async () => {
+    const recorder = await record((await serve()).url);
+    recorder.inspection.open = () => {
+      throw new Error("a bug");
+    };
+    expect(String((await call(recorder.url)).bytes)).toBe(ANSWER);
+    expect(contentOf((await load(await recorder.stop())).exchanges[0])).toBe("Grüezi 🌍.");
+    expect(recorder.problems).toEqual([expect.stringContaining("a bug")]);
+  });
+
+  it("lets old exchanges go from memory, says so, and keeps them in the file", async () => {
+    const recorder = await record((await serve()).url, { keptBytes: 100_000 });
+    for (let times = 0; times < 30; times++) await call(recorder.url);
+    expect((await load(await recorder.stop())).exchanges).toHaveLength(30);
+    expect(recorder.inspection.exchanges.length).toBeLessThan(8);
+    expect(recorder.inspection.skipped[0].reason).toContain("To save memory");
+  });
+});
+
+describe("the recorder's safety", () => {
+  it("listens on loopback, and refuses a foreign Host", async () => {
+    const upstream = await serve();
+    const { url } = await record(upstream.url);
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/v1$/);
+    for (const host of ["example.com", "localhost.example.com", "127.0.0.1.example.com:80"])
+      expect((await call(url, { headers: { host } })).status).toBe(403);
+    expect(upstream.seen).toEqual([]);
+    expect((await call(url, { headers: { host: "localhost:1234" } })).status).toBe(200);
+  });
+
+  it("forwards to its one upstream, whatever the request names", async () => {
+    const other = await serve();
+    const upstream = await serve((response) => response.writeHead(307, { location: other.url }).end());
+    const { url } = await record(`${upstream.origin}/tenant/v1`);
+    const schemeless = `${other.origin.replace("http:", "")}/v1/models`;
+    const paths = [`${other.url}/models`, "/v1/../../admin", "/v1/%2E%2e/admin", "/v1/..%2fadmin", schemeless];
+    const statuses = [];
+    for (const path of paths)
+      statuses.push((await call(url, { path, headers: { host: new URL(other.url).host } })).status);
+    expect(statuses).toEqual([400, 400, 400, 400, 307]);
+    expect(upstream.seen.map(({ url }) => url)).toEqual([`/tenant${schemeless}`]);
+    expect(other.seen).toEqual([]);
+  });
+
+  it("gives the client an error that quotes its key, and keeps every credential out of a private file", async () => {
+    const error = JSON.stringify({ error: { message: `Bad keys: ${KEY}, header-secret, query-secret.` } });
+    const upstream = await serve(async (response) => {
+      await trickle(response.writeHead(401, { "set-cookie": "id=cookie-secret" }), cut(error, [7]));
+      response.end();
+    });
+    const recorder = await record(upstream.url.replace("//", "//me:password-secret@"));
+    const { bytes } = await call(recorder.url, {
+      path: "/v1/chat/completions?key=query-secret",
+      headers: { authorization: `Bearer ${KEY}`, "api-key": "header-secret" },
+      body: JSON.stringify(chatRequest({ api_key: KEY })),
+    });
+    expect(String(bytes)).toBe(error);
+    const file = await recorder.stop();
+    const body = String(await storedBytes((await load(file)).exchanges[0]));
+    expect(body).toContain("Bad keys: [redacted], [redacted], [redacted].");
+    expect(file).not.toMatch(/sk-test|-secret/);
+    if (process.platform !== "win32") expect(statSync(recorder.writer.path).mode & 0o777).toBe(0o600);
+  });
+});

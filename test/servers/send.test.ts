@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { startLlama, startOllama } from "../../scripts/rig/model-servers.mjs";
+import { nextRequest, openCalls } from "../../src/core/conversation/next-request";
+import { Inspection } from "../../src/core/inspection";
+import { listModels } from "../../src/core/net/models";
+import { send } from "../../src/core/net/send";
+import { findingsOf } from "../../src/core/rules/findings";
+import { LiveTrace } from "../../src/core/trace/live";
+import { contentOf } from "../core/net/support";
+import { fixture } from "../support/inspect";
+
+describe.each([
+  ["llama.cpp", startLlama],
+  ["ollama", startOllama],
+])("sending to %s", (name, start) => {
+  let server;
+  beforeAll(async () => {
+    server = await start();
+  });
+  afterAll(() => server?.stop());
+
+  it("lists the model", async () => {
+    expect((await listModels(server)).models[0].id).toMatch(/^scripted/);
+  });
+
+  it.each(["tools", "tools-unary", "responses"])("answers the calls of %s, and the server goes on", async (request) => {
+    const inspection = new Inspection();
+    const trace = new LiveTrace(inspection);
+    const body = readFileSync(fixture("recordings", name, `${request}.request.json`), "utf8");
+    await send({ endpoint: server, body }, trace.nextExchange());
+    const [first] = inspection.exchanges;
+    expect(openCalls(first).map((call) => JSON.parse(call.arguments).city)).toEqual(["Zürich", "東京"]);
+
+    await send({ endpoint: server, body: await nextRequest(first, ["18°C", "25°C"]) }, trace.nextExchange());
+    const [, second] = inspection.exchanges;
+    expect([second.response.status, contentOf(second)?.trim()]).toEqual([200, "It is 18°C in Zürich today."]);
+    expect(second.turn.previous.deref()).toBe(first);
+    expect(findingsOf(second).filter(({ event }) => event === 0)).toEqual([]);
+  });
+});
