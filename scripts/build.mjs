@@ -21,10 +21,10 @@ await Promise.all([
     },
   }),
   build({ ...forNode, entryPoints: ["src/extension/main.ts"], outfile: "dist/extension.cjs", external: ["vscode"] }),
-  // The client libraries, which a worker thread loads on demand. Their errors are shown by name.
+  // The client libraries, which a child process loads on demand. Their errors are shown by name.
   build({
     ...forNode,
-    entryPoints: ["src/core/diagnose/clients/worker.ts"],
+    entryPoints: ["src/core/diagnose/clients/child.ts"],
     outfile: "dist/clients.cjs",
     keepNames: true,
   }),

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { rulesOf } from "../core/diagnose/faults";
 import type { Status } from "../core/diagnose/probe/check";
 import { probeJunit, probeMarkdown } from "../core/diagnose/probe/export";
-import { type CheckResult, PROBE_PLAN, type ProbeReport, probe } from "../core/diagnose/probe/probe";
+import { type CheckResult, PROBE_PLAN, type ProbeReport, probe, TIMEOUT_SECONDS } from "../core/diagnose/probe/probe";
 import { inert } from "../core/report/markup";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
 import { positiveInteger } from "./input";
@@ -22,7 +22,7 @@ interface ProbeFlags extends ConnectionFlags {
   model: string;
   format: (typeof FORMATS)[number];
   mute?: string[];
-  timeout?: number;
+  timeout: number;
 }
 
 const PRINTERS: Readonly<Record<ProbeFlags["format"], (report: ProbeReport) => void>> = {
@@ -39,7 +39,7 @@ export function registerProbe(program: Command): void {
     .requiredOption("--url <base>", URL_HELP)
     .requiredOption("--model <name>", "the model to ask for");
   withConnectionFlags(command)
-    .option("--timeout <seconds>", "how long each request may take (default: 180)", positiveInteger)
+    .option("--timeout <seconds>", "how long each request may take", positiveInteger, TIMEOUT_SECONDS)
     .option("--mute <rules>", "rules that fail no check, separated by commas", addRules)
     .addOption(new Option("--format <format>", "how to print the results").choices(FORMATS).default("text"))
     .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))

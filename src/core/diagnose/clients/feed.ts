@@ -32,7 +32,7 @@ export function caveatsOf(exchange: Exchange): string[] {
       "The trace leaves out some of the answer, so a library may fail on what is only missing here.",
     ],
     [isBareError(exchange), "The trace keeps no HTTP status, so the error was served with 500."],
-    [exchange.answer.choiceCount > 1, "Only the first choice is compared."],
+    [exchange.answer.choiceCount > 1, "Only the first choice is compared. The AI SDK never asks for more."],
   ];
   return caveats.flatMap(([applies, sentence]) => (applies ? sentence : []));
 }

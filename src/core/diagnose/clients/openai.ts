@@ -15,12 +15,12 @@ async function chat({ chat: { completions } }: OpenAI, { stream, request }: Feed
     ? completions.stream(body).finalChatCompletion()
     : completions.create({ ...body, stream: false }));
   const choice = asObject(asArray(choices)[0]);
-  const { content, reasoning_content, reasoning, tool_calls, function_call } = asObject(choice.message);
+  const { content, refusal, reasoning_content, reasoning, tool_calls, function_call } = asObject(choice.message);
   const calls = asArray(tool_calls).flatMap((call) => [asObject(call).function ?? asObject(call).custom]);
   const message = {
     reasoning: textOf(reasoning_content || reasoning),
-    content: textOf(content),
-    toolCalls: (function_call ? [function_call] : calls).map(callOf),
+    content: textOf(content || refusal),
+    toolCalls: (asObject(function_call).name ? [function_call] : calls).map(callOf),
   };
   return { message, finishReason: textOf(choice.finish_reason) };
 }
@@ -50,7 +50,7 @@ async function responses({ responses }: OpenAI, { stream, request }: Feed): Prom
   const joined = (type: string, member: string): string =>
     items(type)
       .flatMap((item) => asArray(asObject(item)[member]))
-      .map((part) => textOf(asObject(part).text))
+      .map((part) => textOf(asObject(part).text ?? asObject(part).refusal))
       .join("");
   const message = {
     reasoning: joined("reasoning", "content") || joined("reasoning", "summary"),

@@ -24,7 +24,7 @@ interface Judgement {
 export type ClientOutcome = Library & Judgement;
 
 export interface ClientReport {
-  /** The first choice, with its calls as recovered where they needed that. */
+  /** The first choice. Its calls are as recovered, and a refusal counts as content. */
   meant: Preview;
   /** Empty if the libraries could not be run, which a note then explains. */
   outcomes: ClientOutcome[];
@@ -59,7 +59,11 @@ function obstacleIn(exchange: Exchange): string | undefined {
 function meantBy(exchange: Exchange): Message {
   const [choice] = exchange.answer.choices;
   const message = messageIn(choice);
-  return { ...message, toolCalls: (choice && recoveredCalls(choice, exchange)) ?? message.toolCalls };
+  return {
+    ...message,
+    content: message.content || (choice?.refusal?.text.toString() ?? ""),
+    toolCalls: (choice && recoveredCalls(choice, exchange)) ?? message.toolCalls,
+  };
 }
 
 function judge(result: Result | Stall, meant: Message, { stream, frames }: Exchange): Judgement {
@@ -91,5 +95,5 @@ function describeLoss(differences: readonly Row[], meant: Message, returned: Mes
   if (got < wanted) return wanted === 1 ? "It drops the call." : `It returns ${got} of the ${wanted} calls.`;
   if (got > wanted) return `It returns ${counted(got, "call")} in place of ${wanted}.`;
   const first = differences.find(({ part }) => part !== "reasoning");
-  return first && `It changes the ${describeRow(first, "what was meant", "its result")}.`;
+  return first && `Its result differs in ${describeRow(first, "what was meant", "the result")}.`;
 }

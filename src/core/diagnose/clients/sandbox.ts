@@ -1,20 +1,23 @@
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
-import type { Job, Result } from "./types";
+import { type ChildProcess, fork } from "node:child_process";
+import { on } from "node:events";
+import { UserError } from "../../util/errors";
+import type { Job, Reply, Result } from "./types";
 
+/** A library that takes no event for this long is stuck. */
 const PATIENCE_MS = 10_000;
-const HEAP_MEGABYTES = 1024;
 
 /** The library got no further, or ran out of memory. */
 export interface Stall {
   stalledAt: number;
 }
 
-/** Runs the libraries in a thread of their own, where they can neither block, log nor read the environment. */
+/**
+ * Runs the libraries in a process of their own, where they can neither block, log nor read the environment.
+ * A thread would not do: one that is walking a huge sparse array cannot be stopped.
+ */
 export class Sandbox {
-  private worker: Worker | undefined;
+  private child: ChildProcess | undefined;
   private queue: Promise<unknown> = Promise.resolve();
-  private readonly served = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
   /** `bundle` is the path of dist/clients.cjs. It is loaded by the first job. */
   constructor(
@@ -28,49 +31,41 @@ export class Sandbox {
     return result;
   }
 
-  /** Frees the thread's memory. An idle one keeps no process alive. */
-  async dispose(): Promise<void> {
-    const { worker } = this;
-    this.worker = undefined;
-    await worker?.terminate();
+  /** Frees the process's memory. An idle one does not keep ours alive, and ends with it. */
+  dispose(): void {
+    this.child?.kill("SIGKILL");
+    this.child = undefined;
   }
 
   private async runAlone(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
     signal?.throwIfAborted();
-    this.worker ??= this.start();
-    Atomics.store(this.served, 0, 0);
-    const stalled = new AbortController();
-    let seen = -1;
-    const watch = setInterval(() => {
-      if (seen === Atomics.load(this.served, 0)) stalled.abort();
-      seen = Atomics.load(this.served, 0);
-    }, this.patienceMs / 2);
+    const child = this.child?.connected ? this.child : this.start();
+    const watchdog = setTimeout(() => this.dispose(), this.patienceMs);
+    let served: number | undefined;
     try {
-      this.worker.postMessage(job);
-      const [result] = await once(this.worker, "message", {
-        signal: AbortSignal.any(signal ? [signal, stalled.signal] : [stalled.signal]),
-      });
-      this.worker?.unref();
-      return result;
+      child.channel?.ref();
+      child.send(job, () => {});
+      for await (const [reply] of on(child, "message", { signal, close: ["disconnect"] }) as AsyncIterable<[Reply]>) {
+        if (typeof reply !== "number") return reply;
+        served = reply;
+        watchdog.refresh();
+      }
     } catch (error) {
-      await this.dispose();
-      const isStall = stalled.signal.aborted || (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY";
-      if (!isStall) throw error;
-      return { stalledAt: Atomics.load(this.served, 0) };
+      this.dispose();
+      throw error;
     } finally {
-      clearInterval(watch);
+      clearTimeout(watchdog);
+      child.channel?.unref();
     }
+    if (served === undefined) throw new UserError(`The client libraries in ${this.bundle} did not start.`);
+    return { stalledAt: served };
   }
 
-  private start(): Worker {
-    const worker = new Worker(this.bundle, {
-      workerData: this.served,
-      env: {},
-      stdout: true,
-      stderr: true,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
-    });
-    // A failure between jobs concerns nobody; the next job starts a new thread.
-    return worker.on("error", () => this.dispose());
+  private start(): ChildProcess {
+    // In the editor, the program that runs us is Node.js only when it is told to be.
+    const env = { ELECTRON_RUN_AS_NODE: "1" };
+    this.child = fork(this.bundle, { env, execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"] });
+    this.child.unref();
+    return this.child;
   }
 }

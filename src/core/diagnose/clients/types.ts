@@ -40,6 +40,9 @@ export interface Job {
   feed: Feed;
 }
 
+/** What the child process sends: the number of each event before it is served, and then the result. */
+export type Reply = number | Result;
+
 /** Calls a library as an application would. It may throw, and tells `report` of errors that come as data. */
 export type Client = (feed: Feed, serve: typeof fetch, report: (error: unknown) => void) => Promise<Result>;
 

@@ -11,7 +11,7 @@ import { CHECKS } from "./checks";
 import { outcomeOf } from "./outcome";
 
 const ROOM_TO_REASON = 2048;
-const TIMEOUT_SECONDS = 180;
+export const TIMEOUT_SECONDS = 180;
 const MAX_FINDINGS = 20;
 const MAX_EXPLANATION_CHARACTERS = 400;
 
