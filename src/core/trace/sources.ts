@@ -65,17 +65,21 @@ export async function headOf(source: ByteRanges): Promise<string> {
 export function windowed(ranges: ByteRanges): ByteRanges {
   let start = 0;
   let end = 0;
-  let kept: WeakRef<Buffer> | undefined;
+  let kept: WeakRef<Promise<Buffer>> | undefined;
   return {
     async read(offset: number, length: number): Promise<Buffer> {
       let window = offset >= start && offset + length <= end ? kept?.deref() : undefined;
       if (!window) {
-        const from = offset - (offset % WINDOW_BYTES);
-        const to = Math.max(from + WINDOW_BYTES, offset + length);
-        window = await ranges.read(from, to - from);
-        [start, end, kept] = [from, to, new WeakRef(window)];
+        start = offset - (offset % WINDOW_BYTES);
+        end = Math.max(start + WINDOW_BYTES, offset + length);
+        window = ranges.read(start, end - start).catch((error: unknown) => {
+          kept = undefined;
+          throw error;
+        });
+        kept = new WeakRef(window);
       }
-      return window.subarray(offset - start, offset - start + length);
+      const from = offset - start;
+      return (await window).subarray(from, from + length);
     },
   };
 }

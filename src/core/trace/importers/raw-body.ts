@@ -51,8 +51,10 @@ function opensAsJson(head: string): boolean {
   if (scanner.status !== "complete") return resemblesAnswer(head);
   const first = head.slice(0, end).trim();
   const payload = asObject(parseJson(first));
-  const isAnswer = Boolean(apiOfPayload(payload) ?? errorIn(payload)) || Array.isArray(payload.choices);
-  return isAnswer && (first.includes("\n") ? /^\s*$/ : /^[ \t]*(?:[\r\n]|$)/).test(head.slice(end));
+  const isAnswer = apiOfPayload(payload) !== undefined || Array.isArray(payload.choices);
+  const rest = head.slice(end);
+  if (rest.trim() === "") return isAnswer || errorIn(payload) !== undefined;
+  return isAnswer && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
 }
 
 /** Whether one answer's id comes back after another's, as in the output of requests that ran at once. */

@@ -1,4 +1,4 @@
-import { asArray, asText, type JsonObject } from "../../json/values";
+import { asArray, asObject, asText, type JsonObject } from "../../json/values";
 import { PackedBytes } from "../packed";
 import type { TraceSink } from "../types";
 import { type Call, CallTracker } from "./calls";
@@ -78,10 +78,11 @@ export class Router {
     const opens = opensAnswer(value);
     const known = id ? this.byId.get(id) : current;
     if (known) {
+      // Mock servers repeat an id, and deltas have none.
       const isBareRole = opens && !hasOutput(outputOf(value)) && asArray(value.choices).length > 0;
-      const restarts = isBareRole && (known.isFinished || (!id && !known.lastHadRole));
-      const isAnswered = (known.isDone || !id) && (opens && known.isDone ? true : Boolean(calls.pending?.head));
-      return restarts || isAnswered || known.isUnary ? undefined : known;
+      const restarts = known.isDone ? opens : isBareRole && (known.isFinished || (!id && !known.lastHadRole));
+      const followsHead = calls.pending?.head !== undefined && (known.isDone || !id);
+      return restarts || followsHead || known.isUnary ? undefined : known;
     }
     if (!current || current.isDone || current.isUnary || calls.pending?.head) return undefined;
     if (comesAgain(current.id) || (comesAgain(id) && opens && current.id !== "")) return undefined;
@@ -120,10 +121,9 @@ export class Router {
     const isStart = !isPiece || opensAnswer(value);
     const call = this.calls.take(isStart);
     const strand = this.open(call ?? { line });
-    const followsCall = (call?.head ?? call?.request?.url) !== undefined && !call?.hasGap;
     // Legacy completions have no opening chunk to miss.
     const mayBeStart = "text" in firstChoice(value) && this.gaps === 0;
-    if (!isStart && !followsCall && !mayBeStart) strand.exchange.lose("events");
+    if (!isStart && !strand.followsCall && !mayBeStart) strand.exchange.lose("events");
     return strand;
   }
 
@@ -142,5 +142,7 @@ function opensAnswer(value: JsonObject): boolean {
   const { index, finish_reason } = firstChoice(value);
   // Azure opens with a chunk of filter results.
   if (value.type === "response.created" || "prompt_filter_results" in value) return true;
-  return Boolean(outputOf(value).role) && !finish_reason && !index;
+  // Some servers put the role on every chunk, even that of a second call.
+  const { role, tool_calls } = outputOf(value);
+  return Boolean(role) && !finish_reason && !index && !asObject(asArray(tool_calls)[0]).index;
 }

@@ -67,28 +67,22 @@ export function withoutColours(text: string): string {
   return text.includes("\x1b") ? stripVTControlCharacters(text) : text;
 }
 
-function columnsOf(text: string): number {
-  return text.length + (text.match(WIDE)?.length ?? 0);
-}
-
 function reachesEdge(text: string, width: number): boolean {
-  return columnsOf(text) === width || text.length === width;
+  // Terminals count a wide character twice, and tools such as fold once.
+  return text.length === width || text.length + (text.match(WIDE)?.length ?? 0) === width;
 }
 
-/** The width at which many lines stop in mid-word, and which none passes. */
+/** The width that no line passes, if many that reach it go on in the next. */
 function wrapWidth(head: string): number | undefined {
   const lines = withoutColours(head).split(/\r\n?|\n/);
   const width = lines.reduce((widest, line) => Math.max(widest, line.length), 0);
-  const full = lines.filter((line) => line.length === width);
-  const broken = full.filter((line) => !/[)\]}]['"]?,?$|['"],?$/.test(line));
-  const isWrapped = broken.length >= 3 && broken.length > full.length / 3 && full.length > lines.length / 8;
-  // Lines that a logger has cut all have one length too, but each begins a record.
-  const restarts = lines.filter(
-    (line, at) => lines[at - 1]?.length === width && isAlike(line, lines[at - 1] as string),
-  );
-  return width >= NARROWEST_TERMINAL && isWrapped && restarts.length < full.length / 2 ? width : undefined;
+  const full = lines.flatMap((line, at) => (line.length === width ? [[line, lines[at + 1] ?? ""] as const] : []));
+  const wrapped = full.filter(([line, next]) => goesOn(line, next)).length;
+  const isWrapped = wrapped >= Math.max(3, full.length / 2, lines.length / 8);
+  return width >= NARROWEST_TERMINAL && isWrapped ? width : undefined;
 }
 
-function isAlike(line: string, previous: string): boolean {
-  return line === "" || line.slice(0, 6) === previous.slice(0, 6);
+/** Records of one length, and lines that a logger has cut, are followed by a blank line or by their like. */
+function goesOn(line: string, next: string): boolean {
+  return !/^(\s\s|\s*$)/.test(next) && line.slice(0, 2) !== next.slice(0, 2);
 }

@@ -1,4 +1,4 @@
-import { asArray, asInteger, asText, type JsonObject } from "../../json/values";
+import { asInteger, asText, type JsonObject } from "../../json/values";
 import type { PackedBytes } from "../packed";
 import { type ExchangeSink, jsonFrame, type TraceSink } from "../types";
 import type { Call } from "./calls";
@@ -14,8 +14,11 @@ export class Strand {
   isUnary = false;
   lastHadRole = false;
   /** The `sequence_number` that its next Responses event should have. */
-  nextSequence: number | undefined;
+  nextSequence = Number.NaN;
+  /** Its command or HTTP head comes right before it, so nothing is missing at its start. */
+  readonly followsCall: boolean;
   readonly exchange: ExchangeSink;
+  private readonly choices = new Set<unknown>([0, undefined]);
 
   /** `gapsSeen` counts the paste's elisions up to its latest payload. */
   constructor(
@@ -24,21 +27,27 @@ export class Strand {
     readonly call: Call,
     private gapsSeen: number,
   ) {
-    const { line, request, head } = call;
+    const { line, request, head, hasGap } = call;
+    this.followsCall = (head ?? request?.url) !== undefined && !hasGap;
     this.exchange = sink.open({ body: frames, delimited: true, lost: ["framing", "times"], line, request });
     if (head) this.exchange.respond(head);
   }
 
   add({ shape, value, data, framing, name, line, lost }: Payload, gaps: number): void {
     const { exchange, frames } = this;
-    if (gaps !== this.gapsSeen) exchange.lose("events");
+    const { role, tool_calls } = outputOf(value);
+    const { index, delta } = firstChoice(value);
+    // A call that opens another choice is a known fault, not the sign of an excerpt.
+    const joinsLate = delta !== undefined && !role && !tool_calls && !this.choices.has(index) && !this.followsCall;
+    if (gaps !== this.gapsSeen || joinsLate) exchange.lose("events");
+    this.choices.add(index);
     this.gapsSeen = gaps;
     for (const loss of lost) exchange.lose(loss);
     this.id ||= idOf(value);
     this.isDone ||= shape === "done";
     this.isUnary ||= shape === "whole" || shape === "message";
     this.isFinished ||= this.isDone || this.isUnary || shape === "error" || finishes(value);
-    this.lastHadRole = Boolean(outputOf(value).role);
+    this.lastHadRole = Boolean(role);
     this.nextSequence = (asInteger(value.sequence_number) ?? Number.NaN) + 1;
 
     const offset = frames.size;
@@ -56,7 +65,6 @@ export class Strand {
 
 function finishes(value: JsonObject): boolean {
   return (
-    /^response\.(completed|incomplete|failed)$/.test(asText(value.type)) ||
-    (asArray(value.choices).length > 0 && Boolean(firstChoice(value).finish_reason))
+    /^response\.(completed|incomplete|failed)$/.test(asText(value.type)) || Boolean(firstChoice(value).finish_reason)
   );
 }

@@ -15,8 +15,9 @@ const CURL_INFO = /^(?:[\d:.]+ )?(?:\* +\S|[{}] \[\d+ bytes data\])/;
 const CURL_FAILURE = /^curl: \((?:6|7|18|35|52|56|92)\) .*/;
 /** No command goes on in such a line, so a quote that is still open was never meant as one. */
 const AFTER_COMMAND = /^\s*(?:```|data: ?\{|HTTP\/\d|\$? ?curl )/;
-const MAX_COMMAND_LINES = 20_000;
 const MAX_COMMAND_LENGTH = 8 * MEBIBYTE;
+/** A command is read from its start at each line that could be its last. */
+const MAX_REREAD_LENGTH = 2 * MAX_COMMAND_LENGTH;
 const MAX_PAGE_LINES = 2000;
 
 export function isCurlInfo(text: string): boolean {
@@ -38,6 +39,7 @@ export function commandStart(text: string): number {
 export function commandBlock(prompt: string, line: number, sink: FindSink): Block {
   const lines: string[] = [];
   let length = 0;
+  let reread = 0;
   let awaited = /^/;
   const giveUp = (cause: string): void => sink.note(line, `This command was not taken for the request: ${cause}.`);
   const end = (): void => giveUp("it has no end, or a quote in it is never closed");
@@ -50,12 +52,15 @@ export function commandBlock(prompt: string, line: number, sink: FindSink): Bloc
         end();
         return text;
       }
-      length += own.length;
-      if (lines.push(own) > MAX_COMMAND_LINES || length > MAX_COMMAND_LENGTH) {
-        giveUp(`it is over ${MAX_COMMAND_LINES} lines or ${MAX_COMMAND_LENGTH / MEBIBYTE} MiB, which is the limit`);
+      lines.push(own);
+      length += own.length + 1;
+      const mayEnd = awaited.test(own) && !/ [\\`^]$/.test(own);
+      if (mayEnd) reread += length;
+      if (length > MAX_COMMAND_LENGTH || reread > MAX_REREAD_LENGTH) {
+        giveUp(`it is over ${MAX_COMMAND_LENGTH / MEBIBYTE} MiB, or has quotes on thousands of lines`);
         return "";
       }
-      if (!awaited.test(own) || / [\\`^]$/.test(own)) return undefined;
+      if (!mayEnd) return undefined;
       const request = readCurlCommand(lines.join("\n"));
       if ("awaited" in request) {
         awaited = request.awaited;

@@ -10,7 +10,7 @@ const LONG_STRING_BYTES = 256 * 1024;
 const CLOSERS: Partial<Record<JsonKind, string>> = { object: "}", array: "]" };
 /** No recorder writes a member of this name. */
 const STAND_IN = "\0";
-const BODY_MEMBER = /"response"\s*:.*?"(?:text|string|base64_string|parsed_body)"\s*:/s;
+const BODY_MEMBER = /"(?:text|string|base64_string|parsed_body)"\s*:/;
 
 type Range = [start: number, end: number];
 
@@ -89,8 +89,8 @@ class JsonEntry implements Entry {
     text += `${await file.read(offset + at, length - at)}${missingClosers}`;
     const revive = (_: string, value: unknown): unknown =>
       isObject(value) && STAND_IN in value ? new LongString(file, ...(value[STAND_IN] as Range)) : value;
-    const found = BODY_MEMBER.exec(text);
-    const bodyLine = line + countLineBreaks(text, 0, found ? found.index + found[0].length : 0);
+    const response = Math.max(0, text.search(/"response"\s*:/));
+    const bodyLine = line + countLineBreaks(text, 0, response + Math.max(0, text.slice(response).search(BODY_MEMBER)));
     return {
       value: longStrings.length > 0 ? JSON.parse(text, revive) : parseJson(text),
       isCut: missingClosers !== "",

@@ -5,10 +5,10 @@ import { counted } from "../../util/words";
 import { BodyReader } from "../body";
 import { MEBIBYTE } from "../lines";
 import { windowed } from "../sources";
-import type { ByteRanges, Ending, Source, TraceSink } from "../types";
+import type { ByteRanges, Ending, ExchangeSink, Source, TraceSink } from "../types";
 import { GarblingCheck } from "./garbling";
 import { bodyPieces, rangeOf } from "./stored-body";
-import type { Entry, Recorded, Syntax } from "./types";
+import type { Entry, ParsedEntry, Recorded, Syntax } from "./types";
 
 const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 /** An application's own route may pass on a chat answer unchanged. */
@@ -54,7 +54,8 @@ export class Recording {
   }
 
   private async readEntry(entry: Entry): Promise<void> {
-    const { value, isCut, locate } = await entry.parse(this.file);
+    const parsed = await entry.parse(this.file);
+    const { value, isCut } = parsed;
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
     if (isCut) this.sink.skip(entry.line, "The file stops inside this entry.");
@@ -75,23 +76,40 @@ export class Recording {
       startedAt,
     });
     if (head) exchange.respond(head);
+    const isWhole = await this.readAnswer(entry, parsed, recorded, exchange);
+    exchange.end(this.endingOf(entry, recorded, isWhole));
+  }
 
+  /** Whether the file holds all of it. */
+  private async readAnswer(
+    entry: Entry,
+    { isCut, locate }: ParsedEntry,
+    recorded: Recorded,
+    exchange: ExchangeSink,
+  ): Promise<boolean> {
+    const { response, responseBody, guessedCharset } = recorded;
     const lineOf = locate(responseBody.content);
-    const garbling = recorded.guessedCharset ? new GarblingCheck() : undefined;
+    const garbling = guessedCharset ? new GarblingCheck() : undefined;
     const reader = new BodyReader((frame) => {
       frame.line = lineOf(frame.line);
       garbling?.add(frame.data, frame.line);
       exchange.frame(frame);
     });
-    const isWhole = await this.surviving(entry, "The answer is shown only in part.", async () => {
-      for await (const piece of bodyPieces(responseBody, response?.headers)) reader.push(piece);
+    let size = 0;
+    const isRead = await this.surviving(entry, "The answer is shown only in part.", async () => {
+      for await (const piece of bodyPieces(responseBody, response?.headers)) {
+        reader.push(piece);
+        size += piece.length;
+      }
     });
-    reader.end();
+    const isWhole = isRead && !isCut;
+    // A few letters left by a cut would be taken for a body of the wrong kind.
+    if (isWhole || size > "event:".length) reader.end();
     if (garbling?.line) {
       exchange.lose("characters");
       this.sink.skip(garbling.line, GARBLED);
     }
-    exchange.end(this.endingOf(entry, recorded, isWhole && !isCut));
+    return isWhole;
   }
 
   private async requestBody(entry: Entry, { requestBody, requestHeaders }: Recorded): Promise<string | undefined> {

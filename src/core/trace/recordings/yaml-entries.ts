@@ -8,6 +8,8 @@ import { type Anchors, YamlDocument } from "./yaml";
 
 /** A line that begins at the margin, unless it is a comment or the last quote of a text. */
 const TOP_LEVEL = /^[\w-]/;
+/** Recorders end a file with a line at the margin, or else each entry with one of these. */
+const LAST_MEMBER = /^ +(?:duration|recorded_at):/m;
 
 /** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
 export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
@@ -46,10 +48,11 @@ class YamlEntry implements Entry {
   async parse(file: ByteRanges): Promise<ParsedEntry> {
     refuseOversized(this.length, this.line);
     const text = (await file.read(this.offset, this.length)).toString();
+    const lacksEnd = this.endsFile && !LAST_MEMBER.test(text);
     let firstError: YAMLException | undefined;
-    for (const attempt of this.endsFile ? [text, ...mendedEnds(text)] : [text]) {
+    for (const attempt of lacksEnd ? [text, ...mendedEnds(text)] : [text]) {
       try {
-        return this.parsed(new YamlDocument(attempt, this.anchors), attempt !== text);
+        return this.parsed(new YamlDocument(attempt, this.anchors), lacksEnd);
       } catch (error) {
         if (!(error instanceof YAMLException)) throw error;
         firstError ??= error;
