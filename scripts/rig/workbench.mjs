@@ -95,6 +95,21 @@ export class Workbench {
     await this.page.locator(".notification-list-item-message").getByText(`Saved ${name}`).waitFor();
   }
 
+  /** Answers the question for a server, and that for its key if this window has not had it yet. */
+  async chooseServer(title, url) {
+    await this.answer(`${title}: Server`, url);
+    this.askedForKey ??= new Set();
+    if (!this.askedForKey.has(url)) await this.answer("API Key for", "");
+    this.askedForKey.add(url);
+  }
+
+  /** Saves a picture of the window where DELTASCOPE_SHOTS names a folder. */
+  async screenshot(name) {
+    if (!process.env.DELTASCOPE_SHOTS) return;
+    await setTimeout(500);
+    await this.page.screenshot({ path: join(process.env.DELTASCOPE_SHOTS, `${name}.png`) });
+  }
+
   async reload() {
     await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
   }

@@ -1,18 +1,32 @@
 import type * as vscode from "vscode";
+import { registerCommand } from "./commands";
+import { diagnoseActions } from "./diagnose/actions";
+import { Studies } from "./diagnose/studies";
+import { registerEndpoints } from "./endpoints";
+import type { EndpointNode } from "./endpoints/tree";
 import { registerInspectCommands } from "./inspect-commands";
+import { traceActions } from "./panel/actions";
 import { TraceEditor } from "./panel/editor";
 import { Problems } from "./problems";
 import { registerLiveWork } from "./requests";
+import { requestActions } from "./requests/panel-actions";
 import { registerSchemaTools } from "./schema";
 import { RecentTraces } from "./send/recent";
 
 export function activate(context: vscode.ExtensionContext): void {
   const recent = new RecentTraces(context);
   const editor = new TraceEditor(context, (uri) => recent.holds(uri));
-
-  registerSchemaTools(context);
-  registerLiveWork(context, editor, recent);
-  registerInspectCommands(context, editor);
+  const picker = registerEndpoints(context);
+  const exchangeActions = registerLiveWork(context, editor, recent, picker);
+  const studies = new Studies(editor, recent, picker, exchangeActions);
   const problems = new Problems(context);
+
   editor.onDidOpen((document) => problems.follow(document));
+  editor.register([traceActions, requestActions(exchangeActions), diagnoseActions(context, editor, studies)]);
+  registerInspectCommands(context, editor);
+  registerSchemaTools(context);
+  registerCommand(context, "probe", () => studies.probe());
+  registerCommand(context, "endpoints.probe", async (node: EndpointNode) =>
+    studies.probe(await picker.endpoints.resolve(node)),
+  );
 }

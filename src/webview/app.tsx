@@ -1,14 +1,18 @@
-import { batch } from "@preact/signals";
 import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target, TraceSummary } from "../core/view/types";
+import { Clients } from "./diagnose/clients";
+import { Compare } from "./diagnose/compare";
+import { Raw } from "./diagnose/raw";
+import { StudyView } from "./diagnose/study";
 import { ExchangeList } from "./exchange-list";
 import { Header } from "./header";
 import { host, useHost } from "./host";
 import { Lab } from "./lab";
 import { Button, Icon } from "./parts/controls";
 import { Request } from "./request";
-import { exchange, parsers, position, tab } from "./state";
+import { exchange, parsers, position, showExchange, tab } from "./state";
 import { Footer, Notices } from "./status";
 import { useStepper } from "./stepper";
 import { Stream } from "./stream/stream";
@@ -44,18 +48,25 @@ export function App(): JSX.Element | null {
 }
 
 function Trace({ summary, info }: TraceProps): JSX.Element {
-  const index = Math.min(exchange.value ?? summary.firstOfInterest, summary.exchangeCount - 1);
-  const choice = parsers.value ?? summary.suggestedParsers;
+  const { exchangeCount, firstOfInterest, suggestedParsers } = summary;
+  const isGrowing = info.waiting !== undefined || info.progress !== undefined;
+  const index = Math.min(exchange.value ?? (isGrowing ? Infinity : firstOfInterest), exchangeCount - 1);
+  const choice = parsers.value ?? suggestedParsers;
   const target: Target = { exchange: index, parsers: choice?.reasoning || choice?.tool ? choice : undefined };
   const overview = useHost("overview", [target]);
-  const select = (next: number): void =>
-    batch(() => {
-      exchange.value = next;
-      position.value = undefined;
-    });
+  useLayoutEffect(() => {
+    // Once the user steps into an exchange, a newer one no longer takes its place.
+    if (typeof position.value === "number") exchange.value ??= index;
+  }, [position.value]);
+  useLayoutEffect(() => {
+    if (info.study?.kind === "streaming") tab.value = "Compare";
+  }, [info.study?.kind]);
   return (
     <>
-      {summary.exchangeCount > 1 && <ExchangeList count={summary.exchangeCount} selected={index} onSelect={select} />}
+      {info.study && <StudyView study={info.study} progress={info.progress} selected={index} />}
+      {exchangeCount > 1 && info.study?.kind !== "probe" && (
+        <ExchangeList count={exchangeCount} selected={index} onSelect={showExchange} />
+      )}
       {overview && <ExchangeView key={index} summary={summary} info={info} target={target} overview={overview} />}
     </>
   );
@@ -78,6 +89,9 @@ function ExchangeView({
       {tab.value === "Parser lab" && (
         <Lab info={info} exchange={Number(target.exchange)} choices={overview.verdicts.map(({ choice }) => choice)} />
       )}
+      {tab.value === "Raw output" && <Raw target={target} overview={overview} />}
+      {tab.value === "Clients" && <Clients target={target} />}
+      {tab.value === "Compare" && <Compare target={target} overview={overview} />}
       {tab.value === "Timing" && <Timing stepper={stepper} />}
     </main>
   );
@@ -87,7 +101,16 @@ function Nothing({ summary: { error }, info }: TraceProps): JSX.Element {
   return (
     <main class="nothing">
       <Icon name={error ? "circle-slash" : "pulse"} />
-      <h1>{error ? "Nothing to inspect" : info.canCancel ? "Reading…" : "Nothing was read"}</h1>
+      <h1>
+        {error
+          ? "Nothing to inspect"
+          : info.waiting
+            ? "Waiting for a request"
+            : info.canCancel
+              ? "Reading…"
+              : "Nothing was read"}
+      </h1>
+      {info.waiting && <p>{info.waiting}</p>}
       {error && <p>{error}</p>}
       {error && info.hasFile && <Button label="Open as text" onClick={() => host.showInFile(1)} />}
       {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}

@@ -3,7 +3,7 @@ import { duration, grouped } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
 import { host } from "./host";
-import { ActionButton, Button, Icon } from "./parts/controls";
+import { ActionButton, Button, Icon, IconButton } from "./parts/controls";
 import { tab } from "./state";
 import type { Stepper } from "./stepper";
 
@@ -18,6 +18,8 @@ const VERDICT_ICONS = {
 
 export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
   const { api, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
+  const { hasRequest, hasCalls, isOpen } = stepper.overview;
+  const { target } = stepper;
   return (
     <header class="bar summary">
       <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
@@ -34,16 +36,33 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
       )}
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
-        {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}
+        {info.canCancel && !info.study && <Button label="Cancel" onClick={() => host.cancel()} />}
         {info.canSave && !info.canCancel && (
           <Button label="Save…" title="Save as .llmtrace" onClick={() => host.save()} />
+        )}
+        {hasRequest && !isOpen && (
+          <ActionButton
+            icon="debug-restart"
+            label="Resend"
+            title="to an endpoint that you choose"
+            onClick={() => host.resend(target)}
+          />
+        )}
+        {hasRequest && hasCalls && !isOpen && (
+          <ActionButton
+            icon="reply"
+            label="Answer calls"
+            title="give the tools' results, and continue"
+            onClick={() => host.answerCalls(target)}
+          />
         )}
         <ActionButton
           icon="copy"
           label="Copy report"
           title="a bug report in Markdown, without credentials"
-          onClick={() => host.copyReport(stepper.target)}
+          onClick={() => host.copyReport(target)}
         />
+        <IconButton icon="ellipsis" label="More actions" onClick={() => host.showMoreActions(target)} />
       </div>
     </header>
   );

@@ -13,16 +13,18 @@ export function ParserPickers({ names, choice, onChange }: Props): JSX.Element {
   const picker = (label: string, field: keyof ParserChoice, none: string, options: readonly string[]): JSX.Element => (
     <Select
       label={label}
+      isBare
       value={choice[field] ?? ""}
       options={[{ value: "", text: none }, ...options]}
       onChange={(value) => onChange({ ...choice, [field]: value || undefined })}
     />
   );
   return (
-    <>
-      {picker("Reasoning parser", "reasoning", "off", names.reasoning)}
-      {picker("Tool parser", "tool", "off", names.tool)}
-      {choice.reasoning && picker("Start", "start", "by the prompt", START_STATES)}
-    </>
+    <span class="group pickers">
+      <span class="muted">Parse</span>
+      {picker("Reasoning parser", "reasoning", "reasoning: off", names.reasoning)}
+      {picker("Tool parser", "tool", "tools: off", names.tool)}
+      {choice.reasoning && picker("Start", "start", "start: by the prompt", START_STATES)}
+    </span>
   );
 }

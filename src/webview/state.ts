@@ -1,8 +1,9 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { batch, effect, type Signal, signal } from "@preact/signals";
 import type { ParserChoice } from "../core/parsers/types";
 import { editor } from "./host";
 
-export type Tab = "Stream" | "Request" | "Timing" | "Parser lab";
+export const TABS = ["Stream", "Request", "Timing", "Parser lab", "Raw output", "Clients", "Compare"] as const;
+export type Tab = (typeof TABS)[number];
 export type ColourBy = "channel" | "latency" | "probability";
 
 /** Undefined until the user moves it; `end` follows a live stream. */
@@ -21,3 +22,12 @@ export const position = remembered<Position>("position", undefined);
 export const parsers = remembered<ParserChoice | undefined>("parsers", undefined);
 export const colourBy = remembered<ColourBy>("colourBy", "channel");
 export const speed = remembered("speed", 1);
+
+/** Shows an exchange: at an event in the stream, or else in the open view at its first finding. */
+export function showExchange(index: number, event?: number): void {
+  batch(() => {
+    exchange.value = index;
+    position.value = event;
+    if (event !== undefined) tab.value = "Stream";
+  });
+}

@@ -3,9 +3,7 @@ import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target } from "../core/view/types";
 import { ParserPickers } from "./parser-pickers";
 import { Select } from "./parts/controls";
-import { colourBy, parsers, type Tab, tab } from "./state";
-
-const TABS: readonly Tab[] = ["Stream", "Request", "Timing", "Parser lab"];
+import { colourBy, parsers, TABS, tab } from "./state";
 
 export function Toolbar({
   overview,

@@ -4,9 +4,9 @@ import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { startLlama } from "../../scripts/rig/model-servers.mjs";
 import { freePort } from "../../scripts/rig/system.mjs";
+import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { fixture } from "../support/inspect";
 import { role, sse, text } from "../support/streams";
-import { textsOf, Workbench } from "./workbench";
 
 const KEY = "sk-test-0123456789abcdef";
 let llama;

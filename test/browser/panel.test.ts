@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { ROOT } from "../../scripts/rig/system.mjs";
+import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { fixture } from "../support/inspect";
 import { args, chat, finish, openCall, role, sse, text } from "../support/streams";
-import { textsOf, Workbench } from "./workbench";
 
 const samples = join(ROOT, "media", "samples");
 const MARKUP = '<img src=x onerror="document.title=1"><b>東京 🙂 שלום</b>';

@@ -28,3 +28,8 @@ export function duration(ms: number): string {
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
+
+/** `c2·3` is the third turn of the second conversation. */
+export function turnLabel({ conversation, number }: { conversation: number; number: number }): string {
+  return `c${conversation}·${number}`;
+}

@@ -1,3 +1,9 @@
+import type { ClientReport } from "../diagnose/clients/outcomes";
+import type { Comparison } from "../diagnose/compare/compare";
+import type { Progress } from "../diagnose/connection";
+import type { CheckResult, PROBE_PLAN, ProbeReport } from "../diagnose/probe/probe";
+import type { RawOutput } from "../diagnose/raw/raw";
+import type { Tally } from "../diagnose/repeat";
 import type { TraceView } from "./trace-view";
 import type { Target } from "./types";
 
@@ -18,6 +24,15 @@ export const QUERIES = [
   "lab",
 ] as const;
 
+/** The diagnosis that a trace's exchanges were sent for. */
+export type Study =
+  | { kind: "probe"; plan: typeof PROBE_PLAN; results: CheckResult[]; report?: ProbeReport }
+  | { kind: "repeat"; tally?: Tally }
+  | { kind: "streaming" };
+
+/** `exchange` is given for a side that lies in the panel's own trace. */
+export type ComparisonView = { comparison: Comparison } & Record<"a" | "b", { name: string; exchange?: number }>;
+
 /** What the editor knows of the document behind a panel. */
 export interface DocumentInfo {
   /** A request is in flight, or a file is loading. */
@@ -27,11 +42,15 @@ export interface DocumentInfo {
   hasFile: boolean;
   /** It is only the parser lab, with no trace. */
   isLab: boolean;
+  /** Set while it is being recorded. */
+  waiting?: string;
+  study?: Study;
+  progress?: Progress;
   parsers: { reasoning: string[]; tool: string[] };
 }
 
 /** What the panel may have the editor do. */
-export interface Actions {
+export interface TraceActions {
   info(): DocumentInfo;
   cancel(): void;
   save(): Promise<void>;
@@ -46,7 +65,25 @@ export interface Actions {
   askContextLength(target: Target): Promise<void>;
 }
 
-export type Host = Pick<TraceView, (typeof QUERIES)[number]> & Actions;
+export interface RequestActions {
+  resend(target: Target): Promise<void>;
+  answerCalls(target: Target): Promise<void>;
+  showMoreActions(target: Target): Promise<void>;
+}
+
+export interface DiagnoseActions {
+  clients(target: Target): Promise<ClientReport>;
+  comparison(target: Target): ComparisonView | null;
+  compareWith(target: Target): Promise<void>;
+  compareStreaming(target: Target): Promise<void>;
+  repeat(target: Target): Promise<void>;
+  /** What the trace itself holds, or what the server last gave. It sends nothing. */
+  raw(target: Target): Promise<RawOutput>;
+  askForRaw(target: Target): Promise<void>;
+  exportProbe(format: "markdown" | "junit"): Promise<void>;
+}
+
+export type Host = Pick<TraceView, (typeof QUERIES)[number]> & TraceActions & RequestActions & DiagnoseActions;
 
 /** What the editor tells the panel. */
 export interface Panel {

@@ -40,6 +40,7 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
     findingCount: findings.length,
     parserWarnings,
     hasRequest: request !== undefined,
+    hasCalls: exchange.answer.choices.some(({ calls }) => calls.length > 0),
   };
 }
 
@@ -54,6 +55,7 @@ export function exchangeRow(exchange: Exchange, index: number, findings: readonl
     finish: clipped([...finishes].join(", "), 60),
     tokens: lastUsage?.completion,
     prompt: clipped(request?.lastUserText || request?.prompts[0] || "", 200),
+    turn: exchange.turn && { conversation: exchange.turn.conversation, number: exchange.turn.number },
     findingCount: findings.length,
     rules: [...new Set(findings.map(({ rule }) => rule.id))],
     worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),

@@ -10,6 +10,7 @@ import type { Target as SchemaTarget } from "../schema/targets";
 import type { Column } from "../util/column";
 import { messageOf, UserError } from "../util/errors";
 import { memoised } from "../util/memo";
+import { turnLabel } from "../util/words";
 import { eventRow, matchingEvents, timeline } from "./events";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
@@ -182,8 +183,10 @@ export class TraceView {
     const indexes = [...this.inspection.exchanges.keys()];
     if (words.length === 0) return indexes;
     return indexes.filter((index) => {
-      const { api, model, status, finish, prompt, worst, rules } = this.exchangeRow(index);
-      const text = [api, model, status, finish, prompt, worst, ...rules].join(" ").toLowerCase();
+      const { api, model, status, finish, prompt, worst, rules, turn } = this.exchangeRow(index);
+      const text = [api, model, status, finish, prompt, worst, turn && turnLabel(turn), ...rules]
+        .join(" ")
+        .toLowerCase();
       return words.every((word) => text.includes(word));
     });
   }

@@ -48,6 +48,7 @@ export interface ExchangeRow {
   finish: string;
   tokens?: number;
   prompt: string;
+  turn?: { conversation: number; number: number };
   findingCount: number;
   rules: string[];
   worst?: Severity;
@@ -82,6 +83,7 @@ export interface Overview {
   hasProbabilities: boolean;
   isRawModelText: boolean;
   hasRequest: boolean;
+  hasCalls: boolean;
   verdicts: (Verdict & { choice: number; event: number })[];
   findings: FindingView[];
   findingCount: number;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { parserNames } from "../../core/parsers";
-import type { Actions } from "../../core/view/host";
+import type { TraceActions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
 import { copy } from "../commands";
 import type { TraceDocument } from "./document";
@@ -9,12 +9,15 @@ import { chooseTools, saveAs } from "./files";
 import { LAB_URI } from "./open";
 import { copyReport } from "./report";
 
-export function actionsFor(document: TraceDocument, view: () => TraceView): Actions {
+export function traceActions(document: TraceDocument, view: () => TraceView): TraceActions {
   return {
     info: () => ({
       canCancel: document.work !== undefined,
       canSave: document.isTemporary,
       hasFile: document.origin !== undefined,
+      waiting: document.waiting,
+      study: document.study,
+      progress: document.work && document.progress,
       isLab: document.uri.toString() === LAB_URI.toString(),
       parsers: parserNames(document.knowledge.formats),
     }),
@@ -39,7 +42,7 @@ export function actionsFor(document: TraceDocument, view: () => TraceView): Acti
 
     copyReport: (target) => copyReport(posix.basename(document.uri.path), view().exchange(target)),
 
-    copyText: (text) => copy(text, "the flags"),
+    copyText: (text) => copy(text, "the text"),
 
     async showInFile(line) {
       if (!document.origin) return;

@@ -1,5 +1,7 @@
 import * as vscode from "vscode";
+import type { Progress } from "../../core/diagnose/connection";
 import { Inspection, type Knowledge } from "../../core/inspection";
+import type { Study } from "../../core/view/host";
 
 /** The panel redraws at most this often while events pour in. */
 const REFRESH_MS = 50;
@@ -11,6 +13,11 @@ export class TraceDocument implements vscode.CustomDocument {
   work: AbortController | undefined;
   /** Where the trace's lines can be shown, and how many lines of that document come before them. */
   origin: { uri: vscode.Uri; linesBefore: number } | undefined;
+  /** While it is being recorded: what to tell the user until an exchange comes. */
+  waiting: string | undefined;
+  /** The diagnosis that its exchanges were sent for, and how far that is. */
+  study: Study | undefined;
+  progress: Progress | undefined;
   knowledge: Knowledge = {};
   readonly subscriptions: vscode.Disposable[] = [];
   private readonly changes = new vscode.EventEmitter<void>();

@@ -6,7 +6,7 @@ import type { Host, Panel } from "../../core/view/host";
 import { CustomFormats } from "../formats";
 import { TraceDocument } from "./document";
 import { followFile } from "./file-document";
-import { hostFor } from "./host";
+import { hostFor, type PanelActions } from "./host";
 import { LAB_URI, MEMORY_SCHEME, openTrace, VIEW_TYPES } from "./open";
 import { pageHtml } from "./page";
 
@@ -14,7 +14,8 @@ import { pageHtml } from "./page";
 const call = z.object({ t: z.literal("q"), i: z.string().optional(), m: z.string(), a: z.array(z.unknown()) });
 
 /** Shows trace documents. Those that are not plain files are made elsewhere and handed to `show`. */
-export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDocument> {
+export class TraceEditor {
+  readonly documents = new Set<TraceDocument>();
   private readonly prepared = new Map<string, TraceDocument>();
   private readonly formats: CustomFormats;
   private readonly opened = new vscode.EventEmitter<TraceDocument>();
@@ -25,9 +26,17 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
     private readonly isTemporary: (uri: vscode.Uri) => boolean,
   ) {
     this.formats = new CustomFormats(context);
+  }
+
+  /** Starts showing documents, with all that their panels may ask of the editor. */
+  register(actions: PanelActions): void {
+    const provider: vscode.CustomReadonlyEditorProvider<TraceDocument> = {
+      openCustomDocument: (uri) => this.open(uri),
+      resolveCustomEditor: (document, panel) => this.connect(hostFor(document, actions), document, panel),
+    };
     for (const viewType of Object.values(VIEW_TYPES)) {
-      context.subscriptions.push(
-        vscode.window.registerCustomEditorProvider(viewType, this, { supportsMultipleEditorsPerDocument: true }),
+      this.context.subscriptions.push(
+        vscode.window.registerCustomEditorProvider(viewType, provider, { supportsMultipleEditorsPerDocument: true }),
       );
     }
   }
@@ -37,21 +46,24 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider<TraceDoc
     await openTrace(document.uri, viewColumn);
   }
 
-  openCustomDocument(uri: vscode.Uri): TraceDocument {
+  private open(uri: vscode.Uri): TraceDocument {
     const document = this.prepared.get(uri.toString()) ?? this.restore(uri);
     this.prepared.delete(uri.toString());
     const learnFormats = async (): Promise<void> => document.learn({ formats: await this.formats.current });
-    document.subscriptions.push(this.formats.onDidChange(learnFormats));
+    this.documents.add(document);
+    document.subscriptions.push(this.formats.onDidChange(learnFormats), {
+      dispose: () => this.documents.delete(document),
+    });
     void learnFormats();
     this.opened.fire(document);
     return document;
   }
 
-  resolveCustomEditor(document: TraceDocument, panel: vscode.WebviewPanel): void {
+  private connect(host: Host, document: TraceDocument, panel: vscode.WebviewPanel): void {
     const { webview } = panel;
     const dist = vscode.Uri.joinPath(this.context.extensionUri, "dist");
     const subscriptions: vscode.Disposable[] = [];
-    const page = createBirpc<Panel, Host>(hostFor(document), {
+    const page = createBirpc<Panel, Host>(host, {
       // An Error does not survive JSON.
       post: (message) => webview.postMessage("e" in message ? { ...message, e: messageOf(message.e) } : message),
       on: (listener) =>

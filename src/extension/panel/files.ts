@@ -4,19 +4,18 @@ import * as vscode from "vscode";
 import { readToolsFile } from "../../core/schema/definitions";
 import { plainText } from "../commands";
 import type { TraceDocument } from "./document";
-import { openTrace } from "./open";
 
 function startFolder(): vscode.Uri {
   return vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
 }
 
-/** Asks where a trace should go. The dialog itself asks before a file is overwritten. */
+/** Asks where a file should go. The dialog itself asks before a file is overwritten. */
 export async function saveAs(
   name: string,
   title: string,
   write: (target: vscode.Uri) => Thenable<void>,
 ): Promise<void> {
-  const filters = { Trace: [posix.extname(name).slice(1)] };
+  const filters = { [posix.extname(name)]: [posix.extname(name).slice(1)] };
   const target = await vscode.window.showSaveDialog({
     title,
     filters,
@@ -25,12 +24,16 @@ export async function saveAs(
   if (!target) return;
   await write(target);
   const saved = plainText(`Saved ${posix.basename(target.path)}.`);
-  void vscode.window.showInformationMessage(saved, "Open").then((open) => open && openTrace(target));
+  void vscode.window
+    .showInformationMessage(saved, "Open")
+    .then((open) => open && vscode.commands.executeCommand("vscode.open", target));
+}
+
+export async function pickFile(title: string, filters?: Record<string, string[]>): Promise<vscode.Uri | undefined> {
+  return (await vscode.window.showOpenDialog({ title, filters, defaultUri: startFolder() }))?.[0];
 }
 
 export async function chooseTools(document: TraceDocument): Promise<void> {
-  const filters = { "Tool definitions": ["json", "jsonc", "yaml", "yml"] };
-  const [uri] =
-    (await vscode.window.showOpenDialog({ title: "Choose Tools File", filters, defaultUri: startFolder() })) ?? [];
+  const uri = await pickFile("Choose Tools File", { "Tool definitions": ["json", "jsonc", "yaml", "yml"] });
   if (uri) document.learn({ tools: readToolsFile(await vscode.workspace.fs.readFile(uri), posix.basename(uri.path)) });
 }

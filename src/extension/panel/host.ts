@@ -1,12 +1,19 @@
 import { memoised } from "../../core/util/memo";
-import { type Host, QUERIES } from "../../core/view/host";
+import { type DiagnoseActions, type Host, QUERIES, type RequestActions, type TraceActions } from "../../core/view/host";
 import { TraceView } from "../../core/view/trace-view";
 import { readSettings, type Settings } from "../settings";
-import { actionsFor } from "./actions";
 import type { TraceDocument } from "./document";
 
+export type ActionsFactory<Actions> = (document: TraceDocument, view: () => TraceView) => Actions;
+
+export type PanelActions = [
+  ActionsFactory<TraceActions>,
+  ActionsFactory<RequestActions>,
+  ActionsFactory<DiagnoseActions>,
+];
+
 /** All that one panel may ask of the editor. */
-export function hostFor(document: TraceDocument): Host {
+export function hostFor(document: TraceDocument, actions: PanelActions): Host {
   const viewWith = memoised(
     ({ inspection, knowledge }: TraceDocument, settings: Settings) => [
       inspection,
@@ -33,5 +40,5 @@ export function hostFor(document: TraceDocument): Host {
       );
     },
   ]);
-  return { ...Object.fromEntries(queries), ...actionsFor(document, view) };
+  return Object.assign(Object.fromEntries(queries), ...actions.map((factory) => factory(document, view)));
 }

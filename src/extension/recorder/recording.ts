@@ -23,6 +23,8 @@ export class Recording {
   private readonly inspection = new Inspection();
   private writer: TraceWriter | undefined;
   private document: TraceDocument | undefined;
+  /** Set while it listens. */
+  private waiting: string | undefined;
   private count = 0;
   private faulty = 0;
   private worst: Severity | undefined;
@@ -51,6 +53,7 @@ export class Recording {
       onEnd: (exchange) => this.tally(exchange),
       onProblem: showFailure,
     });
+    this.waiting = `Set your application's base URL to ${server.url}. Each exchange shows here as it happens.`;
     await this.label(path, true);
     return { url: server.url, close: () => server.close().then(() => this.close(path)) };
   }
@@ -61,6 +64,7 @@ export class Recording {
     const document = new TraceDocument(vscode.Uri.file(this.writer.path), true);
     document.origin = { uri: document.uri, linesBefore: 0 };
     document.inspection = this.inspection;
+    document.waiting = this.waiting;
     document.subscriptions.push({
       dispose: () => {
         this.document = undefined;
@@ -78,6 +82,9 @@ export class Recording {
   }
 
   private async close(path: string): Promise<void> {
+    this.waiting = undefined;
+    if (this.document) this.document.waiting = undefined;
+    this.document?.changed();
     await this.label(path, false);
     if ((this.writer?.size ?? 0) <= KEPT.megabytes * 1e6) return;
     const message = `This recording is over ${KEPT.megabytes} MB, so the next request or recording will replace it.`;

@@ -7,7 +7,7 @@ import { laidOut, withMember } from "../../core/net/request-body";
 import { UserError } from "../../core/util/errors";
 import { clipped } from "../../core/util/words";
 import { plainText } from "../commands";
-import type { EndpointHint, EndpointPicker } from "../endpoints/picker";
+import type { EndpointPicker } from "../endpoints/picker";
 import type { Replay } from "../recorder/replay";
 import { askModel } from "../send/model";
 import type { Sender } from "../send/sender";
@@ -21,10 +21,6 @@ export class ExchangeActions {
     private readonly files: RequestFiles,
     private readonly replayer: Replay,
   ) {}
-
-  pickEndpoint(hint?: EndpointHint): Promise<Endpoint | undefined> {
-    return this.picker.pick(hint);
-  }
 
   async resend(exchange: Exchange): Promise<void> {
     await this.sendLike(exchange, bodyOf(exchange), "Resend");
@@ -58,14 +54,24 @@ export class ExchangeActions {
     return this.replayer.start(inspection);
   }
 
-  /** Another server may know the model by another name. */
-  private async sendLike({ sent, request }: Exchange, body: string, title: string): Promise<void> {
-    const endpoint = await this.picker.pick({ title, url: sent?.url });
-    if (!endpoint) return;
-    const named = { model: request?.model ?? "", name: "the request" };
+  /** Asks where an exchange's request should go. Another server may know the model by another name. */
+  async address(
+    exchange: Exchange,
+    title: string,
+    body: string = bodyOf(exchange),
+  ): Promise<{ endpoint: Endpoint; body: string } | undefined> {
+    const endpoint = await this.picker.pick({ title, url: exchange.sent?.url });
+    if (!endpoint) return undefined;
+    const named = { model: exchange.request?.model ?? "", name: "the request" };
     const model = await askModel(title, this.picker.endpoints, endpoint, { named, takesListed: true });
-    if (model === undefined) return;
-    await this.sender.send(endpoint, model === named.model ? body : withMember(body, "model", model));
+    return model === undefined
+      ? undefined
+      : { endpoint, body: model === named.model ? body : withMember(body, "model", model) };
+  }
+
+  private async sendLike(exchange: Exchange, body: string, title: string): Promise<void> {
+    const chosen = await this.address(exchange, title, body);
+    if (chosen) await this.sender.send(chosen.endpoint, chosen.body);
   }
 }
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { promptBody } from "../../core/net/request-body";
 import { registerCommand } from "../commands";
-import { registerEndpoints } from "../endpoints";
+import type { EndpointPicker } from "../endpoints/picker";
 import type { EndpointNode } from "../endpoints/tree";
 import type { TraceEditor } from "../panel/editor";
 import { registerRecording, registerReplay } from "../recorder";
@@ -18,8 +18,8 @@ export function registerLiveWork(
   context: vscode.ExtensionContext,
   editor: TraceEditor,
   recent: RecentTraces,
+  picker: EndpointPicker,
 ): ExchangeActions {
-  const picker = registerEndpoints(context);
   const sender = new Sender(editor, picker.endpoints, recent);
   const files = new RequestFiles(picker, sender);
   registerRecentView(context, recent);

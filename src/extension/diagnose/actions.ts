@@ -1,0 +1,54 @@
+import * as vscode from "vscode";
+import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
+import { Sandbox } from "../../core/diagnose/clients/sandbox";
+import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
+import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
+import type { Exchange } from "../../core/exchange/exchange";
+import { memoised } from "../../core/util/memo";
+import type { DiagnoseActions } from "../../core/view/host";
+import { copy } from "../commands";
+import type { TraceEditor } from "../panel/editor";
+import { saveAs } from "../panel/files";
+import type { ActionsFactory } from "../panel/host";
+import { compareWith, comparisons } from "./comparisons";
+import type { Studies } from "./studies";
+
+/** What the Compare, Clients and Raw output views ask of the editor. */
+export function diagnoseActions(
+  context: vscode.ExtensionContext,
+  editor: TraceEditor,
+  studies: Studies,
+): ActionsFactory<DiagnoseActions> {
+  const sandbox = new Sandbox(context.asAbsolutePath("dist/clients.cjs"));
+  context.subscriptions.push(sandbox);
+  const inputsOf = ({ ending, tools, formats }: Exchange): unknown[] => [ending, tools, formats];
+  const outcomesOf = memoised(inputsOf, (exchange) => clientOutcomes(exchange, sandbox));
+  const rawInTrace = memoised(inputsOf, (exchange) => rawOutput(exchange));
+  const rawFromServer = new WeakMap<Exchange, RawOutput>();
+
+  return (document, view) => ({
+    clients: (target) => outcomesOf(view().exchange(target)),
+    comparison: (target) => comparisons.get(view().exchange(target)) ?? null,
+    compareWith: (target) => compareWith(view().exchange(target), document, editor.documents),
+    compareStreaming: (target) => studies.compareStreaming(view().exchange(target)),
+    repeat: (target) => studies.repeat(view().exchange(target)),
+    raw: async (target) => rawFromServer.get(view().exchange(target)) ?? rawInTrace(view().exchange(target)),
+
+    async askForRaw(target) {
+      const exchange = view().exchange(target);
+      const raw = await studies.rawOutput(exchange, target.parsers);
+      if (raw) rawFromServer.set(exchange, raw);
+      document.changed();
+    },
+
+    async exportProbe(format) {
+      const report = document.study?.kind === "probe" ? document.study.report : undefined;
+      if (!report) return;
+      if (format === "markdown") await copy(probeMarkdown(report), "the probe's results");
+      else
+        await saveAs("probe.xml", "Export JUnit", (target) =>
+          vscode.workspace.fs.writeFile(target, Buffer.from(probeJunit(report))),
+        );
+    },
+  });
+}

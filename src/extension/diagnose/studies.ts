@@ -1,0 +1,132 @@
+import * as vscode from "vscode";
+import { compareStreaming } from "../../core/diagnose/compare/compare";
+import type { Connection } from "../../core/diagnose/connection";
+import { PROBE_PLAN, probe } from "../../core/diagnose/probe/probe";
+import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
+import { repeat } from "../../core/diagnose/repeat";
+import type { Exchange } from "../../core/exchange/exchange";
+import { baseUrl, type Endpoint } from "../../core/net/endpoint";
+import { askContextLength } from "../../core/net/models";
+import type { ParserChoice } from "../../core/parsers/types";
+import type { Study } from "../../core/view/host";
+import type { EndpointPicker } from "../endpoints/picker";
+import type { TraceEditor } from "../panel/editor";
+import type { ExchangeActions } from "../requests/exchange-actions";
+import { LiveDocument } from "../send/live-document";
+import { askModel } from "../send/model";
+import type { RecentTraces } from "../send/recent";
+import { readSettings } from "../settings";
+import { comparisons } from "./comparisons";
+
+const MOST_REPEATS = 1000;
+
+type Work = (connection: Connection, document: LiveDocument) => Promise<void>;
+
+/** The diagnoses that send requests. Each keeps its exchanges in a trace of its own. */
+export class Studies {
+  constructor(
+    private readonly editor: TraceEditor,
+    private readonly recent: RecentTraces,
+    private readonly picker: EndpointPicker,
+    private readonly actions: ExchangeActions,
+  ) {}
+
+  async probe(given?: Endpoint): Promise<void> {
+    const title = "Probe Endpoint";
+    const endpoint = given ?? (await this.picker.pick({ title }));
+    const model = endpoint && (await askModel(title, this.picker.endpoints, endpoint, {}));
+    if (!endpoint || model === undefined) return;
+    const start = {
+      label: `Send ${PROBE_PLAN.length} small requests`,
+      description: `to ${baseUrl(endpoint.url).host}, one after another`,
+    };
+    if (!(await vscode.window.showQuickPick([start], { title: `${title}: Start` }))) return;
+    await this.show(title, endpoint, JSON.stringify({ model }), async (connection, document) => {
+      const study: Study = { kind: "probe", plan: PROBE_PLAN, results: [] };
+      document.study = study;
+      study.report = await probe(connection, {
+        model,
+        muted: readSettings().mutedRules,
+        onResult: (result) => study.results.push(result),
+      });
+    });
+  }
+
+  async repeat(exchange: Exchange): Promise<void> {
+    const title = "Repeat";
+    const times = await vscode.window.showInputBox({
+      title: `${title}: How Many Times`,
+      prompt: "The request is sent as it is, one time after another, to show how often each finding occurs.",
+      value: "10",
+      validateInput: (text) =>
+        /^[1-9]\d*$/.test(text) && Number(text) <= MOST_REPEATS
+          ? undefined
+          : `Enter a number from 1 to ${MOST_REPEATS}.`,
+    });
+    const chosen = times && (await this.actions.address(exchange, title));
+    if (!chosen) return;
+    await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
+      const study: Study = { kind: "repeat" };
+      document.study = study;
+      study.tally = await repeat(connection, chosen.body, Number(times), readSettings().mutedRules);
+    });
+  }
+
+  async compareStreaming(exchange: Exchange): Promise<void> {
+    const title = "Streamed and Unary";
+    const chosen = await this.actions.address(exchange, title);
+    if (!chosen) return;
+    await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
+      document.study = { kind: "streaming" };
+      const comparison = await compareStreaming(connection, chosen.body, readSettings().mutedRules);
+      const [a, b] = comparison.exchanges;
+      for (const index of [a, b]) {
+        comparisons.set(connection.exchanges[index] as Exchange, {
+          comparison,
+          a: { name: "streamed", exchange: a },
+          b: { name: "unary", exchange: b },
+        });
+      }
+    });
+  }
+
+  /** Undefined if the user backs out. A fresh generation is kept among the recent exchanges. */
+  async rawOutput(exchange: Exchange, parsers?: ParserChoice): Promise<RawOutput | undefined> {
+    const title = "Get Raw Output";
+    const endpoint = await this.picker.pick({ title, url: exchange.sent?.url });
+    if (!endpoint) return undefined;
+    let raw: RawOutput | undefined;
+    await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: "Asking for the raw output", cancellable: true },
+      async (_, token) => {
+        const document = await LiveDocument.create(this.recent);
+        token.onCancellationRequested(() => document.work?.abort());
+        await this.run(document, title, endpoint, exchange.sent?.body ?? "", async (connection) => {
+          raw = await rawOutput(exchange, { connection, parsers });
+        });
+      },
+    );
+    return raw;
+  }
+
+  private async show(title: string, endpoint: Endpoint, body: string, work: Work): Promise<void> {
+    const document = await LiveDocument.create(this.recent);
+    await Promise.all([this.run(document, title, endpoint, body, work), this.editor.show(document)]);
+  }
+
+  private run(document: LiveDocument, label: string, endpoint: Endpoint, body: string, work: Work): Promise<void> {
+    return document.run(
+      () => ({ label, detail: baseUrl(endpoint.url).host }),
+      async (trace, signal) => {
+        const { exchanges } = document.inspection;
+        const contextLength = await askContextLength(endpoint, body);
+        const onProgress: Connection["onProgress"] = (progress) => {
+          document.progress = progress;
+        };
+        await work({ endpoint, trace, exchanges, contextLength, signal, onProgress }, document).catch((error) => {
+          if (!signal.aborted) throw error;
+        });
+      },
+    );
+  }
+}

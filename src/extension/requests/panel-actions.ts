@@ -1,0 +1,37 @@
+import * as vscode from "vscode";
+import type { RequestActions } from "../../core/view/host";
+import type { ActionsFactory } from "../panel/host";
+import type { ExchangeActions } from "./exchange-actions";
+
+/** What the panel's header asks of the editor, to send an exchange again. */
+export function requestActions(actions: ExchangeActions): ActionsFactory<RequestActions> {
+  return (document, view) => ({
+    resend: (target) => actions.resend(view().exchange(target)),
+    answerCalls: (target) => actions.answerCalls(view().exchange(target)),
+
+    async showMoreActions(target) {
+      const exchange = view().exchange(target);
+      const withRequest = [
+        {
+          label: "$(edit) Edit and Resend",
+          description: "opens the request as a file",
+          run: () => actions.editAndResend(exchange),
+        },
+        {
+          label: "$(terminal) Copy as curl",
+          description: "without credentials",
+          run: () => actions.copyAsCurl(exchange),
+        },
+      ];
+      const replay = {
+        label: "$(server-process) Replay This Trace",
+        description: "serves it to your client",
+        run: () => actions.replay(document.inspection),
+      };
+      const chosen = await vscode.window.showQuickPick([...(exchange.request ? withRequest : []), replay], {
+        title: "More Actions",
+      });
+      await chosen?.run();
+    },
+  });
+}

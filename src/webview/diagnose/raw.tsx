@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+import type { RawFound } from "../../core/diagnose/raw/raw";
+import { counted } from "../../core/util/words";
+import type { Overview, Target } from "../../core/view/types";
+import { host, useHost } from "../host";
+import { Button, LinkButton } from "../parts/controls";
+import { Prose, Visible } from "../parts/text";
+import { SideBySide } from "./rows";
+
+const TONES: Readonly<Record<RawFound["lookAt"], string>> = {
+  server: "is-wrong",
+  model: "is-wrong",
+  request: "is-warning",
+  nobody: "is-right",
+  unknown: "",
+};
+
+export function Raw({ target, overview }: { target: Target; overview: Overview }): JSX.Element | null {
+  const raw = useHost("raw", [{ exchange: target.exchange }]);
+  if (!raw) return null;
+  return (
+    <div class="page">
+      <section>
+        <p class="muted explainer">
+          What the model wrote before the server parsed it. If our parse of that differs from the server's, look at the
+          server's parser. If it is wrong already, look at the model.
+        </p>
+        {overview.api === "chat" && (
+          <div>
+            <Button
+              label="Get raw output"
+              title="Asks a server that you choose"
+              disabled={overview.isOpen}
+              onClick={() => host.askForRaw(target)}
+            />
+          </div>
+        )}
+        {raw.available ? (
+          <Found raw={raw} />
+        ) : (
+          <p>
+            <Prose text={raw.explanation} />
+          </p>
+        )}
+      </section>
+    </div>
+  );
+}
+
+function Found({ raw: { lookAt, explanation, source, text, length, parsers, rows } }: { raw: RawFound }): JSX.Element {
+  const names = [parsers.reasoning, parsers.tool].filter(Boolean).join(", ") || "no markers found";
+  return (
+    <>
+      <div class={`block conclusion ${TONES[lookAt]}`}>
+        <p>
+          <Prose text={explanation} />
+        </p>
+      </div>
+      <SideBySide rows={rows} a={{ name: `Our parse (${names})` }} b={{ name: "The server's parse" }} />
+      <h2>Raw text</h2>
+      <p class="muted">
+        <Prose text={source} /> <LinkButton label="Copy" onClick={() => host.copyText(text)} />
+      </p>
+      <pre class="raw-text">
+        <Visible text={text} flows />
+      </pre>
+      {text.length < length && <p class="muted">It has {counted(length, "character")} in all.</p>}
+    </>
+  );
+}

@@ -1,0 +1,109 @@
+import type { JSX } from "preact";
+import type { Progress } from "../../core/diagnose/connection";
+import type { Status } from "../../core/diagnose/probe/check";
+import type { Tally } from "../../core/diagnose/repeat";
+import type { Study } from "../../core/view/host";
+import { host } from "../host";
+import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";
+import { percent } from "../parts/text";
+import { showExchange } from "../state";
+
+const STATUS_LOOKS: Readonly<Record<Status, [icon: string, tone: string]>> = {
+  pass: ["check", "is-right"],
+  fail: ["error", "is-error"],
+  unsupported: ["circle-slash", "muted"],
+  inconclusive: ["question", "muted"],
+};
+
+/** The progress and the results of a diagnosis, above the exchanges that it sent. */
+export function StudyView({
+  study,
+  progress,
+  selected,
+}: {
+  study: Study;
+  progress?: Progress;
+  selected: number;
+}): JSX.Element | null {
+  const report = study.kind === "probe" ? study.report : undefined;
+  const tally = study.kind === "repeat" ? study.tally : undefined;
+  if (!progress && !report && !tally) return null;
+  return (
+    <section class="study" aria-label="Diagnosis">
+      <div class="bar" role="status">
+        {progress ? (
+          <>
+            <span class="group options">
+              <progress value={progress.done} max={progress.total} aria-label="Requests answered" />
+              {progress.done} of {progress.total} · {progress.label}
+            </span>
+            <Button label="Cancel" onClick={() => host.cancel()} />
+          </>
+        ) : (
+          <strong>{[report?.error, report?.summary, tally?.summary].filter(Boolean).join(" ")}</strong>
+        )}
+        {report && (
+          <span class="group actions">
+            <Button label="Copy Markdown" onClick={() => host.exportProbe("markdown")} />
+            <Button label="Export JUnit…" onClick={() => host.exportProbe("junit")} />
+          </span>
+        )}
+      </div>
+      {study.kind === "probe" && <Checks study={study} selected={selected} />}
+      {tally && tally.rows.length > 0 && <Counts tally={tally} />}
+    </section>
+  );
+}
+
+function Checks({ study, selected }: { study: Extract<Study, { kind: "probe" }>; selected: number }): JSX.Element {
+  const results = study.report?.checks ?? study.results;
+  const rows = study.plan.map((planned, at) => ({ ...planned, result: results[at] }));
+  // Once all is known, what needs a look comes first.
+  if (study.report) rows.sort((a, b) => Number(b.result?.status === "fail") - Number(a.result?.status === "fail"));
+  return (
+    <div class="study-rows">
+      {rows.map(({ id, title, result }) => {
+        const [icon, tone] = result ? STATUS_LOOKS[result.status] : ["dash", "muted"];
+        const exchange = result?.exchange;
+        return (
+          <button
+            key={id}
+            type="button"
+            class="row check"
+            title={result?.explanation}
+            disabled={exchange === undefined}
+            aria-current={exchange === selected}
+            onClick={() => showExchange(exchange ?? 0)}
+          >
+            <span class={tone}>
+              <Icon name={icon} /> {result?.status ?? "waiting"}
+            </span>
+            <span>{title}</span>
+            <span class="muted">{result?.explanation}</span>
+          </button>
+        );
+      })}
+    </div>
+  );
+}
+
+function Counts({ tally: { rows, total } }: { tally: Tally }): JSX.Element {
+  return (
+    <div class="study-rows">
+      {rows.map(({ rule, severity, summary, count, exchanges }) => (
+        <p key={rule} class="row count">
+          <SeverityIcon severity={severity} />
+          <span>
+            {count} of {total} ({percent(count / total)})
+          </span>
+          <LinkButton
+            label={summary}
+            title="Show the first answer that has it"
+            onClick={() => showExchange(exchanges[0] ?? 0)}
+          />
+          <span class="muted">{rule}</span>
+        </p>
+      ))}
+    </div>
+  );
+}
