@@ -23,7 +23,7 @@ interface Shell {
 const ANY_LINE = /^/;
 
 const POSIX: Shell = {
-  gap: /(?:[ \t]|\\ *\n)*/y,
+  gap: /(?:[^\S\n]|\\ *\n)*/y,
   part: /'[^']*'|\$'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\[^\n]|\$(?!')|[^\s'"\\|;&<>$]+/sy,
   // shlex keeps the backslash before a dollar or a backtick in double quotes, which the shell drops.
   decode: (part) => split(part[0] === '"' ? part.replace(/(\\\\)|\\([$`])/g, "$1$2") : part)[0] ?? "",

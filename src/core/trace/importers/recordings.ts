@@ -3,7 +3,7 @@ import type { Importer, Source, TraceSink } from "../types";
 
 export const har: Importer = {
   form: "HAR file",
-  claims: (head) => /^\s*\{\s*"log"\s*:\s*\{/.test(head),
+  claims: (head) => /^\s*(?:```\w*\s+)?\{\s*"log"\s*:\s*\{/.test(head),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     const { Recording } = await import("../recordings/recording");
@@ -15,7 +15,7 @@ export const har: Importer = {
 
 /** A cassette is YAML, or JSON if its recorder was told so. `firstItem` tells recorders with the same `list` apart. */
 function cassette(form: string, list: string, firstItem = ""): Importer {
-  const yaml = new RegExp(`^(?:(?:(?:---|[#%]|version:|recorded_with:).*| *)\\r?\\n)*${list}:\\s+${firstItem}`);
+  const yaml = new RegExp(`^(?:(?:(?:---|[#%\`]|version:|recorded_with:).*| *)\\r?\\n)*${list}:\\s+${firstItem}`);
   const json = new RegExp(`^\\s*\\{\\s*(?:"\\w+"\\s*:[^,]*,\\s*)?"${list}"\\s*:\\s*\\[`);
   return {
     form,

@@ -52,7 +52,8 @@ export function commandBlock(prompt: string, line: number, sink: FindSink): Bloc
         end();
         return text;
       }
-      lines.push(own);
+      // Web pages indent with no-break spaces, which JSON does not allow.
+      lines.push(own.replace(/^\s+/, (indent) => indent.replaceAll("\u00a0", " ")));
       length += own.length + 1;
       const mayEnd = awaited.test(own) && !/ [\\`^]$/.test(own);
       if (mayEnd) reread += length;

@@ -6,7 +6,7 @@ import type { Recorded, StoredBody } from "./types";
 export function readInteraction(interaction: JsonObject): Recorded {
   const request = asObject(interaction.request);
   const response = asObject(interaction.response);
-  const status = asInteger(asObject(response.status).code ?? response.code ?? response.status_code);
+  const status = asInteger(Number(asObject(response.status).code ?? response.code ?? response.status_code));
   const recordedAt = new Date(asText(interaction.recorded_at));
   return {
     method: asText(request.method).toUpperCase(),

@@ -7,7 +7,7 @@ import type { Entry, ParsedEntry } from "./types";
 import { type Anchors, YamlDocument } from "./yaml";
 
 /** A line that begins at the margin, unless it is a comment or the last quote of a text. */
-const TOP_LEVEL = /^[\w-]/;
+const TOP_LEVEL = /^[\w`-]/;
 /** Recorders end a file with a line at the margin, or else each entry with one of these. */
 const LAST_MEMBER = /^ +(?:duration|recorded_at):/m;
 

@@ -84,6 +84,11 @@ describe("a terminal", () => {
     expect(report.exchanges[0].findings[0].message).toMatch(/an HTML page titled "504 Gateway Timeout"/);
   });
 
+  it("reads a command that a web page indented with no-break spaces", async () => {
+    const { exchanges } = await load(read("pastes/tools.terminal.txt").replace(/^ /gm, "\u00a0"));
+    expect(exchanges[0].request.model).toBe("scripted");
+  });
+
   it("is not swallowed by a quote that prose leaves open", async () => {
     expect(contents(await paste(`With curl -N it's like this:\n${streamOf("a")}`))).toEqual(["a"]);
   });

@@ -156,6 +156,12 @@ describe("cassettes", () => {
   });
 });
 
+it("reads a recording that was copied with its Markdown fence", async () => {
+  for (const text of [har(entryOf("a")), cassette([streamOf("a")])]) {
+    expect(contents(await paste(`\`\`\`text\n${text}\n\`\`\`\n`))).toEqual(["a"]);
+  }
+});
+
 it("shows the start of a gzipped file that is cut off", async () => {
   const bytes = gzipSync(streamOf(...manyWords));
   const report = await paste(bytes.subarray(0, bytes.length / 2));
