@@ -1,18 +1,15 @@
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { baseUrl, type Endpoint } from "../core/net/endpoint";
 import { askContextLength } from "../core/net/models";
 import { send } from "../core/net/send";
 import { LiveTrace } from "../core/trace/live";
 import { TraceWriter } from "../core/trace/writer";
-import { messageOf, UserError } from "../core/util/errors";
+import { messageOf } from "../core/util/errors";
+import { type ConnectionFlags, endpointFrom, URL_HELP, withConnectionFlags } from "./connection";
 import { positiveInteger, readRequestInput } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 
-interface SendFlags extends ReportFlags {
-  url: string;
-  out?: string;
-  keyEnv?: string;
+interface SendFlags extends ReportFlags, ConnectionFlags {
   repeat: number;
 }
 
@@ -21,11 +18,9 @@ export function registerSend(program: Command): void {
     .command("send")
     .description("send a request body and inspect the answer")
     .argument("<request>", "a file with the JSON body; - is standard input")
-    .requiredOption("--url <base>", "the base URL, such as http://localhost:8000/v1")
-    .option("--out <file>", "store the exchange in a new .llmtrace")
-    .option("--key-env <name>", "the environment variable that holds the API key")
+    .requiredOption("--url <base>", URL_HELP)
     .option("--repeat <count>", "send it this many times, one after another", positiveInteger, 1);
-  withReportFlags(command).action(async (file: string, flags: SendFlags) => {
+  withReportFlags(withConnectionFlags(command)).action(async (file: string, flags: SendFlags) => {
     const reporter = await Reporter.from(flags);
     const inspection = new Inspection(reporter.inspectionOptions);
     inspection.form = "live request";
@@ -58,14 +53,4 @@ async function sendAll(file: string, flags: SendFlags, inspection: Inspection): 
   }
   writer?.close();
   inspection.error ??= writer?.failure;
-}
-
-function endpointFrom({ url, keyEnv }: SendFlags): Endpoint {
-  baseUrl(url);
-  if (keyEnv === undefined) return { url };
-  const key = process.env[keyEnv]?.trim();
-  if (key) return { url, key };
-  // A key pasted in place of the name must not be echoed.
-  const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
-  throw new UserError(`The environment variable ${name} is not set.`);
 }

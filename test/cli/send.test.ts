@@ -58,13 +58,11 @@ it("goes through the environment's proxy, except to loopback", async () => {
     socket.end("HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n");
   });
   const env = { http_proxy: proxy.origin, HTTPS_PROXY: proxy.origin, KEY };
-  // Only the proxy ever sees this reserved name.
-  expect((await send("http://model.invalid/v1", [], env)).status).toBe(0);
-  await send("https://model.invalid/v1", ["--key-env", "KEY"], env);
+  // The same server, under an address that is not taken for loopback.
+  const host = `[::ffff:7f00:1]:${new URL(local.url).port}`;
+  expect((await send(`http://${host}/v1`, [], env)).status).toBe(0);
+  await send(`https://${host}/v1`, ["--key-env", "KEY"], env);
   expect((await send(local.url, [], env)).status).toBe(0);
-  expect(proxy.seen.map(({ url }) => url)).toEqual([
-    "http://model.invalid/v1/models",
-    "http://model.invalid/v1/chat/completions",
-  ]);
-  expect(tunnels).toEqual(Array(2).fill(["model.invalid:443", undefined]));
+  expect(proxy.seen.map(({ url }) => url)).toEqual([`http://${host}/v1/models`, `http://${host}/v1/chat/completions`]);
+  expect([tunnels, local.seen.length]).toEqual([Array(2).fill([host, undefined]), 2]);
 });

@@ -14,6 +14,9 @@ import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
 import type { Sender } from "../send/sender";
 
+/** Where a link above a file sends it. */
+export type Wanted = Address | "ask";
+
 /** `*.request.json`: the links above it, and where each file was last sent. */
 export class RequestFiles implements vscode.CodeLensProvider {
   private readonly changes = new vscode.EventEmitter<void>();
@@ -34,11 +37,14 @@ export class RequestFiles implements vscode.CodeLensProvider {
         command: `deltascope.request.${name}`,
         arguments: [uri, ...args],
       });
-    return [
-      lens(target ? `$(play) Send to ${target.name ?? originOf(target)}` : "$(play) Send", "send"),
-      ...(target ? [lens("Send Elsewhere", "send", true)] : []),
-      lens("Copy as curl", "copyAsCurl"),
-    ];
+    // The editor leaves links stale while it lacks the focus, so each one carries the place that it names.
+    const sends = target
+      ? [
+          lens(`$(play) Send to ${target.name ?? originOf(target)}`, "send", target),
+          lens("Send Elsewhere", "send", "ask"),
+        ]
+      : [lens("$(play) Send", "send", "ask")];
+    return [...sends, lens("Copy as curl", "copyAsCurl")];
   }
 
   /** Opens a new, unsaved request file. `url` is offered when it is first sent. */
@@ -52,9 +58,9 @@ export class RequestFiles implements vscode.CodeLensProvider {
     await vscode.window.showTextDocument(document);
   }
 
-  async send(given?: vscode.Uri, asksAgain = false): Promise<void> {
+  async send(given?: vscode.Uri, wanted?: Wanted): Promise<void> {
     const { uri, body } = await requestAt(given);
-    const known = asksAgain ? undefined : this.targetOf(uri);
+    const known = wanted === "ask" ? undefined : this.targetOf(uri, wanted);
     const target = known ?? (await this.picker.pick({ title: "Send Request", url: this.hints.get(uri.toString()) }));
     if (!target) return;
     this.targets.set(uri.toString(), { name: target.name, url: target.url });
@@ -70,8 +76,10 @@ export class RequestFiles implements vscode.CodeLensProvider {
   }
 
   /** A saved endpoint may have been moved or removed since. */
-  private targetOf(uri: vscode.Uri): Address | undefined {
-    const target = this.targets.get(uri.toString());
+  private targetOf(
+    uri: vscode.Uri,
+    target: Address | undefined = this.targets.get(uri.toString()),
+  ): Address | undefined {
     return target?.name === undefined ? target : this.picker.endpoints.all.find(({ name }) => name === target.name);
   }
 }

@@ -10,7 +10,7 @@ import { registerRecentView } from "../send/recent-view";
 import { sendCommand } from "../send/send-command";
 import { Sender } from "../send/sender";
 import { ExchangeActions } from "./exchange-actions";
-import { RequestFiles } from "./files";
+import { RequestFiles, type Wanted } from "./files";
 import { importCurlCommand } from "./import-curl";
 
 /** All that talks to a server: endpoints, sending, request files, the recorder and replay. */
@@ -30,7 +30,7 @@ export function registerLiveWork(
   registerCommand(context, "endpoints.send", (node: EndpointNode) => sendCommand(picker, sender, node));
   registerCommand(context, "request.new", () => files.create(`${promptBody("", "Hello")}\n`));
   registerCommand(context, "request.importCurl", () => importCurlCommand(files, picker.endpoints));
-  registerCommand(context, "request.send", (uri?: vscode.Uri, asksAgain?: boolean) => files.send(uri, asksAgain));
+  registerCommand(context, "request.send", (uri?: vscode.Uri, wanted?: Wanted) => files.send(uri, wanted));
   registerCommand(context, "request.copyAsCurl", (uri?: vscode.Uri) => files.copyAsCurl(uri));
   return new ExchangeActions(picker, sender, files, registerReplay(context));
 }

@@ -116,6 +116,20 @@ describe("replay of other forms", () => {
     expect([String(answer.bytes), answer.headers["content-encoding"]]).toEqual([ANSWER, undefined]);
   });
 
+  it("masks a key that a HAR's answer quotes, and keeps the events around it whole", async () => {
+    const stream = (key) => chat(text(`Your key is ${key}.`), text("Keep it."), finish("stop"));
+    const entry = {
+      request: {
+        method: "POST",
+        url: "https://example.com/v1/chat/completions",
+        headers: [{ name: "api-key", value: KEY }],
+      },
+      response: { status: 200, headers: [], content: { text: stream(KEY) } },
+    };
+    const { chunks } = await call(await replay(await load(JSON.stringify({ log: { entries: [entry] } }))));
+    expect(chunks.map(String)).toEqual(stream("[redacted]").split(/(?<=\n\n)/));
+  });
+
   it.each([
     ["tools.sse", "/v1/chat/completions"],
     ["responses.sse", "/v1/responses"],

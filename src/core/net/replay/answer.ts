@@ -5,8 +5,10 @@ import { DONE } from "../../protocol/salvage";
 import { MASK } from "../../trace/credentials";
 import { endToEnd, headerValue } from "../../trace/headers";
 import { MEBIBYTE } from "../../trace/lines";
-import { windowed } from "../../trace/sources";
 import type { Header, NetworkRead } from "../../trace/types";
+
+/** The body's size is not known, so its last event is read in steps of this. */
+const TAIL_BYTES = MEBIBYTE;
 
 /** An exchange's answer, as it can be sent again. */
 export interface RecordedAnswer {
@@ -60,14 +62,13 @@ async function sizeOf(reads: AsyncIterable<NetworkRead>): Promise<number> {
 
 /** The body's own bytes. With no reads recorded, each event is a chunk. */
 async function* byFrame({ body, frames }: Exchange, start: number, end: number): AsyncIterable<NetworkRead> {
-  const bytes = windowed(body);
-  let at = start;
-  for (let event = 1; at < end; event++) {
-    const next = event < frames.count ? frames.position(event + 1).offset : Math.min(end, at + MEBIBYTE);
-    const chunk = await bytes.read(at, next - at);
-    if (chunk.length === 0) return;
-    at += chunk.length;
-    yield { time: frames.time(Math.min(event, frames.count)) ?? 0, bytes: chunk };
+  // A credential is masked as it is read, so a chunk's length says nothing of where the next one starts.
+  for (let event = 1, at = start; at < end; event++) {
+    const next = event < frames.count ? frames.position(event + 1).offset : Math.min(end, at + TAIL_BYTES);
+    const bytes = await body.read(at, next - at);
+    if (bytes.length === 0) return;
+    yield { time: 0, bytes };
+    at = next;
   }
 }
 
