@@ -73,7 +73,8 @@ describe("llama.cpp", () => {
   });
 });
 
-describe("Ollama", () => {
+// On a busy machine Ollama takes seconds for each answer.
+describe("Ollama", { timeout: 360_000 }, () => {
   const connect = running(startOllama);
 
   test("the probe finds its faults, and passes all else that it supports", async () => {

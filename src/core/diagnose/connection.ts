@@ -2,11 +2,7 @@ import type { Exchange } from "../exchange/exchange";
 import type { Endpoint } from "../net/endpoint";
 import { send } from "../net/send";
 import type { LiveTrace } from "../trace/live";
-import type { Header } from "../trace/types";
 import { UserError } from "../util/errors";
-
-/** llama.cpp closes a kept connection after a stream, and a request that follows at once is lost with it. */
-const OWN_CONNECTION: Header = ["connection", "close"];
 
 export interface Progress {
   /** Requests answered so far. */
@@ -34,8 +30,7 @@ export interface Sent {
 
 /** Sends one request and waits for its end. Throws a UserError if the server could not be reached. */
 export async function ask(connection: Connection, body: string): Promise<Sent> {
-  const { trace, exchanges, contextLength, signal } = connection;
-  const endpoint = { ...connection.endpoint, headers: [...(connection.endpoint.headers ?? []), OWN_CONNECTION] };
+  const { endpoint, trace, exchanges, contextLength, signal } = connection;
   const onRecord = trace.nextExchange();
   let index = 0;
   await send({ endpoint, body, contextLength, signal }, (record) => {

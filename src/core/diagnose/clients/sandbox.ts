@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { on } from "node:events";
 import { UserError } from "../../util/errors";
 import type { Job, Reply, Result } from "./types";
@@ -39,7 +39,7 @@ export class Sandbox {
 
   private async runAlone(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
     signal?.throwIfAborted();
-    const child = this.child?.connected ? this.child : this.start();
+    const child = this.child?.connected ? this.child : await this.start();
     const watchdog = setTimeout(() => this.dispose(), this.patienceMs);
     let served: number | undefined;
     try {
@@ -61,7 +61,8 @@ export class Sandbox {
     return { stalledAt: served };
   }
 
-  private start(): ChildProcess {
+  private async start(): Promise<ChildProcess> {
+    const { fork } = await import("node:child_process");
     // In the editor, the program that runs us is Node.js only when it is told to be.
     const env = { ELECTRON_RUN_AS_NODE: "1" };
     this.child = fork(this.bundle, { env, execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"] });
