@@ -1,4 +1,4 @@
-import { UserError } from "../../util/errors";
+import { NoTraceError, UserError } from "../../util/errors";
 import { headOf } from "../sources";
 import type { Importer, Source, TraceSink } from "../types";
 import { llmtrace } from "./llmtrace";
@@ -25,7 +25,7 @@ export async function unpacked(source: Source, sink: TraceSink): Promise<Source 
 export async function* importersFor(source: Source): AsyncIterable<Importer> {
   const head = await headOf(source);
   if (head.slice(0, 512).includes("\0")) {
-    throw new UserError(
+    throw new NoTraceError(
       "This is no trace: it holds binary data, or text that is not UTF-8. Save UTF-16 text as UTF-8.",
     );
   }

@@ -9,6 +9,8 @@ import { type Frame, type Importer, OtherForm, type Source, type TraceSink } fro
 
 const FORM = "response body";
 const LINES_SAMPLED = 256;
+/** Elisions are made by hand, in short texts, and looking inside every event would slow a large file by a tenth. */
+const LINES_EDITED_BY_HAND = 4096;
 
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
@@ -70,9 +72,9 @@ function mixesAnswers(head: string): boolean {
 }
 
 /** False for what no server sends, and a person or a terminal adds. */
-function isAsSent({ framing, data, stray }: Frame): boolean {
+function isAsSent({ framing, data, stray, line }: Frame): boolean {
   if (stray !== "" && errorInStrayLines(stray) === undefined) return false;
-  const isPlain = data[0] === "{" && data.endsWith("}") && !data.includes("...");
+  const isPlain = data[0] === "{" && data.endsWith("}") && (line > LINES_EDITED_BY_HAND || !data.includes("..."));
   if ((isPlain && (framing === "sse" || !data.includes("\n"))) || data.trim() === DONE) return true;
   const scanner = new JsonScanner();
   const end = scanner.scan(data);
