@@ -1,7 +1,7 @@
 import { isObject } from "../json/values";
 import { isSchema, type Path } from "./types";
 
-export interface RefTarget {
+interface RefTarget {
   schema: unknown;
   /** From the root schema. */
   path: Path;

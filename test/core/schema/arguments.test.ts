@@ -97,6 +97,8 @@ describe("violations", () => {
     ["2020-12", Ajv2020],
   ])("agrees with ajv on %s", (dialect, Ajv) => {
     const ajv = new Ajv({ strict: false, allErrors: true, validateSchema: false });
+    // Tracking evaluated members makes ajv throw on some schemas, and no keyword here needs it.
+    ajv.opts.unevaluated = false;
     fc.assert(
       fc.property(validSchema(dialect), fc.array(value, { minLength: 12 }), (schema, values) => {
         const validate = ajv.compile(schema);

@@ -128,6 +128,17 @@ describe("make strict", () => {
     expect(new ToolsFile(result, "a.json").findings("openai")).toEqual([]);
   });
 
+  it("reaches every level of a deep schema", () => {
+    const nested = (levels) => (levels === 0 ? text : object({ x: nested(levels - 1) }));
+    const result = new ToolsFile(madeStrict(JSON.stringify(chat(nested(150))), "a.json"), "a.json");
+    expect(result.findings(STRICT).map(({ rule }) => rule.id)).toEqual(["schema/strict-limits"]);
+  });
+
+  it("does not inline a schema into its own definitions", () => {
+    const result = madeStrict(JSON.stringify(withX(text, { $defs: { A: { $ref: "#", title: "A" } } })), "a.json");
+    expect(JSON.parse(result).function.parameters.$defs).toEqual({ A: { anyOf: [{ $ref: "#" }], title: "A" } });
+  });
+
   it("does not let null into a required property that refers to an optional one", () => {
     const tool = { name: "t", inputSchema: object({ a: text, b: { $ref: "#/properties/a" } }, { required: ["b"] }) };
     expect(JSON.parse(madeStrict(JSON.stringify(tool), "a.json"))).toEqual({

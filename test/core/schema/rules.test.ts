@@ -132,6 +132,7 @@ const CASES = {
       [
         withX(text, { required: ["toString"] }),
         withX({ type: "object", required: ["y"] }),
+        withX({ anyOf: [closed({ y: text }), ...many(500, () => object({}, { required: ["y"] }))] }),
         withX(text, { required: ["y"], patternProperties: { "^z": text } }),
       ],
       [

@@ -9,7 +9,7 @@ export type Editable = Record<string, unknown>;
 /** A place that holds a schema. A property named `type` and the contents of `default` are not such places. */
 export class SchemaNode {
   /** Empty where the schema is `true` or `false`. */
-  readonly schema: Editable;
+  schema: Editable;
   readonly children: SchemaNode[] = [];
   /** Where its `$ref` leads. */
   target: SchemaNode | undefined;
@@ -66,9 +66,10 @@ export class SchemaNode {
   }
 
   /** Puts another schema in its place. */
-  replace(schema: unknown): void {
+  replace(schema: Editable): void {
     const holder = this.steps.slice(0, -1).reduce<unknown>((at, key) => Object(at)[key], this.parent?.schema);
     Object(holder)[this.name] = schema;
+    this.schema = schema;
   }
 }
 

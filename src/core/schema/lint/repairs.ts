@@ -7,8 +7,8 @@ import { type Fix, safeFix } from "./rule";
 
 const MAX_INLINED_SCHEMAS = 1000;
 const ANNOTATIONS = ["title", "description", "default", "examples", "deprecated", "$comment"];
-/** A copy must not claim the names of its original. */
-const IDENTIFIERS = ["$id", "$anchor", "$dynamicAnchor", "$schema"];
+/** A copy must not claim the names of its original, and its `$ref`s still lead to the original's definitions. */
+const NOT_COPIED = ["$id", "$anchor", "$dynamicAnchor", "$schema", ...DEFINITIONS];
 
 /** Unlike assignment, it takes `__proto__` as a name like any other. */
 function setMember(holder: Editable, key: string, value: unknown): void {
@@ -53,19 +53,25 @@ export function takesRequired({ required }: Editable): boolean {
 }
 
 /** Replaces a `$ref` with what it leads to, unless that is recursive, huge, or at odds with the keywords beside it. */
-export function inlining({ schema, target }: SchemaNode): Fix | undefined {
-  if (!target || target.written === false || !expandsFinitely(target)) return undefined;
-  const fits = ([key, value]: [string, unknown]): boolean => {
-    if (key === "$ref" || ANNOTATIONS.includes(key)) return true;
-    if (operandOf(key, value)?.holdsSchemas) return false;
-    return !target.has(key) || isDeepStrictEqual(value, target.schema[key]);
-  };
-  if (!Object.entries(schema).every(fits)) return undefined;
+export function inlining(node: SchemaNode): Fix | undefined {
+  if (!node.target || !expandsFinitely(node.target)) return undefined;
+  const chain = [node];
+  for (const link of chain) if (link.target) chain.push(link.target);
+  const last = chain.at(-1) as SchemaNode;
+  const fits = (link: SchemaNode, at: number): boolean =>
+    Object.entries(link.schema).every(([key, value]) => {
+      if (link === last || key === "$ref" || ANNOTATIONS.includes(key)) return true;
+      if (operandOf(key, value)?.holdsSchemas) return false;
+      return chain.slice(at + 1).every((next) => !next.has(key) || isDeepStrictEqual(value, next.schema[key]));
+    });
+  if (last.written === false || last.has("$ref") || !chain.every(fits)) return undefined;
   return safeFix("Inline the definition", () => {
-    delete schema.$ref;
+    const { schema } = node;
     // Through JSON, so that the copy shares no part with itself either.
-    for (const [key, value] of Object.entries(JSON.parse(JSON.stringify(target.schema)))) {
-      if (!Object.hasOwn(schema, key) && !IDENTIFIERS.includes(key)) setMember(schema, key, value);
+    const copies = chain.slice(1).flatMap((link) => Object.entries(JSON.parse(JSON.stringify(link.schema))));
+    delete schema.$ref;
+    for (const [key, value] of copies) {
+      if (key !== "$ref" && !Object.hasOwn(schema, key) && !NOT_COPIED.includes(key)) setMember(schema, key, value);
     }
   });
 }
@@ -74,8 +80,7 @@ function expandsFinitely(start: SchemaNode): boolean {
   const expansion = [start];
   for (const node of expansion) {
     if (expansion.length + node.children.length > MAX_INLINED_SCHEMAS) return false;
-    expansion.push(...node.children.filter(({ keyword }) => !DEFINITIONS.includes(keyword)));
-    if (node.target) expansion.push(node.target);
+    expansion.push(...node.children, ...(node.target ? [node.target] : []));
   }
   return true;
 }

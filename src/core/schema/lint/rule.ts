@@ -3,7 +3,7 @@ import type { Path } from "../types";
 import type { SchemaNode } from "./node";
 import type { Tool } from "./tool";
 
-export type SchemaSeverity = "error" | "warning";
+type SchemaSeverity = "error" | "warning";
 
 export interface Fix {
   title: string;

@@ -54,10 +54,12 @@ function companionsOf(node: SchemaNode): SchemaNode[] {
     for (const referrer of one.referrers) around.add(referrer);
   }
   // The other alternatives of a union are no companions.
-  const isRival = (part: SchemaNode): boolean =>
-    UNIONS.includes(part.keyword) && !!part.parent?.under(part.keyword).some((member) => around.has(member));
   const companions = new Set(around);
-  for (const one of companions) for (const part of one.inPlace) if (!isRival(part)) companions.add(part);
+  for (const one of companions) {
+    const parts = one.inPlace;
+    const ownUnions = UNIONS.filter((union) => parts.some((part) => part.keyword === union && around.has(part)));
+    for (const part of parts) if (part === one.target || !ownUnions.includes(part.keyword)) companions.add(part);
+  }
   return [...companions];
 }
 

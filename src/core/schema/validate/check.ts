@@ -3,7 +3,7 @@ import { listed } from "../wording";
 import type { Run } from "./run";
 import { shownPath, type Value } from "./value";
 
-export const MAX_FAILURES = 100;
+const MAX_FAILURES = 100;
 
 /** Worded only when read: most failures belong to an alternative that the value never meant. */
 export type Failure = Breach | Mismatch;
