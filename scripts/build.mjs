@@ -1,16 +1,20 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { noticesFor } from "./notices.mjs";
+import { ROOT } from "./rig/system.mjs";
 
 const shared = {
-  absWorkingDir: join(import.meta.dirname, ".."),
+  absWorkingDir: ROOT,
   bundle: true,
   minify: true,
+  metafile: true,
   logLevel: "warning",
 };
 // Some libraries' CommonJS builds hide their requires from a bundler.
 const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
-await Promise.all([
+const results = await Promise.all([
   build({
     ...forNode,
     entryPoints: { cli: "src/cli/main.ts" },
@@ -40,3 +44,8 @@ await Promise.all([
     assetNames: "[name]",
   }),
 ]);
+
+const inputs = results.flatMap(({ metafile }) =>
+  Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)),
+);
+writeFileSync(join(ROOT, "dist", "THIRD-PARTY-NOTICES.txt"), noticesFor(inputs));

@@ -9,6 +9,7 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
   // Without this, a file named in the URL of a first start opens as text.
   "workbench.editorAssociations": { "*.llmtrace": "deltascope.trace" },
 };

@@ -110,6 +110,13 @@ export class Workbench {
     await this.page.screenshot({ path: join(process.env.DELTASCOPE_SHOTS, `${name}.png`) });
   }
 
+  async useTheme(theme) {
+    const settings = JSON.parse(this.read(".vscode/settings.json"));
+    this.write(".vscode/settings.json", JSON.stringify({ ...settings, "workbench.colorTheme": theme }));
+    await this.reload();
+    await this.page.getByRole("treeitem", { name: ".vscode" }).waitFor();
+  }
+
   async reload() {
     await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
   }

@@ -81,6 +81,7 @@ function ExchangeView({
   const stepper = useStepper(target, overview, position, summary.progress !== undefined && overview.isOpen);
   return (
     <main>
+      <h1 class="unshown">Deltascope</h1>
       <Header stepper={stepper} info={info} />
       <Toolbar overview={overview} target={target} info={info} />
       <Notices error={summary.error} notes={overview.notes} />

@@ -27,7 +27,7 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
     <section class="exchanges" aria-label="Exchanges" style={{ "--rows": count }} onKeyDown={onKeyDown}>
       <Filter hint="Search exchanges: model, status, finish, prompt, finding" value={filter} onInput={setFilter} />
       <div class="row exchange-row heading" aria-hidden="true">
-        {["#", "Turn", "Model", "Status", "Finish", "Tokens", "Findings", "Prompt"].map((name) => (
+        {["#", "Conversation", "Model", "Status", "Finish", "Tokens", "Findings", "Prompt"].map((name) => (
           <span key={name}>{name}</span>
         ))}
       </div>
@@ -58,9 +58,7 @@ function Cells({ row }: { row: ExchangeRow }): JSX.Element {
   return (
     <>
       <span class="muted">{grouped(row.index + 1)}</span>
-      <span title={row.turn && `Conversation ${row.turn.conversation}, turn ${row.turn.number}`}>
-        {row.turn && `${row.turn.number > 1 ? "↳ " : ""}${turnLabel(row.turn)}`}
-      </span>
+      <span>{row.turn && turnLabel(row.turn)}</span>
       <span title={row.api}>{row.model || row.api}</span>
       <span class={(row.status ?? 0) >= 300 ? "is-error" : ""}>{row.status}</span>
       <span>{row.finish}</span>

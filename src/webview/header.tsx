@@ -22,23 +22,28 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
   const { target } = stepper;
   return (
     <header class="bar summary">
-      <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
-      {model && <strong class="model">{model}</strong>}
-      {(status ?? server) !== undefined && (
-        <span class={(status ?? 0) >= 300 ? "is-error" : "muted"}>{[status, server].filter(Boolean).join(" · ")}</span>
-      )}
-      {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
-      {timing?.tokensPerSecond !== undefined && (
-        <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
-      )}
-      {tokens !== undefined && (
-        <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
-      )}
+      <div class="group about">
+        <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
+        {model && <strong class="model">{model}</strong>}
+        {status !== undefined && (
+          <span class={status >= 300 ? "is-error" : "muted"} title={server}>
+            {status}
+            {server && <span class="server"> · {server}</span>}
+          </span>
+        )}
+        {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
+        {timing?.tokensPerSecond !== undefined && (
+          <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
+        )}
+        {tokens !== undefined && (
+          <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
+        )}
+      </div>
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
         {info.canCancel && !info.study && <Button label="Cancel" onClick={() => host.cancel()} />}
         {info.canSave && !info.canCancel && (
-          <Button label="Save…" title="Save as .llmtrace" onClick={() => host.save()} />
+          <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={() => host.save()} />
         )}
         {hasRequest && !isOpen && (
           <ActionButton

@@ -6,6 +6,9 @@ const { join } = require("node:path");
 const { setTimeout } = require("node:timers/promises");
 const vscode = require("vscode");
 
+require("node:v8").setFlagsFromString("--expose-gc");
+const collectGarbage = require("node:vm").runInNewContext("gc");
+
 const extension = vscode.extensions.getExtension("deltascope.deltascope");
 const fault = (name) => vscode.Uri.file(join(__dirname, "..", "fixtures", "faults", name));
 const activeInput = () => vscode.window.tabGroups.activeTabGroup.activeTab?.input;
@@ -89,6 +92,30 @@ const TESTS = {
       await settings.update("formatsFile", undefined, true);
       rmSync(folder, { recursive: true });
     }
+  },
+
+  async "keeps nothing of 100 panels that were opened and closed"() {
+    const folder = mkdtempSync(join(tmpdir(), "deltascope-suite-"));
+    const uri = vscode.Uri.file(join(folder, "big.sse"));
+    const frame = `data: {"choices":[{"index":0,"delta":{"role":"assistant","content":"${"word ".repeat(200)}"}}]}\n\n`;
+    writeFileSync(uri.fsPath, frame.repeat(1000));
+    const cycles = async (count) => {
+      for (let cycle = 0; cycle < count; cycle++) {
+        await vscode.commands.executeCommand("vscode.open", uri);
+        await eventually(() => problemsOf(uri).length, 1);
+        await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+        await eventually(() => problemsOf(uri).length, 0);
+      }
+      await setTimeout(500);
+      collectGarbage();
+      const { heapUsed, arrayBuffers } = process.memoryUsage();
+      return (heapUsed + arrayBuffers) / 1e6;
+    };
+    const before = await cycles(5);
+    // Each trace holds 1 MB of text, so keeping them would take 100.
+    const growth = (await cycles(100)) - before;
+    rmSync(folder, { recursive: true });
+    assert.ok(growth < 15, `The host grew by ${growth} MB.`);
   },
 
   async "registers every command that it declares"() {

@@ -1,11 +1,14 @@
 import type { Exchange } from "../exchange/exchange";
 import { memoised } from "../util/memo";
+import { grouped } from "../util/words";
 import { RULES } from "./catalogue";
-import { type Finding, listOf, type Rule, SEVERITIES } from "./rule";
+import { type Finding, listOf, type Report, type Rule, SEVERITIES } from "./rule";
 import { hasWrongBody } from "./wholeness";
 
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
+
+const MAX_PER_RULE = 100;
 
 const allFindings = memoised(
   ({ frames, ending, contextLength, tools, formats }: Exchange) => [
@@ -32,7 +35,7 @@ function runRules(exchange: Exchange): Finding[] {
   const findings = RULES.filter(({ id }) => hasAnswer || id === "transport/wrong-body" || id.startsWith("request/"))
     .filter(({ needs = [] }) => !needs.some((loss) => exchange.hasLost(loss)))
     .flatMap((rule) =>
-      listOf(rule.check(exchange)).map((report) => ({
+      capped(listOf(rule.check(exchange))).map((report) => ({
         ...report,
         rule,
         member: report.member ?? rule.member,
@@ -44,6 +47,13 @@ function runRules(exchange: Exchange): Finding[] {
   return withoutEchoes(findings).sort(
     (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
+}
+
+function capped(reports: readonly Report[]): readonly Report[] {
+  const last = reports[MAX_PER_RULE - 1];
+  if (!last || reports.length === MAX_PER_RULE) return reports;
+  const message = `${last.message} ${grouped(reports.length - MAX_PER_RULE)} more like it are not listed.`;
+  return [...reports.slice(0, MAX_PER_RULE - 1), { ...last, message }];
 }
 
 /** One fault, one finding. A finding on a whole exchange or choice replaces those on its parts. */

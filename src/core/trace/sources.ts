@@ -1,4 +1,4 @@
-import { open, stat } from "node:fs/promises";
+import { type FileHandle, open, readFile, stat } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import { Column } from "../util/column";
 import { UserError } from "../util/errors";
@@ -6,6 +6,7 @@ import type { ByteRanges, Source } from "./types";
 
 /** About two milliseconds of analysis, so that loading never holds up the editor. */
 const PIECE_BYTES = 256 * 1024;
+const CHECKED_BYTES = 4096;
 const HEAD_BYTES = 64 * 1024;
 const WINDOW_BYTES = 1024 * 1024;
 
@@ -13,29 +14,38 @@ const WINDOW_BYTES = 1024 * 1024;
 export async function fileSource(path: string): Promise<Source> {
   const stats = await stat(path);
   if (stats.isDirectory()) throw new UserError("This is a folder, not a file.");
-  const file = await open(path);
-  try {
-    // A pipe, as from a shell's <(...), can be read only once.
-    if (!stats.isFile()) return memorySource(path, await file.readFile());
-  } finally {
-    await file.close();
-  }
+  // A pipe, as from a shell's <(...), can be read only once.
+  if (!stats.isFile()) return memorySource(path, await readFile(path));
+  const { size } = stats;
+  const lastBytes = (file: FileHandle): Promise<Buffer> =>
+    readRange(file, Math.max(0, size - CHECKED_BYTES), Math.min(size, CHECKED_BYTES));
+  const ending = await withFile(path, lastBytes);
+  // A file that has only grown still holds every frame where it was.
+  const isIntact = async (file: FileHandle): Promise<boolean> => ending.equals(await lastBytes(file));
   return {
     name: path,
-    size: stats.size,
+    size,
     async *pieces(): AsyncIterable<Buffer> {
       yield* (await open(path)).createReadStream({ highWaterMark: PIECE_BYTES });
     },
-    async read(offset: number, length: number): Promise<Buffer> {
-      const file = await open(path);
-      try {
-        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
-        return buffer.subarray(0, bytesRead);
-      } finally {
-        await file.close();
-      }
-    },
+    read: (offset, length) =>
+      withFile(path, async (file) => {
+        if (await isIntact(file)) return readRange(file, offset, length);
+        throw new UserError("The file has changed since it was opened.");
+      }).catch((error) => {
+        throw error.code === "ENOENT" ? new UserError("The file is no longer there.") : error;
+      }),
   };
+}
+
+async function withFile<Result>(path: string, use: (file: FileHandle) => Promise<Result>): Promise<Result> {
+  const file = await open(path);
+  return use(file).finally(() => file.close());
+}
+
+async function readRange(file: FileHandle, offset: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset);
+  return buffer.subarray(0, bytesRead);
 }
 
 export function memorySource(name: string, bytes: Buffer): Source {

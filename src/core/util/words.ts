@@ -29,7 +29,7 @@ export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
-/** `c2·3` is the third turn of the second conversation. */
+/** `#2 turn 3` is the third turn of the second conversation. */
 export function turnLabel({ conversation, number }: { conversation: number; number: number }): string {
-  return `c${conversation}·${number}`;
+  return `#${conversation} turn ${number}`;
 }

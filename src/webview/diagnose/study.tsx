@@ -5,7 +5,7 @@ import type { Tally } from "../../core/diagnose/repeat";
 import type { Study } from "../../core/view/host";
 import { host } from "../host";
 import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";
-import { percent } from "../parts/text";
+import { Prose, percent } from "../parts/text";
 import { showExchange } from "../state";
 
 const STATUS_LOOKS: Readonly<Record<Status, [icon: string, tone: string]>> = {
@@ -79,7 +79,9 @@ function Checks({ study, selected }: { study: Extract<Study, { kind: "probe" }>;
               <Icon name={icon} /> {result?.status ?? "waiting"}
             </span>
             <span>{title}</span>
-            <span class="muted">{result?.explanation}</span>
+            <span class="muted">
+              <Prose text={result?.explanation ?? ""} />
+            </span>
           </button>
         );
       })}

@@ -1,0 +1,34 @@
+// Takes the pictures of the README and the walkthrough in the real editor, and draws the icon. Run `npm run package` first.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { startCodeServer } from "./rig/code-server.mjs";
+import { ROOT } from "./rig/system.mjs";
+import { Workbench } from "./rig/workbench.mjs";
+
+const media = (...path) => join(ROOT, "media", ...path);
+const samples = Object.fromEntries(
+  readdirSync(media("samples")).map((name) => [name, readFileSync(media("samples", name))]),
+);
+const THEMES = { dark: "Dark Modern", light: "Light Modern" };
+const ICON = `<div id="icon" style="width:256px;height:256px;border-radius:52px;background:#1f2330;color:#e5a54b;display:grid;place-items:center">
+  ${readFileSync(media("activity-bar.svg"), "utf8").replace('width="24" height="24"', 'width="184" height="184"')}</div>`;
+
+const editor = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
+for (const [name, theme] of Object.entries(THEMES)) {
+  const settings = { "workbench.colorTheme": theme, "breadcrumbs.enabled": false };
+  const workbench = await Workbench.open(editor.url, samples, { settings, viewport: { width: 1360, height: 830 } });
+  const shoot = async (picture) => {
+    await workbench.command("View: Toggle Primary Side Bar Visibility");
+    await workbench.page.mouse.move(0, 0);
+    await workbench.page.waitForTimeout(1500);
+    await workbench.page.locator(".part.editor").screenshot({ path: media("pictures", `${picture}-${name}.png`) });
+  };
+  await (await workbench.openTrace("broken-call.llmtrace")).locator("#event-24").click();
+  await shoot("panel");
+  await (await workbench.openTrace("ernie-x1.sse")).getByRole("button", { name: "Parser lab" }).click();
+  await shoot("lab");
+  await workbench.page.goto(`data:text/html,${encodeURIComponent(ICON)}`);
+  await workbench.page.locator("#icon").screenshot({ path: media("icon.png"), omitBackground: true });
+  await workbench.close();
+}
+await editor.stop();
