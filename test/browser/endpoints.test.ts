@@ -51,6 +51,7 @@ it("saves an endpoint, sends a request file to it as written, and keeps the exch
   expect(await workbench.clipboard()).not.toMatch(/sk-test|query-secret/);
 
   await workbench.page.getByRole("tab", { name: "Deltascope" }).first().click();
+  await workbench.page.getByRole("treeitem").filter({ hasText: "1 model" }).getByText("Lab").click();
   await expect
     .poll(rows)
     .toEqual(

@@ -13,8 +13,9 @@ export function registerEndpoints(context: vscode.ExtensionContext): EndpointPic
     endpoints.onDidChange(() => tree.refresh()),
   );
   registerCommand(context, "endpoints.add", () => addEndpoint(endpoints));
-  registerCommand(context, "endpoints.edit", (node: EndpointNode) => editEndpoint(endpoints, node));
-  registerCommand(context, "endpoints.remove", (node: EndpointNode) => removeEndpoint(endpoints, node));
+  // A click that meets a refresh of the view comes without its item.
+  registerCommand(context, "endpoints.edit", (node?: EndpointNode) => node && editEndpoint(endpoints, node));
+  registerCommand(context, "endpoints.remove", (node?: EndpointNode) => node && removeEndpoint(endpoints, node));
   registerCommand(context, "endpoints.refresh", () => tree.refresh());
   return new EndpointPicker(endpoints, context.globalState);
 }

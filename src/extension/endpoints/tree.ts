@@ -18,15 +18,14 @@ const CHECKING: Reach = { icon: new vscode.ThemeIcon("loading~spin"), summary: "
 
 /** The Endpoints view. A server is asked for its models only when the view shows it. */
 export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
-  private readonly changes = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData: vscode.Event<undefined> = this.changes.event;
-  private reaches = new Map<string, Reach>();
+  private readonly changes = new vscode.EventEmitter<EndpointNode | undefined>();
+  readonly onDidChangeTreeData: vscode.Event<EndpointNode | undefined> = this.changes.event;
+  /** Each refresh makes new nodes, and so new checks. */
+  private readonly reaches = new WeakMap<EndpointNode, Reach>();
 
   constructor(private readonly endpoints: Endpoints) {}
 
   refresh(): void {
-    // Checks still under way report to the old map.
-    this.reaches = new Map();
     this.changes.fire(undefined);
   }
 
@@ -45,29 +44,27 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
       };
     }
     const { icon, summary, detail, models } = this.reachOf(node);
-    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+    const { Collapsed, None } = vscode.TreeItemCollapsibleState;
     return {
-      // The editor keeps a known item's old state, so one that has gained models counts as new.
-      id: `${name} ${models.length > 0}`,
+      id: name,
       label: name,
       description: [summary, new URL(url).host].filter(Boolean).join(" · "),
       tooltip: [url, detail].filter(Boolean).join("\n"),
       iconPath: icon,
-      collapsibleState: models.length === 0 ? None : models.length <= 5 ? Expanded : Collapsed,
+      collapsibleState: models.length > 0 ? Collapsed : None,
       contextValue: "endpoint",
     };
   }
 
-  private reachOf(saved: SavedEndpoint): Reach {
-    const { reaches } = this;
-    if (!reaches.has(saved.name)) {
-      reaches.set(saved.name, CHECKING);
-      void this.check(saved).then((reach) => {
-        reaches.set(saved.name, reach);
-        this.changes.fire(undefined);
+  private reachOf(node: EndpointNode): Reach {
+    if (!this.reaches.has(node)) {
+      this.reaches.set(node, CHECKING);
+      void this.check(node).then((reach) => {
+        this.reaches.set(node, reach);
+        this.changes.fire(node);
       });
     }
-    return reaches.get(saved.name) as Reach;
+    return this.reaches.get(node) as Reach;
   }
 
   private async check(saved: SavedEndpoint): Promise<Reach> {

@@ -45,7 +45,11 @@ export function registerReplay(context: vscode.ExtensionContext): Replay {
   const service = new Service(context, "replay");
   const replay = new Replay(service);
   registerCommand(context, "replay.start", (uri?: vscode.Uri) => replay.startFile(uri));
-  registerCommand(context, "recent.replay", ({ path }: RecentTrace) => replay.startFile(vscode.Uri.file(path)));
+  registerCommand(
+    context,
+    "recent.replay",
+    (trace?: RecentTrace) => trace && replay.startFile(vscode.Uri.file(trace.path)),
+  );
   registerCommand(context, "replay.stop", () => service.stop());
   registerCommand(context, "replay.menu", () =>
     service.showMenu([{ label: "$(debug-stop) Stop Replay", run: () => service.stop() }]),

@@ -36,9 +36,9 @@ export function registerRecentView(context: vscode.ExtensionContext, recent: Rec
   });
   context.subscriptions.push(view);
   registerCommand(context, "recent.open", ({ path }: RecentTrace) => openTrace(vscode.Uri.file(path)));
-  registerCommand(context, "recent.save", ({ path }: RecentTrace) => saveTrace(path));
-  registerCommand(context, "recent.delete", (trace: RecentTrace, selected?: RecentTrace[]) =>
-    recent.remove(selected ?? [trace]),
+  registerCommand(context, "recent.save", (trace?: RecentTrace) => trace && saveTrace(trace.path));
+  registerCommand(context, "recent.delete", (trace?: RecentTrace, selected?: RecentTrace[]) =>
+    recent.remove(selected ?? (trace ? [trace] : [])),
   );
   registerCommand(context, "recent.clear", async () => {
     const question = "Delete all recent exchanges and recordings?";
