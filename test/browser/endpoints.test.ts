@@ -85,6 +85,8 @@ it("imports a curl command, and sends its key to its origin only", async () => {
   await workbench.answer("API Key for", "");
   await expect.poll(() => other.seen.some(({ method }) => method === "POST")).toBe(true);
   expect(other.seen.filter(({ headers }) => headers.authorization)).toEqual([]);
+  // A panel that is still opening would take the focus from the next test.
+  await (await workbench.panel(`text=${new URL(other.url).host}`)).locator(".badge").waitFor();
 });
 
 it("marks a mistake in a request file, and lets a vendor's field through", async () => {
