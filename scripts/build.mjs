@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { noticesFor } from "./notices.mjs";
@@ -14,12 +14,16 @@ const shared = {
 // Some libraries' CommonJS builds hide their requires from a bundler.
 const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
+rmSync(join(ROOT, "dist", "cli"), { recursive: true, force: true });
 const results = await Promise.all([
   build({
     ...forNode,
     entryPoints: { cli: "src/cli/main.ts" },
     outdir: "dist",
     format: "esm",
+    // What a command loads only on demand stays unparsed, for a quicker start.
+    splitting: true,
+    chunkNames: "cli/[name]-[hash]",
     banner: {
       js: '#!/usr/bin/env node\nimport { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);',
     },

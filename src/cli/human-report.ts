@@ -3,7 +3,7 @@ import type { Tally } from "../core/diagnose/repeat";
 import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import type { Inspection } from "../core/inspection";
-import type { ReportOptions } from "../core/report/json";
+import type { Extras } from "../core/report/json";
 import { inert } from "../core/report/markup";
 import { findingsOf } from "../core/rules/findings";
 import { recoveredCalls } from "../core/rules/recovery";
@@ -32,23 +32,19 @@ export function labelled(style: Style, label: string, text: string): string {
   return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${inert(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
 }
 
-export function humanReport(
-  file: string,
-  { exchanges, skipped, skippedCount }: Inspection,
-  options: ReportOptions,
-): string {
-  const sections = exchanges.map((exchange, at) => {
-    const title = exchanges.length > 1 ? `${file} (${at + 1} of ${exchanges.length})` : file;
-    return [`${paint("bold", title)}  ${paint("gray", summary(exchange))}`, ...exchangeLines(exchange, options)].join(
-      "\n",
-    );
-  });
-  if (options.tally) sections.push(tallyLines(options.tally).join("\n"));
+export function exchangeReport(title: string, exchange: Exchange, extras: Extras): string {
+  return [`${paint("bold", title)}  ${paint("gray", summary(exchange))}`, ...exchangeLines(exchange, extras), ""].join(
+    "\n",
+  );
+}
+
+/** What follows the last exchange, if anything does. */
+export function closingLines({ skipped, skippedCount }: Inspection, tally: Tally | undefined): string[] {
   const skips = skipped.map(({ line, reason }) =>
     labelled("yellow", "skipped", line > 0 ? `line ${line}: ${reason}` : reason),
   );
   if (skippedCount > skipped.length) skips.push(labelled("yellow", "skipped", `${skippedCount - skipped.length} more`));
-  return [sections.join("\n\n"), ...skips, ""].join("\n");
+  return [...(tally ? tallyLines(tally) : []), ...skips];
 }
 
 function summary(exchange: Exchange): string {
@@ -67,18 +63,17 @@ function summary(exchange: Exchange): string {
     .join(" · ");
 }
 
-function exchangeLines(exchange: Exchange, { muted, parsed, clients }: ReportOptions): string[] {
+function exchangeLines(exchange: Exchange, { muted, parsed, clients }: Extras): string[] {
   const { choices } = exchange.answer;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
   );
-  for (const choice of parsed?.get(exchange) ?? []) {
+  for (const choice of parsed ?? []) {
     lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
   }
   const findings = findingsOf(exchange, muted);
   const found = findings.length > 0 ? findings.flatMap(findingLines) : [paint("green", "  No findings.")];
-  const ofClients = clients?.get(exchange);
-  return [...lines, ...found, ...(ofClients ? clientLines(ofClients) : [])];
+  return [...lines, ...found, ...(clients ? clientLines(clients) : [])];
 }
 
 function clientLines({ outcomes, notes }: ClientReport): string[] {

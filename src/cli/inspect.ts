@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
 import { requestFileName } from "../core/trace/request-file";
@@ -21,6 +22,8 @@ export function registerInspect(program: Command): void {
     .option("--request <file>", "the request body (default: NAME.request.json beside each trace)")
     .option("--clients", "show what the openai and Vercel AI SDK libraries make of each answer");
   withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
+    // On a machine with memory to spare, V8 lets garbage reach four times what is in use.
+    setFlagsFromString("--heap-growing-percent=100");
     const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
     const inspect = async (file: string): Promise<Inspection> => {

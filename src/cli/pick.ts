@@ -12,12 +12,10 @@ export async function pickExchange(given: string, options?: InspectionOptions): 
   const [, file = given, number] = (!existsSync(given) && /^(.+)#(\d+)$/s.exec(given)) || [];
   const inspection = new Inspection(options);
   await inspection.loadFile(traceFile(file));
-  const { exchanges, error } = inspection;
-  const exchange = exchanges[Number(number ?? 1) - 1];
+  const { count, error } = inspection;
+  const wanted = Number(number ?? 1);
   // Reading may have failed after the exchange that is wanted.
-  if (error !== undefined && (!exchange || exchange === exchanges.at(-1))) throw new UserError(`${file}: ${error}`);
-  if (exchange && (number !== undefined || exchanges.length === 1)) return exchange;
-  throw new UserError(
-    `${file} has ${counted(exchanges.length, "exchange")}. Name one, as in ${file}#${exchanges.length}.`,
-  );
+  if (error !== undefined && wanted >= count) throw new UserError(`${file}: ${error}`);
+  if (wanted >= 1 && wanted <= count && (number !== undefined || count === 1)) return inspection.at(wanted - 1);
+  throw new UserError(`${file} has ${counted(count, "exchange")}. Name one, as in ${file}#${count}.`);
 }

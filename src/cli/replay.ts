@@ -20,7 +20,8 @@ async function replay(file: string, { port, pace }: { port: number; pace?: boole
   const { startReplay } = await import("../core/net/replay");
   const inspection = new Inspection();
   await inspection.loadFile(traceFile(file));
-  const { exchanges, error, skipped } = inspection;
+  const { error, skipped } = inspection;
+  const exchanges = await inspection.loadAll();
   if (exchanges.length === 0) throw new UserError(`${file}: ${error}`);
   if (error !== undefined) printFailure(`${file}: ${error}`);
   for (const { line, reason } of skipped) printStatus(line > 0 ? `Line ${line}: ${reason}` : reason);

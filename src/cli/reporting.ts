@@ -1,13 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ClientReport, clientOutcomes } from "../core/diagnose/clients/outcomes";
+import { clientOutcomes } from "../core/diagnose/clients/outcomes";
 import { Sandbox } from "../core/diagnose/clients/sandbox";
 import { tallyOf } from "../core/diagnose/repeat";
-import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import { Reparse } from "../core/exchange/reparse";
 import type { Inspection, InspectionOptions } from "../core/inspection";
 import { createParser } from "../core/parsers";
-import { jsonReport } from "../core/report/json";
+import { exchangeJson, traceJson } from "../core/report/json";
 import { junitXml, type TestCase, type TestSuite } from "../core/report/junit";
 import { markdownReport } from "../core/report/markdown";
 import { RULES } from "../core/rules/catalogue";
@@ -15,10 +14,10 @@ import { findingsOf, matchesRule } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import { type Finding, SEVERITIES, type Severity } from "../core/rules/rule";
 import { UserError } from "../core/util/errors";
-import { humanReport } from "./human-report";
+import { closingLines, exchangeReport } from "./human-report";
 import { positiveInteger } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
-import { EXIT, print, printFailure, printJson, raiseExitStatus } from "./terminal";
+import { EXIT, print, printFailure, raiseExitStatus, write } from "./terminal";
 
 export const FORMATS = ["text", "json", "markdown", "junit"] as const;
 
@@ -73,24 +72,33 @@ export class Reporter {
     return new Reporter(flags, { ...files, contextLength: flags.contextLength });
   }
 
+  /** Prints each exchange as it goes, so that a large recording never has to be in memory. */
   async report(file: string, inspection: Inspection): Promise<void> {
-    const { format, mute: muted, omitPrompt, repeat = 1 } = this.flags;
-    const { error, exchanges } = inspection;
-    if (format === "junit") this.suites.push({ name: file, cases: this.testCases(inspection) });
-    else if (format === "markdown") {
-      for (const [at, exchange] of exchanges.entries()) {
-        const title = exchanges.length > 1 ? `${file}, exchange ${at + 1}` : file;
-        print(await markdownReport(title, exchange, { muted, omitsPrompt: omitPrompt }));
-      }
-    } else {
-      const tally = repeat > 1 ? tallyOf(exchanges, muted) : undefined;
-      const options = { muted, tally, parsed: await this.parse(exchanges), clients: await this.runClients(exchanges) };
-      if (format === "json") printJson(jsonReport(file, inspection, options));
-      else if (exchanges.length > 0) print(humanReport(file, inspection, options));
+    const { format, mute: muted, repeat = 1 } = this.flags;
+    const { error, count } = inspection;
+    const tally = repeat > 1 ? tallyOf(inspection.exchanges, muted) : undefined;
+    const cases: TestCase[] = [];
+    if (format === "json") {
+      const head = JSON.stringify(traceJson(file, inspection, tally));
+      write(count > 0 ? `${head.slice(0, -1)},"exchanges":[` : `${head}\n`);
     }
-    if (error !== undefined && format !== "json") printFailure(`${file}: ${error}`);
-    const fails = exchanges.some((exchange) => findingsOf(exchange, muted).some((finding) => this.fails(finding)));
-    raiseExitStatus(error !== undefined ? EXIT.failed : fails ? EXIT.findings : EXIT.clean);
+    let number = 0;
+    for await (const exchange of inspection.all()) {
+      const findings = findingsOf(exchange, muted);
+      number++;
+      if (findings.some((finding) => this.fails(finding))) raiseExitStatus(EXIT.findings);
+      if (format === "junit") cases.push(this.testCase(`exchange ${number}`, findings));
+      else await this.printExchange(count > 1 ? `${file} (${number} of ${count})` : file, exchange, number === count);
+    }
+    if (format === "junit")
+      this.suites.push({
+        name: file,
+        cases: error ? [...cases, { name: "reading", outcome: "error", message: error }] : cases,
+      });
+    if (format === "text" && count > 0) for (const line of closingLines(inspection, tally)) print(line);
+    if (error === undefined) return;
+    if (format === "json") raiseExitStatus(EXIT.failed);
+    else printFailure(`${file}: ${error}`);
   }
 
   end(): void {
@@ -102,35 +110,39 @@ export class Reporter {
     return failOn !== "never" && SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
   }
 
-  private async parse(exchanges: readonly Exchange[]): Promise<Map<Exchange, Choice[]>> {
-    const { reasoningParser: reasoning, toolParser: tool, start } = this.flags;
-    const parsed = new Map<Exchange, Choice[]>();
-    for (const exchange of exchanges) {
-      const choice = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
-      if (choice) parsed.set(exchange, (await new Reparse(exchange, choice).catchUp()).answer.choices);
+  private async printExchange(title: string, exchange: Exchange, isLast: boolean): Promise<void> {
+    const {
+      format,
+      mute: muted,
+      omitPrompt,
+      clients,
+      reasoningParser: reasoning,
+      toolParser: tool,
+      start,
+    } = this.flags;
+    if (format === "markdown") {
+      print(await markdownReport(title, exchange, { muted, omitsPrompt: omitPrompt }));
+      return;
     }
-    return parsed;
+    const choice = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
+    const extras = {
+      muted,
+      parsed: choice && (await new Reparse(exchange, choice).catchUp()).answer.choices,
+      clients: clients ? await clientOutcomes(exchange, this.sandbox) : undefined,
+    };
+    if (format === "json") write(JSON.stringify(exchangeJson(exchange, extras)) + (isLast ? "]}\n" : ","));
+    else print(exchangeReport(title, exchange, extras));
   }
 
-  private async runClients(exchanges: readonly Exchange[]): Promise<Map<Exchange, ClientReport>> {
-    const reports = new Map<Exchange, ClientReport>();
-    if (this.flags.clients) for (const each of exchanges) reports.set(each, await clientOutcomes(each, this.sandbox));
-    return reports;
-  }
-
-  private testCases({ exchanges, error }: Inspection): TestCase[] {
-    const cases = exchanges.map((exchange, at): TestCase => {
-      const findings = findingsOf(exchange, this.flags.mute);
-      const failing = new Set(findings.filter((finding) => this.fails(finding)).map(({ rule }) => rule.id));
-      return {
-        name: `exchange ${at + 1}`,
-        outcome: failing.size > 0 ? "failure" : "passed",
-        message: [...failing].join(", "),
-        details: findings
-          .map(({ severity, rule, event, message }) => `${severity} ${rule.id} at event ${event}: ${message}`)
-          .join("\n"),
-      };
-    });
-    return error === undefined ? cases : [...cases, { name: "reading", outcome: "error", message: error }];
+  private testCase(name: string, findings: readonly Finding[]): TestCase {
+    const failing = new Set(findings.filter((finding) => this.fails(finding)).map(({ rule }) => rule.id));
+    return {
+      name,
+      outcome: failing.size > 0 ? "failure" : "passed",
+      message: [...failing].join(", "),
+      details: findings
+        .map(({ severity, rule, event, message }) => `${severity} ${rule.id} at event ${event}: ${message}`)
+        .join("\n"),
+    };
   }
 }

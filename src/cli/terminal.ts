@@ -18,8 +18,13 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
+/** Makes the text inert, and adds no line break. */
+export function write(text: string): void {
+  process.stdout.write(inert(text));
+}
+
 export function printJson(value: unknown): void {
-  print(inert(JSON.stringify(value)));
+  write(`${JSON.stringify(value)}\n`);
 }
 
 /** The exit status only ever gets worse. */

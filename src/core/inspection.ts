@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { Conversations } from "./conversation/conversations";
+import { type Digest, digestOf } from "./digest";
 import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
 import type { Formats } from "./parsers";
 import type { ToolDefinition } from "./protocol/tools";
+import { Shelf } from "./shelf";
 import { importersFor, unpacked } from "./trace/importers";
 import { requestFileName, requestText } from "./trace/request-file";
 import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
@@ -41,6 +43,7 @@ export interface Skip {
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
 export class Inspection implements TraceSink {
+  /** All of them, but for the later ones of a large recording, which only `at` and `all` reach. */
   readonly exchanges: Exchange[] = [];
   /** The first few things passed over, and the count of all. */
   readonly skipped: Skip[] = [];
@@ -52,27 +55,56 @@ export class Inspection implements TraceSink {
   isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
+  private readonly shelf = new Shelf(async (reread) => {
+    const restored: Exchange[] = [];
+    await reread({ open: (start) => this.reader(start, (exchange) => restored.push(exchange)), skip: () => {} });
+    return restored[0];
+  });
   private readonly conversations = new Conversations();
 
   constructor(private options: InspectionOptions = {}) {}
 
+  get count(): number {
+    return this.exchanges.length + this.shelf.count;
+  }
+
+  async at(index: number): Promise<Exchange> {
+    return this.exchanges[index] ?? this.shelf.at(index - this.exchanges.length);
+  }
+
+  /** Holds few at a time. */
+  async *all(): AsyncIterable<Exchange> {
+    for (let index = 0; index < this.count; index++) yield await this.at(index);
+  }
+
+  async loadAll(): Promise<Exchange[]> {
+    const exchanges: Exchange[] = [];
+    for await (const exchange of this.all()) exchanges.push(exchange);
+    return exchanges;
+  }
+
+  /** The index must be below `count`. */
+  digestAt(index: number): Digest {
+    const exchange = this.exchanges[index];
+    return exchange ? digestOf(exchange) : (this.shelf.digestAt(index - this.exchanges.length) as Digest);
+  }
+
+  *digests(): Generator<Digest> {
+    for (let index = 0; index < this.count; index++) yield this.digestAt(index);
+  }
+
   open(start: ExchangeStart): ExchangeSink {
-    const { request, contextLength = start.contextLength } = this.options;
-    const body = start.request?.body ?? request;
-    return new ExchangeReader(
-      { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
-      (exchange) => {
-        this.equip(exchange);
-        exchange.turn = this.conversations.place(exchange);
-        this.exchanges.push(exchange);
-      },
-    );
+    return this.reader(start, (exchange) => {
+      exchange.turn = this.conversations.place(exchange);
+      if (!start.reread || !this.shelf.offer(exchange, start.reread)) this.exchanges.push(exchange);
+    });
   }
 
   /** Gives all exchanges, those still to come too, other tools or formats to be judged by. */
   configure(knowledge: Knowledge): void {
     this.options = { ...this.options, ...knowledge };
     for (const exchange of this.exchanges) this.equip(exchange);
+    this.shelf.forgetRestored();
   }
 
   skip(line: number, reason: string): void {
@@ -108,8 +140,21 @@ export class Inspection implements TraceSink {
       else this.error = messageOf(error);
       this.isNoTrace = error instanceof NoTraceError;
     }
+    this.shelf.settle();
     for (const exchange of this.exchanges) exchange.ending ??= { outcome: "unrecorded" };
     this.progress = undefined;
+  }
+
+  private reader(start: ExchangeStart, onExchange: (exchange: Exchange) => void): ExchangeReader {
+    const { request, contextLength = start.contextLength } = this.options;
+    const body = start.request?.body ?? request;
+    return new ExchangeReader(
+      { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
+      (exchange) => {
+        this.equip(exchange);
+        onExchange(exchange);
+      },
+    );
   }
 
   private equip(exchange: Exchange): void {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { Inspection } from "../core/inspection";
-import { findingsOf } from "../core/rules/findings";
+import { unmuted } from "../core/rules/findings";
 import { CULPRIT_WORDS } from "../core/rules/rule";
 import { memorySource } from "../core/trace/sources";
 import type { TraceDocument } from "./panel/document";
@@ -82,9 +82,9 @@ export class Problems {
 function diagnosticsOf({ inspection, linesBefore }: Checked): vscode.Diagnostic[] {
   const { mutedRules } = readSettings();
   const diagnostics: vscode.Diagnostic[] = [];
-  for (const exchange of inspection.exchanges) {
-    for (const { rule, severity, event, message, culprit, advice } of findingsOf(exchange, mutedRules)) {
-      const line = Math.max(0, linesBefore + exchange.lineOf(event) - 1);
+  for (const { findings } of inspection.digests()) {
+    for (const { rule, severity, line: ownLine, message, culprit, advice } of unmuted(findings, mutedRules)) {
+      const line = Math.max(0, linesBefore + ownLine - 1);
       const text = `${message}\nCause: ${CULPRIT_WORDS[culprit]}. ${advice}`;
       const diagnostic = new vscode.Diagnostic(new vscode.Range(line, 0, line, 2 ** 30), text, SEVERITIES[severity]);
       if (diagnostics.push(Object.assign(diagnostic, { source: "Deltascope", code: rule.id })) === MAX_ENTRIES)

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parserNames } from "../../src/core/parsers";
-import { jsonReport } from "../../src/core/report/json";
+import { exchangeJson } from "../../src/core/report/json";
 import { markdownReport } from "../../src/core/report/markdown";
 import { TraceView } from "../../src/core/view/trace-view";
 import { fixture, load } from "../support/inspect";
@@ -54,22 +54,20 @@ function applied(text, [kind, place, size]) {
 const mutated = fc
   .tuple(fc.nat(seeds.length - 1), fc.array(edit, { minLength: 1, maxLength: 6 }))
   .map(([seed, edits]) => edits.reduce(applied, seeds[seed]));
-const request = fc
-  .array(edit, { maxLength: 3 })
-  .map((edits) =>
-    edits.reduce(
-      applied,
-      JSON.stringify(
-        chatRequest({
-          n: 1,
-          max_tokens: 9,
-          stop: ["x"],
-          tool_choice: "auto",
-          tools: [tool("get_weather", { required: ["a"] })],
-        }),
-      ),
+const request = fc.array(edit, { maxLength: 3 }).map((edits) =>
+  edits.reduce(
+    applied,
+    JSON.stringify(
+      chatRequest({
+        n: 1,
+        max_tokens: 9,
+        stop: ["x"],
+        tool_choice: "auto",
+        tools: [tool("get_weather", { required: ["a"] })],
+      }),
     ),
-  );
+  ),
+);
 const parsers = fc.record({
   reasoning: fc.constantFrom(...parserNames().reasoning),
   tool: fc.constantFrom(...parserNames().tool),
@@ -90,11 +88,11 @@ it("reads, judges, shows and reports a damaged trace of any form without a crash
         // Our own messages are sentences; one that is not comes from a bug.
         expect(error ?? "Read.").toMatch(/^[A-Z].*\.$/s);
         expect(exchanges.length > 0 || error !== undefined).toBe(true);
-        JSON.stringify(jsonReport("trace", inspection, {}));
         const view = new TraceView(inspection, { muted: [], schemaTarget: "openai-strict" });
         for (const [index, exchange] of exchanges.entries()) {
           await markdownReport("trace", exchange, { omitsPrompt: true });
-          view.request({ exchange: index });
+          JSON.stringify(exchangeJson(exchange));
+          await view.request({ exchange: index });
           for (const target of [{ exchange: index }, { exchange: index, parsers: choice }]) {
             const { eventCount } = await view.overview(target);
             expect((await view.rows(target, "", 0, eventCount)).rows).toHaveLength(eventCount);

@@ -35,7 +35,7 @@ describe.each([
     await send({ endpoint: server, body: await nextRequest(first, ["18°C", "25°C"]) }, trace.nextExchange());
     const [, second] = inspection.exchanges;
     expect([second.response.status, contentOf(second)?.trim()]).toEqual([200, "It is 18°C in Zürich today."]);
-    expect(second.turn.previous.deref()).toBe(first);
+    expect(second.turn).toMatchObject({ conversation: first.turn.conversation, number: 2 });
     expect(findingsOf(second).filter(({ event }) => event === 0)).toEqual([]);
   });
 });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Inspection } from "../../src/core/inspection";
-import { jsonReport } from "../../src/core/report/json";
+import { exchangeJson, traceJson } from "../../src/core/report/json";
 import { requestFileName } from "../../src/core/trace/request-file";
 import { memorySource } from "../../src/core/trace/sources";
 import { cut } from "./cut";
@@ -27,7 +27,9 @@ export async function load(content, { name = "trace.sse", request, contextLength
 
 /** What `inspect --json` prints. */
 export async function inspect(content, options = {}) {
-  return JSON.parse(JSON.stringify(jsonReport("trace", await load(content, options), {})));
+  const inspection = await load(content, options);
+  const exchanges = inspection.count > 0 ? (await inspection.loadAll()).map((each) => exchangeJson(each)) : undefined;
+  return JSON.parse(JSON.stringify({ ...traceJson("trace", inspection), exchanges }));
 }
 
 export function inspectFile(path, options = {}) {

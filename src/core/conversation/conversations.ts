@@ -16,15 +16,12 @@ export interface Turn {
   conversation: number;
   /** From 1. Retries and branches share a number. */
   number: number;
-  /** Weak, so that the latest turn of a long recording does not keep all before it in memory. */
-  previous?: WeakRef<Exchange>;
   changes: readonly Change[];
 }
 
 /** An answer that a later request may continue. */
 interface Earlier {
   turn: Turn;
-  exchange: WeakRef<Exchange>;
   /** Undefined where the trace does not hold all of the answer. */
   said?: Said;
 }
@@ -40,7 +37,7 @@ export class Conversations {
   private count = 0;
   private readonly byClue = new Map<string, Earlier>();
   /** Exchanges not yet filed under their answers, with the fingerprints of their requests. */
-  private readonly unfiled = new Map<Exchange, string>();
+  private readonly unfiled: [Exchange, string][] = [];
 
   place(exchange: Exchange): Turn | undefined {
     const { request, dialect } = exchange;
@@ -49,14 +46,14 @@ export class Conversations {
     const entries = entriesOf(request.body);
     const prefixes = prefixesOf(entries);
     // A request that leans on stored state shows only the end of its history.
-    this.unfiled.set(exchange, request.usesStoredState ? "" : (prefixes.at(-1)?.fingerprint ?? ""));
+    this.unfiled.push([exchange, request.usesStoredState ? "" : (prefixes.at(-1)?.fingerprint ?? "")]);
 
     const stored = this.firstOf(storedClues(request));
     const { earlier, added } = stored ? { earlier: stored, added: [] } : this.continued(entries, prefixes);
     if (!earlier) return { conversation: ++this.count, number: 1, changes: [] };
     const { turn, said } = earlier;
     const changes = said && !request.usesStoredState ? changesTo(said, added) : [];
-    return { conversation: turn.conversation, number: turn.number + 1, previous: earlier.exchange, changes };
+    return { conversation: turn.conversation, number: turn.number + 1, changes };
   }
 
   /** The latest answer that the history holds. Where the history was trimmed, a call's id still shows it. */
@@ -75,13 +72,15 @@ export class Conversations {
   }
 
   private fileAnswers(): void {
-    for (const [exchange, fingerprint] of this.unfiled) {
+    for (const [exchange, fingerprint] of this.unfiled.splice(0)) {
       const { ending, answer, request, turn, id } = exchange;
       // A client may go on as soon as it has the finish reason.
-      if (!ending && !answer.allFinished) continue;
-      this.unfiled.delete(exchange);
+      if (!ending && !answer.allFinished) {
+        this.unfiled.push([exchange, fingerprint]);
+        continue;
+      }
       if (!turn || !request || answer.choiceCount === 0) continue;
-      const earlier = { turn, exchange: new WeakRef(exchange) };
+      const earlier = { turn };
       const isWhole = answer.allFinished && !hasGaps(exchange) && !exchange.hasLost("characters");
       this.file([`response ${id}`, ...conversationClue(request)], earlier);
       // Of several choices, the first is the likeliest to be continued, and so is filed last.

@@ -8,31 +8,21 @@ import { recoveredCalls } from "../rules/recovery";
 import type { Finding } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
 
-export interface ReportOptions {
+/** What a report adds to one exchange. */
+export interface Extras {
   muted?: Muted;
-  /** Our own parse of an exchange's text, where parsers were chosen. */
-  parsed?: ReadonlyMap<Exchange, Choice[]>;
-  /** What client libraries make of an exchange, where that was asked. */
-  clients?: ReadonlyMap<Exchange, ClientReport>;
-  /** How often each finding occurs, where one request was repeated. */
-  tally?: Tally;
+  /** Our own parse of its text, where parsers were chosen. */
+  parsed?: Choice[];
+  /** What client libraries make of it, where that was asked. */
+  clients?: ClientReport;
 }
 
-/** The `--json` form of `inspect` and `send`. Its fields are a contract: see docs/command-line.md. */
-export function jsonReport(file: string, inspection: Inspection, options: ReportOptions): object {
-  const { error, exchanges, form, skipped } = inspection;
-  if (error !== undefined && exchanges.length === 0) return { file, error };
-  return {
-    file,
-    error,
-    form,
-    skipped,
-    exchanges: exchanges.map((exchange) => exchangeJson(exchange, options)),
-    tally: options.tally,
-  };
+/** The `--json` form of a trace, less its exchanges. These fields are a contract: see docs/command-line.md. */
+export function traceJson(file: string, { error, count, form, skipped }: Inspection, tally?: Tally): object {
+  return error !== undefined && count === 0 ? { file, error } : { file, error, form, skipped, tally };
 }
 
-function exchangeJson(exchange: Exchange, { muted, parsed, clients }: ReportOptions): object {
+export function exchangeJson(exchange: Exchange, { muted, parsed, clients }: Extras = {}): object {
   const { dialect, answer, lastUsage, request } = exchange;
   return {
     api: dialect.api,
@@ -42,14 +32,14 @@ function exchangeJson(exchange: Exchange, { muted, parsed, clients }: ReportOpti
     events: exchange.frames.count,
     usage: lastUsage ? JSON.parse(lastUsage.json) : null,
     choices: answer.choices.map((choice) => choiceJson(choice, exchange)),
-    parsed: parsed?.get(exchange)?.map((choice) => choiceJson(choice, exchange)),
+    parsed: parsed?.map((choice) => choiceJson(choice, exchange)),
     recovered: answer.choices.flatMap((choice) => {
       const toolCalls = recoveredCalls(choice, exchange);
       return toolCalls ? [{ choice: choice.index, toolCalls }] : [];
     }),
     verdicts: answer.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
     findings: findingsOf(exchange, muted).map((finding) => findingJson(finding, exchange)),
-    clients: clients?.get(exchange),
+    clients,
   };
 }
 

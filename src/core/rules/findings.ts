@@ -23,7 +23,11 @@ const allFindings = memoised(
 
 /** The findings on all that has arrived, in order of event. */
 export function findingsOf(exchange: Exchange, muted: Muted = []): Finding[] {
-  return allFindings(exchange).filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
+  return unmuted(allFindings(exchange), muted);
+}
+
+export function unmuted<Found extends { rule: Rule }>(findings: readonly Found[], muted: Muted): Found[] {
+  return findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
 }
 
 export function matchesRule(pattern: string, { id }: Rule): boolean {

@@ -98,6 +98,8 @@ export interface ExchangeStart {
   contextLength?: number;
   /** The body is only text that a model wrote, wrapped as a legacy completion. */
   rawModelText?: true;
+  /** Reads this exchange once more, so that a large file's exchanges need not all stay in memory. */
+  reread?: (sink: TraceSink) => Promise<void>;
 }
 
 export interface ExchangeSink {

@@ -73,7 +73,7 @@ export interface RequestActions {
 
 export interface DiagnoseActions {
   clients(target: Target): Promise<ClientReport>;
-  comparison(target: Target): ComparisonView | null;
+  comparison(target: Target): Promise<ComparisonView | null>;
   compareWith(target: Target): Promise<void>;
   compareStreaming(target: Target): Promise<void>;
   repeat(target: Target): Promise<void>;

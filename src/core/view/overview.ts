@@ -1,8 +1,9 @@
+import { type Digest, modelOf } from "../digest";
 import type { Exchange } from "../exchange/exchange";
+import { type Muted, unmuted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent, SEVERITIES } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
 import type { Loss } from "../trace/types";
-import { clipped } from "../util/words";
 import type { Subject } from "./subject";
 import { timingOf } from "./timing";
 import type { ExchangeRow, FindingView, Overview } from "./types";
@@ -44,26 +45,15 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
   };
 }
 
-export function exchangeRow(exchange: Exchange, index: number, findings: readonly Finding[]): ExchangeRow {
-  const { dialect, response, answer, lastUsage, request } = exchange;
-  const finishes = new Set(answer.choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
+export function exchangeRow({ findings: all, ...digest }: Digest, index: number, muted: Muted): ExchangeRow {
+  const findings = unmuted(all, muted);
   return {
+    ...digest,
     index,
-    api: dialect.api,
-    model: modelOf(exchange),
-    status: response?.status,
-    finish: clipped([...finishes].join(", "), 60),
-    tokens: lastUsage?.completion,
-    prompt: clipped(request?.lastUserText || request?.prompts[0] || "", 200),
-    turn: exchange.turn && { conversation: exchange.turn.conversation, number: exchange.turn.number },
     findingCount: findings.length,
     rules: [...new Set(findings.map(({ rule }) => rule.id))],
     worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),
   };
-}
-
-function modelOf({ model, request }: Exchange): string {
-  return clipped(model || request?.model || "", 200);
 }
 
 function notesOn(exchange: Exchange): string[] {

@@ -8,13 +8,13 @@ import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
 import type { Target as SchemaTarget } from "../schema/targets";
 import type { Column } from "../util/column";
-import { messageOf, UserError } from "../util/errors";
+import { messageOf } from "../util/errors";
 import { memoised } from "../util/memo";
-import { turnLabel } from "../util/words";
 import { eventRow, matchingEvents, timeline } from "./events";
+import { ExchangeList } from "./exchange-list";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
-import { exchangeRow, overviewOf } from "./overview";
+import { overviewOf } from "./overview";
 import { requestView } from "./request";
 import { stepAt } from "./step";
 import type { Subject } from "./subject";
@@ -62,42 +62,35 @@ export class TraceView {
   );
   /** The stream that the parser lab last made. */
   labOutput: LabRun | undefined;
+  private readonly list: ExchangeList;
 
   constructor(
     readonly inspection: Inspection,
     private readonly settings: ViewSettings,
-  ) {}
+  ) {
+    this.list = new ExchangeList(inspection, settings.muted);
+  }
 
   summary(): TraceSummary {
-    const { form, progress, error, skipped, skippedCount, exchanges } = this.inspection;
-    const isFaulty = (exchange: Exchange): boolean =>
-      this.findings(exchange).some(({ severity }) => severity !== "info");
-    const firstOfInterest = progress === undefined ? Math.max(0, exchanges.findIndex(isFaulty)) : 0;
+    const { form, progress, error, skipped, skippedCount, count, exchanges } = this.inspection;
     return {
       form,
       progress,
       error,
       skipped,
       skippedCount,
-      exchangeCount: exchanges.length,
-      firstOfInterest,
+      exchangeCount: count,
+      firstOfInterest: progress === undefined ? this.list.firstFaulty() : 0,
       suggestedParsers: exchanges[0] && suggestedParsers(exchanges[0]),
     };
   }
 
   exchanges(filter: string, start: number, count: number): Page<ExchangeRow> {
-    const matching = this.matchingExchanges(filter);
-    return {
-      total: matching.length,
-      start,
-      rows: matching.slice(start, start + count).map((index) => this.exchangeRow(index)),
-    };
+    return this.list.page(filter, start, count);
   }
 
-  /** The row of an exchange under a filter; undefined if it does not match. */
   exchangeRowOf(filter: string, index: number): number | undefined {
-    const row = this.matchingExchanges(filter).indexOf(index);
-    return row < 0 ? undefined : row;
+    return this.list.rowOf(filter, index);
   }
 
   async overview(target: Target): Promise<Overview> {
@@ -137,8 +130,8 @@ export class TraceView {
   }
 
   /** The last event to have come by some milliseconds after another. */
-  eventAfter(target: Target, event: number, ms: number): number {
-    const { frames } = this.exchange(target);
+  async eventAfter(target: Target, event: number, ms: number): Promise<number> {
+    const { frames } = await this.exchange(target);
     return frames.countAt((frames.time(event) ?? 0) + ms);
   }
 
@@ -146,8 +139,8 @@ export class TraceView {
     return gapsOf(await this.subject(target), bars);
   }
 
-  request(target: Target): RequestView {
-    const exchange = this.exchange(target);
+  async request(target: Target): Promise<RequestView> {
+    const exchange = await this.exchange(target);
     const { schemaTarget } = this.settings;
     return { ...requestView(exchange), tools: lintedTools(exchange, schemaTarget), schemaTarget };
   }
@@ -155,7 +148,8 @@ export class TraceView {
   /** A message in place of the result where the text cannot be parsed as asked. */
   async lab(input: LabInput): Promise<LabResult | string> {
     try {
-      this.labOutput = await this.labRun(this.inspection, input, this.inspection.exchanges[input.exchange]);
+      const exchange = this.inspection.count > 0 ? await this.inspection.at(input.exchange) : undefined;
+      this.labOutput = await this.labRun(this.inspection, input, exchange);
       return this.labOutput.result;
     } catch (error) {
       return messageOf(error);
@@ -166,42 +160,17 @@ export class TraceView {
     return (await this.subject(target)).answer.lanes[lane]?.text.toString() ?? "";
   }
 
-  exchange(target: Target): Exchange {
-    const exchange =
-      target.exchange === "lab" ? this.labOutput?.inspection.exchanges[0] : this.inspection.exchanges[target.exchange];
-    if (!exchange) throw new UserError("This exchange is no longer in the trace.");
-    return exchange;
-  }
-
-  private exchangeRow(index: number): ExchangeRow {
-    const exchange = this.exchange({ exchange: index });
-    return exchangeRow(exchange, index, this.findings(exchange));
-  }
-
-  private matchingExchanges(filter: string): number[] {
-    const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-    const indexes = [...this.inspection.exchanges.keys()];
-    if (words.length === 0) return indexes;
-    return indexes.filter((index) => {
-      const { api, model, status, finish, prompt, worst, rules, turn } = this.exchangeRow(index);
-      const text = [api, model, status, finish, prompt, worst, turn && turnLabel(turn), ...rules]
-        .join(" ")
-        .toLowerCase();
-      return words.every((word) => text.includes(word));
-    });
-  }
-
-  private findings(exchange: Exchange): Subject["findings"] {
-    return findingsOf(exchange, this.settings.muted);
+  async exchange({ exchange }: Target): Promise<Exchange> {
+    return exchange === "lab" ? (this.labOutput?.inspection ?? this.inspection).at(0) : this.inspection.at(exchange);
   }
 
   private async subject(target: Target): Promise<Subject> {
-    const exchange = this.exchange(target);
+    const exchange = await this.exchange(target);
     const reparse = target.parsers && (await reparseOf(exchange, target.parsers).catchUp());
     return {
       exchange,
       answer: (reparse ?? exchange).answer,
-      findings: this.findings(exchange),
+      findings: findingsOf(exchange, this.settings.muted),
       parserWarnings: reparse?.warnings ?? [],
     };
   }

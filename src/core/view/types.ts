@@ -1,5 +1,6 @@
 /** All that the panel is ever told. Every list is a window, so no message grows with the trace. */
 
+import type { Digest } from "../digest";
 import type { Channel } from "../exchange/lane";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
@@ -40,15 +41,8 @@ export interface TraceSummary {
   suggestedParsers?: ParserChoice;
 }
 
-export interface ExchangeRow {
+export interface ExchangeRow extends Omit<Digest, "findings"> {
   index: number;
-  api: Api;
-  model: string;
-  status?: number;
-  finish: string;
-  tokens?: number;
-  prompt: string;
-  turn?: { conversation: number; number: number };
   findingCount: number;
   rules: string[];
   worst?: Severity;

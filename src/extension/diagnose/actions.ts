@@ -27,15 +27,20 @@ export function diagnoseActions(
   const rawFromServer = new WeakMap<Exchange, RawOutput>();
 
   return (document, view) => ({
-    clients: (target) => outcomesOf(view().exchange(target)),
-    comparison: (target) => comparisons.get(view().exchange(target)) ?? null,
-    compareWith: (target) => compareWith(view().exchange(target), document, editor.documents),
-    compareStreaming: (target) => studies.compareStreaming(view().exchange(target)),
-    repeat: (target) => studies.repeat(view().exchange(target)),
-    raw: async (target) => rawFromServer.get(view().exchange(target)) ?? rawInTrace(view().exchange(target)),
+    clients: async (target) => outcomesOf(await view().exchange(target)),
+    comparison: async (target) => comparisons.get(await view().exchange(target)) ?? null,
+    compareWith: (target) =>
+      compareWith(document, Number(target.exchange), editor.documents).then(() => document.changed()),
+    compareStreaming: async (target) => studies.compareStreaming(await view().exchange(target)),
+    repeat: async (target) => studies.repeat(await view().exchange(target)),
+
+    async raw(target) {
+      const exchange = await view().exchange(target);
+      return rawFromServer.get(exchange) ?? rawInTrace(exchange);
+    },
 
     async askForRaw(target) {
-      const exchange = view().exchange(target);
+      const exchange = await view().exchange(target);
       const raw = await studies.rawOutput(exchange, target.parsers);
       if (raw) rawFromServer.set(exchange, raw);
       document.changed();

@@ -5,7 +5,6 @@ import type { Exchange } from "../../core/exchange/exchange";
 import { Inspection } from "../../core/inspection";
 import { UserError } from "../../core/util/errors";
 import type { ComparisonView } from "../../core/view/host";
-import { exchangeRow } from "../../core/view/overview";
 import type { TraceDocument } from "../panel/document";
 import { traceFileAt } from "../panel/file-document";
 import { pickFile } from "../panel/files";
@@ -18,35 +17,29 @@ const MOST_OFFERED = 5000;
 export const comparisons: WeakMap<Exchange, ComparisonView> = new WeakMap();
 
 interface Candidate extends vscode.QuickPickItem {
-  exchange?: Exchange;
+  place?: { inspection: Inspection; index: number };
 }
 
 /** Asks for the other exchange: one of any open trace, or of a file. */
 export async function compareWith(
-  own: Exchange,
-  document: TraceDocument,
+  { inspection }: TraceDocument,
+  index: number,
   open: Iterable<TraceDocument>,
 ): Promise<void> {
-  const documents = new Set([document, ...open]);
-  const offered = [...documents]
-    .flatMap(({ uri, inspection }) => candidatesIn(uri, inspection))
-    .filter(({ exchange }) => exchange !== own);
-  const picked =
-    offered.length > 0
-      ? await pick([...offered.slice(0, MOST_OFFERED), { label: "$(folder-opened) A trace file…" }])
-      : { label: "" };
-  const other = picked && !picked.exchange ? await pickFromFile() : picked;
-  if (!other?.exchange) return;
-  const indexOf = (exchange: Exchange): number | undefined => {
-    const index = document.inspection.exchanges.indexOf(exchange);
-    return index < 0 ? undefined : index;
-  };
+  const offered = [...open]
+    .sort((a, b) => Number(b.inspection === inspection) - Number(a.inspection === inspection))
+    .flatMap((document) => candidatesIn(document.uri, document.inspection))
+    .filter(({ place }) => place?.inspection !== inspection || place.index !== index);
+  const fromFile: Candidate = { label: "$(folder-opened) A trace file…" };
+  const picked = offered.length > 0 ? await pick([...offered.slice(0, MOST_OFFERED), fromFile]) : fromFile;
+  const { label = "", place } = (picked === fromFile ? await pickFromFile() : picked) ?? {};
+  if (!place) return;
+  const own = await inspection.at(index);
   comparisons.set(own, {
-    comparison: compare(own, other.exchange, readSettings().mutedRules),
-    a: { name: "this answer", exchange: indexOf(own) },
-    b: { name: other.label, exchange: indexOf(other.exchange) },
+    comparison: compare(own, await place.inspection.at(place.index), readSettings().mutedRules),
+    a: { name: "this answer", exchange: index },
+    b: { name: label, exchange: place.inspection === inspection ? place.index : undefined },
   });
-  document.changed();
 }
 
 function pick(candidates: Candidate[]): Thenable<Candidate | undefined> {
@@ -63,13 +56,12 @@ async function pickFromFile(): Promise<Candidate | undefined> {
   return candidates.length > 1 ? pick(candidates) : candidates[0];
 }
 
-function candidatesIn(uri: vscode.Uri, { exchanges }: Inspection): Candidate[] {
+function candidatesIn(uri: vscode.Uri, inspection: Inspection): Candidate[] {
   const name = posix.basename(uri.path);
-  return exchanges.flatMap((exchange, index) => {
-    const { model, finish, prompt } = exchangeRow(exchange, index, []);
-    const description = [model, exchange.stream ? "streamed" : "unary", finish, prompt].filter(Boolean).join(" · ");
-    return exchange.ending
-      ? [{ label: exchanges.length > 1 ? `${name} #${index + 1}` : name, description, exchange }]
-      : [];
+  return [...inspection.digests()].flatMap(({ model, stream, finish, prompt, isOpen }, index) => {
+    const description = [model, stream ? "streamed" : "unary", finish, prompt].filter(Boolean).join(" · ");
+    return isOpen
+      ? []
+      : [{ label: inspection.count > 1 ? `${name} #${index + 1}` : name, description, place: { inspection, index } }];
   });
 }

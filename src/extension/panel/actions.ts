@@ -40,7 +40,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       await vscode.commands.executeCommand("deltascope.schema.chooseTarget");
     },
 
-    copyReport: (target) => copyReport(posix.basename(document.uri.path), view().exchange(target)),
+    copyReport: async (target) => copyReport(posix.basename(document.uri.path), await view().exchange(target)),
 
     copyText: (text) => copy(text, "the text"),
 
@@ -52,11 +52,11 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
     },
 
     async copyFrame(target, event) {
-      await copy((await view().exchange(target).frames.bytes(event)).toString(), `event ${event}`);
+      await copy((await (await view().exchange(target)).frames.bytes(event)).toString(), `event ${event}`);
     },
 
     async openText(target, what) {
-      const { sent, frames } = view().exchange(target);
+      const { sent, frames } = await view().exchange(target);
       const content =
         what === "request"
           ? sent?.body
@@ -71,7 +71,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
     },
 
     async askContextLength(target) {
-      const exchange = view().exchange(target);
+      const exchange = await view().exchange(target);
       const answer = await vscode.window.showInputBox({
         title: "Context Length",
         prompt: "The tokens that the server allows for prompt and answer together. Leave it empty if you do not know.",

@@ -6,11 +6,11 @@ import type { ExchangeActions } from "./exchange-actions";
 /** What the panel's header asks of the editor, to send an exchange again. */
 export function requestActions(actions: ExchangeActions): ActionsFactory<RequestActions> {
   return (document, view) => ({
-    resend: (target) => actions.resend(view().exchange(target)),
-    answerCalls: (target) => actions.answerCalls(view().exchange(target)),
+    resend: async (target) => actions.resend(await view().exchange(target)),
+    answerCalls: async (target) => actions.answerCalls(await view().exchange(target)),
 
     async showMoreActions(target) {
-      const exchange = view().exchange(target);
+      const exchange = await view().exchange(target);
       const withRequest = [
         {
           label: "$(edit) Edit and Resend",

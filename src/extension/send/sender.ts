@@ -2,7 +2,6 @@ import * as vscode from "vscode";
 import { baseUrl } from "../../core/net/endpoint";
 import { askContextLength } from "../../core/net/models";
 import { send } from "../../core/net/send";
-import { exchangeRow } from "../../core/view/overview";
 import { showFailure } from "../commands";
 import type { Address, Endpoints } from "../endpoints/store";
 import type { TraceEditor } from "../panel/editor";
@@ -25,11 +24,7 @@ export class Sender {
     ]);
     const { inspection } = document;
     const describe = (): Summary => {
-      const {
-        prompt = "",
-        model,
-        api = "",
-      } = inspection.exchanges[0] ? exchangeRow(inspection.exchanges[0], 0, []) : {};
+      const { prompt = "", model, api = "" } = inspection.count > 0 ? inspection.digestAt(0) : {};
       return {
         label: prompt.replace(/\s+/g, " ") || api,
         detail: [model, address.name ?? baseUrl(address.url).host].filter(Boolean).join(" · "),

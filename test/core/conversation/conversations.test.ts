@@ -31,7 +31,6 @@ describe("conversations", () => {
       [{ prompt: "a" }],
     );
     expect(places(exchanges)).toEqual(["1.1", "2.1", "1.2", "2.2", "1.3", undefined]);
-    expect(exchanges[4].turn.previous.deref()).toBe(exchanges[2]);
   });
 
   it("continue the one of several tries whose answer is sent back", async () => {

@@ -90,7 +90,9 @@ it("hides muted rules, and lints the request's tools for the target", async () =
   const request = chatRequest({ tools: [tool("f", { type: "object", properties: { a: { type: "string" } } })] });
   const view = await viewOf(chat(text("a")), { request }, { muted: ["finish/*"], schemaTarget: "openai-strict" });
   expect((await view.overview(target)).findings).toEqual([]);
-  expect(view.request(target).tools[0].problems.map(({ rule }) => rule)).toContain("schema/strict-not-required");
+  expect((await view.request(target)).tools[0].problems.map(({ rule }) => rule)).toContain(
+    "schema/strict-not-required",
+  );
 });
 
 describe("the parser lab", () => {

@@ -30,7 +30,7 @@ export const RESPONSES_RULES: readonly Rule[] = [
     advice: "Keep one id for each item from output_item.added to the final output. In a client, match by output_index.",
     culprit: "server",
     member: "item_id",
-    check: told("id-mismatch"),
+    check: toldUnlessGaps("id-mismatch"),
   },
   {
     id: "responses/done-mismatch",

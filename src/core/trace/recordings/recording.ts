@@ -20,7 +20,6 @@ const GARBLED =
 
 /** Takes the entries that a recorder saved into the pipeline, each apart from the others. */
 export class Recording {
-  private readonly file: ByteRanges;
   private otherCalls = 0;
   private firstOtherLine = 0;
 
@@ -28,9 +27,8 @@ export class Recording {
     private readonly source: Source,
     private readonly sink: TraceSink,
     private readonly interpret: (entry: JsonObject) => Recorded,
-  ) {
-    this.file = windowed(source);
-  }
+    private readonly file: ByteRanges = windowed(source),
+  ) {}
 
   async read(entriesOf: Syntax): Promise<void> {
     for await (const entry of entriesOf(this.source)) {
@@ -69,6 +67,7 @@ export class Recording {
     const [request, head] = structuredClone([{ method, url, headers: requestHeaders }, response] as const);
     const exchange = this.sink.open({
       body: this.bodyOf(entry),
+      reread: this.rereader(entry),
       delimited: true,
       lost: ["times"],
       line: entry.line,
@@ -129,6 +128,11 @@ export class Recording {
     // With no body to look at, a failure after the head may be the recorder's own.
     const outcome = !isWhole || (isMissing && response) ? "unrecorded" : ending?.outcome;
     return { ...ending, outcome: outcome ?? (response ? "complete" : "unrecorded") };
+  }
+
+  /** A method of its own, so that the function holds on to the entry and to nothing that was read from it. */
+  private rereader(entry: Entry): (sink: TraceSink) => Promise<void> {
+    return (sink) => new Recording(this.source, sink, this.interpret, this.file).readEntry(entry);
   }
 
   private bodyOf(entry: Entry): ByteRanges {
