@@ -19,6 +19,12 @@ const rows = () => textsOf(workbench.page, ".sidebar .monaco-list-row");
 /** The links above a file are redrawn only while it has the focus. */
 const focusRequest = () => workbench.page.locator(".editor-instance .view-lines").first().click();
 const lens = (title) => workbench.page.locator(".codelens-decoration").getByText(title).first();
+/** A click is lost if it meets a redraw of the links. */
+const sendBy = (title) =>
+  workbench.retry(async () => {
+    await lens(title).click();
+    await workbench.page.locator(".quick-input-title").getByText("Send Request: Server").waitFor({ timeout: 5000 });
+  });
 
 it("saves an endpoint, sends a request file to it as written, and keeps the exchange over a reload", async () => {
   const { url, seen } = await serve((response, { method }) =>
@@ -33,7 +39,7 @@ it("saves an endpoint, sends a request file to it as written, and keeps the exch
   await workbench.answer("API Key for", KEY);
 
   await workbench.openFile("weather.request.json");
-  await lens("Send").click();
+  await sendBy("Send");
   await workbench.choose("Send Request: Server", "Lab");
   const panel = await workbench.panel();
   await expect.poll(() => textsOf(panel, ".badge")).toEqual(["finish: stop"]);
@@ -69,24 +75,29 @@ it("imports a curl command, and sends its key to its origin only", async () => {
   await workbench.closeEditors();
   await workbench.copy(`curl ${own.url}/chat/completions -H "Authorization: Bearer sk-from-curl" -d '{"messages":[]}'`);
   await workbench.command("Deltascope: Import Request from curl");
-  await workbench.page.getByRole("button", { name: "Keep Key" }).waitFor();
   await workbench.page.getByRole("button", { name: "Keep Key" }).click();
+  await workbench.page
+    .getByRole("treeitem")
+    .filter({ hasText: new URL(own.url).host })
+    .first()
+    .waitFor();
   expect(await textsOf(workbench.page, ".editor-instance .view-lines")).toEqual(['{ "messages": [] }']);
 
-  await lens("Send").click();
+  await sendBy("Send");
   await workbench.choose("Send Request: Server", new URL(own.url).host);
   await expect
     .poll(() => own.seen.find(({ method }) => method === "POST")?.headers.authorization)
     .toBe("Bearer sk-from-curl");
   await workbench.panel();
   await focusRequest();
-  await lens("Send Elsewhere").click();
+  await sendBy("Send Elsewhere");
   await workbench.answer("Send Request: Server", other.url);
   await workbench.answer("API Key for", "");
   await expect.poll(() => other.seen.some(({ method }) => method === "POST")).toBe(true);
   expect(other.seen.filter(({ headers }) => headers.authorization)).toEqual([]);
   // A panel that is still opening would take the focus from the next test.
-  await (await workbench.panel(`text=${new URL(other.url).host}`)).locator(".badge").waitFor();
+  await expect.poll(() => workbench.page.locator(".tab", { hasText: ".llmtrace" }).count()).toBe(2);
+  await workbench.panel();
 });
 
 it("marks a mistake in a request file, and lets a vendor's field through", async () => {
