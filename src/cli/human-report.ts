@@ -2,16 +2,18 @@ import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outco
 import type { Tally } from "../core/diagnose/repeat";
 import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
+import { timingOf } from "../core/exchange/timing";
 import type { Inspection } from "../core/inspection";
-import type { Extras } from "../core/report/json";
+import type { Extras as JsonExtras } from "../core/report/json";
 import { inert } from "../core/report/markup";
 import { findingsOf } from "../core/rules/findings";
 import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import { counted, duration } from "../core/util/words";
-import { timingOf } from "../core/view/timing";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
+
+type Extras = JsonExtras & { clients?: ClientReport };
 
 const LABEL_WIDTH = 11;
 const VERDICT_STYLES: Readonly<Record<Verdict["status"], Style>> = {

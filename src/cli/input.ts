@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import type { TraceFile } from "../core/inspection";
-import { requestText } from "../core/trace/request-file";
+import { objectText } from "../core/json/object-text";
 import { fileSource, memorySource } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
 import { UserError } from "../core/util/errors";
@@ -40,7 +40,7 @@ export function traceFile(name: string): TraceFile {
 }
 
 export async function readRequestInput(file: string): Promise<string> {
-  return requestText(await readInput(file), file);
+  return objectText(await readInput(file), file);
 }
 
 export function positiveInteger(text: string): number {

@@ -6,7 +6,6 @@ import { registerCompare } from "./compare";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
 import { registerProbe } from "./probe";
-import { proxyAgentFor } from "./proxy";
 import { registerRaw } from "./raw";
 import { registerRecord } from "./record";
 import { registerReplay } from "./replay";
@@ -32,7 +31,7 @@ registerReplay(program);
 registerCompare(program);
 registerProbe(program);
 registerRaw(program);
-routeThrough(proxyAgentFor);
+routeThrough(async (url) => (await import("./proxy")).proxyAgentFor(url));
 
 try {
   await program.parseAsync();

@@ -1,7 +1,7 @@
 import type { Exchange } from "./exchange/exchange";
-import type { Api } from "./protocol/deltas";
 import { findingsOf } from "./rules/findings";
 import type { Finding } from "./rules/rule";
+import type { Api } from "./shapes/apis";
 import { clipped } from "./util/words";
 
 /** What lists show of an exchange. It holds on to nothing of the exchange itself. */

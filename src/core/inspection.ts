@@ -3,11 +3,12 @@ import { Conversations } from "./conversation/conversations";
 import { type Digest, digestOf } from "./digest";
 import type { Exchange } from "./exchange/exchange";
 import { ExchangeReader } from "./exchange/reader";
+import { objectText } from "./json/object-text";
 import type { Formats } from "./parsers";
-import type { ToolDefinition } from "./protocol/tools";
+import type { ToolDefinition } from "./shapes/tools";
 import { Shelf } from "./shelf";
 import { importersFor, unpacked } from "./trace/importers";
-import { requestFileName, requestText } from "./trace/request-file";
+import { requestFileName } from "./trace/request-file";
 import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
 import { messageOf, NoTraceError } from "./util/errors";
 
@@ -117,7 +118,7 @@ export class Inspection implements TraceSink {
     const beside = this.options.request === undefined ? requestFileName(file.name) : undefined;
     try {
       const bytes = beside && (await file.readNeighbour(beside));
-      if (bytes) this.options = { ...this.options, request: requestText(bytes, basename(beside)) };
+      if (bytes) this.options = { ...this.options, request: objectText(bytes, basename(beside)) };
     } catch (error) {
       this.skip(0, `The request was not used. ${messageOf(error)}`);
     }

@@ -1,6 +1,6 @@
-import type { Turn } from "./conversation/conversations";
 import { type Digest, digestOf } from "./digest";
 import type { Exchange } from "./exchange/exchange";
+import type { Turn } from "./exchange/turn";
 import type { ExchangeStart } from "./trace/types";
 import { UserError } from "./util/errors";
 

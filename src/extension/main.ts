@@ -26,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerInspectCommands(context, editor);
   registerSchemaTools(context);
   registerCommand(context, "probe", () => studies.probe());
-  registerCommand(context, "endpoints.probe", async (node: EndpointNode) =>
-    studies.probe(await picker.endpoints.resolve(node)),
+  registerCommand(context, "endpoints.probe", async (node?: EndpointNode) =>
+    studies.probe(node && (await picker.endpoints.resolve(node))),
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { API_PATHS } from "../core/shapes/apis";
 import { duration, grouped } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
@@ -7,7 +8,6 @@ import { ActionButton, Button, Icon, IconButton } from "./parts/controls";
 import { tab } from "./state";
 import type { Stepper } from "./stepper";
 
-const ROUTES = { chat: "chat/completions", completions: "completions", responses: "responses" } as const;
 const VERDICT_ORDER = ["wrong", "pending", "unclear", "right"] as const;
 const VERDICT_ICONS = {
   wrong: "error",
@@ -23,7 +23,7 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
   return (
     <header class="bar summary">
       <div class="group about">
-        <span class="route">{isRawModelText ? "model text" : ROUTES[api]}</span>
+        <span class="route">{isRawModelText ? "model text" : API_PATHS[api]}</span>
         {model && <strong class="model">{model}</strong>}
         {status !== undefined && (
           <span class={status >= 300 ? "is-error" : "muted"} title={server}>

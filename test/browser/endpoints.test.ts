@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
+import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { KEY, SSE, serve } from "../core/net/support";
 import { chat, finish, text } from "../support/streams";
-import { textsOf, Workbench } from "./workbench";
 
 const REQUEST =
   '{ "model": "small",  "stream": true, "seed": 12345678901234567890,\n  "messages": [{ "role": "user", "content": "Weather in Bern?" }] }\n';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
+import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { ANSWER, call, serve } from "../core/net/support";
-import { textsOf, Workbench } from "./workbench";
 
 let workbench;
 

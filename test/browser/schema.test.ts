@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
-import { textsOf, Workbench } from "./workbench";
+import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 
 const WEATHER = `[
   // The forecast

@@ -8,7 +8,7 @@ const entry = (at) => ({
   request: {
     method: "POST",
     url: "http://host/v1/chat/completions",
-    postData: { text: JSON.stringify(chatRequest({ messages: [{ role: "user", content: `Question ${at}` }] })) },
+    postData: { text: JSON.stringify(chatRequest({ messages: [{ role: "user", content: `Question q${at}` }] })) },
   },
   response: { status: 200, content: { text: chat(text(`Answer ${at}.`), finish(at === 777 ? "eos" : "stop")) } },
 });
@@ -19,8 +19,8 @@ it("lists, searches and opens the exchanges of a large recording that it does no
   const view = new TraceView(inspection, { muted: [] });
   expect([inspection.count, inspection.exchanges.length]).toEqual([1000, 300]);
   expect(view.summary().firstOfInterest).toBe(777);
-  expect(view.exchanges("question 999", 0, 5).rows).toMatchObject([
-    { index: 999, prompt: "Question 999", finish: "stop" },
+  expect(view.exchanges("question q999", 0, 5).rows).toMatchObject([
+    { index: 999, prompt: "Question q999", finish: "stop" },
   ]);
   expect((await view.step({ exchange: 999 }, 2)).frame.text).toContain("Answer 999.");
 

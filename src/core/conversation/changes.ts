@@ -1,15 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Change } from "../exchange/turn";
 import { nestsTooDeeply, parseJson } from "../json/values";
 import { quoted } from "../util/words";
 import type { Entry, Said, SaidCall } from "./history";
-
-/** How a request's history differs from the answer that it continues. */
-export interface Change {
-  kind: "call-dropped" | "call-altered" | "arguments-altered" | "reasoning-dropped" | "reasoning-altered";
-  message: string;
-  /** The client had good reason, or most servers will not mind. */
-  isMild?: boolean;
-}
 
 /** The model's entries that open `entries`, as one. Responses spreads a turn over several. */
 export function echoIn(entries: readonly Entry[]): Said & { hasReasoning: boolean } {

@@ -1,23 +1,15 @@
 import { crc32 } from "node:zlib";
 import type { Exchange } from "../exchange/exchange";
+import type { Turn } from "../exchange/turn";
 import { asObject, asText } from "../json/values";
 import type { RequestFacts } from "../protocol/request";
-import { hasGaps } from "../rules/wholeness";
-import { type Change, changesTo, echoIn, folded } from "./changes";
+import { changesTo, echoIn, folded } from "./changes";
 import { type Entry, entriesOf, type Said, saidIn } from "./history";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
 const MAX_CLUES = 20_000;
 /** Shorter ids, and those that count, such as `call_0` or `functions.read:1`, recur in other conversations. */
 const UNIQUE_ID = /^[\w-]{16,}$/;
-
-export interface Turn {
-  /** From 1, in order of first request. */
-  conversation: number;
-  /** From 1. Retries and branches share a number. */
-  number: number;
-  changes: readonly Change[];
-}
 
 /** An answer that a later request may continue. */
 interface Earlier {
@@ -81,7 +73,7 @@ export class Conversations {
       }
       if (!turn || !request || answer.choiceCount === 0) continue;
       const earlier = { turn };
-      const isWhole = answer.allFinished && !hasGaps(exchange) && !exchange.hasLost("characters");
+      const isWhole = answer.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
       this.file([`response ${id}`, ...conversationClue(request)], earlier);
       // Of several choices, the first is the likeliest to be continued, and so is filed last.
       for (const said of answer.choices.map(saidIn).reverse())

@@ -1,6 +1,6 @@
 import { asObject, type JsonObject, parseJson } from "../json/values";
 import { withMember } from "../net/request-body";
-import { apiOfRequest } from "../protocol/apis";
+import { apiOfRequest } from "../shapes/apis";
 
 /** Sets members of a request body and leaves the rest as written, so that large numbers and key order survive. */
 export function withMembers(body: string, members: JsonObject): string {

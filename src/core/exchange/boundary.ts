@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, type JsonObject } from "../json/values";
-import { isStreamPiece } from "../protocol/apis";
+import { isStreamPiece } from "../shapes/apis";
 import type { Exchange } from "./exchange";
 
 /** In a file of streams back to back, whether a payload belongs to the next answer rather than to this one. */

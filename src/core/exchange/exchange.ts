@@ -1,15 +1,16 @@
-import type { Turn } from "../conversation/conversations";
 import { isObject, nestsTooDeeply, parseJson } from "../json/values";
 import type { Formats } from "../parsers";
-import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
+import { APIS } from "../protocol/apis";
 import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
 import { type RequestFacts, readRequest } from "../protocol/request";
-import type { ToolDefinition } from "../protocol/tools";
+import { apiOfRequest, apiOfUrl } from "../shapes/apis";
+import type { ToolDefinition } from "../shapes/tools";
 import { maskRequest } from "../trace/credentials";
 import type { Ending, ExchangeStart, Frame, Loss, RequestRecord, ResponseHead } from "../trace/types";
 import { Answer } from "./answer";
 import { FlawLog } from "./flaws";
 import { FrameIndex } from "./frames";
+import type { Turn } from "./turn";
 
 export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-data" | "unfinished-frame";
 
@@ -81,6 +82,11 @@ export class Exchange implements DeltaSink {
   get isExcerpt(): boolean {
     const outcome = this.ending?.outcome;
     return this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
+  }
+
+  /** Some of what the server sent is not in the trace, or could not be read. */
+  get hasGaps(): boolean {
+    return this.flaws.has("lost-data") || this.hasLost("events");
   }
 
   hasLost(loss: Loss): boolean {

@@ -1,10 +1,11 @@
 import { RepeatParser } from "../json/repeat-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
-import { APIS, apiOfPayload, isStreamPiece } from "../protocol/apis";
+import { APIS } from "../protocol/apis";
 import type { Protocol } from "../protocol/deltas";
-import { errorIn, errorInStrayLines, errorText } from "../protocol/errors";
-import { describeForeignJson, describeForeignText, resemblesAnswer } from "../protocol/foreign";
-import { DONE, salvage } from "../protocol/salvage";
+import { salvage } from "../protocol/salvage";
+import { apiOfPayload, DONE, isStreamPiece } from "../shapes/apis";
+import { errorIn, errorInStrayLines, errorText } from "../shapes/errors";
+import { describeForeignJson, describeForeignText, resemblesAnswer } from "../shapes/foreign";
 import { Secrets } from "../trace/secrets";
 import type { Ending, ExchangeSink, ExchangeStart, Frame, Loss, ResponseHead } from "../trace/types";
 import { clipped } from "../util/words";

@@ -1,6 +1,5 @@
-import { unescape as percentDecoded } from "node:querystring";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
-import { isSecretName, MASK } from "../trace/credentials";
+import { credentialsIn, MASK } from "../trace/credentials";
 import { codingOf, type Decoder, decoderFor } from "../trace/decoder";
 import { MEBIBYTE } from "../trace/lines";
 import type { Header, NetworkRead, RequestRecord, ResponseHead } from "../trace/types";
@@ -8,8 +7,6 @@ import { UserError } from "../util/errors";
 
 /** Other keys are placeholders such as `ollama`, which a model may well write. */
 const MASKED = { inAnswer: /^(?=.*\d).{12}|^.{16}/, inError: /^.{4}/ };
-/** Their values are masked where they stand, but are ids that a body may rightly repeat. */
-const NO_KEY = /session|idempotency|cookie/i;
 const MAX_HELD_BYTES = MEBIBYTE;
 const ENCODERS: Readonly<Record<string, (plain: Buffer) => Buffer>> = {
   gzip: gzipSync,
@@ -18,22 +15,8 @@ const ENCODERS: Readonly<Record<string, (plain: Buffer) => Buffer>> = {
 };
 
 /** The credentials of a request, in each spelling that a server might quote them in. The longest come first. */
-export function secretsOf({ url = "", headers = [] }: RequestRecord, place: keyof typeof MASKED): string[] {
-  const { username = "", password = "", searchParams = [] } = URL.parse(url) ?? {};
-  const values = [...headers, ...searchParams]
-    .filter(([name, value]) => (isSecretName(name) && !NO_KEY.test(name)) || /^(bearer|basic) /i.test(value))
-    .flatMap(([, value]) => {
-      const token = value.replace(/^[a-z]+ +/i, "");
-      return /^basic /i.test(value)
-        ? [
-            token,
-            Buffer.from(token, "base64")
-              .toString()
-              .replace(/^[^:]*:/, ""),
-          ]
-        : token;
-    });
-  const spellings = [...values, percentDecoded(password || username)]
+export function secretsOf(request: RequestRecord, place: keyof typeof MASKED): string[] {
+  const spellings = credentialsIn(request)
     .filter((secret) => MASKED[place].test(secret))
     .flatMap((secret) => [secret, secret.replaceAll("/", "\\/"), encodeURIComponent(secret)]);
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);

@@ -1,5 +1,5 @@
 import { asObject, parseJson } from "../json/values";
-import { APIS, apiOfRequest, apiOfUrl } from "../protocol/apis";
+import { API_PATHS, apiOfRequest, apiOfUrl } from "../shapes/apis";
 import { maskUrl } from "../trace/credentials";
 import type { Header } from "../trace/types";
 import { UserError } from "../util/errors";
@@ -36,7 +36,7 @@ export function baseUrl(given: string): URL {
   return url;
 }
 
-export function routeUrl(given: string, route: string): URL {
+function routeUrl(given: string, route: string): URL {
   const url = baseUrl(given);
   url.pathname = `${url.pathname.replace(/\/$/, "")}/${route}`;
   return url;
@@ -52,5 +52,5 @@ export function endpointUrl({ url: given, query = [] }: Endpoint, path: string):
 
 /** The body's own shape says which API it is for. */
 export function urlForBody(endpoint: Endpoint, body: string): URL {
-  return endpointUrl(endpoint, APIS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(endpoint.url) ?? "chat"].path);
+  return endpointUrl(endpoint, API_PATHS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(endpoint.url) ?? "chat"]);
 }

@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from "node:querystring";
+import { objectText } from "../json/object-text";
 import { isSecretName, MASK } from "../trace/credentials";
 import { readCurlCommand } from "../trace/curl/command";
-import { requestText } from "../trace/request-file";
 import type { Header, RequestRecord } from "../trace/types";
 import { UserError } from "../util/errors";
 import { secretsOf, without } from "./echoes";
@@ -45,6 +45,6 @@ export function importCurl(text: string): { body: string; endpoint?: Endpoint } 
   const request = readCurlCommand(text.slice(start).replaceAll("\r\n", "\n").trimEnd());
   if ("awaited" in request) throw new UserError("The curl command stops inside a quote or before its last line.");
   if (request.body === undefined) throw new UserError("The curl command has no body, or reads it from a file.");
-  const body = requestText(Buffer.from(without(secretsOf(request, "inAnswer"), request.body)), "The command's body");
+  const body = objectText(Buffer.from(without(secretsOf(request, "inAnswer"), request.body)), "The command's body");
   return { body: laidOut(body), endpoint: endpointOf(request) };
 }

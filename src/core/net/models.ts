@@ -24,7 +24,7 @@ export async function listModels(endpoint: Endpoint): Promise<ModelList> {
 }
 
 /** llama.cpp serves its one model under any name. */
-export function contextLengthFor(models: readonly Model[], name: string): number | undefined {
+function contextLengthFor(models: readonly Model[], name: string): number | undefined {
   return (models.length === 1 ? models[0] : models.find(({ id }) => id === name))?.contextLength;
 }
 

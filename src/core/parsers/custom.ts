@@ -1,6 +1,7 @@
 /** Loads zod, so callers import this module only when the user has formats of their own. */
+
+import { objectText } from "../json/object-text";
 import { formatPath } from "../json/tree";
-import { requestText } from "../trace/request-file";
 import { UserError } from "../util/errors";
 import type { Formats } from "./format";
 import { formatsSchema } from "./format-schema";
@@ -9,7 +10,7 @@ const MOST_PROBLEMS = 5;
 
 /** Reads a formats file. `file` names it in errors. */
 export function readFormats(bytes: Uint8Array, file: string): Formats {
-  const { data, error } = formatsSchema.safeParse(JSON.parse(requestText(bytes, file)));
+  const { data, error } = formatsSchema.safeParse(JSON.parse(objectText(bytes, file)));
   if (data) return data;
   const problems = error.issues
     .slice(0, MOST_PROBLEMS)

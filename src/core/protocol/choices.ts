@@ -1,6 +1,6 @@
 import { asInteger, asText, isObject, type JsonObject, typeName } from "../json/values";
+import { errorIn } from "../shapes/errors";
 import type { ChoiceSink, DeltaSink, Finish, Protocol } from "./deltas";
-import { errorIn } from "./errors";
 import { readTokens } from "./tokens";
 import { readUsage } from "./usage";
 

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../json/values";
-
-export type Api = "chat" | "completions" | "responses";
+import type { Api } from "../shapes/apis";
 
 export type TextChannel = "content" | "reasoning" | "refusal";
 

@@ -1,5 +1,5 @@
 import { asArray, asInteger, asObject, asText, isObject, type JsonObject } from "../json/values";
-import { readTools, type ToolDefinition } from "./tools";
+import { readTools, type ToolDefinition } from "../shapes/tools";
 
 export interface ToolChoice {
   mode: "auto" | "none" | "required";

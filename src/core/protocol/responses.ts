@@ -1,7 +1,7 @@
 import { asArray, asInteger, asObject, asText, isObject, type JsonObject } from "../json/values";
+import { errorIn } from "../shapes/errors";
 import { quoted } from "../util/words";
 import type { DeltaSink, Dialect, Finish, Protocol } from "./deltas";
-import { errorIn } from "./errors";
 import { PART_KINDS, type PartKind, partPosition, ResponseItem } from "./response-items";
 import { readUsage } from "./usage";
 

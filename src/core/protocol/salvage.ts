@@ -1,6 +1,5 @@
 import { describeFault, JsonScanner, scanned } from "../json/scanner";
-
-export const DONE = "[DONE]";
+import { DONE } from "../shapes/apis";
 
 /** What can still be read of a frame whose data is not exactly one JSON value. */
 export interface Salvage {

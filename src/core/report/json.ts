@@ -1,5 +1,3 @@
-import type { ClientReport } from "../diagnose/clients/outcomes";
-import type { Tally } from "../diagnose/repeat";
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import type { Inspection } from "../inspection";
@@ -14,11 +12,11 @@ export interface Extras {
   /** Our own parse of its text, where parsers were chosen. */
   parsed?: Choice[];
   /** What client libraries make of it, where that was asked. */
-  clients?: ClientReport;
+  clients?: object;
 }
 
 /** The `--json` form of a trace, less its exchanges. These fields are a contract: see docs/command-line.md. */
-export function traceJson(file: string, { error, count, form, skipped }: Inspection, tally?: Tally): object {
+export function traceJson(file: string, { error, count, form, skipped }: Inspection, tally?: object): object {
   return error !== undefined && count === 0 ? { file, error } : { file, error, form, skipped, tally };
 }
 

@@ -1,9 +1,9 @@
 import type { Exchange } from "../exchange/exchange";
-import { APIS } from "../protocol/apis";
 import { findingsOf, type Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
+import { API_PATHS } from "../shapes/apis";
 import { clipped, counted } from "../util/words";
 import { curlCommand } from "./curl";
 import { fenced, inlineCode } from "./markup";
@@ -40,7 +40,7 @@ export async function markdownReport(
 function factsOf({ dialect, stream, frames, model, request, response, lastUsage }: Exchange): string {
   const server = response?.headers.find(([name]) => name.toLowerCase() === "server")?.[1];
   const facts = [
-    `API: ${APIS[dialect.api].path}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
+    `API: ${API_PATHS[dialect.api]}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
     (model || request?.model) && `Model: ${inlineCode(model || request?.model || "")}`,
     response && `HTTP ${response.status}${server ? ` from ${inlineCode(server)}` : ""}`,
     lastUsage && `Tokens: ${lastUsage.prompt ?? "?"} prompt, ${lastUsage.completion ?? "?"} completion`,
@@ -104,6 +104,6 @@ function requestSections({ sent, request, dialect }: Exchange, omitsPrompt: bool
       : sent.body;
   return [
     `### Request${omitsPrompt ? ", without the prompt" : ""}`,
-    fenced(curlCommand({ ...sent, body }, APIS[dialect.api].path), "sh"),
+    fenced(curlCommand({ ...sent, body }, API_PATHS[dialect.api]), "sh"),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Call } from "../exchange/call";
 import type { Exchange } from "../exchange/exchange";
-import type { ToolDefinition } from "../protocol/tools";
 import { ArgumentCheck } from "../schema/arguments";
+import type { ToolDefinition } from "../shapes/tools";
 import { memoised } from "../util/memo";
 
 const checkOf = memoised(

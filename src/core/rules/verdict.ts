@@ -2,7 +2,7 @@ import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import { clipped, counted } from "../util/words";
 import { limitEvidence } from "./limit";
-import { endsLikeFinishedText, hasGaps, isTruncated, stoppedAtLimit, unfinishedCall } from "./wholeness";
+import { endsLikeFinishedText, isTruncated, stoppedAtLimit, unfinishedCall } from "./wholeness";
 
 /** What the server said of a choice's end, against what the evidence says. */
 export interface Verdict {
@@ -81,7 +81,7 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Ju
     calls.length > 0 ? `the answer holds ${counted(calls.length, "tool call")}` : "the answer holds no tool call";
   const expected =
     calls.length > 0 && announcesCalls ? (calls[0]?.type === "legacy" ? "function_call" : "tool_calls") : words.stop;
-  if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && hasGaps(exchange)) {
+  if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && exchange.hasGaps) {
     return unclear("The trace shows no call, but some of its data is missing.");
   }
   if (!firstFinish || firstFinish.meaning === "unknown" || callsContradict(choice, exchange))

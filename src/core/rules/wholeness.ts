@@ -58,27 +58,22 @@ export function isCut(choice: Choice, exchange: Exchange): boolean {
   );
 }
 
-/** Some of what the server sent is not in the trace, or could not be read. */
-export function hasGaps(exchange: Exchange): boolean {
-  return exchange.flaws.has("lost-data") || exchange.hasLost("events");
-}
-
 /** The choice's output is all here, and the model ended it: only then can it be judged as a whole. */
 export function isWhole(choice: Choice, exchange: Exchange): boolean {
-  if (!exchange.ending || hasGaps(exchange) || isCut(choice, exchange)) return false;
+  if (!exchange.ending || exchange.hasGaps || isCut(choice, exchange)) return false;
   return choice.firstFinish !== undefined || !(exchange.hasLost("ending") || exchange.hasLost("envelope"));
 }
 
 /** A cut can only have hit the last call; a gap, any. */
 export function isWholeCall(call: Call, choice: Choice, exchange: Exchange): boolean {
   if (call === choice.calls.at(-1)) return isWhole(choice, exchange);
-  return exchange.ending !== undefined && !hasGaps(exchange);
+  return exchange.ending !== undefined && !exchange.hasGaps;
 }
 
 /** With no request to say how many choices there should be, one that is never opened or closed is part of another. */
 export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchange: Exchange): boolean {
   const { request, ending, doneEvent, answer, dialect } = exchange;
-  if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || hasGaps(exchange)) return false;
+  if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || exchange.hasGaps) return false;
   // Where a stream broke off, a choice with no role to miss has simply not finished yet.
   return doneEvent !== undefined || (dialect.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
 }

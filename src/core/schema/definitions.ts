@@ -1,4 +1,4 @@
-import { readTools, type ToolDefinition } from "../protocol/tools";
+import { readTools, type ToolDefinition } from "../shapes/tools";
 import { UserError } from "../util/errors";
 import { ToolsFile } from "./file";
 

@@ -11,7 +11,7 @@ const LETTERS: Readonly<Record<string, string>> = {
 };
 
 /** Undoes the backslash escapes of JSON, Python, JavaScript and a shell's `$'...'`. One that none has is kept. */
-export function unescaped(source: string): string {
+function unescaped(source: string): string {
   return source.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, octal?: string, letter = "") => {
     const hex = byte ?? unit ?? point;
     if (hex) return String.fromCodePoint(Number.parseInt(hex, 16));

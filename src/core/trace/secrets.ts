@@ -1,4 +1,4 @@
-import { isSecretName, MASK, maskHeaders, maskUrl } from "./credentials";
+import { credentialsIn, MASK, maskHeaders, maskUrl } from "./credentials";
 import type { ExchangeStart, Header, RequestRecord } from "./types";
 
 const SHORTEST_SECRET = 4;
@@ -31,9 +31,9 @@ export class Secrets {
   private readonly unmistakable: string[];
   private readonly others: string[];
 
-  constructor({ url = "", headers = [] }: RequestRecord = {}) {
-    const values = [...new Set([...headers.flatMap(secretsInHeader), ...secretsInUrl(url)])]
-      .filter((value) => value.length >= SHORTEST_SECRET && value !== MASK)
+  constructor(request: RequestRecord = {}) {
+    const values = credentialsIn(request)
+      .filter((value) => value.length >= SHORTEST_SECRET)
       .sort((a, b) => b.length - a.length);
     this.unmistakable = values.filter((value) => UNMISTAKABLE.test(value));
     this.others = values.filter((value) => !UNMISTAKABLE.test(value));
@@ -71,23 +71,4 @@ export class Secrets {
       request: request?.body ? { ...request, body: this.hide(request.body) } : request,
     };
   }
-}
-
-function secretsInHeader([name, value]: Header): string[] {
-  const [, scheme, token = value] = /^(bearer|basic|token) +(.*)/i.exec(value) ?? [];
-  if (!scheme && !isSecretName(name)) return [];
-  if (/cookie/i.test(name)) return value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, ""));
-  if (scheme?.toLowerCase() !== "basic") return [token];
-  return [
-    token,
-    Buffer.from(token, "base64")
-      .toString()
-      .replace(/^[^:]*:/, ""),
-  ];
-}
-
-function secretsInUrl(url: string): string[] {
-  const password = /^[\w+.-]+:\/\/(?:[^/?#:]*:)?([^/?#]*)@/.exec(url)?.[1] ?? "";
-  const query = [...new URLSearchParams(url.split("?")[1])];
-  return [password, ...query.filter(([name]) => isSecretName(name)).map(([, value]) => value)];
 }

@@ -1,11 +1,11 @@
 import { type Digest, modelOf } from "../digest";
 import type { Exchange } from "../exchange/exchange";
+import { timingOf } from "../exchange/timing";
 import { type Muted, unmuted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent, SEVERITIES } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
 import type { Loss } from "../trace/types";
 import type { Subject } from "./subject";
-import { timingOf } from "./timing";
 import type { ExchangeRow, FindingView, Overview } from "./types";
 
 const SHOWN_FINDINGS = 200;

@@ -2,16 +2,16 @@
 
 import type { Digest } from "../digest";
 import type { Channel } from "../exchange/lane";
+import type { Timing } from "../exchange/timing";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
 import type { ServerFlags, Span } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
-import type { Api } from "../protocol/deltas";
 import type { RecoveredCall } from "../rules/recovery";
 import type { Severity } from "../rules/rule";
 import type { Verdict } from "../rules/verdict";
+import type { Api } from "../shapes/apis";
 import type { Header } from "../trace/types";
-import type { Timing } from "./timing";
 
 /** Which exchange to show, and whether as the wire had it or as our parsers read it. */
 export interface Target {

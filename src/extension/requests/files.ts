@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { objectText } from "../../core/json/object-text";
 import { asObject, parseJson } from "../../core/json/values";
 import { urlForBody } from "../../core/net/endpoint";
 import { headersFor } from "../../core/net/http";
-import { APIS, apiOfRequest } from "../../core/protocol/apis";
 import { curlCommand } from "../../core/report/curl";
+import { API_PATHS, apiOfRequest } from "../../core/shapes/apis";
 import { maskRequest } from "../../core/trace/credentials";
-import { requestText } from "../../core/trace/request-file";
 import type { RequestRecord } from "../../core/trace/types";
 import { UserError } from "../../core/util/errors";
 import type { EndpointPicker } from "../endpoints/picker";
@@ -85,7 +85,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
 }
 
 export async function copyCurl(request: RequestRecord): Promise<void> {
-  const { path } = APIS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
+  const path = API_PATHS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
   await vscode.env.clipboard.writeText(curlCommand(maskRequest(request), path));
   vscode.window.setStatusBarMessage("Copied the request as a curl command", 3000);
 }
@@ -94,7 +94,7 @@ async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.U
   const document = given ? await vscode.workspace.openTextDocument(given) : vscode.window.activeTextEditor?.document;
   if (!document) throw new UserError("Open a request file first.");
   const { uri } = document;
-  return { uri, body: requestText(Buffer.from(document.getText()), posix.basename(uri.path)) };
+  return { uri, body: objectText(Buffer.from(document.getText()), posix.basename(uri.path)) };
 }
 
 /** Saving goes to this very path, so no file may have it. */

@@ -1,13 +1,11 @@
 import * as vscode from "vscode";
-import * as z from "zod";
 import { TARGET_NOTES, TARGETS, type Target } from "../../core/schema/targets";
+import { readSettings } from "../settings";
 
 export const TARGET_SETTING = "deltascope.schema.target";
 
-const target = z.enum(TARGETS).catch("generic");
-
 export function targetFor(scope: vscode.Uri | undefined): Target {
-  return target.parse(vscode.workspace.getConfiguration(undefined, scope).get(TARGET_SETTING));
+  return readSettings(scope)["schema.target"];
 }
 
 /** Stores the choice where it takes effect: with the workspace, or with the folder if that has its own. */

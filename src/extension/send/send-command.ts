@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { objectText } from "../../core/json/object-text";
 import { asObject, asText, parseJson } from "../../core/json/values";
 import { promptBody, withMember } from "../../core/net/request-body";
-import { apiOfRequest } from "../../core/protocol/apis";
-import { requestText } from "../../core/trace/request-file";
+import { apiOfRequest } from "../../core/shapes/apis";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { EndpointNode } from "../endpoints/tree";
 import { askModel, type NamedModel } from "./model";
@@ -35,7 +35,7 @@ function requestInEditor(): OpenRequest | undefined {
     apiOfRequest(asObject(parseJson(text))),
   );
   // A file that is named as a request and does not parse is told so, not passed over.
-  if (body === undefined && name.endsWith(".request.json")) requestText(Buffer.from(document.getText()), name);
+  if (body === undefined && name.endsWith(".request.json")) objectText(Buffer.from(document.getText()), name);
   return body === undefined ? undefined : { name, body, model: asText(asObject(parseJson(body)).model) };
 }
 

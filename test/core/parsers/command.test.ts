@@ -67,8 +67,8 @@ test("prints a fixture", async () => {
 test.each([
   [Buffer.from(TEXT, "utf16le"), [], "is not UTF-8 text"],
   [TEXT, ["--tool-parser", "nope"], "There is no tool parser"],
-  [TEXT, ["--tools", file("bad.json", "[{,]")], "is not JSON at line 1, column 3"],
-  [TEXT, ["--tools", file("none.json", "{}")], "holds no tool"],
+  [TEXT, ["--tools", file("bad.json", "[{,]")], "bad.json, line 1: This is not JSON"],
+  [TEXT, ["--tools", file("none.json", "{}")], "no tool definitions"],
 ])("failure %# names its cause", async (content, flags, message) => {
   const { output, status } = await parse(content, "--json", ...flags);
   expect([JSON.parse(output).error, status]).toEqual([expect.stringContaining(message), 2]);

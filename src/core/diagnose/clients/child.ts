@@ -1,7 +1,7 @@
 /** The entry of dist/clients.cjs, the only bundle that holds the libraries. It runs as a child process. */
 
 import { setImmediate } from "node:timers/promises";
-import { errorText } from "../../protocol/errors";
+import { errorText } from "../../shapes/errors";
 import { aiSdkClient } from "./ai-sdk";
 import { openaiClient } from "./openai";
 import type { Client, ClientError, ClientId, Feed, Job, Reply, Result } from "./types";

@@ -2,7 +2,6 @@ import type { Exchange } from "../../exchange/exchange";
 import { recordedAnswer } from "../../net/replay/answer";
 import { endsInsideFrame } from "../../rules/wholeness";
 import { headerValue } from "../../trace/headers";
-import { windowed } from "../../trace/sources";
 import type { Message } from "../message";
 import type { Feed } from "./types";
 
@@ -38,8 +37,7 @@ export function caveatsOf(exchange: Exchange): string[] {
 }
 
 async function asSent(exchange: Exchange): Promise<string[]> {
-  const { frames } = exchange;
-  const body = windowed(exchange.body);
+  const { frames, body } = exchange;
   const pieces: string[] = [];
   for (let event = 1; event <= frames.count; event++) {
     const { offset, length } = frames.position(event);

@@ -2,7 +2,7 @@ import { version as aiOpenai } from "@ai-sdk/openai/package.json";
 import { version as aiCompatible } from "@ai-sdk/openai-compatible/package.json";
 import { version as ai } from "ai/package.json";
 import { VERSION as openai } from "openai/version";
-import type { Api } from "../../protocol/deltas";
+import type { Api } from "../../shapes/apis";
 import type { ClientId, Feed } from "./types";
 
 export interface Library {

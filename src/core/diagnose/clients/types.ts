@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../json/values";
-import type { Api } from "../../protocol/deltas";
+import type { Api } from "../../shapes/apis";
 import type { Message } from "../message";
 
 export type ClientId = "openai" | "ai";

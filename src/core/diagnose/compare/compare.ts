@@ -1,7 +1,7 @@
 import type { Exchange } from "../../exchange/exchange";
-import type { Api } from "../../protocol/deltas";
+import { type Timing, timingOf } from "../../exchange/timing";
 import type { Muted } from "../../rules/findings";
-import { type Timing, timingOf } from "../../view/timing";
+import type { Api } from "../../shapes/apis";
 import { ask, type Connection } from "../connection";
 import { faultsOf, rulesOf } from "../faults";
 import { pinned, withStreaming } from "../requests";

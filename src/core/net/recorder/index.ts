@@ -1,4 +1,4 @@
-import { apiOfUrl } from "../../protocol/apis";
+import { apiOfUrl } from "../../shapes/apis";
 import { UserError } from "../../util/errors";
 import { baseUrl } from "../endpoint";
 import { requesterFor } from "../http";

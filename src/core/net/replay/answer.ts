@@ -1,7 +1,7 @@
 import type { Exchange } from "../../exchange/exchange";
 import { storedFrames } from "../../exchange/stored-frames";
 import { asObject, asText, parseJson } from "../../json/values";
-import { DONE } from "../../protocol/salvage";
+import { DONE } from "../../shapes/apis";
 import { MASK } from "../../trace/credentials";
 import { endToEnd, headerValue } from "../../trace/headers";
 import { MEBIBYTE } from "../../trace/lines";

@@ -3,8 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import type { Exchange } from "../../exchange/exchange";
 import { asObject, parseJson } from "../../json/values";
-import { APIS, apiOfUrl } from "../../protocol/apis";
 import { readRequest } from "../../protocol/request";
+import { API_PATHS, apiOfUrl } from "../../shapes/apis";
 import { decodedBody } from "../../trace/decoder";
 import { messageOf } from "../../util/errors";
 import { headersOf } from "../http";
@@ -34,7 +34,7 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     const api = method === "POST" ? apiOfUrl(url) : undefined;
     const exchange = api && matcher.take(api, readRequest(body));
     if (!exchange) {
-      const routes = new Set(exchanges.map(({ dialect }) => `POST /v1/${APIS[dialect.api].path}`));
+      const routes = new Set(exchanges.map(({ dialect }) => `POST /v1/${API_PATHS[dialect.api]}`));
       return answerError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
     }
     const index = exchanges.indexOf(exchange);

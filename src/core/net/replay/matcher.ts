@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Exchange } from "../../exchange/exchange";
-import type { Api } from "../../protocol/deltas";
 import type { RequestFacts } from "../../protocol/request";
+import type { Api } from "../../shapes/apis";
 
 /** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
 const LIKENESSES: readonly ((exchange: Exchange, asked: RequestFacts) => boolean)[] = [

@@ -1,6 +1,6 @@
 import { counted, quoted } from "../../util/words";
 import { eachChoice, listOf, onFlaw, type Rule } from "../rule";
-import { hasGaps, isStrayChoice, isTruncated } from "../wholeness";
+import { isStrayChoice, isTruncated } from "../wholeness";
 
 export const CHUNK_RULES: readonly Rule[] = [
   {
@@ -92,7 +92,7 @@ export const CHUNK_RULES: readonly Rule[] = [
       const { ending, expectedChoices = 0, answer, flaws, frames } = exchange;
       const count = answer.choiceCount;
       if (!ending || count === 0 || count >= expectedChoices) return undefined;
-      if (flaws.has("server-error") || isTruncated(exchange) || hasGaps(exchange)) return undefined;
+      if (flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps) return undefined;
       if (answer.choices.some((choice) => choice.flaws.has("choice-index"))) return undefined;
       return {
         event: frames.count,

@@ -2,7 +2,7 @@ import { counted, quoted } from "../../util/words";
 import { limitEvidence } from "../limit";
 import { eachChoice, type Rule } from "../rule";
 import { callsContradict } from "../verdict";
-import { hasGaps, isStrayChoice, isTruncated, stoppedAtLimit, unfinishedCall } from "../wholeness";
+import { isStrayChoice, isTruncated, stoppedAtLimit, unfinishedCall } from "../wholeness";
 
 const member = "finish_reason";
 
@@ -94,7 +94,7 @@ export const FINISH_RULES: readonly Rule[] = [
     culprit: "server",
     member,
     check: eachChoice(({ firstFinish, calls }, exchange) => {
-      if (!exchange.ending || firstFinish?.meaning !== "tool_calls" || calls.length > 0 || hasGaps(exchange))
+      if (!exchange.ending || firstFinish?.meaning !== "tool_calls" || calls.length > 0 || exchange.hasGaps)
         return undefined;
       if (exchange.answer.choices.some((other) => other.calls.length > 0 && isStrayChoice(other, exchange)))
         return undefined;

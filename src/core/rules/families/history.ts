@@ -1,4 +1,4 @@
-import type { Change } from "../../conversation/changes";
+import type { Change } from "../../exchange/turn";
 import type { Rule } from "../rule";
 
 /** Reports the first change of a kind, as one fault of the client is likely behind them all. */

@@ -1,7 +1,6 @@
 import { quoted } from "../../util/words";
 import { isBlank } from "../leaks";
 import { eachChoice, finishEvent, type Rule } from "../rule";
-import { hasGaps } from "../wholeness";
 
 /** Tokens shown as ids, byte escapes or raw vocabulary pieces, which cannot be compared with text. */
 const NOT_TEXT = /token_id:\d|bytes:|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|<0x[0-9a-f]{2}>|[ĠĊ▁\ufffd]/i;
@@ -18,7 +17,7 @@ export const LOGPROBS_RULES: readonly Rule[] = [
     needs: ["envelope", "characters"],
     check: eachChoice((choice, exchange) => {
       const { content, calls, tokenLog, firstFinish } = choice;
-      if (!exchange.ending || !firstFinish || !content || calls.length > 0 || hasGaps(exchange) || isBlank(content))
+      if (!exchange.ending || !firstFinish || !content || calls.length > 0 || exchange.hasGaps || isBlank(content))
         return undefined;
       const event = finishEvent(choice, exchange);
       if (tokenLog.scored === 0) {

@@ -1,6 +1,5 @@
 import type { ExchangeFlaw } from "../../exchange/exchange";
 import { onFlaw, type Rule } from "../rule";
-import { hasGaps } from "../wholeness";
 
 const told = (kind: ExchangeFlaw): Rule["check"] => onFlaw(kind, ({ detail }) => `In the stream, ${detail}.`);
 
@@ -8,7 +7,7 @@ const told = (kind: ExchangeFlaw): Rule["check"] => onFlaw(kind, ({ detail }) =>
 const toldUnlessGaps =
   (kind: ExchangeFlaw): Rule["check"] =>
   (exchange) =>
-    hasGaps(exchange) ? undefined : told(kind)(exchange);
+    exchange.hasGaps ? undefined : told(kind)(exchange);
 
 export const RESPONSES_RULES: readonly Rule[] = [
   {

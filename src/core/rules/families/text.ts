@@ -5,7 +5,7 @@ import { quoted } from "../../util/words";
 import { isBlank } from "../leaks";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
-import { endsInsideFrame, hasGaps, isCut, isTruncated, isWhole } from "../wholeness";
+import { endsInsideFrame, isCut, isTruncated, isWhole } from "../wholeness";
 
 /** Room for the bytes of one character that was cut short. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
@@ -96,7 +96,7 @@ export const TEXT_RULES: readonly Rule[] = [
       if (!ending || dialect.rawText || hasStopSequence) return undefined;
       if (answer.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
       const isExplained =
-        flaws.has("server-error") || isTruncated(exchange) || hasGaps(exchange) || exchange.hasLost("ending");
+        flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps || exchange.hasLost("ending");
       return recognised && !isExplained
         ? { event: frames.count, message: "The answer has no choice at all." }
         : undefined;

@@ -8,7 +8,7 @@ import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
 import { callInContent, callInReasoning } from "../leaks";
 import { eachCall, eachChoice, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
-import { hasGaps, isWhole, isWholeCall } from "../wholeness";
+import { isWhole, isWholeCall } from "../wholeness";
 
 const listed = (names: readonly string[]): string => clipped(names.join(", "), 200);
 
@@ -49,7 +49,7 @@ export const TOOL_RULES: readonly Rule[] = [
     check: eachChoice(({ calls }, exchange) => {
       const used = new Set(calls.flatMap(({ wireIndex }) => wireIndex ?? []));
       const stray = calls.find(({ wireIndex = 0 }) => wireIndex < 0 || (used.size > 0 && wireIndex >= used.size));
-      if (!exchange.ending || !stray || hasGaps(exchange)) return undefined;
+      if (!exchange.ending || !stray || exchange.hasGaps) return undefined;
       return {
         event: stray.event,
         message: `Indexes should count up from 0, and the calls use ${listed([...used].map(String))}.`,
@@ -66,7 +66,7 @@ export const TOOL_RULES: readonly Rule[] = [
     member: "tool_calls",
     check: eachCall((call, _, exchange) => {
       const fields = call.flaws.get("header-missing")?.detail.split(" ") as ("id" | "type" | "name")[] | undefined;
-      if (!fields || hasGaps(exchange)) return undefined;
+      if (!fields || exchange.hasGaps) return undefined;
       const cameLater = fields.every((field) => call[field] !== "");
       const names = fields.map((field) => (field === "name" ? "function.name" : field)).join(" or ");
       return {
@@ -130,7 +130,7 @@ export const TOOL_RULES: readonly Rule[] = [
     member: "id",
     check(exchange) {
       const { request } = exchange;
-      if (!request || request.usesStoredState || hasGaps(exchange)) return undefined;
+      if (!request || request.usesStoredState || exchange.hasGaps) return undefined;
       const before = historyCallCount(request.body);
       return eachCall(({ id, position, event }) => {
         const number = /^functions\..+:(\d+)$/.exec(id)?.[1];

@@ -3,7 +3,7 @@ import { asInteger, asObject } from "../../json/values";
 import type { Usage } from "../../protocol/deltas";
 import { counted, grouped } from "../../util/words";
 import type { Rule } from "../rule";
-import { hasGaps, isTruncated } from "../wholeness";
+import { isTruncated } from "../wholeness";
 
 /** Text has two characters a token or more, so under a quarter of one is next to nothing. */
 const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
@@ -16,7 +16,7 @@ function isFinal(exchange: Exchange): boolean {
     answer.allFinished &&
     !flaws.has("server-error") &&
     !isTruncated(exchange) &&
-    !hasGaps(exchange)
+    !exchange.hasGaps
   );
 }
 

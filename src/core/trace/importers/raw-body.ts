@@ -1,10 +1,10 @@
 import { JsonScanner } from "../../json/scanner";
 import { asObject, asText, parseJson } from "../../json/values";
-import { apiOfPayload } from "../../protocol/apis";
-import { errorIn, errorInStrayLines } from "../../protocol/errors";
-import { resemblesAnswer } from "../../protocol/foreign";
-import { DONE } from "../../protocol/salvage";
+import { apiOfPayload, DONE } from "../../shapes/apis";
+import { errorIn, errorInStrayLines } from "../../shapes/errors";
+import { resemblesAnswer } from "../../shapes/foreign";
 import { BodyReader } from "../body";
+import { windowed } from "../sources";
 import { type Frame, type Importer, OtherForm, type Source, type TraceSink } from "../types";
 
 const FORM = "response body";
@@ -26,7 +26,7 @@ export const rawBody: Importer = {
 export const anyBody: Importer = { form: FORM, claims: () => true, read: readBody };
 
 async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) => void): Promise<void> {
-  const exchange = sink.open({ body: source, delimited: false, lost: ["times", "request"], line: 1 });
+  const exchange = sink.open({ body: windowed(source), delimited: false, lost: ["times", "request"], line: 1 });
   const reader = new BodyReader((frame) => {
     check?.(frame);
     exchange.frame(frame);

@@ -1,5 +1,5 @@
 import { asObject, parseJson } from "../../json/values";
-import { apiOfRequest, apiOfUrl } from "../../protocol/apis";
+import { apiOfRequest, apiOfUrl } from "../../shapes/apis";
 import type { Ending, RequestRecord, ResponseHead } from "../types";
 import type { Find } from "./types";
 

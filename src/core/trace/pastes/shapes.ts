@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
-import { apiOfPayload, apiOfRequest, isStreamPiece } from "../../protocol/apis";
+import { apiOfPayload, apiOfRequest, isStreamPiece } from "../../shapes/apis";
 import type { Shape } from "./types";
 
 const OUTPUT_MEMBERS = ["content", "tool_calls", "function_call", "reasoning_content", "reasoning", "refusal"];

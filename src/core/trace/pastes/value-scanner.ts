@@ -1,5 +1,5 @@
 import { parseJson } from "../../json/values";
-import { DONE } from "../../protocol/salvage";
+import { DONE } from "../../shapes/apis";
 import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
 import { LiteralReader } from "./literal";

@@ -1,5 +1,5 @@
 import { asObject, asText, type JsonObject } from "../../json/values";
-import { apiOfUrl } from "../../protocol/apis";
+import { apiOfUrl } from "../../shapes/apis";
 import { UserError } from "../../util/errors";
 import { counted } from "../../util/words";
 import { BodyReader } from "../body";

@@ -119,8 +119,8 @@ describe("HAR files", () => {
     const source = memorySource("big.har", Buffer.from(har(...Array(1000).fill(entryOf("a")))));
     const [inspection, control] = [new Inspection(), new AbortController()];
     await inspection.load(source, control.signal, () => inspection.progress > 0.3 && control.abort());
-    expect(inspection.exchanges.length).toBeGreaterThan(300);
-    expect(inspection.exchanges.length).toBeLessThan(700);
+    expect(inspection.count).toBeGreaterThan(300);
+    expect(inspection.count).toBeLessThan(700);
     expect((await framesOf(inspection.exchanges[0])).at(-1)).toBe("data: [DONE]");
   });
 });

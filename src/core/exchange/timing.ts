@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "./exchange";
 
 /** In milliseconds after the request was sent. */
 export interface Timing {

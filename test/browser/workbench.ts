@@ -1,1 +1,0 @@
-export * from "../../scripts/rig/workbench.mjs";
