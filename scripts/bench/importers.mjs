@@ -1,34 +1,15 @@
 // Loads a trace of each form at two sizes, and prints the ratio of their CPU times. Linear time gives 10.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
-import { build } from "esbuild";
+import { bestTimes, importCore, report } from "./measure.mjs";
 
-const ROUNDS = 5;
-const MOST_GROWTH = 12;
 const [SMALL, LARGE] = [2400, 24_000];
 const WORDS_PER_ANSWER = 100;
 const ADDRESS = "http://localhost:8000/v1/chat/completions";
 const REQUEST = JSON.stringify({ model: "m", stream: true, messages: [{ role: "user", content: "Hello" }] });
 
-const folder = mkdtempSync(join(tmpdir(), "deltascope-bench-"));
-const outfile = join(folder, "core.mjs");
-await build({
-  stdin: {
-    contents: 'export { Inspection } from "./inspection"; export { memorySource } from "./trace/sources";',
-    resolveDir: join(import.meta.dirname, "../../src/core"),
-  },
-  bundle: true,
-  platform: "node",
-  mainFields: ["module", "main"],
-  format: "esm",
-  outfile,
-});
-const { Inspection, memorySource } = await import(pathToFileURL(outfile));
-rmSync(folder, { recursive: true });
+const { Inspection, memorySource } = await importCore("inspection", "trace/sources");
 
 const chunk = (id, delta, finish_reason = null) => ({
   id: `chatcmpl-${id}`,
@@ -91,24 +72,17 @@ const TRACES = [
   ["raw model text", (words) => `<think>${"Let me think about the tides.\n".repeat(words)}</think>Low.`],
 ];
 
-/** The best CPU time of one load. Ten small ones are kept at once, to pay for garbage collection as a large one does. */
-async function bestTime(form, content, loads) {
+/** Ten small ones are kept at once, to pay for garbage collection as a large one does. */
+function loading(form, content, loads) {
   const source = memorySource("trace", Buffer.from(content));
-  let best = Number.POSITIVE_INFINITY;
-  for (let round = 0; round < ROUNDS; round++) {
+  return async () => {
     const inspections = Array.from({ length: loads }, () => new Inspection());
-    const start = process.cpuUsage();
     for (const inspection of inspections) await inspection.load(source);
-    const { user, system } = process.cpuUsage(start);
-    best = Math.min(best, (user + system) / loads);
-    const [{ error, form: found }] = inspections;
-    if (error || found !== form) throw new Error(`${form}: ${error ?? found}`);
-  }
-  return best;
+    assert.deepEqual([inspections[0].error, inspections[0].form], [undefined, form]);
+  };
 }
 
 for (const [form, write, layout] of TRACES) {
-  const growth = (await bestTime(form, write(LARGE), 1)) / (await bestTime(form, write(SMALL), LARGE / SMALL));
-  console.log(`${(layout ? `${form}, ${layout}` : form).padEnd(32)}${growth.toFixed(1).padStart(5)}x`);
-  if (growth > MOST_GROWTH) process.exitCode = 1;
+  const [tenSmall, large] = await bestTimes([loading(form, write(SMALL), 10), loading(form, write(LARGE), 1)]);
+  report(`${layout ? `${form}, ${layout}` : form}, ten times the input`, (10 * large) / tenSmall, 12);
 }

@@ -19,5 +19,5 @@ report("deltascope.vsix", statSync(join(ROOT, "deltascope.vsix")).size / 1000, 2
 for (const name of names) {
   console.log(`\n${name}`);
   const env = { ...process.env, DELTASCOPE_SEED: `${SEED}` };
-  if (!run(process.execPath, ["--expose-gc", join(import.meta.dirname, `${name}.mjs`)], { env })) process.exitCode = 1;
+  if (!run(process.execPath, [join(import.meta.dirname, `${name}.mjs`)], { env })) process.exitCode = 1;
 }

@@ -29,7 +29,6 @@ export async function bestTimes(jobs, rounds = 5) {
   const best = jobs.map(() => Number.POSITIVE_INFINITY);
   for (let round = 0; round < rounds; round++) {
     for (const [index, job] of jobs.entries()) {
-      globalThis.gc?.();
       const before = process.cpuUsage();
       await job();
       const { user, system } = process.cpuUsage(before);

@@ -1,20 +1,11 @@
 // Streams one large argument through each family of tool formats, four characters a piece, and prints two ratios:
 // 1 MB against 100 KB (linear time gives 10), and 1 MB against @streamparser/json reading the same value as JSON.
-import { fileURLToPath } from "node:url";
 import { JSONParser } from "@streamparser/json";
-import { build } from "esbuild";
+import { bestTimes, importCore, report } from "./measure.mjs";
 
-const ROUNDS = 5;
-const MOST_GROWTH = 12;
 const [SMALL, LARGE] = [100_000, 1_000_000];
 
-const bundle = await build({
-  entryPoints: [fileURLToPath(new URL("../../src/core/parsers/index.ts", import.meta.url))],
-  bundle: true,
-  format: "esm",
-  write: false,
-});
-const { createParser } = await import(`data:text/javascript,${encodeURIComponent(bundle.outputFiles[0].text)}`);
+const { createParser } = await importCore("parsers");
 
 const json = (value) => JSON.stringify({ v: value });
 const raw = (value) => (typeof value === "string" ? value : JSON.stringify(value));
@@ -63,21 +54,6 @@ function parseWithPeer(pieces) {
   for (const piece of pieces) parser.write(piece);
 }
 
-/** The least CPU time of each job. Jobs take turns, so that a busy moment hits them alike. */
-function bestTimes(jobs) {
-  const best = jobs.map(() => Number.POSITIVE_INFINITY);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, job] of jobs.entries()) {
-      const before = process.cpuUsage();
-      job();
-      const { user, system } = process.cpuUsage(before);
-      best[index] = Math.min(best[index], user + system);
-    }
-  }
-  return best;
-}
-
-const rows = {};
 for (const [type, valueOfSize] of VALUES) {
   const peerPieces = piecesOf(json(valueOfSize(LARGE)));
   for (const [family, write] of FAMILIES) {
@@ -88,17 +64,12 @@ for (const [type, valueOfSize] of VALUES) {
     if (JSON.stringify(JSON.parse(read)) !== json(valueOfSize(LARGE))) throw new Error(`${family} misread the ${type}`);
     // One small run is too short for the CPU clock, so as many are timed together as make up a large one.
     const repeats = LARGE / SMALL;
-    const [smallTime, largeTime, peerTime] = bestTimes([
+    const [smallTime, largeTime, peerTime] = await bestTimes([
       () => Array.from({ length: repeats }, () => parse(tool, type, small, () => {})),
       () => parse(tool, type, large, () => {}),
       () => parseWithPeer(peerPieces),
     ]);
-    const [growth, againstPeer] = [largeTime / (smallTime / repeats), largeTime / peerTime];
-    rows[`${family}, ${type}`] = {
-      "1 MB / 100 KB": Number(growth.toFixed(1)),
-      "1 MB / @streamparser/json": Number(againstPeer.toFixed(2)),
-      "within goals": growth <= MOST_GROWTH && againstPeer <= 1,
-    };
+    report(`${family}, ${type}: 1 MB against 100 KB`, largeTime / (smallTime / repeats), 12);
+    report(`${family}, ${type}: against @streamparser/json`, largeTime / peerTime, 1);
   }
 }
-console.table(rows);

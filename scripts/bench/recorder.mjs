@@ -1,14 +1,11 @@
 // Prints the latency that `deltascope record` adds to a stream, over what a bare node:http pipe adds.
-// Server, pipe and recorder are processes of their own, and the three routes take turns. Run `npm run build` first.
+// Server, pipe and recorder are processes of their own, and the three routes take turns.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
-const MOST_RATIO = 1.5;
 const [WARM_UP, ROUNDS, CHUNKS] = [60, 200, 20];
 /** Faster than most models: 500 tokens a second. */
 const GAP_MS = 2;
@@ -60,8 +57,7 @@ function ask(url, delays) {
   });
 }
 
-async function measure() {
-  const folder = mkdtempSync(join(tmpdir(), "deltascope-bench-"));
+async function measure({ CLI, scratch }) {
   const children = [];
   const start = async (...args) => {
     const child = spawn(process.execPath, args, { stdio: ["ignore", "ignore", "pipe"], timeout: 180_000 });
@@ -72,11 +68,10 @@ async function measure() {
   const noDelays = () => ({ "first token": [], "each chunk": [] });
   try {
     const direct = await start(import.meta.filename, "server");
-    const cli = join(import.meta.dirname, "../../dist/cli.js");
     const routes = [
       direct,
       await start(import.meta.filename, "pipe", direct),
-      await start(cli, "record", "--upstream", direct, "--out", join(folder, "bench.llmtrace")),
+      await start(CLI, "record", "--upstream", direct, "--out", join(scratch, "bench.llmtrace")),
     ].map((url) => ({ url, delays: noDelays() }));
     for (let round = -WARM_UP; round < ROUNDS; round++) {
       for (const { url, delays } of routes) {
@@ -88,7 +83,6 @@ async function measure() {
     return routes.map(({ delays }) => delays);
   } finally {
     for (const child of children) child.kill();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
@@ -98,12 +92,11 @@ if (role) {
   await once(server, "listening");
   console.error(`OPENAI_BASE_URL=http://127.0.0.1:${server.address().port}/v1`);
 } else {
-  const routes = await measure();
+  // The server and the pipe are killed, and would leave their scratch folders behind.
+  const { median, report, ...places } = await import("./measure.mjs");
+  const routes = await measure(places);
   for (const name of Object.keys(routes[0])) {
-    const [direct, pipe, recorder] = routes.map(({ [name]: all }) => all.sort((a, b) => a - b)[all.length >> 1]);
-    const ratio = (recorder - direct) / (pipe - direct);
-    const added = `pipe +${(pipe - direct).toFixed(0)} µs, recorder +${(recorder - direct).toFixed(0)} µs`;
-    console.log(`${name.padEnd(12)} ${ratio.toFixed(2)}x  (medians: ${added}; at most ${MOST_RATIO}x)`);
-    if (ratio > MOST_RATIO) process.exitCode = 1;
+    const [direct, pipe, recorder] = routes.map((delays) => median(delays[name]));
+    report(`${name}: added latency, against a bare pipe's`, (recorder - direct) / (pipe - direct), 1.5);
   }
 }

@@ -82,6 +82,7 @@ for (const [family, make] of Object.entries(FAULTS)) {
     (await jobs[0]()).some(({ rule }) => rule.id.startsWith(`${family}/`)),
     family,
   );
-  const [usual, large] = await bestTimes(jobs);
-  report(`${family}/*, ten times the input`, large / usual, 12);
+  // One small run would be mostly warming up.
+  const [tenUsual, large] = await bestTimes([() => Promise.all(Array.from({ length: 10 }, () => jobs[0]())), jobs[1]]);
+  report(`${family}/*, ten times the input`, (10 * large) / tenUsual, 12);
 }

@@ -1,27 +1,8 @@
 // Prints how the time of each schema job grows with ten times the input. Linear time gives 10.
-import { mkdtempSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { build } from "esbuild";
 import { dump } from "js-yaml";
+import { bestTimes, importCore, report } from "./measure.mjs";
 
-const ROUNDS = 9;
-const MOST_GROWTH = 12;
-
-const folder = mkdtempSync(join(tmpdir(), "deltascope-bench-"));
-await build({
-  stdin: {
-    contents: 'export * from "./file"; export * from "./arguments";',
-    resolveDir: join(import.meta.dirname, "../../src/core/schema"),
-  },
-  bundle: true,
-  platform: "node",
-  mainFields: ["module", "main"],
-  outfile: join(folder, "schema.cjs"),
-});
-const { ToolsFile, checkArguments } = createRequire(import.meta.url)(join(folder, "schema.cjs"));
-rmSync(folder, { recursive: true });
+const { ToolsFile, checkArguments } = await importCore("schema/file", "schema/arguments");
 
 const address = {
   type: "object",
@@ -60,22 +41,9 @@ const JOBS = [
   ["check arguments of 10,000 items against 1,000", calls, (text) => checkArguments(parcels, text)],
 ];
 
-/** CPU time, which other work on the machine disturbs less than the clock. */
-function cpuMs(job, text, repeats) {
-  const before = process.cpuUsage();
-  for (let done = 0; done < repeats; done++) job(text);
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000 / repeats;
-}
-
 for (const [name, make, job] of JOBS) {
   const [small, large] = [make(100), make(1000)];
   // The small input runs ten times over, so that both sides pay for collecting their garbage.
-  const rounds = times(ROUNDS, () => [cpuMs(job, small, 10), cpuMs(job, large, 1)]);
-  const [smallMs, largeMs] = [0, 1].map((side) => Math.min(...rounds.map((round) => round[side])));
-  const growth = largeMs / smallMs;
-  const verdict = growth > MOST_GROWTH ? `, over ${MOST_GROWTH}x` : "";
-  console.log(
-    `${name.padEnd(46)} ${growth.toFixed(1)}x (${largeMs.toFixed(0)} ms against ${smallMs.toFixed(1)})${verdict}`,
-  );
+  const [tenSmall, largeMs] = await bestTimes([() => times(10, () => job(small)), () => job(large)], 9);
+  report(name, (10 * largeMs) / tenSmall, 12);
 }

@@ -8,7 +8,7 @@ import { cut, pieceSizes } from "../../support/cut";
 import { logged } from "./read";
 import { WRITERS } from "./writers";
 
-const RUNS = { numRuns: Number(process.env.DELTASCOPE_RUNS ?? 40) };
+const RUNS = { numRuns: Number(process.env.DELTASCOPE_FUZZ ?? 40) };
 const NAMES = parserNames();
 
 const joined = (parts, maxLength) => fc.array(parts, { maxLength, size: "max" }).map((list) => list.join(""));
