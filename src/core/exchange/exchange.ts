@@ -138,7 +138,7 @@ export class Exchange implements DeltaSink {
   }
 
   usage(usage: Usage): void {
-    this.lastUsage = { ...usage, event: this.answer.event };
+    this.lastUsage = Object.assign(usage, { event: this.answer.event });
     this.answer.mark("usage", `${usage.prompt ?? "?"} + ${usage.completion ?? "?"}`);
   }
 

@@ -35,6 +35,7 @@ const MAX_TEMPLATES = 4;
 const MAX_SHAPES = 16;
 const MAX_HOLES = 256;
 const MAX_UNESCAPED = 2048;
+const EXACT_DIGITS = 15;
 /** V8 copies a slice of up to this length, and makes a longer one point into the original. */
 const LONGEST_COPIED_SLICE = 12;
 /** Compiling a pattern costs as much as some hundreds of plain parses, so each must be earned. */
@@ -127,7 +128,7 @@ function compile({ tokens, varies }: Shape): Template | undefined {
 
 function readerOf(token: string): Hole["read"] {
   if (token[0] === '"') return readString;
-  return token[0] === "[" ? readIntegers : Number;
+  return token[0] === "[" ? readIntegers : readNumber;
 }
 
 function readString(source: string): string {
@@ -145,6 +146,17 @@ function readEscaped(source: string): string {
     if (unescaped.size < MAX_UNESCAPED) unescaped.set(JSON.stringify(text), text);
   }
   return text;
+}
+
+/** A count is quicker added up here than handed to `Number`. */
+function readNumber(source: string): number {
+  let count = 0;
+  for (let at = 0; at < source.length; at++) {
+    const digit = source.charCodeAt(at) - 0x30;
+    if (digit < 0 || digit > 9 || at === EXACT_DIGITS) return Number(source);
+    count = count * 10 + digit;
+  }
+  return count;
 }
 
 function readIntegers(source: string): number[] {

@@ -25,6 +25,14 @@ export function asInteger(value: unknown): number | undefined {
   return Number.isInteger(value) ? (value as number) : undefined;
 }
 
+/** Many times quicker than `structuredClone` on a small value. */
+export function copyOf(value: unknown): unknown {
+  if (!isObject(value)) return Array.isArray(value) ? value.map(copyOf) : value;
+  const copy = { ...value };
+  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
+  return copy;
+}
+
 /** The value of a JSON text, or undefined if it is not exactly one value. */
 export function parseJson(text: string): unknown {
   try {

@@ -36,8 +36,7 @@ export interface Finish {
 }
 
 export interface Usage {
-  /** The usage object as sent. */
-  json: string;
+  sent: unknown;
   prompt?: number;
   completion?: number;
   total?: number;

@@ -28,7 +28,7 @@ export function exchangeJson(exchange: Exchange, { muted, parsed, clients }: Ext
     model: exchange.model || request?.model || null,
     status: exchange.response?.status ?? null,
     events: exchange.frames.count,
-    usage: lastUsage ? JSON.parse(lastUsage.json) : null,
+    usage: lastUsage?.sent ?? null,
     choices: answer.choices.map((choice) => choiceJson(choice, exchange)),
     parsed: parsed?.map((choice) => choiceJson(choice, exchange)),
     recovered: answer.choices.flatMap((choice) => {

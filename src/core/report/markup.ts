@@ -19,11 +19,13 @@ export function inlineCode(text: string): string {
 }
 
 /** All that a terminal could act on: control characters but tab and line feed, and marks that reorder text. */
-const ACTIVE_CHARACTERS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069\ufffe\uffff\p{Cs}]/gu;
+const ACTIVE_CHARACTERS = /[^\t\n -~\xa0-\u2029\u202f-\u2065\u206a-\ufffd]/g;
 
 /** Text from a model, a server or a file, made safe to print, and legal in XML. Valid JSON stays valid. */
 export function inert(text: string): string {
-  return text.replace(ACTIVE_CHARACTERS, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const printable = text.replace(ACTIVE_CHARACTERS, escaped);
+  return printable.isWellFormed() ? printable : printable.replace(/\p{Cs}/gu, escaped);
 }
 
 export function xml(text: string): string {

@@ -54,7 +54,9 @@ export class BodyReader {
       const sse = new SseFramer((frame) => this.emit(frame));
       this.sse = sse;
       const { isSaved } = this;
-      this.decide((text, start, end, number) => sse.line(isSaved ? text.trimStart() : text, start, end, number));
+      this.decide((text, start, end, number) =>
+        sse.line(isSaved && text !== "" && text[0] !== "d" ? text.trimStart() : text, start, end, number),
+      );
     } else if (
       (isFirst || this.document.fault) &&
       (isFirst ? content : text).startsWith("{") &&

@@ -4,6 +4,8 @@ import { UserError } from "../util/errors";
 const LF = 0x0a;
 const CR = 0x0d;
 export const MEBIBYTE = 1024 * 1024;
+/** V8 maps fresh memory for each string much longer than this. */
+const WINDOW_BYTES = 64 * 1024;
 const MAX_EVENT_BYTES = 128 * MEBIBYTE;
 
 /** `start` and `end` are byte offsets, less the line break; `number` counts from 1. */
@@ -28,54 +30,80 @@ export class LineSplitter {
   constructor(private readonly onLine: LineHandler) {}
 
   push(bytes: Buffer): void {
-    if (bytes.length === 0) return;
-    const base = this.received;
-    this.received += bytes.length;
-    let at = this.afterCr && bytes[0] === LF ? 1 : 0;
-    this.lineStart += at;
-    this.afterCr = bytes[bytes.length - 1] === CR;
-    let nextLf = -1;
-    let nextCr = -1;
-    while (at < bytes.length) {
-      if (nextLf < at) nextLf = indexOrEnd(bytes, LF, at);
-      if (nextCr < at) nextCr = indexOrEnd(bytes, CR, at);
-      const end = Math.min(nextLf, nextCr);
-      if (end === bytes.length) {
-        refuseOversized(this.received - this.lineStart, this.lineNumber);
-        this.unfinished.push(bytes.subarray(at));
-        return;
-      }
-      if (this.unfinished.length === 0) this.emit(bytes, at, end, base + end);
-      else {
-        this.unfinished.push(bytes.subarray(at, end));
-        this.emitUnfinished(base + end);
-      }
-      at = end + (end === nextCr && bytes[end + 1] === LF ? 2 : 1);
-      this.lineStart = base + at;
-    }
+    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) this.split(bytes.subarray(at, at + WINDOW_BYTES));
   }
 
   end(): void {
     if (this.unfinished.length > 0) this.emitUnfinished(this.received);
   }
 
+  private split(bytes: Buffer): void {
+    // One character a byte. A line of ASCII is a slice of this, which is far cheaper than decoding each.
+    const view = bytes.toString("latin1");
+    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const base = this.received;
+    this.received += bytes.length;
+    let at = this.afterCr && bytes[0] === LF ? 1 : 0;
+    this.lineStart += at;
+    this.afterCr = bytes[bytes.length - 1] === CR;
+    let [nextLf, nextCr, nextWide] = [-1, -1, -1];
+    while (at < bytes.length) {
+      // Every other line of a stream is blank, and needs no search.
+      if (nextLf < at) nextLf = bytes[at] === LF ? at : indexOrEnd(view, "\n", at);
+      if (nextCr < at) nextCr = indexOrEnd(view, "\r", at);
+      if (nextWide < at) nextWide = asciiEnd(words, at);
+      const end = Math.min(nextLf, nextCr);
+      if (end === bytes.length) {
+        refuseOversized(this.received - this.lineStart, this.lineNumber);
+        // The caller may use its buffer again.
+        this.unfinished.push(Buffer.from(bytes.subarray(at)));
+        return;
+      }
+      if (this.unfinished.length > 0) {
+        this.unfinished.push(bytes.subarray(at, end));
+        this.emitUnfinished(base + end);
+      } else this.emit(end <= nextWide ? view.slice(at, end) : this.decode(bytes, at, end), base + end);
+      at = end + (end === nextCr && bytes[end + 1] === LF ? 2 : 1);
+      this.lineStart = base + at;
+    }
+  }
+
   private emitUnfinished(lineEnd: number): void {
     const bytes = Buffer.concat(this.unfinished);
     this.unfinished = [];
-    this.emit(bytes, 0, bytes.length, lineEnd);
+    this.emit(this.decode(bytes, 0, bytes.length), lineEnd);
   }
 
-  private emit(bytes: Buffer, from: number, to: number, lineEnd: number): void {
-    const text = from === to ? "" : bytes.toString("utf8", from, to);
+  private decode(bytes: Buffer, from: number, to: number): string {
+    const text = bytes.toString("utf8", from, to);
     if (text.includes("\ufffd") && !isUtf8(bytes.subarray(from, to))) this.invalidLines++;
-    this.onLine(this.lineNumber === 1 ? text.replace(/^\ufeff/, "") : text, this.lineStart, lineEnd, this.lineNumber++);
+    return this.lineNumber === 1 ? text.replace(/^\ufeff/, "") : text;
+  }
+
+  private emit(text: string, lineEnd: number): void {
+    this.onLine(text, this.lineStart, lineEnd, this.lineNumber++);
   }
 }
 
-function indexOrEnd(bytes: Buffer, byte: number, from: number): number {
-  // Every other line of a stream is blank, and needs no search.
-  const index = bytes[from] === byte ? from : bytes.indexOf(byte, from);
-  return index < 0 ? bytes.length : index;
+function indexOrEnd(text: string, character: string, from: number): number {
+  const index = text.indexOf(character, from);
+  return index < 0 ? text.length : index;
+}
+
+/** Where the first byte beyond ASCII is. */
+function asciiEnd(bytes: DataView, from: number): number {
+  const { byteLength } = bytes;
+  let at = from;
+  for (; at + 16 <= byteLength; at += 16) {
+    const bits =
+      bytes.getInt32(at, true) |
+      bytes.getInt32(at + 4, true) |
+      bytes.getInt32(at + 8, true) |
+      bytes.getInt32(at + 12, true);
+    if (bits & 0x80808080) break;
+  }
+  while (at < byteLength && bytes.getUint8(at) < 0x80) at++;
+  return at;
 }
 
 export function countLineBreaks(text: string, from: number, to: number): number {

@@ -26,7 +26,14 @@ export async function fileSource(path: string): Promise<Source> {
     name: path,
     size,
     async *pieces(): AsyncIterable<Buffer> {
-      yield* (await open(path)).createReadStream({ highWaterMark: PIECE_BYTES });
+      const file = await open(path);
+      const buffer = Buffer.allocUnsafe(PIECE_BYTES);
+      try {
+        for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer))
+          yield buffer.subarray(0, read.bytesRead);
+      } finally {
+        await file.close();
+      }
     },
     read: (offset, length) =>
       withFile(path, async (file) => {

@@ -21,8 +21,9 @@ export class SseFramer {
     }
     if (this.start === NONE) this.start = start;
     this.end = end;
-    const colon = text.indexOf(":");
-    const field = colon < 0 ? text : text.slice(0, colon);
+    const isData = beginsData(text);
+    const colon = isData ? 4 : text.indexOf(":");
+    const field = isData ? "data" : colon < 0 ? text : text.slice(0, colon);
     const value = colon < 0 ? "" : text.slice(text[colon + 1] === " " ? colon + 2 : colon + 1);
     if (field === "data") this.data = this.data === undefined ? value : `${this.data}\n${value}`;
     else if (field === "event") this.name = value;
@@ -39,7 +40,7 @@ export class SseFramer {
     this.name = "";
     this.stray = "";
     this.firstLine = NONE;
-    if (data.trim() === "" && stray.trim() === "") return;
+    if (data[0] !== "{" && data.trim() === "" && stray.trim() === "") return;
     this.start = NONE;
     const length = this.end - start;
     this.onFrame({
@@ -54,4 +55,9 @@ export class SseFramer {
       invalidUtf8: false,
     });
   }
+}
+
+/** As `startsWith("data:")`, which V8 runs several times slower. */
+function beginsData(text: string): boolean {
+  return text[4] === ":" && text[0] === "d" && text[1] === "a" && text[2] === "t" && text[3] === "a";
 }

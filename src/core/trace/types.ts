@@ -77,7 +77,7 @@ export interface Source extends ByteRanges {
   size: number;
   /** It is known to lack its end, as a damaged gzip file does. */
   isCut?: boolean;
-  /** Reads from the start, giving the event loop a turn between pieces. */
+  /** Reads from the start, giving the event loop a turn between pieces. The next piece may overwrite the last. */
   pieces(): AsyncIterable<Buffer>;
 }
 

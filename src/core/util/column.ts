@@ -1,35 +1,42 @@
 type Cells = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
-/** A growable list of numbers in a typed array: a million events cost megabytes, not objects. */
+const PAGE_BITS = 14;
+const PAGE_CELLS = 1 << PAGE_BITS;
+
+/**
+ * A growable list of numbers in typed arrays: a million events cost megabytes, not objects.
+ * A long one gains pages, since copying it to grow would leave as much garbage again.
+ */
 export class Column {
   length = 0;
-  private cells: Cells;
+  private readonly pages: Cells[];
+  private lastPage: Cells;
+  private capacity = 8;
 
   constructor(private readonly Type: new (length: number) => Cells) {
-    this.cells = new Type(8);
+    this.lastPage = new Type(this.capacity);
+    this.pages = [this.lastPage];
   }
 
   push(value: number): void {
-    if (this.length === this.cells.length) {
-      const grown = new this.Type(this.length * 2);
-      grown.set(this.cells);
-      this.cells = grown;
-    }
-    this.cells[this.length++] = value;
+    if (this.length === this.capacity) this.grow();
+    this.lastPage[this.length++ & (PAGE_CELLS - 1)] = value;
   }
 
   /** The index must be below `length`. */
   get(index: number): number {
-    return this.cells[index] as number;
+    return this.pages[index >> PAGE_BITS]?.[index & (PAGE_CELLS - 1)] as number;
   }
 
   set(index: number, value: number): void {
-    this.cells[index] = value;
+    (this.pages[index >> PAGE_BITS] as Cells)[index & (PAGE_CELLS - 1)] = value;
   }
 
-  /** The values, not copied: valid until the next push. */
-  view(): Cells {
-    return this.cells.subarray(0, this.length);
+  /** A copy of a column of bytes. */
+  toBytes(): Uint8Array {
+    const bytes = new Uint8Array(this.capacity);
+    for (const [at, page] of this.pages.entries()) bytes.set(page, at * PAGE_CELLS);
+    return bytes.subarray(0, this.length);
   }
 
   /** How many values are at most `value`. The column must be in rising order. */
@@ -44,5 +51,13 @@ export class Column {
       else high = middle;
     }
     return low;
+  }
+
+  private grow(): void {
+    const page = new this.Type(Math.min(2 * this.capacity, PAGE_CELLS));
+    if (this.capacity < PAGE_CELLS) page.set(this.pages.pop() as Cells);
+    this.capacity = this.pages.length * PAGE_CELLS + page.length;
+    this.pages.push(page);
+    this.lastPage = page;
   }
 }

@@ -9,8 +9,8 @@ const NEAR_END = 128;
  */
 export class TextBuffer {
   length = 0;
-  private readonly blocks: string[] = [];
-  private readonly blockStarts = new Column(Uint32Array);
+  private blocks: string[] = [];
+  private blockStarts = new Column(Uint32Array);
   private sealedLength = 0;
   private pending: string[] = [];
 
@@ -32,8 +32,15 @@ export class TextBuffer {
     return parts.join("");
   }
 
+  /** The whole takes the place of its blocks, so that asking again copies nothing. */
   toString(): string {
-    return this.slice(0);
+    const text = this.slice(0);
+    if (this.blocks.length > 1) {
+      this.blocks = [text];
+      this.blockStarts = new Column(Uint32Array);
+      this.blockStarts.push(0);
+    }
+    return text;
   }
 
   private recent(start: number, end: number): string {

@@ -6,7 +6,9 @@ import { parseJson } from "../../../src/core/json/values";
 const string = fc
   .oneof(fc.string({ unit: "binary", maxLength: 20 }), fc.constantFrom('"', "\\", "\0", "\ud83d", '","x":"'))
   .map((text) => JSON.stringify(text));
-const number = fc.oneof(fc.integer(), fc.double({ noNaN: true, noDefaultInfinity: true })).map(String);
+const number = fc
+  .oneof(fc.integer(), fc.bigInt(0n, 10n ** 20n), fc.double({ noNaN: true, noDefaultInfinity: true }))
+  .map(String);
 const bytes = fc.array(fc.nat(255), { maxLength: 4 }).map((list) => `[${list.join(",")}]`);
 const broken = fc.constantFrom('"a\nb"', '"\\x"', '"\\u12"', "01", "1.", "-", "[1,]", "[01]", '"a"b"', "null", "{}");
 const sometimes = (usual) => fc.oneof({ weight: 40, arbitrary: usual }, { weight: 1, arbitrary: broken });

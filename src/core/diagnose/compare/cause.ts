@@ -56,7 +56,7 @@ function haveSameTokens(a: Exchange, b: Exchange): boolean {
   const [left, right] = [a, b].map(({ answer, lastUsage }) => {
     const log = answer.choiceCount === 1 ? answer.choices[0]?.tokenLog : undefined;
     return log && log.scored > 0 && log.scored + 1 >= (lastUsage?.completion ?? Infinity)
-      ? log.bytes.view()
+      ? log.bytes.toBytes()
       : undefined;
   });
   return left !== undefined && isDeepStrictEqual(left, right);

@@ -25,7 +25,7 @@ export const LOGPROBS_RULES: readonly Rule[] = [
           ? { event, message: "The request asks for logprobs, and none came." }
           : undefined;
       }
-      const joined = new TextDecoder().decode(tokenLog.bytes.view());
+      const joined = new TextDecoder().decode(tokenLog.bytes.toBytes());
       const text = content.text.toString().trim();
       if (joined.includes(text) || NOT_TEXT.test(joined)) return undefined;
       const start = Math.max(0, joined.indexOf(text.slice(0, 4)));

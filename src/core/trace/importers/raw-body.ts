@@ -74,7 +74,8 @@ function mixesAnswers(head: string): boolean {
 /** False for what no server sends, and a person or a terminal adds. */
 function isAsSent({ framing, data, stray, line }: Frame): boolean {
   if (stray !== "" && errorInStrayLines(stray) === undefined) return false;
-  const isPlain = data[0] === "{" && data.endsWith("}") && (line > LINES_EDITED_BY_HAND || !data.includes("..."));
+  const isPlain =
+    data[0] === "{" && data[data.length - 1] === "}" && (line > LINES_EDITED_BY_HAND || !data.includes("..."));
   if ((isPlain && (framing === "sse" || !data.includes("\n"))) || data.trim() === DONE) return true;
   const scanner = new JsonScanner();
   const end = scanner.scan(data);

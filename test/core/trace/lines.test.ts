@@ -1,0 +1,20 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { LineSplitter } from "../../../src/core/trace/lines";
+
+it("gives the lines of a large text, from a buffer that is used again for each piece", () => {
+  const line = fc.array(fc.constantFrom("data: tide ", "x", "é", "潮", "🌊"), { maxLength: 12 });
+  fc.assert(
+    fc.property(fc.array(line, { minLength: 1 }), fc.integer({ min: 1000, max: 200_000 }), (parts, size) => {
+      const expected = Array.from({ length: 5000 }, (_, at) => parts[at % parts.length].join(""));
+      const bytes = Buffer.from(expected.map((text) => `${text}\r\n`).join(""));
+      const lines = [];
+      const splitter = new LineSplitter((text) => lines.push(text));
+      const buffer = Buffer.alloc(size);
+      for (let at = 0; at < bytes.length; at += size) splitter.push(buffer.subarray(0, bytes.copy(buffer, 0, at)));
+      splitter.end();
+      expect(lines.join("\n")).toBe(expected.join("\n"));
+    }),
+    { numRuns: 30 },
+  );
+});

@@ -1,0 +1,30 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { Column } from "../../../src/core/util/column";
+import { TextBuffer } from "../../../src/core/util/text-buffer";
+
+it.each([0, 8, 9, 16_384, 16_385, 70_000])("a column keeps %i values across its pages", (length) => {
+  const values = Array.from({ length }, (_, at) => at >> 9);
+  const column = new Column(Uint8Array);
+  for (const value of values) column.push(value);
+  expect(values.map((_, at) => column.get(at))).toEqual(values);
+  expect([...column.toBytes()]).toEqual(values);
+  expect(column.countUpTo(32)).toBe(Math.min(length, 33 * 512));
+});
+
+it("a text buffer slices as the plain string does, whatever was asked of it before", () => {
+  const step = fc.tuple(fc.string({ minLength: 1 }), fc.nat(700), fc.nat(), fc.nat(300), fc.boolean());
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 6 }), (steps) => {
+      const buffer = new TextBuffer();
+      let text = "";
+      for (const [piece, times, from, length, asksForAll] of steps) {
+        for (let count = 0; count < times; count++) buffer.append(piece);
+        text += piece.repeat(times);
+        const start = from % (text.length + 1);
+        expect(buffer.slice(start, start + length)).toBe(text.slice(start, start + length));
+        if (asksForAll) expect(buffer.toString()).toBe(text);
+      }
+    }),
+  );
+});
