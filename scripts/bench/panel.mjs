@@ -1,4 +1,5 @@
 // The packaged extension in the real editor: a million events against a thousand, and a fast live stream.
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -21,7 +22,7 @@ function writeBlockMeter() {
     name: "meter",
     publisher: "bench",
     version: "0.0.0",
-    engines: { vscode: "*" },
+    engines: { vscode: "^1.99.0" },
     main: "main.js",
     activationEvents: ["*"],
   };
@@ -35,7 +36,11 @@ function writeBlockMeter() {
   return {
     folder,
     reset: () => writeFileSync(log, ""),
-    longest: () => Math.max(...readFileSync(log, "utf8").split(" ").map(Number)),
+    longest() {
+      const blocks = readFileSync(log, "utf8").trim().split(" ").map(Number);
+      assert.ok(blocks.length > LIVE.seconds / 2, "The meter did not run.");
+      return Math.max(...blocks);
+    },
   };
 }
 
@@ -145,12 +150,10 @@ try {
     const times = [];
     for (const count of [1000, events]) {
       makeTrace(shape, count, join(workbench.folder, `${shape}-${count}.sse`));
-      await workbench.command("File: Refresh Explorer");
       times.push(await timeFile(workbench, `${shape}-${count}.sse`, count));
     }
     for (const [what, ms] of Object.entries(times[1]))
       report(`${shape}, ${events} events against 1000: ${what}`, ms / times[0][what], 2);
-    if (process.env.DEBUG) console.log(times);
   }
   await timeLiveStream(workbench, meter);
 } finally {
