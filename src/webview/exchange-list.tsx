@@ -27,7 +27,7 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
     <section class="exchanges" aria-label="Exchanges" style={{ "--rows": count }} onKeyDown={onKeyDown}>
       <Filter hint="Search exchanges: model, status, finish, prompt, finding" value={filter} onInput={setFilter} />
       <div class="row exchange-row heading" aria-hidden="true">
-        {["#", "Conversation", "Model", "Status", "Finish", "Tokens", "Findings", "Prompt"].map((name) => (
+        {["#", "Turn", "Model", "Status", "Finish", "Tokens", "Findings", "Prompt"].map((name) => (
           <span key={name}>{name}</span>
         ))}
       </div>

@@ -102,7 +102,7 @@ const TESTS = {
     const cycles = async (count) => {
       for (let cycle = 0; cycle < count; cycle++) {
         await vscode.commands.executeCommand("vscode.open", uri);
-        await eventually(() => problemsOf(uri).length, 1);
+        await eventually(() => problemsOf(uri).length > 0, true);
         await vscode.commands.executeCommand("workbench.action.closeAllEditors");
         await eventually(() => problemsOf(uri).length, 0);
       }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { grouped } from "../../core/util/words";
 import type { FindingView } from "../../core/view/types";
 import { SeverityIcon } from "../parts/controls";
+import { reveal } from "../parts/reveal";
 import { Prose } from "../parts/text";
 import type { Stepper } from "../stepper";
 
@@ -10,7 +11,7 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
   const { findings, findingCount, isOpen } = stepper.overview;
   const ref = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    ref.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+    reveal(ref.current?.querySelector("[aria-current=true]"));
   }, [stepper.event]);
   return (
     <section ref={ref} class="findings" aria-label="Findings">

@@ -4,6 +4,7 @@ import { counted, duration, grouped } from "../../core/util/words";
 import type { Overview, Step, TextBlock } from "../../core/view/types";
 import { host } from "../host";
 import { LinkButton, Select } from "../parts/controls";
+import { reveal } from "../parts/reveal";
 import { Prose } from "../parts/text";
 import { colourBy } from "../state";
 import type { Stepper } from "../stepper";
@@ -28,7 +29,7 @@ export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JS
     const reached =
       ref.current?.querySelector(".chip.current")?.closest(".chips") ??
       ref.current?.querySelector(".finish:not(.ahead)");
-    reached?.scrollIntoView({ block: "nearest" });
+    reveal(reached);
   }, [event]);
   return (
     <section class="message" aria-label="Message">
