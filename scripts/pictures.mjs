@@ -9,7 +9,7 @@ const media = (...path) => join(ROOT, "media", ...path);
 const samples = Object.fromEntries(
   readdirSync(media("samples")).map((name) => [name, readFileSync(media("samples", name))]),
 );
-const THEMES = { dark: "Dark Modern", light: "Light Modern" };
+const THEMES = { dark: "Default Dark Modern", light: "Default Light Modern" };
 const ICON = `<div id="icon" style="width:256px;height:256px;border-radius:52px;background:#1f2330;color:#e5a54b;display:grid;place-items:center">
   ${readFileSync(media("activity-bar.svg"), "utf8").replace('width="24" height="24"', 'width="184" height="184"')}</div>`;
 

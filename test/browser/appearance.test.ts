@@ -38,8 +38,8 @@ async function violationsIn(panel) {
 }
 
 it.each([
-  ["Dark Modern", "vscode-dark"],
-  ["Light Modern", "vscode-light"],
+  ["Default Dark Modern", "vscode-dark"],
+  ["Default Light Modern", "vscode-light"],
   ["Default High Contrast", "vscode-high-contrast"],
   ["Default High Contrast Light", "vscode-high-contrast-light"],
 ])("passes axe-core in every view under %s", async (theme, kind) => {
