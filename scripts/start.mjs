@@ -6,7 +6,8 @@ import { desktopEditor, hasScreen } from "./rig/programs.mjs";
 import { installPackages, npm, ROOT, Unavailable } from "./rig/system.mjs";
 
 const samples = join(ROOT, "media", "samples");
-const sample = join(samples, "tool-call.llmtrace");
+const opener = join(ROOT, "scripts", "opener");
+const extensions = [ROOT, opener].map((path) => `--extensionDevelopmentPath=${path}`);
 
 function launch(program, args) {
   // A terminal inside VS Code may set this, and it would start the editor as plain Node.js.
@@ -19,7 +20,7 @@ function launch(program, args) {
 async function startInBrowser() {
   if (!npm("run", "package")) process.exit(1);
   const server = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
-  const url = workbenchUrl(server.url, samples, { openFile: sample });
+  const url = workbenchUrl(server.url, samples, { extensionDevelopmentPath: opener });
   console.log(
     `\nDeltascope is running in code-server. Open this address, and press Ctrl+C here to stop:\n\n  ${url}\n`,
   );
@@ -31,7 +32,7 @@ installPackages();
 try {
   const editor = await desktopEditor();
   if (!editor) await startInBrowser();
-  else if (npm("run", "build")) launch(editor, [`--extensionDevelopmentPath=${ROOT}`, "--new-window", samples, sample]);
+  else if (npm("run", "build")) launch(editor, [...extensions, "--new-window", samples]);
   else process.exitCode = 1;
 } catch (error) {
   if (!(error instanceof Unavailable)) throw error;

@@ -10,8 +10,6 @@ const SETTINGS = {
   "chat.disableAIFeatures": true,
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
-  // Without this, a file named in the URL of a first start opens as text.
-  "workbench.editorAssociations": { "*.llmtrace": "deltascope.trace" },
 };
 
 /** The real workbench and extension host, served to a browser, with a fresh profile. */
