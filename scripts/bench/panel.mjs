@@ -137,6 +137,33 @@ async function timeLiveStream(workbench, meter) {
   server.close();
 }
 
+/** The median time from a key to its character on screen, in a tools file that is being checked. */
+async function timeTyping(workbench, count) {
+  const parameters = { type: "object", properties: { kg: { type: "float" }, to: { type: "string" } } };
+  const tools = Array.from({ length: count }, (_, at) => ({ description: "", name: `ship_${at}`, parameters }));
+  const { page } = workbench;
+  workbench.write(`${count}.tools.json`, JSON.stringify(tools, null, 2));
+  await workbench.closeEditors();
+  await workbench.openFile(`${count}.tools.json`);
+  await page.locator(".squiggly-error").first().waitFor();
+  await page.locator(".view-line").filter({ hasText: "description" }).first().click();
+  for (const key of ["End", "ArrowLeft", "ArrowLeft"]) await page.keyboard.press(key);
+  const times = [];
+  for (let length = 1; length <= MOVES; length++) {
+    const start = performance.now();
+    await page.keyboard.type("x");
+    await page.waitForFunction(
+      (text) => document.querySelector(".view-lines").textContent.includes(text),
+      "x".repeat(length),
+    );
+    times.push(performance.now() - start);
+    // Some pauses are long enough for a check to start.
+    await setTimeout((length % 5) * 100);
+  }
+  await workbench.command("File: Revert File");
+  return median(times);
+}
+
 const meter = writeBlockMeter();
 const editor = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
 const workbench = await Workbench.open(editor.url, {}, { paths: { extensionDevelopmentPath: meter.folder } });
@@ -155,6 +182,8 @@ try {
     for (const [what, ms] of Object.entries(times[1]))
       report(`${shape}, ${events} events against 1000: ${what}`, ms / times[0][what], 2);
   }
+  const [few, many] = [await timeTyping(workbench, 100), await timeTyping(workbench, 1000)];
+  report("a key in a file of 1,000 tools against 100", many / few, 2);
   await timeLiveStream(workbench, meter);
 } finally {
   await workbench.close();

@@ -27,12 +27,18 @@ export class GemmaReader extends LiteralReader {
     else if (!(yield* this.readValue(schema))) yield* this.salvage();
   }
 
+  /** Saves starting a generator at most tokens. */
+  private get mayBeAtQuote(): boolean {
+    const { here } = this;
+    return here === undefined || here === this.body.quote[0];
+  }
+
   private *readValue(schema: Schema): Reading<boolean> {
     const { input } = this;
     const first = this.here ?? (yield* this.ahead());
     if (first === "{") return yield* this.readContainer("}", "{}", () => this.readMember(schema));
     if (first === "[") return yield* this.readContainer("]", "[]", (index) => this.readValue(schema.item(index)));
-    if (yield* input.accept(this.quote)) return yield* this.readQuoted(schema);
+    if (this.mayBeAtQuote && (yield* input.accept(this.quote))) return yield* this.readQuoted(schema);
     const [text, end] = yield* input.collect(this.valueEnds, "arguments");
     const word = text.trim();
     const isWhole = word !== "" && end !== undefined;
@@ -52,7 +58,7 @@ export class GemmaReader extends LiteralReader {
 
   private *readMember(schema: Schema): Reading<boolean> {
     const { input } = this;
-    const isQuoted = yield* input.accept(this.quote);
+    const isQuoted = this.mayBeAtQuote && (yield* input.accept(this.quote));
     const [text] = yield* input.collect(isQuoted ? this.quote : this.keyEnds, "arguments");
     if (isQuoted) yield* input.accept(this.quote);
     const key = isQuoted ? text : text.trim();
