@@ -119,7 +119,8 @@ function Outcome({ result, parsers }: { result: LabResult; parsers: ParserChoice
   if (length === 0) return <p class="muted">Each part of the text is coloured here by what the parsers make of it.</p>;
   return (
     <div class="lab-outcome">
-      <pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre tabIndex={0}>
         {spans.map(({ kind, start, end }) => (
           <span key={start} class={`span span-${kind}`} title={kind}>
             {highlighted(text.slice(start, end), start, marks, (piece) => (
