@@ -1,3 +1,4 @@
+import { literalPattern } from "../util/words";
 import { chosenFormats } from "./catalogue";
 import type { Formats } from "./format";
 import { markupOf } from "./markers";
@@ -16,9 +17,7 @@ export function* cutByCharacters(text: string, size = 1): Generator<string> {
 /** Words with the white space before them, and each marker of the chosen formats whole: near to a tokenizer's cut. */
 export function* cutByWords(text: string, choice: ParserChoice, custom?: Formats): Generator<string> {
   const { reasoning, tool } = chosenFormats(choice, custom);
-  const markers = [...markupOf(reasoning), ...markupOf(tool)]
-    .sort((a, b) => b.length - a.length)
-    .map((marker) => marker.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const markers = [...markupOf(reasoning), ...markupOf(tool)].sort((a, b) => b.length - a.length).map(literalPattern);
   const parts = markers.length > 0 ? text.split(new RegExp(`(${markers.join("|")})`)) : [text];
   for (const [index, part] of parts.entries()) {
     if (index % 2 === 1) yield part;

@@ -4,6 +4,7 @@ import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { judgeFinish } from "../rules/verdict";
 import { API_PATHS } from "../shapes/apis";
+import { headerValue } from "../trace/headers";
 import { clipped, counted } from "../util/words";
 import { curlCommand } from "./curl";
 import { fenced, inlineCode } from "./markup";
@@ -38,7 +39,7 @@ export async function markdownReport(
 }
 
 function factsOf({ dialect, stream, frames, model, request, response, lastUsage }: Exchange): string {
-  const server = response?.headers.find(([name]) => name.toLowerCase() === "server")?.[1];
+  const server = headerValue(response?.headers ?? [], "server");
   const facts = [
     `API: ${API_PATHS[dialect.api]}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
     (model || request?.model) && `Model: ${inlineCode(model || request?.model || "")}`,

@@ -1,3 +1,4 @@
+import { headerValue } from "../trace/headers";
 import type { RequestRecord, ResponseHead } from "../trace/types";
 import type { Culprit } from "./rule";
 
@@ -15,7 +16,7 @@ export function explainStatus({ status, headers }: ResponseHead, request?: Reque
     culprit,
   });
   if (status < 400) {
-    const target = headers.find(([name]) => name.toLowerCase() === "location")?.[1] ?? "another address";
+    const target = headerValue(headers, "location") ?? "another address";
     return explained(
       `the server redirects to ${target}`,
       "Redirects are not followed, so that no key goes astray. Use that address if you trust it.",

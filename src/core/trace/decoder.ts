@@ -1,10 +1,9 @@
 import { BrotliDecompress, Gunzip, Inflate, InflateRaw } from "minizlib";
 import { messageOf, UserError } from "../util/errors";
+import { MAX_DECODED_BYTES } from "./encodings";
 import { headerValue } from "./headers";
 import { MEBIBYTE } from "./lines";
 import type { Header } from "./types";
-
-const MAX_DECODED_BYTES = 256 * MEBIBYTE;
 
 /** Takes a body's reads in order, and gives what each adds to the plain body. Throws a UserError at any damage. */
 export type Decoder = (bytes: Buffer) => Buffer;

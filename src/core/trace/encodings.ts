@@ -6,6 +6,8 @@ import { MEBIBYTE } from "./lines";
 
 export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
 
+/** For one compressed body, live or recorded. */
+export const MAX_DECODED_BYTES = 256 * MEBIBYTE;
 /** Deflate grows at most a thousandfold, so what one slice gives stays small. */
 const SLICE_BYTES = 16 * 1024;
 const INFLATERS = {

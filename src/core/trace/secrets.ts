@@ -1,3 +1,4 @@
+import { literalPattern } from "../util/words";
 import { credentialsIn, MASK, maskHeaders, maskUrl } from "./credentials";
 import type { ExchangeStart, Header, RequestRecord } from "./types";
 
@@ -49,7 +50,7 @@ export class Secrets {
   /** For a frame, which is searched harder if it reports an error or is no payload at all. */
   hideInFrame(text: string, isRefusal: boolean): string {
     if (!isRefusal && OPENS_AS_PAYLOAD.test(text) && !REPORTS_ERROR.test(text)) return this.hide(text);
-    const asWord = (secret: string): RegExp => new RegExp(`(?<!\\w)${secret.replace(/\W/g, "\\$&")}(?!\\w)`, "g");
+    const asWord = (secret: string): RegExp => new RegExp(`(?<!\\w)${literalPattern(secret)}(?!\\w)`, "g");
     return hideCredentials(this.others.reduce((rest, secret) => rest.replace(asWord(secret), MASK), this.hide(text)));
   }
 

@@ -10,6 +10,7 @@ import { API_PATHS, apiOfRequest } from "../../core/shapes/apis";
 import { maskRequest } from "../../core/trace/credentials";
 import type { RequestRecord } from "../../core/trace/types";
 import { UserError } from "../../core/util/errors";
+import { copy } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
 import type { Sender } from "../send/sender";
@@ -86,8 +87,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
 
 export async function copyCurl(request: RequestRecord): Promise<void> {
   const path = API_PATHS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
-  await vscode.env.clipboard.writeText(curlCommand(maskRequest(request), path));
-  vscode.window.setStatusBarMessage("Copied the request as a curl command", 3000);
+  await copy(curlCommand(maskRequest(request), path), "the request as a curl command");
 }
 
 async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.Uri; body: string }> {

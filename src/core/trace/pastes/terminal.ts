@@ -1,5 +1,6 @@
 import { isObject, parseJson } from "../../json/values";
 import { readCurlCommand, readHeader } from "../curl/command";
+import { headerValue } from "../headers";
 import { MEBIBYTE } from "../lines";
 import type { Ending, Header } from "../types";
 import { withoutPrefix } from "./prefix";
@@ -84,7 +85,7 @@ export function headBlock(first: string, line: number, sink: FindSink): Block | 
   if (prefix === undefined) return undefined;
   const headers: Header[] = [];
   const end = (): void => {
-    const host = headers.find(([name]) => name.toLowerCase() === "host")?.[1] ?? "";
+    const host = headerValue(headers, "host") ?? "";
     const url = path?.startsWith("/") ? host + path : path;
     if (request) sink.add({ kind: "request", line, origin: "wire", request: { method: word, url, headers } });
     else if (Number(word) >= 200) sink.add({ kind: "head", line, head: { status: Number(word), headers } });

@@ -1,19 +1,17 @@
-import { compressionOf, inflated, type Pieces, unarmoured } from "../encodings";
-import { MEBIBYTE } from "../lines";
+import { compressionOf, inflated, MAX_DECODED_BYTES, type Pieces, unarmoured } from "../encodings";
+import { headerValue } from "../headers";
 import type { Header } from "../types";
 import { LongString } from "./long-string";
 import type { StoredBody } from "./types";
 
-const MAX_INFLATED_BYTES = 256 * MEBIBYTE;
-
 /** The body as the client saw it. Throws a UserError after the last piece that could be read. */
 export async function* bodyPieces(body: StoredBody, headers: readonly Header[] = []): AsyncIterable<Buffer> {
   const stored = (): Pieces => (body.armour ? unarmoured(piecesOf(body.content), body.armour) : piecesOf(body.content));
-  const encoding = headers.find(([name]) => name.toLowerCase() === "content-encoding")?.[1] ?? "";
+  const encoding = headerValue(headers, "content-encoding") ?? "";
   let isFirst = true;
   for await (const piece of stored()) {
     const compression = isFirst && compressionOf(piece, encoding);
-    if (compression) return yield* inflated(stored(), compression, MAX_INFLATED_BYTES);
+    if (compression) return yield* inflated(stored(), compression, MAX_DECODED_BYTES);
     isFirst = false;
     yield piece;
   }
