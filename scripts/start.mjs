@@ -19,7 +19,7 @@ function launch(program, args) {
 
 async function startInBrowser() {
   if (!npm("run", "package")) process.exit(1);
-  const server = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
+  const server = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix"), keptIn: join(ROOT, ".editor-profile") });
   const url = workbenchUrl(server.url, samples, { extensionDevelopmentPath: opener });
   console.log(
     `\nDeltascope is running in code-server. Open this address, and press Ctrl+C here to stop:\n\n  ${url}\n`,
@@ -36,6 +36,6 @@ try {
   else process.exitCode = 1;
 } catch (error) {
   if (!(error instanceof Unavailable)) throw error;
-  console.error(`No editor could be had: neither VS Code nor its stand-in. ${error.message}`);
+  console.error(`No editor could be started. ${error.message}`);
   process.exitCode = 1;
 }

@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { chromiumPath, condaProgram } from "./programs.mjs";
-import { freePort, run, startServer } from "./system.mjs";
+import { freePort, run, startServer, Unavailable } from "./system.mjs";
 
 const SETTINGS = {
   "workbench.startupEditor": "none",
@@ -12,14 +12,25 @@ const SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
 };
 
-/** The real workbench and extension host, served to a browser, with a fresh profile. */
-export async function startCodeServer({ vsix, trustsAll = true } = {}) {
+/**
+ * The real workbench and extension host, served to a browser. The profile is temporary unless `keptIn` names its folder.
+ * The browser stores secrets and state by origin, so a kept profile also keeps its port.
+ */
+export async function startCodeServer({ vsix, trustsAll = true, keptIn } = {}) {
   const program = condaProgram("code-server");
   // It needs the Node.js installed beside it: on Node.js 20 it starts and then hangs.
   const env = { PATH: dirname(program) + delimiter + process.env.PATH, EXTENSIONS_GALLERY: "{}" };
-  const home = mkdtempSync(join(tmpdir(), "deltascope-editor-"));
-  mkdirSync(join(home, "User"));
-  writeFileSync(join(home, "User", "settings.json"), JSON.stringify(SETTINGS));
+  const home = keptIn ?? mkdtempSync(join(tmpdir(), "deltascope-editor-"));
+  const [settings, portFile] = [join(home, "User", "settings.json"), join(home, "port")];
+  mkdirSync(dirname(settings), { recursive: true, mode: 0o700 });
+  if (!existsSync(settings)) writeFileSync(settings, JSON.stringify(SETTINGS));
+  if (!existsSync(portFile)) writeFileSync(portFile, `${await freePort()}`);
+  const port = Number(readFileSync(portFile, "utf8"));
+  await freePort(port).catch(() => {
+    throw new Unavailable(
+      `Port ${port} is in use, perhaps by an editor that is still running. Your keys are stored for that port.`,
+    );
+  });
   const profile = [
     `--config=${join(home, "config.yaml")}`,
     `--user-data-dir=${home}`,
@@ -27,14 +38,13 @@ export async function startCodeServer({ vsix, trustsAll = true } = {}) {
   ];
   if (
     vsix &&
-    !run(program, [...profile, "--install-extension", vsix], {
+    !run(program, [...profile, "--install-extension", vsix, "--force"], {
       env: { ...process.env, ...env },
       stdio: ["ignore", "ignore", "inherit"],
     })
   ) {
     throw new Error(`${vsix} did not install.`);
   }
-  const port = await freePort();
   const flags = [
     "--auth=none",
     `--bind-addr=127.0.0.1:${port}`,
@@ -50,7 +60,7 @@ export async function startCodeServer({ vsix, trustsAll = true } = {}) {
     home,
     async stop() {
       await stop();
-      rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+      if (!keptIn) rmSync(home, { recursive: true, force: true, maxRetries: 10 });
     },
   };
 }

@@ -35,8 +35,9 @@ export function installPackages() {
   if (!npm("ci", "--include=dev")) process.exit(1);
 }
 
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
+/** Rejects if a wanted port is in use. */
+export async function freePort(wanted = 0) {
+  const server = createServer().listen(wanted, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
   await new Promise((resolve) => server.close(resolve));

@@ -80,6 +80,29 @@ export class Workbench {
     await this.quickInput.press("Enter");
   }
 
+  /** Types into a pick's filter, waits until the list has followed, and accepts. */
+  async filterAndAccept(title, text) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    await this.quickInput.fill(text);
+    await this.page.locator(".quick-input-list").getByText(`${text} (as typed)`).waitFor();
+    await this.quickInput.press("Enter");
+  }
+
+  /** Clicks one of the buttons that an item of a tree view shows under the pointer. */
+  async clickAction(name, action) {
+    const item = this.page.getByRole("treeitem", { name }).first();
+    await item.hover();
+    await item.getByRole("button", { name: action }).click();
+  }
+
+  /** Closes all editors, and opens an entry of Recent. Gives its panel. */
+  async openRecent(name) {
+    await this.closeEditors();
+    await this.command("Deltascope: Focus on Recent View");
+    await this.page.getByRole("treeitem", { name }).first().locator(".label-name").click();
+    return this.panel();
+  }
+
   /** Waits for a pick with this title, and clicks an item. */
   async choose(title, item) {
     await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import type { Connection } from "../core/diagnose/connection";
+import type { Endpoint } from "../core/endpoint/endpoint";
+import { baseUrl } from "../core/endpoint/endpoint";
 import { Inspection, type InspectionOptions } from "../core/inspection";
-import { baseUrl, type Endpoint } from "../core/net/endpoint";
-import { askContextLength } from "../core/net/models";
 import { LiveTrace } from "../core/trace/live";
-import { TraceWriter } from "../core/trace/writer";
 import { UserError } from "../core/util/errors";
+import { connect } from "../node/connection";
+import { TraceWriter } from "../node/trace-writer";
 import { printFailure } from "./terminal";
 
 export const URL_HELP = "the base URL, such as http://localhost:8000/v1";
@@ -32,13 +33,13 @@ export async function withConnection<Result>(
 ): Promise<Result> {
   const endpoint = endpointFrom(flags);
   const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
-  const contextLength = await askContextLength(endpoint, body);
+
   const inspection = new Inspection(options);
-  const trace = new LiveTrace(inspection, writer);
+  const trace = new LiveTrace(inspection, { writer });
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort(new UserError("Cancelled.")));
   try {
-    return await job({ endpoint, trace, exchanges: inspection.exchanges, contextLength, signal: cancel.signal });
+    return await job(await connect(endpoint, body, trace, { exchanges: inspection.exchanges, signal: cancel.signal }));
   } finally {
     writer?.close();
     if (writer?.failure) printFailure(writer.failure);

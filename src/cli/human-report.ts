@@ -4,11 +4,12 @@ import type { Choice } from "../core/exchange/choice";
 import type { Exchange } from "../core/exchange/exchange";
 import { timingOf } from "../core/exchange/timing";
 import type { Inspection } from "../core/inspection";
+import { describeUnchecked, reportedFindings } from "../core/report/findings";
 import type { Extras as JsonExtras } from "../core/report/json";
 import { inert } from "../core/report/markup";
-import { findingsOf } from "../core/rules/findings";
 import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
+import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import { counted, duration } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
@@ -42,15 +43,19 @@ export function exchangeReport(title: string, exchange: Exchange, extras: Extras
 
 /** What follows the last exchange, if anything does. */
 export function closingLines({ skipped, skippedCount }: Inspection, tally: Tally | undefined): string[] {
-  const skips = skipped.map(({ line, reason }) =>
-    labelled("yellow", "skipped", line > 0 ? `line ${line}: ${reason}` : reason),
+  const skips = skipped.map(({ line, reason, isUnread }) =>
+    labelled(
+      isUnread ? "red" : "yellow",
+      isUnread ? "not read" : "skipped",
+      line > 0 ? `line ${line}: ${reason}` : reason,
+    ),
   );
   if (skippedCount > skipped.length) skips.push(labelled("yellow", "skipped", `${skippedCount - skipped.length} more`));
   return [...(tally ? tallyLines(tally) : []), ...skips];
 }
 
 function summary(exchange: Exchange): string {
-  const { dialect, stream, model, response, frames, lastUsage, ending } = exchange;
+  const { dialect, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
     `${dialect.api}, ${stream ? counted(frames.count, "event") : "unary"}`,
@@ -59,13 +64,13 @@ function summary(exchange: Exchange): string {
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
     firstToken !== undefined && `first token ${duration(firstToken)}`,
     tokensPerSecond !== undefined && `${tokensPerSecond.toFixed(0)} tok/s`,
-    ending?.outcome === "cancelled" && "cancelled",
+    describeCancellation(exchange) && "cancelled",
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
-function exchangeLines(exchange: Exchange, { muted, parsed, clients }: Extras): string[] {
+function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Extras): string[] {
   const { choices } = exchange.answer;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
@@ -73,9 +78,17 @@ function exchangeLines(exchange: Exchange, { muted, parsed, clients }: Extras): 
   for (const choice of parsed ?? []) {
     lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
   }
-  const findings = findingsOf(exchange, muted);
-  const found = findings.length > 0 ? findings.flatMap(findingLines) : [paint("green", "  No findings.")];
-  return [...lines, ...found, ...(clients ? clientLines(clients) : [])];
+  const results = [
+    ...reportedFindings(exchange, options).flatMap(findingLines),
+    ...uncheckedOf(exchange).map((item) =>
+      labelled(item.isUnread ? "red" : "yellow", "unchecked", describeUnchecked(item)),
+    ),
+  ];
+  return [
+    ...lines,
+    ...(results.length > 0 ? results : [paint("green", "  No findings.")]),
+    ...(clients ? clientLines(clients) : []),
+  ];
 }
 
 function clientLines({ outcomes, notes }: ClientReport): string[] {

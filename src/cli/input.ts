@@ -3,9 +3,10 @@ import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import type { TraceFile } from "../core/inspection";
 import { objectText } from "../core/json/object-text";
-import { fileSource, memorySource } from "../core/trace/sources";
+import { memorySource } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
 import { UserError } from "../core/util/errors";
+import { fileSource } from "../node/files";
 
 const FILE_ERRORS = new Map([
   ["ENOENT", "There is no such file."],
@@ -24,7 +25,7 @@ export async function openInput(file: string): Promise<Source> {
 }
 
 /** All of a small input. Its errors name the file. */
-export async function readInput(file: string): Promise<Buffer> {
+export async function readInput(file: string): Promise<Uint8Array> {
   const source = await openInput(file).catch((error: Error) => {
     throw new UserError(`${file}: ${error.message}`);
   });

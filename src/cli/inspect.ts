@@ -3,12 +3,15 @@ import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
+import { inertLine } from "../core/report/markup";
 import { requestFileName } from "../core/trace/request-file";
+import { clipped, counted } from "../core/util/words";
 import { readRequestInput, traceFile } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
+import { printStatus } from "./serving";
 
 /** In a folder, any other file that is no trace is passed over. */
-const SURELY_A_TRACE = /\.(sse|llmtrace)$/i;
+const SURELY_A_TRACE = /\.(sse|llmtrace)(\.gz|\.zst)?$/i;
 
 interface InspectFlags extends ReportFlags {
   request?: string;
@@ -45,12 +48,22 @@ async function inspectFolder(
   reporter: Reporter,
 ): Promise<void> {
   let hasTrace = false;
+  const others: string[] = [];
   for (const file of filesUnder(folder)) {
     const inspection = await inspect(file);
-    if (inspection.isNoTrace && !SURELY_A_TRACE.test(file)) continue;
+    if (inspection.isNoTrace && !SURELY_A_TRACE.test(file)) {
+      others.push(file);
+      continue;
+    }
     hasTrace = true;
     await reporter.report(file, inspection);
   }
+  if (others.length > 0)
+    printStatus(
+      inertLine(
+        `Skipped ${counted(others.length, "file")} with no trace in ${others.length > 1 ? "them" : "it"}: ${clipped(others.join(", "), 1000)}`,
+      ),
+    );
   if (hasTrace) return;
   // A CI job that is pointed at the wrong folder must not pass.
   const nothing = new Inspection();

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { routeThrough } from "../core/net/http";
-import { messageOf } from "../core/util/errors";
+import { describeError } from "../core/util/errors";
+import { routeThrough } from "../node/http";
 import { registerCompare } from "./compare";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
@@ -38,5 +38,5 @@ try {
 } catch (error) {
   // Commander has printed its own message.
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.clean : EXIT.failed;
-  else printFailure(messageOf(error));
+  else printFailure(describeError(error));
 }

@@ -15,8 +15,9 @@ import {
 } from "../core/parsers";
 import type { ParserChoice } from "../core/parsers/types";
 import { inert } from "../core/report/markup";
-import { messageOf, UserError } from "../core/util/errors";
-import { grouped, quoted } from "../core/util/words";
+import { decodeFile } from "../core/util/bytes";
+import { describeError, UserError } from "../core/util/errors";
+import { grouped, positionOf, quoted } from "../core/util/words";
 import { labelled } from "./human-report";
 import { positiveInteger, readInput } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
@@ -47,7 +48,7 @@ export function registerParse(program: Command): void {
         await parseFile(file, flags);
       } catch (error) {
         if (!flags.json) throw error;
-        printJson({ file, error: messageOf(error) });
+        printJson({ file, error: describeError(error) });
         raiseExitStatus(EXIT.failed);
       }
     });
@@ -55,8 +56,9 @@ export function registerParse(program: Command): void {
 
 async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   const { reasoningParser: reasoning, toolParser: tool, start, model, split } = flags;
-  const text = new TextDecoder().decode(await readInput(file));
-  if (text.includes("\0")) throw new UserError(`${file} is not UTF-8 text. If it is UTF-16, save it as UTF-8.`);
+  const text = decodeFile(await readInput(file), file);
+  if (text.includes("\0"))
+    throw new UserError(`${file} contains binary data, or UTF-16 text without a byte order mark.`);
   const context = await readParserFiles(flags);
   const { formats } = context;
   const detection = (reasoning ?? tool) === undefined ? detectFormats(text, { model, start, formats }) : undefined;
@@ -105,7 +107,7 @@ function noteLines(text: string, { warnings }: ParsedMessage, rejections: Reject
     })),
   ].sort((a, b) => a.offset - b.offset);
   const lines = notes.slice(0, MOST_NOTES).map(({ label, offset, message }) => {
-    const line = text.slice(0, offset).split("\n").length;
+    const line = positionOf(text, offset).line;
     return labelled("yellow", label, `line ${line}: ${message}`);
   });
   if (notes.length > MOST_NOTES) lines.push(labelled("yellow", "", `and ${grouped(notes.length - MOST_NOTES)} more`));

@@ -4,6 +4,7 @@ import { Inspection, type InspectionOptions } from "../core/inspection";
 import { UserError } from "../core/util/errors";
 import { counted } from "../core/util/words";
 import { traceFile } from "./input";
+import { printFailure } from "./terminal";
 
 export const PICK_HELP = "a trace; FILE#2 is its second exchange, and - is standard input";
 
@@ -16,6 +17,7 @@ export async function pickExchange(given: string, options?: InspectionOptions): 
   const wanted = Number(number ?? 1);
   // Reading may have failed after the exchange that is wanted.
   if (error !== undefined && wanted >= count) throw new UserError(`${file}: ${error}`);
+  if (inspection.failure !== undefined) printFailure(`${file}: ${inspection.failure}`);
   if (wanted >= 1 && wanted <= count && (number !== undefined || count === 1)) return inspection.at(wanted - 1);
   throw new UserError(`${file} has ${counted(count, "exchange")}. Name one, as in ${file}#${count}.`);
 }

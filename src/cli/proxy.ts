@@ -2,8 +2,8 @@ import type { Agent } from "node:http";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
-import { isLoopback } from "../core/net/loopback";
 import { UserError } from "../core/util/errors";
+import { isLoopback } from "../node/loopback";
 
 /** The agent that HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY ask for. No proxy can reach our loopback. */
 export function proxyAgentFor(url: URL): Agent | undefined {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { baseUrl } from "../core/endpoint/endpoint";
 import type { Exchange } from "../core/exchange/exchange";
 import { Inspection } from "../core/inspection";
-import { baseUrl } from "../core/net/endpoint";
-import { maskUrl } from "../core/trace/credentials";
-import { TraceWriter } from "../core/trace/writer";
+import { redactUrl } from "../core/redact/policy";
 import { counted } from "../core/util/words";
+import { TraceWriter } from "../node/trace-writer";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 import { portOption, printStatus, serveUntilStopped } from "./serving";
 import { printFailure } from "./terminal";
@@ -27,7 +27,7 @@ export function registerRecord(program: Command): void {
 
 async function record(flags: RecordFlags): Promise<void> {
   const { upstream, out, port } = flags;
-  const { startRecorder } = await import("../core/net/recorder");
+  const { startRecorder } = await import("../node/recorder");
   const reporter = await Reporter.from(flags);
   // A reader that leaves, such as `head`, must not take the application's connection with it.
   for (const output of [process.stdout, process.stderr]) output.removeAllListeners("error").on("error", () => {});
@@ -53,9 +53,13 @@ async function record(flags: RecordFlags): Promise<void> {
       reports = reports.then(() => report(exchange)).catch((error: Error) => printFailure(error.message));
     },
     onProblem: printFailure,
+    onNotice: printStatus,
   });
-  await serveUntilStopped(server, `Recording to ${out} what is sent to ${maskUrl(baseUrl(upstream).href)}.`);
+  await serveUntilStopped(server, `Recording to ${out} what is sent to ${redactUrl(baseUrl(upstream).href)}.`);
   await reports;
   reporter.end();
   printStatus(`Recorded ${counted(count, "exchange")}.`);
+  const unrecorded = server.describeUnrecorded();
+  // A run of which nothing was checked must not pass.
+  if (unrecorded) (count > 0 ? printStatus : printFailure)(unrecorded);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Inspection } from "../core/inspection";
+import { describeSkip, Inspection } from "../core/inspection";
 import { UserError } from "../core/util/errors";
 import { counted } from "../core/util/words";
 import { traceFile } from "./input";
@@ -17,14 +17,14 @@ export function registerReplay(program: Command): void {
 }
 
 async function replay(file: string, { port, pace }: { port: number; pace?: boolean }): Promise<void> {
-  const { startReplay } = await import("../core/net/replay");
+  const { startReplay } = await import("../node/replay");
   const inspection = new Inspection();
   await inspection.loadFile(traceFile(file));
-  const { error, skipped } = inspection;
+  const { failure: error, skipped } = inspection;
   const exchanges = await inspection.loadAll();
   if (exchanges.length === 0) throw new UserError(`${file}: ${error}`);
   if (error !== undefined) printFailure(`${file}: ${error}`);
-  for (const { line, reason } of skipped) printStatus(line > 0 ? `Line ${line}: ${reason}` : reason);
+  for (const skip of skipped) printStatus(describeSkip(skip));
   if (pace && exchanges.every((exchange) => exchange.hasLost("times")))
     printStatus("This trace has no times, so there is no pace to keep.");
   const server = await startReplay(exchanges, {

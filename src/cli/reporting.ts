@@ -5,14 +5,17 @@ import { tallyOf } from "../core/diagnose/repeat";
 import type { Exchange } from "../core/exchange/exchange";
 import { Reparse } from "../core/exchange/reparse";
 import type { Inspection, InspectionOptions } from "../core/inspection";
+import { describeSkip } from "../core/inspection";
 import { createParser } from "../core/parsers";
+import { describeUnchecked, promptFilterOf, reportedFindings } from "../core/report/findings";
 import { exchangeJson, traceJson } from "../core/report/json";
 import { junitXml, type TestCase, type TestSuite } from "../core/report/junit";
-import { markdownReport } from "../core/report/markdown";
+import { markdownOmissions, markdownReport } from "../core/report/markdown";
 import { RULES } from "../core/rules/catalogue";
-import { findingsOf, matchesRule } from "../core/rules/findings";
+import { matchesRule } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import { type Finding, SEVERITIES, type Severity } from "../core/rules/rule";
+import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
 import { UserError } from "../core/util/errors";
 import { closingLines, exchangeReport } from "./human-report";
 import { positiveInteger } from "./input";
@@ -43,7 +46,7 @@ export function withReportFlags(command: Command): Command {
     )
     .addOption(new Option("--format <format>", "markdown is a bug report").choices(FORMATS).default("text"))
     .addOption(new Option("--json", "the same as --format json: one object a line").implies({ format: "json" }))
-    .option("--omit-prompt", "leave the prompt's words out of a markdown report");
+    .option("--omit-prompt", "leave the prompt's words out of the report");
 }
 
 export function addRules(text: string, earlier: string[] = []): string[] {
@@ -68,14 +71,15 @@ export class Reporter {
     const files = await readParserFiles(flags);
     if (flags.clients && flags.format !== "text" && flags.format !== "json")
       throw new UserError("--clients is shown only as text or JSON.");
+
     createParser({ reasoning: flags.reasoningParser, tool: flags.toolParser }, files, () => {});
     return new Reporter(flags, { ...files, contextLength: flags.contextLength });
   }
 
   /** Prints each exchange as it goes, so that a large recording never has to be in memory. */
   async report(file: string, inspection: Inspection): Promise<void> {
-    const { format, mute: muted, repeat = 1 } = this.flags;
-    const { error, count } = inspection;
+    const { format, mute: muted, omitPrompt: omitsPrompt, repeat = 1 } = this.flags;
+    const { failure: error, count } = inspection;
     const tally = repeat > 1 ? tallyOf(inspection.exchanges, muted) : undefined;
     const cases: TestCase[] = [];
     if (format === "json") {
@@ -84,17 +88,18 @@ export class Reporter {
     }
     let number = 0;
     for await (const exchange of inspection.all()) {
-      const findings = findingsOf(exchange, muted);
+      const findings = reportedFindings(exchange, { muted, omitsPrompt });
       number++;
+      if (uncheckedOf(exchange).some(({ isUnread }) => isUnread)) raiseExitStatus(EXIT.failed);
       if (findings.some((finding) => this.fails(finding))) raiseExitStatus(EXIT.findings);
-      if (format === "junit") cases.push(this.testCase(`exchange ${number}`, findings));
+      if (format === "junit") cases.push(this.testCase(`exchange ${number}`, findings, exchange));
       else await this.printExchange(count > 1 ? `${file} (${number} of ${count})` : file, exchange, number === count);
     }
-    if (format === "junit")
-      this.suites.push({
-        name: file,
-        cases: error ? [...cases, { name: "reading", outcome: "error", message: error }] : cases,
-      });
+    const details = inspection.skipped.map(describeSkip).join("\n");
+    if (error || details) cases.push({ name: "reading", outcome: error ? "error" : "passed", message: error, details });
+    if (format === "junit") this.suites.push({ name: file, cases });
+    const omissions = format === "markdown" ? markdownOmissions(file, inspection) : undefined;
+    if (omissions) print(omissions);
     if (format === "text" && count > 0) for (const line of closingLines(inspection, tally)) print(line);
     if (error === undefined) return;
     if (format === "json") raiseExitStatus(EXIT.failed);
@@ -127,22 +132,31 @@ export class Reporter {
     const choice = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
     const extras = {
       muted,
+      omitsPrompt: omitPrompt,
       parsed: choice && (await new Reparse(exchange, choice).catchUp()).answer.choices,
       clients: clients ? await clientOutcomes(exchange, this.sandbox) : undefined,
     };
+    for (const outcome of omitPrompt ? (extras.clients?.outcomes ?? []) : []) {
+      const filter = promptFilterOf(exchange);
+      if (!outcome.error) continue;
+      outcome.summary = filter.filterText(outcome.summary);
+      outcome.error.message = filter.filterText(outcome.error.message);
+    }
     if (format === "json") write(JSON.stringify(exchangeJson(exchange, extras)) + (isLast ? "]}\n" : ","));
     else print(exchangeReport(title, exchange, extras));
   }
 
-  private testCase(name: string, findings: readonly Finding[]): TestCase {
+  private testCase(name: string, findings: readonly Finding[], exchange: Exchange): TestCase {
     const failing = new Set(findings.filter((finding) => this.fails(finding)).map(({ rule }) => rule.id));
-    return {
-      name,
-      outcome: failing.size > 0 ? "failure" : "passed",
-      message: [...failing].join(", "),
-      details: findings
-        .map(({ severity, rule, event, message }) => `${severity} ${rule.id} at event ${event}: ${message}`)
-        .join("\n"),
-    };
+    const unchecked = uncheckedOf(exchange);
+    const details = [
+      ...findings.map(({ severity, rule, event, message }) => `${severity} ${rule.id} at event ${event}: ${message}`),
+      ...unchecked.map((item) => `unchecked: ${describeUnchecked(item)}`),
+    ].join("\n");
+    const unread = unchecked.find(({ isUnread }) => isUnread);
+    const cancellation = describeCancellation(exchange);
+    if (unread) return { name, outcome: "error", message: describeUnchecked(unread), details };
+    if (failing.size > 0) return { name, outcome: "failure", message: [...failing].join(", "), details };
+    return { name, outcome: cancellation ? "skipped" : "passed", message: cancellation, details };
   }
 }

@@ -1,11 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
-import { inert } from "../core/report/markup";
+import { inertLine } from "../core/report/markup";
 import type { PlacedFinding, ToolsFile } from "../core/schema/file";
 import { TARGETS, type Target } from "../core/schema/targets";
 import { tally } from "../core/schema/wording";
+import { decodeFile, decodeUtf8, encodingOf } from "../core/util/bytes";
 import { Column } from "../core/util/column";
-import { messageOf, UserError } from "../core/util/errors";
+import { describeError, UserError } from "../core/util/errors";
 import { openInput } from "./input";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus, SEVERITY_STYLES } from "./terminal";
 
@@ -41,8 +42,8 @@ export function registerSchema(program: Command): void {
         try {
           report(file, await lintFile(file, flags), flags);
         } catch (error) {
-          if (flags.json) printJson({ file, error: messageOf(error) });
-          else printFailure(`${file}: ${messageOf(error)}`);
+          if (flags.json) printJson({ file, error: describeError(error) });
+          else printFailure(`${file}: ${describeError(error)}`);
           raiseExitStatus(EXIT.failed);
         }
       }
@@ -54,7 +55,7 @@ async function lintFile(file: string, { target, fix, makeStrict }: SchemaFlags):
   const { ToolsFile } = await import("../core/schema/file");
   const source = await openInput(file);
   const bytes = await source.read(0, source.size);
-  const original = new ToolsFile(decode(bytes), file);
+  const original = new ToolsFile(decodeFile(bytes, "The file"), file);
   if (original.problem?.rule.id === "schema/no-tools") {
     throw new UserError(`${original.problem.message} ${original.problem.rule.reason}`);
   }
@@ -62,20 +63,17 @@ async function lintFile(file: string, { target, fix, makeStrict }: SchemaFlags):
   if (makeStrict) tools = tools.edited(tools.makeStrict());
   if (fix) tools = tools.edited(tools.fixAll(target));
   const fixed = tools !== original;
-  if (fixed) {
-    const byteOrderMark = bytes.subarray(0, bytes.length - Buffer.byteLength(original.text));
-    await writeFile(file, Buffer.concat([byteOrderMark, Buffer.from(tools.text)]));
-  }
+  if (fixed) await writeFile(file, encodeLike(bytes, tools.text));
   return { tools: tools.toolSet.tools.length, fixed, findings: located(tools, target) };
 }
 
-/** Strictly, for a fix would write every unreadable byte back as U+FFFD. */
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new UserError("It is not UTF-8 text. Save it as UTF-8.");
-  }
+/** Encodes text as the original file was, with the same byte order mark. */
+function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = encodingOf(original);
+  if (encoding === "utf-8")
+    return Buffer.from(decodeUtf8(original.subarray(0, 3)) === "\ufeff" ? `\ufeff${text}` : text);
+  const littleEndian = Buffer.from(`\ufeff${text}`, "utf16le");
+  return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }
 
 function located(tools: ToolsFile, target: Target): LocatedFinding[] {
@@ -104,10 +102,10 @@ function jsonFinding({ rule, severity, message, line, column, tool, fix }: Locat
 function findingLines(file: string, findings: readonly LocatedFinding[]): string[] {
   const explained = new Set<unknown>();
   return findings.map(({ rule, severity, message, line, column }) => {
-    const reason = explained.has(rule) ? "" : paint("gray", `\n  ${rule.reason}\n  ${rule.docs}`);
+    const reason = explained.has(rule) ? "" : `\n  ${paint("gray", rule.reason)}\n  ${paint("gray", rule.docs)}`;
     explained.add(rule);
-    const place = inert(`${file}:${line}:${column}`);
-    return `${place}: ${paint(SEVERITY_STYLES[severity], severity)}: ${inert(message)} ${paint("gray", `[${rule.id}]`)}${reason}`;
+    const place = inertLine(`${file}:${line}:${column}`);
+    return `${place}: ${paint(SEVERITY_STYLES[severity], severity)}: ${inertLine(message)} ${paint("gray", `[${rule.id}]`)}${reason}`;
   });
 }
 

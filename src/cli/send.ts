@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { askContextLength } from "../core/net/models";
-import { send } from "../core/net/send";
 import { LiveTrace } from "../core/trace/live";
-import { TraceWriter } from "../core/trace/writer";
-import { messageOf } from "../core/util/errors";
+import { describeError } from "../core/util/errors";
+import { askContextLength } from "../node/models";
+import { send } from "../node/send";
+import { TraceWriter } from "../node/trace-writer";
 import { type ConnectionFlags, endpointFrom, URL_HELP, withConnectionFlags } from "./connection";
 import { positiveInteger, readRequestInput } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
@@ -25,7 +25,7 @@ export function registerSend(program: Command): void {
     const inspection = new Inspection(reporter.inspectionOptions);
     inspection.form = "live request";
     await sendAll(file, flags, inspection).catch((error) => {
-      inspection.error = messageOf(error);
+      inspection.error = describeError(error);
     });
     await reporter.report(file, inspection);
     reporter.end();
@@ -37,14 +37,14 @@ async function sendAll(file: string, flags: SendFlags, inspection: Inspection): 
   const endpoint = endpointFrom(flags);
   const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
   const contextLength = flags.contextLength ?? (await askContextLength(endpoint, body));
-  const trace = new LiveTrace(inspection, writer);
+  const trace = new LiveTrace(inspection, { writer });
   // The first Ctrl+C ends the answer and still reports all that came.
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort());
   for (let sent = 0; sent < flags.repeat && !cancel.signal.aborted; sent++) {
-    await send({ endpoint, body, contextLength, signal: cancel.signal }, trace.nextExchange());
+    await send({ endpoint, body, contextLength, signal: cancel.signal }, trace);
     const { response, ending } = inspection.exchanges.at(-1) ?? {};
-    if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the answer had ended.";
+    if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the response had ended.";
     else if (!response || ending?.outcome === "unrecorded") {
       inspection.error = ending?.message;
       if (!response) inspection.exchanges.pop();

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
-import type { LoopbackServer } from "../core/net/loopback";
 import { inert } from "../core/report/markup";
+import type { LoopbackServer } from "../node/loopback";
 
 export function portOption(): Option {
   return new Option("--port <port>", "the port to listen on, at 127.0.0.1").argParser(port).default(0, "any free one");

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { inert } from "../core/report/markup";
+import { inert, inertLine } from "../core/report/markup";
 import type { Severity } from "../core/rules/rule";
 
 export const EXIT = { clean: 0, findings: 1, failed: 2 } as const;
@@ -8,9 +8,9 @@ export type Style = Parameters<typeof styleText>[0];
 
 export const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "blue" };
 
-/** Makes the text inert too. Colour is left out where standard output is no terminal, or NO_COLOR is set. */
+/** Styles one line of text, made safe to print. Colour is left out where standard output is no terminal, or NO_COLOR is set. */
 export function paint(style: Style, text: string): string {
-  return styleText(style, inert(text), { stream: process.stdout });
+  return styleText(style, inertLine(text), { stream: process.stdout });
 }
 
 /** For text that is already inert or painted. */
@@ -33,6 +33,6 @@ export function raiseExitStatus(status: number): void {
 }
 
 export function printFailure(message: string): void {
-  process.stderr.write(`deltascope: ${inert(message)}\n`);
+  process.stderr.write(`deltascope: ${inertLine(message)}\n`);
   raiseExitStatus(EXIT.failed);
 }

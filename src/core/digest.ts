@@ -1,7 +1,9 @@
 import type { Exchange } from "./exchange/exchange";
 import { findingsOf } from "./rules/findings";
 import type { Finding } from "./rules/rule";
+import { describeCancellation, uncheckedOf } from "./rules/unchecked";
 import type { Api } from "./shapes/apis";
+import { decodeUtf8, encodeUtf8 } from "./util/bytes";
 import { clipped } from "./util/words";
 
 /** What lists show of an exchange. It holds on to nothing of the exchange itself. */
@@ -15,6 +17,10 @@ export interface Digest {
   prompt: string;
   turn?: { conversation: number; number: number };
   isOpen: boolean;
+  /** `Cancelled by the client after 3 s` */
+  cancellation?: string;
+  /** Why it was not checked in full. */
+  unchecked: string[];
   findings: (Pick<Finding, "rule" | "severity" | "message" | "culprit" | "advice"> & { line: number })[];
 }
 
@@ -31,6 +37,8 @@ export function digestOf(exchange: Exchange): Digest {
     prompt: detached(clipped(request?.lastUserText || request?.prompts[0] || "", 160)),
     turn: turn && { conversation: turn.conversation, number: turn.number },
     isOpen: !ending,
+    cancellation: describeCancellation(exchange),
+    unchecked: uncheckedOf(exchange).map(({ why }) => why),
     findings: findingsOf(exchange).map(({ rule, severity, message, culprit, advice, event }) => ({
       rule,
       severity,
@@ -48,5 +56,5 @@ export function modelOf({ model, request }: Exchange): string {
 
 /** A slice of a string keeps the whole string alive. */
 function detached(text: string): string {
-  return Buffer.from(text).toString();
+  return decodeUtf8(encodeUtf8(text));
 }

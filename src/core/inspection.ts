@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { Conversations } from "./conversation/conversations";
 import { type Digest, digestOf } from "./digest";
 import type { Exchange } from "./exchange/exchange";
@@ -7,10 +6,13 @@ import { objectText } from "./json/object-text";
 import type { Formats } from "./parsers";
 import type { ToolDefinition } from "./shapes/tools";
 import { Shelf } from "./shelf";
-import { importersFor, unpacked } from "./trace/importers";
+import { importersFor } from "./trace/importers";
 import { requestFileName } from "./trace/request-file";
 import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
-import { messageOf, NoTraceError } from "./util/errors";
+import { checkUtf8, unwrapSource } from "./trace/unwrap";
+import { describeBadEncoding } from "./util/bytes";
+import { describeError, NoTraceError, UserError } from "./util/errors";
+import { counted } from "./util/words";
 
 const MAX_SKIPS_KEPT = 100;
 
@@ -19,6 +21,8 @@ export interface Knowledge {
   /** For exchanges whose request offers none, or is not known. */
   tools?: readonly ToolDefinition[];
   formats?: Formats;
+  /** Context lengths in tokens, by the request's model. They override what a trace recorded. */
+  contextLengths?: Readonly<Record<string, number>>;
 }
 
 export interface InspectionOptions extends Knowledge {
@@ -40,6 +44,8 @@ export interface Skip {
   /** 0 where it concerns no line of the trace. */
   line: number;
   reason: string;
+  /** It should have been read, and could not be. */
+  isUnread?: boolean;
 }
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
@@ -52,13 +58,22 @@ export class Inspection implements TraceSink {
   form = "";
   /** Why reading failed. The exchanges still hold all that came before. */
   error: string | undefined;
+  /** How many of the things passed over should have been read, and the first of them. */
+  private unread: { count: number; first: Skip } | undefined;
+  /** Some of the file's bytes are not valid UTF-8. */
+  private isGarbled = false;
+  private opened = 0;
   /** The error is only that the file is something else than a trace. */
   isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
   private readonly shelf = new Shelf(async (reread) => {
     const restored: Exchange[] = [];
-    await reread({ open: (start) => this.reader(start, (exchange) => restored.push(exchange)), skip: () => {} });
+    await reread({
+      open: (start) => this.reader(start, (exchange) => restored.push(exchange)),
+      skip: () => {},
+      fail: () => {},
+    });
     return restored[0];
   });
   private readonly conversations = new Conversations();
@@ -67,6 +82,14 @@ export class Inspection implements TraceSink {
 
   get count(): number {
     return this.exchanges.length + this.shelf.count;
+  }
+
+  /** Why the trace was not read in full, if it was not. */
+  get failure(): string | undefined {
+    if (!this.unread || this.error !== undefined) return this.error;
+    const { count, first } = this.unread;
+    const more = count > 1 ? ` ${counted(count - 1, "more part")} could not be read either.` : "";
+    return `The trace could not be read in full. ${describeSkip(first)}${more}`;
   }
 
   async at(index: number): Promise<Exchange> {
@@ -98,6 +121,7 @@ export class Inspection implements TraceSink {
     return this.reader(start, (exchange) => {
       exchange.turn = this.conversations.place(exchange);
       if (!start.reread || !this.shelf.offer(exchange, start.reread)) this.exchanges.push(exchange);
+      return this.opened++;
     });
   }
 
@@ -112,20 +136,27 @@ export class Inspection implements TraceSink {
     if (this.skippedCount++ < MAX_SKIPS_KEPT) this.skipped.push({ line, reason });
   }
 
+  fail(line: number, reason: string): void {
+    const first = { line, reason, isUnread: true };
+    this.unread ??= { count: 0, first };
+    this.unread.count++;
+    if (this.skippedCount++ < MAX_SKIPS_KEPT) this.skipped.push(first);
+  }
+
   /** Like `load`, with `NAME.request.json` as the request unless the options give one. */
   async loadFile(file: TraceFile, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
     this.progress = 0;
     const beside = this.options.request === undefined ? requestFileName(file.name) : undefined;
     try {
       const bytes = beside && (await file.readNeighbour(beside));
-      if (bytes) this.options = { ...this.options, request: objectText(bytes, basename(beside)) };
+      if (bytes) this.options = { ...this.options, request: objectText(bytes, beside.replace(/.*[/\\]/, "")) };
     } catch (error) {
-      this.skip(0, `The request was not used. ${messageOf(error)}`);
+      this.fail(0, `The request was not used. ${describeError(error)}`);
     }
     try {
       await this.load(await file.open(), signal, onProgress);
     } catch (error) {
-      this.error = messageOf(error);
+      this.error = describeError(error);
       this.progress = undefined;
     }
   }
@@ -134,11 +165,11 @@ export class Inspection implements TraceSink {
   async load(source: Source, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
     this.progress = 0;
     try {
-      const inner = await unpacked(this.watched(source, signal, onProgress), this);
-      await this.read(this.watched(inner ?? source, signal, onProgress), inner ? "gzipped " : "");
+      const inner = await unwrapSource(source, this, (each) => this.watched(each, signal, onProgress));
+      await this.read(inner.source, inner.wrapper);
     } catch (error) {
-      if (signal?.aborted) this.skip(0, "Loading was cancelled, so the rest of the file was not read.");
-      else this.error = messageOf(error);
+      if (signal?.aborted) this.fail(0, "Loading was cancelled, so the rest of the file was not read.");
+      else this.error = describeError(error);
       this.isNoTrace = error instanceof NoTraceError;
     }
     this.shelf.settle();
@@ -146,35 +177,49 @@ export class Inspection implements TraceSink {
     this.progress = undefined;
   }
 
-  private reader(start: ExchangeStart, onExchange: (exchange: Exchange) => void): ExchangeReader {
+  private reader(start: ExchangeStart, onExchange: (exchange: Exchange) => number): ExchangeReader {
     const { request, contextLength = start.contextLength } = this.options;
     const body = start.request?.body ?? request;
     return new ExchangeReader(
       { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
       (exchange) => {
         this.equip(exchange);
-        onExchange(exchange);
+        return onExchange(exchange);
       },
     );
   }
 
   private equip(exchange: Exchange): void {
-    const { formats, tools } = this.options;
+    const { formats, tools, contextLengths = {} } = this.options;
+    const model = exchange.request?.model ?? "";
+    exchange.contextLength = Object.hasOwn(contextLengths, model)
+      ? contextLengths[model]
+      : exchange.recordedContextLength;
     exchange.formats = formats;
+    if (this.isGarbled) exchange.lose("characters");
     if (tools && !exchange.request?.tools.length) exchange.tools = tools;
   }
 
   private async read(source: Source, wrapping: string): Promise<void> {
-    const skips = this.skippedCount;
+    const { skippedCount: skips, unread } = this;
     let reason: string | undefined;
+    let encodingError: string | undefined;
+    const checked = checkUtf8(source, (line) => {
+      encodingError = describeBadEncoding(`Line ${line} of the file`);
+      this.isGarbled = true;
+      this.fail(0, encodingError);
+      for (const exchange of this.exchanges) this.equip(exchange);
+    });
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;
       try {
-        await importer.read(source, this);
+        await importer.read(importer.isWire ? source : checked, this);
         break;
       } catch (error) {
         if (!(error instanceof OtherForm)) throw error;
-        reason ??= error.reason;
+        reason ??= error.reason && (encodingError ?? error.reason);
+        this.unread = unread;
+        this.isGarbled = false;
         this.exchanges.length = 0;
         this.skipped.splice(skips);
         this.skippedCount = skips;
@@ -195,7 +240,11 @@ export class Inspection implements TraceSink {
     };
   }
 
-  private async *watchedPieces(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Buffer> {
+  private async *watchedPieces(
+    source: Source,
+    signal?: AbortSignal,
+    onProgress?: () => void,
+  ): AsyncIterable<Uint8Array> {
     let read = 0;
     for await (const piece of source.pieces()) {
       signal?.throwIfAborted();
@@ -210,16 +259,21 @@ export class Inspection implements TraceSink {
   private requireTrace(name: string, reason: string | undefined): void {
     const [first] = this.exchanges;
     if (!first) {
-      const skips = this.skipped.slice(0, 3).map(({ line, reason }) => ` ${line ? `Line ${line}: ` : ""}${reason}`);
-      throw new NoTraceError(
-        `This ${this.form} holds no request to a chat, completions or Responses API.${skips.join("")}`,
-      );
+      const skips = this.skipped.slice(0, 3).map((skip) => ` ${describeSkip(skip)}`);
+      const Failure = this.unread ? UserError : NoTraceError;
+      throw new Failure(`This ${this.form} holds no request to a supported API.${skips.join("")}`);
     }
     if (this.exchanges.some((exchange) => exchange.recognised || exchange.sent || exchange.response)) return;
     if (/\.(sse|json)$/i.test(name) && !first.foreign?.isJson && first.framing !== "sse") return;
     this.exchanges.length = 0;
-    if (reason) throw new NoTraceError(reason);
+    // Source code and prose may hold pieces of a response too.
+    if (reason) throw /\.(log|txt|jsonl?|ndjson|out)$/i.test(name) ? new UserError(reason) : new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
-    throw new NoTraceError(`This is no trace of a chat, completions or Responses API: it holds ${found}.`);
+    const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
+    throw new Failure(`This file is not a trace of a supported API. It contains ${found}.`);
   }
+}
+
+export function describeSkip({ line, reason }: Skip): string {
+  return line > 0 ? `Line ${line}: ${reason}` : reason;
 }

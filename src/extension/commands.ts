@@ -1,13 +1,32 @@
 import * as vscode from "vscode";
-import { messageOf } from "../core/util/errors";
+import { describeError, setErrorLog } from "../core/util/errors";
 
 /** A notification makes a link of `[text](command:...)`, and our messages quote servers and files. */
 export function plainText(message: string): string {
   return message.replaceAll("](", "]\u200b(");
 }
 
+/** Sends the stacks of internal errors to an output channel, which appears with the first of them. */
+export function registerErrorLog(context: vscode.ExtensionContext): void {
+  let channel: vscode.LogOutputChannel | undefined;
+  setErrorLog("the Deltascope output channel", (stack) => {
+    channel ??= vscode.window.createOutputChannel("Deltascope", { log: true });
+    channel.error(stack);
+  });
+  context.subscriptions.push({ dispose: () => channel?.dispose() });
+}
+
+/** Like `describeError`, and the editor's file errors are no bugs either. */
+export function explainFailure(error: unknown): string {
+  return error instanceof vscode.FileSystemError ? error.message : describeError(error);
+}
+
+export function showWarning(message: string): void {
+  void vscode.window.showWarningMessage(plainText(message));
+}
+
 export function showFailure(error: unknown): void {
-  void vscode.window.showErrorMessage(plainText(messageOf(error)));
+  void vscode.window.showErrorMessage(plainText(explainFailure(error)));
 }
 
 /** Registers `deltascope.NAME`, and shows a failure in its own words. */

@@ -1,5 +1,5 @@
 import type * as vscode from "vscode";
-import { registerCommand } from "./commands";
+import { registerCommand, registerErrorLog } from "./commands";
 import { diagnoseActions } from "./diagnose/actions";
 import { Studies } from "./diagnose/studies";
 import { registerEndpoints } from "./endpoints";
@@ -7,6 +7,7 @@ import type { EndpointNode } from "./endpoints/tree";
 import { registerInspectCommands } from "./inspect-commands";
 import { traceActions } from "./panel/actions";
 import { TraceEditor } from "./panel/editor";
+import { NoteStore } from "./panel/notes";
 import { Problems } from "./problems";
 import { registerLiveWork } from "./requests";
 import { requestActions } from "./requests/panel-actions";
@@ -14,8 +15,10 @@ import { registerSchemaTools } from "./schema";
 import { RecentTraces } from "./send/recent";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const recent = new RecentTraces(context);
-  const editor = new TraceEditor(context, (uri) => recent.holds(uri));
+  registerErrorLog(context);
+  const notes = new NoteStore(context);
+  const recent = new RecentTraces(context, notes);
+  const editor = new TraceEditor(context, notes, (uri) => recent.holds(uri));
   const picker = registerEndpoints(context);
   const exchangeActions = registerLiveWork(context, editor, recent, picker);
   const studies = new Studies(editor, recent, picker, exchangeActions);

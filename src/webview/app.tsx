@@ -8,7 +8,7 @@ import { Raw } from "./diagnose/raw";
 import { StudyView } from "./diagnose/study";
 import { ExchangeList } from "./exchange-list";
 import { Header } from "./header";
-import { host, useHost } from "./host";
+import { host, queryFailures, useHost } from "./host";
 import { Lab } from "./lab";
 import { Button, Icon } from "./parts/controls";
 import { Request } from "./request";
@@ -27,7 +27,7 @@ interface TraceProps {
 export function App(): JSX.Element | null {
   const summary = useHost("summary", []);
   const info = useHost("info", []);
-  if (!summary || !info) return null;
+  if (!summary || !info) return <Failure />;
   if (info.isLab) {
     return (
       <div class="app">
@@ -67,7 +67,11 @@ function Trace({ summary, info }: TraceProps): JSX.Element {
       {exchangeCount > 1 && info.study?.kind !== "probe" && (
         <ExchangeList count={exchangeCount} selected={index} onSelect={showExchange} />
       )}
-      {overview && <ExchangeView key={index} summary={summary} info={info} target={target} overview={overview} />}
+      {overview ? (
+        <ExchangeView key={index} summary={summary} info={info} target={target} overview={overview} />
+      ) : (
+        <Failure />
+      )}
     </>
   );
 }
@@ -84,7 +88,7 @@ function ExchangeView({
       <h1 class="unshown">Deltascope</h1>
       <Header stepper={stepper} info={info} />
       <Toolbar overview={overview} target={target} info={info} />
-      <Notices error={summary.error} notes={overview.notes} />
+      <Notices error={summary.error} overview={overview} />
       {tab.value === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
       {tab.value === "Request" && <Request target={target} />}
       {tab.value === "Parser lab" && (
@@ -96,6 +100,15 @@ function ExchangeView({
       {tab.value === "Timing" && <Timing stepper={stepper} />}
     </main>
   );
+}
+
+/** Stands in for a view whose question failed. It is empty while the answer is only late. */
+function Failure(): JSX.Element | null {
+  return Object.values(queryFailures.value).some(Boolean) ? (
+    <main>
+      <Notices />
+    </main>
+  ) : null;
 }
 
 function Nothing({ summary: { error }, info }: TraceProps): JSX.Element {

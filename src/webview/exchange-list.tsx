@@ -61,12 +61,20 @@ function Cells({ row }: { row: ExchangeRow }): JSX.Element {
       <span>{row.turn && turnLabel(row.turn)}</span>
       <span title={row.api}>{row.model || row.api}</span>
       <span class={(row.status ?? 0) >= 300 ? "is-error" : ""}>{row.status}</span>
-      <span>{row.finish}</span>
+      <span title={row.cancellation}>{row.cancellation ? "cancelled" : row.finish}</span>
       <span>{row.tokens !== undefined && grouped(row.tokens)}</span>
       <span>
         {row.worst && <SeverityIcon severity={row.worst} />} {row.findingCount > 0 && row.findingCount}
+        {row.findingCount === 0 && row.unchecked.length > 0 && (
+          <span
+            class="codicon codicon-circle-slash muted"
+            role="img"
+            aria-label="not fully checked"
+            title={row.unchecked.join("\n")}
+          />
+        )}
       </span>
-      <bdi class="muted">{row.prompt}</bdi>
+      <bdi class="muted">{[row.cancellation, row.prompt].filter(Boolean).join(" · ")}</bdi>
     </>
   );
 }

@@ -17,6 +17,9 @@ const revision = signal(0);
 /** The last thing that the editor could not do. */
 export const failure = signal<string | undefined>(undefined);
 
+/** Why the latest question of each kind failed. */
+export const queryFailures = signal<Partial<Record<keyof Host, string>>>({});
+
 export const host = createBirpc<Host, Panel>(
   { changed: () => void revision.value++ },
   {
@@ -47,8 +50,15 @@ export function useHost<Name extends keyof Host>(
     queue.isBusy = true;
     for (let next = queue.next; next; next = queue.next) {
       queue.next = undefined;
-      // A question may be overtaken by a reload of the file, after which every pane asks again.
-      await host.$call(name, ...(next as never)).then((value) => setAnswer(value as Answer<Name>), console.warn);
+      try {
+        setAnswer((await host.$call(name, ...(next as never))) as Answer<Name>);
+        setQueryFailure(name, undefined);
+      } catch (error) {
+        // A newer question takes the place of one that a reload of the file overtook.
+        if (queue.next) continue;
+        setAnswer(undefined);
+        setQueryFailure(name, String(error));
+      }
     }
     queue.isBusy = false;
   };
@@ -56,5 +66,10 @@ export function useHost<Name extends keyof Host>(
     queue.next = args;
     if (!queue.isBusy) void drain();
   }, [JSON.stringify(args), revision.value]);
+  useLayoutEffect(() => () => setQueryFailure(name, undefined), []);
   return args && answer;
+}
+
+function setQueryFailure(name: keyof Host, message: string | undefined): void {
+  if (queryFailures.peek()[name] !== message) queryFailures.value = { ...queryFailures.peek(), [name]: message };
 }

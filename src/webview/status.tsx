@@ -1,21 +1,31 @@
 import type { JSX } from "preact";
 import { counted, grouped } from "../core/util/words";
-import type { TraceSummary } from "../core/view/types";
-import { failure, host } from "./host";
+import type { Overview, TraceSummary } from "../core/view/types";
+import { failure, host, queryFailures } from "./host";
 import { Icon, IconButton, LinkButton, SeverityIcon } from "./parts/controls";
 
 /** What went wrong with the trace as a whole, or with the last thing asked of the editor. */
-export function Notices({ error, notes }: { error?: string; notes: readonly string[] }): JSX.Element {
+export function Notices({ error, overview }: { error?: string; overview?: Overview }): JSX.Element {
+  const { cancellation } = overview ?? {};
   return (
     <div class="notices" role="status">
       {error && (
         <p class="notice">
-          <SeverityIcon severity="error" /> <span>{error} All that came before is shown.</span>
+          <SeverityIcon severity="error" />{" "}
+          <span>
+            {error}
+            {overview && " All that could be read is shown."}
+          </span>
         </p>
       )}
-      {notes.map((note) => (
-        <p key={note} class="notice">
-          <SeverityIcon severity="info" /> <span>{note}</span>
+      {cancellation && (
+        <p class="notice">
+          <Icon name="circle-slash" /> <span>{cancellation}. All that had arrived is shown.</span>
+        </p>
+      )}
+      {[...new Set(Object.values(queryFailures.value))].filter(Boolean).map((message) => (
+        <p key={message} class="notice">
+          <SeverityIcon severity="error" /> <span>{message}</span>
         </p>
       ))}
       {failure.value && (

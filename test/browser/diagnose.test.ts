@@ -82,6 +82,8 @@ it("gets the raw output from llama-server, beside the server's parse", async () 
     .toEqual(["Our parse of the raw text agrees with the server's."]);
   expect(await panel.locator(".page").innerText()).toMatch(/A fresh generation.*<tool_call>/s);
   await workbench.screenshot("raw");
+  const reopened = await openView("tools.sse", "Raw output");
+  await reopened.getByText("Our parse of the raw text agrees").waitFor();
 });
 
 it("probes llama-server, opens the trace of a failed check, and exports the table", async () => {
@@ -97,6 +99,10 @@ it("probes llama-server, opens the trace of a failed check, and exports the tabl
   await panel.getByRole("button", { name: "Export JUnit…" }).click();
   await workbench.saveAs("Export JUnit", "probe.xml");
   expect(workbench.read("probe.xml")).toMatch(/<failure message="fail: parallel_tool_calls is false/);
+
+  const reopened = await workbench.openRecent("Probe Endpoint");
+  await reopened.locator(".check", { hasText: "parallel_tool_calls is false" }).waitFor();
+  await reopened.getByRole("button", { name: "Export JUnit…" }).waitFor();
 });
 
 it("answers an exchange's calls from the panel, and gets the next turn", async () => {

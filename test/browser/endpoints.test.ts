@@ -67,6 +67,7 @@ it("saves an endpoint, sends a request file to it as written, and keeps the exch
   const recent = workbench.page.getByRole("treeitem", { name: "Weather in Bern?" });
   await recent.hover();
   await recent.getByRole("button", { name: "Delete" }).click();
+  await workbench.page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await recent.waitFor({ state: "detached" });
 });
 

@@ -18,5 +18,5 @@ it("serves a trace to the official SDK, and its very bytes to anyone", async () 
 
 it("refuses a file that is no trace", async () => {
   const { status, stderr } = await start(["replay", "-"], { input: "Dear diary" }).ended;
-  expect([status, stderr]).toEqual([2, expect.stringContaining("no trace")]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("not a trace")]);
 });

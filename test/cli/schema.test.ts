@@ -78,7 +78,7 @@ describe("deltascope schema", () => {
     const files = [
       join(folder, "absent.json"),
       saved("package.json", '{"name":"p","version":"1"}'),
-      saved("wide.json", Buffer.from(`\ufeff${TOOL}`, "utf16le")),
+      saved("latin.json", Buffer.from(`${TOOL} // é`, "latin1")),
       saved("broken.json", '{\n  "name" "t"}'),
     ];
     const { stdout, status } = await schema(...files, "--json", "--fix");

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, it } from "vitest";
 import { Inspection } from "../../src/core/inspection";
-import { fileSource, memorySource } from "../../src/core/trace/sources";
+import { memorySource } from "../../src/core/trace/sources";
 import { TraceView } from "../../src/core/view/trace-view";
+import { fileSource } from "../../src/node/files";
 import { start } from "../cli/running";
 import { chat, chunk, finish, openCall, role, sse, text } from "../support/streams";
 
@@ -82,7 +83,9 @@ describe("an open trace", () => {
       cancel.signal,
       () => cancel.abort(),
     );
-    const { eventCount, findings, notes } = await new TraceView(inspection, { muted: [] }).overview({ exchange: 0 });
-    expect([eventCount > 0 && eventCount < 20_000, findings, notes.length]).toEqual([true, [], 1]);
+    const { eventCount, findings, unchecked } = await new TraceView(inspection, { muted: [] }).overview({
+      exchange: 0,
+    });
+    expect([eventCount > 0 && eventCount < 20_000, findings, unchecked.length]).toEqual([true, [], 1]);
   });
 });

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 
 const CORE = join(import.meta.dirname, "../../src/core");
 const LAYERS =
-  "util json shapes schema parsers trace protocol exchange conversation rules digest shelf inspection net report diagnose view".split(
+  "util json http shapes redact schema parsers trace protocol exchange conversation rules digest shelf inspection endpoint replay report diagnose view".split(
     " ",
   );
 
@@ -12,7 +12,7 @@ const rankOf = (path) => LAYERS.indexOf(relative(CORE, path).split(sep)[0].repla
 
 it("has no import against the direction of the pipeline", () => {
   const files = readdirSync(CORE, { recursive: true })
-    .filter((name) => name.endsWith(".ts"))
+    .filter((name) => name.endsWith(".ts") && !name.endsWith(".d.ts"))
     .map((name) => join(CORE, name));
   const backwards = files.flatMap((file) =>
     [...readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]*)"/g)]

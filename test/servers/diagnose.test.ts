@@ -39,7 +39,7 @@ describe("llama.cpp", () => {
   const connect = running(startLlama);
 
   test("the probe finds its faults, and passes all else", async () => {
-    expect(await shortfalls(connect())).toEqual({
+    expect(await shortfalls(await connect())).toEqual({
       "tools/choice-none": "leak/tool-markup",
       "tools/serial": "tool/choice-ignored",
       "responses/events": "responses/sequence",
@@ -50,13 +50,13 @@ describe("llama.cpp", () => {
   test.each(["text.sse", "tools.sse", "tools-length.sse", "completions.sse", "responses.sse"])(
     "streamed and unary agree for the request of %s",
     async (name) => {
-      const comparison = await compareStreaming(connect(), requestOf(name));
+      const comparison = await compareStreaming(await connect(), requestOf(name));
       expect(comparison).toMatchObject({ same: true, a: { stream: true }, b: { stream: false } });
     },
   );
 
   test("a repeat counts a fault each time", async () => {
-    const { rows } = await repeat(connect(), requestOf("tools-serial.sse"), 5);
+    const { rows } = await repeat(await connect(), requestOf("tools-serial.sse"), 5);
     expect(rows).toMatchObject([{ rule: "tool/choice-ignored", count: 5 }]);
   });
 
@@ -67,7 +67,7 @@ describe("llama.cpp", () => {
     ["tools-none.sse", "rendered-prompt", "server", "}}\n</tool_call>"],
     ["tools-length.sse", "rendered-prompt", "request", '"city": "Zür'],
   ])("the raw text of %s comes by %s, and points at: %s", async (name, route, lookAt, end) => {
-    const output = await rawOf(name, connect());
+    const output = await rawOf(name, await connect());
     expect(output).toMatchObject({ route, lookAt, isDoubtful: false, freshExchange: expect.any(Number) });
     expect([output.text.slice(0, 7), output.text.slice(-end.length)]).toEqual(["<think>", end]);
   });
@@ -78,7 +78,7 @@ describe("Ollama", { timeout: 360_000 }, () => {
   const connect = running(startOllama);
 
   test("the probe finds its faults, and passes all else that it supports", async () => {
-    expect(await shortfalls(connect())).toEqual({
+    expect(await shortfalls(await connect())).toEqual({
       "chat/choices": "chunk/fewer-choices",
       "tools/choice-none": "tool/choice-ignored",
       "tools/serial": "tool/choice-ignored",
@@ -90,7 +90,7 @@ describe("Ollama", { timeout: 360_000 }, () => {
   });
 
   test("its logprobs leave out the think tags, which is not held against its parser", async () => {
-    expect(await rawOf("text.sse", connect())).toMatchObject({
+    expect(await rawOf("text.sse", await connect())).toMatchObject({
       route: "logprobs",
       lookAt: "unknown",
       isDoubtful: true,

@@ -3,10 +3,10 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startLlama, startOllama } from "../../scripts/rig/model-servers.mjs";
 import { nextRequest, openCalls } from "../../src/core/conversation/next-request";
 import { Inspection } from "../../src/core/inspection";
-import { listModels } from "../../src/core/net/models";
-import { send } from "../../src/core/net/send";
 import { findingsOf } from "../../src/core/rules/findings";
 import { LiveTrace } from "../../src/core/trace/live";
+import { listModels } from "../../src/node/models";
+import { send } from "../../src/node/send";
 import { contentOf } from "../core/net/support";
 import { fixture } from "../support/inspect";
 
@@ -28,11 +28,11 @@ describe.each([
     const inspection = new Inspection();
     const trace = new LiveTrace(inspection);
     const body = readFileSync(fixture("recordings", name, `${request}.request.json`), "utf8");
-    await send({ endpoint: server, body }, trace.nextExchange());
+    await send({ endpoint: server, body }, trace);
     const [first] = inspection.exchanges;
     expect(openCalls(first).map((call) => JSON.parse(call.arguments).city)).toEqual(["Zürich", "東京"]);
 
-    await send({ endpoint: server, body: await nextRequest(first, ["18°C", "25°C"]) }, trace.nextExchange());
+    await send({ endpoint: server, body: await nextRequest(first, ["18°C", "25°C"]) }, trace);
     const [, second] = inspection.exchanges;
     expect([second.response.status, contentOf(second)?.trim()]).toEqual([200, "It is 18°C in Zürich today."]);
     expect(second.turn).toMatchObject({ conversation: first.turn.conversation, number: 2 });

@@ -38,3 +38,26 @@ export const tool = (name, parameters = { type: "object" }, fields = {}) => ({
   type: "function",
   function: { name, parameters, ...fields },
 });
+
+/** A Responses stream of one message. `echo` goes into the response object, as a server repeats the request's settings. */
+export function responsesStream(pieces, echo = {}) {
+  const part = { type: "output_text", text: pieces.join(""), annotations: [] };
+  const item = { id: "msg_1", type: "message", role: "assistant", status: "completed", content: [part] };
+  const at = { item_id: "msg_1", output_index: 0, content_index: 0 };
+  const response = { id: "resp_1", object: "response", model: "test-model", error: null, ...echo };
+  return [
+    ["created", { response: { ...response, status: "in_progress", output: [] } }],
+    ["output_item.added", { output_index: 0, item: { ...item, status: "in_progress", content: [] } }],
+    ["content_part.added", { ...at, part: { ...part, text: "" } }],
+    ...pieces.map((delta) => ["output_text.delta", { ...at, delta }]),
+    ["output_text.done", { ...at, text: part.text }],
+    ["content_part.done", { ...at, part }],
+    ["output_item.done", { output_index: 0, item }],
+    ["completed", { response: { ...response, status: "completed", output: [item] } }],
+  ]
+    .map(
+      ([name, fields], sequence_number) =>
+        `event: response.${name}\n${sse({ type: `response.${name}`, sequence_number, ...fields })}`,
+    )
+    .join("");
+}

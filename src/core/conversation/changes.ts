@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../exchange/turn";
-import { nestsTooDeeply, parseJson } from "../json/values";
+import { jsonEqual, nestsTooDeeply, parseJson } from "../json/values";
+import { MASK } from "../redact/policy";
 import { quoted } from "../util/words";
 import type { Entry, Said, SaidCall } from "./history";
 
@@ -64,8 +64,8 @@ function compareCall(said: SaidCall, position: number, sent: SaidCall | undefine
   if (sent.name !== said.name)
     return { kind: "call-altered", message: `${call} is sent back as ${quoted(sent.name)}.` };
   const [meant, got] = [said, sent].map((each) => parseJson(each.arguments.trim() || "{}"));
-  const isEqualJson = meant !== undefined && !nestsTooDeeply(meant) && isDeepStrictEqual(meant, got);
-  if (said.arguments !== sent.arguments && !isEqualJson) {
+  const isEqualJson = meant !== undefined && !nestsTooDeeply(meant) && jsonEqual(meant, got);
+  if (said.arguments !== sent.arguments && !isEqualJson && !differInRedaction(said.arguments, sent.arguments)) {
     const message = `${call} had the arguments ${contrast(said.arguments, sent.arguments)}.`;
     // Servers refuse a history with broken JSON in it, so a client does right to mend it.
     const isRepair = typeof meant !== "object" && typeof got === "object";
@@ -85,10 +85,15 @@ function reasoningChanges(said: string, echo: ReturnType<typeof echoIn>): Change
         message: "The calls of the turn before are sent back without the reasoning that led to them.",
       },
     ];
-  if (echo.reasoning === "" || folded(echo.reasoning) === whole) return [];
+  if (echo.reasoning === "" || folded(echo.reasoning) === whole || differInRedaction(said, echo.reasoning)) return [];
   return [
     { kind: "reasoning-altered", message: `The reasoning of the turn before was ${contrast(said, echo.reasoning)}.` },
   ];
+}
+
+/** Each exchange is redacted by its own request, so a credential may be masked in one text and not in the other. */
+function differInRedaction(a: string, b: string): boolean {
+  return a.split(MASK).length !== b.split(MASK).length;
 }
 
 /** Clients trim text, join its parts and re-serialise JSON, all of which changes only white space. */

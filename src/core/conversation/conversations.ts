@@ -1,8 +1,9 @@
-import { crc32 } from "node:zlib";
+import { crc32 } from "@exodus/bytes/crc.js";
 import type { Exchange } from "../exchange/exchange";
 import type { Turn } from "../exchange/turn";
 import { asObject, asText } from "../json/values";
 import type { RequestFacts } from "../protocol/request";
+import { encodeUtf8 } from "../util/bytes";
 import { changesTo, echoIn, folded } from "./changes";
 import { type Entry, entriesOf, type Said, saidIn } from "./history";
 
@@ -100,7 +101,7 @@ function prefixesOf(entries: readonly Entry[]): Prefix[] {
   let size = 0;
   for (const [at, entry] of entries.entries()) {
     if (entry.from === "model") continue;
-    checksum = crc32(entry.text, checksum);
+    checksum = (Math.imul(checksum, 31) + crc32(encodeUtf8(entry.text))) >>> 0;
     size += entry.text.length;
     prefixes.push({ fingerprint: `${prefixes.length} ${size} ${checksum}`, length: at + 1 });
   }
@@ -112,7 +113,7 @@ function cluesTo({ content, calls }: Said, fingerprint: string): string[] {
   const id = calls[0]?.id ?? "";
   const byId = UNIQUE_ID.test(id) ? [`call ${id}`] : [];
   if (fingerprint === "") return byId;
-  const words = crc32(folded(content + calls.map((call) => call.name + call.arguments).join("")));
+  const words = crc32(encodeUtf8(folded(content + calls.map((call) => call.name + call.arguments).join(""))));
   return [
     `${fingerprint} ${words} ${id}`,
     ...byId,

@@ -1,7 +1,5 @@
 import type { Exchange } from "../exchange/exchange";
-import type { Endpoint } from "../net/endpoint";
-import { send } from "../net/send";
-import type { LiveTrace } from "../trace/live";
+import type { JsonObject } from "../json/values";
 import { UserError } from "../util/errors";
 
 export interface Progress {
@@ -14,9 +12,11 @@ export interface Progress {
 
 /** Where a diagnosis sends its requests, and where their exchanges go. */
 export interface Connection {
-  endpoint: Endpoint;
-  trace: Pick<LiveTrace, "nextExchange">;
-  /** The list that `trace` fills. Results name an exchange by its index here. */
+  /** Sends a request into the trace, and returns the exchange's index. */
+  send(body: string, signal?: AbortSignal): Promise<number>;
+  /** Posts to a route that lies beside `/v1`, outside the trace. A server that lacks the route gives `{}`. */
+  askServer(route: string, body: JsonObject): Promise<JsonObject>;
+  /** The list that `send` fills. Results name an exchange by its index here. */
   exchanges: readonly Exchange[];
   contextLength?: number;
   signal?: AbortSignal;
@@ -30,14 +30,8 @@ export interface Sent {
 
 /** Sends one request and waits for its end. Throws a UserError if the server could not be reached. */
 export async function ask(connection: Connection, body: string): Promise<Sent> {
-  const { endpoint, trace, exchanges, contextLength, signal } = connection;
-  const onRecord = trace.nextExchange();
-  let index = 0;
-  await send({ endpoint, body, contextLength, signal }, (record) => {
-    onRecord(record);
-    // Others may use the same trace while this answer arrives.
-    if (record.type === "request") index = exchanges.length - 1;
-  });
+  const { exchanges, signal } = connection;
+  const index = await connection.send(body, signal);
   const exchange = exchanges[index] as Exchange;
   if (!exchange.response && !signal?.aborted) throw new UserError(exchange.ending?.message ?? "No answer came.");
   return { index, exchange };

@@ -1,5 +1,5 @@
+import { withMember } from "../endpoint/request-body";
 import { asObject, type JsonObject, parseJson } from "../json/values";
-import { withMember } from "../net/request-body";
 import { apiOfRequest } from "../shapes/apis";
 
 /** Sets members of a request body and leaves the rest as written, so that large numbers and key order survive. */

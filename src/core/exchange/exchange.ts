@@ -1,24 +1,26 @@
-import { isObject, nestsTooDeeply, parseJson } from "../json/values";
+import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import { isObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
 import { APIS } from "../protocol/apis";
 import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
 import { type RequestFacts, readRequest } from "../protocol/request";
+import type { Redactor } from "../redact/redactor";
 import { apiOfRequest, apiOfUrl } from "../shapes/apis";
 import type { ToolDefinition } from "../shapes/tools";
-import { maskRequest } from "../trace/credentials";
-import type { Ending, ExchangeStart, Frame, Loss, RequestRecord, ResponseHead } from "../trace/types";
+import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import { Answer } from "./answer";
 import { FlawLog } from "./flaws";
 import { FrameIndex } from "./frames";
 import type { Turn } from "./turn";
 
-export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-data" | "unfinished-frame";
+export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-data" | "unfinished-frame" | "too-deep";
 
 /** One request and its answer: all that is known, up to the event last read. */
 export class Exchange implements DeltaSink {
   readonly frames: FrameIndex;
-  readonly body: ExchangeStart["body"];
-  readonly reads: ExchangeStart["reads"];
+  readonly preflight: ResponseHead | undefined;
+  /** Why the request's body is missing, if it was sent and could not be kept. */
+  readonly bodyError: string | undefined;
   readonly answer = new Answer();
   readonly flaws = new FlawLog<ExchangeFlaw>();
   /** The request as sent, less its credentials. */
@@ -30,6 +32,7 @@ export class Exchange implements DeltaSink {
   /** It is no answer of an API, only text that a model wrote. */
   readonly isRawModelText: boolean;
   dialect: Dialect;
+  readonly recordedContextLength: number | undefined;
   contextLength: number | undefined;
   /** The request's tools, or those that the user gave a trace without one. */
   tools: readonly ToolDefinition[];
@@ -49,22 +52,31 @@ export class Exchange implements DeltaSink {
   /** Some frame was plainly of one of the three APIs. */
   recognised = false;
   /** What the first frame that was none of theirs looked like, in words. */
-  foreign: { description: string; isJson: boolean } | undefined;
+  foreign: { description: string; isJson: boolean; isResponse?: boolean } | undefined;
   private readonly losses: Set<Loss>;
 
-  constructor(start: ExchangeStart) {
-    this.frames = new FrameIndex(start.body);
-    this.body = start.body;
-    this.reads = start.reads;
-    this.sent = start.request && maskRequest(start.request);
-    const body = parseJson(this.sent?.body ?? "");
+  private readonly wireReads: ExchangeStart["reads"];
+
+  constructor(
+    start: ExchangeStart,
+    readonly redactor: Redactor,
+  ) {
+    this.frames = new FrameIndex(start.body, redactor);
+    this.wireReads = start.reads;
+    this.preflight = start.preflight && {
+      ...start.preflight,
+      headers: redactor.redactHeaders(start.preflight.headers),
+    };
+    this.bodyError = start.bodyError;
+    this.sent = redactor.request;
+    const body = redactor.json;
     this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body) : undefined;
     this.dialect = APIS[apiOfUrl(this.sent?.url ?? "") ?? apiOfRequest(this.request?.body ?? {}) ?? "chat"].dialect;
     this.tools = this.request?.tools ?? [];
     this.startedAt = start.startedAt;
     this.line = start.line;
     this.isRawModelText = start.rawModelText === true;
-    this.contextLength = start.contextLength;
+    this.recordedContextLength = start.contextLength;
     this.losses = new Set(start.lost);
   }
 
@@ -82,6 +94,11 @@ export class Exchange implements DeltaSink {
   get isExcerpt(): boolean {
     const outcome = this.ending?.outcome;
     return this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
+  }
+
+  /** It was copied from a terminal or a log. */
+  get isPasted(): boolean {
+    return this.losses.has("framing");
   }
 
   /** Some of what the server sent is not in the trace, or could not be read. */
@@ -106,6 +123,11 @@ export class Exchange implements DeltaSink {
     }
   }
 
+  /** The body as it crossed the network, where the trace keeps that and it holds no credential. */
+  reads(): AsyncIterable<NetworkRead> | undefined {
+    return this.frames.hasRedactions ? undefined : this.wireReads?.();
+  }
+
   /** The line of the trace file that shows an event. */
   lineOf(event: number): number {
     return event > 0 ? this.frames.position(event).line : this.line;
@@ -115,8 +137,8 @@ export class Exchange implements DeltaSink {
     this.losses.add(loss);
   }
 
-  addFrame(frame: Frame): void {
-    this.answer.event = this.frames.add(frame);
+  addFrame(frame: Frame, original?: Pick<Frame, "data" | "stray">): void {
+    this.answer.event = this.frames.add(frame, original);
     this.framing ??= frame.framing;
   }
 

@@ -1,4 +1,8 @@
-import type { ByteRanges, Frame } from "../trace/types";
+import type { Frame } from "../http/types";
+import { redactFrameText } from "../redact/frames";
+import type { Redactor } from "../redact/redactor";
+import type { ByteRanges } from "../trace/types";
+import { decodeLatin1, decodeUtf8, encodeLatin1, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 
 /** Where each frame lies and when it came. Events are numbered from 1; event 0 stands for the request. */
@@ -11,13 +15,29 @@ export class FrameIndex {
   private readonly lines = new Column(Uint32Array);
   private readonly times = new Column(Float64Array);
 
-  constructor(private readonly body: ByteRanges) {}
+  /** The frames that redaction changed, by event. The trace still holds their original bytes. */
+  private redacted: Map<number, [frame: Frame, original: Pick<Frame, "data" | "stray">]> | undefined;
+
+  constructor(
+    readonly body: ByteRanges,
+    private readonly redactor: Redactor,
+  ) {}
+
+  get hasRedactions(): boolean {
+    return this.redacted !== undefined;
+  }
 
   get hasTimes(): boolean {
     return this.count > 0 && this.times.length === this.count;
   }
 
-  add({ offset, length, line, time }: Frame): number {
+  /** `original` is given if redaction changed the frame. */
+  add(frame: Frame, original?: Pick<Frame, "data" | "stray">): number {
+    const { offset, length, line, time } = frame;
+    if (original) {
+      this.redacted ??= new Map();
+      this.redacted.set(this.count + 1, [frame, original]);
+    }
     this.offsets.push(offset);
     this.lengths.push(length);
     this.lines.push(line);
@@ -53,9 +73,18 @@ export class FrameIndex {
     return this.times.countUpTo(time);
   }
 
-  /** The frame as received, or its first `limit` bytes. */
-  bytes(event: number, limit = Number.POSITIVE_INFINITY): Promise<Buffer> {
+  /** The frame as received, less its credentials, or its first `limit` bytes. */
+  async bytes(event: number, limit = Number.POSITIVE_INFINITY): Promise<Uint8Array> {
     const { offset, length } = this.position(event);
-    return this.body.read(offset, Math.min(length, limit));
+    const change = this.redacted?.get(event);
+    if (!change) return this.read(offset, Math.min(length, limit));
+    const text = redactFrameText(decodeUtf8(await this.body.read(offset, length)), ...change);
+    return encodeUtf8(this.redactor.redactKeys(text)).subarray(0, limit);
+  }
+
+  /** A range of the body that holds no redacted frame. A key may still stand in a comment. */
+  async read(offset: number, length: number): Promise<Uint8Array> {
+    const bytes = await this.body.read(offset, length);
+    return this.redactor.keys.length > 0 ? encodeLatin1(this.redactor.redactKeys(decodeLatin1(bytes))) : bytes;
   }
 }

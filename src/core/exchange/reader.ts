@@ -1,13 +1,20 @@
+import type { Frame, ResponseHead } from "../http/types";
 import { RepeatParser } from "../json/repeat-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
 import { APIS } from "../protocol/apis";
 import type { Protocol } from "../protocol/deltas";
 import { salvage } from "../protocol/salvage";
+import { FrameRedactor } from "../redact/frames";
+import { Redactor } from "../redact/redactor";
 import { apiOfPayload, DONE, isStreamPiece } from "../shapes/apis";
 import { errorIn, errorInStrayLines, errorText } from "../shapes/errors";
-import { describeForeignJson, describeForeignText, resemblesAnswer } from "../shapes/foreign";
-import { Secrets } from "../trace/secrets";
-import type { Ending, ExchangeSink, ExchangeStart, Frame, Loss, ResponseHead } from "../trace/types";
+import {
+  describeForeignJson,
+  describeForeignText,
+  describeUnsupportedResponse,
+  resemblesAnswer,
+} from "../shapes/foreign";
+import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { clipped } from "../util/words";
 import { beginsNextAnswer } from "./boundary";
 import { Exchange } from "./exchange";
@@ -21,21 +28,26 @@ export class ExchangeReader implements ExchangeSink {
   /** Chosen by the first payload that shows its API. */
   private protocol: Protocol | undefined;
   private parser: RepeatParser | undefined;
-  private readonly secrets: Secrets;
-  private readonly start: ExchangeStart;
+  private readonly redactor: Redactor;
+  /** Undefined if the frames come redacted. */
+  private readonly frames: FrameRedactor | undefined;
+  readonly index: number;
 
+  /** `onExchange` returns the exchange's place in the trace. */
   constructor(
-    start: ExchangeStart,
-    private readonly onExchange: (exchange: Exchange) => void,
+    private readonly start: ExchangeStart,
+    private readonly onExchange: (exchange: Exchange) => number,
   ) {
-    this.secrets = new Secrets(start.request);
-    this.start = this.secrets.guard(start, () => this.exchange.refused);
-    this.exchange = new Exchange(this.start);
-    onExchange(this.exchange);
+    this.redactor = start.redactor ?? new Redactor(start.request);
+    if (!start.redactor)
+      this.frames = new FrameRedactor(this.redactor, (frame, value, original) => this.read(frame, value, original));
+    this.exchange = new Exchange(start, this.redactor);
+    this.index = onExchange(this.exchange);
   }
 
   respond({ status, headers, time }: ResponseHead): void {
-    this.exchange.response = { status, headers: this.secrets.hideInHeaders(headers), time };
+    this.exchange.response = { status, headers: this.redactor.redactHeaders(headers), time };
+    if (this.frames) this.frames.isHttpError = this.exchange.refused;
   }
 
   lose(loss: Loss): void {
@@ -43,15 +55,22 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   end({ outcome, message, time }: Ending): void {
-    this.exchange.ending = { outcome, message, time };
+    this.frames?.end();
+    this.exchange.ending = { outcome, message: message && this.redactor.redactText(message), time };
     this.parser = undefined;
   }
 
   frame(frame: Frame): void {
-    const value = this.parseMasked(frame);
+    this.parser ??= new RepeatParser();
+    const value = this.parser.parse(frame.data);
+    if (this.frames) this.frames.push(frame, value);
+    else this.read(frame, value);
+  }
+
+  private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {
     if (!this.start.delimited && isObject(value) && beginsNextAnswer(value, this.exchange)) this.openNext(frame.line);
     const { exchange } = this;
-    exchange.addFrame(frame);
+    exchange.addFrame(frame, original);
     if (frame.framing === "sse" || (exchange.frames.count > 1 && exchange.recognised)) exchange.stream = true;
     if (frame.invalidUtf8) exchange.flaw("invalid-utf8", "");
     if (frame.stray !== "") this.readStray(frame.stray);
@@ -61,21 +80,9 @@ export class ExchangeReader implements ExchangeSink {
     else if (frame.name !== "error") this.readBroken(frame);
   }
 
-  /** Takes credentials out of the frame. Only what is no ordinary payload is worth a full search. */
-  private parseMasked(frame: Frame): unknown {
-    const { secrets } = this;
-    const { data, stray, name } = frame;
-    this.parser ??= new RepeatParser();
-    const value = this.parser.parse(data);
-    const isOrdinary = isObject(value) && (value.choices || value.delta) && !value.error;
-    frame.data = isOrdinary ? secrets.hide(data) : secrets.hideInFrame(data, this.exchange.refused || name === "error");
-    if (stray !== "") frame.stray = secrets.hideInFrame(stray, true);
-    return frame.data === data ? value : parseJson(frame.data);
-  }
-
   private openNext(line: number): void {
     this.exchange.ending = { outcome: "complete" };
-    this.exchange = new Exchange({ ...this.start, line });
+    this.exchange = new Exchange({ ...this.start, line }, this.redactor);
     this.protocol = undefined;
     this.onExchange(this.exchange);
   }
@@ -95,7 +102,9 @@ export class ExchangeReader implements ExchangeSink {
       exchange.answer.mark("done", DONE);
       if (exchange.dialect.separateEndMarker) exchange.done();
     } else if (data.length > 2 * MAX_NESTING && nestsTooDeeply(value)) {
-      this.markMalformed(data, `nests over ${MAX_NESTING} levels deep, which is Deltascope's limit`, true);
+      exchange.flaw("too-deep", "");
+      exchange.flaw("lost-data", "");
+      exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
     } else if (isObject(value)) this.readPayload(value);
     else {
       exchange.foreign ??= { description: describeForeignJson(value), isJson: true };
@@ -135,7 +144,12 @@ export class ExchangeReader implements ExchangeSink {
     if (api || Array.isArray(payload.choices)) {
       exchange.recognised = true;
       exchange.stream ||= isStreamPiece(payload) ?? false;
-    } else exchange.foreign ??= { description: describeForeignJson(payload), isJson: true };
+    } else
+      exchange.foreign ??= {
+        description: describeForeignJson(payload),
+        isJson: true,
+        isResponse: describeUnsupportedResponse(payload) !== undefined,
+      };
     if (!api) return undefined;
     exchange.dialect = APIS[api].dialect;
     // Responses allows events of unknown type, which were taken for chat until now.

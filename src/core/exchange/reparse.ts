@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { platform } from "#platform";
 import { asArray, asObject, asText } from "../json/values";
 import { createParser } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
@@ -29,7 +29,7 @@ export class Reparse {
     while (answer.event < exchange.frames.count) {
       answer.event++;
       for (const { lane, delta } of exchange.answer.deltasAt(answer.event)) this.read(lane, lane.textOf(delta));
-      if (answer.event % EVENTS_PER_TURN === 0) await setImmediate();
+      if (answer.event % EVENTS_PER_TURN === 0) await platform.yieldToEventLoop();
     }
     if (exchange.ending) for (const index of this.parsers.keys()) this.endParser(index);
     return this;

@@ -1,5 +1,5 @@
+import type { Frame } from "../http/types";
 import { BodyReader } from "../trace/body";
-import type { Frame } from "../trace/types";
 import type { Exchange } from "./exchange";
 
 /** Reads all of an exchange's frames back from its trace, in order. */

@@ -1,4 +1,5 @@
 import type { Token } from "../protocol/deltas";
+import { encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 
 /** The tokens of one choice that logprobs or ids vouch for. Alternatives are read back from the frame. */
@@ -17,7 +18,7 @@ export class TokenLog {
     for (const { logprob, bytes, text } of tokens) {
       sum += logprob ?? Number.NaN;
       if (logprob !== undefined) this.scored++;
-      for (const byte of bytes ?? Buffer.from(text ?? "")) this.bytes.push(byte as number);
+      for (const byte of bytes ?? encodeUtf8(text ?? "")) this.bytes.push(byte as number);
     }
     this.count += tokens.length;
     this.events.push(event);

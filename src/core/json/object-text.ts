@@ -1,14 +1,15 @@
+import { decodeFile } from "../util/bytes";
 import { UserError } from "../util/errors";
+import { positionOf } from "../util/words";
 import { describeFault, scanned } from "./scanner";
 import { isObject, parseJson } from "./values";
 
 /** The text of a file that must be one JSON object. */
-export function objectText(bytes: Uint8Array, name: string): string {
-  const text = new TextDecoder().decode(bytes);
+export function objectText(content: Uint8Array | string, name: string): string {
+  const text = typeof content === "string" ? content : decodeFile(content, name);
   if (isObject(parseJson(text))) return text;
   const { fault, status } = scanned(text);
   if (!fault) throw new UserError(`${name} ${status === "open" ? "stops inside its JSON" : "holds no JSON object"}.`);
-  const lines = text.slice(0, fault.offset).split("\n");
-  const position = `line ${lines.length}, column ${(lines.at(-1) as string).length + 1}`;
-  throw new UserError(`${name} is not JSON at ${position}: ${describeFault(fault)}.`);
+  const { line, column } = positionOf(text, fault.offset);
+  throw new UserError(`${name} is not JSON at line ${line}, column ${column}: ${describeFault(fault)}.`);
 }

@@ -27,6 +27,8 @@ export interface RequestFacts {
   /** The schema is absent where any JSON object will do. */
   jsonFormat?: { schema?: unknown; strict: boolean };
   wantsLogprobs: boolean;
+  /** The response starts with the prompt. */
+  echoesPrompt: boolean;
   history: HistoryStep[];
   /** Earlier turns or tools are kept on the server, so the request does not show them all. */
   usesStoredState: boolean;
@@ -47,6 +49,7 @@ export function readRequest(body: JsonObject): RequestFacts {
     tools: readTools([...asArray(body.tools), ...asArray(body.functions)]),
     toolChoice: toolChoiceOf(body.tool_choice ?? body.function_call),
     jsonFormat: jsonFormatOf(asObject(body.response_format ?? asObject(body.text).format)),
+    echoesPrompt: body.echo === true,
     wantsLogprobs:
       body.logprobs === true ||
       (typeof body.logprobs === "number" && body.logprobs > 0) ||

@@ -1,10 +1,14 @@
 import { quote } from "shlex";
-import { MASK } from "../trace/credentials";
-import type { RequestRecord } from "../trace/types";
+import type { RequestRecord } from "../http/types";
+import { MASK } from "../redact/policy";
+import { encodeUtf8 } from "../util/bytes";
 
 /** Headers that curl sets itself, or that only describe the client that made the recording. */
 const NOISE =
   /^(host|connection|content-(length|type|encoding)|transfer-encoding|accept(-\w+)?|user-agent|origin|referer|cookie|priority|sec-.*|x-stainless-.*|trace(parent|state)|baggage)$/i;
+
+/** Linux refuses an argument over 128 KiB. Escaping control characters for the report may still make one longer. */
+const MAX_ARGUMENT_BYTES = 20_000;
 
 /** A POSIX shell command that sends the request again. Masked credentials become `$API_KEY`; an unknown address, `$BASE_URL`. */
 export function curlCommand({ url, headers = [], body }: RequestRecord, route: string): string {
@@ -21,6 +25,9 @@ export function curlCommand({ url, headers = [], body }: RequestRecord, route: s
     `curl -N --globoff --url ${address}`,
     ...[quote("Content-Type: application/json"), ...headerWords].map((word) => `-H ${word}`),
   ];
+  if (body === undefined) return words.join(" \\\n  ");
   // Unlike -d, this never takes a leading @ for a file's name.
-  return [...words, ...(body === undefined ? [] : [`--data-raw ${quote(body)}`])].join(" \\\n  ");
+  if (encodeUtf8(body).length <= MAX_ARGUMENT_BYTES) return [...words, `--data-raw ${quote(body)}`].join(" \\\n  ");
+  // printf is built into the shell, so the limit does not apply to it.
+  return `printf %s ${quote(body)} |\n${[...words, "--data-binary @-"].join(" \\\n  ")}`;
 }

@@ -1,14 +1,17 @@
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
 import type { Inspection } from "../inspection";
-import { findingsOf, type Muted } from "../rules/findings";
+import type { Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
 import type { Finding } from "../rules/rule";
+import { uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
+import { reportedFindings } from "./findings";
 
 /** What a report adds to one exchange. */
 export interface Extras {
   muted?: Muted;
+  omitsPrompt?: boolean;
   /** Our own parse of its text, where parsers were chosen. */
   parsed?: Choice[];
   /** What client libraries make of it, where that was asked. */
@@ -16,17 +19,18 @@ export interface Extras {
 }
 
 /** The `--json` form of a trace, less its exchanges. These fields are a contract: see docs/command-line.md. */
-export function traceJson(file: string, { error, count, form, skipped }: Inspection, tally?: object): object {
+export function traceJson(file: string, { failure: error, count, form, skipped }: Inspection, tally?: object): object {
   return error !== undefined && count === 0 ? { file, error } : { file, error, form, skipped, tally };
 }
 
-export function exchangeJson(exchange: Exchange, { muted, parsed, clients }: Extras = {}): object {
+export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): object {
   const { dialect, answer, lastUsage, request } = exchange;
   return {
     api: dialect.api,
     stream: exchange.stream,
     model: exchange.model || request?.model || null,
     status: exchange.response?.status ?? null,
+    outcome: exchange.ending?.outcome,
     events: exchange.frames.count,
     usage: lastUsage?.sent ?? null,
     choices: answer.choices.map((choice) => choiceJson(choice, exchange)),
@@ -36,7 +40,8 @@ export function exchangeJson(exchange: Exchange, { muted, parsed, clients }: Ext
       return toolCalls ? [{ choice: choice.index, toolCalls }] : [];
     }),
     verdicts: answer.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
-    findings: findingsOf(exchange, muted).map((finding) => findingJson(finding, exchange)),
+    findings: reportedFindings(exchange, { muted, omitsPrompt }).map((finding) => findingJson(finding, exchange)),
+    unchecked: uncheckedOf(exchange).map(({ what, why }) => ({ what, why })),
     clients,
   };
 }

@@ -1,41 +1,53 @@
 import type { Exchange } from "../exchange/exchange";
-import { findingsOf, type Muted } from "../rules/findings";
+import { headerValue } from "../http/headers";
+import { describeSkip, type Inspection } from "../inspection";
+import { scanned } from "../json/scanner";
 import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
+import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
 import { API_PATHS } from "../shapes/apis";
-import { headerValue } from "../trace/headers";
+import { decodeUtf8 } from "../util/bytes";
 import { clipped, counted } from "../util/words";
 import { curlCommand } from "./curl";
+import type { ReportOptions } from "./findings";
+import { describeUnchecked, promptFilterOf, reportedFindings } from "./findings";
 import { fenced, inlineCode } from "./markup";
-import { publishable } from "./privacy";
 
 const FRAME_BYTES = 1500;
 const FINDINGS_WITH_FRAMES = 20;
 const LISTED_CHOICES = 16;
 
-export interface MarkdownOptions {
-  muted?: Muted;
-  omitsPrompt?: boolean;
-}
-
 /** A bug report for an issue tracker. */
 export async function markdownReport(
   title: string,
   exchange: Exchange,
-  { muted, omitsPrompt = false }: MarkdownOptions,
+  { muted, omitsPrompt = false }: ReportOptions,
 ): Promise<string> {
-  const findings = findingsOf(exchange, muted);
+  const findings = reportedFindings(exchange, { muted, omitsPrompt });
+  const unchecked = uncheckedOf(exchange).map(describeUnchecked);
+  const results = [
+    findings.length > 0 && counted(findings.length, "finding"),
+    unchecked.length > 0 && (describeCancellation(exchange) ?? "not fully checked"),
+  ];
   const sections = [
-    `## ${inlineCode(title)}: ${findings.length > 0 ? counted(findings.length, "finding") : "no findings"}`,
+    `## ${inlineCode(title)}: ${results.filter(Boolean).join("; ") || "no findings"}`,
     factsOf(exchange),
   ];
+  if (unchecked.length > 0) sections.push("### Not checked", fenced(unchecked.join("\n")));
   for (const [at, finding] of findings.entries()) {
     sections.push(...findingSections(finding));
     if (at < FINDINGS_WITH_FRAMES && finding.event > 0) sections.push(await framesFor(finding, exchange, omitsPrompt));
   }
   sections.push(...endingSections(exchange), ...requestSections(exchange, omitsPrompt));
   return `${sections.join("\n\n")}\n`;
+}
+
+/** What a file holds and its exchanges' reports do not cover, if anything. */
+export function markdownOmissions(title: string, { failure, error, skipped }: Inspection): string | undefined {
+  const lines = [error, ...skipped.map(describeSkip)].filter(Boolean);
+  if (lines.length === 0) return undefined;
+  return `## ${inlineCode(title)}: ${failure ? "not read in full" : "skipped parts"}\n\n${fenced(lines.join("\n"))}\n`;
 }
 
 function factsOf({ dialect, stream, frames, model, request, response, lastUsage }: Exchange): string {
@@ -73,13 +85,26 @@ async function framesFor(
     .sort((a, b) => a - b);
   const frames = await Promise.all(
     events.map(async (each) => {
-      const text = (await exchange.frames.bytes(each, FRAME_BYTES)).toString().replace(/\r\n?/g, "\n");
+      const text = decodeUtf8(await exchange.frames.bytes(each, FRAME_BYTES)).replace(/\r\n?/g, "\n");
       const isClipped = exchange.frames.position(each).length > FRAME_BYTES;
-      const start = Math.max(0, text.indexOf("{"));
-      return `: event ${each}\n${text.slice(0, start)}${publishable(text.slice(start), omitsPrompt)}${isClipped ? "…" : ""}`;
+      return `: event ${each}\n${omitsPrompt ? omitPromptFromFrame(text, each, exchange) : text}${isClipped ? "…" : ""}`;
     }),
   );
   return fenced(frames.join("\n\n"));
+}
+
+function omitPromptFromFrame(text: string, event: number, exchange: Exchange): string {
+  const filter = promptFilterOf(exchange);
+  const start = text.indexOf("{");
+  const json = text.slice(start);
+  if (start < 0 || scanned(json).fault || !/^(\s*\w*:.*\n)*\s*(data: ?|error: ?|\[\s*)?$/.test(text.slice(0, start)))
+    return filter.filterText(text);
+  const isError =
+    exchange.refused ||
+    exchange.answer.lanesAt(event).some(({ channel }) => channel === "error" || channel === "ignored");
+  return (
+    text.slice(0, start) + filter.filterJson(json, isError || !exchange.recognised || exchange.request?.echoesPrompt)
+  );
 }
 
 function endingSections(exchange: Exchange): string[] {
@@ -95,14 +120,12 @@ function endingSections(exchange: Exchange): string[] {
   return lines.length > 0 ? ["### How it ended", fenced(lines.join("\n"))] : [];
 }
 
-function requestSections({ sent, request, dialect }: Exchange, omitsPrompt: boolean): string[] {
+function requestSections(exchange: Exchange, omitsPrompt: boolean): string[] {
+  const { sent, request, dialect } = exchange;
   if (sent?.body === undefined) return [];
+  const full = request ? sent.body.trim().replaceAll("\r", "") : sent.body;
   // Only in JSON can the prompt be told from the rest.
-  const body = request
-    ? publishable(sent.body.trim().replaceAll("\r", ""), omitsPrompt)
-    : omitsPrompt
-      ? undefined
-      : sent.body;
+  const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(full) : full;
   return [
     `### Request${omitsPrompt ? ", without the prompt" : ""}`,
     fenced(curlCommand({ ...sent, body }, API_PATHS[dialect.api]), "sh"),

@@ -31,3 +31,8 @@ export function inert(text: string): string {
 export function xml(text: string): string {
   return inert(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
+
+/** Like `inert`, for text that must not start a line of its own. */
+export function inertLine(text: string): string {
+  return inert(text).replaceAll("\n", "\\n");
+}

@@ -1,8 +1,10 @@
 import type { Call } from "../exchange/call";
 import type { Exchange } from "../exchange/exchange";
-import { ArgumentCheck } from "../schema/arguments";
+import type { Lane } from "../exchange/lane";
+import { ArgumentCheck, checkArguments } from "../schema/arguments";
 import type { ToolDefinition } from "../shapes/tools";
 import { memoised } from "../util/memo";
+import { readArguments } from "./arguments-reading";
 
 const checkOf = memoised(
   (_: Call, tool: ToolDefinition) => [tool],
@@ -18,3 +20,19 @@ export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck |
   const tool = toolOf(call, exchange);
   return tool?.parameters && call.takesJson ? checkOf(call, tool).update() : undefined;
 }
+
+type Result = Pick<ArgumentCheck, "violations" | "unchecked">;
+
+/** A finished call against its tool's schema: its arguments, or the ones that were plainly meant. */
+export function checkMeantArguments(call: Call, exchange: Exchange): Result | undefined {
+  const { kind, meant } = readArguments(call);
+  const schema = toolOf(call, exchange)?.parameters;
+  if (!schema || meant === undefined || kind === "empty" || kind === "incomplete") return undefined;
+  return kind === "sound" ? argumentCheckOf(call, exchange) : checkArguments(schema, meant);
+}
+
+/** A finished text against the schema of the request's JSON format. */
+export const checkContent: (content: Lane, schema: unknown) => Result = memoised(
+  (_: Lane, schema: unknown) => [schema],
+  (content: Lane, schema: unknown) => checkArguments(schema, content.text.toString()),
+);

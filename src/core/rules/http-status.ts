@@ -1,5 +1,5 @@
-import { headerValue } from "../trace/headers";
-import type { RequestRecord, ResponseHead } from "../trace/types";
+import { headerValue } from "../http/headers";
+import type { RequestRecord, ResponseHead } from "../http/types";
 import type { Culprit } from "./rule";
 
 interface Explanation {

@@ -1,6 +1,7 @@
 import type { Call } from "../exchange/call";
 import type { Choice } from "../exchange/choice";
 import type { Exchange } from "../exchange/exchange";
+import { MASK } from "../redact/policy";
 import { limitEvidence } from "./limit";
 
 /** Sentence ends, their CJK forms, closing quotes and brackets, a code fence; then any Markdown emphasis. */
@@ -76,4 +77,9 @@ export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchang
   if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || exchange.hasGaps) return false;
   // Where a stream broke off, a choice with no role to miss has simply not finished yet.
   return doneEvent !== undefined || (dialect.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
+}
+
+/** A credential was taken out of the choice's output, so it is shorter than what the model wrote. */
+export function holdsRedaction({ texts, calls }: Choice): boolean {
+  return [...texts, ...calls.map(({ args }) => args)].some(({ text }) => text.toString().includes(MASK));
 }

@@ -1,6 +1,7 @@
 import { type JsonKind, JsonScanner } from "../json/scanner";
 import type { Sliceable } from "../json/tree";
 import { MAX_NESTING } from "../json/values";
+import { MASK } from "../redact/policy";
 import { Column } from "../util/column";
 import type { Path } from "./types";
 import { describeFailure, type Failure, pathOf } from "./validate/check";
@@ -55,6 +56,7 @@ export class ArgumentCheck {
     if (!this.worded) {
       const byMessage = new Map<string, Violation>();
       for (const { failure, offset } of this.failures) {
+        if (this.isRedacted(failure)) continue;
         const message = describeFailure(failure);
         if (!byMessage.has(message)) byMessage.set(message, { path: pathOf(failure), message, offset });
       }
@@ -65,7 +67,11 @@ export class ArgumentCheck {
 
   /** What could not be judged, in words: a remote `$ref`, a pattern that takes too long. */
   get unchecked(): string[] {
-    return [...this.run.unchecked];
+    const hasRedacted = this.failures.some(({ failure }) => this.isRedacted(failure));
+    return [
+      ...this.run.unchecked,
+      ...(hasRedacted ? ["A value holds a redacted credential, so it was not checked."] : []),
+    ];
   }
 
   /** Checks whatever the text has gained since the last call. */
@@ -99,6 +105,13 @@ export class ArgumentCheck {
       if (names.length > 0) missing.unshift({ path: value.path, names: [...new Set(names)] });
     }
     return missing;
+  }
+
+  /** Whether the mask that stands for a credential may have caused a failure. It changes no type and no member. */
+  private isRedacted(failure: Failure): boolean {
+    const { start, end } = failure.value;
+    if ("of" in failure ? failure.of === "type" : failure.member !== undefined) return false;
+    return this.text.slice(start, Math.min(end, this.text.length)).includes(MASK);
   }
 
   private readName(start: number, end: number): void {
@@ -156,7 +169,7 @@ export class ArgumentCheck {
   }
 }
 
-/** The violations in a text that will not grow. */
-export function checkArguments(schema: unknown, text: string): readonly Violation[] {
-  return new ArgumentCheck(schema, text).finish().violations;
+/** Checks a text that will not grow. */
+export function checkArguments(schema: unknown, text: string): Pick<ArgumentCheck, "violations" | "unchecked"> {
+  return new ArgumentCheck(schema, text).finish();
 }

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { jsonEqual } from "../json/values";
 import { UserError } from "../util/errors";
 import { documentFinding, ToolSet } from "./lint";
 import type { SchemaFinding } from "./lint/rule";
@@ -55,7 +55,7 @@ export class ToolsFile {
   /** The edits of one finding's fix, safe or not. */
   fix(finding: SchemaFinding, target: Target): TextEdit[] {
     const isSame = ({ rule, path, message }: SchemaFinding): boolean =>
-      rule === finding.rule && message === finding.message && isDeepStrictEqual(path, finding.path);
+      rule === finding.rule && message === finding.message && jsonEqual(path, finding.path);
     return this.editsOf(({ toolSet }) => toolSet.findings(target).find(isSame)?.fix?.apply());
   }
 
@@ -85,7 +85,7 @@ export class ToolsFile {
     const result = this.edited(edits);
     // A change to an anchor rightly reaches every mapping that merges it.
     const hasMerges = this.syntax === "yaml" && this.text.includes("<<:");
-    if (!result.problem && (hasMerges || isDeepStrictEqual(result.root.value, copy.root.value))) return edits;
+    if (!result.problem && (hasMerges || jsonEqual(result.root.value, copy.root.value))) return edits;
     throw new UserError(
       "The fix cannot be written into this text without changing something else, so nothing was changed.",
     );

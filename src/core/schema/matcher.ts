@@ -1,4 +1,4 @@
-import { type Context, createContext, Script } from "node:vm";
+import { platform } from "#platform";
 
 const TIMEOUT_MS = 50;
 /** Time that slow matches may take in all, after which only matches known to be cheap are run. */
@@ -7,8 +7,6 @@ const SLOW_MS = 5;
 const CHEAP_STEPS = 1e6;
 /** A far longer one can compile and still throw when first run. */
 const LONG_PATTERN = 1000;
-
-let sandbox: { context: Context; script: Script } | undefined;
 
 /** JSON Schema asks for the `u` flag, but many patterns in use compile only without it. */
 export function compilePattern(pattern: string): RegExp | SyntaxError {
@@ -25,7 +23,7 @@ export function compilePattern(pattern: string): RegExp | SyntaxError {
 
 interface Compiled {
   regex: RegExp | SyntaxError;
-  /** The longest text on which backtracking cannot take long. */
+  /** The longest text on which backtracking cannot take long. A timeout starts a thread, so such a match has none. */
   cheapLength: number;
   timedOut: boolean;
 }
@@ -48,7 +46,7 @@ export class Matcher {
     if (entry.timedOut || this.exhausted) return undefined;
     const started = performance.now();
     // On a busy machine a harmless match can run out of time, but hardly twice.
-    const result = testInTime(regex, text) ?? testInTime(regex, text);
+    const result = platform.testPattern(regex, text, TIMEOUT_MS) ?? platform.testPattern(regex, text, TIMEOUT_MS);
     const elapsed = performance.now() - started;
     if (elapsed > SLOW_MS) this.spentMs += elapsed;
     entry.timedOut = result === undefined;
@@ -72,15 +70,4 @@ function cheapLength(pattern: string): number {
   const count = (token: RegExp): number => pattern.match(token)?.length ?? 0;
   const steps = CHEAP_STEPS / pattern.length / 2 ** count(/[?|]/g);
   return steps < 1 ? -1 : steps ** (1 / (count(/[*+]|,\d*\}|\\[1-9k]/g) + 1));
-}
-
-/** Only a `vm` timeout can interrupt a regular expression. It starts a thread, so cheap matches go without. */
-function testInTime(regex: RegExp, text: string): boolean | undefined {
-  sandbox ??= { context: createContext(), script: new Script("test()") };
-  sandbox.context.test = (): boolean => regex.test(text);
-  try {
-    return sandbox.script.runInContext(sandbox.context, { timeout: TIMEOUT_MS });
-  } catch {
-    return undefined;
-  }
 }

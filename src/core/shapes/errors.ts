@@ -27,3 +27,13 @@ export function errorInStrayLines(stray: string): string | undefined {
   if (line !== undefined) return clipped(findMessage(parseJson(line)) || line, MAX_MESSAGE_CHARACTERS);
   return errorIn(asObject(parseJson(stray)));
 }
+
+/** Whether a payload is only model output. Nearly all are, and they need no search for credentials by name. */
+export function isPlainOutput({ choices, delta, error }: JsonObject): boolean {
+  return Boolean(choices || delta) && !error && !asObject(asArray(choices)[0]).error;
+}
+
+/** Like `errorIn`, and also true of FastAPI's `detail`. */
+export function isErrorPayload(payload: JsonObject): boolean {
+  return errorIn(payload) !== undefined || payload.detail !== undefined;
+}

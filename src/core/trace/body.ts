@@ -1,7 +1,8 @@
+import type { Frame } from "../http/types";
+import { jsonFrame } from "../http/types";
 import { JsonScanner, scanned } from "../json/scanner";
 import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
 import { SseFramer } from "./sse";
-import { type Frame, jsonFrame } from "./types";
 
 type Line = Parameters<LineHandler>;
 
@@ -27,8 +28,13 @@ export class BodyReader {
     private readonly isSaved = false,
   ) {}
 
+  /** Every byte so far belongs to a frame that has been passed on, or to none. */
+  get isIdle(): boolean {
+    return this.lines.isIdle && this.held.length === 0 && (this.sse?.isIdle ?? true);
+  }
+
   /** `fileLine` is for containers in which the body's lines are not the file's. */
-  push(bytes: Buffer, time: number = Number.NaN, fileLine?: number): void {
+  push(bytes: Uint8Array, time: number = Number.NaN, fileLine?: number): void {
     this.time = time;
     this.fileLine = fileLine;
     this.lines.push(bytes);

@@ -1,3 +1,5 @@
+import { decodeLatin1, encodeLatin1, encodeUtf8 } from "../util/bytes";
+
 const ESCAPE = /\\(?:x(\p{AHex}{2})|u(\p{AHex}{4})|U(00(?:0\p{AHex}|10)\p{AHex}{4})|([0-3][0-7]{2}|0)|(.))/gsu;
 const LETTERS: Readonly<Record<string, string>> = {
   a: "\x07",
@@ -28,7 +30,7 @@ export function isEscaped(text: string, index: number): boolean {
 }
 
 /** Reads the string, or Python's bytes, whose quote or `b` is at `start`. Undefined if the line ends inside it. */
-export function readQuoted(text: string, start: number): { value: string | Buffer; end: number } | undefined {
+export function readQuoted(text: string, start: number): { value: string | Uint8Array; end: number } | undefined {
   const isBytes = text[start] === "b";
   const from = start + (isBytes ? 2 : 1);
   const quote = text[from - 1] as string;
@@ -36,7 +38,10 @@ export function readQuoted(text: string, start: number): { value: string | Buffe
     if (isEscaped(text, close)) continue;
     const source = text.slice(from, close);
     const value = source.includes("\\") ? unescaped(source) : source;
-    return { value: isBytes ? Buffer.from(value, "latin1") : value, end: close + 1 };
+    return {
+      value: isBytes ? encodeLatin1(value.replace(/[^\0-\xff]+/g, (wide) => decodeLatin1(encodeUtf8(wide)))) : value,
+      end: close + 1,
+    };
   }
   return undefined;
 }

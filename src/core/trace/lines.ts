@@ -1,26 +1,28 @@
-import { isUtf8 } from "node:buffer";
+import { concatBytes, decodeLatin1, decodeStrictUtf8, decodeUtf8, MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
+import { formatSize } from "../util/words";
 
 const LF = 0x0a;
 const CR = 0x0d;
-export const MEBIBYTE = 1024 * 1024;
+
 /** V8 maps fresh memory for each string much longer than this. */
 const WINDOW_BYTES = 64 * 1024;
 const MAX_EVENT_BYTES = 128 * MEBIBYTE;
+export const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 
 /** `start` and `end` are byte offsets, less the line break; `number` counts from 1. */
 export type LineHandler = (text: string, start: number, end: number, number: number) => void;
 
 export function refuseOversized(bytes: number, line: number): void {
   if (bytes <= MAX_EVENT_BYTES) return;
-  throw new UserError(`Line ${line} begins an event of over ${MAX_EVENT_BYTES / MEBIBYTE} MiB, which is the limit.`);
+  throw new UserError(`Line ${line} begins an event of over ${formatSize(MAX_EVENT_BYTES)}, which is the limit.`);
 }
 
 /** Cuts bytes into lines at LF, CRLF or CR, as the SSE standard does, and drops a leading byte order mark. */
 export class LineSplitter {
   /** Lines so far whose bytes were not valid UTF-8. */
   invalidLines = 0;
-  private unfinished: Buffer[] = [];
+  private unfinished: Uint8Array[] = [];
   private lineStart = 0;
   private lineNumber = 1;
   private received = 0;
@@ -29,7 +31,11 @@ export class LineSplitter {
 
   constructor(private readonly onLine: LineHandler) {}
 
-  push(bytes: Buffer): void {
+  get isIdle(): boolean {
+    return this.unfinished.length === 0;
+  }
+
+  push(bytes: Uint8Array): void {
     for (let at = 0; at < bytes.length; at += WINDOW_BYTES) this.split(bytes.subarray(at, at + WINDOW_BYTES));
   }
 
@@ -37,9 +43,9 @@ export class LineSplitter {
     if (this.unfinished.length > 0) this.emitUnfinished(this.received);
   }
 
-  private split(bytes: Buffer): void {
+  private split(bytes: Uint8Array): void {
     // One character a byte. A line of ASCII is a slice of this, which is far cheaper than decoding each.
-    const view = bytes.toString("latin1");
+    const view = decodeLatin1(bytes);
     const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const base = this.received;
     this.received += bytes.length;
@@ -56,7 +62,7 @@ export class LineSplitter {
       if (end === bytes.length) {
         refuseOversized(this.received - this.lineStart, this.lineNumber);
         // The caller may use its buffer again.
-        this.unfinished.push(Buffer.from(bytes.subarray(at)));
+        this.unfinished.push(new Uint8Array(bytes.subarray(at)));
         return;
       }
       if (this.unfinished.length > 0) {
@@ -69,14 +75,15 @@ export class LineSplitter {
   }
 
   private emitUnfinished(lineEnd: number): void {
-    const bytes = Buffer.concat(this.unfinished);
+    const bytes = concatBytes(this.unfinished);
     this.unfinished = [];
     this.emit(this.decode(bytes, 0, bytes.length), lineEnd);
   }
 
-  private decode(bytes: Buffer, from: number, to: number): string {
-    const text = bytes.toString("utf8", from, to);
-    if (text.includes("\ufffd") && !isUtf8(bytes.subarray(from, to))) this.invalidLines++;
+  private decode(bytes: Uint8Array, from: number, to: number): string {
+    const line = bytes.subarray(from, to);
+    const text = decodeUtf8(line);
+    if (text.includes("\ufffd") && decodeStrictUtf8(line) === undefined) this.invalidLines++;
     return this.lineNumber === 1 ? text.replace(/^\ufeff/, "") : text;
   }
 

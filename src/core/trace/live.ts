@@ -1,8 +1,33 @@
-import { RecordFeed, StoredReads, type TraceRecord } from "./records";
-import type { NetworkRead, TraceSink } from "./types";
-import type { TraceWriter } from "./writer";
+import { Redactor } from "../redact/redactor";
+import type { RecordLog } from "./capture";
+import { ExchangeCapture } from "./capture";
+import { codingOf } from "./decompress";
+import type { Place, RequestLine, TraceRecord } from "./records";
+import { RecordFeed, recordLine, StoredReads } from "./records";
+import type { ByteRanges, TraceSink } from "./types";
 
-/** Takes exchanges, as they happen, both to the pipeline and to a file. */
+/** The file that a live trace is written to. */
+export interface TraceFileWriter extends ByteRanges {
+  /** Returns where the line lies, if it reached the file. */
+  append(line: string): { start: number; end: number } | undefined;
+  /** Replaces the line between two offsets with a shorter one. */
+  overwrite(start: number, end: number, line: string): void;
+}
+
+export interface LiveRequest extends Omit<RequestLine, "type"> {
+  /** Headers and query parameters to redact, whatever they are called. */
+  secretNames?: readonly string[];
+}
+
+export interface LiveOptions {
+  writer?: TraceFileWriter;
+  /** Runs each step of analysis, in order. By default it runs at once. */
+  schedule?(step: () => void): void;
+  /** Called after each record has been analysed, with the exchange's place in the trace. */
+  onRecord?(type: TraceRecord["type"], index: number): void;
+}
+
+/** Takes exchanges, as they happen, to a file and to the pipeline. It is the only way into a stored trace. */
 export class LiveTrace {
   private exchangeCount = 0;
   /** The first line holds the format version. */
@@ -10,27 +35,40 @@ export class LiveTrace {
 
   constructor(
     private readonly sink: TraceSink,
-    private readonly writer?: TraceWriter,
+    private readonly options: LiveOptions = {},
   ) {}
 
-  /** Returns the handler for the records of one more exchange, the request first. */
-  nextExchange(): (record: TraceRecord) => void {
+  /** Records a request. `onOpen` is told the exchange's place in the trace. */
+  open({ secretNames, preflight, ...sent }: LiveRequest, onOpen?: (index: number) => void): ExchangeCapture {
+    const { writer, onRecord, schedule = (step) => step() } = this.options;
     const number = ++this.exchangeCount;
-    const stored = this.writer && new StoredReads(this.writer);
-    // Those after the last that reached the file.
-    const unstored: NetworkRead[] = [];
-    const fetchRead = (index: number): NetworkRead | Promise<NetworkRead> =>
-      stored && index < stored.count ? stored.fetch(index) : (unstored[index - (stored?.count ?? 0)] as NetworkRead);
+    const redactor = new Redactor(sent, secretNames);
+    const reads = new StoredReads(writer);
     let feed: RecordFeed | undefined;
-    return (record) => {
-      const place = this.writer?.write(number, record);
-      this.line++;
-      if (record.type === "read") {
-        if (place) stored?.add(place.start, place.end);
-        else unstored.push(record);
+    let isCompressed = false;
+    const analyze = (record: TraceRecord, { line, range }: Place): void => {
+      if (record.type === "response") isCompressed = codingOf(record.headers) !== undefined;
+      // The stored reads of a compressed body may still be replaced, so these stay in memory.
+      if (record.type === "read") reads.add(range && !isCompressed ? range : record);
+      if (record.type !== "request") feed?.push(record, line);
+      else {
+        feed = new RecordFeed(this.sink, record, reads, line, { redactor });
+        onOpen?.(feed.exchange.index);
       }
-      if (record.type === "request") feed = new RecordFeed(this.sink, record, fetchRead, this.line);
-      else feed?.push(record, this.line);
+      if (feed) onRecord?.(record.type, feed.exchange.index);
     };
+    const log: RecordLog = {
+      write: (record) => ({ line: ++this.line, range: writer?.append(recordLine(number, record)) }),
+      overwrite: ({ range }, record) => range && writer?.overwrite(range.start, range.end, recordLine(number, record)),
+      analyze: (record, place) => schedule(() => analyze(record, place)),
+    };
+    const request: RequestLine = {
+      type: "request",
+      ...sent,
+      ...redactor.request,
+      preflight: preflight && { status: preflight.status, headers: redactor.redactHeaders(preflight.headers) },
+    };
+    log.analyze(request, log.write(request));
+    return new ExchangeCapture(redactor, log);
   }
 }

@@ -1,4 +1,5 @@
-import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { platform } from "#platform";
+import { concatBytes } from "../util/bytes";
 import { PiecedBody } from "./sources";
 import type { ByteRanges } from "./types";
 
@@ -7,26 +8,25 @@ const BLOCK_BYTES = 256 * 1024;
 /** Bytes that are in no file, compressed in blocks. Any range can be read again, and streams shrink some thirtyfold. */
 export class PackedBytes implements ByteRanges {
   size = 0;
-  private readonly blocks: Buffer[] = [];
-  private readonly packed = new PiecedBody((index) => inflateRawSync(this.blocks[index] as Buffer));
-  private pending: Buffer[] = [];
+  private readonly blocks: Uint8Array[] = [];
+  private readonly packed = new PiecedBody((index) => platform.decompressBlock(this.blocks[index] as Uint8Array));
+  private pending: Uint8Array[] = [];
   private packedSize = 0;
 
-  append(bytes: Buffer): void {
+  append(bytes: Uint8Array): void {
     this.pending.push(bytes);
     this.size += bytes.length;
     if (this.size - this.packedSize >= BLOCK_BYTES) this.pack();
   }
 
-  async read(offset: number, length: number): Promise<Buffer> {
+  async read(offset: number, length: number): Promise<Uint8Array> {
     this.pack();
     return this.packed.read(offset, Math.max(0, Math.min(length, this.size - offset)));
   }
 
   private pack(): void {
     if (this.size === this.packedSize) return;
-    // zlib's result may be a view of a larger buffer.
-    this.blocks.push(Buffer.from(deflateRawSync(Buffer.concat(this.pending), { level: 1 })));
+    this.blocks.push(platform.compressBlock(concatBytes(this.pending)));
     this.packed.add(this.size - this.packedSize);
     this.packedSize = this.size;
     this.pending = [];

@@ -1,68 +1,65 @@
-import { isUtf8 } from "node:buffer";
-import { asObject, type JsonObject, parseJson } from "../json/values";
+import type { RequestRecord, ResponseHead } from "../http/types";
+import type { JsonObject } from "../json/values";
+import { asObject, parseJson } from "../json/values";
+import { decodeBase64, decodeStrictUtf8, decodeUtf8, encodeBase64, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
-import { messageOf, UserError } from "../util/errors";
+import { describeError, UserError } from "../util/errors";
 import { BodyReader } from "./body";
-import { maskHeaders, maskRequest } from "./credentials";
-import { type Decoder, decoderFor } from "./decoder";
-import type { ByteRanges, Ending, ExchangeSink, NetworkRead, RequestRecord, ResponseHead, TraceSink } from "./types";
-import { type ReadFetcher, WireBody } from "./wire";
+import { codingOf, Decompressor } from "./decompress";
+import type { ByteRanges, Ending, ExchangeSink, ExchangeStart, NetworkRead, TraceSink } from "./types";
+import { WireBody } from "./wire";
 
 export const FORMAT_VERSION = 1;
 export const FORMAT_LINE = `${JSON.stringify({ llmtrace: FORMAT_VERSION })}\n`;
 
-export type RequestLine = { type: "request"; startedAt?: string; contextLength?: number } & RequestRecord;
+export type RequestLine = { type: "request" } & RequestRecord &
+  Pick<ExchangeStart, "startedAt" | "contextLength" | "preflight" | "bodyError">;
 
 /** What happens to one HTTP exchange, in order. Each record is one line of a `.llmtrace`. */
 export type TraceRecord =
   RequestLine | ({ type: "response" } & ResponseHead) | ({ type: "read" } & NetworkRead) | ({ type: "end" } & Ending);
 
-/** The one way into a stored trace, so no credential can take another. */
-export function recordLine(exchange: number, record: TraceRecord): string {
-  return `${JSON.stringify({ exchange, type: record.type, ...storedFields(record) })}\n`;
+/** Where a record lies. It has no range if it reached no file. */
+export interface Place {
+  line: number;
+  range?: { start: number; end: number };
 }
 
-function storedFields(record: TraceRecord): object {
-  switch (record.type) {
-    case "request":
-      return maskRequest(record);
-    case "response":
-      return { ...record, headers: maskHeaders(record.headers) };
-    case "read": {
-      const { time, bytes } = record;
-      return isUtf8(bytes) ? { time, text: bytes.toString() } : { time, base64: bytes.toString("base64") };
-    }
-    case "end":
-      return record;
-  }
+export function recordLine(exchange: number, record: TraceRecord): string {
+  if (record.type !== "read") return `${JSON.stringify(Object.assign({ exchange, type: record.type }, record))}\n`;
+  const { type, time, bytes } = record;
+  const text = decodeStrictUtf8(bytes);
+  return `${JSON.stringify({ exchange, type, time, text, base64: text === undefined ? encodeBase64(bytes) : undefined })}\n`;
 }
 
 /** The read that a line's fields hold, if they hold one. */
 export function storedRead({ type, time, text, base64 }: JsonObject): (TraceRecord & NetworkRead) | undefined {
   if (type !== "read" || typeof time !== "number") return undefined;
-  if (typeof text === "string") return { type, time, bytes: Buffer.from(text) };
-  return typeof base64 === "string" ? { type, time, bytes: Buffer.from(base64, "base64") } : undefined;
+  const bytes = typeof text === "string" ? encodeUtf8(text) : typeof base64 === "string" && decodeBase64(base64);
+  return bytes ? { type, time, bytes } : undefined;
 }
 
-/** Remembers which lines of a file hold an exchange's reads, so that the body need not stay in memory. */
+/** An exchange's reads. Of those that lie in a file only the position is kept, so the body need not stay in memory. */
 export class StoredReads {
   private readonly starts = new Column(Float64Array);
   private readonly lengths = new Column(Uint32Array);
+  /** Those after the last that reached the file. */
+  private readonly inMemory: NetworkRead[] = [];
 
-  constructor(private readonly file: ByteRanges) {}
+  constructor(private readonly file: ByteRanges | undefined) {}
 
-  get count(): number {
-    return this.starts.length;
-  }
-
-  add(start: number, end: number): void {
-    this.starts.push(start);
-    this.lengths.push(end - start);
+  add(read: { start: number; end: number } | NetworkRead): void {
+    if ("bytes" in read) this.inMemory.push(read);
+    else {
+      this.starts.push(read.start);
+      this.lengths.push(read.end - read.start);
+    }
   }
 
   async fetch(index: number): Promise<NetworkRead> {
+    if (!this.file || index >= this.starts.length) return this.inMemory[index - this.starts.length] as NetworkRead;
     const line = await this.file.read(this.starts.get(index), this.lengths.get(index));
-    const read = storedRead(asObject(parseJson(line.toString())));
+    const read = storedRead(asObject(parseJson(decodeUtf8(line))));
     if (!read) throw new UserError("The file has changed since it was opened.");
     return read;
   }
@@ -71,43 +68,42 @@ export class StoredReads {
 /** Feeds one exchange's records to the pipeline, as they happen or from a file. */
 export class RecordFeed {
   readonly exchange: ExchangeSink;
-  private readonly reader: BodyReader;
+  private readonly reader = new BodyReader((frame) => this.exchange.frame(frame));
   private readonly body: WireBody;
-  private decode: Decoder | undefined;
-  /** Why the body could not be followed to its end. The records go on, and so does any other exchange. */
+  private decompressor: Decompressor | undefined;
+  private time = 0;
+  /** Why the body could not be read to its end. The records go on, and so does any other exchange. */
   private failure: string | undefined;
 
   constructor(
     private readonly sink: TraceSink,
-    request: RequestLine,
-    fetchRead: ReadFetcher,
+    { method, url, headers, body, startedAt, contextLength, preflight, bodyError }: RequestLine,
+    reads: StoredReads,
     private readonly line: number,
+    extras?: Partial<ExchangeStart>,
   ) {
-    const { type: _, startedAt, contextLength, ...sent } = request;
-    const body = new WireBody(fetchRead);
-    const reads = body.reads.bind(body);
-    this.body = body;
+    this.body = new WireBody((index) => reads.fetch(index));
     this.exchange = sink.open({
-      body,
-      reads,
+      body: this.body,
+      reads: this.body.reads.bind(this.body),
       delimited: true,
       lost: [],
       line,
-      request: sent,
-      startedAt,
-      contextLength,
+      request: { method, url, headers, body },
+      ...{ startedAt, contextLength, preflight, bodyError },
+      ...extras,
     });
-    this.reader = new BodyReader((frame) => this.exchange.frame(frame));
   }
 
   push(record: Exclude<TraceRecord, RequestLine>, line?: number): void {
     if (record.type === "response") {
-      this.body.headers = record.headers;
-      this.decode = decoderFor(record.headers);
+      const coding = codingOf(record.headers);
+      this.body.coding = coding;
+      this.decompressor = coding === undefined ? undefined : new Decompressor(coding);
       this.exchange.respond(record);
       return;
     }
-    if (record.type === "read") this.body.add(record.bytes.length);
+    if (record.type === "read") this.body.add(record);
     if (this.failure === undefined) this.follow(record, line);
     if (record.type !== "end") return;
     const { failure: message } = this;
@@ -116,11 +112,19 @@ export class RecordFeed {
 
   private follow(record: Extract<TraceRecord, { type: "read" | "end" }>, line: number | undefined): void {
     try {
-      if (record.type === "end") this.reader.end();
-      else this.reader.push(this.decode?.(record.bytes) ?? record.bytes, record.time, line);
+      if (record.type === "read") {
+        this.time = record.time;
+        if (record.isDecompressed) this.decompressor = undefined;
+        if (!this.decompressor) this.reader.push(record.bytes, this.time, line);
+        else for (const piece of this.decompressor.push(record.bytes)) this.reader.push(piece, this.time, line);
+        return;
+      }
+      if (record.outcome === "complete")
+        for (const piece of this.decompressor?.end() ?? []) this.reader.push(piece, this.time, line);
+      this.reader.end();
     } catch (error) {
-      this.failure = messageOf(error);
-      this.sink.skip(line ?? this.line, `The answer is shown only in part. ${this.failure}`);
+      this.failure = describeError(error);
+      this.sink.fail(line ?? this.line, `The response is shown only in part. ${this.failure}`);
     }
   }
 }

@@ -1,5 +1,5 @@
+import type { Frame } from "../http/types";
 import { refuseOversized } from "./lines";
-import type { Frame } from "./types";
 
 const NONE = -1;
 
@@ -13,6 +13,10 @@ export class SseFramer {
   private firstLine = NONE;
 
   constructor(private readonly onFrame: (frame: Frame) => void) {}
+
+  get isIdle(): boolean {
+    return this.firstLine === NONE;
+  }
 
   line(text: string, start: number, end: number, number: number): void {
     if (text === "") {

@@ -1,4 +1,5 @@
-export type Header = [name: string, value: string];
+import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import type { Redactor } from "../redact/redactor";
 
 /** What a form of trace does not keep. A rule that needs it stays silent, so the server is not blamed. */
 export type Loss =
@@ -15,43 +16,6 @@ export type Loss =
   /** The recorder garbled characters beyond ASCII. */
   | "characters";
 
-export interface RequestRecord {
-  method?: string;
-  url?: string;
-  headers?: Header[];
-  body?: string;
-}
-
-export interface ResponseHead {
-  status: number;
-  headers: Header[];
-  /** Milliseconds after the request was sent, where recorded. */
-  time?: number;
-}
-
-/** One event of a stream, or a whole unary body. */
-export interface Frame {
-  framing: "sse" | "json";
-  data: string;
-  /** The SSE `event:` field. */
-  name: string;
-  /** Lines of an SSE block that the standard tells clients to ignore. */
-  stray: string;
-  /** Where the frame's bytes lie in `ExchangeStart.body`. */
-  offset: number;
-  length: number;
-  /** The line of the trace file that shows it, from 1. */
-  line: number;
-  /** Milliseconds after the request was sent; NaN where not recorded. */
-  time: number;
-  invalidUtf8: boolean;
-}
-
-/** A frame of one JSON text, for forms that keep no SSE framing. */
-export function jsonFrame(data: string, offset: number, length: number, line: number): Frame {
-  return { framing: "json", data, name: "", stray: "", offset, length, line, time: Number.NaN, invalidUtf8: false };
-}
-
 export interface Ending {
   /** `unrecorded`: the recording stopped, and the answer may have gone on. */
   outcome: "complete" | "cancelled" | "failed" | "unrecorded";
@@ -62,13 +26,15 @@ export interface Ending {
 
 /** Bytes that can be read again when a frame is looked at. */
 export interface ByteRanges {
-  read(offset: number, length: number): Promise<Buffer>;
+  read(offset: number, length: number): Promise<Uint8Array>;
 }
 
 /** What one read from the network brought, and when: milliseconds after the request was sent. */
 export interface NetworkRead {
   time: number;
-  bytes: Buffer;
+  bytes: Uint8Array;
+  /** The body is compressed, but from this read on it is given decompressed, because it had to be redacted. */
+  isDecompressed?: boolean;
 }
 
 /** A trace file, a paste or standard input. */
@@ -78,14 +44,20 @@ export interface Source extends ByteRanges {
   /** It is known to lack its end, as a damaged gzip file does. */
   isCut?: boolean;
   /** Reads from the start, giving the event loop a turn between pieces. The next piece may overwrite the last. */
-  pieces(): AsyncIterable<Buffer>;
+  pieces(): AsyncIterable<Uint8Array>;
 }
 
 /** What a container knows of an exchange before its answer. Credentials are masked downstream. */
 export interface ExchangeStart {
   body: ByteRanges;
   /** The body as it crossed the network, still compressed if it was, where the container kept that. */
-  reads?: () => AsyncIterable<NetworkRead>;
+  reads?: () => AsyncIterable<NetworkRead> | undefined;
+  /** Given where the request and the body have been redacted already. */
+  redactor?: Redactor;
+  /** The server's answer to the CORS preflight that came before the request. */
+  preflight?: ResponseHead;
+  /** Why the request's body is missing, if it was sent and could not be kept. */
+  bodyError?: string;
   /** The container marks where answers end. Otherwise streams may follow one another, and their payloads tell. */
   delimited: boolean;
   lost: readonly Loss[];
@@ -103,6 +75,8 @@ export interface ExchangeStart {
 }
 
 export interface ExchangeSink {
+  /** The exchange's place in the trace, from 0. */
+  readonly index: number;
   respond(head: ResponseHead): void;
   frame(frame: Frame): void;
   /** For a loss that shows only part-way, such as an elision. */
@@ -113,8 +87,10 @@ export interface ExchangeSink {
 /** Exchanges may be open at once, and their frames interleaved. */
 export interface TraceSink {
   open(start: ExchangeStart): ExchangeSink;
-  /** Tells the user of something that was passed over. */
+  /** Tells the user of something that was passed over because it is no part of an exchange. */
   skip(line: number, reason: string): void;
+  /** Tells the user of something that should have been read and could not be. The trace then cannot pass. */
+  fail(line: number, reason: string): void;
 }
 
 /** Thrown by an importer that finds, part-way, that the file is not its own. All that it gave is dropped. */
@@ -131,5 +107,7 @@ export interface Importer {
   form: string;
   /** Judges by the first part of the text alone. */
   claims(head: string): boolean;
+  /** The file is a body's own bytes, so invalid UTF-8 in it is a finding and not an error. */
+  isWire?: boolean;
   read(source: Source, sink: TraceSink): Promise<void>;
 }

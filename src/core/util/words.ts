@@ -33,3 +33,19 @@ export function literalPattern(text: string): string {
 export function turnLabel({ conversation, number }: { conversation: number; number: number }): string {
   return `#${conversation} turn ${number}`;
 }
+
+/** `128 MiB` */
+export function formatSize(bytes: number): string {
+  return `${grouped(bytes / 2 ** 20)} MiB`;
+}
+
+/** The line and column of an offset, both from 1. */
+export function positionOf(text: string, offset: number): { line: number; column: number } {
+  const lines = text.slice(0, offset).split("\n");
+  return { line: lines.length, column: (lines.at(-1) as string).length + 1 };
+}
+
+/** Undoes percent-encoding, and leaves an invalid sequence as it is. */
+export function decodePercent(text: string): string {
+  return new URLSearchParams(`v=${text.replace(/[+&]/g, encodeURIComponent)}`).get("v") ?? text;
+}

@@ -43,8 +43,8 @@ export class ExchangeList {
     const indexes = Array.from({ length: this.inspection.count }, (_, index) => index);
     if (words.length === 0) return indexes;
     return indexes.filter((index) => {
-      const { api, model, status, finish, prompt, worst, rules, turn } = this.row(index);
-      const text = [api, model, status, finish, prompt, worst, turn && turnLabel(turn), ...rules]
+      const { api, model, status, finish, prompt, worst, rules, turn, cancellation } = this.row(index);
+      const text = [api, model, status, finish, cancellation, prompt, worst, turn && turnLabel(turn), ...rules]
         .join(" ")
         .toLowerCase();
       return words.every((word) => text.includes(word));

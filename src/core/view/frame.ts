@@ -2,6 +2,7 @@ import { asObject, parseJson } from "../json/values";
 import type { Token } from "../protocol/deltas";
 import { alternativesOf, tokensIn } from "../protocol/tokens";
 import { BodyReader } from "../trace/body";
+import { decodeUtf8 } from "../util/bytes";
 import type { Subject } from "./subject";
 import type { FrameView, Highlight, TokenView } from "./types";
 
@@ -17,7 +18,7 @@ export async function frameView(subject: Subject, event: number): Promise<FrameV
   const { frames, answer } = subject.exchange;
   const hasTokens = answer.choices.some(({ tokenLog }) => tokenLog.at(event));
   const bytes = await frames.bytes(event, hasTokens ? undefined : SHOWN_BYTES);
-  const text = bytes.toString("utf8", 0, SHOWN_BYTES);
+  const text = decodeUtf8(bytes.subarray(0, SHOWN_BYTES));
   const position = frames.position(event);
   const tokens = hasTokens ? tokensOf(bytes) : [];
   return {
@@ -34,7 +35,7 @@ export async function frameView(subject: Subject, event: number): Promise<FrameV
   };
 }
 
-function tokensOf(bytes: Buffer): Token[] {
+function tokensOf(bytes: Uint8Array): Token[] {
   const tokens: Token[][] = [];
   const reader = new BodyReader(({ data }) => tokens.push(tokensIn(asObject(parseJson(data)))));
   reader.push(bytes);

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { platform } from "#platform";
 import type { Exchange } from "../exchange/exchange";
 import type { Lane } from "../exchange/lane";
 import { parserContextOf } from "../exchange/reparse";
@@ -15,6 +15,7 @@ import {
 } from "../parsers";
 import type { ParserChoice, ParserContext } from "../parsers/types";
 import { memorySource } from "../trace/sources";
+import { concatBytes, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { grouped, quoted } from "../util/words";
 import type { LabInput, LabResult } from "./types";
@@ -26,7 +27,7 @@ const EVENTS_PER_TURN = 2000;
 export interface LabRun {
   result: LabResult;
   /** The stream that a correct server would send, as bytes and as read back. */
-  sse: Buffer;
+  sse: Uint8Array;
   inspection: Inspection;
 }
 
@@ -91,14 +92,14 @@ function* deltasOf(lane: Lane): Generator<string> {
   for (let delta = 0; delta < lane.deltaCount; delta++) yield lane.textOf(delta);
 }
 
-async function collect(events: Iterable<string>): Promise<Buffer> {
-  const blocks: Buffer[] = [];
+async function collect(events: Iterable<string>): Promise<Uint8Array> {
+  const blocks: Uint8Array[] = [];
   let batch: string[] = [];
   for (const event of events) {
     if (batch.push(event) < EVENTS_PER_TURN) continue;
-    blocks.push(Buffer.from(batch.join("")));
+    blocks.push(encodeUtf8(batch.join("")));
     batch = [];
-    await setImmediate();
+    await platform.yieldToEventLoop();
   }
-  return Buffer.concat([...blocks, Buffer.from(batch.join(""))]);
+  return concatBytes([...blocks, encodeUtf8(batch.join(""))]);
 }

@@ -1,20 +1,14 @@
 import { type Digest, modelOf } from "../digest";
-import type { Exchange } from "../exchange/exchange";
 import { timingOf } from "../exchange/timing";
 import { type Muted, unmuted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent, SEVERITIES } from "../rules/rule";
+import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
-import type { Loss } from "../trace/types";
 import type { Subject } from "./subject";
 import type { ExchangeRow, FindingView, Overview } from "./types";
 
 const SHOWN_FINDINGS = 200;
 const SHOWN_CHOICES = 256;
-
-const LOSS_NOTES: readonly [Loss, string][] = [
-  ["events", "Some events are missing from this trace, so its output is not judged as a whole."],
-  ["envelope", "This form keeps no ids, finish reason or usage."],
-];
 
 export function overviewOf({ exchange, answer, findings, parserWarnings }: Subject): Overview {
   const { dialect, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
@@ -25,7 +19,8 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
     host: sent?.url && URL.canParse(sent.url) ? new URL(sent.url).host : undefined,
     eventCount: frames.count,
     isOpen: !ending,
-    notes: notesOn(exchange),
+    unchecked: uncheckedOf(exchange),
+    cancellation: describeCancellation(exchange),
     timing: timingOf(exchange),
     tokens: lastUsage?.completion,
     limit: answer.choiceCount === 1 ? request?.limit?.tokens : undefined,
@@ -54,14 +49,6 @@ export function exchangeRow({ findings: all, ...digest }: Digest, index: number,
     rules: [...new Set(findings.map(({ rule }) => rule.id))],
     worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),
   };
-}
-
-function notesOn(exchange: Exchange): string[] {
-  const { outcome, message } = exchange.ending ?? {};
-  const notes = LOSS_NOTES.filter(([loss]) => exchange.hasLost(loss)).map(([, note]) => note);
-  if (outcome === "cancelled") notes.push("The request was cancelled. All that had arrived is here.");
-  if (outcome === "unrecorded") notes.push(message ?? "The trace stops before the answer had ended.");
-  return notes;
 }
 
 function findingView({ rule, severity, event, choice, message, culprit, advice }: Finding): FindingView {

@@ -1,3 +1,4 @@
+import { laidOut } from "../endpoint/request-body";
 import type { Exchange } from "../exchange/exchange";
 import { historyCallCount, type RequestFacts } from "../protocol/request";
 import { clipped, grouped } from "../util/words";
@@ -6,9 +7,9 @@ import type { RequestView } from "./types";
 const SHOWN_CHARACTERS = 100_000;
 
 export function requestView({ sent, request, response }: Exchange): Omit<RequestView, "tools" | "schemaTarget"> {
-  // A body on one line is laid out; one that someone has formatted is left as it was.
-  const isOneLine = request && !sent?.body?.trim().includes("\n");
-  const body = isOneLine ? JSON.stringify(request.body, null, 2) : sent?.body;
+  // Only white space changes: parsing would round a long seed and reorder numeric keys.
+  const start = sent?.body && clipped(sent.body, SHOWN_CHARACTERS + 1);
+  const body = start && request ? laidOut(start).trimEnd() : start;
   return {
     line: sent?.url && `${sent.method ?? "POST"} ${sent.url}`,
     headers: sent?.headers ?? [],

@@ -1,6 +1,6 @@
 import type { Choice } from "../exchange/choice";
 import { recoveredCalls } from "../rules/recovery";
-import { messageOf } from "../util/errors";
+import { describeError } from "../util/errors";
 import { clipped } from "../util/words";
 import { callBlock } from "./call-block";
 import { frameView } from "./frame";
@@ -28,7 +28,7 @@ export async function stepAt(subject: Subject, event: number, choiceIndex?: numb
       .filter(({ how }) => how !== "")
       .slice(0, 2 * CALLS_ON_EACH_SIDE)
       .map((call) => ({ ...call, arguments: clipped(call.arguments, RECOVERED_CHARACTERS) })),
-    frame: event > 0 ? await frameView(subject, event).catch(messageOf) : undefined,
+    frame: event > 0 ? await frameView(subject, event).catch(describeError) : undefined,
   };
 }
 

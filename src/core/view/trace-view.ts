@@ -8,7 +8,7 @@ import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
 import type { Target as SchemaTarget } from "../schema/targets";
 import type { Column } from "../util/column";
-import { messageOf } from "../util/errors";
+import { describeError } from "../util/errors";
 import { memoised } from "../util/memo";
 import { eventRow, matchingEvents, timeline } from "./events";
 import { ExchangeList } from "./exchange-list";
@@ -72,7 +72,7 @@ export class TraceView {
   }
 
   summary(): TraceSummary {
-    const { form, progress, error, skipped, skippedCount, count, exchanges } = this.inspection;
+    const { form, progress, failure: error, skipped, skippedCount, count, exchanges } = this.inspection;
     return {
       form,
       progress,
@@ -152,7 +152,7 @@ export class TraceView {
       this.labOutput = await this.labRun(this.inspection, input, exchange);
       return this.labOutput.result;
     } catch (error) {
-      return messageOf(error);
+      return describeError(error);
     }
   }
 

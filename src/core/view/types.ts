@@ -3,15 +3,16 @@
 import type { Digest } from "../digest";
 import type { Channel } from "../exchange/lane";
 import type { Timing } from "../exchange/timing";
+import type { Header } from "../http/types";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
 import type { ServerFlags, Span } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
 import type { RecoveredCall } from "../rules/recovery";
 import type { Severity } from "../rules/rule";
+import type { Unchecked } from "../rules/unchecked";
 import type { Verdict } from "../rules/verdict";
 import type { Api } from "../shapes/apis";
-import type { Header } from "../trace/types";
 
 /** Which exchange to show, and whether as the wire had it or as our parsers read it. */
 export interface Target {
@@ -68,8 +69,8 @@ export interface Overview {
   eventCount: number;
   /** Events may still come. */
   isOpen: boolean;
-  /** How it ended or what its form has lost, where the user should know. */
-  notes: string[];
+  unchecked: Unchecked[];
+  cancellation?: string;
   timing?: Timing;
   tokens?: number;
   limit?: number;

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
 import { Sandbox } from "../../core/diagnose/clients/sandbox";
 import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
-import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
+import { rawOutput } from "../../core/diagnose/raw/raw";
 import type { Exchange } from "../../core/exchange/exchange";
 import { memoised } from "../../core/util/memo";
 import type { DiagnoseActions } from "../../core/view/host";
@@ -10,7 +10,8 @@ import { copy } from "../commands";
 import type { TraceEditor } from "../panel/editor";
 import { saveAs } from "../panel/files";
 import type { ActionsFactory } from "../panel/host";
-import { compareWith, comparisons } from "./comparisons";
+import { noteKeyOf } from "../panel/notes";
+import { compareWith } from "./comparisons";
 import type { Studies } from "./studies";
 
 /** What the Compare, Clients and Raw output views ask of the editor. */
@@ -24,30 +25,27 @@ export function diagnoseActions(
   const inputsOf = ({ ending, tools, formats }: Exchange): unknown[] => [ending, tools, formats];
   const outcomesOf = memoised(inputsOf, (exchange) => clientOutcomes(exchange, sandbox));
   const rawInTrace = memoised(inputsOf, (exchange) => rawOutput(exchange));
-  const rawFromServer = new WeakMap<Exchange, RawOutput>();
 
   return (document, view) => ({
     clients: async (target) => outcomesOf(await view().exchange(target)),
-    comparison: async (target) => comparisons.get(await view().exchange(target)) ?? null,
-    compareWith: (target) =>
-      compareWith(document, Number(target.exchange), editor.documents).then(() => document.changed()),
+    comparison: async (target) => document.notes.comparisons?.[noteKeyOf(await view().exchange(target))] ?? null,
+    compareWith: (target) => compareWith(document, Number(target.exchange), editor.documents),
     compareStreaming: async (target) => studies.compareStreaming(await view().exchange(target)),
     repeat: async (target) => studies.repeat(await view().exchange(target)),
 
     async raw(target) {
       const exchange = await view().exchange(target);
-      return rawFromServer.get(exchange) ?? rawInTrace(exchange);
+      return document.notes.rawOutputs?.[noteKeyOf(exchange)] ?? rawInTrace(exchange);
     },
 
     async askForRaw(target) {
       const exchange = await view().exchange(target);
       const raw = await studies.rawOutput(exchange, target.parsers);
-      if (raw) rawFromServer.set(exchange, raw);
-      document.changed();
+      if (raw) document.addNotes({ rawOutputs: { ...document.notes.rawOutputs, [noteKeyOf(exchange)]: raw } });
     },
 
     async exportProbe(format) {
-      const report = document.study?.kind === "probe" ? document.study.report : undefined;
+      const report = document.shownStudy?.kind === "probe" ? document.shownStudy.report : undefined;
       if (!report) return;
       if (format === "markdown") await copy(probeMarkdown(report), "the probe's results");
       else

@@ -8,13 +8,16 @@ import type { ComparisonView } from "../../core/view/host";
 import type { TraceDocument } from "../panel/document";
 import { traceFileAt } from "../panel/file-document";
 import { pickFile } from "../panel/files";
+import { noteKeyOf } from "../panel/notes";
 import { readSettings } from "../settings";
 
 const TITLE = "Compare With";
 const MOST_OFFERED = 5000;
 
-/** What each exchange was last compared with. */
-export const comparisons: WeakMap<Exchange, ComparisonView> = new WeakMap();
+/** Keeps what an exchange was last compared with. */
+export function noteComparison(document: TraceDocument, exchange: Exchange, view: ComparisonView): void {
+  document.addNotes({ comparisons: { ...document.notes.comparisons, [noteKeyOf(exchange)]: view } });
+}
 
 interface Candidate extends vscode.QuickPickItem {
   place?: { inspection: Inspection; index: number };
@@ -22,20 +25,21 @@ interface Candidate extends vscode.QuickPickItem {
 
 /** Asks for the other exchange: one of any open trace, or of a file. */
 export async function compareWith(
-  { inspection }: TraceDocument,
+  document: TraceDocument,
   index: number,
   open: Iterable<TraceDocument>,
 ): Promise<void> {
+  const { inspection } = document;
   const offered = [...open]
     .sort((a, b) => Number(b.inspection === inspection) - Number(a.inspection === inspection))
-    .flatMap((document) => candidatesIn(document.uri, document.inspection))
+    .flatMap((other) => candidatesIn(other.uri, other.inspection))
     .filter(({ place }) => place?.inspection !== inspection || place.index !== index);
   const fromFile: Candidate = { label: "$(folder-opened) A trace file…" };
   const picked = offered.length > 0 ? await pick([...offered.slice(0, MOST_OFFERED), fromFile]) : fromFile;
   const { label = "", place } = (picked === fromFile ? await pickFromFile() : picked) ?? {};
   if (!place) return;
   const own = await inspection.at(index);
-  comparisons.set(own, {
+  noteComparison(document, own, {
     comparison: compare(own, await place.inspection.at(place.index), readSettings().mutedRules),
     a: { name: "this answer", exchange: index },
     b: { name: label, exchange: place.inspection === inspection ? place.index : undefined },

@@ -4,11 +4,12 @@ import type { Connection } from "../../core/diagnose/connection";
 import { PROBE_PLAN, probe } from "../../core/diagnose/probe/probe";
 import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
 import { repeat } from "../../core/diagnose/repeat";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { baseUrl } from "../../core/endpoint/endpoint";
 import type { Exchange } from "../../core/exchange/exchange";
-import { baseUrl, type Endpoint } from "../../core/net/endpoint";
-import { askContextLength } from "../../core/net/models";
 import type { ParserChoice } from "../../core/parsers/types";
 import type { Study } from "../../core/view/host";
+import { connect } from "../../node/connection";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { TraceEditor } from "../panel/editor";
 import type { ExchangeActions } from "../requests/exchange-actions";
@@ -16,7 +17,7 @@ import { LiveDocument } from "../send/live-document";
 import { askModel } from "../send/model";
 import type { RecentTraces } from "../send/recent";
 import { readSettings } from "../settings";
-import { comparisons } from "./comparisons";
+import { noteComparison } from "./comparisons";
 
 const MOST_REPEATS = 1000;
 
@@ -81,7 +82,7 @@ export class Studies {
       const comparison = await compareStreaming(connection, chosen.body, readSettings().mutedRules);
       const [a, b] = comparison.exchanges;
       for (const index of [a, b]) {
-        comparisons.set(connection.exchanges[index] as Exchange, {
+        noteComparison(document, connection.exchanges[index] as Exchange, {
           comparison,
           a: { name: "streamed", exchange: a },
           b: { name: "unary", exchange: b },
@@ -119,13 +120,15 @@ export class Studies {
       () => ({ label, detail: baseUrl(endpoint.url).host }),
       async (trace, signal) => {
         const { exchanges } = document.inspection;
-        const contextLength = await askContextLength(endpoint, body);
+
         const onProgress: Connection["onProgress"] = (progress) => {
           document.progress = progress;
         };
-        await work({ endpoint, trace, exchanges, contextLength, signal, onProgress }, document).catch((error) => {
+        await work(await connect(endpoint, body, trace, { exchanges, signal, onProgress }), document).catch((error) => {
           if (!signal.aborted) throw error;
         });
+        if (document.study)
+          document.addNotes({ study: { result: document.study, startedAt: exchanges[0]?.startedAt } });
       },
     );
   }

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { headersFor } from "../../core/net/http";
-import { endpointOf } from "../../core/net/imported";
-import { isSecretName } from "../../core/trace/credentials";
-import type { Header } from "../../core/trace/types";
+import { endpointOf } from "../../core/endpoint/imported";
+import type { Header } from "../../core/http/types";
+import { isStandardName } from "../../core/redact/policy";
+import { headersFor } from "../../node/http";
 import { askUrl } from "./picker";
 import { type Endpoints, type Extras, originOf, type SavedEndpoint } from "./store";
 
@@ -54,7 +54,7 @@ export async function editEndpoint(endpoints: Endpoints, saved: SavedEndpoint): 
     { label: kind, kind: vscode.QuickPickItemKind.Separator },
     ...extras[kind].map((pair) => ({
       label: `$(symbol-property) ${pair[0]}`,
-      description: isSecretName(pair[0]) ? "••••" : pair[1],
+      description: isStandardName(pair[0]) ? pair[1] : "••••",
       run: () => setExtra(kind, pair),
     })),
     { label: `$(add) Add a ${EXTRA_NOUNS[kind]}…`, run: () => setExtra(kind) },
@@ -93,7 +93,7 @@ async function move(endpoints: Endpoints, saved: SavedEndpoint, extras: Extras):
   if (!moved) return;
   // Credentials stay with the origin that they were entered for.
   const kept = (kind: keyof Extras): Header[] => [
-    ...extras[kind].filter(([name]) => originOf(moved) === originOf(saved) || !isSecretName(name)),
+    ...extras[kind].filter(([name]) => originOf(moved) === originOf(saved) || isStandardName(name)),
     ...(moved[kind] ?? []),
   ];
   await endpoints.save({ ...saved, url: moved.url }, { headers: kept("headers"), query: kept("query") }, saved);
@@ -127,7 +127,7 @@ async function askValue(title: string, name: string, value?: string): Promise<st
     title,
     prompt: "Kept in the editor's secret storage, and sent to this origin only.",
     placeHolder: "Leave empty to send none",
-    password: isSecretName(name),
+    password: !isStandardName(name),
     value,
     ignoreFocusOut: true,
   });

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { baseUrl } from "../../core/net/endpoint";
+import { baseUrl } from "../../core/endpoint/endpoint";
 
 /** API keys, each tied to the origin that it was entered for. */
 export class Keys {

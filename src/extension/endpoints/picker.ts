@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import { baseUrl, type Endpoint } from "../../core/net/endpoint";
-import { endpointOf } from "../../core/net/imported";
-import { maskUrl } from "../../core/trace/credentials";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { baseUrl } from "../../core/endpoint/endpoint";
+import { endpointOf } from "../../core/endpoint/imported";
+import { redactUrl } from "../../core/redact/policy";
 import { messageOf } from "../../core/util/errors";
 import { type Pick, pickOrType } from "../send/pick";
 import type { Address, Endpoints } from "./store";
@@ -59,12 +60,12 @@ export class EndpointPicker {
             title,
             placeholder: "Choose an endpoint, or type a base URL",
             items: this.choices(hinted, last),
-            typed: (url) => ({ label: maskUrl(url), description: "as typed", value: { url } }),
+            typed: (url) => ({ label: redactUrl(url), description: "as typed", value: { url } }),
           });
     if (!address) return undefined;
     // An address with a credential in it is not kept.
     const { href } = baseUrl(address.url);
-    if (maskUrl(href) === href) await this.state.update(LAST_URL, address.url);
+    if (redactUrl(href) === href) await this.state.update(LAST_URL, address.url);
     return address;
   }
 

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import { listModels, type Model } from "../../core/net/models";
 import { messageOf } from "../../core/util/errors";
 import { counted, grouped } from "../../core/util/words";
+import type { Model } from "../../node/models";
+import { listModels } from "../../node/models";
 import type { Endpoints, SavedEndpoint } from "./store";
 
 /** An endpoint, or one of its models. */

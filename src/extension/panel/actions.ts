@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { parserNames } from "../../core/parsers";
+import { decodeUtf8 } from "../../core/util/bytes";
 import type { TraceActions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
 import { copy } from "../commands";
@@ -16,7 +17,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       canSave: document.isTemporary,
       hasFile: document.origin !== undefined,
       waiting: document.waiting,
-      study: document.study,
+      study: document.shownStudy,
       progress: document.work && document.progress,
       isLab: document.uri.toString() === LAB_URI.toString(),
       parsers: parserNames(document.knowledge.formats),
@@ -24,10 +25,9 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
 
     cancel: () => document.work?.abort(),
 
-    save: () =>
-      saveAs(posix.basename(document.uri.path), "Save Trace", (target) =>
-        vscode.workspace.fs.copy(document.uri, target, { overwrite: true }),
-      ),
+    async save() {
+      await vscode.commands.executeCommand("deltascope.recent.save", { path: document.uri.fsPath });
+    },
 
     exportLab: () =>
       saveAs("fixture.sse", "Export Fixture", (target) =>
@@ -52,7 +52,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
     },
 
     async copyFrame(target, event) {
-      await copy((await (await view().exchange(target)).frames.bytes(event)).toString(), `event ${event}`);
+      await copy(decodeUtf8(await (await view().exchange(target)).frames.bytes(event)), `event ${event}`);
     },
 
     async openText(target, what) {
@@ -62,7 +62,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
           ? sent?.body
           : "lane" in what
             ? await view().laneText(target, what.lane)
-            : (await frames.bytes(what.event)).toString();
+            : decodeUtf8(await frames.bytes(what.event));
       const text = await vscode.workspace.openTextDocument({
         content,
         language: what === "request" ? "json" : undefined,
@@ -80,8 +80,10 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
           /^([1-9][\d,]*)?$/.test(text.trim()) ? undefined : "Enter a whole number, such as 8192.",
       });
       if (answer === undefined) return;
-      exchange.contextLength = Number(answer.replaceAll(",", "")) || undefined;
-      document.changed();
+      const model = exchange.request?.model ?? "";
+      const { [model]: _, ...others } = document.notes.contextLengths ?? {};
+      const length = Number(answer.replaceAll(",", ""));
+      document.addNotes({ contextLengths: length > 0 ? { ...others, [model]: length } : others });
     },
   };
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Progress } from "../../core/diagnose/connection";
 import { Inspection, type Knowledge } from "../../core/inspection";
 import type { Study } from "../../core/view/host";
+import type { TraceNotes } from "./notes";
 
 /** The panel redraws at most this often while events pour in. */
 const REFRESH_MS = 50;
@@ -19,6 +20,9 @@ export class TraceDocument implements vscode.CustomDocument {
   study: Study | undefined;
   progress: Progress | undefined;
   knowledge: Knowledge = {};
+  notes: TraceNotes = {};
+  /** Stores the notes. A paste has nowhere to keep them. */
+  onNotes: ((notes: TraceNotes) => void) | undefined;
   readonly subscriptions: vscode.Disposable[] = [];
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange: vscode.Event<void> = this.changes.event;
@@ -50,6 +54,23 @@ export class TraceDocument implements vscode.CustomDocument {
     this.knowledge = { ...this.knowledge, ...knowledge };
     this.inspection.configure(this.knowledge);
     this.changed();
+  }
+
+  /** Adds to the notes, which outlast the panel. */
+  addNotes(notes: TraceNotes): void {
+    this.applyNotes(notes);
+    this.onNotes?.(this.notes);
+  }
+
+  applyNotes(notes: TraceNotes): void {
+    this.notes = { ...this.notes, ...notes };
+    this.learn({ tools: this.notes.tools, contextLengths: this.notes.contextLengths });
+  }
+
+  /** The diagnosis that is running, or the one that the trace was made for. */
+  get shownStudy(): Study | undefined {
+    const { study } = this.notes;
+    return this.study ?? (study?.startedAt === this.inspection.exchanges[0]?.startedAt ? study?.result : undefined);
   }
 
   changed(): void {

@@ -1,12 +1,13 @@
 import { createBirpc } from "birpc";
 import * as vscode from "vscode";
 import * as z from "zod";
-import { messageOf } from "../../core/util/errors";
 import type { Host, Panel } from "../../core/view/host";
+import { explainFailure } from "../commands";
 import { CustomFormats } from "../formats";
 import { TraceDocument } from "./document";
 import { followFile } from "./file-document";
 import { hostFor, type PanelActions } from "./host";
+import type { NoteStore } from "./notes";
 import { LAB_URI, MEMORY_SCHEME, openTrace, VIEW_TYPES } from "./open";
 import { pageHtml } from "./page";
 
@@ -23,6 +24,7 @@ export class TraceEditor {
 
   constructor(
     private readonly context: vscode.ExtensionContext,
+    private readonly notes: NoteStore,
     private readonly isTemporary: (uri: vscode.Uri) => boolean,
   ) {
     this.formats = new CustomFormats(context);
@@ -43,11 +45,12 @@ export class TraceEditor {
 
   async show(document: TraceDocument, viewColumn?: vscode.ViewColumn): Promise<void> {
     this.prepared.set(document.uri.toString(), document);
+    this.keepNotes(document);
     await openTrace(document.uri, viewColumn);
   }
 
-  private open(uri: vscode.Uri): TraceDocument {
-    const document = this.prepared.get(uri.toString()) ?? this.restore(uri);
+  private async open(uri: vscode.Uri): Promise<TraceDocument> {
+    const document = this.prepared.get(uri.toString()) ?? (await this.restore(uri));
     this.prepared.delete(uri.toString());
     const learnFormats = async (): Promise<void> => document.learn({ formats: await this.formats.current });
     this.documents.add(document);
@@ -65,7 +68,7 @@ export class TraceEditor {
     const subscriptions: vscode.Disposable[] = [];
     const page = createBirpc<Panel, Host>(host, {
       // An Error does not survive JSON.
-      post: (message) => webview.postMessage("e" in message ? { ...message, e: messageOf(message.e) } : message),
+      post: (message) => webview.postMessage("e" in message ? { ...message, e: explainFailure(message.e) } : message),
       on: (listener) =>
         subscriptions.push(
           webview.onDidReceiveMessage((message) => call.safeParse(message).success && listener(message)),
@@ -86,11 +89,18 @@ export class TraceEditor {
     webview.html = pageHtml(webview, dist);
   }
 
-  private restore(uri: vscode.Uri): TraceDocument {
+  private keepNotes(document: TraceDocument): void {
+    if (document.uri.scheme !== MEMORY_SCHEME) document.onNotes = (notes) => this.notes.write(document.uri, notes);
+  }
+
+  private async restore(uri: vscode.Uri): Promise<TraceDocument> {
     const document = new TraceDocument(uri, this.isTemporary(uri));
-    if (uri.scheme !== MEMORY_SCHEME) followFile(document);
-    else if (uri.path !== LAB_URI.path)
-      document.inspection.error = "A paste is never stored, so it did not outlast the window. Paste it again.";
+    this.keepNotes(document);
+    if (uri.scheme !== MEMORY_SCHEME) {
+      document.applyNotes(await this.notes.read(uri));
+      followFile(document);
+    } else if (uri.path !== LAB_URI.path)
+      document.inspection.error = "Pasted text is not saved, and was lost when the window reloaded. Paste it again.";
     return document;
   }
 }

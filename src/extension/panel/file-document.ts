@@ -2,8 +2,10 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { Inspection, type TraceFile } from "../../core/inspection";
 import { requestFileName } from "../../core/trace/request-file";
-import { fileSource, memorySource } from "../../core/trace/sources";
+import { memorySource } from "../../core/trace/sources";
 import type { Source } from "../../core/trace/types";
+import { messageOf, UserError } from "../../core/util/errors";
+import { fileSource } from "../../node/files";
 import type { TraceDocument } from "./document";
 
 /** A file that is being written changes many times a second. */
@@ -41,12 +43,19 @@ export function traceFileAt(uri: vscode.Uri): TraceFile {
   return {
     name: uri.path,
     open: () => openUri(uri),
-    readNeighbour: async (path) => vscode.workspace.fs.readFile(uri.with({ path })).then(undefined, () => undefined),
+    readNeighbour: async (path) =>
+      vscode.workspace.fs.readFile(uri.with({ path })).then(undefined, (error: vscode.FileSystemError) => {
+        // A scheme such as `untitled` has no files at all.
+        if (error.code === "FileNotFound" || uri.scheme !== "file") return undefined;
+        throw new UserError(error.message);
+      }),
   };
 }
 
 async function openUri(uri: vscode.Uri): Promise<Source> {
-  return uri.scheme === "file"
-    ? fileSource(uri.fsPath)
-    : memorySource(uri.path, Buffer.from(await vscode.workspace.fs.readFile(uri)));
+  if (uri.scheme === "file") return fileSource(uri.fsPath);
+  const bytes = await vscode.workspace.fs
+    .readFile(uri)
+    .then(undefined, (error) => Promise.reject(new UserError(messageOf(error))));
+  return memorySource(uri.path, bytes);
 }

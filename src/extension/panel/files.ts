@@ -35,5 +35,6 @@ export async function pickFile(title: string, filters?: Record<string, string[]>
 
 export async function chooseTools(document: TraceDocument): Promise<void> {
   const uri = await pickFile("Choose Tools File", { "Tool definitions": ["json", "jsonc", "yaml", "yml"] });
-  if (uri) document.learn({ tools: readToolsFile(await vscode.workspace.fs.readFile(uri), posix.basename(uri.path)) });
+  if (uri)
+    document.addNotes({ tools: readToolsFile(await vscode.workspace.fs.readFile(uri), posix.basename(uri.path)) });
 }

@@ -1,5 +1,9 @@
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
-import { registerCommand } from "../commands";
+import { baseUrl } from "../../core/endpoint/endpoint";
+import { redactUrl } from "../../core/redact/policy";
+import { UserError } from "../../core/util/errors";
+import { explainFailure, registerCommand, showWarning } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
 import type { TraceEditor } from "../panel/editor";
@@ -7,6 +11,15 @@ import type { RecentTrace, RecentTraces } from "../send/recent";
 import { Recording } from "./recording";
 import { Replay } from "./replay";
 import { Service } from "./service";
+
+/** How long the extension host of a reloaded window may take to end. */
+const HANDOVER = { tries: 40, ms: 250 };
+
+/** A recording that is running. `upstream` is left out if its address holds a credential. */
+interface Running {
+  upstream?: Address;
+  path: string;
+}
 
 export function registerRecording(
   context: vscode.ExtensionContext,
@@ -17,15 +30,35 @@ export function registerRecording(
   const service = new Service(context, "recorder");
   let recording: Recording | undefined;
 
+  const listen = async ({ name, url }: Address, needsPort: boolean): Promise<Recording> => {
+    const upstream = await picker.endpoints.resolve({ name, url });
+    const next = new Recording(upstream, editor, recent, (progress) => service.showProgress(progress));
+    await service.start(originOf(upstream), (port) => next.listen(port), needsPort);
+    const { href } = baseUrl(url);
+    await service.remember({ upstream: redactUrl(href) === href ? { name, url } : undefined, path: next.path });
+    recording = next;
+    return next;
+  };
   const start = async (given?: Address): Promise<boolean> => {
     const upstream = given ?? (await picker.pickAddress({ title: "Start Recording" }));
-    if (!upstream) return false;
-    const next = new Recording(upstream, editor, recent, (progress) => service.showProgress(progress));
-    await service.start(originOf(upstream), (port) => next.listen(port));
-    recording = next;
-    await next.show();
-    return true;
+    if (upstream) await (await listen(upstream, false)).show();
+    return upstream !== undefined;
   };
+  /** Goes on after a reload, on the same port, because an application may still point at it. */
+  const resume = async (): Promise<void> => {
+    const running = await service.takeInterrupted<Running>();
+    if (!running) return;
+    for (let tries = 0; await recent.isActive(running.path); tries++) {
+      // Another window of this workspace is recording.
+      if (tries === HANDOVER.tries) return service.remember(running);
+      await setTimeout(HANDOVER.ms);
+    }
+    if (service.isRunning) return;
+    if (!running.upstream) throw new UserError("Its address held a credential, which is never stored.");
+    await listen(running.upstream, true);
+    service.announce("The recording has resumed, in a new trace");
+  };
+  resume().catch((error) => showWarning(`The recording stopped when the window closed. ${explainFailure(error)}`));
 
   registerCommand(context, "recorder.start", async () => (await start()) && service.announce());
   registerCommand(context, "endpoints.record", async (node: Address) => (await start(node)) && service.announce());
@@ -44,6 +77,7 @@ export function registerRecording(
 export function registerReplay(context: vscode.ExtensionContext): Replay {
   const service = new Service(context, "replay");
   const replay = new Replay(service);
+  void service.takeInterrupted().then((was) => was && showWarning("The replay stopped when the window closed."));
   registerCommand(context, "replay.start", (uri?: vscode.Uri) => replay.startFile(uri));
   registerCommand(
     context,

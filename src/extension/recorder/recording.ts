@@ -1,20 +1,21 @@
 import * as vscode from "vscode";
+import { digestOf } from "../../core/digest";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { baseUrl, secretNamesOf } from "../../core/endpoint/endpoint";
 import type { Exchange } from "../../core/exchange/exchange";
 import { Inspection } from "../../core/inspection";
-import { baseUrl } from "../../core/net/endpoint";
-import type { LoopbackServer } from "../../core/net/loopback";
-import { startRecorder } from "../../core/net/recorder";
-import type { Severity } from "../../core/rules/rule";
-import { MEBIBYTE } from "../../core/trace/lines";
-import { TraceWriter } from "../../core/trace/writer";
+import { MEBIBYTE } from "../../core/util/bytes";
 import { counted, grouped } from "../../core/util/words";
-import { showFailure } from "../commands";
-import type { Address } from "../endpoints/store";
+import type { LoopbackServer } from "../../node/loopback";
+import { startRecorder } from "../../node/recorder";
+import { TraceWriter } from "../../node/trace-writer";
+import { showFailure, showWarning } from "../commands";
 import { TraceDocument } from "../panel/document";
 import type { TraceEditor } from "../panel/editor";
 import { openTrace } from "../panel/open";
 import { KEPT, type RecentTraces } from "../send/recent";
-import { saveTrace, worstOf } from "../send/recent-view";
+import type { Result } from "../send/recent-view";
+import { addResult } from "../send/recent-view";
 
 const KEPT_IN_MEMORY = 128 * MEBIBYTE;
 
@@ -27,15 +28,19 @@ export class Recording {
   private waiting: string | undefined;
   private count = 0;
   private faulty = 0;
-  private worst: Severity | undefined;
+  private result: Result = {};
 
   constructor(
-    private readonly upstream: Address,
+    private readonly upstream: Endpoint,
     private readonly editor: TraceEditor,
     private readonly recent: RecentTraces,
     private readonly onProgress: (progress: string) => void,
   ) {
     this.inspection.form = "recording";
+  }
+
+  get path(): string | undefined {
+    return this.writer?.path;
   }
 
   async listen(port: number): Promise<LoopbackServer> {
@@ -49,13 +54,15 @@ export class Recording {
       },
       inspection: this.inspection,
       keptBytes: KEPT_IN_MEMORY,
+      secretNames: secretNamesOf(this.upstream),
+      onNotice: showWarning,
       onChange: () => this.document?.changed(),
       onEnd: (exchange) => this.tally(exchange),
       onProblem: showFailure,
     });
     this.waiting = `Set your application's base URL to ${server.url}. Each exchange shows here as it happens.`;
     await this.label(path, true);
-    return { url: server.url, close: () => server.close().then(() => this.close(path)) };
+    return { url: server.url, close: () => server.close().then(() => this.close(path, server.describeUnrecorded())) };
   }
 
   async show(): Promise<void> {
@@ -76,12 +83,14 @@ export class Recording {
 
   private tally(exchange: Exchange): void {
     this.count++;
-    if (worstOf(exchange) !== "info") this.faulty++;
-    this.worst = worstOf(exchange, this.worst);
+    const digest = digestOf(exchange);
+    if (addResult({}, digest).worst !== "info") this.faulty++;
+    this.result = addResult(this.result, digest);
     this.onProgress(`${grouped(this.count)}${this.faulty > 0 ? ` $(warning) ${grouped(this.faulty)}` : ""}`);
   }
 
-  private async close(path: string): Promise<void> {
+  private async close(path: string, unrecorded: string | undefined): Promise<void> {
+    if (unrecorded) showWarning(unrecorded);
     this.waiting = undefined;
     if (this.document) this.document.waiting = undefined;
     this.document?.changed();
@@ -90,14 +99,14 @@ export class Recording {
     const message = `This recording is over ${KEPT.megabytes} MB, so the next request or recording will replace it.`;
     vscode.window
       .showWarningMessage(message, "Save As…")
-      .then((chosen) => chosen && saveTrace(path))
+      .then((chosen) => chosen && this.recent.save(path))
       .then(undefined, showFailure);
   }
 
   private label(path: string, isActive: boolean): Promise<void> {
     const { name, url } = this.upstream;
     const label = `Recording of ${name ?? baseUrl(url).host}`;
-    const detail = isActive ? "live" : counted(this.count, "exchange");
-    return this.recent.label(path, { label, detail, worst: this.worst }, isActive);
+    const detail = isActive ? "" : counted(this.count, "exchange");
+    return this.recent.label(path, { label, detail, ...this.result }, isActive);
   }
 }

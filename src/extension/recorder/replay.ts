@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import { Inspection } from "../../core/inspection";
-import { startReplay } from "../../core/net/replay";
 import { UserError } from "../../core/util/errors";
 import { grouped } from "../../core/util/words";
+import { startReplay } from "../../node/replay";
 import { showFailure } from "../commands";
 import { traceFileAt } from "../panel/file-document";
 import { MEMORY_SCHEME } from "../panel/open";
@@ -47,6 +47,7 @@ export class Replay {
     await this.service.start("a trace", (port) =>
       startReplay(exchanges, { port, keepsPace: pace.keepsPace, onServe, onProblem: showFailure }),
     );
+    await this.service.remember(true);
     this.service.announce();
   }
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { LoopbackServer } from "../../core/net/loopback";
+import type { LoopbackServer } from "../../node/loopback";
 import { plainText, showFailure } from "../commands";
 
 const KINDS = {
@@ -29,12 +29,28 @@ export class Service {
     return this.server !== undefined;
   }
 
-  /** Takes the port that `subject` last had, if it is free, so that an application need not be set up anew. */
-  async start(subject: string, listen: (port: number) => Promise<LoopbackServer>): Promise<void> {
+  /** What was running when the window closed or reloaded. Asking forgets it. */
+  async takeInterrupted<State>(): Promise<State | undefined> {
+    const state = this.context.workspaceState.get<State>(this.runningKey);
+    if (state !== undefined) await this.remember(undefined);
+    return state;
+  }
+
+  /** Notes what is running, until it is stopped. */
+  remember(state: unknown): Thenable<void> {
+    return this.context.workspaceState.update(this.runningKey, state);
+  }
+
+  /**
+   * Takes the port that `subject` last had, so that an application need not be set up anew.
+   * If that is in use it takes any other, unless `needsPort`.
+   */
+  async start(subject: string, listen: (port: number) => Promise<LoopbackServer>, needsPort = false): Promise<void> {
     await this.stop();
     const { workspaceState } = this.context;
     const portKey = `port ${this.kind} ${subject}`;
-    this.server = await listen(workspaceState.get(portKey, 0)).catch(() => listen(0));
+    const onOtherPort = (error: unknown): Promise<LoopbackServer> => (needsPort ? Promise.reject(error) : listen(0));
+    this.server = await listen(workspaceState.get(portKey, 0)).catch(onOtherPort);
     await workspaceState.update(portKey, Number(new URL(this.server.url).port));
     await vscode.commands.executeCommand("setContext", `deltascope.${this.kind}.running`, true);
     this.status.tooltip = `${KINDS[this.kind].activity} ${subject} at ${this.server.url}`;
@@ -47,6 +63,7 @@ export class Service {
     this.server = undefined;
     this.status.hide();
     await server?.close();
+    if (server) await this.remember(undefined);
     await vscode.commands.executeCommand("setContext", `deltascope.${this.kind}.running`, false);
   }
 
@@ -56,8 +73,8 @@ export class Service {
     this.status.text = `$(${icon}) ${activity} :${new URL(this.server.url).port}${progress && ` · ${progress}`}`;
   }
 
-  announce(): void {
-    const message = `${KINDS[this.kind].activity}. Give your application the base URL ${this.server?.url}`;
+  announce(state: string = KINDS[this.kind].activity): void {
+    const message = `${state}. Give your application the base URL ${this.server?.url}`;
     vscode.window
       .showInformationMessage(plainText(message), "Copy Base URL", "Open Terminal")
       .then((chosen) => chosen && (chosen === "Open Terminal" ? this.openTerminal() : this.copyUrl()))
@@ -80,6 +97,10 @@ export class Service {
       ...own,
     ];
     await (await vscode.window.showQuickPick(items, { title: KINDS[this.kind].activity }))?.run();
+  }
+
+  private get runningKey(): string {
+    return `running ${this.kind}`;
   }
 
   private async copyUrl(): Promise<void> {

@@ -1,13 +1,17 @@
 import * as vscode from "vscode";
 import { nextRequest, openCalls } from "../../core/conversation/next-request";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { endpointOf } from "../../core/endpoint/imported";
+import { laidOut, withMember } from "../../core/endpoint/request-body";
 import type { Exchange } from "../../core/exchange/exchange";
 import type { Inspection } from "../../core/inspection";
-import type { Endpoint } from "../../core/net/endpoint";
-import { laidOut, withMember } from "../../core/net/request-body";
+import { MASK } from "../../core/redact/policy";
+import { findMaskedSettings } from "../../core/redact/redactor";
 import { UserError } from "../../core/util/errors";
 import { clipped } from "../../core/util/words";
 import { plainText } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
+import { originOf } from "../endpoints/store";
 import type { Replay } from "../recorder/replay";
 import { askModel } from "../send/model";
 import type { Sender } from "../send/sender";
@@ -64,9 +68,9 @@ export class ExchangeActions {
     if (!endpoint) return undefined;
     const named = { model: exchange.request?.model ?? "", name: "the request" };
     const model = await askModel(title, this.picker.endpoints, endpoint, { named, takesListed: true });
-    return model === undefined
-      ? undefined
-      : { endpoint, body: model === named.model ? body : withMember(body, "model", model) };
+    const complete = model === undefined ? undefined : await withCredentials(body, exchange, endpoint);
+    if (complete === undefined) return undefined;
+    return { endpoint, body: model === named.model ? complete : withMember(complete, "model", model) };
   }
 
   private async sendLike(exchange: Exchange, body: string, title: string): Promise<void> {
@@ -79,4 +83,19 @@ function bodyOf({ sent, request }: Exchange): string {
   if (sent?.body === undefined) throw new UserError("This trace does not hold the request's body.");
   if (!request) throw new UserError("The request's body is not a JSON object.");
   return sent.body;
+}
+
+/** Puts a body's credentials back if it goes where it went before. Undefined if some stay masked and the user backs out. */
+async function withCredentials(
+  body: string,
+  { sent, redactor }: Exchange,
+  endpoint: Endpoint,
+): Promise<string | undefined> {
+  const before = endpointOf({ url: sent?.url });
+  const restored = before && originOf(before) === originOf(endpoint) ? redactor.restore(body) : body;
+  const masked = findMaskedSettings(restored);
+  if (masked.length === 0) return restored;
+  const detail = `${clipped(masked.join(", "), 200)} would be sent as "${MASK}". To fill them in, use Edit and Resend.`;
+  const question = "The request's credentials were redacted.";
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Send Anyway")) && restored;
 }

@@ -1,15 +1,15 @@
 import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { secretNamesOf, urlForBody } from "../../core/endpoint/endpoint";
+import type { RequestRecord } from "../../core/http/types";
 import { objectText } from "../../core/json/object-text";
 import { asObject, parseJson } from "../../core/json/values";
-import { urlForBody } from "../../core/net/endpoint";
-import { headersFor } from "../../core/net/http";
+import { Redactor } from "../../core/redact/redactor";
 import { curlCommand } from "../../core/report/curl";
 import { API_PATHS, apiOfRequest } from "../../core/shapes/apis";
-import { maskRequest } from "../../core/trace/credentials";
-import type { RequestRecord } from "../../core/trace/types";
 import { UserError } from "../../core/util/errors";
+import { headersFor } from "../../node/http";
 import { copy } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
@@ -73,7 +73,11 @@ export class RequestFiles implements vscode.CodeLensProvider {
     const { uri, body } = await requestAt(given);
     const target = this.targetOf(uri);
     const endpoint = target && (await this.picker.endpoints.resolve(target));
-    await copyCurl(endpoint ? { url: urlForBody(endpoint, body).href, headers: headersFor(endpoint), body } : { body });
+    if (!endpoint) return copyCurl({ body });
+    await copyCurl(
+      { url: urlForBody(endpoint, body).href, headers: headersFor(endpoint), body },
+      secretNamesOf(endpoint),
+    );
   }
 
   /** A saved endpoint may have been moved or removed since. */
@@ -85,16 +89,16 @@ export class RequestFiles implements vscode.CodeLensProvider {
   }
 }
 
-export async function copyCurl(request: RequestRecord): Promise<void> {
+export async function copyCurl(request: RequestRecord, secretNames?: readonly string[]): Promise<void> {
   const path = API_PATHS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
-  await copy(curlCommand(maskRequest(request), path), "the request as a curl command");
+  await copy(curlCommand(new Redactor(request, secretNames).request ?? {}, path), "the request as a curl command");
 }
 
 async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.Uri; body: string }> {
   const document = given ? await vscode.workspace.openTextDocument(given) : vscode.window.activeTextEditor?.document;
   if (!document) throw new UserError("Open a request file first.");
   const { uri } = document;
-  return { uri, body: objectText(Buffer.from(document.getText()), posix.basename(uri.path)) };
+  return { uri, body: objectText(document.getText(), posix.basename(uri.path)) };
 }
 
 /** Saving goes to this very path, so no file may have it. */

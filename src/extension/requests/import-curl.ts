@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import type { Endpoint } from "../../core/net/endpoint";
-import { importCurl } from "../../core/net/imported";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { importCurl } from "../../core/endpoint/imported";
 import { plainText, showFailure } from "../commands";
 import { type Endpoints, originOf } from "../endpoints/store";
 import type { RequestFiles } from "./files";

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { LiveTrace } from "../../core/trace/live";
-import { TraceWriter } from "../../core/trace/writer";
+import { TraceWriter } from "../../node/trace-writer";
 import { showFailure } from "../commands";
 import { TraceDocument } from "../panel/document";
 import type { RecentTraces, Summary } from "./recent";
-import { worstOf } from "./recent-view";
+import { addResult } from "./recent-view";
 
 /** A new trace among the recent ones, filled by requests as they are answered. */
 export class LiveDocument extends TraceDocument {
@@ -23,28 +23,17 @@ export class LiveDocument extends TraceDocument {
 
   /** Runs the requests. `describe` names the trace in the list of recent ones, at the start and again at the end. */
   async run(
-    describe: () => Omit<Summary, "worst">,
-    work: (trace: Pick<LiveTrace, "nextExchange">, signal: AbortSignal) => Promise<void>,
+    describe: () => Pick<Summary, "label" | "detail">,
+    work: (trace: LiveTrace, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
     const { inspection, writer, recent } = this;
-    const trace = new LiveTrace(inspection, writer);
-    const nextExchange: LiveTrace["nextExchange"] = () => {
-      const onRecord = trace.nextExchange();
-      return (record) => {
-        onRecord(record);
-        this.changed();
-      };
-    };
+    const trace = new LiveTrace(inspection, { writer, onRecord: () => this.changed() });
     const results = await Promise.allSettled([
-      this.fill(inspection, (signal) => work({ nextExchange }, signal)),
+      this.fill(inspection, (signal) => work(trace, signal)),
       recent.label(writer.path, describe(), true),
     ]);
     writer.close();
-    const worst = inspection.exchanges.reduce<Summary["worst"]>(
-      (soFar, exchange) => worstOf(exchange, soFar),
-      undefined,
-    );
-    await recent.label(writer.path, { ...describe(), worst }, false);
+    await recent.label(writer.path, { ...describe(), ...[...inspection.digests()].reduce(addResult, {}) }, false);
     if (writer.failure) showFailure(writer.failure);
     if (results[0].status === "rejected") throw results[0].reason;
   }

@@ -10,6 +10,8 @@ interface PickOptions<Value> {
   items: Pick<Value>[];
   /** The item that stands for whatever the user has typed. */
   typed(text: string): Pick<Value>;
+  /** Typed text is meant as it stands, and does not filter the list. */
+  prefersTyped?: boolean;
 }
 
 /** A list to choose from that also takes free text. Undefined if the user backs out. */
@@ -18,13 +20,19 @@ export function pickOrType<Value>({
   placeholder,
   items,
   typed,
+  prefersTyped,
 }: PickOptions<Value>): Promise<Value | undefined> {
   const pick = vscode.window.createQuickPick<Pick<Value>>();
   Object.assign(pick, { title, placeholder, items, ignoreFocusOut: true });
-  const withTyped = (text: string): Pick<Value>[] =>
-    text.trim() === "" || items.some(({ label }) => label === text)
-      ? items
-      : [...items, { ...typed(text), alwaysShow: true }];
+  const withTyped = (text: string): Pick<Value>[] => {
+    if (text.trim() === "" || items.some(({ label }) => label === text)) return items;
+    const item = typed(text);
+    // The editor ranks by label, so a label without the text comes after every listed match.
+    const shown = prefersTyped
+      ? item
+      : { ...item, label: "$(edit)", description: `${item.label} (${item.description})` };
+    return [...items, { ...shown, alwaysShow: true }];
+  };
   pick.onDidChangeValue((text) => {
     pick.items = withTyped(text);
   });

@@ -1,24 +1,33 @@
-import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Exchange } from "../../core/exchange/exchange";
-import { findingsOf } from "../../core/rules/findings";
+import type { Digest } from "../../core/digest";
+import { unmuted } from "../../core/rules/findings";
 import { SEVERITIES, type Severity } from "../../core/rules/rule";
-import { registerCommand } from "../commands";
-import { saveAs } from "../panel/files";
+import { UserError } from "../../core/util/errors";
+import { counted, quoted } from "../../core/util/words";
+import { plainText, registerCommand, showWarning } from "../commands";
 import { openTrace } from "../panel/open";
 import { readSettings } from "../settings";
+import type { Summary } from "./recent";
 import { KEPT, type RecentTrace, type RecentTraces } from "./recent";
 
-const ICONS: Readonly<Record<Severity, [id: string, colour: string]>> = {
+const ICONS: Readonly<Record<Severity | "live" | "unchecked" | "none", [id: string, colour: string]>> = {
+  live: ["record", "list.errorForeground"],
+  unchecked: ["circle-slash", "descriptionForeground"],
+  none: ["pulse", "icon.foreground"],
   error: ["error", "list.errorForeground"],
   warning: ["warning", "list.warningForeground"],
   info: ["pass", "testing.iconPassed"],
 };
 
-/** The worse of a severity so far and an exchange's findings. `info` stands for no fault. */
-export function worstOf(exchange: Exchange, soFar: Severity = "info"): Severity {
-  const found = findingsOf(exchange, readSettings().mutedRules).map(({ severity }) => severity);
-  return SEVERITIES.find((severity) => severity === soFar || found.includes(severity)) ?? soFar;
+export type Result = Pick<Summary, "worst" | "unchecked">;
+
+/** Adds an exchange to the result of a trace. The severity `info` stands for no fault. */
+export function addResult({ worst = "info", unchecked }: Result, digest: Digest): Result {
+  const found = unmuted(digest.findings, readSettings().mutedRules).map(({ severity }) => severity);
+  return {
+    worst: SEVERITIES.find((severity) => severity === worst || found.includes(severity)),
+    unchecked: unchecked ?? digest.cancellation ?? (digest.unchecked.length > 0 ? "Not fully checked" : undefined),
+  };
 }
 
 export function registerRecentView(context: vscode.ExtensionContext, recent: RecentTraces): void {
@@ -26,7 +35,7 @@ export function registerRecentView(context: vscode.ExtensionContext, recent: Rec
     canSelectMany: true,
     treeDataProvider: {
       onDidChangeTreeData: recent.onDidChange,
-      getTreeItem: (trace) => itemFor(trace, recent.active.has(trace.path)),
+      getTreeItem: itemFor,
       async getChildren() {
         const traces = await recent.list();
         view.message = traces.length > 0 ? `The latest ${KEPT.count} are kept, up to ${KEPT.megabytes} MB.` : undefined;
@@ -34,32 +43,39 @@ export function registerRecentView(context: vscode.ExtensionContext, recent: Rec
       },
     },
   });
-  context.subscriptions.push(view);
+  // Another window may have added or ended a trace.
+  context.subscriptions.push(
+    view,
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && recent.refresh()),
+  );
+  const remove = async (traces: RecentTrace[], question: string): Promise<void> => {
+    const detail = "This cannot be undone.";
+    if (!(await vscode.window.showWarningMessage(plainText(question), { modal: true, detail }, "Delete"))) return;
+    const [kept] = await recent.remove(traces);
+    if (kept) showWarning(`${quoted(kept.label)} is still being recorded, so it was not deleted.`);
+  };
   registerCommand(context, "recent.open", ({ path }: RecentTrace) => openTrace(vscode.Uri.file(path)));
-  registerCommand(context, "recent.save", (trace?: RecentTrace) => trace && saveTrace(trace.path));
-  registerCommand(context, "recent.delete", (trace?: RecentTrace, selected?: RecentTrace[]) =>
-    recent.remove(selected ?? (trace ? [trace] : [])),
-  );
-  registerCommand(context, "recent.clear", async () => {
-    const question = "Delete all recent exchanges and recordings?";
-    if (await vscode.window.showWarningMessage(question, { modal: true }, "Delete"))
-      await recent.remove(await recent.list());
+  registerCommand(context, "recent.save", (trace?: Pick<RecentTrace, "path">) => trace && recent.save(trace.path));
+  registerCommand(context, "recent.delete", async (trace?: RecentTrace, selected?: RecentTrace[]) => {
+    if (!trace) return;
+    const traces = selected ?? [trace];
+    if (traces.length === 1 && (await recent.isActive(trace.path)))
+      throw new UserError(`${quoted(trace.label)} is still being recorded, so it cannot be deleted.`);
+    await remove(traces, `Delete ${traces.length > 1 ? counted(traces.length, "trace") : quoted(trace.label)}?`);
   });
-}
-
-export function saveTrace(path: string): Promise<void> {
-  return saveAs(basename(path), "Save Trace", (target) =>
-    vscode.workspace.fs.copy(vscode.Uri.file(path), target, { overwrite: true }),
+  registerCommand(context, "recent.clear", async () =>
+    remove(await recent.list(), "Delete all recent exchanges and recordings?"),
   );
 }
 
-function itemFor(trace: RecentTrace, isActive: boolean): vscode.TreeItem {
-  const { path, label, detail, worst, modified } = trace;
-  const [id, colour] = isActive
-    ? ["record", "list.errorForeground"]
-    : worst
-      ? ICONS[worst]
-      : ["pulse", "icon.foreground"];
+function itemFor(trace: RecentTrace): vscode.TreeItem {
+  const { path, label, worst, unchecked, writer, modified, isActive } = trace;
+  const state = isActive ? "live" : writer === undefined ? unchecked : "Interrupted";
+  const detail = [state, trace.detail].filter(Boolean).join(" · ");
+  const [id, colour] =
+    ICONS[
+      isActive ? "live" : worst === "error" || worst === "warning" ? worst : state ? "unchecked" : (worst ?? "none")
+    ];
   const isToday = modified.toDateString() === new Date().toDateString();
   const when = modified.toLocaleString(vscode.env.language, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
   return {

@@ -1,35 +1,67 @@
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
 import { parseJson } from "../../core/json/values";
 import { SEVERITIES } from "../../core/rules/rule";
+import { saveAs } from "../panel/files";
+import type { NoteStore } from "../panel/notes";
 
 export const KEPT = { count: 50, megabytes: 500 } as const;
 
-const summary = z.object({ label: z.string(), detail: z.string(), worst: z.enum(SEVERITIES).optional() });
+const summary = z.object({
+  label: z.string(),
+  detail: z.string(),
+  worst: z.enum(SEVERITIES).optional(),
+  /** Why no error or warning does not mean a pass. */
+  unchecked: z.string().optional(),
+  /** The process that is writing the trace. */
+  writer: z.number().optional(),
+});
 export type Summary = z.infer<typeof summary>;
 
 export interface RecentTrace extends Summary {
   path: string;
   size: number;
   modified: Date;
+  /** This window or another is writing it, so it is never deleted. */
+  isActive: boolean;
 }
 
 /** Live exchanges go to disk as they happen, so that a closed panel or a reloaded window loses nothing. */
 export class RecentTraces {
-  /** Those still being written, which are never deleted. */
-  readonly active = new Set<string>();
   private readonly folder: string;
   private readonly changes = new vscode.EventEmitter<undefined>();
   readonly onDidChange: vscode.Event<undefined> = this.changes.event;
 
-  constructor(context: vscode.ExtensionContext) {
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly notes: NoteStore,
+  ) {
     this.folder = join(context.globalStorageUri.fsPath, "recent");
   }
 
   holds(uri: vscode.Uri): boolean {
     return dirname(uri.fsPath) === this.folder;
+  }
+
+  refresh(): void {
+    this.changes.fire(undefined);
+  }
+
+  async isActive(path: string): Promise<boolean> {
+    return describe(path).then(
+      ({ isActive }) => isActive,
+      () => false,
+    );
+  }
+
+  save(path: string): Promise<void> {
+    return saveAs(basename(path), "Save Trace", async (target) => {
+      await vscode.workspace.fs.copy(vscode.Uri.file(path), target, { overwrite: true });
+      this.notes.copy(vscode.Uri.file(path), target);
+    });
   }
 
   /** The newest first. Other windows share the folder, and may delete a file at any moment. */
@@ -43,7 +75,7 @@ export class RecentTraces {
     return traces.flat().sort((a, b) => b.modified.getTime() - a.modified.getTime());
   }
 
-  /** A path for one more trace. The oldest make room. */
+  /** A path for one more trace. The oldest make room, unless they are open. */
   async nextPath(): Promise<string> {
     await mkdir(this.folder, { recursive: true });
     const stale: RecentTrace[] = [];
@@ -52,7 +84,7 @@ export class RecentTraces {
       size += trace.size;
       if (at >= KEPT.count - 1 || size > KEPT.megabytes * 1e6) stale.push(trace);
     }
-    await this.remove(stale);
+    await this.remove(stale.filter(({ path }) => tabsOf(path).length === 0));
     const stamp = new Date()
       .toISOString()
       .replace(/[-:]/g, "")
@@ -63,17 +95,41 @@ export class RecentTraces {
 
   /** Keeps what the view shows beside the trace, so that listing opens none. */
   async label(path: string, shown: Summary, isActive: boolean): Promise<void> {
-    if (isActive) this.active.add(path);
-    else this.active.delete(path);
+    const stored: Summary = { ...shown, writer: isActive ? process.pid : undefined };
     // A full disk is reported for the trace itself.
-    await writeFile(summaryPath(path), JSON.stringify(shown), { mode: 0o600 }).catch(() => {});
-    this.changes.fire(undefined);
+    await writeFile(summaryPath(path), JSON.stringify(stored), { mode: 0o600 }).catch(() => {});
+    this.refresh();
   }
 
-  async remove(traces: readonly RecentTrace[]): Promise<void> {
-    const paths = traces.flatMap(({ path }) => (this.active.has(path) ? [] : [path, summaryPath(path)]));
-    await Promise.all(paths.map((path) => rm(path, { force: true })));
-    this.changes.fire(undefined);
+  /** Deletes traces and closes their panels. Returns those that are still being written, and so were kept. */
+  async remove(traces: readonly RecentTrace[]): Promise<RecentTrace[]> {
+    const kept: RecentTrace[] = [];
+    for (const trace of traces) {
+      const { path } = trace;
+      if (await this.isActive(path)) kept.push(trace);
+      else {
+        await vscode.window.tabGroups.close(tabsOf(path));
+        await Promise.all([path, summaryPath(path)].map((file) => rm(file, { force: true })));
+        this.notes.remove(vscode.Uri.file(path));
+      }
+    }
+    this.refresh();
+    return kept;
+  }
+}
+
+function tabsOf(path: string): vscode.Tab[] {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputCustom && input.uri.fsPath === path);
+}
+
+/** A process id from before the machine last started may belong to anything now. */
+function isRunning(pid: number | undefined, seen: Date): boolean {
+  try {
+    return pid !== undefined && Date.now() - seen.getTime() < uptime() * 1000 && process.kill(pid, 0);
+  } catch {
+    return false;
   }
 }
 
@@ -84,5 +140,6 @@ function summaryPath(trace: string): string {
 async function describe(path: string): Promise<RecentTrace> {
   const { size, mtime } = await stat(path);
   const stored = summary.safeParse(parseJson(await readFile(summaryPath(path), "utf8").catch(() => "")));
-  return { ...(stored.data ?? { label: basename(path), detail: "" }), path, size, modified: mtime };
+  const isActive = isRunning(stored.data?.writer, mtime);
+  return { ...(stored.data ?? { label: basename(path), detail: "" }), path, size, modified: mtime, isActive };
 }

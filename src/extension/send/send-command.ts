@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { promptBody, withMember } from "../../core/endpoint/request-body";
 import { objectText } from "../../core/json/object-text";
 import { asObject, asText, parseJson } from "../../core/json/values";
-import { promptBody, withMember } from "../../core/net/request-body";
 import { apiOfRequest } from "../../core/shapes/apis";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { EndpointNode } from "../endpoints/tree";
@@ -35,7 +35,7 @@ function requestInEditor(): OpenRequest | undefined {
     apiOfRequest(asObject(parseJson(text))),
   );
   // A file that is named as a request and does not parse is told so, not passed over.
-  if (body === undefined && name.endsWith(".request.json")) objectText(Buffer.from(document.getText()), name);
+  if (body === undefined && name.endsWith(".request.json")) objectText(document.getText(), name);
   return body === undefined ? undefined : { name, body, model: asText(asObject(parseJson(body)).model) };
 }
 
@@ -60,6 +60,7 @@ async function askBody(model: string, open: OpenRequest | undefined): Promise<st
         value: model === open.model ? open.body : withMember(open.body, "model", model),
       },
     ],
+    prefersTyped: true,
     typed: (prompt) => ({ label: prompt, description: "as a prompt", value: promptBody(model, prompt) }),
   });
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { baseUrl } from "../../core/net/endpoint";
-import { askContextLength } from "../../core/net/models";
-import { send } from "../../core/net/send";
+import { baseUrl } from "../../core/endpoint/endpoint";
+import { askContextLength } from "../../node/models";
+import { send } from "../../node/send";
 import { showFailure } from "../commands";
 import type { Address, Endpoints } from "../endpoints/store";
 import type { TraceEditor } from "../panel/editor";
@@ -30,9 +30,9 @@ export class Sender {
         detail: [model, address.name ?? baseUrl(address.url).host].filter(Boolean).join(" · "),
       };
     };
-    const answered = document.run(describe, (trace, signal) =>
-      send({ endpoint, body, contextLength, signal }, trace.nextExchange()),
-    );
+    const answered = document.run(describe, async (trace, signal) => {
+      await send({ endpoint, body, contextLength, signal }, trace);
+    });
     await Promise.all([answered, this.editor.show(document, viewColumn)]);
     if (inspection.exchanges[0]?.response?.status === 401) this.offerKey(address, body).catch(showFailure);
   }

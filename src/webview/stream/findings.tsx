@@ -2,13 +2,18 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { grouped } from "../../core/util/words";
 import type { FindingView } from "../../core/view/types";
-import { SeverityIcon } from "../parts/controls";
+import { Icon, SeverityIcon } from "../parts/controls";
 import { reveal } from "../parts/reveal";
 import { Prose } from "../parts/text";
 import type { Stepper } from "../stepper";
 
 export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
-  const { findings, findingCount, isOpen } = stepper.overview;
+  const { findings, findingCount, unchecked, isOpen } = stepper.overview;
+  const nothing = isOpen
+    ? "None so far."
+    : unchecked.length > 0
+      ? "None in the parts that were checked."
+      : "No problems found.";
   const ref = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     reveal(ref.current?.querySelector("[aria-current=true]"));
@@ -16,13 +21,22 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
   return (
     <section ref={ref} class="findings" aria-label="Findings">
       <h2>Findings</h2>
-      {findings.length === 0 && <p class="muted">{isOpen ? "None so far." : "None. Nothing here breaks a rule."}</p>}
+      {findings.length === 0 && <p class="muted">{nothing}</p>}
       {findings.map((finding, at) => (
         <Entry key={at} finding={finding} stepper={stepper} />
       ))}
       {findingCount > findings.length && (
         <p class="muted">And {grouped(findingCount - findings.length)} more, which the report lists.</p>
       )}
+      {unchecked.length > 0 && <h2>Not checked</h2>}
+      {unchecked.map(({ what, why, isUnread }, at) => (
+        <p key={at} class="unchecked">
+          {isUnread ? <SeverityIcon severity="error" /> : <Icon name="circle-slash" />}
+          <span>
+            {what} <span class="muted">{why}</span>
+          </span>
+        </p>
+      ))}
     </section>
   );
 }

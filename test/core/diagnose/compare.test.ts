@@ -123,7 +123,7 @@ describe("sending", () => {
   test("a request goes streamed and unary at temperature 0", async () => {
     const { url, requests } = await serve((body) => chatAnswer(body, { content: body.stream ? "Hi" : "Hi there" }));
     const body = JSON.stringify(chatRequest({ temperature: 1, stream_options: {} }));
-    const comparison = await compareStreaming(connectionTo(url), body);
+    const comparison = await compareStreaming(await connectionTo(url), body);
     expect(comparison).toMatchObject({ cause: "server", exchanges: [0, 1], a: { stream: true }, b: { stream: false } });
     expect(comparison.b.timing.total).toBeGreaterThan(0);
     expect(requests.map(({ body }) => body)).toMatchObject([
@@ -140,7 +140,7 @@ describe("sending", () => {
       return chatAnswer(body, requests.length % 2 ? { content: "Hi." } : { tool_calls }, { finish: "stop" });
     });
     const request = JSON.stringify(chatRequest());
-    const tally = await repeat(connectionTo(url, { signal: cancel.signal }), request, 9, ["finish/*", "tool/*"]);
+    const tally = await repeat(await connectionTo(url, { signal: cancel.signal }), request, 9, ["finish/*", "tool/*"]);
     expect(tally).toMatchObject({
       summary: "2 of 4 answers had an error or a warning.",
       rows: [{ rule: "args/invalid-json", count: 2, exchanges: [1, 3] }],

@@ -6,7 +6,7 @@ import { call, chatAnswer, connectionTo, serve } from "./support";
 
 async function probed(answer, options = {}, fields = {}) {
   const { url, requests } = await serve(answer);
-  const connection = connectionTo(url, fields);
+  const connection = await connectionTo(url, fields);
   const report = await probe(connection, { model: "m", ...options });
   const byId = Object.fromEntries(report.checks.map((check) => [check.id, check]));
   const failed = report.checks.filter(({ status }) => status === "fail").map(({ id }) => id);

@@ -17,7 +17,7 @@ const fromTrace = async (content, options?, request = REQUEST) =>
 
 async function fromServer(reply, trace = answer(PARSED)) {
   const { url, requests } = await serve(reply);
-  return { ...(await fromTrace(trace, { connection: connectionTo(url) })), requests };
+  return { ...(await fromTrace(trace, { connection: await connectionTo(url) })), requests };
 }
 
 test.each([

@@ -6,6 +6,7 @@ import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { Inspection } from "../../../src/core/inspection";
 import { LiveTrace } from "../../../src/core/trace/live";
+import { connect } from "../../../src/node/connection";
 import { load } from "../../support/inspect";
 import { chunk, sse } from "../../support/streams";
 
@@ -13,9 +14,13 @@ export const dist = (name) => join(import.meta.dirname, "../../../dist", name);
 
 export const exchangeOf = async (content, request?) => (await load(content, { request })).exchanges[0];
 
-export function connectionTo(url, fields = {}) {
+export async function connectionTo(url, { contextLength, ...fields } = {}) {
   const inspection = new Inspection();
-  return { endpoint: { url }, trace: new LiveTrace(inspection), exchanges: inspection.exchanges, ...fields };
+  const connection = await connect({ url }, "{}", new LiveTrace(inspection), {
+    exchanges: inspection.exchanges,
+    ...fields,
+  });
+  return { ...connection, contextLength: contextLength ?? connection.contextLength };
 }
 
 /** Runs the built command line. It must not block, as the test's own server answers it. */

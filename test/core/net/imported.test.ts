@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import Ajv from "ajv";
 import { describe, expect, it } from "vitest";
 import schema from "../../../media/schemas/request.schema.json";
-import { endpointOf, importCurl } from "../../../src/core/net/imported";
+import { endpointOf, importCurl } from "../../../src/core/endpoint/imported";
 import { curlCommand } from "../../../src/core/report/curl";
 import { fixture } from "../../support/inspect";
 import { KEY } from "./support";

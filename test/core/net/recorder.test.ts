@@ -1,14 +1,30 @@
 import { once } from "node:events";
-import { closeSync, openSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { upstreamPath } from "../../../src/core/net/recorder/route";
+import { decodeUtf8 } from "../../../src/core/util/bytes";
+import { upstreamPath } from "../../../src/node/recorder/route";
 import { cut } from "../../support/cut";
-import { load } from "../../support/inspect";
+import { inspect, load } from "../../support/inspect";
 import { chat, chatRequest, finish, role, sse, text } from "../../support/streams";
-import { ANSWER, BODY, call, contentOf, KEY, open, record, SSE, serve, storedBytes, trickle } from "./support";
+import { storeAsZstd } from "../../support/zstd";
+import {
+  ANSWER,
+  BODY,
+  call,
+  contentOf,
+  KEY,
+  open,
+  record,
+  replay,
+  SSE,
+  serve,
+  storedBytes,
+  storedText,
+  trickle,
+} from "./support";
 
 describe("the recorder's traffic", () => {
   it("keeps status, headers and compressed bytes, both ways", async () => {
@@ -129,23 +145,91 @@ describe("the recorder's traffic", () => {
     expect(received).toBe(written);
   });
 
-  it("sends a request again where the kept connection turns out to be closed", async () => {
+  it("serves a server that closes each connection after one response, and sends nothing twice", async () => {
     const used = new Set();
     const upstream = await serve((response, { socket }) =>
       used.has(socket) ? socket.destroy() : used.add(socket) && response.end(ANSWER),
     );
     const { url } = await record(upstream.url);
     for (let times = 0; times < 2; times++) expect(String((await call(url)).bytes)).toBe(ANSWER);
-    expect(upstream.seen.map(({ body }) => String(body))).toEqual([BODY, BODY, BODY]);
+    expect(upstream.seen).toHaveLength(2);
   });
 
-  it("answers 502 with the cause when the server is down", async () => {
+  it("lets the client see a server that dies on a request, and does not send it again", async () => {
+    const upstream = await serve((response, { socket }) =>
+      upstream.seen.length > 1 ? socket.destroy() : response.end(ANSWER),
+    );
+    const recorder = await record(upstream.url);
+    await call(recorder.url);
+    await expect(call(recorder.url)).rejects.toMatchObject({ code: "ECONNRESET" });
+    expect(upstream.seen).toHaveLength(2);
+    expect(await recorder.stop()).toContain("closed the connection without answering");
+  });
+
+  it("fails the client's connection when the server is down, and names the cause", async () => {
     const upstream = await serve();
     const recorder = await record(upstream.url);
     upstream.close();
-    const { status, bytes } = await call(recorder.url);
-    expect([status, JSON.parse(bytes).error.message]).toEqual([502, expect.stringContaining("refused")]);
+    await expect(call(recorder.url)).rejects.toMatchObject({ code: "ECONNRESET" });
+    expect(recorder.notices).toEqual([expect.stringContaining("refused the connection")]);
     expect(await recorder.stop()).toContain("refused the connection");
+  });
+
+  it("has stored each read by the time the client gets it, also one that ends as the key begins", async () => {
+    let answer;
+    const upstream = await serve((response) => {
+      answer = response;
+      response.writeHead(200, SSE).flushHeaders();
+    });
+    const recorder = await record(upstream.url);
+    const response = await open(recorder.url, { headers: { authorization: `Bearer ${KEY}` } });
+    response.on("error", () => {});
+    let received = "";
+    for (const piece of cut(sse(role(), text("cats"), text(" task"), text("s")), [70])) {
+      answer.write(piece);
+      received += await once(response, "data");
+      expect(storedText(readFileSync(recorder.writer.path, "utf8"))).toBe(received);
+    }
+  });
+
+  it("reads a request and a response in zstd, and replays them", async () => {
+    const upstream = await serve((response) =>
+      response.writeHead(200, { "content-encoding": "zstd" }).end(storeAsZstd(ANSWER)),
+    );
+    const recorder = await record(upstream.url);
+    const request = { body: storeAsZstd(BODY), headers: { "content-encoding": "zstd" } };
+    await call(recorder.url, request);
+    const inspection = await load(await recorder.stop());
+    const exchange = await inspection.at(0);
+    expect(exchange.sent.body).toBe(BODY);
+    expect(contentOf(exchange)).toBe("Grüezi 🌍.");
+    expect((await call(await replay(inspection), request)).bytes).toEqual(storeAsZstd(ANSWER));
+  });
+
+  it("says that a request's body could not be kept", async () => {
+    const recorder = await record((await serve()).url);
+    await call(recorder.url, { body: "rubbish", headers: { "content-encoding": "gzip" } });
+    const [{ unchecked }] = (await inspect(await recorder.stop())).exchanges;
+    expect(unchecked).toEqual([{ what: "The request", why: expect.stringContaining("gzip data cannot be read") }]);
+  });
+
+  it("lets replay answer a CORS preflight as the server did", async () => {
+    const origin = "http://localhost:5173";
+    const cors = { "access-control-allow-origin": origin, "access-control-allow-credentials": "true" };
+    const preflight = { ...cors, "access-control-allow-headers": "authorization", "access-control-max-age": "7" };
+    const upstream = await serve((response, { method }) =>
+      method === "OPTIONS" ? response.writeHead(200, preflight).end() : response.writeHead(200, cors).end(ANSWER),
+    );
+    const recorder = await record(upstream.url);
+    const ask = async (url) => [
+      await call(url, { method: "OPTIONS", body: "", headers: { origin } }),
+      await call(url, { headers: { origin } }),
+    ];
+    await ask(recorder.url);
+    expect(await ask(await replay(await load(await recorder.stop())))).toMatchObject([
+      { status: 200, headers: preflight },
+      { status: 200, headers: cors },
+    ]);
   });
 
   it("passes 200 streams at once byte for byte, and stores each apart", async () => {
@@ -175,6 +259,7 @@ describe("the recorder's traffic", () => {
     expect(String((await call(recorder.url, { method: "GET", path: "/api/tags" })).bytes)).toBe("GET /api/tags");
     expect(String((await call(recorder.url, { path: "/v1/embeddings" })).bytes)).toBe("POST /v1/embeddings");
     expect(await recorder.stop()).toBe('{"llmtrace":1}\n');
+    expect(recorder.notices).toEqual([expect.stringContaining("POST /v1/embeddings is forwarded but not recorded")]);
   });
 
   it.each([
@@ -198,7 +283,7 @@ describe("the recorder's failures", () => {
     for (let times = 0; times < 2; times++) expect(String((await call(recorder.url)).bytes)).toBe(ANSWER);
     await recorder.stop();
     expect(recorder.problems).toEqual([expect.stringContaining("could not be written")]);
-    expect(`${await recorder.inspection.exchanges[1].frames.bytes(1)}\n\n`).toBe(sse(role()));
+    expect(`${decodeUtf8(await recorder.inspection.exchanges[1].frames.bytes(1))}\n\n`).toBe(sse(role()));
   });
 
   it("reports a failure in analysis, and still passes on and stores the answer", async () => {

@@ -15,7 +15,7 @@ const asking = (content, fields) => ({
 async function recorded(answer, calls = [{}]) {
   const recorder = await record((await serve(answer)).url);
   const answers = [];
-  for (const options of calls) answers.push(await call(recorder.url, options));
+  for (const options of calls) answers.push(await call(recorder.url, options).catch(() => {}));
   return { answers, trace: await load(await recorder.stop()) };
 }
 

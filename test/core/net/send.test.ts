@@ -1,18 +1,18 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { brotliCompressSync, deflateRawSync, deflateSync, gunzipSync, gzipSync } from "node:zlib";
-import fc from "fast-check";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
+import { baseUrl } from "../../../src/core/endpoint/endpoint";
 import { Inspection } from "../../../src/core/inspection";
-import { EchoFilter } from "../../../src/core/net/echoes";
-import { baseUrl } from "../../../src/core/net/endpoint";
-import { requestJson } from "../../../src/core/net/http";
-import { send } from "../../../src/core/net/send";
 import { findingsOf } from "../../../src/core/rules/findings";
 import { LiveTrace } from "../../../src/core/trace/live";
-import { TraceWriter } from "../../../src/core/trace/writer";
-import { cut, pieceSizes } from "../../support/cut";
+import { decodeUtf8 } from "../../../src/core/util/bytes";
+import { requestJson } from "../../../src/node/http";
+import { send } from "../../../src/node/send";
+import { TraceWriter } from "../../../src/node/trace-writer";
+import { cut } from "../../support/cut";
 import { load } from "../../support/inspect";
 import { role, sse, text } from "../../support/streams";
+import { storeAsZstd } from "../../support/zstd";
 import { ANSWER, BODY, contentOf, KEY, SSE, scratch, serve, storedBytes, trickle } from "./support";
 
 const COMPRESSIONS = [
@@ -20,12 +20,13 @@ const COMPRESSIONS = [
   ["deflate", deflateSync],
   ["deflate", deflateRawSync],
   ["br", brotliCompressSync],
+  ["zstd", storeAsZstd],
 ];
 
 async function sent(endpoint, body = BODY, signal = undefined) {
   const inspection = new Inspection();
   const writer = new TraceWriter(scratch());
-  await send({ endpoint, body, signal }, new LiveTrace(inspection, writer).nextExchange());
+  await send({ endpoint, body, signal }, new LiveTrace(inspection, { writer }));
   writer.close();
   const [exchange] = inspection.exchanges;
   const said = findingsOf(exchange).map(({ message }) => message);
@@ -63,7 +64,10 @@ describe("send", () => {
     const endpoint = {
       url,
       key: KEY,
-      headers: [["api-key", "azure-secret"]],
+      headers: [
+        ["api-key", "azure-secret"],
+        ["X-Door", "unusual-secret"],
+      ],
       query: Object.entries({ "api-version": "2025-01-01", key: "query-secret" }),
     };
     const { file } = await sent(endpoint);
@@ -73,6 +77,15 @@ describe("send", () => {
       ["/props?api-version=2025-01-01&key=query-secret", `Bearer ${KEY}`, "azure-secret"],
     ]);
     expect(file).not.toMatch(/sk-test|-secret/);
+  });
+
+  it("sends a request once, though the server drops the connection", async () => {
+    const { url, seen } = await serve((response, { method, socket }) =>
+      method === "GET" ? response.end("{}") : socket.destroy(),
+    );
+    await requestJson({ url }, "models");
+    expect((await sent({ url })).said).toContain("closed the connection");
+    expect(seen.map(({ method }) => method)).toEqual(["GET", "POST"]);
   });
 
   it("refuses a key that would add a header", async () => {
@@ -94,7 +107,7 @@ describe("send", () => {
   ])("explains a %i and keeps its body", async (status, body, cause) => {
     const { exchange, said } = await sent(await serve((response) => response.writeHead(status).end(body)));
     expect(said).toContain(cause);
-    expect((await exchange.frames.bytes(1)).toString()).toBe(body);
+    expect(decodeUtf8(await exchange.frames.bytes(1))).toBe(body);
   });
 
   it("does not follow a redirect", async () => {
@@ -138,57 +151,19 @@ describe("a compressed answer", () => {
     const { exchange, file } = await sent({ url, key: KEY });
     for (const each of [exchange, ...(await load(file)).exchanges]) {
       expect([contentOf(each), findingsOf(each)]).toEqual(["Grüezi 🌍.", []]);
-      expect(`${await each.frames.bytes(2)}\n\n`).toBe(sse(text("Grüezi ")));
+      expect(`${decodeUtf8(await each.frames.bytes(2))}\n\n`).toBe(sse(text("Grüezi ")));
       expect(await storedBytes(each)).toEqual(bytes);
     }
   });
 
   it.each([
     ["gzip", "cannot be read to its end"],
-    ["zstd", "compressed with zstd"],
+    ["zstd", "cannot be read to its end"],
+    ["gzip, br", "compressed with gzip, br"],
   ])("that is no readable %s is kept, and said to be unreadable", async (coding, cause) => {
     const { url } = await serve((response) => response.writeHead(200, { "content-encoding": coding }).end("rubbish"));
     const [exchange] = (await load((await sent({ url })).file)).exchanges;
     expect(exchange.ending.message).toContain(cause);
     expect((await storedBytes(exchange)).toString()).toBe("rubbish");
-  });
-});
-
-describe("a key that the server quotes", () => {
-  const request = { headers: [["Authorization", `Bearer ${KEY}`]] };
-  const filtered = (status, headers, pieces) => {
-    const reads = [];
-    const filter = new EchoFilter(request, { status, headers }, ({ bytes }) => reads.push(bytes));
-    for (const bytes of pieces) filter.push({ time: 0, bytes });
-    filter.end();
-    return reads;
-  };
-
-  it("is masked wherever the reads are cut, and nothing else changes", () => {
-    const part = fc.constantFrom(KEY, KEY.replace("/", "\\/"), KEY.slice(0, 12), "s", "é", " ");
-    fc.assert(
-      fc.property(fc.array(part), pieceSizes, fc.constantFrom(200, 401), (parts, sizes, status) => {
-        const pieces = cut(Buffer.from(parts.join("")), sizes);
-        const reads = filtered(status, [], pieces);
-        const masked = parts.map((each) => (each.length >= KEY.length ? "[redacted]" : each)).join("");
-        expect(Buffer.concat(reads).toString()).toBe(masked);
-        if (!masked.includes("[redacted]")) expect(reads).toEqual(pieces);
-      }),
-    );
-  });
-
-  it("is masked inside a compressed error", () => {
-    const reads = filtered(401, [["Content-Encoding", "gzip"]], cut(gzipSync(`Bad key ${KEY}.`), [5]));
-    expect(gunzipSync(Buffer.concat(reads)).toString()).toBe("Bad key [redacted].");
-  });
-
-  it("ends the storing of a compressed answer", async () => {
-    const { url } = await serve((response) =>
-      response.writeHead(200, { "content-encoding": "gzip", "x-echo": KEY }).end(gzipSync(sse(text(KEY)))),
-    );
-    const { exchange, file } = await sent({ url, key: KEY });
-    expect(exchange.ending.message).toContain("quotes a credential");
-    expect(await storedBytes(exchange)).toHaveLength(0);
-    expect(file).not.toContain(KEY);
   });
 });

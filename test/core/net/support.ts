@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { Inspection } from "../../../src/core/inspection";
-import { startRecorder } from "../../../src/core/net/recorder";
-import { startReplay } from "../../../src/core/net/replay";
-import { TraceWriter } from "../../../src/core/trace/writer";
+import { startRecorder } from "../../../src/node/recorder";
+import { startReplay } from "../../../src/node/replay";
+import { TraceWriter } from "../../../src/node/trace-writer";
 import { chat, chatRequest, finish, text } from "../../support/streams";
 
 export const KEY = "sk-test-0123456789/abcdefghij";
@@ -68,6 +68,7 @@ export async function record(upstream, options = {}) {
   const writer = new TraceWriter(scratch());
   const inspection = new Inspection();
   const problems = [];
+  const notices = [];
   const server = await startRecorder({
     upstream,
     port: 0,
@@ -75,6 +76,7 @@ export async function record(upstream, options = {}) {
     inspection,
     keptBytes: Number.POSITIVE_INFINITY,
     onProblem: (message) => problems.push(message),
+    onNotice: (message) => notices.push(message),
     ...options,
   });
   let closed;
@@ -84,7 +86,7 @@ export async function record(upstream, options = {}) {
     return readFileSync(writer.path, "utf8");
   };
   onTestFinished(() => closed ?? server.close());
-  return { url: server.url, writer, inspection, problems, stop };
+  return { url: server.url, writer, inspection, problems, notices, stop };
 }
 
 export async function replay({ exchanges }, options = {}) {
@@ -103,4 +105,16 @@ export async function storedBytes(exchange) {
   const pieces = [];
   for await (const { bytes } of exchange.reads()) pieces.push(bytes);
   return Buffer.concat(pieces);
+}
+
+/** The reads of a `.llmtrace` of one exchange, joined, as any other program would read them. */
+export function storedText(file) {
+  const reads = file
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(({ type }) => type === "read");
+  return String(
+    Buffer.concat(reads.map(({ text, base64 }) => (base64 ? Buffer.from(base64, "base64") : Buffer.from(text)))),
+  );
 }

@@ -65,7 +65,7 @@ test("prints a fixture", async () => {
 });
 
 test.each([
-  [Buffer.from(TEXT, "utf16le"), [], "is not UTF-8 text"],
+  [Buffer.from(TEXT, "utf16le"), [], "without a byte order mark"],
   [TEXT, ["--tool-parser", "nope"], "There is no tool parser"],
   [TEXT, ["--tools", file("bad.json", "[{,]")], "bad.json, line 1: This is not JSON"],
   [TEXT, ["--tools", file("none.json", "{}")], "no tool definitions"],

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { historyCallCount } from "../../../src/core/protocol/request";
+import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { faultsOf, inspect, load } from "../../support/inspect";
 import { args, chat, chunk, finish, openCall, role, sse, text } from "../../support/streams";
 
@@ -118,13 +119,17 @@ describe("a file", () => {
   it("goes on after a malformed frame, and keeps its bytes", async () => {
     const [{ answer, frames }] = (await load(chat(text("a"), "{oops", text("b"), finish("stop")))).exchanges;
     expect(answer.choices[0].content.text.toString()).toBe("ab");
-    expect([answer.lanesAt(3)[0].channel, `${await frames.bytes(3)}`]).toEqual(["malformed", "data: {oops"]);
+    expect([answer.lanesAt(3)[0].channel, decodeUtf8(await frames.bytes(3))]).toEqual(["malformed", "data: {oops"]);
   });
 
   it("refuses a frame nested past the limit, and reads the rest", async () => {
     const deep = `{"choices":[],"usage":${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}}`;
-    const [{ choices, findings }] = (await inspect(chat(deep, text("ok"), finish("stop")))).exchanges;
-    expect([choices[0].content, findings[0].message]).toEqual(["ok", expect.stringContaining("over 512 levels")]);
+    const [exchange] = (await inspect(chat(deep, text("ok"), finish("stop")))).exchanges;
+    expect(exchange).toMatchObject({
+      choices: [{ content: "ok" }],
+      findings: [],
+      unchecked: [{ why: expect.stringContaining("over 512 levels") }],
+    });
   });
 
   it.each([
@@ -134,7 +139,7 @@ describe("a file", () => {
     ["a.sse", 'event: message_start\ndata: {"type":"message_start"}\n\n', /Anthropic's Messages API/],
     ["a.jsonl", '{"model":"m","message":{},"done":false}\n', /Ollama's own API/],
     ["a.png", "\x89PNG\r\n\x1a\n\0\0", /binary data/],
-    ["a.txt", "", /it holds nothing/],
+    ["a.txt", "", /It contains nothing/],
   ])("named %s that is no trace says what it is", async (name, content, found) => {
     expect((await inspect(content, { name })).error).toMatch(found);
   });

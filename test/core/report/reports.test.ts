@@ -1,10 +1,10 @@
 import { split } from "shlex";
 import { describe, expect, it } from "vitest";
+import { PromptFilter } from "../../../src/core/redact/prompt";
+import { Redactor } from "../../../src/core/redact/redactor";
 import { curlCommand } from "../../../src/core/report/curl";
 import { junitXml } from "../../../src/core/report/junit";
 import { markdownReport } from "../../../src/core/report/markdown";
-import { publishable } from "../../../src/core/report/privacy";
-import { maskRequest } from "../../../src/core/trace/credentials";
 import { load } from "../../support/inspect";
 import { chat, chatRequest, finish, text, usage } from "../../support/streams";
 
@@ -44,7 +44,7 @@ describe("the Markdown report", () => {
 });
 
 it("leaves out the instructions that a Responses event echoes, even in a clipped frame", () => {
-  expect(publishable('{"response":{"id":"r","instructions":"private wo', true)).toBe(
+  expect(new PromptFilter("{}", []).filterJson('{"response":{"id":"r","instructions":"private wo')).toBe(
     '{"response":{"id":"r","instructions":"[left out]"',
   );
 });
@@ -58,7 +58,7 @@ it("writes a curl command whose words are the request's, less its credentials", 
     ["Content-Length", "9"],
   ];
   const command = curlCommand(
-    maskRequest({ url: "https://me:s3cret@host/v1/responses?key=s3cret&v=1", headers, body }),
+    new Redactor({ url: "https://me:s3cret@host/v1/responses?key=s3cret&v=1", headers, body }).request,
     "responses",
   );
   expect(split(command.replaceAll("\\\n", "")).slice(3)).toEqual([

@@ -154,11 +154,10 @@ describe("a legal stream, however it is cut", () => {
     fc.assert(
       fc.property(message, pieceSizes, dialect, (sent, deltaSizes, form) => {
         const inspection = new Inspection();
-        const onRecord = new LiveTrace(inspection).nextExchange();
-        onRecord({ type: "request", body: JSON.stringify(chatRequest({ tools: [tool("f")] })) });
-        onRecord({ type: "response", status: 200, headers: [] });
+        const capture = new LiveTrace(inspection).open({ body: JSON.stringify(chatRequest({ tools: [tool("f")] })) });
+        capture.respond({ status: 200, headers: [] });
         for (const bytes of cut(Buffer.from(wire(chatPayloads([sent], deltaSizes), form)), [97])) {
-          onRecord({ type: "read", time: 1, bytes });
+          capture.read({ time: 1, bytes });
           expect(findingsOf(inspection.exchanges[0]).map(({ message }) => message)).toEqual([]);
         }
       }),

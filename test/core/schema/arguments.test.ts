@@ -9,10 +9,10 @@ import { cut, pieceSizes } from "../../support/cut";
 import { validSchema, value } from "./arbitraries";
 import { object } from "./support";
 
-const messages = (schema, text) => checkArguments(schema, text).map(({ message }) => message);
+const messages = (schema, text) => checkArguments(schema, text).violations.map(({ message }) => message);
 /** Each violation as the shortest prefix that shows it, and its message. */
 const marks = (schema, text) =>
-  checkArguments(schema, text).map(({ offset, message }) => [text.slice(0, offset + 1), message]);
+  checkArguments(schema, text).violations.map(({ offset, message }) => [text.slice(0, offset + 1), message]);
 
 const shape = z.toJSONSchema(
   z.discriminatedUnion("kind", [
@@ -78,7 +78,7 @@ describe("violations", () => {
   });
 
   it("keeps what was certain before the text went wrong", () => {
-    expect(checkArguments(pydantic, `{"kg":"1",'to':5}`)).toEqual([
+    expect(checkArguments(pydantic, `{"kg":"1",'to':5}`).violations).toEqual([
       { path: ["kg"], message: "$.kg is a string, not a number", offset: 6 },
     ]);
   });

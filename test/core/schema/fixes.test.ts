@@ -336,7 +336,8 @@ describe("on any tools, however written", () => {
   });
 
   it("safe fixes let no new arguments through", () => {
-    const accepts = (tool, x) => checkArguments(tool.function.parameters, JSON.stringify({ x })).length === 0;
+    const accepts = (tool, x) =>
+      checkArguments(tool.function.parameters, JSON.stringify({ x })).violations.length === 0;
     fc.assert(
       fc.property(validSchema("draft-07"), targets, fc.array(value, { minLength: 8 }), (schema, target, values) => {
         const after = JSON.parse(fixedAll(JSON.stringify(withX(schema)), "a.json", target));

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { FORMAT_LINE, recordLine } from "../../../src/core/trace/records";
+import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { cut, pieceSizes } from "../../support/cut";
 import { faultsOf, inspect, load } from "../../support/inspect";
 import { chat, chatRequest, finish, text } from "../../support/streams";
@@ -33,7 +34,7 @@ describe(".llmtrace", () => {
           expect(exchanges.map((each) => each.answer.choices[0].content.text.toString())).toEqual(contents);
           for (const [at, { frames }] of exchanges.entries()) {
             const read = await Promise.all([1, 2, 3, 4].map((event) => frames.bytes(event)));
-            expect(`${read.join("\n\n")}\n\n`).toBe(answer(contents[at]));
+            expect(`${read.map(decodeUtf8).join("\n\n")}\n\n`).toBe(answer(contents[at]));
           }
         },
       ),
@@ -47,31 +48,18 @@ describe(".llmtrace", () => {
     expect([1, 2, 3, 4].map((event) => frames.time(event))).toEqual([2, 3, 3, 3]);
   });
 
-  it("opens a file cut anywhere up to its last whole line, and blames no server for it", async () => {
+  it("opens a file cut anywhere up to its last whole line, blames no server for it, and does not pass it", async () => {
     const file = FORMAT_LINE + linesOf(1, answer("Hello there."), [50]).join("");
     const firstRecordEnd = file.indexOf("\n", FORMAT_LINE.length);
     for (let end = firstRecordEnd; end < file.length; end += 13) {
       const { exchanges, error } = await inspect(file.slice(0, end));
-      expect([error, faultsOf(exchanges[0])]).toEqual([undefined, []]);
+      expect(faultsOf(exchanges[0])).toEqual([]);
+      if (!file.slice(0, end).includes("[DONE]")) expect(error ?? exchanges[0].unchecked[0]).toBeDefined();
       expect(["", "Hello there."]).toContain(exchanges[0].choices[0]?.content ?? "");
     }
   });
 
   it("says when a newer version wrote it", async () => {
     expect((await inspect('{"llmtrace":2}\n')).error).toMatch(/format version 2, from a newer Deltascope/);
-  });
-
-  it("stores no credential of a header or an address", () => {
-    const headers = [
-      ["Authorization", "Bearer s3cret"],
-      ["api-key", "s3cret"],
-      ["Set-Cookie", "s3cret"],
-      ["x-ratelimit-remaining-tokens", "7"],
-    ];
-    const stored =
-      recordLine(1, { ...request, url: "https://me:s3cret@host/v1/responses?key=s3cret&api-version=1", headers }) +
-      recordLine(1, { type: "response", status: 200, headers });
-    expect(stored).not.toContain("s3cret");
-    expect(stored).toMatch(/api-version=1.*\["x-ratelimit-remaining-tokens","7"\]/);
   });
 });

@@ -1,7 +1,8 @@
 import type { Exchange } from "../../exchange/exchange";
-import { recordedAnswer } from "../../net/replay/answer";
+import { headerValue } from "../../http/headers";
+import { recordedAnswer } from "../../replay/answer";
 import { endsInsideFrame } from "../../rules/wholeness";
-import { headerValue } from "../../trace/headers";
+import { decodeUtf8 } from "../../util/bytes";
 import type { Message } from "../message";
 import type { Feed } from "./types";
 
@@ -37,11 +38,10 @@ export function caveatsOf(exchange: Exchange): string[] {
 }
 
 async function asSent(exchange: Exchange): Promise<string[]> {
-  const { frames, body } = exchange;
+  const { frames } = exchange;
   const pieces: string[] = [];
   for (let event = 1; event <= frames.count; event++) {
-    const { offset, length } = frames.position(event);
-    const text = (await body.read(offset, length)).toString().replace(/\r?\n$/, "");
+    const text = decodeUtf8(await frames.bytes(event)).replace(/\r?\n$/, "");
     // No blank line ever came to end an event that broke off.
     pieces.push(event === frames.count && endsInsideFrame(exchange) ? text : `${text}\n\n`);
   }
@@ -51,7 +51,7 @@ async function asSent(exchange: Exchange): Promise<string[]> {
 /** The end marker, where one is added, is no event of the trace: it goes with the last. */
 async function reframed(exchange: Exchange): Promise<string[]> {
   const pieces: string[] = [];
-  for await (const { bytes } of (await recordedAnswer(exchange)).chunks) pieces.push(bytes.toString());
+  for await (const { bytes } of (await recordedAnswer(exchange)).chunks) pieces.push(decodeUtf8(bytes));
   pieces.push(pieces.splice(exchange.frames.count - 1).join(""));
   return pieces;
 }

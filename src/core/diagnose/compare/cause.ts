@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Exchange } from "../../exchange/exchange";
+import { jsonEqual } from "../../json/values";
 import { isCut, isTruncated } from "../../rules/wholeness";
 import { clipped } from "../../util/words";
 import { failureOf } from "../connection";
@@ -47,7 +47,7 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
 function differingMembers({ request: a }: Exchange, { request: b }: Exchange): string[] {
   if (!a || !b) return [];
   return Object.keys({ ...a.body, ...b.body }).filter(
-    (name) => !DELIVERY.has(name) && !isDeepStrictEqual(a.body[name] ?? null, b.body[name] ?? null),
+    (name) => !DELIVERY.has(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null),
   );
 }
 
@@ -59,7 +59,7 @@ function haveSameTokens(a: Exchange, b: Exchange): boolean {
       ? log.bytes.toBytes()
       : undefined;
   });
-  return left !== undefined && isDeepStrictEqual(left, right);
+  return left !== undefined && jsonEqual(left, right);
 }
 
 /** Two answers cut at one limit have the same count whatever they say. */

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { nestsTooDeeply, parseJson } from "../../json/values";
+import { jsonEqual, nestsTooDeeply, parseJson } from "../../json/values";
 
 /** The offset in each of two texts at which they first say something different. */
 export type Parting = [a: number, b: number];
@@ -24,7 +23,7 @@ export function jsonParting(a: string, b: string): Parting | undefined {
 
 function isSameValue(a: string, b: string): boolean {
   const value = parseJson(a);
-  if (value === undefined || nestsTooDeeply(value) || !isDeepStrictEqual(value, parseJson(b))) return false;
+  if (value === undefined || nestsTooDeeply(value) || !jsonEqual(value, parseJson(b))) return false;
   // Parsing rounds long numbers, and a server that does the same has changed them.
   const longNumbers = (text: string): string => String(text.match(/\d{16,}/g)?.sort());
   return longNumbers(a) === longNumbers(b);

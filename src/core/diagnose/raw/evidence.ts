@@ -2,11 +2,11 @@ import type { Exchange } from "../../exchange/exchange";
 import { asArray, asObject, asText } from "../../json/values";
 import type { Token } from "../../protocol/deltas";
 import { readTokens } from "../../protocol/tokens";
+import { concatBytes, decodeUtf8, encodeUtf8 } from "../../util/bytes";
 import { counted } from "../../util/words";
 import type { Connection } from "../connection";
 import { messageIn } from "../message";
 import { payloadsOf } from "../payloads";
-import { askServer } from "./server-route";
 
 /** Tokens shown as ids or as pieces of a vocabulary. */
 const NOT_TEXT = /^token_id:\d+$|^bytes:\\x|^<0x\w\w>$|^[ĠĊ▁]/;
@@ -56,9 +56,9 @@ function shortfall(tokens: readonly Token[], { lastUsage, answer }: Exchange): s
 function spelling(tokens: readonly Token[], { answer }: Exchange): RawText | undefined {
   if (tokens.length === 0 || tokens.some(({ text }) => text === undefined || NOT_TEXT.test(text))) return undefined;
   const spelt = tokens.map(({ bytes, text = "" }) =>
-    bytes?.length ? Buffer.from(bytes.map(Number)) : Buffer.from(text),
+    bytes?.length ? Uint8Array.from(bytes, Number) : encodeUtf8(text),
   );
-  const text = Buffer.concat(spelt).toString();
+  const text = decodeUtf8(concatBytes(spelt));
   const isGarbled = text.includes("\ufffd") && !JSON.stringify(messageIn(answer.choices[0])).includes("\ufffd");
   // A server that hides special tokens gives them no text.
   const hasHidden = spelt.slice(0, -1).some(({ length }) => length === 0);
@@ -70,6 +70,6 @@ async function detokenize(tokens: readonly Token[], exchange: Exchange, connecti
   const ids = tokens.map(({ id }) => id);
   if (ids.length === 0 || ids.includes(undefined)) return "";
   const model = exchange.request?.model || exchange.model;
-  const { prompt, content } = await askServer(connection, "detokenize", { model, tokens: ids });
+  const { prompt, content } = await connection.askServer("detokenize", { model, tokens: ids });
   return asText(prompt ?? content);
 }

@@ -3,7 +3,6 @@ import { ask, type Connection, failureOf, type Sent } from "../connection";
 import { messageIn } from "../message";
 import { pinned, withMembers, withStreaming } from "../requests";
 import { type RawText, rawTextIn } from "./evidence";
-import { askServer } from "./server-route";
 
 const IDS = { return_token_ids: true };
 const LOGPROBS = { logprobs: true };
@@ -61,7 +60,7 @@ export class Regenerator {
   private async fromPrompt(): Promise<Generation | undefined> {
     const { connection, request } = this;
     const prompt = asText(
-      (await askServer(connection, "apply-template", { ...request, logprobs: false, top_logprobs: null })).prompt,
+      (await connection.askServer("apply-template", { ...request, logprobs: false, top_logprobs: null })).prompt,
     );
     const parsed = prompt ? await this.send(pinned(this.body), "Generating the parsed answer") : undefined;
     if (!parsed) return undefined;

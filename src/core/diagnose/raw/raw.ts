@@ -75,7 +75,9 @@ function unavailable(explanation: string): RawOutput {
   return { available: false, explanation };
 }
 
-function found(raw: RawText, exchange: Exchange, parsers?: ParserChoice, freshExchange?: number): RawFound {
+function found(given: RawText, exchange: Exchange, parsers?: ParserChoice, freshExchange?: number): RawFound {
+  // Text that the server decoded from token ids has not been through the pipeline.
+  const raw = { ...given, text: exchange.redactor.redactKeys(given.text) };
   const reading = readRaw(raw, exchange, parsers);
   const servers = messageIn(exchange.answer.choices[0]);
   const rows = messageRows(reading.message, servers);

@@ -3,9 +3,9 @@ import type { Choice } from "../../exchange/choice";
 import type { Exchange } from "../../exchange/exchange";
 import { describeFault } from "../../json/scanner";
 import { asArray, asObject, typeName } from "../../json/values";
-import { checkArguments, type Violation } from "../../schema/arguments";
+import type { Violation } from "../../schema/arguments";
 import { grouped, quoted } from "../../util/words";
-import { argumentCheckOf, toolOf } from "../argument-checks";
+import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments } from "../arguments-reading";
 import { atText, eachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
 import { isWholeCall } from "../wholeness";
@@ -158,16 +158,13 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Dispatchers that validate.",
     advice: "Constrain decoding (strict: true, or the server's grammar), or return the violation to the model.",
     culprit: "model",
-    check: eachWholeCall(({ kind, meant }, call, exchange) => {
-      const tool = toolOf(call, exchange);
-      if (!tool?.parameters || meant === undefined || kind === "empty" || kind === "incomplete") return undefined;
-      const violations =
-        kind === "sound" ? (argumentCheckOf(call, exchange)?.violations ?? []) : checkArguments(tool.parameters, meant);
+    check: eachWholeCall(({ kind }, call, exchange) => {
+      const violations = checkMeantArguments(call, exchange)?.violations ?? [];
       const [first] = violations;
       if (!first) return undefined;
       const offset = kind === "sound" ? first.offset : call.args.text.length - 1;
       const report = atText(call.args, offset, offset + 1, `In ${nameOf(call)}, ${describeViolations(violations)}`);
-      if (!tool.strict) return report;
+      if (!toolOf(call, exchange)?.strict) return report;
       return {
         ...report,
         severity: "error",

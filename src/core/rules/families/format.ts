@@ -1,6 +1,6 @@
 import { describeFault, scanned } from "../../json/scanner";
-import { checkArguments } from "../../schema/arguments";
 import { quoted } from "../../util/words";
+import { checkContent } from "../argument-checks";
 import { atText, eachChoice, finishEvent, type Rule } from "../rule";
 import { isWhole } from "../wholeness";
 import { describeViolations } from "./args";
@@ -32,7 +32,7 @@ export const FORMAT_RULES: readonly Rule[] = [
           message: `JSON was asked for, and the content is ${status === "open" ? "unfinished" : "empty"}.`,
         };
       }
-      const violations = format.schema ? checkArguments(format.schema, text) : [];
+      const violations = format.schema ? checkContent(content, format.schema).violations : [];
       const [first] = violations;
       if (!first) return undefined;
       const report = atText(

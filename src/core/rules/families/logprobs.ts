@@ -1,6 +1,7 @@
 import { quoted } from "../../util/words";
 import { isBlank } from "../leaks";
 import { eachChoice, finishEvent, type Rule } from "../rule";
+import { holdsRedaction } from "../wholeness";
 
 /** Tokens shown as ids, byte escapes or raw vocabulary pieces, which cannot be compared with text. */
 const NOT_TEXT = /token_id:\d|bytes:|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|<0x[0-9a-f]{2}>|[ĠĊ▁\ufffd]/i;
@@ -19,15 +20,17 @@ export const LOGPROBS_RULES: readonly Rule[] = [
       const { content, calls, tokenLog, firstFinish } = choice;
       if (!exchange.ending || !firstFinish || !content || calls.length > 0 || exchange.hasGaps || isBlank(content))
         return undefined;
+
       const event = finishEvent(choice, exchange);
+      // The logprobs of a credential are dropped with it.
       if (tokenLog.scored === 0) {
-        return exchange.request?.wantsLogprobs
+        return exchange.request?.wantsLogprobs && !holdsRedaction(choice)
           ? { event, message: "The request asks for logprobs, and none came." }
           : undefined;
       }
       const joined = new TextDecoder().decode(tokenLog.bytes.toBytes());
       const text = content.text.toString().trim();
-      if (joined.includes(text) || NOT_TEXT.test(joined)) return undefined;
+      if (joined.includes(text) || NOT_TEXT.test(joined) || holdsRedaction(choice)) return undefined;
       const start = Math.max(0, joined.indexOf(text.slice(0, 4)));
       let same = 0;
       while (same < text.length && joined[start + same] === text[same]) same++;

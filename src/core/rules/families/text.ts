@@ -10,6 +10,9 @@ import { endsInsideFrame, isCut, isTruncated, isWhole } from "../wholeness";
 /** Room for the bytes of one character that was cut short. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
 
+const SAVED_OR_SENT =
+  "If the file was saved in another encoding, such as GBK or Windows-1252, save it as UTF-8. If it holds the bytes as they were sent, the server must hold incomplete UTF-8 back until the rest has come.";
+
 const outputOf = ({ texts, calls }: Choice): Lane[] =>
   [...texts, ...calls.map(({ args }) => args)].filter((lane) => lane.deltaCount > 0);
 const lastEventOf = (lane: Lane): number => lane.eventOf(lane.deltaCount - 1);
@@ -28,8 +31,14 @@ export const TEXT_RULES: readonly Rule[] = [
       const { sent, flaws, frames } = exchange;
       const inText = /\ufffd|\\ufffd/i.test(sent?.body ?? "") ? [] : listOf(eachChoice(brokenCharacter)(exchange));
       const invalid = flaws.get("invalid-utf8");
-      if (inText.length > 0 || !invalid || (invalid.event === frames.count && endsInsideFrame(exchange))) return inText;
-      return { event: invalid.event, message: "The event's bytes are not valid UTF-8." };
+      if (!invalid || (invalid.event === frames.count && endsInsideFrame(exchange))) return inText;
+      const reports = inText.length > 0 ? inText : [{ event: invalid.event, message: "" }];
+      return reports.map((report) => ({
+        ...report,
+        message: `${report.message} The bytes of event ${invalid.event} are not valid UTF-8.`.trim(),
+        // Without its HTTP head, a body may have been saved by an editor or a shell.
+        ...(!exchange.response && { culprit: "unknown", advice: SAVED_OR_SENT }),
+      }));
     },
   },
   {

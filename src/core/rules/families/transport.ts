@@ -54,6 +54,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     breaks: "Every SDK throws.",
     advice: "Look for a proxy or middleware that rewrites the stream and takes each network read for a whole event.",
     culprit: "server",
+    needs: ["characters"],
     check(exchange) {
       const bad = exchange.flaws.get("bad-json");
       if (!bad || (bad.event === exchange.frames.count && endsInsideFrame(exchange))) return undefined;

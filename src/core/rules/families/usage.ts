@@ -3,7 +3,7 @@ import { asInteger, asObject } from "../../json/values";
 import type { Usage } from "../../protocol/deltas";
 import { counted, grouped } from "../../util/words";
 import type { Rule } from "../rule";
-import { isTruncated } from "../wholeness";
+import { holdsRedaction, isTruncated } from "../wholeness";
 
 /** Text has two characters a token or more, so under a quarter of one is next to nothing. */
 const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
@@ -97,6 +97,7 @@ export const USAGE_RULES: readonly Rule[] = [
       const tokens = completion - reasoning - rejectedPrediction;
       const characters = deliveredCharacters(exchange);
       if (tokens < HIDDEN.leastTokens || characters > tokens * HIDDEN.mostCharactersPerToken) return undefined;
+      if (answer.choices.some(holdsRedaction)) return undefined;
       return {
         event,
         message: `The server counts ${counted(tokens, "token")} of output, and delivered ${counted(characters, "character")}.`,

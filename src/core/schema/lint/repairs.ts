@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { asArray, asObject } from "../../json/values";
+import { asArray, asObject, jsonEqual } from "../../json/values";
 import { typesOf } from "../types";
 import { DEFINITIONS, operandOf } from "./keywords";
 import type { Editable, SchemaNode } from "./node";
@@ -62,7 +61,7 @@ export function inlining(node: SchemaNode): Fix | undefined {
     Object.entries(link.schema).every(([key, value]) => {
       if (link === last || key === "$ref" || ANNOTATIONS.includes(key)) return true;
       if (operandOf(key, value)?.holdsSchemas) return false;
-      return chain.slice(at + 1).every((next) => !next.has(key) || isDeepStrictEqual(value, next.schema[key]));
+      return chain.slice(at + 1).every((next) => !next.has(key) || jsonEqual(value, next.schema[key]));
     });
   if (last.written === false || last.has("$ref") || !chain.every(fits)) return undefined;
   return safeFix("Inline the definition", () => {

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { isObject, typeName } from "../../json/values";
+import { isObject, jsonEqual, typeName } from "../../json/values";
 import { grouped, quoted } from "../../util/words";
 import { COMBINATORS } from "../lint/keywords";
 import type { Editable } from "../lint/node";
@@ -94,7 +93,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
         if (!first && name !== "") firstByName.set(name, tool);
         if (!first) continue;
         const drop = safeFix("Remove this copy", () => list?.splice(list.lastIndexOf(entry), 1));
-        const fix = isDeepStrictEqual(first.entry, entry) ? drop : undefined;
+        const fix = jsonEqual(first.entry, entry) ? drop : undefined;
         yield { tool, path: tool.path("name"), message: `An earlier tool is also named ${quoted(name)}.`, fix };
       }
     },

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { asArray, asObject, asText, isObject } from "../../json/values";
+import { asArray, asObject, asText, isObject, jsonEqual } from "../../json/values";
 import { entriesOf, type Operand, operandOf } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { addRequired, removing, setting, takesRequired } from "../lint/repairs";
@@ -108,8 +107,7 @@ function tupleFix(node: SchemaNode): Fix | undefined {
   // zod 3 writes a repeated member as a $ref to the first.
   const isRefToFirst = (member: SchemaNode): boolean =>
     member.target === first && Object.keys(member.schema).length === 1;
-  const isEqual = (member: SchemaNode): boolean =>
-    isRefToFirst(member) || isDeepStrictEqual(member.written, first.written);
+  const isEqual = (member: SchemaNode): boolean => isRefToFirst(member) || jsonEqual(member.written, first.written);
   const isUsedElsewhere = (member: SchemaNode): boolean =>
     member.children.some((child) => child.isReferenced) || member.referrers.some(({ parent }) => parent !== node);
   if (!members.every(isEqual) || members.some(isUsedElsewhere)) return undefined;

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { asObject, type JsonObject } from "../../json/values";
+import { asObject, type JsonObject, jsonEqual } from "../../json/values";
 import type { Entry, SourceNode } from "./tree";
 
 export interface NewEntry {
@@ -32,7 +31,7 @@ export function memberChanges({ entries = [], merged }: SourceNode, members: Jso
   const sources = (merge?.entries?.map(({ node }) => node) ?? [merge]).map((alias) => asObject(alias?.anchor?.value));
   // What came by a merge needs no entry if it is unchanged, or changed just as at its anchor.
   const isMergedAsIs = (key: string): boolean =>
-    [merged?.get(key), ...sources.map((source) => source[key])].some((value) => isDeepStrictEqual(value, members[key]));
+    [merged?.get(key), ...sources.map((source) => source[key])].some((value) => jsonEqual(value, members[key]));
   const added = Object.keys(members)
     .filter((key) => !lastByKey.has(key) && !isMergedAsIs(key))
     .map((key) => ({ key, value: members[key] }));

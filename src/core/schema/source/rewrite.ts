@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { asObject } from "../../json/values";
+import { asObject, jsonEqual } from "../../json/values";
 import { kindOf } from "../types";
 import { type Changes, itemChanges, memberChanges, type NewEntry } from "./changes";
 import { isFlat, type Layout, Printer } from "./printer";
@@ -62,7 +61,7 @@ class Rewriter {
     const { anchor, entries } = node;
     if (value !== node.value) this.outcomes.set(node, value);
     if (anchor && value === undefined) return true;
-    if (anchor) return isDeepStrictEqual(this.outcomes.has(anchor) ? this.outcomes.get(anchor) : anchor.value, value);
+    if (anchor) return jsonEqual(this.outcomes.has(anchor) ? this.outcomes.get(anchor) : anchor.value, value);
     if (!entries || value === undefined) return Object.is(value, node.value);
     if (kindOf(value) !== kindOf(node.value)) return false;
     const changes = Array.isArray(value) ? itemChanges(entries, value) : memberChanges(node, asObject(value));

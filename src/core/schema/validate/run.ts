@@ -105,9 +105,9 @@ export class Run {
   }
 
   /** Notes that something here passed only because it could not be judged. */
-  doubt(reason?: string): void {
+  doubt(reason: string): void {
     this.doubtedAt = this.offset;
-    if (reason) this.unchecked.add(reason);
+    this.unchecked.add(reason);
   }
 
   /** A pass in doubt must not turn into a violation by way of `not`, `if` or `oneOf`. */

@@ -9,7 +9,8 @@ import type { Keyword, Keywords } from "./run";
 export function checkType(check: Check, schema: JsonObject): boolean {
   const { value } = check;
   const types = allowedTypes(schema);
-  if (!types && schema.type !== undefined) check.run.doubt();
+  if (!types && schema.type !== undefined)
+    check.run.doubt(`The type ${shown(schema.type)} is not one that JSON Schema defines.`);
   if (!types || types.includes(value.kind)) return true;
   const fail = (found: () => string): void =>
     check.fail({ value, of: "type", found, expected: () => types.map(aType) });
@@ -118,5 +119,5 @@ export const STRING_KEYWORDS: Keywords = {
   },
 
   // An annotation to some validators and an assertion to others.
-  format: ({ run }) => run.doubt(),
+  format: ({ run }, format) => run.doubt(`The format ${shown(format)} is not applied.`),
 };

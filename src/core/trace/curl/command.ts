@@ -1,4 +1,5 @@
-import type { Header, RequestRecord } from "../types";
+import type { Header, RequestRecord } from "../../http/types";
+import { encodeBase64, encodeUtf8 } from "../../util/bytes";
 import { powerShellTable, readShellCommand, type ShellCommand, type Unfinished } from "./shell";
 
 const DATA_OPTION = /^(-d|--data(-ascii|-binary|-raw)?|--json|-body)$/;
@@ -66,7 +67,7 @@ function headersOf(option: string, value: string): Header[] {
     }
     case "-u":
     case "--user":
-      return [["Authorization", `Basic ${Buffer.from(value).toString("base64")}`]];
+      return [["Authorization", `Basic ${encodeBase64(encodeUtf8(value))}`]];
     case "--oauth2-bearer":
       return [["Authorization", `Bearer ${value}`]];
     case "-headers":

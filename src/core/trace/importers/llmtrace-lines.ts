@@ -13,6 +13,8 @@ const storedRecord = z.discriminatedUnion("type", [
     headers: headers.optional(),
     body: z.string().optional(),
     contextLength: z.int().positive().optional(),
+    preflight: z.object({ status: z.int(), headers }).optional(),
+    bodyError: z.string().optional(),
   }),
   z.object({ type: z.literal("response"), time, status: z.int(), headers }),
   z.object({

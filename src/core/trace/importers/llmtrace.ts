@@ -24,7 +24,7 @@ export const llmtrace: Importer = {
       }
       const { exchange, record } = readRecordLine(text) ?? {};
       if (exchange === undefined || !record) {
-        sink.skip(line, "This line is cut off or damaged.");
+        sink.fail(line, "This line is cut off or damaged.");
         for (const stored of open.values()) stored.mayHaveGap = true;
         return;
       }
@@ -62,13 +62,12 @@ class StoredExchange {
   private readonly reads: StoredReads;
 
   constructor(file: ByteRanges, sink: TraceSink, request: RequestLine, line: number) {
-    const reads = new StoredReads(file);
-    this.reads = reads;
-    this.feed = new RecordFeed(sink, request, reads.fetch.bind(reads), line);
+    this.reads = new StoredReads(file);
+    this.feed = new RecordFeed(sink, request, this.reads, line);
   }
 
   push(record: Exclude<TraceRecord, RequestLine>, start: number, end: number, line: number): void {
-    if (record.type === "read") this.reads.add(start, end);
+    if (record.type === "read") this.reads.add({ start, end });
     if (this.mayHaveGap) this.feed.exchange.lose("events");
     this.feed.push(record, line);
   }

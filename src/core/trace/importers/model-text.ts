@@ -1,10 +1,15 @@
-import { MEBIBYTE } from "../lines";
-import { hideCredentials } from "../secrets";
-import { memorySource } from "../sources";
-import { type Importer, jsonFrame, OtherForm, type Source, type TraceSink } from "../types";
+import { jsonFrame } from "../../http/types";
+import { redactFreeText } from "../../redact/policy";
+import { encodeUtf8, MEBIBYTE } from "../../util/bytes";
+import { UserError } from "../../util/errors";
+import { formatSize } from "../../util/words";
+import { headOf, memorySource } from "../sources";
+import { type Importer, OtherForm, type Source, type TraceSink } from "../types";
 
 /** No model writes this much in one answer. */
 const MAX_TEXT_BYTES = 8 * MEBIBYTE;
+/** The command that got the text may have been copied with it. What the model wrote is left as it is. */
+const COMMAND_BEFORE_TEXT = /^[^\n<[]{0,100}\bcurl (?:.*\\\n)*.*/;
 const ONE_FENCE = /^\s*```\w*\n(.*)\n```\s*$/s;
 /** Where a tag is spoken of rather than used: in a fence, in quotes, or as a word of a sentence. */
 const MENTION = /^```.*?^```|(?<!\w)(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[\]]{1,40}[>\]](?= [a-z]|[.,;:)])/gms;
@@ -15,13 +20,20 @@ export const modelText: Importer = {
   claims: () => true,
 
   async read(source: Source, sink: TraceSink): Promise<void> {
-    if (source.size > MAX_TEXT_BYTES) throw new OtherForm();
+    if (source.size > MAX_TEXT_BYTES) {
+      if (!(await hasMarkup(await headOf(source)))) throw new OtherForm();
+      throw new UserError(
+        `This raw model text is over ${formatSize(MAX_TEXT_BYTES)}, which is the limit. "deltascope parse" reads longer texts.`,
+      );
+    }
+    // Reading by pieces has the encoding checked.
+    for await (const _ of source.pieces());
     const pasted = new TextDecoder().decode(await source.read(0, source.size)).replaceAll("\r\n", "\n");
     const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
     if (!(await hasMarkup(text))) throw new OtherForm();
-    const choice = { index: 0, text: hideCredentials(text) };
+    const choice = { index: 0, text: text.replace(COMMAND_BEFORE_TEXT, redactFreeText) };
     const data = JSON.stringify({ object: "text_completion", choices: [choice] });
-    const body = memorySource(source.name, Buffer.from(data));
+    const body = memorySource(source.name, encodeUtf8(data));
     const lost = ["framing", "envelope", "times", "request"] as const;
     const exchange = sink.open({ body, delimited: true, lost, line: 1, rawModelText: true });
     exchange.frame(jsonFrame(data, 0, body.size, 1));

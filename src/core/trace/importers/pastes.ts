@@ -1,11 +1,11 @@
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import type { Importer, Source, TraceSink } from "../types";
 
 /** The forms mix freely, as a repr in a log in a Markdown fence, so each only names what the one reader reads. */
 function paste(form: string, sign: RegExp): Importer {
   return {
     form,
-    claims: (head) => sign.test(stripVTControlCharacters(head)),
+    claims: (head) => sign.test(stripAnsi(head)),
     read: async (source: Source, sink: TraceSink): Promise<void> =>
       (await import("../pastes/paste")).readPaste(source, sink),
   };

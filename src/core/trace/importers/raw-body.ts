@@ -1,3 +1,4 @@
+import type { Frame } from "../../http/types";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, asText, parseJson } from "../../json/values";
 import { apiOfPayload, DONE } from "../../shapes/apis";
@@ -5,7 +6,7 @@ import { errorIn, errorInStrayLines } from "../../shapes/errors";
 import { resemblesAnswer } from "../../shapes/foreign";
 import { BodyReader } from "../body";
 import { windowed } from "../sources";
-import { type Frame, type Importer, OtherForm, type Source, type TraceSink } from "../types";
+import { type Importer, OtherForm, type Source, type TraceSink } from "../types";
 
 const FORM = "response body";
 const LINES_SAMPLED = 256;
@@ -15,6 +16,7 @@ const LINES_EDITED_BY_HAND = 4096;
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
   form: FORM,
+  isWire: true,
   claims: (head) => (opensAsEvents(head) || opensAsJson(head)) && !mixesAnswers(head),
   read: (source, sink) =>
     readBody(source, sink, (frame) => {
@@ -23,7 +25,7 @@ export const rawBody: Importer = {
 };
 
 /** The last resort, which finds an error page or says what else the file holds. */
-export const anyBody: Importer = { form: FORM, claims: () => true, read: readBody };
+export const anyBody: Importer = { form: FORM, isWire: true, claims: () => true, read: readBody };
 
 async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) => void): Promise<void> {
   const exchange = sink.open({ body: windowed(source), delimited: false, lost: ["times", "request"], line: 1 });

@@ -1,6 +1,7 @@
+import type { RequestRecord, ResponseHead } from "../../http/types";
 import { asObject, parseJson } from "../../json/values";
 import { apiOfRequest, apiOfUrl } from "../../shapes/apis";
-import type { Ending, RequestRecord, ResponseHead } from "../types";
+import type { Ending } from "../types";
 import type { Find } from "./types";
 
 /** What a paste shows of an HTTP call, apart from its body. */

@@ -1,4 +1,5 @@
 import { MAX_NESTING } from "../../json/values";
+import { decodeUtf8 } from "../../util/bytes";
 import { readQuoted } from "../escapes";
 
 /** A place where the printer, or a person, left something out. */
@@ -171,7 +172,7 @@ export class LiteralReader {
     const quoted = readQuoted(this.text, this.at);
     this.at = quoted?.end ?? this.text.length;
     if (!quoted) this.fault = "the line ends inside a string";
-    return quoted?.value.toString();
+    return quoted?.value instanceof Uint8Array ? decodeUtf8(quoted.value) : quoted?.value;
   }
 
   private fail(at: number, fault: string): void {

@@ -87,7 +87,7 @@ export class PasteScanner implements FindSink {
     else this.passOver(line);
   }
 
-  private unquote(piece: string | Buffer, line: number): void {
+  private unquote(piece: string | Uint8Array, line: number): void {
     if (this.quoting === MAX_QUOTING) return;
     if (!this.inner) {
       const scanner = new PasteScanner(this.sink, this.quoting + 1);

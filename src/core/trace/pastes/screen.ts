@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import { scanned } from "../../json/scanner";
 import { refuseOversized } from "../lines";
 
@@ -64,7 +64,7 @@ export class Screen {
 }
 
 export function withoutColours(text: string): string {
-  return text.includes("\x1b") ? stripVTControlCharacters(text) : text;
+  return text.includes("\x1b") ? stripAnsi(text) : text;
 }
 
 function reachesEdge(text: string, width: number): boolean {

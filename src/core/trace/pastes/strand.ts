@@ -1,6 +1,8 @@
+import { jsonFrame } from "../../http/types";
 import { asInteger, asText, type JsonObject } from "../../json/values";
+import { encodeUtf8 } from "../../util/bytes";
 import type { PackedBytes } from "../packed";
-import { type ExchangeSink, jsonFrame, type TraceSink } from "../types";
+import type { ExchangeSink, TraceSink } from "../types";
 import type { Call } from "./calls";
 import { firstChoice, idOf, outputOf } from "./shapes";
 import type { Payload } from "./types";
@@ -51,7 +53,7 @@ export class Strand {
     this.nextSequence = (asInteger(value.sequence_number) ?? Number.NaN) + 1;
 
     const offset = frames.size;
-    frames.append(Buffer.from(framing === "sse" ? `${name && `event: ${name}\n`}data: ${data}` : data));
+    frames.append(encodeUtf8(framing === "sse" ? `${name && `event: ${name}\n`}data: ${data}` : data));
     exchange.frame({ ...jsonFrame(data, offset, frames.size - offset, line), framing, name });
   }
 

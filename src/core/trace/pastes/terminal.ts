@@ -1,8 +1,9 @@
+import { headerValue } from "../../http/headers";
+import type { Header } from "../../http/types";
 import { isObject, parseJson } from "../../json/values";
+import { MEBIBYTE } from "../../util/bytes";
 import { readCurlCommand, readHeader } from "../curl/command";
-import { headerValue } from "../headers";
-import { MEBIBYTE } from "../lines";
-import type { Ending, Header } from "../types";
+import type { Ending } from "../types";
 import { withoutPrefix } from "./prefix";
 import type { Block, FindSink } from "./types";
 import { payloadAt } from "./values";

@@ -1,5 +1,6 @@
+import type { Frame, RequestRecord, ResponseHead } from "../../http/types";
 import type { JsonObject } from "../../json/values";
-import type { Ending, Frame, Loss, RequestRecord, ResponseHead } from "../types";
+import type { Ending, Loss } from "../types";
 
 export type Shape =
   /** A piece of a stream, or a unary answer, in its envelope. */
@@ -45,7 +46,7 @@ export interface FindSink {
 }
 
 /** Takes the content of a string, which has to be read as a paste of its own. */
-export type Unquote = (piece: string | Buffer, line: number) => void;
+export type Unquote = (piece: string | Uint8Array, line: number) => void;
 
 /** Something that spans lines. */
 export interface Block {

@@ -1,6 +1,7 @@
+import { decodeLatin1, encodeUtf8 } from "../../util/bytes";
 import { LineSplitter } from "../lines";
 
-const LINE_BREAK = Buffer.from("\n");
+const LINE_BREAK = encodeUtf8("\n");
 
 /**
  * Joins printed strings and bytes into the lines that they were cut from. Some programs print
@@ -20,13 +21,13 @@ export class UnquotedLines {
     });
   }
 
-  push(piece: string | Buffer, line: number): void {
-    const bytes = Buffer.from(piece);
+  push(piece: string | Uint8Array, line: number): void {
+    const bytes = typeof piece === "string" ? encodeUtf8(piece) : piece;
     if (bytes.length === 0) return;
-    if (/^(?:.(?:data|event): |\}\{")/s.test(this.lastCharacter + bytes.toString("latin1", 0, 7))) this.endLine();
+    if (/^(?:.(?:data|event): |\}\{")/s.test(this.lastCharacter + decodeLatin1(bytes.subarray(0, 7)))) this.endLine();
     this.current = line;
     if (this.lastCharacter === "\n") this.began = line;
-    this.lastCharacter = bytes.toString("latin1", bytes.length - 1);
+    this.lastCharacter = decodeLatin1(bytes.subarray(-1));
     this.lines.push(bytes);
   }
 

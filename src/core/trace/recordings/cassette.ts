@@ -1,5 +1,5 @@
+import type { Header } from "../../http/types";
 import { asInteger, asObject, asText, isObject, type JsonObject } from "../../json/values";
-import type { Header } from "../types";
 import type { Recorded, StoredBody } from "./types";
 
 /** An interaction of vcrpy, Ruby's VCR or go-vcr, which differ in little but names. */

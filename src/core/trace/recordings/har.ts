@@ -1,6 +1,7 @@
+import type { Header } from "../../http/types";
 import { asArray, asInteger, asObject, asText, type JsonObject } from "../../json/values";
-import { MEBIBYTE } from "../lines";
-import type { Ending, Header } from "../types";
+import { MEBIBYTE } from "../../util/bytes";
+import type { Ending } from "../types";
 import type { Recorded, StoredBody } from "./types";
 
 /** Firefox keeps this much of a body, unless told otherwise. */
@@ -57,5 +58,7 @@ function endingOf({ _error, _failureText }: JsonObject, { size, comment }: JsonO
   const failure = asText(_error) || asText(_failureText);
   if (failure.includes("ABORTED")) return { outcome: "cancelled" };
   if (failure) return { outcome: "failed", message: `The recorder says: ${failure}.` };
-  return /truncated/i.test(asText(comment)) || size === FIREFOX_BODY_LIMIT ? { outcome: "unrecorded" } : {};
+  return /truncated/i.test(asText(comment)) || size === FIREFOX_BODY_LIMIT
+    ? { outcome: "unrecorded", message: "The recorder truncated the body." }
+    : {};
 }

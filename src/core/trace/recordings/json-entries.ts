@@ -1,6 +1,7 @@
+import { decodeLatin1 } from "../../util/bytes";
 import { countLineBreaks } from "../lines";
 import type { Source } from "../types";
-import { EntryScan } from "./json-entry";
+import { EntryScan, unreadable } from "./json-entry";
 import type { Entry } from "./types";
 
 const LIST = /"(?:entries|(?:http_)?interactions)"\s{0,64}:\s{0,64}\[/g;
@@ -15,11 +16,12 @@ export async function* jsonEntries(source: Source): AsyncIterable<Entry> {
   let wanted = LIST;
   let scan: EntryScan | undefined;
   let rest = "";
+  let sawList = false;
   let offset = 0;
   let line = 1;
   for await (const piece of source.pieces()) {
     // One character a byte, so that the scanner's offsets are the file's.
-    const text = rest + piece.toString("latin1");
+    const text = rest + decodeLatin1(piece);
     let at = 0;
     const advance = (to: number): void => {
       line += countLineBreaks(text, at, to);
@@ -40,6 +42,7 @@ export async function* jsonEntries(source: Source): AsyncIterable<Entry> {
         break;
       }
       advance(found.index);
+      sawList = true;
       if (text[at] === "{") scan = new EntryScan(offset + at, line);
       else wanted = wanted === LIST ? ITEM_OR_END : LIST;
     }
@@ -47,4 +50,6 @@ export async function* jsonEntries(source: Source): AsyncIterable<Entry> {
     offset += at;
   }
   if (scan) yield scan.entry(line);
+  else if (wanted === ITEM_OR_END || !sawList)
+    yield unreadable(line, "The file is cut off before its list of entries ends.");
 }

@@ -1,5 +1,6 @@
 import { describeFault, type JsonKind, type JsonListener, JsonScanner } from "../../json/scanner";
 import { isObject, MAX_NESTING, parseJson } from "../../json/values";
+import { decodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { countLineBreaks, refuseOversized } from "../lines";
 import type { ByteRanges } from "../types";
@@ -60,7 +61,7 @@ export class EntryScan implements JsonListener {
   }
 }
 
-function unreadable(line: number, reason: string): Entry {
+export function unreadable(line: number, reason: string): Entry {
   return { line, parse: () => Promise.reject(new UserError(reason)) };
 }
 
@@ -82,11 +83,11 @@ class JsonEntry implements Entry {
     let text = "";
     let at = 0;
     for (const [start, end] of longStrings) {
-      text += await file.read(offset + at, start - at);
+      text += decodeUtf8(await file.read(offset + at, start - at));
       text += JSON.stringify({ [STAND_IN]: [offset + start + 1, offset + end - 1] });
       at = end;
     }
-    text += `${await file.read(offset + at, length - at)}${missingClosers}`;
+    text += decodeUtf8(await file.read(offset + at, length - at)) + missingClosers;
     const revive = (_: string, value: unknown): unknown =>
       isObject(value) && STAND_IN in value ? new LongString(file, ...(value[STAND_IN] as Range)) : value;
     const response = Math.max(0, text.search(/"response"\s*:/));

@@ -1,4 +1,5 @@
 import { parseJson } from "../../json/values";
+import { encodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { isEscaped } from "../escapes";
 import type { ByteRanges } from "../types";
@@ -17,7 +18,7 @@ export class LongString {
     private readonly end: number,
   ) {}
 
-  async *pieces(): AsyncIterable<Buffer> {
+  async *pieces(): AsyncIterable<Uint8Array> {
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     let rest = "";
     for (let at = this.start; at < this.end; at += PIECE_BYTES) {
@@ -27,7 +28,7 @@ export class LongString {
       const text = parseJson(`"${source.slice(0, whole)}"`);
       if (typeof text !== "string") throw new UserError("The file has changed since it was opened.");
       rest = source.slice(whole);
-      yield Buffer.from(text);
+      yield encodeUtf8(text);
     }
   }
 }

@@ -1,16 +1,17 @@
+import type { ResponseHead } from "../../http/types";
 import { asObject, asText, type JsonObject } from "../../json/values";
 import { apiOfUrl } from "../../shapes/apis";
+import { unsupportedApiOfUrl } from "../../shapes/foreign";
 import { UserError } from "../../util/errors";
-import { counted } from "../../util/words";
+import { counted, formatSize } from "../../util/words";
 import { BodyReader } from "../body";
-import { MEBIBYTE } from "../lines";
+import { MAX_REQUEST_BYTES } from "../lines";
 import { windowed } from "../sources";
 import type { ByteRanges, Ending, ExchangeSink, Source, TraceSink } from "../types";
 import { GarblingCheck } from "./garbling";
 import { bodyPieces, rangeOf } from "./stored-body";
 import type { Entry, ParsedEntry, Recorded, Syntax } from "./types";
 
-const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 /** An application's own route may pass on a chat answer unchanged. */
 const RELAYED_ANSWER = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion/;
 
@@ -28,6 +29,8 @@ export class Recording {
     private readonly sink: TraceSink,
     private readonly interpret: (entry: JsonObject) => Recorded,
     private readonly file: ByteRanges = windowed(source),
+    /** The latest CORS preflight. A browser caches its answer, and sends no other for a while. */
+    private preflight?: ResponseHead,
   ) {}
 
   async read(entriesOf: Syntax): Promise<void> {
@@ -36,7 +39,7 @@ export class Recording {
     }
     if (this.otherCalls === 0) return;
     const calls = counted(this.otherCalls, "request");
-    this.sink.skip(this.firstOtherLine, `Left out ${calls} to no chat, completions or Responses API.`);
+    this.sink.skip(this.firstOtherLine, `Skipped ${calls} to unsupported endpoints.`);
   }
 
   /** Whether the step got to its end. */
@@ -46,7 +49,7 @@ export class Recording {
       return true;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.sink.skip(line, `${consequence} ${error.message}`);
+      this.sink.fail(line, `${consequence} ${error.message}`);
       return false;
     }
   }
@@ -56,10 +59,13 @@ export class Recording {
     const { value, isCut } = parsed;
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
-    if (isCut) this.sink.skip(entry.line, "The file stops inside this entry.");
+    if (isCut) this.sink.fail(entry.line, "The file stops inside this entry.");
     const isApiCall = apiOfUrl(url) !== undefined;
+    if (isApiCall && method === "OPTIONS") this.preflight = structuredClone(response);
     if (method !== "POST" || !(isApiCall || RELAYED_ANSWER.test(asText(responseBody.content)))) {
-      if (!isCut && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
+      const unsupported = method === "POST" ? unsupportedApiOfUrl(url) : undefined;
+      if (unsupported) this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not read.`);
+      else if (!isCut && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
       return;
     }
     const body = isApiCall ? await this.requestBody(entry, recorded) : undefined;
@@ -73,6 +79,7 @@ export class Recording {
       line: entry.line,
       request: { ...request, body },
       startedAt,
+      preflight: this.preflight,
     });
     if (head) exchange.respond(head);
     const isWhole = await this.readAnswer(entry, parsed, recorded, exchange);
@@ -95,7 +102,7 @@ export class Recording {
       exchange.frame(frame);
     });
     let size = 0;
-    const isRead = await this.surviving(entry, "The answer is shown only in part.", async () => {
+    const isRead = await this.surviving(entry, "The response is shown only in part.", async () => {
       for await (const piece of bodyPieces(responseBody, response?.headers)) {
         reader.push(piece);
         size += piece.length;
@@ -116,15 +123,15 @@ export class Recording {
     await this.surviving(entry, "The request's body was left out.", async () => {
       const bytes = await rangeOf(bodyPieces(requestBody, requestHeaders), 0, MAX_REQUEST_BYTES + 1);
       if (bytes.length > MAX_REQUEST_BYTES)
-        throw new UserError(`It is over ${MAX_REQUEST_BYTES / MEBIBYTE} MiB, which is the limit.`);
-      body = bytes.toString();
+        throw new UserError(`It is over ${formatSize(MAX_REQUEST_BYTES)}, which is the limit.`);
+      body = new TextDecoder().decode(bytes);
     });
     return body || undefined;
   }
 
   private endingOf({ line }: Entry, { ending, response, responseBody }: Recorded, isWhole: boolean): Ending {
     const isMissing = responseBody.content === undefined;
-    if (isMissing && isWhole && response) this.sink.skip(line, "The recorder did not keep the body of this answer.");
+    if (isMissing && isWhole && response) this.sink.fail(line, "The recorder did not keep the body of this response.");
     // With no body to look at, a failure after the head may be the recorder's own.
     const outcome = !isWhole || (isMissing && response) ? "unrecorded" : ending?.outcome;
     return { ...ending, outcome: outcome ?? (response ? "complete" : "unrecorded") };
@@ -132,7 +139,8 @@ export class Recording {
 
   /** A method of its own, so that the function holds on to the entry and to nothing that was read from it. */
   private rereader(entry: Entry): (sink: TraceSink) => Promise<void> {
-    return (sink) => new Recording(this.source, sink, this.interpret, this.file).readEntry(entry);
+    const { preflight } = this;
+    return (sink) => new Recording(this.source, sink, this.interpret, this.file, preflight).readEntry(entry);
   }
 
   private bodyOf(entry: Entry): ByteRanges {
@@ -146,7 +154,7 @@ export class Recording {
 }
 
 /** The damage was reported when the file was loaded. */
-async function* upToDamage(pieces: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+async function* upToDamage(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   try {
     yield* pieces;
   } catch (error) {

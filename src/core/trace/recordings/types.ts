@@ -1,4 +1,5 @@
-import type { ByteRanges, Ending, Header, ResponseHead, Source } from "../types";
+import type { Header, ResponseHead } from "../../http/types";
+import type { ByteRanges, Ending, Source } from "../types";
 
 /** One item of a recorder's list. It holds only its position, and is parsed anew whenever it is needed. */
 export interface Entry {

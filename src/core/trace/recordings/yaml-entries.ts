@@ -1,5 +1,6 @@
 import { YAMLException } from "js-yaml";
 import { asArray } from "../../json/values";
+import { decodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { LineSplitter, refuseOversized } from "../lines";
 import type { ByteRanges, Source } from "../types";
@@ -9,7 +10,9 @@ import { type Anchors, YamlDocument } from "./yaml";
 /** A line that begins at the margin, unless it is a comment or the last quote of a text. */
 const TOP_LEVEL = /^[\w`-]/;
 /** Recorders end a file with a line at the margin, or else each entry with one of these. */
-const LAST_MEMBER = /^ +(?:duration|recorded_at):/m;
+const LAST_MEMBER = /^ +(?:duration|recorded_at):|^ +status:\s+code: \d+\s+message: .*\r?\n(?![\s\S])/m;
+/** Recorders of gRPC and WebSockets use the same list, and mark no end. */
+const OTHER_PROTOCOL = /^ *- (?:request_type|direction|\w*type):/;
 
 /** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
 export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
@@ -47,8 +50,8 @@ class YamlEntry implements Entry {
 
   async parse(file: ByteRanges): Promise<ParsedEntry> {
     refuseOversized(this.length, this.line);
-    const text = (await file.read(this.offset, this.length)).toString();
-    const lacksEnd = this.endsFile && !LAST_MEMBER.test(text);
+    const text = decodeUtf8(await file.read(this.offset, this.length));
+    const lacksEnd = this.endsFile && !LAST_MEMBER.test(text) && !OTHER_PROTOCOL.test(text);
     let firstError: YAMLException | undefined;
     for (const attempt of lacksEnd ? [text, ...mendedEnds(text)] : [text]) {
       try {

@@ -1,7 +1,8 @@
 import { CORE_SCHEMA, EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE } from "js-yaml";
 import { MAX_NESTING } from "../../json/values";
+import { decodeBase64, MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
-import { countLineBreaks, MEBIBYTE } from "../lines";
+import { countLineBreaks } from "../lines";
 
 /** Aliases of aliases multiply, so a few lines could stand for gigabytes. */
 const MAX_ALIASED_SIZE = 16 * MEBIBYTE;
@@ -71,7 +72,7 @@ export class YamlDocument {
     const text = getScalarValue(this.text, scalar);
     const tag = this.text.slice(scalar.tagStart, scalar.tagEnd);
     this.size += text.length;
-    if (tag.endsWith("binary")) return Buffer.from(text, "base64");
+    if (tag.endsWith("binary")) return decodeBinary(text);
     return scalar.style === SCALAR_STYLE.PLAIN && !tag ? CORE_SCHEMA.resolveImplicitScalarTag(text).value : text;
   }
 
@@ -84,4 +85,11 @@ export class YamlDocument {
     this.next++;
     return isMapping ? Object.fromEntries(items as [string, unknown][]) : items;
   }
+}
+
+/** A file that is cut off may end inside a group of four characters. */
+function decodeBinary(text: string): Uint8Array {
+  const bytes = decodeBase64(text) ?? decodeBase64(text.trimEnd().slice(0, -1));
+  if (!bytes) throw new UserError("It has a binary value that is not valid base64.");
+  return bytes;
 }

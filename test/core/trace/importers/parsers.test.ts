@@ -8,6 +8,7 @@ import { PackedBytes } from "../../../../src/core/trace/packed";
 import { LiteralReader } from "../../../../src/core/trace/pastes/literal";
 import { LongString } from "../../../../src/core/trace/recordings/long-string";
 import { memorySource } from "../../../../src/core/trace/sources";
+import { decodeUtf8 } from "../../../../src/core/util/bytes";
 import { python, pythonBytes, URL } from "./support";
 
 const anyText = fc.oneof(
@@ -60,7 +61,7 @@ describe("printed literals", () => {
   it("gives back any bytes", () => {
     fc.assert(
       fc.property(fc.uint8Array(), (bytes) => {
-        expect(readQuoted(pythonBytes(Buffer.from(bytes)), 0).value).toEqual(Buffer.from(bytes));
+        expect(readQuoted(pythonBytes(Buffer.from(bytes)), 0).value).toEqual(bytes);
       }),
     );
   });
@@ -131,7 +132,8 @@ it("unescapes a long JSON string wherever its pieces are cut", async () => {
     const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
     const json = Buffer.from(isAscii ? JSON.stringify(text).replace(/[^ -~]/g, escaped) : JSON.stringify(text));
     let found = "";
-    for await (const piece of new LongString(memorySource("", json), 1, json.length - 1).pieces()) found += piece;
+    for await (const piece of new LongString(memorySource("", json), 1, json.length - 1).pieces())
+      found += decodeUtf8(piece);
     expect(found.slice(-200)).toBe(text.slice(-200));
     expect(found.length).toBe(text.length);
   });
@@ -143,7 +145,7 @@ it("reads any range of packed bytes", async () => {
   const packed = new PackedBytes();
   for (let at = 0; at < whole.length; at += 9973) packed.append(whole.subarray(at, at + 9973));
   const property = fc.asyncProperty(fc.nat(whole.length), fc.nat(300_000), async (offset, length) => {
-    expect((await packed.read(offset, length)).equals(whole.subarray(offset, offset + length))).toBe(true);
+    expect(Buffer.from(await packed.read(offset, length)).equals(whole.subarray(offset, offset + length))).toBe(true);
   });
   await fc.assert(property, { numRuns: 30 });
 });

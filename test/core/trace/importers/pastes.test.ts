@@ -154,7 +154,7 @@ describe("what cannot be read", () => {
       async (name, at, cut, added) => {
         const whole = read("pastes", name);
         const { error = "This" } = await paste(whole.slice(0, at) + added + whole.slice(at + cut));
-        expect(error).toMatch(/^(This|The value|Line)/);
+        expect(error).toMatch(/^(This|The value|The trace|Line)/);
       },
     );
     await fc.assert(property);
@@ -217,5 +217,5 @@ describe("raw model text", () => {
     'def split(text):\n    if "</think>" in text:\n        return re.sub(r"<think>.*?</think>", "", text)\n',
     'messages.append({"role": "assistant", "content": "hi"})',
     '{"name": "my-package", "version": "1.0.0"}',
-  ])("is not seen in %s", async (content) => expect((await paste(content)).error).toMatch(/^This is no trace/));
+  ])("is not seen in %s", async (content) => expect((await paste(content)).error).toMatch(/^This file is not a trace/));
 });

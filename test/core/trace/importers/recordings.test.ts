@@ -162,6 +162,11 @@ it("reads a recording that was copied with its Markdown fence", async () => {
   }
 });
 
+it("does not take a cassette without its version line for one that is cut off", async () => {
+  const entry = `- request:\n    method: POST\n    uri: ${URL}\n  response:\n    body:\n      string: ${JSON.stringify(streamOf("a"))}\n    status:\n      code: 200\n      message: OK\n`;
+  expect(await paste(`interactions:\n${entry}`)).toMatchObject({ skipped: [], exchanges: [{ unchecked: [] }] });
+});
+
 it("shows the start of a gzipped file that is cut off", async () => {
   const bytes = gzipSync(streamOf(...manyWords));
   const report = await paste(bytes.subarray(0, bytes.length / 2));

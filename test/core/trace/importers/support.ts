@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { decodeUtf8 } from "../../../../src/core/util/bytes";
 import { assembled, fixture, inspect, load } from "../../../support/inspect";
 import { chatRequest, chunk, finish, role, sse, text } from "../../../support/streams";
 
@@ -32,7 +33,7 @@ export const har = (...entries) => JSON.stringify({ log: { version: "1.2", entri
 
 export async function framesOf(exchange) {
   const events = Array.from({ length: exchange.frames.count }, (_, index) => index + 1);
-  return Promise.all(events.map(async (event) => (await exchange.frames.bytes(event)).toString()));
+  return Promise.all(events.map(async (event) => decodeUtf8(await exchange.frames.bytes(event))));
 }
 
 /** All that a user could be shown of a trace. */

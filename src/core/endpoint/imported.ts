@@ -1,0 +1,51 @@
+import type { Header, RequestRecord } from "../http/types";
+import { objectText } from "../json/object-text";
+import { isSecretName, MASK } from "../redact/policy";
+import { Redactor } from "../redact/redactor";
+import { readCurlCommand } from "../trace/curl/command";
+import { encodeBase64, encodeUtf8 } from "../util/bytes";
+import { UserError } from "../util/errors";
+import { decodePercent } from "../util/words";
+import { baseUrl, type Endpoint } from "./endpoint";
+import { laidOut } from "./request-body";
+
+/** A shell variable, a mask of ours, or a manual's stand-in for a key. */
+const PLACEHOLDER = /\$[\w{(]|%\w+%|<.*>|\[redacted\]|\byour[\w-]*key/i;
+
+/** Where a request went, with a `url` that is safe to show and keep: credentials are in the other fields. */
+export function endpointOf({ url, headers = [] }: RequestRecord): Endpoint | undefined {
+  let base: URL;
+  try {
+    base = baseUrl(url?.replace(`${MASK}@`, "") ?? "");
+  } catch {
+    return undefined;
+  }
+  if (base.host.includes("$")) return undefined;
+  const { username, password } = base;
+  const login = encodeBase64(encodeUtf8(decodePercent(`${username}:${password}`)));
+  const all: Header[] = username || password ? [...headers, ["Authorization", `Basic ${login}`]] : headers;
+  const query = [...base.searchParams].filter(([name]) => isSecretName(name));
+  for (const [name] of query) base.searchParams.delete(name);
+  Object.assign(base, { username: "", password: "" });
+
+  const isReal = ([, value]: Header): boolean => value !== "" && !PLACEHOLDER.test(value);
+  const secret = all.filter(([name]) => isSecretName(name) && !/cookie/i.test(name)).filter(isReal);
+  const bearer = secret.find(([name, value]) => /^authorization$/i.test(name) && /^bearer /i.test(value));
+  return {
+    url: base.href,
+    key: bearer?.[1].slice("bearer ".length).trim(),
+    headers: secret.filter((header) => header !== bearer),
+    query: query.filter(isReal),
+  };
+}
+
+/** The body of a pasted command, fit to be written to a file, and where the command sends it. */
+export function importCurl(text: string): { body: string; endpoint?: Endpoint } {
+  const start = text.search(/\b(curl(\.exe)?|Invoke-(WebRequest|RestMethod))\s/i);
+  if (start < 0) throw new UserError("Select or copy a curl command first.");
+  const request = readCurlCommand(text.slice(start).replaceAll("\r\n", "\n").trimEnd());
+  if ("awaited" in request) throw new UserError("The curl command stops inside a quote or before its last line.");
+  if (request.body === undefined) throw new UserError("The curl command has no body, or reads it from a file.");
+  const body = objectText(new Redactor(request).request?.body ?? "", "The command's body");
+  return { body: laidOut(body), endpoint: endpointOf(request) };
+}

@@ -1,0 +1,38 @@
+export type Header = [name: string, value: string];
+
+export interface RequestRecord {
+  method?: string;
+  url?: string;
+  headers?: Header[];
+  body?: string;
+}
+
+export interface ResponseHead {
+  status: number;
+  headers: Header[];
+  /** Milliseconds after the request was sent, where recorded. */
+  time?: number;
+}
+
+/** One event of a stream, or a complete non-streaming body. */
+export interface Frame {
+  framing: "sse" | "json";
+  data: string;
+  /** The SSE `event:` field. */
+  name: string;
+  /** Lines of an SSE block that the standard tells clients to ignore. */
+  stray: string;
+  /** Where the frame's bytes lie in the body. */
+  offset: number;
+  length: number;
+  /** The line of the trace file that shows it, from 1. */
+  line: number;
+  /** Milliseconds after the request was sent; NaN where not recorded. */
+  time: number;
+  invalidUtf8: boolean;
+}
+
+/** A frame of one JSON text, for formats that keep no SSE framing. */
+export function jsonFrame(data: string, offset: number, length: number, line: number): Frame {
+  return { framing: "json", data, name: "", stray: "", offset, length, line, time: Number.NaN, invalidUtf8: false };
+}

@@ -1,0 +1,184 @@
+/** What counts as a credential. Every output of Deltascope is redacted by these rules and no others. */
+
+import type { Header } from "../http/types";
+import { replaceStrings } from "../json/edit";
+import type { JsonPath } from "../json/tree";
+import { FREE_FORM_MEMBER } from "../shapes/members";
+import { decodeBase64, decodeUtf8 } from "../util/bytes";
+import { decodePercent } from "../util/words";
+
+export const MASK = "[redacted]";
+
+/** Receives each credential that is masked, so that it can be searched for elsewhere. */
+export type Collect = (secret: string) => void;
+
+const ignore: Collect = () => {};
+
+const SECRET_WORD =
+  /^(auth(z|n|orization|entication)?|pass(phrase|code)?|pwd|cookies?|credentials?|creds|jwt|bearer|sig|signature|\w*(secret|passw(or)?d|token|(?<!port|mon|hot|tur)key))$/;
+/** A header whose last word is one of these describes a credential, and is not one. */
+const DESCRIBES_SECRET =
+  /^(ids?|name|alias|type|kind|count|limit|spend|budget|url|mode|method|version|provider|expiry|expires|expiration|length|status|error|usage)$/;
+const HARMLESS_NAME = /ratelimit|idempotency|cache.?key|(routing|partition|public).?key|^access-control-|^sec-/i;
+const SECRET_MEMBER =
+  /(^|_)(\w*secret|\w*passw(or)?d|pwd|passphrase|authorization|auth|credentials?|cookie|jwt|connection_string|access_key_id|(api|access|secret|private|subscription|license|auth|master|virtual|account|admin)_?keys?|(access|auth|session|refresh|id|ad|bearer|api|hf|security|oauth|sas)_?token)$/;
+/** Any member may be named so, so the value decides. */
+const MAYBE_SECRET_MEMBER = /(^|_)(?<!(cache|idempotency|routing|partition|public|page|next)_)(key|token)$/;
+/** Headers that are known to hold no credential, even where the user keeps them in secret storage. */
+const STANDARD_NAME = /^(content-type|accept(-\w+)?|user-agent|(api|anthropic)-version|(anthropic|openai)-beta)$/i;
+
+/** The words that people give as the key to a server that checks none. */
+const PLACEHOLDER_WORD =
+  /^(sk|no|not|none|null|empty|dummy|fake|test|any(thing)?|my|your|some|api|key|apikey|token|here|goes|required|needed|used|set|placeholder|example|local|ollama|lm|studio|vllm|openai|change|me|redacted|x+)$/;
+const KEY_PREFIX =
+  /\b(?:sk-|gsk_|xai-|hf_|pplx-|nvapi-|csk-|tgp_|gh[pousr]_|github_pat_|AIza|AKIA|ASIA|ya29\.)[\w-]{16,}/g;
+const JWT = /\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g;
+const SHORTEST_SECRET_COOKIE = 8;
+
+/** Letters and digits mixed, and not the start of a call or a member access in quoted code. */
+const TOKEN = String.raw`(?=[\w~+/=-]{0,64}\d)(?=[\w~+/=-]{0,64}[a-z])[\w~+/=-]{7,}(?![\w~+/=(-]|\.\w)`;
+/** In each, the first group is kept and the second is the credential. */
+const CREDENTIALS_IN_TEXT = [
+  /((?<![{,] ?)\b(?:authorization|cookie): ?)((?:bearer|basic) [\w.~+/=-]*[\w=]|[\w-]+=[^'"\\\n<]+)/gi,
+  new RegExp(String.raw`\b((?:bearer|basic) )(${TOKEN})`, "gi"),
+  new RegExp(
+    String.raw`((?:api[ _-]?key|authorization|token|secret|password)(?: provided| is)?\\*['"]? ?[:= ] ?\\*['"]?)(${TOKEN})`,
+    "gi",
+  ),
+  /(\bcurl .{0,2000}?(?:-u ?|--user |-b |--cookie )['"]?)([^\s'"\\]+)/g,
+];
+/** A member as JSON or Python prints it, at any level of escaping. */
+const QUOTED_MEMBER = /(['"]([\w-]{1,64})\\{0,8}['"] ?: ?\\{0,8}['"])([^'"\\]+)/g;
+
+function splitWords(name: string): string[] {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter(Boolean);
+}
+
+/** Whether the name of a header or a query parameter suggests a credential. */
+export function isSecretName(name: string): boolean {
+  const words = splitWords(name);
+  const last = words.at(-1) ?? "";
+  if (HARMLESS_NAME.test(name) || DESCRIBES_SECRET.test(last)) return /access.?key.?id$/i.test(name);
+  return last === "session" || words.some((word) => SECRET_WORD.test(word));
+}
+
+export function isStandardName(name: string): boolean {
+  return STANDARD_NAME.test(name);
+}
+
+/** Whether a key is a stand-in such as `sk-no-key-required`. Models and error messages may use the same words. */
+export function isPlaceholder(value: string): boolean {
+  return splitWords(value).every((word) => PLACEHOLDER_WORD.test(word)) && !/\P{ASCII}/u.test(value);
+}
+
+/** Whether a credential is too long to occur by chance, so that it can be masked in any text. */
+export function looksLikeRealKey(value: string): boolean {
+  return (
+    (value.length >= 16 || (value.length >= 12 && /\d/.test(value) && /[a-z]/i.test(value))) && !isPlaceholder(value)
+  );
+}
+
+function looksLikeToken(value: string): boolean {
+  return /^[\w.~+/=:-]+$/.test(value) && looksLikeRealKey(value);
+}
+
+/** Masks keys that their issuer's prefix gives away. A name such as `hf_hub_download_file` has no random part. */
+function redactIssuedKeys(text: string): string {
+  const isRandom = (run: string): boolean => /\d/.test(run) || /[A-Z]/.test(run.slice(1));
+  return text
+    .replace(KEY_PREFIX, (key) => (key.match(/[a-z\d]{12,}/gi)?.some(isRandom) ? MASK : key))
+    .replace(JWT, MASK);
+}
+
+function mask(value: string, collect: Collect): string {
+  const [, scheme = "", token = value] = /^(bearer|basic|token|key|api-?key) +(.*)/is.exec(value) ?? [];
+  collect(token);
+  const login = /^basic$/i.test(scheme) ? decodeBase64(token) : undefined;
+  if (login) collect(decodeUtf8(login).replace(/^[^:]*:/, ""));
+  if (token.startsWith("{")) redactJsonText(token, collect);
+  return value === "" ? value : MASK;
+}
+
+function redactJsonText(json: string, collect: Collect): string {
+  return replaceStrings(json, (text, path) => redactMember(text, path, collect));
+}
+
+/** Masks a URL's login and its secret query values. It works on text: a recorded address may start with a placeholder. */
+export function redactUrl(url: string, collect = ignore, secretNames: readonly string[] = []): string {
+  const maskEncoded = (value: string): string => {
+    collect(decodePercent(value));
+    return mask(value, collect);
+  };
+  return url
+    .replace(/^([a-z][\w+.-]*:\/\/)([^/?#]*)@/i, (_, scheme: string, login: string) => {
+      maskEncoded(login.replace(/^[^:]*:/, ""));
+      return `${scheme}${MASK}@`;
+    })
+    .replace(/([?&#])([^=&#?]*)=([^&#]*)/g, (pair, mark: string, name: string, value: string) => {
+      const isSecret =
+        isSecretName(name) ||
+        secretNames.includes(decodePercent(name).toLowerCase()) ||
+        redactIssuedKeys(value) === MASK ||
+        // Azure Functions takes its key as `code`.
+        (name === "code" && looksLikeRealKey(value));
+      return isSecret ? `${mark}${name}=${maskEncoded(value)}` : pair;
+    });
+}
+
+/** `secretNames` are further names, in lower case, that the user keeps secret. */
+export function redactHeader([name, value]: Header, collect = ignore, secretNames: readonly string[] = []): string {
+  if (/^cookie$/i.test(name)) {
+    const cookies = value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, ""));
+    // Shorter cookies are settings, such as a theme.
+    for (const cookie of cookies) if (cookie.length >= SHORTEST_SECRET_COOKIE) collect(cookie);
+    return MASK;
+  }
+  const hasScheme = /^(bearer|basic) /i.test(value) && !/-authenticate$/i.test(name);
+  if (hasScheme || isSecretName(name) || secretNames.includes(name.toLowerCase()) || redactIssuedKeys(value) === MASK)
+    return mask(value, collect);
+  // Gateways take their whole configuration in one header.
+  return /^[{[]/.test(value) ? redactJsonText(value, collect) : redactUrl(value, collect);
+}
+
+function isSecretMember(name: string, value: string, parent = ""): boolean {
+  const words = splitWords(name).join("_");
+  if (SECRET_MEMBER.test(words)) return true;
+  return MAYBE_SECRET_MEMBER.test(words) && (looksLikeToken(value) || /auth|credential/i.test(parent));
+}
+
+/** Masks a string of a JSON body if its place or its shape shows that it is a credential. */
+export function redactMember(value: string, path: JsonPath, collect = ignore): string {
+  const names = path.filter((key) => typeof key === "string");
+  if (names.some((key) => FREE_FORM_MEMBER.test(key))) return value;
+  const [name = "", parent = ""] = [names.at(-1), names.at(-2)];
+  if (/headers$/i.test(parent)) {
+    const isUnknownSecret = looksLikeToken(value) && !isStandardName(name) && !/id$|refere|title|name$/i.test(name);
+    return isUnknownSecret ? mask(value, collect) : redactHeader([name, value], collect);
+  }
+  if (isSecretMember(name, value, parent) || redactIssuedKeys(value) === MASK) return mask(value, collect);
+  return redactUrlValue(value, collect);
+}
+
+/** Redacts a string that is one URL, and leaves any other as it is. */
+export function redactUrlValue(value: string, collect = ignore): string {
+  return /^[a-z][\w+.-]{0,30}:\/\/\S+$/i.test(value) ? redactUrl(value, collect) : value;
+}
+
+/** Masks whatever looks like a credential in an error message or an error page. Never use it on model output. */
+export function redactFreeText(text: string): string {
+  const maskReal = (whole: string, kept: string, value: string): string =>
+    isPlaceholder(value.replace(/^(bearer|basic) /i, "")) || value.includes(MASK) ? whole : kept + MASK;
+  const redacted = redactIssuedKeys(text)
+    .replace(/\b([a-z][\w+.-]{0,30}:\/\/)[^\s/?#'"\\@]*:[^\s/?#'"\\]+@/gi, `$1${MASK}@`)
+    .replace(/[?&][\w.%-]{1,64}=[^\s&#'"\\<>)]*[^\s&#'"\\<>).,;:]/g, (pair) => redactUrl(pair))
+    .replace(QUOTED_MEMBER, (whole, kept: string, name: string, value: string) =>
+      isSecretMember(name, value) && !/^(str|string|Field required)$/.test(value)
+        ? maskReal(whole, kept, value)
+        : whole,
+    );
+  return CREDENTIALS_IN_TEXT.reduce((rest, pattern) => rest.replace(pattern, maskReal), redacted);
+}

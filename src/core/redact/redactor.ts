@@ -1,0 +1,158 @@
+import type { Header, RequestRecord } from "../http/types";
+import { replaceStrings, visitStrings } from "../json/edit";
+import type { JsonPath } from "../json/tree";
+import { formatPath } from "../json/tree";
+import { asObject, isObject, parseJson } from "../json/values";
+import { isErrorPayload, isPlainOutput } from "../shapes/errors";
+import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS } from "../shapes/members";
+import { literalPattern } from "../util/words";
+import type { Collect } from "./policy";
+import {
+  isPlaceholder,
+  isStandardName,
+  looksLikeRealKey,
+  MASK,
+  redactFreeText,
+  redactHeader,
+  redactMember,
+  redactUrl,
+  redactUrlValue,
+} from "./policy";
+
+const SHORTEST_SECRET = 4;
+/** What stands before a key where an error message quotes it. */
+const KEY_CONTEXT = String.raw`(?<=(?:key|token|bearer|password|secret)(?: provided| is)?\\*['"]? ?[:= ] ?\\*['"]?)`;
+const OPENS_AS_PAYLOAD = /^\s*[{[]/;
+
+/** Redacts one exchange: the credentials of its request, where they stand and wherever else they turn up. */
+export class Redactor {
+  /** The request, redacted. */
+  readonly request: RequestRecord | undefined;
+  /** Its body, parsed. */
+  readonly json: unknown;
+  /** The credentials that cannot occur by chance, in every spelling, longest first. */
+  readonly keys: readonly string[];
+  /** Shorter credentials, which are searched for in errors only. */
+  private readonly shortKeys: readonly RegExp[];
+  /** The body's masked strings, by path. */
+  private readonly originals = new Map<string, string>();
+
+  /** `secretNames` are headers and query parameters that the user keeps secret, whatever they are called. */
+  constructor(request: RequestRecord | undefined, secretNames: readonly string[] = []) {
+    const found = new Set<string>();
+    const collect: Collect = (secret) => found.add(secret);
+    const names = secretNames.filter((name) => !isStandardName(name)).map((name) => name.toLowerCase());
+    const url = request?.url && redactUrl(request.url, collect, names);
+    const headers = request?.headers?.map((header): Header => [header[0], redactHeader(header, collect, names)]);
+    const json = parseJson(request?.body ?? "");
+    const named =
+      request?.body && rewriteStrings(request.body, json, (text, path) => this.redactSetting(text, path, collect));
+
+    const secrets = [...found].filter((secret) => secret.length >= SHORTEST_SECRET && !isPlaceholder(secret));
+    this.keys = [...new Set(secrets.filter(looksLikeRealKey).flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
+    this.shortKeys = secrets.filter((secret) => !looksLikeRealKey(secret)).map(patternOf);
+
+    const body = named && this.redactKeys(json === undefined ? redactFreeText(named) : named);
+    this.json = body === request?.body ? json : parseJson(body ?? "");
+    this.request = request && {
+      method: request.method,
+      url: url && this.redactKeys(url),
+      headers: headers?.map(([name, value]) => [name, this.redactKeys(value)]),
+      body,
+    };
+  }
+
+  /** Masks the request's own keys. This alone is safe on model output. */
+  redactKeys(text: string): string {
+    let redacted = text;
+    for (const key of this.keys) redacted = redacted.replaceAll(key, MASK);
+    return redacted;
+  }
+
+  /** Redacts an error message, an error page or another text that no model wrote. */
+  redactText(text: string): string {
+    return redactFreeText(this.shortKeys.reduce((rest, key) => rest.replace(key, MASK), this.redactKeys(text)));
+  }
+
+  redactHeaders(headers: readonly Header[]): Header[] {
+    return headers.map((header) => [header[0], this.redactKeys(redactHeader(header))]);
+  }
+
+  /** Redacts a frame's data. `value` is the data parsed, and `isError` says that its status or event name is an error's. */
+  redactPayload(data: string, value: unknown, isError: boolean): string {
+    if (!isError && isObject(value) && isPlainOutput(value)) return this.redactKeys(data);
+    if (value === undefined) {
+      // A broken chunk may hold code that only looks like a credential.
+      const isChunk = !isError && OPENS_AS_PAYLOAD.test(data) && !/^\W*(error|detail)\b/.test(data);
+      return isChunk ? this.redactKeys(data) : this.redactText(data);
+    }
+    const reportsError = isError || isErrorPayload(asObject(value));
+    const redacted = this.redactKeys(data);
+    return rewriteStrings(redacted, redacted === data ? value : parseJson(redacted), (text, path) => {
+      if ((reportsError && !OUTPUT_MEMBER.test(String(path[0]))) || isInsideError(path))
+        return this.redactText(redactMember(text, path));
+      return this.redactKeys(isToolSetting(path) ? redactMember(text, path) : text);
+    });
+  }
+
+  /** Puts the request's own credentials back into a body that was made from it. */
+  restore(body: string): string {
+    if (this.originals.size === 0) return body;
+    return replaceStrings(body, (text, path) => (text.includes(MASK) && this.originals.get(String(path))) || text);
+  }
+
+  /** In the conversation only addresses and tools are settings. The rest is what people and models wrote. */
+  private redactSetting(text: string, path: JsonPath, collect: Collect): string {
+    const isConversation = PROMPT_MEMBERS.has(path[0]) && !isToolSetting(path);
+    if (isConversation && !/url$/.test(String(path.at(-1)))) return text;
+    const redacted = isConversation ? redactUrlValue(text, collect) : redactMember(text, path, collect);
+    if (redacted !== text) this.originals.set(String(path), text);
+    return redacted;
+  }
+}
+
+/** The paths of a body's settings that hold a mask in place of a credential. */
+export function findMaskedSettings(body: string): string[] {
+  const paths: string[] = [];
+  visitStrings(parseJson(body), (text, path) => {
+    if (text.includes(MASK) && !PROMPT_MEMBERS.has(path[0])) paths.push(formatPath(path).replace("$.", ""));
+  });
+  return paths;
+}
+
+/** Like `replaceStrings`, but it scans the text only if the parsed value shows that something will change. */
+function rewriteStrings(json: string, value: unknown, replace: (text: string, path: JsonPath) => string): string {
+  let changes = value === undefined;
+  visitStrings(value, (text, path) => {
+    changes ||= replace(text, path) !== text;
+  });
+  return changes ? replaceStrings(json, replace) : json;
+}
+
+function isInsideError(path: JsonPath): boolean {
+  const at = path.indexOf("error");
+  return at >= 0 && !path.slice(0, at).some((key) => key === "input" || FREE_FORM_MEMBER.test(String(key)));
+}
+
+/** A key as it stands in plain text, in a URL, and in JSON as various encoders write it, once or twice. */
+function spellingsOf(key: string): string[] {
+  const escapeJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const toHex = (character: string): string => character.charCodeAt(0).toString(16).padStart(4, "0");
+  const json = escapeJson(key);
+  const once = [
+    json,
+    json.replaceAll("/", "\\/"),
+    json.replace(/[&<>]|\P{ASCII}/gu, (character) => `\\u${toHex(character)}`),
+    json.replace(/[&<>+']/g, (character) => `\\u${toHex(character).toUpperCase()}`),
+  ];
+  return [key, encodeURIComponent(key.toWellFormed()), ...once, ...once.map(escapeJson)];
+}
+
+/** A short key that could be a word, a number or a model's name counts only where the message calls it a key. */
+function patternOf(key: string): RegExp {
+  const isDistinctive = key.length >= 7 && /[a-z]/i.test(key) && /[^a-z]/i.test(key);
+  return new RegExp(
+    String.raw`${isDistinctive ? String.raw`(?<![\w-])` : KEY_CONTEXT}${literalPattern(key)}(?![\w-])`,
+    "gi",
+  );
+}

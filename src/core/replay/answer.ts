@@ -1,0 +1,123 @@
+import type { Exchange } from "../exchange/exchange";
+import { storedFrames } from "../exchange/stored-frames";
+import { endToEnd, headerValue } from "../http/headers";
+import type { Header, ResponseHead } from "../http/types";
+import { asObject, asText, parseJson } from "../json/values";
+import { MASK } from "../redact/policy";
+import { DONE } from "../shapes/apis";
+import type { NetworkRead } from "../trace/types";
+import { concatBytes, encodeUtf8, MEBIBYTE } from "../util/bytes";
+
+/** The body's size is not known, so its last event is read in steps of this. */
+const TAIL_BYTES = MEBIBYTE;
+
+/** An exchange's answer, as it can be sent again. */
+export interface RecordedAnswer {
+  /** Undefined where the connection failed before any answer. */
+  head?: { status: number; headers: Header[]; time: number };
+  chunks: AsyncIterable<NetworkRead>;
+  isCut: boolean;
+}
+
+/** `before` and `after` are its neighbours in the trace, with which it may share one body. */
+export async function recordedAnswer(exchange: Exchange, before?: Exchange, after?: Exchange): Promise<RecordedAnswer> {
+  const { response, ending, frames } = exchange;
+  // A client may hang up as soon as it has the end marker.
+  const isCut = ending?.outcome === "failed" || (ending?.outcome !== "complete" && exchange.doneEvent === undefined);
+  const startOf = (other: Exchange): number => other.frames.position(1).offset;
+  const start = before?.frames.body === frames.body ? startOf(exchange) : 0;
+  const end = after?.frames.body === frames.body ? startOf(after) : Number.POSITIVE_INFINITY;
+  const chunks = exchange.reads() ?? (exchange.hasLost("framing") ? reframed(exchange) : byFrame(exchange, start, end));
+  if (!response && frames.count === 0 && isCut) return { chunks, isCut };
+  const head = {
+    status: response?.status ?? 200,
+    headers: await headersOf(exchange, isCut),
+    time: response?.time ?? 0,
+  };
+  return { head, chunks, isCut };
+}
+
+async function headersOf(exchange: Exchange, isCut: boolean): Promise<Header[]> {
+  const { response, stream, foreign } = exchange;
+  const recorded = sendable(response?.headers ?? []);
+  const reads = exchange.reads();
+  const less = (names: RegExp): Header[] => recorded.filter(([name]) => !names.test(name));
+  if (reads) {
+    const length = headerValue(recorded, "content-length");
+    // Masking a credential changes a body's length.
+    const isLengthRight = length === undefined || isCut || Number(length) === (await sizeOf(reads));
+    return isLengthRight ? recorded : less(/^content-length$/i);
+  }
+  // Other forms hold the body decoded.
+  const recordedType = exchange.hasLost("framing") ? undefined : headerValue(recorded, "content-type");
+  const type = stream ? "text/event-stream" : foreign?.isJson === false ? "text/plain" : "application/json";
+  return [["Content-Type", recordedType ?? type], ...less(/^(content-(type|length|encoding)|trailer)$/i)];
+}
+
+function sendable(headers: readonly Header[]): Header[] {
+  return endToEnd(headers).filter(
+    ([name, value]) => value !== MASK && /^[\w-]+$/.test(name) && !/[^\t\x20-\x7e\x80-\xff]/.test(value),
+  );
+}
+
+/** The headers by which the recorded server let a web page read its response. */
+export function corsHeadersOf({ response }: Exchange): Header[] {
+  return sendable(response?.headers ?? []).filter(([name]) => /^(access-control-|vary$)/i.test(name));
+}
+
+/** The recorded answer to a CORS preflight. Where the trace has none, a request that was allowed shows what it was. */
+export function preflightOf(exchange: Exchange, askedHeaders = ""): ResponseHead | undefined {
+  const { preflight } = exchange;
+  if (preflight)
+    return {
+      ...preflight,
+      headers: sendable(preflight.headers).filter(([name]) => !/^content-(length|encoding)$/i.test(name)),
+    };
+  const headers = corsHeadersOf(exchange);
+  if (headerValue(headers, "access-control-allow-origin") === undefined) return undefined;
+  const implied: Header[] = [
+    ["access-control-allow-methods", "POST"],
+    ["access-control-allow-headers", askedHeaders],
+  ];
+  return {
+    status: 204,
+    headers: [...headers, ...implied.filter(([name]) => headerValue(headers, name) === undefined)],
+  };
+}
+
+async function sizeOf(reads: AsyncIterable<NetworkRead>): Promise<number> {
+  let size = 0;
+  for await (const { bytes } of reads) size += bytes.length;
+  return size;
+}
+
+/** The body's own bytes. With no reads recorded, each event is a chunk. */
+async function* byFrame({ frames }: Exchange, start: number, end: number): AsyncIterable<NetworkRead> {
+  let at = start;
+  for (let event = 1; event <= frames.count; event++) {
+    const { offset, length } = frames.position(event);
+    const next = event < frames.count ? frames.position(event + 1).offset : Math.min(end, offset + length + TAIL_BYTES);
+    const before = await frames.read(at, offset - at);
+    const after = await frames.read(offset + length, next - offset - length);
+    yield { time: 0, bytes: concatBytes([before, await frames.bytes(event), after]) };
+    at = next;
+  }
+  for (; at < end; at += TAIL_BYTES) {
+    const bytes = await frames.read(at, Math.min(TAIL_BYTES, end - at));
+    if (bytes.length === 0) return;
+    yield { time: 0, bytes };
+  }
+}
+
+/** Server-sent events, or one JSON answer, from a form that kept only the payloads. */
+async function* reframed(exchange: Exchange): AsyncIterable<NetworkRead> {
+  const { stream, dialect, doneEvent, answer } = exchange;
+  const chunk = (text: string): NetworkRead => ({ time: 0, bytes: encodeUtf8(text) });
+  for await (const { data, name } of storedFrames(exchange)) {
+    const event = name || (dialect.api === "responses" ? asText(asObject(parseJson(data)).type) : "");
+    const field = /^[\w.-]+$/.test(event) ? `event: ${event}\n` : "";
+    yield chunk(stream ? `${field}data: ${data.replaceAll("\n", "\ndata: ")}\n\n` : data);
+  }
+  if (stream && dialect.separateEndMarker && doneEvent === undefined && answer.allFinished)
+    yield chunk(`data: ${DONE}\n\n`);
+}

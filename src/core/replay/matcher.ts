@@ -1,0 +1,32 @@
+import type { Exchange } from "../exchange/exchange";
+import { jsonEqual } from "../json/values";
+import type { RequestFacts } from "../protocol/request";
+import type { Api } from "../shapes/apis";
+
+/** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
+const LIKENESSES: readonly ((exchange: Exchange, asked: RequestFacts) => boolean)[] = [
+  ({ request, stream }, asked) => (request?.stream ?? stream) === asked.stream,
+  ({ request }, asked) => request?.lastUserText === asked.lastUserText,
+  ({ request }, asked) => request?.history.length === asked.history.length,
+  ({ request }, asked) => jsonEqual(request?.body, asked.body),
+];
+
+/** Chooses the exchange for a request: the most alike, and of equals each in turn, round and round. */
+export class Matcher {
+  private readonly timesServed = new Map<Exchange, number>();
+
+  constructor(private readonly exchanges: readonly Exchange[]) {}
+
+  take(api: Api, asked: RequestFacts): Exchange | undefined {
+    let candidates = this.exchanges.filter(({ dialect }) => dialect.api === api);
+    if (candidates.length === 0) return undefined;
+    for (const isAlike of LIKENESSES) {
+      const alike = candidates.filter((exchange) => isAlike(exchange, asked));
+      if (alike.length > 0) candidates = alike;
+    }
+    const served = (exchange: Exchange): number => this.timesServed.get(exchange) ?? 0;
+    const chosen = candidates.reduce((least, exchange) => (served(exchange) < served(least) ? exchange : least));
+    this.timesServed.set(chosen, served(chosen) + 1);
+    return chosen;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Exchange } from "../exchange/exchange";
+import { MAX_NESTING } from "../json/values";
+import { duration } from "../util/words";
+import { checkContent, checkMeantArguments } from "./argument-checks";
+import { nameOf } from "./rule";
+import { isWhole, isWholeCall } from "./wholeness";
+
+const MAX_SCHEMA_NOTES = 20;
+
+/** A part of an exchange that the rules did not judge. */
+export interface Unchecked {
+  what: string;
+  why: string;
+  /** The trace should hold it, and it could not be read. The exchange then cannot pass. */
+  isUnread?: boolean;
+}
+
+/** All that keeps "no findings" from meaning that the exchange is sound. */
+export function uncheckedOf(exchange: Exchange): Unchecked[] {
+  const { ending, flaws, sent, request, bodyError } = exchange;
+  if (!ending) return [];
+  const items: (Unchecked | false | undefined)[] = [
+    describeEarlyEnd(exchange),
+    bodyError !== undefined && { what: "The request", why: `Its body was not kept. ${bodyError}`, isUnread: true },
+    Boolean(sent?.body) &&
+      !request && { what: "The request", why: `Its body is not a JSON object of at most ${MAX_NESTING} levels.` },
+    flaws.has("too-deep") && {
+      what: `Event ${flaws.get("too-deep")?.event}`,
+      why: `It nests over ${MAX_NESTING} levels deep, which is the limit.`,
+      isUnread: true,
+    },
+    exchange.hasLost("events") && { what: "The output as a whole", why: "Some events are missing from the trace." },
+    exchange.hasLost("envelope") &&
+      !exchange.isRawModelText && { what: "The finish reason and the usage", why: "The trace holds only the output." },
+    exchange.hasLost("characters") && {
+      what: "Characters beyond ASCII",
+      why: "They were garbled when the trace was saved.",
+    },
+  ];
+  return [
+    ...items.filter((item) => typeof item === "object"),
+    ...describeSchemaGaps(exchange).slice(0, MAX_SCHEMA_NOTES),
+  ];
+}
+
+/** `Cancelled by the client after 3 s`, unless the response had ended by then. */
+export function describeCancellation(exchange: Exchange): string | undefined {
+  const { outcome, time } = exchange.ending ?? {};
+  if (outcome !== "cancelled" || hasEnded(exchange)) return undefined;
+  const after = time === undefined ? "" : time < 1000 ? duration(time) : `${Math.round(time / 100) / 10} s`;
+  return `Cancelled by the client${after && ` after ${after}`}`;
+}
+
+/** A client may hang up, and a recorder may stop, as soon as the end has come. */
+function hasEnded({ doneEvent, stream, answer }: Exchange): boolean {
+  return stream ? doneEvent !== undefined : answer.allFinished;
+}
+
+function describeEarlyEnd(exchange: Exchange): Unchecked | undefined {
+  const { ending, frames } = exchange;
+  const what = frames.count > 0 ? "The rest of the response" : "The response";
+  const cancellation = describeCancellation(exchange);
+  if (cancellation) return { what, why: `${cancellation}.` };
+  if (ending?.outcome !== "unrecorded" || hasEnded(exchange)) return undefined;
+  // People paste a part of a stream on purpose.
+  return { what, why: ending.message ?? "The trace stops before the response ended.", isUnread: !exchange.isPasted };
+}
+
+function describeSchemaGaps(exchange: Exchange): Unchecked[] {
+  const schema = exchange.request?.jsonFormat?.schema;
+  return exchange.answer.choices.flatMap((choice) => {
+    const { calls, content } = choice;
+    const ofCalls = calls
+      .filter((call) => call.takesJson && isWholeCall(call, choice, exchange))
+      .flatMap((call) =>
+        (checkMeantArguments(call, exchange)?.unchecked ?? []).map((why) => ({
+          what: `Part of the schema of ${nameOf(call)}`,
+          why,
+        })),
+      );
+    const ofContent = schema && content && isWhole(choice, exchange) ? checkContent(content, schema).unchecked : [];
+    return [...ofCalls, ...ofContent.map((why) => ({ what: "Part of the response format's schema", why }))];
+  });
+}

@@ -1,0 +1,96 @@
+import { TextDecoder as FastTextDecoder } from "@exodus/bytes/encoding-lite.js";
+import { describeBadEncoding, encodeUtf8, encodingOf, MEBIBYTE } from "../util/bytes";
+import { UserError } from "../util/errors";
+import { formatSize } from "../util/words";
+import { Decompressor, detectCoding } from "./decompress";
+import { LineSplitter } from "./lines";
+import { PackedBytes } from "./packed";
+import { sourceOver } from "./sources";
+import type { Source, TraceSink } from "./types";
+
+const MAX_FILE_BYTES = 1024 * MEBIBYTE;
+const WRAPPER_NAMES = { gzip: "gzipped ", zstd: "zstd-compressed " };
+
+/**
+ * Undoes a file's compression and converts UTF-16, so that importers see only UTF-8. `wrapper` names the compression.
+ * `follow` is applied to each source before it is read.
+ */
+export async function unwrapSource(
+  file: Source,
+  sink: TraceSink,
+  follow: (source: Source) => Source,
+): Promise<{ source: Source; wrapper: string }> {
+  let source = follow(file);
+  const coding = detectCoding(await source.read(0, 4));
+  if (coding) {
+    const decompressor = new Decompressor(coding, MAX_FILE_BYTES);
+    source = follow(await convert({ ...source, name: source.name.replace(/\.(gz|zst)$/i, "") }, decompressor, sink));
+  }
+  const encoding = encodingOf(await source.read(0, 4));
+  if (encoding !== "utf-8") source = follow(await convert(source, createTranscoder(encoding), sink));
+  return { source, wrapper: coding ? WRAPPER_NAMES[coding] : "" };
+}
+
+interface Converter {
+  push(bytes: Uint8Array): Iterable<Uint8Array>;
+  end(): Iterable<Uint8Array>;
+}
+
+function createTranscoder(encoding: string): Converter {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const push = (bytes: Uint8Array): Uint8Array[] => {
+    try {
+      return [encodeUtf8(decoder.decode(bytes, { stream: true }))];
+    } catch {
+      throw new UserError(describeBadEncoding("The file", encoding));
+    }
+  };
+  return { push, end: () => [] };
+}
+
+/** The converted source, or as much of it as can be read. */
+async function convert(source: Source, converter: Converter, sink: TraceSink): Promise<Source> {
+  const bytes = new PackedBytes();
+  let { isCut } = source;
+  try {
+    for await (const piece of source.pieces()) for (const output of converter.push(piece)) bytes.append(output);
+    for (const output of converter.end()) bytes.append(output);
+  } catch (error) {
+    if (!(error instanceof UserError) || bytes.size === 0 || error.message.includes(formatSize(MAX_FILE_BYTES)))
+      throw error;
+    sink.fail(0, error.message);
+    isCut = true;
+  }
+  return { ...sourceOver(source.name, bytes.size, bytes), isCut };
+}
+
+/** The same source, which calls `onInvalid` with the first line that is not valid UTF-8 before that line is read. */
+export function checkUtf8(source: Source, onInvalid: (line: number) => void): Source {
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    let decoder: InstanceType<typeof FastTextDecoder> | undefined = new FastTextDecoder("utf-8", { fatal: true });
+    for await (const piece of source.pieces()) {
+      try {
+        // It is never flushed: a file that is cut inside a character is only cut.
+        decoder?.decode(piece, { stream: true });
+      } catch {
+        decoder = undefined;
+        onInvalid(await findInvalidLine(source));
+      }
+      yield piece;
+    }
+  }
+  return { ...source, pieces };
+}
+
+async function findInvalidLine(source: Source): Promise<number> {
+  let found = 0;
+  const lines = new LineSplitter((_text, _start, _end, line) => {
+    if (lines.invalidLines > 0) found ||= line;
+  });
+  for await (const piece of source.pieces()) {
+    lines.push(piece);
+    if (found > 0) return found;
+  }
+  lines.end();
+  return found;
+}

@@ -1,0 +1,65 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { latin1fromString, latin1toString } from "@exodus/bytes/single-byte.js";
+import { utf8fromStringLoose, utf8toString, utf8toStringLoose } from "@exodus/bytes/utf8.js";
+import { UserError } from "./errors";
+
+export const MEBIBYTE = 1024 * 1024;
+export const NO_BYTES: Uint8Array = new Uint8Array();
+
+export const encodeUtf8: (text: string) => Uint8Array = utf8fromStringLoose;
+/** Invalid bytes become U+FFFD. */
+export const decodeUtf8: (bytes: Uint8Array) => string = utf8toStringLoose;
+/** One character per byte, so offsets in the text are offsets in the bytes. */
+export const decodeLatin1: (bytes: Uint8Array) => string = latin1toString;
+export const encodeLatin1: (text: string) => Uint8Array = latin1fromString;
+
+/** Undefined if the bytes are not valid UTF-8. */
+export function decodeStrictUtf8(bytes: Uint8Array): string | undefined {
+  try {
+    return utf8toString(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The encoding of a saved file: the one its byte order mark names, or else UTF-8. */
+export function encodingOf(bytes: Uint8Array): string {
+  return getBOMEncoding(bytes) ?? "utf-8";
+}
+
+export function describeBadEncoding(subject: string, encoding = "utf-8"): string {
+  return `${subject} is not valid ${encoding.toUpperCase()}. It may be saved in another encoding, such as GBK or Windows-1252. Save it as UTF-8.`;
+}
+
+/** The text of a saved file, without its byte order mark. Throws a UserError if the bytes are invalid. */
+export function decodeFile(bytes: Uint8Array, name: string): string {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    throw new UserError(describeBadEncoding(name, encodingOf(bytes)));
+  }
+}
+
+export function encodeBase64(bytes: Uint8Array): string {
+  return btoa(decodeLatin1(bytes));
+}
+
+/** Undefined if the text is not base64. */
+export function decodeBase64(text: string): Uint8Array | undefined {
+  try {
+    return encodeLatin1(atob(text.replaceAll("-", "+").replaceAll("_", "/")));
+  } catch {
+    return undefined;
+  }
+}
+
+export function concatBytes(pieces: readonly Uint8Array[]): Uint8Array {
+  if (pieces.length === 1) return pieces[0] as Uint8Array;
+  const all = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
+  let at = 0;
+  for (const piece of pieces) {
+    all.set(piece, at);
+    at += piece.length;
+  }
+  return all;
+}

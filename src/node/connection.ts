@@ -1,0 +1,34 @@
+import type { Connection } from "../core/diagnose/connection";
+import { withTimeout } from "../core/diagnose/timeout";
+import type { Endpoint } from "../core/endpoint/endpoint";
+import { baseUrl } from "../core/endpoint/endpoint";
+import { asObject } from "../core/json/values";
+import type { LiveTrace } from "../core/trace/live";
+import { requestJson } from "./http";
+import { askContextLength } from "./models";
+import { send } from "./send";
+
+const SIDE_ROUTE_TIMEOUT_MS = 30_000;
+
+/** A connection for a diagnosis of the model that `body` names. Its exchanges go into `trace`. */
+export async function connect(
+  endpoint: Endpoint,
+  body: string,
+  trace: LiveTrace,
+  rest: Pick<Connection, "exchanges" | "signal" | "onProgress">,
+): Promise<Connection> {
+  const contextLength = await askContextLength(endpoint, body);
+  // A proxy may put a prefix before all routes.
+  const root = baseUrl(endpoint.url).pathname.replace(/(\/v\d+)?\/?$/, "");
+  return {
+    ...rest,
+    contextLength,
+    send: (request, signal) => send({ endpoint, body: request, contextLength, signal }, trace),
+    async askServer(route, request) {
+      const { status, json } = await withTimeout(SIDE_ROUTE_TIMEOUT_MS, rest.signal, (signal) =>
+        requestJson(endpoint, `${root}/${route}`, { body: request, signal }),
+      ).finally(() => rest.signal?.throwIfAborted());
+      return status === 200 ? asObject(json) : {};
+    },
+  };
+}

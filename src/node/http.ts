@@ -1,0 +1,136 @@
+import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { buffer } from "node:stream/consumers";
+import type { Endpoint } from "../core/endpoint/endpoint";
+import { endpointUrl } from "../core/endpoint/endpoint";
+import { headerValue } from "../core/http/headers";
+import type { Header } from "../core/http/types";
+import { parseJson } from "../core/json/values";
+import { decodeBody } from "../core/trace/decompress";
+import type { Ending } from "../core/trace/types";
+import { messageOf, UserError } from "../core/util/errors";
+import { counted } from "../core/util/words";
+
+let agentFor: ((url: URL) => Promise<Agent | undefined>) | undefined;
+
+/** For the command line. The editor applies its own proxy and certificate settings to `node:http`. */
+export function routeThrough(agents: typeof agentFor): void {
+  agentFor = agents;
+}
+
+/** Opens requests to one origin. It follows no redirect, and never sends a request twice. */
+export interface HttpClient {
+  /** The caller writes the body. Without `agent`, the request has a connection of its own. */
+  request(
+    options: Pick<RequestOptions, "method" | "path" | "signal" | "agent">,
+    headers: readonly Header[],
+  ): ClientRequest;
+  /** An agent that keeps its connection open for the next request. */
+  createAgent(): Agent;
+}
+
+export async function createHttpClient(url: URL): Promise<HttpClient> {
+  const { default: http } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const proxy = await agentFor?.(url);
+  const createAgent = (): Agent => new http.Agent({ keepAlive: true });
+  return {
+    createAgent,
+    request({ agent, ...options }, headers) {
+      // llama.cpp promises to keep a connection alive and then closes it, so reusing one could lose a request.
+      const own = (proxy ?? agent) ? undefined : createAgent();
+      const request = http.request(url, { ...options, agent: proxy ?? agent ?? own, headers: byName(headers) });
+      return request.on("close", () => own?.destroy());
+    },
+  };
+}
+
+/** Resolves once the head has come. A later error shows on the response. */
+export function responseTo(request: ClientRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => request.on("response", resolve).on("error", reject));
+}
+
+/** Milliseconds since it was started, to a hundredth. */
+export function startStopwatch(): () => number {
+  const start = performance.now();
+  return () => Math.round((performance.now() - start) * 100) / 100;
+}
+
+export function describeCut(bytes: number): Ending {
+  return { outcome: "failed", message: `The connection was cut after ${counted(bytes, "byte")}.` };
+}
+
+/** Proxy agents lose headers that are given as a list. */
+function byName(headers: readonly Header[]): Record<string, string | string[]> {
+  const merged = new Map<string, [name: string, value: string | string[]]>();
+  for (const [name, value] of headers) {
+    const earlier = merged.get(name.toLowerCase());
+    merged.set(name.toLowerCase(), earlier ? [earlier[0], [earlier[1], value].flat()] : [name, value]);
+  }
+  return Object.fromEntries(merged.values());
+}
+
+/** The headers of a JSON request to an endpoint. Its own take the place of ours. */
+export function headersFor({ key, headers = [] }: Endpoint): Header[] {
+  const ours: Header[] = [
+    ["content-type", "application/json"],
+    ["accept-encoding", "identity"],
+  ];
+  if (key) ours.push(["authorization", `Bearer ${key}`]);
+  const all = [...ours.filter(([name]) => headerValue(headers, name) === undefined), ...headers];
+  const bad = all.find(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value));
+  if (!bad) return all;
+  const what = headers.includes(bad) ? "One of the endpoint's headers" : "The API key";
+  throw new UserError(`${what} holds a line break or another character that no header may carry.`);
+}
+
+/** Resolves once the head has come. */
+export async function httpRequest(
+  url: URL,
+  headers: Header[],
+  body: string | undefined,
+  signal?: AbortSignal,
+): Promise<IncomingMessage> {
+  const client = await createHttpClient(url);
+  return responseTo(client.request({ method: body === undefined ? "GET" : "POST", signal }, headers).end(body));
+}
+
+/**
+ * A GET, or a POST of `body`, with the endpoint's key and headers. `path` is as for `endpointUrl`.
+ * `json` is undefined where the answer is not JSON. Throws a UserError where no answer came.
+ */
+export async function requestJson(
+  endpoint: Endpoint,
+  path: string,
+  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
+): Promise<{ status: number; json: unknown }> {
+  const url = endpointUrl(endpoint, path);
+  const headers = headersFor(endpoint);
+  try {
+    const response = await httpRequest(url, headers, JSON.stringify(body), signal);
+    const json = parseJson(decodeBody(await buffer(response), headersOf(response)));
+    return { status: response.statusCode ?? 0, json };
+  } catch (error) {
+    throw new UserError(signal?.aborted ? `${url.host} did not answer in time.` : explainConnectionFailure(error, url));
+  }
+}
+
+export function headersOf({ rawHeaders }: IncomingMessage): Header[] {
+  return rawHeaders.flatMap((name, at) =>
+    at % 2 === 0 ? [[name, rawHeaders[at + 1] as string] satisfies Header] : [],
+  );
+}
+
+/** Why no answer came, in words. */
+export function explainConnectionFailure(error: unknown, { host, hostname, protocol }: URL): string {
+  if (error instanceof UserError) return error.message;
+  const { code = "" } = error as NodeJS.ErrnoException;
+  if (code === "ECONNREFUSED") return `${host} refused the connection: no server is listening there.`;
+  if (code === "ENOTFOUND" || code === "EAI_AGAIN") return `The host name ${hostname} could not be resolved.`;
+  if (code === "ETIMEDOUT" || code.endsWith("UNREACH")) return `${host} could not be reached (${code}).`;
+  if (code === "EPROTO" || code === "ERR_SSL_WRONG_VERSION_NUMBER") return `${host} does not speak HTTPS. Try http://.`;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
+    return `The certificate of ${host} is not trusted: ${messageOf(error)}.`;
+  const hint = protocol === "http:" ? " If it serves HTTPS, use https://." : "";
+  if (code === "ECONNRESET" || code === "EPIPE") return `${host} closed the connection without answering.${hint}`;
+  if (code.startsWith("HPE_")) return `${host} did not answer in HTTP.${hint}`;
+  return `The request to ${host} failed: ${messageOf(error) || code}.`;
+}

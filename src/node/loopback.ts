@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import type { RequestListener, ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf, UserError } from "../core/util/errors";
+
+export interface LoopbackServer {
+  /** The base URL to give an SDK. */
+  url: string;
+  /** Cuts the connections that are still open. */
+  close(): Promise<void>;
+}
+
+/** `host` may have any port: a forwarded one differs from ours. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
+}
+
+/** Port 0 takes any that is free. */
+export async function serveOnLoopback(port: number, handle: RequestListener): Promise<LoopbackServer> {
+  const { createServer } = await import("node:http");
+  // An idle connection that we closed could meet the client's next request on its way.
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
+    // A web page can point a name of its own at 127.0.0.1.
+    if (!isLoopback(request.headers.host ?? "")) answerError(response, 403, "Only requests to localhost are served.");
+    else if (request.url?.startsWith("/")) handle(request, response);
+    else answerError(response, 400, "This is no proxy. Give its address to the client as the base URL.");
+  });
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (error) {
+    const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    throw new UserError(isTaken ? `Port ${port} is in use.` : `Port ${port} cannot be used: ${messageOf(error)}`);
+  }
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}
+
+export function answerJson(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+/** In OpenAI's shape, so that an SDK shows the message. */
+export function answerError(response: ServerResponse, status: number, message: string): void {
+  answerJson(response, status, { error: { type: "deltascope_error", message: `Deltascope: ${message}` } });
+}
+
+/** Sends all that was written, then closes the connection with the body unfinished. */
+export function cut(response: ServerResponse): void {
+  if (response.headersSent) response.flushHeaders();
+  response.socket?.destroySoon();
+}

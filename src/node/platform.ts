@@ -1,0 +1,37 @@
+import { setImmediate } from "node:timers/promises";
+import { type Context, createContext, Script } from "node:vm";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { BrotliDecompress, Gunzip, Inflate, InflateRaw } from "minizlib";
+import type { Platform } from "../core/platform";
+
+/** Unlike zlib's own streams these answer at once, so each event keeps the time of its network read. */
+const INFLATERS = { gzip: Gunzip, deflate: Inflate, "raw deflate": InflateRaw, br: BrotliDecompress };
+
+let sandbox: { context: Context; script: Script } | undefined;
+
+export const platform: Platform = {
+  createInflater(format, maxBytes, onData) {
+    const options = { maxOutputLength: maxBytes, objectMode: false } as const;
+    return new INFLATERS[format](options).on("data", onData).on("error", (error) => {
+      const { code, message } = error as NodeJS.ErrnoException;
+      throw code === "ERR_BUFFER_TOO_LARGE" ? new RangeError() : new Error(message.replace(/^zlib: /, ""));
+    });
+  },
+
+  // The result is copied because zlib may return a view of a larger buffer.
+  compressBlock: (bytes) => Buffer.from(deflateRawSync(bytes, { level: 1 })),
+  decompressBlock: (bytes) => inflateRawSync(bytes),
+
+  // Only a `vm` timeout can interrupt a regular expression.
+  testPattern(pattern, text, timeout) {
+    sandbox ??= { context: createContext(), script: new Script("test()") };
+    sandbox.context.test = (): boolean => pattern.test(text);
+    try {
+      return sandbox.script.runInContext(sandbox.context, { timeout });
+    } catch {
+      return undefined;
+    }
+  },
+
+  yieldToEventLoop: () => setImmediate(),
+};

@@ -1,0 +1,80 @@
+import type { ClientRequest, IncomingMessage, ServerResponse } from "node:http";
+import { endToEnd } from "../../core/http/headers";
+import type { Header, ResponseHead } from "../../core/http/types";
+import { describeCut, explainConnectionFailure, headersOf, responseTo } from "../http";
+import { cut } from "../loopback";
+import type { ProxyObserver } from "./observer";
+
+export interface Forwarding {
+  upstream: URL;
+  /** Opens the request to the upstream. */
+  open(headers: Header[], signal: AbortSignal): ClientRequest;
+  observer?: ProxyObserver;
+  onHead(head: ResponseHead): void;
+  /** No response came. The client's connection has been closed. */
+  onFailure(message: string): void;
+}
+
+/** Node.js has answered `Expect` already. */
+export function forwardedHeaders(request: IncomingMessage): Header[] {
+  return endToEnd(headersOf(request)).filter(([name]) => !/^(host|expect)$/i.test(name));
+}
+
+/** Passes one request on and its response back, byte for byte, each no faster than the other side takes it. */
+export async function forward(
+  request: IncomingMessage,
+  response: ServerResponse,
+  forwarding: Forwarding,
+): Promise<void> {
+  const { upstream, open, observer, onFailure } = forwarding;
+  const cancel = new AbortController();
+  response.on("close", () => {
+    if (response.writableFinished) return;
+    observer?.end({ outcome: "cancelled" });
+    cancel.abort();
+  });
+  // Node.js would send a chunked GET or DELETE body with no framing at all.
+  const framing: Header[] = request.headers["transfer-encoding"] ? [["Transfer-Encoding", "chunked"]] : [];
+  try {
+    const outgoing = open([...forwardedHeaders(request), ...framing], cancel.signal);
+    // An upload that nobody reads would stall the client before it sees the response.
+    request.pipe(outgoing).on("error", () => request.resume());
+    request.on("data", (bytes: Buffer) => observer?.upload(bytes));
+    // The request is stored once it is on its way, while the server works.
+    request.on("end", () => setImmediate(() => observer?.open()));
+    relay(await responseTo(outgoing), response, forwarding);
+  } catch (error) {
+    if (cancel.signal.aborted) return;
+    cancel.abort();
+    const message = explainConnectionFailure(error, upstream);
+    observer?.end({ outcome: "failed", message });
+    // An HTTP error would make the application behave as it does not without the recorder.
+    response.destroy();
+    onFailure(message);
+  }
+}
+
+function relay(answer: IncomingMessage, response: ServerResponse, { observer, onHead }: Forwarding): void {
+  const head = { status: answer.statusCode ?? 0, headers: headersOf(answer) };
+  let received = 0;
+  response.sendDate = false;
+  response.writeHead(head.status, answer.statusMessage, endToEnd(head.headers).flat());
+  observer?.respond(head);
+  onHead(head);
+  // A stream's head comes long before its first token. Where both came together, they leave together.
+  setImmediate(() => received === 0 && !response.writableEnded && response.flushHeaders());
+  // These listeners come before the pipe's, so that each read is stored before it is passed on.
+  answer.on("data", (bytes: Buffer) => {
+    received += bytes.length;
+    observer?.read(bytes);
+  });
+  answer.on("end", () => observer?.end({ outcome: "complete" }));
+  answer.pipe(response);
+  answer.on("error", () => {
+    // What a slow client has not yet taken is still owed to it.
+    answer.unpipe(response);
+    for (let rest = answer.read(); rest !== null; rest = answer.read()) response.write(rest);
+    observer?.end(describeCut(received));
+    cut(response);
+  });
+}

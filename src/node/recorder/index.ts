@@ -1,0 +1,110 @@
+import type { Agent, IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import { baseUrl } from "../../core/endpoint/endpoint";
+import type { ResponseHead } from "../../core/http/types";
+import { apiOfUrl } from "../../core/shapes/apis";
+import { UserError } from "../../core/util/errors";
+import { counted } from "../../core/util/words";
+import { createHttpClient } from "../http";
+import type { LoopbackServer } from "../loopback";
+import { answerError, isLoopback, serveOnLoopback } from "../loopback";
+import type { TraceWriter } from "../trace-writer";
+import { forward, forwardedHeaders } from "./forward";
+import { ProxyObserver } from "./observer";
+import { upstreamPath } from "./route";
+import type { SessionOptions } from "./session";
+import { RecordingSession } from "./session";
+
+export interface RecorderOptions extends Omit<SessionOptions, "writer"> {
+  /** A base URL, in any form that `send` takes. */
+  upstream: string;
+  port: number;
+  /** Headers and query parameters to redact, whatever they are called. */
+  secretNames?: readonly string[];
+  /** Called once the port is ours, so that a failed start leaves no file. */
+  openWriter(): TraceWriter;
+}
+
+export interface Recorder extends LoopbackServer {
+  /** Names the routes whose POSTs were forwarded but not recorded, if there were any. */
+  describeUnrecorded(): string | undefined;
+}
+
+/** Forwards every route to the one upstream, and records the calls to known APIs. It adds no key of its own. */
+export async function startRecorder({ port, openWriter, secretNames, ...options }: RecorderOptions): Promise<Recorder> {
+  const upstream = baseUrl(options.upstream);
+  const client = await createHttpClient(upstream);
+  const agents = new WeakMap<Socket, Agent>();
+  const observers = new Set<ProxyObserver>();
+  let session: RecordingSession;
+  let preflight: ResponseHead | undefined;
+
+  /** A TLS handshake for each request would slow the application, so a client's connection keeps one of its own. */
+  function agentFor(socket: Socket): Agent | undefined {
+    if (upstream.protocol !== "https:" || agents.has(socket)) return agents.get(socket);
+    const agent = client.createAgent();
+    agents.set(
+      socket.on("close", () => agent.destroy()),
+      agent,
+    );
+    return agent;
+  }
+
+  function handle(request: IncomingMessage, response: ServerResponse): Promise<void> | void {
+    const { method, socket } = request;
+    const path = upstreamPath(upstream, request.url as string);
+    if (path === undefined) return answerError(response, 400, "A path with . or .. in it is not forwarded.");
+    const isApi = apiOfUrl(path) !== undefined;
+    let observer: ProxyObserver | undefined;
+    if (method === "POST" && isApi) {
+      const headers = forwardedHeaders(request);
+      const own = new ProxyObserver(
+        {
+          method,
+          url: upstream.origin + path,
+          headers,
+          secretNames,
+          preflight: request.headers.origin ? preflight : undefined,
+        },
+        session,
+      );
+      observer = own;
+      observers.add(own);
+      response.on("close", () => observers.delete(own));
+    } else if (method === "POST") session.countUnrecorded(path);
+    return forward(request, response, {
+      upstream,
+      observer,
+      open: (headers, signal) => client.request({ method, path, signal, agent: agentFor(socket) }, headers),
+      onHead(head) {
+        if (method === "OPTIONS" && isApi) preflight = head;
+      },
+      onFailure: (message) => session.notify(`${message} The client's connection was closed too.`),
+    });
+  }
+
+  const server = await serveOnLoopback(port, handle);
+  try {
+    if (isLoopback(upstream.host) && upstream.port === new URL(server.url).port)
+      throw new UserError("The recorder cannot be its own upstream. Give it another port.");
+    const writer = openWriter();
+    session = new RecordingSession({ ...options, writer });
+    return {
+      url: server.url,
+      describeUnrecorded() {
+        const routes = [...session.unrecorded].map(([route, count]) => `${counted(count, "POST")} to ${route}`);
+        return routes.length > 0 ? `Forwarded but not recorded: ${routes.join(", ")}.` : undefined;
+      },
+      async close(): Promise<void> {
+        const message = "The recorder was stopped before the response ended.";
+        for (const observer of observers) observer.end({ outcome: "unrecorded", message });
+        await server.close();
+        session.flush();
+        writer.close();
+      },
+    };
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
+}

@@ -1,0 +1,115 @@
+import type { Exchange } from "../../core/exchange/exchange";
+import type { Inspection } from "../../core/inspection";
+import { redactFreeText } from "../../core/redact/policy";
+import { LiveTrace } from "../../core/trace/live";
+import { describeError } from "../../core/util/errors";
+import { clipped, counted } from "../../core/util/words";
+import type { TraceWriter } from "../trace-writer";
+
+/** A problem that repeats on every exchange is reported once, and many different ones only so often. */
+const MAX_MESSAGES = 20;
+
+export interface SessionOptions {
+  writer: TraceWriter;
+  inspection: Inspection;
+  /** About how much memory ended exchanges may take. Past it, the oldest leave the inspection and are only in the file. */
+  keptBytes: number;
+  onEnd?(exchange: Exchange): void;
+  onChange?(): void;
+  /** Storing or analysing failed. The traffic goes on. */
+  onProblem(message: string): void;
+  /** Something that the user should know, though the recorder itself works. */
+  onNotice?(message: string): void;
+}
+
+/** One run of the recorder. Records are stored at once, and analysed when the bytes of the moment are on their way. */
+export class RecordingSession {
+  readonly trace: LiveTrace;
+  /** How many POSTs went to each route that is not recorded. */
+  readonly unrecorded = new Map<string, number>();
+  private readonly steps: (() => void)[] = [];
+  private readonly reported = new Set<string>();
+  private readonly open = new Map<number, Exchange>();
+  private weight = 0;
+
+  constructor(private readonly options: SessionOptions) {
+    const { inspection, writer } = options;
+    const report = (_: number, reason: string): void => this.report(reason);
+    this.trace = new LiveTrace(
+      { open: (start) => inspection.open(start), skip: report, fail: report },
+      {
+        writer,
+        schedule: (step) => this.steps.push(step) === 1 && setImmediate(() => this.flush()),
+        onRecord: (type, index) => {
+          if (type === "request") this.open.set(index, inspection.exchanges.at(-1) as Exchange);
+          if (type === "end") this.settle(index);
+        },
+      },
+    );
+  }
+
+  /** Runs the analysis that is due. */
+  flush(): void {
+    for (const step of this.steps.splice(0)) this.guard(step);
+    const { writer, onChange } = this.options;
+    if (writer.failure) this.report(writer.failure);
+    if (onChange) this.guard(onChange);
+  }
+
+  /** Runs a step whose failure must not touch the traffic. */
+  guard(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.report(`An exchange could not be recorded in full. ${describeError(error)}`);
+    }
+  }
+
+  notify(message: string): void {
+    if (this.isNew(message)) this.options.onNotice?.(message);
+  }
+
+  countUnrecorded(path: string): void {
+    const named = redactFreeText(clipped(path.replace(/\?.*/s, ""), 200));
+    const route = this.unrecorded.has(named) || this.unrecorded.size < MAX_MESSAGES ? named : "other routes";
+    const count = this.unrecorded.get(route) ?? 0;
+    this.unrecorded.set(route, count + 1);
+    if (count === 0)
+      this.options.onNotice?.(`POST ${route} is forwarded but not recorded: Deltascope does not read that API.`);
+  }
+
+  private report(problem: string): void {
+    if (this.isNew(problem)) this.options.onProblem(problem);
+  }
+
+  private isNew(message: string): boolean {
+    if (this.reported.has(message)) return false;
+    if (this.reported.size >= MAX_MESSAGES && message !== this.options.writer.failure) return false;
+    this.reported.add(message);
+    return true;
+  }
+
+  private settle(index: number): void {
+    const { inspection, keptBytes, onEnd } = this.options;
+    const ended = this.open.get(index) as Exchange;
+    this.open.delete(index);
+    this.weight += weightOf(ended);
+    if (this.weight > keptBytes) {
+      // Half at once, so that a list of exchanges seldom shifts under its reader.
+      const all = inspection.exchanges.splice(0);
+      for (const exchange of all) {
+        if (exchange.ending && this.weight > keptBytes / 2) this.weight -= weightOf(exchange);
+        else inspection.exchanges.push(exchange);
+      }
+      const dropped = counted(all.length - inspection.exchanges.length, "earlier exchange");
+      inspection.skip(0, `To save memory, ${dropped} left this list. Open the file to see them all.`);
+    }
+    onEnd?.(ended);
+  }
+}
+
+/** The request is held as text and parsed; the answer as text, with an index of its events. */
+function weightOf({ sent, answer, frames }: Exchange): number {
+  const text = answer.lanes.reduce((length, lane) => length + lane.text.length, 0);
+  return 16_000 + 3 * (sent?.body?.length ?? 0) + 2 * text + 64 * frames.count;
+}

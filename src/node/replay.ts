@@ -1,0 +1,104 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import type { Exchange } from "../core/exchange/exchange";
+import { asObject, parseJson } from "../core/json/values";
+import { readRequest } from "../core/protocol/request";
+import type { RecordedAnswer } from "../core/replay/answer";
+import { corsHeadersOf, preflightOf, recordedAnswer } from "../core/replay/answer";
+import { Matcher } from "../core/replay/matcher";
+import { API_PATHS, apiOfUrl } from "../core/shapes/apis";
+import { decodeBody } from "../core/trace/decompress";
+import { describeError } from "../core/util/errors";
+import { headersOf, startStopwatch } from "./http";
+import type { LoopbackServer } from "./loopback";
+import { answerError, answerJson, cut, serveOnLoopback } from "./loopback";
+
+export interface ReplayOptions {
+  port: number;
+  /** Waits as long as the server did, where the trace has times. */
+  keepsPace?: boolean;
+  /** `index` is the exchange's place in the trace, from 0. */
+  onServe?(index: number): void;
+  onProblem(message: string): void;
+}
+
+/** Serves a trace's answers again. It never connects to anything. */
+export function startReplay(exchanges: readonly Exchange[], options: ReplayOptions): Promise<LoopbackServer> {
+  const matcher = new Matcher(exchanges);
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const now = startStopwatch();
+    const { method, url = "" } = request;
+    if (method === "OPTIONS") {
+      const asked = request.headers["access-control-request-headers"];
+      const recorded = exchanges.find(({ preflight }) => preflight) ?? exchanges.find((each) => preflightOf(each));
+      const head = recorded && preflightOf(recorded, asked);
+      if (head) return void response.writeHead(head.status, head.headers.flat()).end();
+    }
+    if (method === "GET" && /\/models\/?(\?|$)/.test(url)) {
+      for (const [name, value] of exchanges[0] ? corsHeadersOf(exchanges[0]) : []) response.appendHeader(name, value);
+      return answerJson(response, 200, modelList(exchanges));
+    }
+    const body = asObject(parseJson(decodeBody(await buffer(request), headersOf(request))));
+    const api = method === "POST" ? apiOfUrl(url) : undefined;
+    const exchange = api && matcher.take(api, readRequest(body));
+    if (!exchange) {
+      const routes = new Set(exchanges.map(({ dialect }) => `POST /v1/${API_PATHS[dialect.api]}`));
+      return answerError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
+    }
+    const index = exchanges.indexOf(exchange);
+    options.onServe?.(index);
+    const answer = await recordedAnswer(exchange, exchanges[index - 1], exchanges[index + 1]);
+    return play(answer, response, (time) => (options.keepsPace ? time - now() : 0));
+  }
+
+  return serveOnLoopback(options.port, (request, response) =>
+    serve(request, response).catch((error) => {
+      if (response.destroyed) return;
+      const message = `The answer could not be replayed: ${describeError(error)}`;
+      options.onProblem(message);
+      if (response.headersSent) cut(response);
+      else answerError(response, 500, message);
+    }),
+  );
+}
+
+async function play(
+  { head, chunks, isCut }: RecordedAnswer,
+  response: ServerResponse,
+  msUntil: (time: number) => number,
+): Promise<void> {
+  const left = new AbortController();
+  const { signal } = left;
+  response.on("close", () => left.abort());
+  const reach = async (time: number): Promise<void> => {
+    const wait = msUntil(time);
+    if (wait >= 1) await setTimeout(wait, undefined, { signal });
+    signal.throwIfAborted();
+  };
+  if (head) {
+    await reach(head.time);
+    response.sendDate = false;
+    response.writeHead(head.status, head.headers.flat()).flushHeaders();
+    for await (const { time, bytes } of chunks) {
+      await reach(time);
+      // Writes of one tick would leave as one packet.
+      await new Promise((resolve) => response.write(bytes, resolve));
+    }
+  }
+  if (isCut) cut(response);
+  else response.end();
+}
+
+function modelList(exchanges: readonly Exchange[]): object {
+  const lengths = new Map(exchanges.map((each) => [each.request?.model || each.model || "replay", each.contextLength]));
+  const data = [...lengths].map(([id, max_model_len]) => ({
+    id,
+    object: "model",
+    created: 0,
+    owned_by: "deltascope",
+    max_model_len,
+  }));
+  return { object: "list", data };
+}

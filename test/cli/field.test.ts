@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { fixture } from "../support/inspect";
+import { start } from "./running";
+
+/** Model-written inputs after faults met in the field. `check` says what is right, for the first exchange unless it names another. */
+const cases = readFileSync(fixture("field", "expected.jsonl"), "utf8")
+  .trimEnd()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+
+const faults = ({ findings }) => findings.filter(({ severity }) => severity !== "info");
+const rules = ({ findings }) => findings.map(({ rule }) => rule);
+const calls = ({ choices }) =>
+  choices[0].toolCalls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
+
+const CHECKS = {
+  exit: (wanted, { status }) => expect(status).toBe(wanted),
+  exchange: () => {},
+  exchanges: (wanted, { report }) => expect(report.exchanges).toHaveLength(wanted),
+  content: (wanted, { exchange }) => expect(exchange.choices[0].content).toBe(wanted),
+  reasoning: (wanted, { exchange }) => expect(exchange.choices[0].reasoning).toBe(wanted),
+  finishReason: (wanted, { exchange }) => expect(exchange.choices[0].finishReason).toBe(wanted),
+  toolCalls: (wanted, { exchange }) => expect(calls(exchange)).toEqual(wanted),
+  rules: (wanted, { exchange }) => expect(rules(exchange)).toEqual(expect.arrayContaining(wanted)),
+  noRules: (wanted, { exchange }) => expect(rules(exchange).filter((rule) => wanted.includes(rule))).toEqual([]),
+  clean: (_, { exchange }) => expect(faults(exchange)).toEqual([]),
+  flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
+};
+
+it.each(cases)("$file: $expect", async ({ file, command, args, check }) => {
+  const { status, stdout } = await start([command, fixture("field", file), ...args, "--json"]).ended;
+  const report = JSON.parse(stdout);
+  const result = { status, stdout, report, exchange: report.exchanges?.[check.exchange ?? 0] };
+  for (const [name, wanted] of Object.entries(check)) CHECKS[name](wanted, result);
+});

@@ -1,0 +1,134 @@
+import { describe, expect, it } from "vitest";
+import { findMaskedSettings, Redactor } from "../../../src/core/redact/redactor";
+import { exchangeJson } from "../../../src/core/report/json";
+import { markdownReport } from "../../../src/core/report/markdown";
+import { findingsOf } from "../../../src/core/rules/findings";
+import { FORMAT_LINE, recordLine } from "../../../src/core/trace/records";
+import { cut } from "../../support/cut";
+import { inspect, load } from "../../support/inspect";
+import { chat, chatRequest, chunk, finish, responsesStream, text } from "../../support/streams";
+import { contentOf } from "../net/support";
+import { python } from "../trace/importers/support";
+import { asHar, CHAT_URL, outputsOf, viewsOf } from "./support";
+
+const KEY = "sk-proj-4f9c1b7e2a6d8c3b5e0f";
+const refusal = (message, fields = {}) => ({
+  body: chatRequest(),
+  status: 401,
+  response: JSON.stringify({ error: { message } }),
+  ...fields,
+});
+
+it.each([
+  ["a key in an address", "401 for url 'https://llm.invalid/m:generate?alt=sse&key=zq81secret'", "zq81secret"],
+  ["a database's password", "postgresql://llm:zqsecret@db.invalid/x is down", "zqsecret"],
+  ["a printed setting", "Got {'client_secret': 'zqsecret', 'model': 'm'}", "zqsecret"],
+  ["a printed tool", `Unsupported: ${JSON.stringify({ type: "mcp", authorization: "zqsecret" })}`, "zqsecret"],
+  ["another service's key", `Upstream refused ${KEY}`, KEY],
+])("masks %s in an error, though the request does not hold it", async (_, message, secret) => {
+  const { file, exchanges } = await viewsOf(refusal(message));
+  expect(file).not.toContain(secret);
+  for (const exchange of exchanges) expect(await outputsOf(exchange)).not.toContain(secret);
+});
+
+it.each([
+  ["hunter", "Invalid API key: hunter. Ask the hunter.", "Invalid API key: [redacted]. Ask the hunter."],
+  ["sk-1234", "sk-1234 has expired", "[redacted] has expired"],
+  ["qwen", "model 'qwen' not found", "model 'qwen' not found"],
+  ["token", "Bearer token is missing", "Bearer token is missing"],
+  ["abcdefghijklmnopqrst", "abcdefghijklmnopqrst?", "[redacted]?"],
+])("treats the key %j in an error as its look and its place suggest", (key, message, expected) => {
+  expect(new Redactor({ headers: [["Authorization", `Bearer ${key}`]] }).redactText(message)).toBe(expected);
+});
+
+it("masks the settings of a tool that a response repeats, with no request to go by", async () => {
+  const tools = [{ type: "mcp", authorization: "zqsecret", headers: { "X-Api-Key": "zqsecret" } }];
+  const exchange = await (await load(responsesStream(["Hi."], { tools }))).at(0);
+  expect(await outputsOf(exchange)).not.toContain("zqsecret");
+  expect(findingsOf(exchange)).toEqual([]);
+});
+
+it("masks a key that the token limit cut off", async () => {
+  const response = chat(...cut(KEY.slice(0, -3), [4]).map((piece) => text(piece)), finish("length"));
+  for (const exchange of (await viewsOf({ headers: [["api-key", KEY]], body: chatRequest(), response })).exchanges)
+    expect(contentOf(exchange)).toBe("[redacted]");
+});
+
+it("keeps a released trace's leaked secret out of reports and replay", async () => {
+  const records = [
+    { type: "request", url: CHAT_URL, body: JSON.stringify(chatRequest({ client_secret: KEY })) },
+    { type: "response", time: 1, status: 200, headers: [] },
+    { type: "read", time: 2, bytes: Buffer.from(chat(text(KEY.slice(0, 9)), text(KEY.slice(9)), finish("stop"))) },
+    { type: "end", time: 3, outcome: "complete" },
+  ];
+  const inspection = await load(FORMAT_LINE + records.map((record) => recordLine(1, record)).join(""));
+  expect(await outputsOf(await inspection.at(0))).not.toContain(KEY.slice(9));
+});
+
+it("puts a body's own credentials back for sending it again", () => {
+  const body = JSON.stringify(chatRequest({ client_secret: "zqsecret" }));
+  const redactor = new Redactor({ body });
+  expect(findMaskedSettings(redactor.request.body)).toEqual(["client_secret"]);
+  expect(redactor.restore(redactor.request.body)).toBe(body);
+});
+
+it("leaves what a model wrote in raw text as it is", async () => {
+  const code = "token = base64.b64encode(x)\\nheaders = {Authorization: auth, Accept: json}";
+  const { exchanges } = await inspect(
+    `<think>ok</think><tool_call>{"name":"write","arguments":{"code":"${code}"}}</tool_call>`,
+    { name: "raw.txt" },
+  );
+  expect(exchanges[0].choices[0].content).toContain(code);
+});
+
+describe("without the prompt", () => {
+  const words = "Zebulon owes 4711 francs to 北京\nsince Tuesday";
+  const body = chatRequest({ messages: [{ role: "user", name: "Quillfeather", content: words }] });
+  const PRIVATE = /Zebu|owes|4711|francs|北|5317|Tuesday|esday|Quillfeather/i;
+
+  it.each([
+    [
+      "FastAPI's echo of the body",
+      { detail: [{ type: "missing", loc: ["body", "model"], msg: "Field required", input: body }] },
+    ],
+    ["a Python repr", { error: { message: `Field required: [{'input': {'messages': ${python(body.messages)}}}]` } }],
+    [
+      "a value that Pydantic shortened",
+      { error: { message: "Field required [input_value='Zebul...esday', input_type=str]" } },
+    ],
+    ["escaped text", { error: { message: "Field required near \\u5317\\u4eac\\nsince Tuesday" } }],
+    ["a sentence", { error: { message: "Field required, and the filter dislikes 4711 francs" } }],
+  ])("leaves out %s, and keeps the cause", async (_, error) => {
+    const exchange = await (await load(asHar({ body, status: 400, response: JSON.stringify(error) }))).at(0);
+    const shown =
+      (await markdownReport("a", exchange, { omitsPrompt: true })) +
+      JSON.stringify(exchangeJson(exchange, { omitsPrompt: true }));
+    expect(shown).not.toMatch(PRIVATE);
+    expect(shown).toContain("Field required");
+  });
+
+  it("leaves out what a finding on the history quotes", async () => {
+    const call = (city) => ({
+      id: "call_0123456789abcdefgh",
+      type: "function",
+      function: { name: "find", arguments: `{"who":"${city}"}` },
+    });
+    const first = {
+      body: chatRequest(),
+      response: chat(chunk({ tool_calls: [{ index: 0, ...call("Zebulon") }] }), finish("tool_calls")),
+    };
+    const messages = [
+      ...first.body.messages,
+      { role: "assistant", tool_calls: [call("Quillfeather")] },
+      { role: "tool", tool_call_id: call("").id, content: "ok" },
+    ];
+    const entries = [first, { body: chatRequest({ messages }), response: chat(text("Done."), finish("stop")) }].map(
+      (each) => JSON.parse(asHar(each)).log.entries[0],
+    );
+    const report = await markdownReport("a", await (await load(JSON.stringify({ log: { entries } }))).at(1), {
+      omitsPrompt: true,
+    });
+    expect(report).toContain("history/arguments-altered");
+    expect(report).not.toMatch(PRIVATE);
+  });
+});
