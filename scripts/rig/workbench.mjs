@@ -90,7 +90,7 @@ export class Workbench {
 
   /** Clicks one of the buttons that an item of a tree view shows under the pointer. */
   async clickAction(name, action) {
-    const item = this.page.getByRole("treeitem", { name }).first();
+    const item = this.page.getByRole("treeitem").filter({ hasText: name }).first();
     await item.hover();
     await item.getByRole("button", { name: action }).click();
   }

@@ -45,7 +45,7 @@ it("sends a request streamed and unary to llama-server, and finds them the same"
   const panel = await openView("tools.sse", "Compare");
   await panel.getByRole("button", { name: "Send streamed and unary" }).click();
   await workbench.chooseServer("Streamed and Unary", llama.url);
-  const result = await workbench.panel(".conclusion");
+  const result = await workbench.panel('th:has-text("A: streamed")');
   expect(await textsOf(result, ".conclusion, thead th")).toEqual([
     "The two answers say the same.",
     "Part",

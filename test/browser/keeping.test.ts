@@ -47,7 +47,7 @@ it("shows the request as it was sent, and keeps a context length over a reload",
 it("says what was not checked in a file that is cut off", async () => {
   await workbench.closeEditors();
   await workbench.openFile("cut.har");
-  await workbench.command("Inspect with Deltascope");
+  await workbench.command("Deltascope: Inspect with Deltascope");
   const panel = await workbench.panel();
   await panel.getByText("The trace could not be read in full").waitFor();
   await expect

@@ -12,7 +12,7 @@ const TOP_LEVEL = /^[\w`-]/;
 /** Recorders end a file with a line at the margin, or else each entry with one of these. */
 const LAST_MEMBER = /^ +(?:duration|recorded_at):|^ +status:\s+code: \d+\s+message: .*\r?\n(?![\s\S])/m;
 /** Recorders of gRPC and WebSockets use the same list, and mark no end. */
-const OTHER_PROTOCOL = /^ *- (?:request_type|direction|\w*type):/;
+const OTHER_PROTOCOL = /^ *- (?:kind|request_\w+):/;
 
 /** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
 export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
