@@ -32,7 +32,7 @@ const results = await Promise.all([
   // The client libraries, which a child process loads on demand. Their errors are shown by name.
   build({
     ...forNode,
-    entryPoints: ["src/core/diagnose/clients/child.ts"],
+    entryPoints: ["src/node/clients/child.ts"],
     outfile: "dist/clients.cjs",
     keepNames: true,
   }),

@@ -37,7 +37,7 @@ const SHAPES = {
 async function load(bytes) {
   const inspection = new Inspection();
   await inspection.load(memorySource("trace.sse", bytes));
-  return inspection.exchanges[0];
+  return inspection.store.peek(0);
 }
 
 /** Each run loads anew, as an exchange remembers its findings. */

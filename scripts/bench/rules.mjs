@@ -69,7 +69,7 @@ const FAULTS = {
 async function check(bytes, request) {
   const inspection = new Inspection({ request });
   await inspection.load(memorySource("bench.sse", bytes));
-  return inspection.exchanges.flatMap((exchange) => findingsOf(exchange));
+  return (await inspection.store.getAll()).flatMap((exchange) => findingsOf(exchange));
 }
 
 for (const [family, make] of Object.entries(FAULTS)) {

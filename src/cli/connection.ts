@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import type { Connection } from "../core/diagnose/connection";
 import type { Endpoint } from "../core/endpoint/endpoint";
 import { baseUrl } from "../core/endpoint/endpoint";
-import { Inspection, type InspectionOptions } from "../core/inspection";
+import { Inspection } from "../core/inspection";
+import type { StoreOptions } from "../core/store/store";
 import { LiveTrace } from "../core/trace/live";
 import { UserError } from "../core/util/errors";
 import { connect } from "../node/connection";
@@ -29,7 +30,7 @@ export async function withConnection<Result>(
   flags: ConnectionFlags,
   body: string,
   job: (connection: Connection) => Promise<Result>,
-  options?: InspectionOptions,
+  options?: StoreOptions,
 ): Promise<Result> {
   const endpoint = endpointFrom(flags);
   const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
@@ -39,7 +40,7 @@ export async function withConnection<Result>(
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort(new UserError("Cancelled.")));
   try {
-    return await job(await connect(endpoint, body, trace, { exchanges: inspection.exchanges, signal: cancel.signal }));
+    return await job(await connect(endpoint, body, trace, { store: inspection.store, signal: cancel.signal }));
   } finally {
     writer?.close();
     if (writer?.failure) printFailure(writer.failure);

@@ -1,16 +1,17 @@
 import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outcomes";
 import type { Tally } from "../core/diagnose/repeat";
-import type { Choice } from "../core/exchange/choice";
-import type { Exchange } from "../core/exchange/exchange";
+import type { Choice, Exchange } from "../core/exchange/model";
 import { timingOf } from "../core/exchange/timing";
 import type { Inspection } from "../core/inspection";
 import { describeUnchecked, reportedFindings } from "../core/report/findings";
 import type { Extras as JsonExtras } from "../core/report/json";
 import { inert } from "../core/report/markup";
 import { recoveredCalls } from "../core/rules/recovery";
-import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
+import type { Finding } from "../core/rules/rule";
+import { CULPRIT_WORDS } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
-import { judgeFinish, type Verdict } from "../core/rules/verdict";
+import type { Verdict } from "../core/rules/verdict";
+import { judgeFinish } from "../core/rules/verdict";
 import { counted, duration } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
 
@@ -35,10 +36,8 @@ export function labelled(style: Style, label: string, text: string): string {
   return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${inert(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
 }
 
-export function exchangeReport(title: string, exchange: Exchange, extras: Extras): string {
-  return [`${paint("bold", title)}  ${paint("gray", summary(exchange))}`, ...exchangeLines(exchange, extras), ""].join(
-    "\n",
-  );
+export function exchangeReport(exchange: Exchange, extras: Extras): string {
+  return [paint("gray", summary(exchange)), ...exchangeLines(exchange, extras), ""].join("\n");
 }
 
 /** What follows the last exchange, if anything does. */
@@ -55,10 +54,10 @@ export function closingLines({ skipped, skippedCount }: Inspection, tally: Tally
 }
 
 function summary(exchange: Exchange): string {
-  const { dialect, stream, model, response, frames, lastUsage } = exchange;
+  const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    `${dialect.api}, ${stream ? counted(frames.count, "event") : "unary"}`,
+    `${api.id}, ${stream ? counted(frames.count, "event") : "unary"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,

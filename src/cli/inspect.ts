@@ -30,7 +30,7 @@ export function registerInspect(program: Command): void {
     const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
     const inspect = async (file: string): Promise<Inspection> => {
-      const inspection = new Inspection({ ...reporter.inspectionOptions, request });
+      const inspection = reporter.createInspection(request);
       await inspection.loadFile(traceFile(file));
       return inspection;
     };

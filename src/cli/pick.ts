@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import type { Exchange } from "../core/exchange/exchange";
-import { Inspection, type InspectionOptions } from "../core/inspection";
+import type { Exchange } from "../core/exchange/model";
+import { Inspection } from "../core/inspection";
+import type { StoreOptions } from "../core/store/store";
 import { UserError } from "../core/util/errors";
 import { counted } from "../core/util/words";
 import { traceFile } from "./input";
@@ -9,15 +10,15 @@ import { printFailure } from "./terminal";
 export const PICK_HELP = "a trace; FILE#2 is its second exchange, and - is standard input";
 
 /** The exchange that `FILE` or `FILE#N` names. */
-export async function pickExchange(given: string, options?: InspectionOptions): Promise<Exchange> {
+export async function pickExchange(given: string, options?: StoreOptions): Promise<Exchange> {
   const [, file = given, number] = (!existsSync(given) && /^(.+)#(\d+)$/s.exec(given)) || [];
   const inspection = new Inspection(options);
   await inspection.loadFile(traceFile(file));
-  const { count, error } = inspection;
+  const [{ error }, { count }] = [inspection, inspection.store];
   const wanted = Number(number ?? 1);
   // Reading may have failed after the exchange that is wanted.
   if (error !== undefined && wanted >= count) throw new UserError(`${file}: ${error}`);
   if (inspection.failure !== undefined) printFailure(`${file}: ${inspection.failure}`);
-  if (wanted >= 1 && wanted <= count && (number !== undefined || count === 1)) return inspection.at(wanted - 1);
+  if (wanted >= 1 && wanted <= count && (number !== undefined || count === 1)) return inspection.store.get(wanted - 1);
   throw new UserError(`${file} has ${counted(count, "exchange")}. Name one, as in ${file}#${count}.`);
 }

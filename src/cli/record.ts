@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { baseUrl } from "../core/endpoint/endpoint";
-import type { Exchange } from "../core/exchange/exchange";
 import { Inspection } from "../core/inspection";
 import { redactUrl } from "../core/redact/policy";
+import { describeError } from "../core/util/errors";
 import { counted } from "../core/util/words";
 import { TraceWriter } from "../node/trace-writer";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
@@ -34,23 +34,20 @@ async function record(flags: RecordFlags): Promise<void> {
 
   let count = 0;
   let reports = Promise.resolve();
-  const report = (exchange: Exchange): Promise<void> => {
-    const { turn } = exchange;
-    const inspection = new Inspection();
-    inspection.form = "recording";
-    inspection.exchanges.push(exchange);
-    const isForPeople = flags.format !== "json" && turn;
-    return reporter.report(isForPeople ? `conversation ${turn.conversation}, turn ${turn.number}` : out, inspection);
+  const inspection = new Inspection(reporter.inspectionOptions);
+  inspection.form = "recording";
+  const report = (id: number): Promise<void> => {
+    const turn = flags.format !== "json" && inspection.store.summary(id).turn;
+    return reporter.report(turn ? `conversation ${turn.conversation}, turn ${turn.number}` : out, inspection, id, 1);
   };
   const server = await startRecorder({
     upstream,
     port,
     openWriter: () => new TraceWriter(out),
-    inspection: new Inspection(reporter.inspectionOptions),
-    keptBytes: 0,
-    onEnd(exchange) {
+    inspection,
+    onEnd(id) {
       count++;
-      reports = reports.then(() => report(exchange)).catch((error: Error) => printFailure(error.message));
+      reports = reports.then(() => report(id)).catch((error) => printFailure(describeError(error)));
     },
     onProblem: printFailure,
     onNotice: printStatus,

@@ -21,7 +21,7 @@ async function replay(file: string, { port, pace }: { port: number; pace?: boole
   const inspection = new Inspection();
   await inspection.loadFile(traceFile(file));
   const { failure: error, skipped } = inspection;
-  const exchanges = await inspection.loadAll();
+  const exchanges = await inspection.store.getAll();
   if (exchanges.length === 0) throw new UserError(`${file}: ${error}`);
   if (error !== undefined) printFailure(`${file}: ${error}`);
   for (const skip of skipped) printStatus(describeSkip(skip));

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Severity } from "../core/apis/adapter";
+import { SEVERITIES } from "../core/apis/adapter";
 import { clientOutcomes } from "../core/diagnose/clients/outcomes";
-import { Sandbox } from "../core/diagnose/clients/sandbox";
 import { tallyOf } from "../core/diagnose/repeat";
-import type { Exchange } from "../core/exchange/exchange";
+import type { Exchange } from "../core/exchange/model";
 import { Reparse } from "../core/exchange/reparse";
-import type { Inspection, InspectionOptions } from "../core/inspection";
-import { describeSkip } from "../core/inspection";
+import { describeSkip, Inspection } from "../core/inspection";
 import { createParser } from "../core/parsers";
 import { describeUnchecked, promptFilterOf, reportedFindings } from "../core/report/findings";
 import { exchangeJson, traceJson } from "../core/report/json";
@@ -14,13 +14,16 @@ import { markdownOmissions, markdownReport } from "../core/report/markdown";
 import { RULES } from "../core/rules/catalogue";
 import { matchesRule } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
-import { type Finding, SEVERITIES, type Severity } from "../core/rules/rule";
+import type { Finding } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
+import type { StoreOptions } from "../core/store/store";
+import type { ExchangeSummary } from "../core/store/summary";
 import { UserError } from "../core/util/errors";
+import { Sandbox } from "../node/clients/sandbox";
 import { closingLines, exchangeReport } from "./human-report";
 import { positiveInteger } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
-import { EXIT, print, printFailure, raiseExitStatus, write } from "./terminal";
+import { EXIT, paint, print, printFailure, raiseExitStatus, write } from "./terminal";
 
 export const FORMATS = ["text", "json", "markdown", "junit"] as const;
 
@@ -56,15 +59,34 @@ export function addRules(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...patterns];
 }
 
+/** An exchange's part of a report. Its text lacks the title, which needs the count of all exchanges. */
+interface RenderedExchange {
+  testCase: Omit<TestCase, "name">;
+  isUnread: boolean;
+  fails: boolean;
+  text: string;
+}
+
 /** Prints inspections as the flags ask, and sets the exit status. */
 export class Reporter {
   private readonly suites: TestSuite[] = [];
   private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
 
+  /** Exchanges that left memory before their turn came, so that they need not be read again. */
+  private readonly rendered = new WeakMap<ExchangeSummary, Promise<RenderedExchange>>();
+
   private constructor(
     private readonly flags: ReportFlags,
-    readonly inspectionOptions: InspectionOptions,
+    readonly inspectionOptions: StoreOptions,
   ) {}
+
+  /** Starts an inspection that will be reported as a whole. */
+  createInspection(request?: string): Inspection {
+    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => this.rendered.set(summary, this.render(exchange));
+    // Markdown quotes the request, and clients are slow: either would pile up.
+    const isCheap = this.flags.format !== "markdown" && !this.flags.clients;
+    return new Inspection({ ...this.inspectionOptions, request, onEvict: isCheap ? onEvict : undefined });
+  }
 
   /** Refuses bad flags before any work is done. */
   static async from(flags: ReportFlags): Promise<Reporter> {
@@ -76,24 +98,27 @@ export class Reporter {
     return new Reporter(flags, { ...files, contextLength: flags.contextLength });
   }
 
-  /** Prints each exchange as it goes, so that a large recording never has to be in memory. */
-  async report(file: string, inspection: Inspection): Promise<void> {
+  /** Prints the first `count` exchanges, from `first` on. */
+  async report(file: string, inspection: Inspection, first = 0, count = inspection.store.count): Promise<void> {
     const { format, mute: muted, omitPrompt: omitsPrompt, repeat = 1 } = this.flags;
-    const { failure: error, count } = inspection;
-    const tally = repeat > 1 ? tallyOf(inspection.exchanges, muted) : undefined;
+    const { failure: error, store } = inspection;
+    const tally = repeat > 1 ? tallyOf(store.summaries().slice(0, count), muted) : undefined;
     const cases: TestCase[] = [];
     if (format === "json") {
-      const head = JSON.stringify(traceJson(file, inspection, tally));
+      const head = JSON.stringify(traceJson(file, inspection, count, tally));
       write(count > 0 ? `${head.slice(0, -1)},"exchanges":[` : `${head}\n`);
     }
-    let number = 0;
-    for await (const exchange of inspection.all()) {
-      const findings = reportedFindings(exchange, { muted, omitsPrompt });
-      number++;
-      if (uncheckedOf(exchange).some(({ isUnread }) => isUnread)) raiseExitStatus(EXIT.failed);
-      if (findings.some((finding) => this.fails(finding))) raiseExitStatus(EXIT.findings);
-      if (format === "junit") cases.push(this.testCase(`exchange ${number}`, findings, exchange));
-      else await this.printExchange(count > 1 ? `${file} (${number} of ${count})` : file, exchange, number === count);
+    for (let number = 1; number <= count; number++) {
+      const id = first + number - 1;
+      const title = count > 1 ? `${file} (${number} of ${count})` : file;
+      const early = store.peek(id) ? undefined : this.rendered.get(store.summary(id));
+      const { testCase, isUnread, fails, text } = await (early ?? this.render(await store.get(id)));
+      if (isUnread) raiseExitStatus(EXIT.failed);
+      if (fails) raiseExitStatus(EXIT.findings);
+      if (format === "junit") cases.push({ name: `exchange ${number}`, ...testCase });
+      else if (format === "json") write(text + (number === count ? "]}\n" : ","));
+      else if (format === "text") print(`${paint("bold", title)}  ${text}`);
+      else print(await markdownReport(title, await store.get(id), { muted, omitsPrompt }));
     }
     const details = inspection.skipped.map(describeSkip).join("\n");
     if (error || details) cases.push({ name: "reading", outcome: error ? "error" : "passed", message: error, details });
@@ -115,7 +140,18 @@ export class Reporter {
     return failOn !== "never" && SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
   }
 
-  private async printExchange(title: string, exchange: Exchange, isLast: boolean): Promise<void> {
+  private async render(exchange: Exchange): Promise<RenderedExchange> {
+    const { format, mute: muted, omitPrompt: omitsPrompt } = this.flags;
+    const findings = reportedFindings(exchange, { muted, omitsPrompt });
+    return {
+      testCase: this.testCase(findings, exchange),
+      isUnread: uncheckedOf(exchange).some(({ isUnread }) => isUnread),
+      fails: findings.some((finding) => this.fails(finding)),
+      text: format === "text" || format === "json" ? await this.renderText(exchange) : "",
+    };
+  }
+
+  private async renderText(exchange: Exchange): Promise<string> {
     const {
       format,
       mute: muted,
@@ -125,10 +161,6 @@ export class Reporter {
       toolParser: tool,
       start,
     } = this.flags;
-    if (format === "markdown") {
-      print(await markdownReport(title, exchange, { muted, omitsPrompt: omitPrompt }));
-      return;
-    }
     const choice = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
     const extras = {
       muted,
@@ -142,11 +174,10 @@ export class Reporter {
       outcome.summary = filter.filterText(outcome.summary);
       outcome.error.message = filter.filterText(outcome.error.message);
     }
-    if (format === "json") write(JSON.stringify(exchangeJson(exchange, extras)) + (isLast ? "]}\n" : ","));
-    else print(exchangeReport(title, exchange, extras));
+    return format === "json" ? JSON.stringify(exchangeJson(exchange, extras)) : exchangeReport(exchange, extras);
   }
 
-  private testCase(name: string, findings: readonly Finding[], exchange: Exchange): TestCase {
+  private testCase(findings: readonly Finding[], exchange: Exchange): Omit<TestCase, "name"> {
     const failing = new Set(findings.filter((finding) => this.fails(finding)).map(({ rule }) => rule.id));
     const unchecked = uncheckedOf(exchange);
     const details = [
@@ -155,8 +186,8 @@ export class Reporter {
     ].join("\n");
     const unread = unchecked.find(({ isUnread }) => isUnread);
     const cancellation = describeCancellation(exchange);
-    if (unread) return { name, outcome: "error", message: describeUnchecked(unread), details };
-    if (failing.size > 0) return { name, outcome: "failure", message: [...failing].join(", "), details };
-    return { name, outcome: cancellation ? "skipped" : "passed", message: cancellation, details };
+    if (unread) return { outcome: "error", message: describeUnchecked(unread), details };
+    if (failing.size > 0) return { outcome: "failure", message: [...failing].join(", "), details };
+    return { outcome: cancellation ? "skipped" : "passed", message: cancellation, details };
   }
 }

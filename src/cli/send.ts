@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Inspection } from "../core/inspection";
+import type { Inspection } from "../core/inspection";
 import { LiveTrace } from "../core/trace/live";
 import { describeError } from "../core/util/errors";
 import { askContextLength } from "../node/models";
@@ -22,12 +22,16 @@ export function registerSend(program: Command): void {
     .option("--repeat <count>", "send it this many times, one after another", positiveInteger, 1);
   withReportFlags(withConnectionFlags(command)).action(async (file: string, flags: SendFlags) => {
     const reporter = await Reporter.from(flags);
-    const inspection = new Inspection(reporter.inspectionOptions);
+    const inspection = reporter.createInspection();
     inspection.form = "live request";
     await sendAll(file, flags, inspection).catch((error) => {
       inspection.error = describeError(error);
     });
-    await reporter.report(file, inspection);
+    const { store } = inspection;
+    // A request that got no response is reported as the error.
+    const last = store.peek(store.count - 1);
+    const isUnanswered = last && !last.response && last.ending?.outcome !== "cancelled";
+    await reporter.report(file, inspection, 0, store.count - (isUnanswered ? 1 : 0));
     reporter.end();
   });
 }
@@ -42,12 +46,12 @@ async function sendAll(file: string, flags: SendFlags, inspection: Inspection): 
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort());
   for (let sent = 0; sent < flags.repeat && !cancel.signal.aborted; sent++) {
-    await send({ endpoint, body, contextLength, signal: cancel.signal }, trace);
-    const { response, ending } = inspection.exchanges.at(-1) ?? {};
+    const id = await send({ endpoint, body, contextLength, signal: cancel.signal }, trace);
+    const { response, ending } = await inspection.store.get(id);
     if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the response had ended.";
     else if (!response || ending?.outcome === "unrecorded") {
       inspection.error = ending?.message;
-      if (!response) inspection.exchanges.pop();
+
       break;
     }
   }

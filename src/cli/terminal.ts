@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
+import type { Severity } from "../core/apis/adapter";
 import { inert, inertLine } from "../core/report/markup";
-import type { Severity } from "../core/rules/rule";
 
 export const EXIT = { clean: 0, findings: 1, failed: 2 } as const;
 

@@ -1,11 +1,6 @@
-import { Conversations } from "./conversation/conversations";
-import { type Digest, digestOf } from "./digest";
-import type { Exchange } from "./exchange/exchange";
-import { ExchangeReader } from "./exchange/reader";
 import { objectText } from "./json/object-text";
-import type { Formats } from "./parsers";
-import type { ToolDefinition } from "./shapes/tools";
-import { Shelf } from "./shelf";
+import type { StoreOptions } from "./store/store";
+import { ExchangeStore } from "./store/store";
 import { importersFor } from "./trace/importers";
 import { requestFileName } from "./trace/request-file";
 import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
@@ -15,22 +10,6 @@ import { describeError, NoTraceError, UserError } from "./util/errors";
 import { counted } from "./util/words";
 
 const MAX_SKIPS_KEPT = 100;
-
-/** What the user knows and the trace does not. */
-export interface Knowledge {
-  /** For exchanges whose request offers none, or is not known. */
-  tools?: readonly ToolDefinition[];
-  formats?: Formats;
-  /** Context lengths in tokens, by the request's model. They override what a trace recorded. */
-  contextLengths?: Readonly<Record<string, number>>;
-}
-
-export interface InspectionOptions extends Knowledge {
-  /** The request body, for exchanges whose container holds none. */
-  request?: string;
-  /** The model's context length in tokens. It overrides what a trace recorded. */
-  contextLength?: number;
-}
 
 /** A trace that has a name, and so may have its request beside it. */
 export interface TraceFile {
@@ -50,8 +29,7 @@ export interface Skip {
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
 export class Inspection implements TraceSink {
-  /** All of them, but for the later ones of a large recording, which only `at` and `all` reach. */
-  readonly exchanges: Exchange[] = [];
+  readonly store: ExchangeStore;
   /** The first few things passed over, and the count of all. */
   readonly skipped: Skip[] = [];
   skippedCount = 0;
@@ -60,28 +38,13 @@ export class Inspection implements TraceSink {
   error: string | undefined;
   /** How many of the things passed over should have been read, and the first of them. */
   private unread: { count: number; first: Skip } | undefined;
-  /** Some of the file's bytes are not valid UTF-8. */
-  private isGarbled = false;
-  private opened = 0;
+
   /** The error is only that the file is something else than a trace. */
   isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
-  private readonly shelf = new Shelf(async (reread) => {
-    const restored: Exchange[] = [];
-    await reread({
-      open: (start) => this.reader(start, (exchange) => restored.push(exchange)),
-      skip: () => {},
-      fail: () => {},
-    });
-    return restored[0];
-  });
-  private readonly conversations = new Conversations();
-
-  constructor(private options: InspectionOptions = {}) {}
-
-  get count(): number {
-    return this.exchanges.length + this.shelf.count;
+  constructor(private readonly options: StoreOptions = {}) {
+    this.store = new ExchangeStore(options);
   }
 
   /** Why the trace was not read in full, if it was not. */
@@ -92,44 +55,8 @@ export class Inspection implements TraceSink {
     return `The trace could not be read in full. ${describeSkip(first)}${more}`;
   }
 
-  async at(index: number): Promise<Exchange> {
-    return this.exchanges[index] ?? this.shelf.at(index - this.exchanges.length);
-  }
-
-  /** Holds few at a time. */
-  async *all(): AsyncIterable<Exchange> {
-    for (let index = 0; index < this.count; index++) yield await this.at(index);
-  }
-
-  async loadAll(): Promise<Exchange[]> {
-    const exchanges: Exchange[] = [];
-    for await (const exchange of this.all()) exchanges.push(exchange);
-    return exchanges;
-  }
-
-  /** The index must be below `count`. */
-  digestAt(index: number): Digest {
-    const exchange = this.exchanges[index];
-    return exchange ? digestOf(exchange) : (this.shelf.digestAt(index - this.exchanges.length) as Digest);
-  }
-
-  *digests(): Generator<Digest> {
-    for (let index = 0; index < this.count; index++) yield this.digestAt(index);
-  }
-
   open(start: ExchangeStart): ExchangeSink {
-    return this.reader(start, (exchange) => {
-      exchange.turn = this.conversations.place(exchange);
-      if (!start.reread || !this.shelf.offer(exchange, start.reread)) this.exchanges.push(exchange);
-      return this.opened++;
-    });
-  }
-
-  /** Gives all exchanges, those still to come too, other tools or formats to be judged by. */
-  configure(knowledge: Knowledge): void {
-    this.options = { ...this.options, ...knowledge };
-    for (const exchange of this.exchanges) this.equip(exchange);
-    this.shelf.forgetRestored();
+    return this.store.open(start);
   }
 
   skip(line: number, reason: string): void {
@@ -149,7 +76,7 @@ export class Inspection implements TraceSink {
     const beside = this.options.request === undefined ? requestFileName(file.name) : undefined;
     try {
       const bytes = beside && (await file.readNeighbour(beside));
-      if (bytes) this.options = { ...this.options, request: objectText(bytes, beside.replace(/.*[/\\]/, "")) };
+      if (bytes) this.store.setOptions({ request: objectText(bytes, beside.replace(/.*[/\\]/, "")) });
     } catch (error) {
       this.fail(0, `The request was not used. ${describeError(error)}`);
     }
@@ -172,32 +99,8 @@ export class Inspection implements TraceSink {
       else this.error = describeError(error);
       this.isNoTrace = error instanceof NoTraceError;
     }
-    this.shelf.settle();
-    for (const exchange of this.exchanges) exchange.ending ??= { outcome: "unrecorded" };
+    this.store.endAll();
     this.progress = undefined;
-  }
-
-  private reader(start: ExchangeStart, onExchange: (exchange: Exchange) => number): ExchangeReader {
-    const { request, contextLength = start.contextLength } = this.options;
-    const body = start.request?.body ?? request;
-    return new ExchangeReader(
-      { ...start, contextLength, request: body === undefined ? start.request : { ...start.request, body } },
-      (exchange) => {
-        this.equip(exchange);
-        return onExchange(exchange);
-      },
-    );
-  }
-
-  private equip(exchange: Exchange): void {
-    const { formats, tools, contextLengths = {} } = this.options;
-    const model = exchange.request?.model ?? "";
-    exchange.contextLength = Object.hasOwn(contextLengths, model)
-      ? contextLengths[model]
-      : exchange.recordedContextLength;
-    exchange.formats = formats;
-    if (this.isGarbled) exchange.lose("characters");
-    if (tools && !exchange.request?.tools.length) exchange.tools = tools;
   }
 
   private async read(source: Source, wrapping: string): Promise<void> {
@@ -206,9 +109,8 @@ export class Inspection implements TraceSink {
     let encodingError: string | undefined;
     const checked = checkUtf8(source, (line) => {
       encodingError = describeBadEncoding(`Line ${line} of the file`);
-      this.isGarbled = true;
       this.fail(0, encodingError);
-      for (const exchange of this.exchanges) this.equip(exchange);
+      this.store.setOptions({ isGarbled: true });
     });
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;
@@ -219,8 +121,8 @@ export class Inspection implements TraceSink {
         if (!(error instanceof OtherForm)) throw error;
         reason ??= error.reason && (encodingError ?? error.reason);
         this.unread = unread;
-        this.isGarbled = false;
-        this.exchanges.length = 0;
+        this.store.clear();
+        this.store.setOptions({ isGarbled: false });
         this.skipped.splice(skips);
         this.skippedCount = skips;
       }
@@ -257,15 +159,17 @@ export class Inspection implements TraceSink {
 
   /** An error page saved as an answer is a finding about the server. Any other stranger is just the wrong file. */
   private requireTrace(name: string, reason: string | undefined): void {
-    const [first] = this.exchanges;
-    if (!first) {
+    const { store } = this;
+    if (store.count === 0) {
       const skips = this.skipped.slice(0, 3).map((skip) => ` ${describeSkip(skip)}`);
       const Failure = this.unread ? UserError : NoTraceError;
       throw new Failure(`This ${this.form} holds no request to a supported API.${skips.join("")}`);
     }
-    if (this.exchanges.some((exchange) => exchange.recognised || exchange.sent || exchange.response)) return;
+    // Only payloads of a supported API, or a container's own marks, divide a file into several exchanges.
+    const first = store.count === 1 && store.peek(0);
+    if (!first || first.recognised || first.sent || first.response) return;
     if (/\.(sse|json)$/i.test(name) && !first.foreign?.isJson && first.framing !== "sse") return;
-    this.exchanges.length = 0;
+    store.clear();
     // Source code and prose may hold pieces of a response too.
     if (reason) throw /\.(log|txt|jsonl?|ndjson|out)$/i.test(name) ? new UserError(reason) : new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");

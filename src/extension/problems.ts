@@ -82,7 +82,7 @@ export class Problems {
 function diagnosticsOf({ inspection, linesBefore }: Checked): vscode.Diagnostic[] {
   const { mutedRules } = readSettings();
   const diagnostics: vscode.Diagnostic[] = [];
-  for (const { findings } of inspection.digests()) {
+  for (const { findings } of inspection.store.summaries()) {
     for (const { rule, severity, line: ownLine, message, culprit, advice } of unmuted(findings, mutedRules)) {
       const line = Math.max(0, linesBefore + ownLine - 1);
       const text = `${message}\nCause: ${CULPRIT_WORDS[culprit]}. ${advice}`;

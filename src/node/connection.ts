@@ -1,7 +1,7 @@
 import type { Connection } from "../core/diagnose/connection";
 import { withTimeout } from "../core/diagnose/timeout";
 import type { Endpoint } from "../core/endpoint/endpoint";
-import { baseUrl } from "../core/endpoint/endpoint";
+import { apiForBody, baseUrl } from "../core/endpoint/endpoint";
 import { asObject } from "../core/json/values";
 import type { LiveTrace } from "../core/trace/live";
 import { requestJson } from "./http";
@@ -15,7 +15,7 @@ export async function connect(
   endpoint: Endpoint,
   body: string,
   trace: LiveTrace,
-  rest: Pick<Connection, "exchanges" | "signal" | "onProgress">,
+  rest: Pick<Connection, "store" | "signal" | "onProgress">,
 ): Promise<Connection> {
   const contextLength = await askContextLength(endpoint, body);
   // A proxy may put a prefix before all routes.
@@ -23,6 +23,7 @@ export async function connect(
   return {
     ...rest,
     contextLength,
+    apiFor: (request) => apiForBody(request, endpoint),
     send: (request, signal) => send({ endpoint, body: request, contextLength, signal }, trace),
     async askServer(route, request) {
       const { status, json } = await withTimeout(SIDE_ROUTE_TIMEOUT_MS, rest.signal, (signal) =>

@@ -1,8 +1,7 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { buffer } from "node:stream/consumers";
 import type { Endpoint } from "../core/endpoint/endpoint";
-import { endpointUrl } from "../core/endpoint/endpoint";
-import { headerValue } from "../core/http/headers";
+import { endpointUrl, headersFor } from "../core/endpoint/endpoint";
 import type { Header } from "../core/http/types";
 import { parseJson } from "../core/json/values";
 import { decodeBody } from "../core/trace/decompress";
@@ -66,20 +65,6 @@ function byName(headers: readonly Header[]): Record<string, string | string[]> {
     merged.set(name.toLowerCase(), earlier ? [earlier[0], [earlier[1], value].flat()] : [name, value]);
   }
   return Object.fromEntries(merged.values());
-}
-
-/** The headers of a JSON request to an endpoint. Its own take the place of ours. */
-export function headersFor({ key, headers = [] }: Endpoint): Header[] {
-  const ours: Header[] = [
-    ["content-type", "application/json"],
-    ["accept-encoding", "identity"],
-  ];
-  if (key) ours.push(["authorization", `Bearer ${key}`]);
-  const all = [...ours.filter(([name]) => headerValue(headers, name) === undefined), ...headers];
-  const bad = all.find(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value));
-  if (!bad) return all;
-  const what = headers.includes(bad) ? "One of the endpoint's headers" : "The API key";
-  throw new UserError(`${what} holds a line break or another character that no header may carry.`);
 }
 
 /** Resolves once the head has come. */

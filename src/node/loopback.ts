@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { RequestListener, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { errorPayload } from "../core/apis/errors";
 import { messageOf, UserError } from "../core/util/errors";
 
 export interface LoopbackServer {
@@ -45,9 +46,8 @@ export function answerJson(response: ServerResponse, status: number, body: objec
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-/** In OpenAI's shape, so that an SDK shows the message. */
 export function answerError(response: ServerResponse, status: number, message: string): void {
-  answerJson(response, status, { error: { type: "deltascope_error", message: `Deltascope: ${message}` } });
+  answerJson(response, status, errorPayload(message));
 }
 
 /** Sends all that was written, then closes the connection with the body unfinished. */

@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
-import type { Exchange } from "../core/exchange/exchange";
+import { apiOfUrl, readRequest } from "../core/apis";
+import { writeModels } from "../core/apis/models";
+import type { Exchange } from "../core/exchange/model";
 import { asObject, parseJson } from "../core/json/values";
-import { readRequest } from "../core/protocol/request";
 import type { RecordedAnswer } from "../core/replay/answer";
 import { corsHeadersOf, preflightOf, recordedAnswer } from "../core/replay/answer";
 import { Matcher } from "../core/replay/matcher";
-import { API_PATHS, apiOfUrl } from "../core/shapes/apis";
 import { decodeBody } from "../core/trace/decompress";
 import { describeError } from "../core/util/errors";
 import { headersOf, startStopwatch } from "./http";
@@ -32,7 +32,7 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     const { method, url = "" } = request;
     if (method === "OPTIONS") {
       const asked = request.headers["access-control-request-headers"];
-      const recorded = exchanges.find(({ preflight }) => preflight) ?? exchanges.find((each) => preflightOf(each));
+      const recorded = exchanges.find(({ origin }) => origin.preflight) ?? exchanges.find((each) => preflightOf(each));
       const head = recorded && preflightOf(recorded, asked);
       if (head) return void response.writeHead(head.status, head.headers.flat()).end();
     }
@@ -42,9 +42,9 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     }
     const body = asObject(parseJson(decodeBody(await buffer(request), headersOf(request))));
     const api = method === "POST" ? apiOfUrl(url) : undefined;
-    const exchange = api && matcher.take(api, readRequest(body));
+    const exchange = api && matcher.take(api, readRequest(body, url));
     if (!exchange) {
-      const routes = new Set(exchanges.map(({ dialect }) => `POST /v1/${API_PATHS[dialect.api]}`));
+      const routes = new Set(exchanges.map((each) => `POST /v1/${each.api.route}`));
       return answerError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
     }
     const index = exchanges.indexOf(exchange);
@@ -93,12 +93,5 @@ async function play(
 
 function modelList(exchanges: readonly Exchange[]): object {
   const lengths = new Map(exchanges.map((each) => [each.request?.model || each.model || "replay", each.contextLength]));
-  const data = [...lengths].map(([id, max_model_len]) => ({
-    id,
-    object: "model",
-    created: 0,
-    owned_by: "deltascope",
-    max_model_len,
-  }));
-  return { object: "list", data };
+  return writeModels([...lengths].map(([id, contextLength]) => ({ id, contextLength })));
 }

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
 import type { Endpoint } from "../core/endpoint/endpoint";
-import { secretNamesOf, urlForBody } from "../core/endpoint/endpoint";
+import { requestFor, secretNamesOf } from "../core/endpoint/endpoint";
 import type { LiveTrace } from "../core/trace/live";
 import type { Ending } from "../core/trace/types";
-import { describeCut, explainConnectionFailure, headersFor, headersOf, httpRequest, startStopwatch } from "./http";
+import { describeCut, explainConnectionFailure, headersOf, httpRequest, startStopwatch } from "./http";
 
 export interface Sending {
   endpoint: Endpoint;
@@ -16,8 +16,7 @@ export interface Sending {
 
 /** Sends one request into a trace, and returns the exchange's place there. It throws only before anything is sent. */
 export async function send({ endpoint, body, contextLength, signal }: Sending, trace: LiveTrace): Promise<number> {
-  const url = urlForBody(endpoint, body);
-  const headers = headersFor(endpoint);
+  const { url, headers } = requestFor(endpoint, body);
   const request = { startedAt: new Date().toISOString(), method: "POST", url: url.href, headers, body, contextLength };
   let index = 0;
   const capture = trace.open({ ...request, secretNames: secretNamesOf(endpoint) }, (opened) => {

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import { type JSX, render } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target, TraceSummary } from "../core/view/types";
@@ -8,11 +8,13 @@ import { Raw } from "./diagnose/raw";
 import { StudyView } from "./diagnose/study";
 import { ExchangeList } from "./exchange-list";
 import { Header } from "./header";
-import { host, queryFailures, useHost } from "./host";
+import type { Transport } from "./host";
+import { action, connect, failure, queryFailures, useHost } from "./host";
 import { Lab } from "./lab";
 import { Button, Icon } from "./parts/controls";
 import { Request } from "./request";
-import { exchange, parsers, position, showExchange, tab } from "./state";
+import type { StateStore } from "./state";
+import { exchange, parsers, position, restoreState, showExchange, tab } from "./state";
 import { Footer, Notices } from "./status";
 import { useStepper } from "./stepper";
 import { Stream } from "./stream/stream";
@@ -24,7 +26,17 @@ interface TraceProps {
   info: DocumentInfo;
 }
 
-export function App(): JSX.Element | null {
+/** Shows the panel. It knows its host only through the transport. */
+export async function mount(root: HTMLElement, state: StateStore, transport: Transport): Promise<void> {
+  addEventListener("unhandledrejection", ({ reason }) => {
+    failure.value = String(reason);
+  });
+  restoreState(state);
+  await connect(transport);
+  render(<App />, root);
+}
+
+function App(): JSX.Element | null {
   const summary = useHost("summary", []);
   const info = useHost("info", []);
   if (!summary || !info) return <Failure />;
@@ -126,8 +138,8 @@ function Nothing({ summary: { error }, info }: TraceProps): JSX.Element {
       </h1>
       {info.waiting && <p>{info.waiting}</p>}
       {error && <p>{error}</p>}
-      {error && info.hasFile && <Button label="Open as text" onClick={() => host.showInFile(1)} />}
-      {info.canCancel && <Button label="Cancel" onClick={() => host.cancel()} />}
+      {error && info.hasFile && <Button label="Open as text" onClick={action("showInFile", 1)} />}
+      {info.canCancel && <Button label="Cancel" onClick={action("cancel")} />}
     </main>
   );
 }

@@ -21,7 +21,7 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
     if (direction === 0) return;
     event.preventDefault();
     const [next] = (await host.exchanges(filter, Math.max(0, (row ?? -1) + direction), 1)).rows;
-    if (next) onSelect(next.index);
+    if (next) onSelect(next.id);
   };
   return (
     <section class="exchanges" aria-label="Exchanges" style={{ "--rows": count }} onKeyDown={onKeyDown}>
@@ -40,11 +40,11 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
       >
         {(each) => (
           <ListRow
-            key={each.index}
-            id={`exchange-${each.index}`}
+            key={each.id}
+            id={`exchange-${each.id}`}
             kind="exchange-row"
-            isSelected={each.index === selected}
-            onSelect={() => onSelect(each.index)}
+            isSelected={each.id === selected}
+            onSelect={() => onSelect(each.id)}
           >
             <Cells row={each} />
           </ListRow>
@@ -57,12 +57,12 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
 function Cells({ row }: { row: ExchangeRow }): JSX.Element {
   return (
     <>
-      <span class="muted">{grouped(row.index + 1)}</span>
+      <span class="muted">{grouped(row.id + 1)}</span>
       <span>{row.turn && turnLabel(row.turn)}</span>
       <span title={row.api}>{row.model || row.api}</span>
       <span class={(row.status ?? 0) >= 300 ? "is-error" : ""}>{row.status}</span>
       <span title={row.cancellation}>{row.cancellation ? "cancelled" : row.finish}</span>
-      <span>{row.tokens !== undefined && grouped(row.tokens)}</span>
+      <span>{row.tokens.completion !== undefined && grouped(row.tokens.completion)}</span>
       <span>
         {row.worst && <SeverityIcon severity={row.worst} />} {row.findingCount > 0 && row.findingCount}
         {row.findingCount === 0 && row.unchecked.length > 0 && (

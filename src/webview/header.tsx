@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
-import { API_PATHS } from "../core/shapes/apis";
 import { duration, grouped } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
-import { host } from "./host";
+import { action } from "./host";
 import { ActionButton, Button, Icon, IconButton } from "./parts/controls";
 import { tab } from "./state";
 import type { Stepper } from "./stepper";
@@ -17,13 +16,13 @@ const VERDICT_ICONS = {
 } as const;
 
 export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
-  const { api, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
+  const { route, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
   const { hasRequest, hasCalls, isOpen } = stepper.overview;
   const { target } = stepper;
   return (
     <header class="bar summary">
       <div class="group about">
-        <span class="route">{isRawModelText ? "model text" : API_PATHS[api]}</span>
+        <span class="route">{isRawModelText ? "model text" : route}</span>
         {model && <strong class="model">{model}</strong>}
         {status !== undefined && (
           <span class={status >= 300 ? "is-error" : "muted"} title={server}>
@@ -41,16 +40,16 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
       </div>
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
-        {info.canCancel && !info.study && <Button label="Cancel" onClick={() => host.cancel()} />}
+        {info.canCancel && !info.study && <Button label="Cancel" onClick={action("cancel")} />}
         {info.canSave && !info.canCancel && (
-          <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={() => host.save()} />
+          <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={action("save")} />
         )}
         {hasRequest && !isOpen && (
           <ActionButton
             icon="debug-restart"
             label="Resend"
             title="to an endpoint that you choose"
-            onClick={() => host.resend(target)}
+            onClick={action("resend", target)}
           />
         )}
         {hasRequest && hasCalls && !isOpen && (
@@ -58,16 +57,16 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
             icon="reply"
             label="Answer calls"
             title="give the tools' results, and continue"
-            onClick={() => host.answerCalls(target)}
+            onClick={action("answerCalls", target)}
           />
         )}
         <ActionButton
           icon="copy"
           label="Copy report"
           title="a bug report in Markdown, without credentials"
-          onClick={() => host.copyReport(target)}
+          onClick={action("copyReport", target)}
         />
-        <IconButton icon="ellipsis" label="More actions" onClick={() => host.showMoreActions(target)} />
+        <IconButton icon="ellipsis" label="More actions" onClick={action("showMoreActions", target)} />
       </div>
     </header>
   );

@@ -1,15 +1,13 @@
 import { signal } from "@preact/signals";
-import { createBirpc } from "birpc";
+import { type BirpcReturn, createBirpc } from "birpc";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Host, Panel } from "../core/view/host";
+import type { Actions, Host, Panel } from "../core/view/host";
 
-declare function acquireVsCodeApi(): {
-  postMessage(message: unknown): void;
-  getState(): Record<string, unknown> | undefined;
-  setState(state: Record<string, unknown>): void;
-};
-
-export const editor = acquireVsCodeApi();
+/** Carries messages between the panel and its host. */
+export interface Transport {
+  post(message: unknown): void;
+  on(listener: (message: unknown) => void): void;
+}
 
 /** Rises whenever the trace has changed, so that every pane asks again. */
 const revision = signal(0);
@@ -20,19 +18,30 @@ export const failure = signal<string | undefined>(undefined);
 /** Why the latest question of each kind failed. */
 export const queryFailures = signal<Partial<Record<keyof Host, string>>>({});
 
-export const host = createBirpc<Host, Panel>(
-  { changed: () => void revision.value++ },
-  {
-    post: (message) => editor.postMessage(message),
-    on: (listener) => addEventListener("message", ({ data }) => listener(data)),
-    // Some calls wait for the user, as a save dialog does.
-    timeout: -1,
-  },
-);
+export let host: BirpcReturn<Host, Panel>;
+let offeredActions: readonly string[] = [];
 
-addEventListener("unhandledrejection", ({ reason }) => {
-  failure.value = String(reason);
-});
+export async function connect(transport: Transport): Promise<void> {
+  // No timeout: some calls wait for the user, as a save dialog does.
+  host = createBirpc<Host, Panel>({ changed: () => void revision.value++ }, { ...transport, timeout: -1 });
+  offeredActions = await host.offeredActions();
+}
+
+export function isOffered(name: keyof Actions): boolean {
+  return offeredActions.includes(name);
+}
+
+/** A click handler that runs an action. Undefined if the host does not offer it, which hides the control. */
+export function action<Name extends keyof Actions>(
+  name: Name,
+  ...args: Parameters<Actions[Name]>
+): (() => void) | undefined {
+  if (!isOffered(name)) return undefined;
+  return () =>
+    host.$call(name, ...(args as never)).catch((error) => {
+      failure.value = String(error);
+    });
+}
 
 type Answer<Name extends keyof Host> = Awaited<ReturnType<Host[Name]>>;
 

@@ -4,7 +4,7 @@ import type { ParserChoice } from "../core/parsers/types";
 import { counted } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { LabInput, LabResult, Overview, Target } from "../core/view/types";
-import { host, useHost } from "./host";
+import { action, useHost } from "./host";
 import { ParserPickers } from "./parser-pickers";
 import { Button, LinkButton, Select, SeverityIcon } from "./parts/controls";
 import { highlighted, Visible } from "./parts/text";
@@ -65,7 +65,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
             label="Export .sse…"
             title="Save this stream as a test fixture"
             disabled={!result?.length}
-            onClick={() => host.exportLab()}
+            onClick={action("exportLab")}
           />
         </div>
       </div>
@@ -148,7 +148,7 @@ function Outcome({ result, parsers }: { result: LabResult; parsers: ParserChoice
       {flags.map(({ server, flags }) => (
         <p key={server} class="flags">
           <span class="muted">{server}</span> <code>{flags}</code>{" "}
-          <LinkButton label="Copy" title={`Copy the flags for ${server}`} onClick={() => host.copyText(flags)} />
+          <LinkButton label="Copy" title={`Copy the flags for ${server}`} onClick={action("copyText", flags)} />
         </p>
       ))}
       {alsoFit.length > 0 && (

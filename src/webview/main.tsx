@@ -1,4 +1,10 @@
-import { render } from "preact";
-import { App } from "./app";
+import { mount } from "./app";
+import type { StateStore } from "./state";
 
-render(<App />, document.body);
+declare function acquireVsCodeApi(): StateStore & { postMessage(message: unknown): void };
+
+const editor = acquireVsCodeApi();
+void mount(document.body, editor, {
+  post: (message) => editor.postMessage(message),
+  on: (listener) => addEventListener("message", ({ data }) => listener(data)),
+});

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { RequestView, Target } from "../core/view/types";
-import { host, useHost } from "./host";
+import { action, useHost } from "./host";
 import { LinkButton, SeverityIcon } from "./parts/controls";
 import { Facts } from "./parts/facts";
 import { Prose } from "./parts/text";
@@ -33,7 +33,7 @@ export function Request({ target }: { target: Target }): JSX.Element | null {
           <pre class="request-body">{body}</pre>
           <LinkButton
             label={isClipped ? "Open all of it" : "Open in an editor"}
-            onClick={() => host.openText(target, "request")}
+            onClick={action("openText", target, "request")}
           />
         </section>
       )}
@@ -43,14 +43,14 @@ export function Request({ target }: { target: Target }): JSX.Element | null {
 
 function Tools({ request: { tools, schemaTarget } }: { request: RequestView }): JSX.Element {
   if (tools.length === 0) {
-    return <LinkButton label="Check calls against a tools file…" onClick={() => host.chooseTools()} />;
+    return <LinkButton label="Check calls against a tools file…" onClick={action("chooseTools")} />;
   }
   return (
     <>
       <h2>Tools</h2>
       <p class="muted">
         Schemas checked for{" "}
-        <LinkButton label={schemaTarget} title="Choose another target" onClick={() => host.chooseSchemaTarget()} />
+        <LinkButton label={schemaTarget} title="Choose another target" onClick={action("chooseSchemaTarget")} />
       </p>
       {tools.map(({ name, problems }, at) => (
         <div key={at} class="tool">

@@ -1,6 +1,5 @@
 import { batch, effect, type Signal, signal } from "@preact/signals";
 import type { ParserChoice } from "../core/parsers/types";
-import { editor } from "./host";
 
 export const TABS = ["Stream", "Request", "Timing", "Parser lab", "Raw output", "Clients", "Compare"] as const;
 export type Tab = (typeof TABS)[number];
@@ -9,11 +8,24 @@ export type ColourBy = "channel" | "latency" | "probability";
 /** Undefined until the user moves it; `end` follows a live stream. */
 export type Position = number | "end" | undefined;
 
-/** A hidden panel is thrown away, and so is every panel when the window reloads. */
+/** Keeps the panel's state. A hidden panel is thrown away, and so is every panel when the window reloads. */
+export interface StateStore {
+  getState(): Record<string, unknown> | undefined;
+  setState(state: Record<string, unknown>): void;
+}
+
+const signals = new Map<string, Signal<unknown>>();
+
+/** A signal whose value outlasts the page. Call it while the module loads. */
 export function remembered<Value>(name: string, initial: Value): Signal<Value> {
-  const value = signal((editor.getState()?.[name] as Value | undefined) ?? initial);
-  effect(() => editor.setState({ ...editor.getState(), [name]: value.value }));
+  const value = signal(initial);
+  signals.set(name, value);
   return value;
+}
+
+export function restoreState(store: StateStore): void {
+  for (const [name, each] of signals) each.value = store.getState()?.[name] ?? each.value;
+  effect(() => store.setState(Object.fromEntries([...signals].map(([name, { value }]) => [name, value]))));
 }
 
 export const tab = remembered<Tab>("tab", "Stream");

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { counted, grouped } from "../core/util/words";
 import type { Overview, TraceSummary } from "../core/view/types";
-import { failure, host, queryFailures } from "./host";
+import { action, failure, queryFailures } from "./host";
 import { Icon, IconButton, LinkButton, SeverityIcon } from "./parts/controls";
 
 /** What went wrong with the trace as a whole, or with the last thing asked of the editor. */
@@ -63,7 +63,7 @@ export function Footer({ summary, hasFile }: { summary: TraceSummary; hasFile: b
             <p key={at}>
               {line > 0 &&
                 (hasFile ? (
-                  <LinkButton label={`Line ${line}`} onClick={() => host.showInFile(line)} />
+                  <LinkButton label={`Line ${line}`} onClick={action("showInFile", line)} />
                 ) : (
                   `Line ${line}`
                 ))}{" "}

@@ -1,9 +1,14 @@
 import type { JSX } from "preact";
-import type { DocumentInfo } from "../core/view/host";
+import type { Actions, DocumentInfo } from "../core/view/host";
 import type { Overview, Target } from "../core/view/types";
+import { isOffered } from "./host";
 import { ParserPickers } from "./parser-pickers";
 import { Select } from "./parts/controls";
+import type { Tab } from "./state";
 import { colourBy, parsers, TABS, tab } from "./state";
+
+/** The tabs that show the result of an action. */
+const NEEDS: Partial<Record<Tab, keyof Actions>> = { "Raw output": "raw", Clients: "clients", Compare: "comparison" };
 
 export function Toolbar({
   overview,
@@ -47,7 +52,7 @@ export function Toolbar({
 function Tabs(): JSX.Element {
   return (
     <nav class="tabs" aria-label="Views">
-      {TABS.map((name) => (
+      {TABS.filter((name) => !NEEDS[name] || isOffered(NEEDS[name])).map((name) => (
         <button
           key={name}
           type="button"

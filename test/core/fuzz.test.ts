@@ -5,6 +5,7 @@ import { expect, it } from "vitest";
 import { parserNames } from "../../src/core/parsers";
 import { exchangeJson } from "../../src/core/report/json";
 import { markdownReport } from "../../src/core/report/markdown";
+import { setErrorLog } from "../../src/core/util/errors";
 import { TraceView } from "../../src/core/view/trace-view";
 import { fixture, load } from "../support/inspect";
 import { chatRequest, tool } from "../support/streams";
@@ -85,8 +86,7 @@ it("reads, judges, shows and reports a damaged trace of any form without a crash
       async (text, body, choice, pick) => {
         const inspection = await load(Buffer.from(text, "latin1"), { name: "trace.txt", request: body });
         const { error, exchanges } = inspection;
-        // Our own messages are sentences; one that is not comes from a bug.
-        expect(error ?? "Read.").toMatch(/^[A-Z].*\.$/s);
+        expect(internalErrors).toEqual([]);
         expect(exchanges.length > 0 || error !== undefined).toBe(true);
         const view = new TraceView(inspection, { muted: [], schemaTarget: "openai-strict" });
         for (const [index, exchange] of exchanges.entries()) {
@@ -104,3 +104,6 @@ it("reads, judges, shows and reports a damaged trace of any form without a crash
     { numRuns },
   );
 });
+
+const internalErrors = [];
+setErrorLog("the test", (stack) => internalErrors.push(stack));

@@ -22,14 +22,14 @@ export async function load(content, { name = "trace.sse", request, contextLength
     contextLength,
   });
   await inspection.load(source);
-  return inspection;
+  return Object.assign(inspection, { exchanges: await inspection.store.getAll() });
 }
 
 /** What `inspect --json` prints. */
 export async function inspect(content, options = {}) {
   const inspection = await load(content, options);
-  const exchanges = inspection.count > 0 ? (await inspection.loadAll()).map((each) => exchangeJson(each)) : undefined;
-  return JSON.parse(JSON.stringify({ ...traceJson("trace", inspection), exchanges }));
+  const exchanges = inspection.store.count > 0 ? inspection.exchanges.map((each) => exchangeJson(each)) : undefined;
+  return JSON.parse(JSON.stringify({ ...traceJson("trace", inspection, inspection.store.count), exchanges }));
 }
 
 export function inspectFile(path, options = {}) {

@@ -1,54 +1,57 @@
-import type { Change } from "../exchange/turn";
+import type { AssistantMessage, HistoryCall, HistoryMessage } from "../apis/request";
+import type { Change } from "../exchange/model";
 import { jsonEqual, nestsTooDeeply, parseJson } from "../json/values";
 import { MASK } from "../redact/policy";
 import { quoted } from "../util/words";
-import type { Entry, Said, SaidCall } from "./history";
 
-/** The model's entries that open `entries`, as one. Responses spreads a turn over several. */
-export function echoIn(entries: readonly Entry[]): Said & { hasReasoning: boolean } {
-  const end = entries.findIndex(({ from }) => from !== "model");
-  const own = entries.slice(0, end < 0 ? undefined : end).filter((entry) => entry.from === "model");
+/** The assistant's messages that open `messages`, as one. Some APIs spread a turn over several. */
+export function assistantTurnIn(messages: readonly HistoryMessage[]): AssistantMessage & { hasReasoning: boolean } {
+  const end = messages.findIndex(({ role }) => role !== "assistant");
+  const own = messages.slice(0, end < 0 ? undefined : end).filter((message) => message.role === "assistant");
   return {
     content: own.map(({ content }) => content).join(""),
     reasoning: own.map(({ reasoning }) => reasoning).join(""),
     hasReasoning: own.some(({ hasReasoning }) => hasReasoning),
     calls: own.flatMap(({ calls }) => calls),
+    signatures: own.flatMap(({ signatures }) => signatures),
   };
 }
 
 /** `added` is what a request's history holds from the answer's place on. */
-export function changesTo(said: Said, added: readonly Entry[]): Change[] {
-  const echo = echoIn(added);
-  const nextQuestion = added.findIndex(({ from }) => from === "user");
+export function changesTo(said: AssistantMessage, added: readonly HistoryMessage[]): Change[] {
+  const returned = assistantTurnIn(added);
+  const nextQuestion = added.findIndex(({ role }) => role === "user");
   // Some clients send parallel calls back one by one, each followed by its result.
   const turn = added.slice(0, nextQuestion < 0 ? undefined : nextQuestion);
-  const calls = turn.flatMap((entry) => (entry.from === "model" ? entry.calls : []));
-  const hasResults = turn.some(({ from }) => from === "tool");
+  const calls = turn.flatMap((message) => (message.role === "assistant" ? message.calls : []));
+  const hasResults = turn.some(({ role }) => role === "tool");
   // An example written into the prompt, or a retry with a nudge, is not this answer sent back.
   const isSameAnswer =
-    hasResults || calls.length > 0 || (turn.length > 0 && folded(echo.content) === folded(said.content));
+    hasResults || calls.length > 0 || (turn.length > 0 && folded(returned.content) === folded(said.content));
   if (!isSameAnswer) return [];
   const changes = callChanges(said.calls, calls);
   // Once the user has spoken again, chat templates drop earlier reasoning themselves.
   const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
-  return isMidTurn ? [...changes, ...reasoningChanges(said.reasoning, echo)] : changes;
+  return isMidTurn ? [...changes, ...reasoningChanges(said.reasoning, returned)] : changes;
 }
 
 /** Pairs calls by ever weaker likeness, since clients make up ids and servers repeat them. */
-function callChanges(said: readonly SaidCall[], sent: readonly SaidCall[]): Change[] {
-  const keys: ((call: SaidCall) => string)[] = [
+function callChanges(said: readonly HistoryCall[], sent: readonly HistoryCall[]): Change[] {
+  const keys: ((call: HistoryCall) => string)[] = [
     (call) => `${call.id} ${call.name} ${folded(call.arguments)}`,
     (call) => call.id,
     (call) => `${call.name} ${folded(call.arguments)}`,
     (call) => call.name,
   ];
-  const partners = new Map<SaidCall, SaidCall>();
+  const partners = new Map<HistoryCall, HistoryCall>();
   for (const keyOf of keys) {
     const taken = new Set(partners.values());
-    const free = new Map<string, SaidCall[]>();
+    const free = new Map<string, HistoryCall[]>();
     for (const call of sent.filter((call) => !taken.has(call)).reverse()) {
       const key = keyOf(call);
-      if (key !== "" && !free.get(key)?.push(call)) free.set(key, [call]);
+      const alike = free.get(key) ?? [];
+      alike.push(call);
+      if (key !== "") free.set(key, alike);
     }
     for (const call of said) {
       const partner = partners.has(call) ? undefined : free.get(keyOf(call))?.pop();
@@ -58,7 +61,7 @@ function callChanges(said: readonly SaidCall[], sent: readonly SaidCall[]): Chan
   return said.flatMap((call, position) => compareCall(call, position, partners.get(call)) ?? []);
 }
 
-function compareCall(said: SaidCall, position: number, sent: SaidCall | undefined): Change | undefined {
+function compareCall(said: HistoryCall, position: number, sent: HistoryCall | undefined): Change | undefined {
   const call = `Call ${position} (${quoted(said.name)}) of the turn before`;
   if (!sent) return { kind: "call-dropped", message: `${call} is not in this request's history.` };
   if (sent.name !== said.name)
@@ -75,19 +78,23 @@ function compareCall(said: SaidCall, position: number, sent: SaidCall | undefine
   return { kind: "call-altered", message: `${call} had the id ${contrast(said.id, sent.id)}.`, isMild: true };
 }
 
-function reasoningChanges(said: string, echo: ReturnType<typeof echoIn>): Change[] {
+function reasoningChanges(said: string, returned: ReturnType<typeof assistantTurnIn>): Change[] {
   const whole = folded(said);
-  if (whole === "" || folded(echo.content).includes(whole)) return [];
-  if (!echo.hasReasoning)
+  if (whole === "" || folded(returned.content).includes(whole)) return [];
+  if (!returned.hasReasoning)
     return [
       {
         kind: "reasoning-dropped",
         message: "The calls of the turn before are sent back without the reasoning that led to them.",
       },
     ];
-  if (echo.reasoning === "" || folded(echo.reasoning) === whole || differInRedaction(said, echo.reasoning)) return [];
+  if (returned.reasoning === "" || folded(returned.reasoning) === whole || differInRedaction(said, returned.reasoning))
+    return [];
   return [
-    { kind: "reasoning-altered", message: `The reasoning of the turn before was ${contrast(said, echo.reasoning)}.` },
+    {
+      kind: "reasoning-altered",
+      message: `The reasoning of the turn before was ${contrast(said, returned.reasoning)}.`,
+    },
   ];
 }
 

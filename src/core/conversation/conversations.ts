@@ -1,22 +1,21 @@
 import { crc32 } from "@exodus/bytes/crc.js";
-import type { Exchange } from "../exchange/exchange";
-import type { Turn } from "../exchange/turn";
-import { asObject, asText } from "../json/values";
-import type { RequestFacts } from "../protocol/request";
+import type { AssistantMessage, HistoryMessage } from "../apis/request";
+import { messageOfChoice } from "../exchange/message";
+import type { Exchange, Turn } from "../exchange/model";
 import { encodeUtf8 } from "../util/bytes";
-import { changesTo, echoIn, folded } from "./changes";
-import { type Entry, entriesOf, type Said, saidIn } from "./history";
+import { assistantTurnIn, changesTo, folded } from "./changes";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
-const MAX_CLUES = 20_000;
+const MAX_KEYS = 20_000;
 /** Shorter ids, and those that count, such as `call_0` or `functions.read:1`, recur in other conversations. */
 const UNIQUE_ID = /^[\w-]{16,}$/;
 
-/** An answer that a later request may continue. */
-interface Earlier {
+/** A response that a later request may continue. */
+interface Parent {
+  id: number;
   turn: Turn;
-  /** Undefined where the trace does not hold all of the answer. */
-  said?: Said;
+  /** Undefined where the trace does not hold all of the response. */
+  message?: AssistantMessage;
 }
 
 /** The history up to one of its inputs, which is where an earlier request may have ended. */
@@ -28,88 +27,91 @@ interface Prefix {
 /** Finds the exchange that each new request continues, in time linear in the request's size. */
 export class Conversations {
   private count = 0;
-  private readonly byClue = new Map<string, Earlier>();
-  /** Exchanges not yet filed under their answers, with the fingerprints of their requests. */
-  private readonly unfiled: [Exchange, string][] = [];
+  private readonly byKey = new Map<string, Parent>();
+  /** Exchanges whose responses are not indexed yet, with the fingerprints of their requests. */
+  private readonly waiting: { id: number; exchange: Exchange; fingerprint: string }[] = [];
 
-  place(exchange: Exchange): Turn | undefined {
-    const { request, dialect } = exchange;
-    if (!request || dialect.api === "completions") return undefined;
-    this.fileAnswers();
-    const entries = entriesOf(request.body);
-    const prefixes = prefixesOf(entries);
+  place(id: number, exchange: Exchange): Turn | undefined {
+    const { history, storedState } = exchange.request ?? {};
+    if (!history) return undefined;
+    this.indexResponses();
+    // Clients rewrite instructions freely.
+    const messages = history.filter(({ role }) => role !== "system");
+    const prefixes = prefixesOf(messages);
     // A request that leans on stored state shows only the end of its history.
-    this.unfiled.push([exchange, request.usesStoredState ? "" : (prefixes.at(-1)?.fingerprint ?? "")]);
+    this.waiting.push({ id, exchange, fingerprint: storedState ? "" : (prefixes.at(-1)?.fingerprint ?? "") });
 
-    const stored = this.firstOf(storedClues(request));
-    const { earlier, added } = stored ? { earlier: stored, added: [] } : this.continued(entries, prefixes);
-    if (!earlier) return { conversation: ++this.count, number: 1, changes: [] };
-    const { turn, said } = earlier;
-    const changes = said && !request.usesStoredState ? changesTo(said, added) : [];
-    return { conversation: turn.conversation, number: turn.number + 1, changes };
+    const { responseId, conversationId } = storedState ?? {};
+    const stored = this.find(responseId ? [`response ${responseId}`] : conversationKeys(conversationId));
+    const { parent, added } = stored ? { parent: stored, added: [] } : this.findParent(messages, prefixes);
+    if (!parent) return { conversation: ++this.count, number: 1, changes: [] };
+    const changes = parent.message && !storedState ? changesTo(parent.message, added) : [];
+    return { conversation: parent.turn.conversation, number: parent.turn.number + 1, parent: parent.id, changes };
   }
 
-  /** The latest answer that the history holds. Where the history was trimmed, a call's id still shows it. */
-  private continued(entries: Entry[], prefixes: Prefix[]): { earlier?: Earlier; added: Entry[] } {
+  /** The latest response that the history holds. Where the history was trimmed, a call's id still shows it. */
+  private findParent(messages: HistoryMessage[], prefixes: Prefix[]): { parent?: Parent; added: HistoryMessage[] } {
     for (let at = prefixes.length - 2; at >= 0; at--) {
       const { fingerprint, length } = prefixes[at] as Prefix;
-      const echo = echoIn(entries.slice(length, prefixes[at + 1]?.length));
-      const earlier = this.firstOf(cluesTo(echo, fingerprint));
-      if (earlier) return { earlier, added: entries.slice(length) };
+      const parent = this.find(
+        lookupKeys(assistantTurnIn(messages.slice(length, prefixes[at + 1]?.length)), fingerprint),
+      );
+      if (parent) return { parent, added: messages.slice(length) };
     }
     return { added: [] };
   }
 
-  private firstOf(clues: string[]): Earlier | undefined {
-    return clues.map((clue) => this.byClue.get(clue)).find(Boolean);
+  private find(keys: string[]): Parent | undefined {
+    return keys.map((key) => this.byKey.get(key)).find(Boolean);
   }
 
-  private fileAnswers(): void {
-    for (const [exchange, fingerprint] of this.unfiled.splice(0)) {
-      const { ending, answer, request, turn, id } = exchange;
+  private indexResponses(): void {
+    for (const entry of this.waiting.splice(0)) {
+      const { exchange, fingerprint } = entry;
+      const { ending, answer, request, turn } = exchange;
       // A client may go on as soon as it has the finish reason.
       if (!ending && !answer.allFinished) {
-        this.unfiled.push([exchange, fingerprint]);
+        this.waiting.push(entry);
         continue;
       }
-      if (!turn || !request || answer.choiceCount === 0) continue;
-      const earlier = { turn };
+      if (!turn || answer.choiceCount === 0) continue;
+      const parent = { id: entry.id, turn };
       const isWhole = answer.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
-      this.file([`response ${id}`, ...conversationClue(request)], earlier);
-      // Of several choices, the first is the likeliest to be continued, and so is filed last.
-      for (const said of answer.choices.map(saidIn).reverse())
-        this.file(cluesTo(said, fingerprint), isWhole ? { ...earlier, said } : earlier);
+      this.index([`response ${exchange.id}`, ...conversationKeys(request?.storedState?.conversationId)], parent);
+      // Of several choices, the first is the likeliest to be continued, and so is indexed last.
+      for (const message of answer.choices.map(messageOfChoice).reverse())
+        this.index(lookupKeys(message, fingerprint), isWhole ? { ...parent, message } : parent);
     }
   }
 
-  private file(clues: string[], earlier: Earlier): void {
-    for (const clue of clues) {
-      this.byClue.delete(clue);
-      this.byClue.set(clue, earlier);
+  private index(keys: string[], parent: Parent): void {
+    for (const key of keys) {
+      this.byKey.delete(key);
+      this.byKey.set(key, parent);
     }
-    for (const oldest of this.byClue.keys()) {
-      if (this.byClue.size <= MAX_CLUES) break;
-      this.byClue.delete(oldest);
+    for (const oldest of this.byKey.keys()) {
+      if (this.byKey.size <= MAX_KEYS) break;
+      this.byKey.delete(oldest);
     }
   }
 }
 
 /** Only users' and tools' words count: what the client makes of the model's is the very thing in question. */
-function prefixesOf(entries: readonly Entry[]): Prefix[] {
+function prefixesOf(messages: readonly HistoryMessage[]): Prefix[] {
   const prefixes: Prefix[] = [];
   let checksum = 0;
   let size = 0;
-  for (const [at, entry] of entries.entries()) {
-    if (entry.from === "model") continue;
-    checksum = (Math.imul(checksum, 31) + crc32(encodeUtf8(entry.text))) >>> 0;
-    size += entry.text.length;
+  for (const [at, message] of messages.entries()) {
+    if (message.role === "assistant") continue;
+    checksum = (Math.imul(checksum, 31) + crc32(encodeUtf8(message.text))) >>> 0;
+    size += message.text.length;
     prefixes.push({ fingerprint: `${prefixes.length} ${size} ${checksum}`, length: at + 1 });
   }
   return prefixes;
 }
 
-/** The surest first. Retries share a fingerprint, so the answer itself tells which one was continued. */
-function cluesTo({ content, calls }: Said, fingerprint: string): string[] {
+/** The surest first. Retries share a fingerprint, so the response itself tells which one was continued. */
+function lookupKeys({ content, calls }: AssistantMessage, fingerprint: string): string[] {
   const id = calls[0]?.id ?? "";
   const byId = UNIQUE_ID.test(id) ? [`call ${id}`] : [];
   if (fingerprint === "") return byId;
@@ -123,12 +125,6 @@ function cluesTo({ content, calls }: Said, fingerprint: string): string[] {
   ];
 }
 
-function storedClues(request: RequestFacts): string[] {
-  const previous = asText(request.body.previous_response_id);
-  return previous === "" ? conversationClue(request) : [`response ${previous}`];
-}
-
-function conversationClue({ body: { conversation } }: RequestFacts): string[] {
-  const id = asText(asObject(conversation).id ?? conversation);
+function conversationKeys(id = ""): string[] {
   return id === "" ? [] : [`conversation ${id}`];
 }

@@ -1,5 +1,7 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Api } from "../apis/adapter";
+import type { Exchange } from "../exchange/model";
 import type { JsonObject } from "../json/values";
+import type { ExchangeStore } from "../store/store";
 import { UserError } from "../util/errors";
 
 export interface Progress {
@@ -12,12 +14,14 @@ export interface Progress {
 
 /** Where a diagnosis sends its requests, and where their exchanges go. */
 export interface Connection {
-  /** Sends a request into the trace, and returns the exchange's index. */
+  /** Sends a request into the trace, and returns the exchange's id. */
   send(body: string, signal?: AbortSignal): Promise<number>;
   /** Posts to a route that lies beside `/v1`, outside the trace. A server that lacks the route gives `{}`. */
   askServer(route: string, body: JsonObject): Promise<JsonObject>;
-  /** The list that `send` fills. Results name an exchange by its index here. */
-  exchanges: readonly Exchange[];
+  /** The API that a request body would be sent to. */
+  apiFor(body: string): Api;
+  /** The store that `send` fills. */
+  store: ExchangeStore;
   contextLength?: number;
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
@@ -30,9 +34,9 @@ export interface Sent {
 
 /** Sends one request and waits for its end. Throws a UserError if the server could not be reached. */
 export async function ask(connection: Connection, body: string): Promise<Sent> {
-  const { exchanges, signal } = connection;
+  const { store, signal } = connection;
   const index = await connection.send(body, signal);
-  const exchange = exchanges[index] as Exchange;
+  const exchange = await store.get(index);
   if (!exchange.response && !signal?.aborted) throw new UserError(exchange.ending?.message ?? "No answer came.");
   return { index, exchange };
 }

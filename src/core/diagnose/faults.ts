@@ -1,6 +1,6 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Culprit, Severity } from "../apis/adapter";
+import type { Exchange } from "../exchange/model";
 import { findingsOf, type Muted } from "../rules/findings";
-import type { Culprit, Severity } from "../rules/rule";
 
 /** An error or a warning, as plain data. */
 export interface Fault {

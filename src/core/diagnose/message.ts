@@ -1,4 +1,4 @@
-import type { Choice } from "../exchange/choice";
+import type { Choice } from "../exchange/model";
 import { clipped } from "../util/words";
 
 const SHOWN_CHARACTERS = 2000;

@@ -1,9 +1,9 @@
-import type { Exchange } from "../exchange/exchange";
-import { findingsOf, type Muted } from "../rules/findings";
-import { SEVERITIES, type Severity } from "../rules/rule";
+import type { Severity } from "../apis/adapter";
+import { SEVERITIES } from "../apis/adapter";
+import { type Muted, unmuted } from "../rules/findings";
+import type { ExchangeSummary } from "../store/summary";
 import { counted, grouped } from "../util/words";
 import { ask, type Connection } from "./connection";
-import { faultsOf } from "./faults";
 
 const MAX_EXAMPLES = 20;
 
@@ -33,29 +33,28 @@ export async function repeat(connection: Connection, body: string, times: number
     connection.onProgress?.({ done, total: times, label: `Request ${done + 1} of ${times}` });
     indexes.push((await ask(connection, body)).index);
   }
-  return tallyOf(connection.exchanges, muted, indexes);
+  return tallyOf(
+    indexes.map((id) => connection.store.summary(id)),
+    muted,
+  );
 }
 
-/** How often each finding occurs, in all of the exchanges or in those named. */
-export function tallyOf(
-  exchanges: readonly Exchange[],
-  muted?: Muted,
-  indexes: readonly number[] = [...exchanges.keys()],
-): Tally {
+/** How often each finding occurs. */
+export function tallyOf(summaries: readonly ExchangeSummary[], muted: Muted = []): Tally {
   const rows = new Map<string, TallyRow>();
   let total = 0;
   let faulty = 0;
-  for (const index of indexes) {
-    const exchange = exchanges[index] as Exchange;
-    if (exchange.ending?.outcome === "cancelled") continue;
+  for (const summary of summaries) {
+    if (summary.outcome === "cancelled") continue;
+    const findings = unmuted(summary.findings, muted);
     total++;
-    if (faultsOf(exchange, muted).length > 0) faulty++;
+    if (findings.some(({ severity }) => severity !== "info")) faulty++;
     const seen = new Set<string>();
-    for (const { rule, severity } of findingsOf(exchange, muted)) {
+    for (const { rule, severity } of findings) {
       const row = rows.get(rule.id) ?? { rule: rule.id, severity, summary: rule.summary, count: 0, exchanges: [] };
       rows.set(rule.id, row);
       if (rank(severity) < rank(row.severity)) row.severity = severity;
-      if (!seen.has(rule.id) && row.count++ < MAX_EXAMPLES) row.exchanges.push(index);
+      if (!seen.has(rule.id) && row.count++ < MAX_EXAMPLES) row.exchanges.push(summary.id);
       seen.add(rule.id);
     }
   }

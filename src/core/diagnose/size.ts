@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "../exchange/model";
 import { grouped } from "../util/words";
 
 const MAX_EVENTS = 200_000;

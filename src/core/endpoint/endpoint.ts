@@ -1,7 +1,9 @@
+import { apiOfRequest, apiOfUrl, DEFAULT_API } from "../apis";
+import type { Api } from "../apis/adapter";
+import { headerValue } from "../http/headers";
 import type { Header } from "../http/types";
 import { asObject, parseJson } from "../json/values";
 import { redactUrl } from "../redact/policy";
-import { API_PATHS, apiOfRequest, apiOfUrl } from "../shapes/apis";
 import { UserError } from "../util/errors";
 
 export interface Endpoint {
@@ -14,8 +16,6 @@ export interface Endpoint {
   headers?: Header[];
   query?: Header[];
 }
-
-const ROUTE = /\/(chat\/completions|completions|responses|models)$/;
 
 /** The base that an SDK would take. */
 export function baseUrl(given: string): URL {
@@ -33,9 +33,14 @@ export function baseUrl(given: string): URL {
     );
   }
   const path = url.pathname.replace(/\/+$/, "");
-  url.pathname = path === "" ? "/v1" : path.replace(ROUTE, "");
+  url.pathname = path === "" ? "/v1" : withoutRoute(path);
   url.hash = "";
   return url;
+}
+
+function withoutRoute(path: string): string {
+  const route = `/${apiOfUrl(path)?.route ?? "models"}`;
+  return path.endsWith(route) ? path.slice(0, -route.length) : path;
 }
 
 function routeUrl(given: string, route: string): URL {
@@ -52,9 +57,30 @@ export function endpointUrl({ url: given, query = [] }: Endpoint, path: string):
   return url;
 }
 
-/** The body's own shape says which API it is for. */
-export function urlForBody(endpoint: Endpoint, body: string): URL {
-  return endpointUrl(endpoint, API_PATHS[apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(endpoint.url) ?? "chat"]);
+/** The API that a body is for: the one that its own shape shows, or else the endpoint's route. */
+export function apiForBody(body: string, { url }: Pick<Endpoint, "url"> = { url: "" }): Api {
+  return apiOfRequest(asObject(parseJson(body))) ?? apiOfUrl(url) ?? DEFAULT_API;
+}
+
+/** The request that sends a body to an endpoint. Throws a UserError if a header cannot be sent. */
+export function requestFor(endpoint: Endpoint, body: string): { url: URL; headers: Header[] } {
+  const api = apiForBody(body, endpoint);
+  const url = endpointUrl(endpoint, api.pathFor(asObject(parseJson(body)), baseUrl(endpoint.url)));
+  return { url, headers: headersFor(endpoint, api) };
+}
+
+/** The headers of a JSON request to an endpoint. Its own take the place of ours. */
+export function headersFor({ key, headers = [] }: Endpoint, api: Api = DEFAULT_API): Header[] {
+  const ours: Header[] = [
+    ["content-type", "application/json"],
+    ["accept-encoding", "identity"],
+    ...(key ? api.authenticate(key) : []),
+  ];
+  const all = [...ours.filter(([name]) => headerValue(headers, name) === undefined), ...headers];
+  const bad = all.find(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value));
+  if (!bad) return all;
+  const what = headers.includes(bad) ? "One of the endpoint's headers" : "The API key";
+  throw new UserError(`${what} holds a line break or another character that no header may carry.`);
 }
 
 /** The endpoint's own headers and query parameters. They come from secret storage, so all are redacted. */

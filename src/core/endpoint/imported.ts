@@ -1,4 +1,5 @@
 import type { Header, RequestRecord } from "../http/types";
+import { formatJson } from "../json/format";
 import { objectText } from "../json/object-text";
 import { isSecretName, MASK } from "../redact/policy";
 import { Redactor } from "../redact/redactor";
@@ -7,7 +8,6 @@ import { encodeBase64, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { decodePercent } from "../util/words";
 import { baseUrl, type Endpoint } from "./endpoint";
-import { laidOut } from "./request-body";
 
 /** A shell variable, a mask of ours, or a manual's stand-in for a key. */
 const PLACEHOLDER = /\$[\w{(]|%\w+%|<.*>|\[redacted\]|\byour[\w-]*key/i;
@@ -47,5 +47,5 @@ export function importCurl(text: string): { body: string; endpoint?: Endpoint } 
   if ("awaited" in request) throw new UserError("The curl command stops inside a quote or before its last line.");
   if (request.body === undefined) throw new UserError("The curl command has no body, or reads it from a file.");
   const body = objectText(new Redactor(request).request?.body ?? "", "The command's body");
-  return { body: laidOut(body), endpoint: endpointOf(request) };
+  return { body: formatJson(body), endpoint: endpointOf(request) };
 }

@@ -1,29 +1,22 @@
+import type { CallPiece } from "../apis/deltas";
 import { JsonScanner } from "../json/scanner";
 import { JsonTree } from "../json/tree";
-import type { CallPiece } from "../protocol/deltas";
-import { FlawLog } from "./flaws";
 import type { Lane } from "./lane";
+import type { Call, CallFlaw } from "./model";
+import { FlawLog } from "./model";
 
-export type CallFlaw =
-  "index-missing" | "index-reused" | "header-missing" | "id-changed" | "name-repeated" | "name-split" | "not-string";
-
-/** One tool call, as the wire gave it. */
-export class Call {
+export class CallBuilder implements Call {
   id = "";
   type = "";
   name = "";
-  /** What the server gave as the whole arguments at the end, where that is not what it streamed. */
-  restatedArguments: string | undefined;
+  restatedArguments?: string;
   readonly flaws = new FlawLog<CallFlaw>();
-  /** The `index` it was streamed under. */
-  readonly wireIndex: number | undefined;
+  readonly wireIndex?: number;
   private readonly scanner = new JsonScanner();
-  private jsonTree: JsonTree | undefined;
+  private jsonTree?: JsonTree;
 
   constructor(
-    /** Among the choice's calls, in order of first appearance. */
     readonly position: number,
-    /** Where it opened. */
     readonly event: number,
     readonly args: Lane,
     first: CallPiece,
@@ -34,18 +27,15 @@ export class Call {
     if (missing.length > 0) this.flaws.note("header-missing", event, missing.join(" "));
   }
 
-  /** A `custom` tool takes free text, not JSON. */
   get takesJson(): boolean {
     return this.type !== "custom";
   }
 
-  /** The state of the arguments so far as JSON. Each character is scanned once, when first asked about. */
   get json(): JsonScanner {
     if (!this.scanner.fault) this.scanner.push(this.args.text.slice(this.scanner.offset));
     return this.scanner;
   }
 
-  /** The positions of the values in the arguments, which only views need. */
   get tree(): JsonTree {
     this.jsonTree ??= new JsonTree(this.args.text);
     return this.jsonTree.update();

@@ -1,39 +1,45 @@
-import type { CallPiece, ChoiceSink, Finish, ProtocolFlaw, TextChannel, Token } from "../protocol/deltas";
+import type { BlockKind, CallPiece, ChoiceSink, Finish, ProtocolFlaw, TextChannel, Token } from "../apis/deltas";
+import { REASONING_FIELDS } from "../apis/members";
 import { UserError } from "../util/errors";
 import { grouped } from "../util/words";
-import type { Answer } from "./answer";
-import { Call } from "./call";
-import { FlawLog } from "./flaws";
-import type { Lane } from "./lane";
+import { CallBuilder } from "./call";
+import type { Channel, Lane, MarkChannel } from "./lane";
+import type { Block, Call, Choice, ChoiceFlaw } from "./model";
+import { FlawLog } from "./model";
 import { TokenLog } from "./token-log";
 
 const MAX_CALLS = 10_000;
 
-/** Where reasoning came under several names, the first of these counts. */
-const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text", "reasoning_details"];
+/** Past this, only a decoder starts a block. A stream that changes kind at every event has no order worth keeping. */
+const MAX_IMPLICIT_BLOCKS = 10_000;
 
-export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated";
+/** Where a choice records its deltas. */
+export interface DeltaLog {
+  readonly event: number;
+  addLane(channel: Channel, choice?: number, source?: number | string): Lane;
+  append(lane: Lane, text: string): void;
+  /** Gives the event a row of something other than output. */
+  mark(channel: MarkChannel, text: string, choice?: number, call?: number): void;
+}
 
-/** One of an answer's alternative messages. */
-export class Choice implements ChoiceSink {
-  /** Content, reasoning and refusal, in order of first appearance. */
+export class ChoiceBuilder implements Choice, ChoiceSink {
   readonly texts: Lane[] = [];
-  readonly calls: Call[] = [];
+  readonly calls: CallBuilder[] = [];
+  readonly blocks: Block[] = [];
   readonly tokenLog = new TokenLog();
   readonly flaws = new FlawLog<ChoiceFlaw>();
   readonly otherOutputs = new Set<string>();
-  roleEvent: number | undefined;
-  firstOutputEvent: number | undefined;
-  /** Rules judge the first finish; a client that assembles the stream keeps the last. */
-  firstFinish: (Finish & { event: number }) | undefined;
-  lastFinish: Finish | undefined;
-  private readonly callsBySlot = new Map<number | object, Call>();
+  roleEvent?: number;
+  firstOutputEvent?: number;
+  firstFinish?: Choice["firstFinish"];
+  lastFinish?: Finish;
+  private readonly callsBySlot = new Map<number | object, CallBuilder>();
+  private block?: Block;
 
   constructor(
     readonly index: number,
-    /** Where it first appeared. */
     readonly event: number,
-    private readonly answer: Answer,
+    private readonly answer: DeltaLog,
   ) {}
 
   get content(): Lane | undefined {
@@ -58,6 +64,7 @@ export class Choice implements ChoiceSink {
   text(channel: TextChannel, field: string, text: string): void {
     if (text === "") return;
     this.noteOutput();
+    if (this.block?.kind !== channel && this.blocks.length < MAX_IMPLICIT_BLOCKS) this.openBlock(channel);
     this.answer.append(this.textLane(channel, field), text);
   }
 
@@ -72,6 +79,16 @@ export class Choice implements ChoiceSink {
     if (piece.arguments !== "") this.answer.append(call.args, piece.arguments);
   }
 
+  openBlock(kind: BlockKind): Block {
+    this.block = { kind, event: this.answer.event, signature: "" };
+    this.blocks.push(this.block);
+    return this.block;
+  }
+
+  sign(signature: string): void {
+    (this.block?.signature === "" ? this.block : this.openBlock("reasoning")).signature = signature;
+  }
+
   restateCall(slot: object, args: string): void {
     const call = this.callsBySlot.get(slot);
     if (call) call.restatedArguments = args;
@@ -83,6 +100,7 @@ export class Choice implements ChoiceSink {
 
   otherOutput(kind: string): void {
     this.otherOutputs.add(kind);
+    if (this.block?.kind !== "other") this.openBlock("other");
     this.answer.mark("note", kind);
   }
 
@@ -111,18 +129,24 @@ export class Choice implements ChoiceSink {
     return lane;
   }
 
-  private continuedCall({ slot, id, name }: CallPiece): Call | undefined {
+  private continuedCall({ slot, id, name }: CallPiece): CallBuilder | undefined {
     if (slot !== undefined) return this.callsBySlot.get(slot);
     // With no index, an id seen before points back at its call, unless the piece names a call anew.
     return (id !== "" && name === "" ? this.calls.findLast((call) => call.id === id) : undefined) ?? this.calls.at(-1);
   }
 
-  private openCall(piece: CallPiece, replaced: Call | undefined): Call {
+  private openCall(piece: CallPiece, replaced: Call | undefined): CallBuilder {
     const position = this.calls.length;
     if (position === MAX_CALLS)
       throw new UserError(`A choice has over ${grouped(MAX_CALLS)} tool calls, which is the limit.`);
-    const call = new Call(position, this.answer.event, this.answer.addLane("arguments", this.index, position), piece);
+    const call = new CallBuilder(
+      position,
+      this.answer.event,
+      this.answer.addLane("arguments", this.index, position),
+      piece,
+    );
     this.calls.push(call);
+    this.openBlock("call");
     if (piece.slot === undefined) return call;
     this.callsBySlot.set(piece.slot, call);
     if (replaced) call.flaws.note("index-reused", call.event, replaced.name);

@@ -1,107 +1,77 @@
+import { apiOfUrl, DEFAULT_API, readRequest } from "../apis";
+import type { Api } from "../apis/adapter";
+import type { ChoiceSink, DeltaSink, Usage } from "../apis/deltas";
+import type { ModelRequest } from "../apis/request";
+import type { ToolDefinition } from "../apis/tools";
 import type { Frame, RequestRecord, ResponseHead } from "../http/types";
-import { isObject, nestsTooDeeply } from "../json/values";
+import type { JsonObject } from "../json/values";
+import { asObject, isObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
-import { APIS } from "../protocol/apis";
-import type { ChoiceSink, DeltaSink, Dialect, ProtocolFlaw, Usage } from "../protocol/deltas";
-import { type RequestFacts, readRequest } from "../protocol/request";
 import type { Redactor } from "../redact/redactor";
-import { apiOfRequest, apiOfUrl } from "../shapes/apis";
-import type { ToolDefinition } from "../shapes/tools";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
-import { Answer } from "./answer";
-import { FlawLog } from "./flaws";
 import { FrameIndex } from "./frames";
-import type { Turn } from "./turn";
+import type { Exchange, ExchangeFlaw, Turn } from "./model";
+import { FlawLog } from "./model";
+import { OutputBuilder } from "./output";
 
-export type ExchangeFlaw = ProtocolFlaw | "id-changed" | "server-error" | "lost-data" | "unfinished-frame" | "too-deep";
-
-/** One request and its answer: all that is known, up to the event last read. */
-export class Exchange implements DeltaSink {
+/** Builds an exchange from what a decoder finds in its frames. */
+export class ExchangeBuilder implements Exchange, DeltaSink {
   readonly frames: FrameIndex;
-  readonly preflight: ResponseHead | undefined;
-  /** Why the request's body is missing, if it was sent and could not be kept. */
-  readonly bodyError: string | undefined;
-  readonly answer = new Answer();
+  readonly answer = new OutputBuilder();
   readonly flaws = new FlawLog<ExchangeFlaw>();
-  /** The request as sent, less its credentials. */
-  readonly sent: RequestRecord | undefined;
-  /** What the request asks for, if its body is known and is a JSON object. */
-  readonly request: RequestFacts | undefined;
-  readonly startedAt: string | undefined;
-  readonly line: number;
-  /** It is no answer of an API, only text that a model wrote. */
-  readonly isRawModelText: boolean;
-  dialect: Dialect;
-  readonly recordedContextLength: number | undefined;
-  contextLength: number | undefined;
-  /** The request's tools, or those that the user gave a trace without one. */
+  readonly sent?: RequestRecord;
+  readonly request?: ModelRequest;
+  readonly origin: ExchangeStart;
+  readonly losses: Set<Loss>;
+  api: Api;
+  contextLength?: number;
   tools: readonly ToolDefinition[];
-  /** The user's own descriptions of model formats. */
-  formats: Formats | undefined;
-  /** Its place in a conversation. Undefined without a Chat or Responses request. */
-  turn: Turn | undefined;
-  response: ResponseHead | undefined;
-  framing: Frame["framing"] | undefined;
+  formats?: Formats;
+  turn?: Turn;
+  response?: ResponseHead;
+  framing?: Frame["framing"];
   stream = false;
   id = "";
   model = "";
-  lastUsage: (Usage & { event: number }) | undefined;
-  doneEvent: number | undefined;
-  /** Undefined while the answer is still arriving or loading. */
-  ending: Ending | undefined;
-  /** Some frame was plainly of one of the three APIs. */
+  lastUsage?: Exchange["lastUsage"];
+  doneEvent?: number;
+  ending?: Ending;
   recognised = false;
-  /** What the first frame that was none of theirs looked like, in words. */
-  foreign: { description: string; isJson: boolean; isResponse?: boolean } | undefined;
-  private readonly losses: Set<Loss>;
-
-  private readonly wireReads: ExchangeStart["reads"];
+  foreign?: Exchange["foreign"];
 
   constructor(
-    start: ExchangeStart,
+    { request: _, preflight, ...start }: ExchangeStart,
     readonly redactor: Redactor,
   ) {
     this.frames = new FrameIndex(start.body, redactor);
-    this.wireReads = start.reads;
-    this.preflight = start.preflight && {
-      ...start.preflight,
-      headers: redactor.redactHeaders(start.preflight.headers),
+    this.origin = {
+      ...start,
+      preflight: preflight && { ...preflight, headers: redactor.redactHeaders(preflight.headers) },
     };
-    this.bodyError = start.bodyError;
     this.sent = redactor.request;
     const body = redactor.json;
-    this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body) : undefined;
-    this.dialect = APIS[apiOfUrl(this.sent?.url ?? "") ?? apiOfRequest(this.request?.body ?? {}) ?? "chat"].dialect;
+    this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body, this.sent?.url) : undefined;
+    this.api = apiOfUrl(this.sent?.url ?? "") ?? this.request?.api ?? DEFAULT_API;
     this.tools = this.request?.tools ?? [];
-    this.startedAt = start.startedAt;
-    this.line = start.line;
-    this.isRawModelText = start.rawModelText === true;
-    this.recordedContextLength = start.contextLength;
     this.losses = new Set(start.lost);
   }
-
-  /** How many choices the request asks for. */
   get expectedChoices(): number | undefined {
     return this.request && this.request.n * this.request.promptCount;
   }
 
-  /** The HTTP status says that there is no answer. */
   get refused(): boolean {
     return (this.response?.status ?? 200) >= 300;
   }
 
-  /** The recording stopped, or says that it leaves out the end, so even a frame cut in half is nobody's fault. */
   get isExcerpt(): boolean {
     const outcome = this.ending?.outcome;
     return this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
   }
 
-  /** It was copied from a terminal or a log. */
   get isPasted(): boolean {
     return this.losses.has("framing");
   }
 
-  /** Some of what the server sent is not in the trace, or could not be read. */
   get hasGaps(): boolean {
     return this.flaws.has("lost-data") || this.hasLost("events");
   }
@@ -123,14 +93,12 @@ export class Exchange implements DeltaSink {
     }
   }
 
-  /** The body as it crossed the network, where the trace keeps that and it holds no credential. */
   reads(): AsyncIterable<NetworkRead> | undefined {
-    return this.frames.hasRedactions ? undefined : this.wireReads?.();
+    return this.frames.hasRedactions ? undefined : this.origin.reads?.();
   }
 
-  /** The line of the trace file that shows an event. */
   lineOf(event: number): number {
-    return event > 0 ? this.frames.position(event).line : this.line;
+    return event > 0 ? this.frames.position(event).line : this.origin.line;
   }
 
   lose(loss: Loss): void {
@@ -159,7 +127,8 @@ export class Exchange implements DeltaSink {
     return choice;
   }
 
-  usage(usage: Usage): void {
+  usage(part: Usage, isPartial?: boolean): void {
+    const usage = isPartial && this.lastUsage ? mergeUsage(this.lastUsage, part) : part;
     this.lastUsage = Object.assign(usage, { event: this.answer.event });
     this.answer.mark("usage", `${usage.prompt ?? "?"} + ${usage.completion ?? "?"}`);
   }
@@ -182,4 +151,10 @@ export class Exchange implements DeltaSink {
   flaw(flaw: ExchangeFlaw, detail: string): void {
     this.flaws.note(flaw, this.answer.event, detail);
   }
+}
+
+function mergeUsage(earlier: Usage, later: Usage): Usage {
+  const given = (values: unknown): JsonObject =>
+    Object.fromEntries(Object.entries(asObject(values)).filter(([, value]) => value !== undefined && value !== null));
+  return { ...earlier, ...given(later), sent: { ...asObject(earlier.sent), ...given(later.sent) } };
 }

@@ -1,4 +1,4 @@
-import type { TextChannel } from "../protocol/deltas";
+import type { TextChannel } from "../apis/deltas";
 import { Column } from "../util/column";
 import { TextBuffer } from "../util/text-buffer";
 
@@ -55,10 +55,6 @@ export class Lane {
   /** How many deltas had come by the end of an event. */
   countAt(event: number): number {
     return this.events.countUpTo(event);
-  }
-
-  lengthAt(event: number): number {
-    return this.startOf(this.countAt(event));
   }
 
   /** The delta that holds a character; the last one for the end of the text. */

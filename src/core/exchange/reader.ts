@@ -1,48 +1,53 @@
-import type { Frame, ResponseHead } from "../http/types";
-import { RepeatParser } from "../json/repeat-parser";
-import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
-import { APIS } from "../protocol/apis";
-import type { Protocol } from "../protocol/deltas";
-import { salvage } from "../protocol/salvage";
-import { FrameRedactor } from "../redact/frames";
-import { Redactor } from "../redact/redactor";
-import { apiOfPayload, DONE, isStreamPiece } from "../shapes/apis";
-import { errorIn, errorInStrayLines, errorText } from "../shapes/errors";
+import { apiOfPayload, likelyApiOf } from "../apis";
+import type { Decoder } from "../apis/adapter";
+import { errorIn, errorInStrayLines, errorText, mayHoldOutput } from "../apis/errors";
 import {
   describeForeignJson,
   describeForeignText,
   describeUnsupportedResponse,
   resemblesAnswer,
-} from "../shapes/foreign";
+} from "../apis/foreign";
+import { DONE, hasResponseId } from "../apis/members";
+import type { Frame, ResponseHead } from "../http/types";
+import { RepeatParser } from "../json/repeat-parser";
+import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
+import { FrameRedactor } from "../redact/frames";
+import { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { clipped } from "../util/words";
-import { beginsNextAnswer } from "./boundary";
-import { Exchange } from "./exchange";
+import { ExchangeBuilder } from "./exchange";
+import { salvage } from "./salvage";
 
 /** Rows show the start of what could not be read; the frame itself has the rest. */
 const ROW_CHARACTERS = 200;
 
-/** Takes a container's frames through the protocol of their API into one exchange, or several back to back. */
+/** Where a reader puts the exchanges that it builds. */
+export interface ExchangeOwner {
+  /** Returns the exchange's id. */
+  add(exchange: ExchangeBuilder): number;
+  end(exchange: ExchangeBuilder): void;
+}
+
+/** Takes a container's frames through the decoder of their API into one exchange, or several back to back. */
 export class ExchangeReader implements ExchangeSink {
-  private exchange: Exchange;
-  /** Chosen by the first payload that shows its API. */
-  private protocol: Protocol | undefined;
+  readonly id: number;
+  private exchange: ExchangeBuilder;
+  /** Made for the first payload that shows its API. */
+  private decode: Decoder | undefined;
   private parser: RepeatParser | undefined;
   private readonly redactor: Redactor;
   /** Undefined if the frames come redacted. */
   private readonly frames: FrameRedactor | undefined;
-  readonly index: number;
 
-  /** `onExchange` returns the exchange's place in the trace. */
   constructor(
     private readonly start: ExchangeStart,
-    private readonly onExchange: (exchange: Exchange) => number,
+    private readonly owner: ExchangeOwner,
   ) {
     this.redactor = start.redactor ?? new Redactor(start.request);
     if (!start.redactor)
       this.frames = new FrameRedactor(this.redactor, (frame, value, original) => this.read(frame, value, original));
-    this.exchange = new Exchange(start, this.redactor);
-    this.index = onExchange(this.exchange);
+    this.exchange = new ExchangeBuilder(start, this.redactor);
+    this.id = owner.add(this.exchange);
   }
 
   respond({ status, headers, time }: ResponseHead): void {
@@ -58,6 +63,7 @@ export class ExchangeReader implements ExchangeSink {
     this.frames?.end();
     this.exchange.ending = { outcome, message: message && this.redactor.redactText(message), time };
     this.parser = undefined;
+    this.owner.end(this.exchange);
   }
 
   frame(frame: Frame): void {
@@ -68,7 +74,7 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {
-    if (!this.start.delimited && isObject(value) && beginsNextAnswer(value, this.exchange)) this.openNext(frame.line);
+    if (!this.start.delimited && isObject(value) && this.startsNext(value)) this.openNext(frame.line);
     const { exchange } = this;
     exchange.addFrame(frame, original);
     if (frame.framing === "sse" || (exchange.frames.count > 1 && exchange.recognised)) exchange.stream = true;
@@ -80,11 +86,28 @@ export class ExchangeReader implements ExchangeSink {
     else if (frame.name !== "error") this.readBroken(frame);
   }
 
+  private startsNext(payload: JsonObject): boolean {
+    const { recognised, api, id, stream, framing, frames, doneEvent, answer, flaws } = this.exchange;
+    // Nearly every event of a stream leaves here.
+    if (!recognised || (hasResponseId(payload, id) && doneEvent === undefined && stream)) return false;
+    return (apiOfPayload(payload) ?? api).startsNext(payload, {
+      id,
+      eventCount: frames.count,
+      isComplete: !stream && framing === "json",
+      isDone: doneEvent !== undefined,
+      isFinished: answer.allFinished,
+      hasChoice: answer.choiceCount > 0,
+      hasError: flaws.has("server-error"),
+      hasChangedId: flaws.has("id-changed"),
+    });
+  }
+
   private openNext(line: number): void {
     this.exchange.ending = { outcome: "complete" };
-    this.exchange = new Exchange({ ...this.start, line }, this.redactor);
-    this.protocol = undefined;
-    this.onExchange(this.exchange);
+    this.owner.end(this.exchange);
+    this.exchange = new ExchangeBuilder({ ...this.start, line }, this.redactor);
+    this.decode = undefined;
+    this.owner.add(this.exchange);
   }
 
   private readStray(stray: string): void {
@@ -100,7 +123,7 @@ export class ExchangeReader implements ExchangeSink {
     if (value === undefined) {
       exchange.recognised = true;
       exchange.answer.mark("done", DONE);
-      if (exchange.dialect.separateEndMarker) exchange.done();
+      if (exchange.api.separateEndMarker) exchange.done();
     } else if (data.length > 2 * MAX_NESTING && nestsTooDeeply(value)) {
       exchange.flaw("too-deep", "");
       exchange.flaw("lost-data", "");
@@ -110,14 +133,14 @@ export class ExchangeReader implements ExchangeSink {
       exchange.foreign ??= { description: describeForeignJson(value), isJson: true };
       exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
       if (exchange.refused) exchange.error(errorText(value));
-      else if (exchange.dialect.api !== "responses")
+      else if (!exchange.api.allowsUnknownEvents)
         exchange.flaw("bad-shape", `the payload is ${typeName(value)}, not an object`);
     }
   }
 
   private isAfterDone(data: string): boolean {
     const { exchange } = this;
-    if (exchange.doneEvent === undefined || !exchange.dialect.separateEndMarker) return false;
+    if (exchange.doneEvent === undefined || !exchange.api.separateEndMarker) return false;
     exchange.flaw("after-done", clipped(data, ROW_CHARACTERS));
     exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
     return true;
@@ -128,22 +151,21 @@ export class ExchangeReader implements ExchangeSink {
     const error = errorIn(payload) ?? (exchange.refused ? errorText(payload) : undefined);
     if (error !== undefined) {
       exchange.error(error);
-      if (!Array.isArray(payload.choices) && payload.object !== "response") return;
+      if (!mayHoldOutput(payload)) return;
     }
-    this.protocol ??= this.recognise(payload);
-    // Some gateways wrap a whole unary answer in one event.
-    const isPiece = exchange.frames.count === 1 ? (isStreamPiece(payload) ?? true) : exchange.stream;
-    if (this.protocol) this.protocol.read(payload, exchange, isPiece);
-    else if (exchange.dialect.api === "responses") exchange.note(String(payload.type ?? "unknown"));
-    else APIS[exchange.dialect.api].protocol().read(payload, exchange, isPiece);
+    this.decode ??= this.recognise(payload);
+    // Some gateways wrap a complete response in one event.
+    const isChunk = exchange.frames.count === 1 ? (exchange.api.describe(payload).isChunk ?? true) : exchange.stream;
+    (this.decode ?? exchange.api.createDecoder(exchange))(payload, isChunk);
   }
 
-  private recognise(payload: JsonObject): Protocol | undefined {
+  private recognise(payload: JsonObject): Decoder | undefined {
     const { exchange } = this;
     const api = apiOfPayload(payload);
-    if (api || Array.isArray(payload.choices)) {
+    const likely = api ?? likelyApiOf(payload);
+    if (likely) {
       exchange.recognised = true;
-      exchange.stream ||= isStreamPiece(payload) ?? false;
+      exchange.stream ||= likely.describe(payload).isChunk ?? false;
     } else
       exchange.foreign ??= {
         description: describeForeignJson(payload),
@@ -151,10 +173,10 @@ export class ExchangeReader implements ExchangeSink {
         isResponse: describeUnsupportedResponse(payload) !== undefined,
       };
     if (!api) return undefined;
-    exchange.dialect = APIS[api].dialect;
-    // Responses allows events of unknown type, which were taken for chat until now.
-    if (api === "responses") exchange.flaws.delete("bad-shape");
-    return APIS[api].protocol();
+    exchange.api = api;
+    // Earlier events of an unknown type were judged by the default API.
+    if (api.allowsUnknownEvents) exchange.flaws.delete("bad-shape");
+    return api.createDecoder(exchange);
   }
 
   private readBroken({ data, framing }: Frame): void {

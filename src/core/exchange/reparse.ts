@@ -1,20 +1,19 @@
 import { platform } from "#platform";
-import { asArray, asObject, asText } from "../json/values";
+import { callPiece } from "../apis/deltas";
+import { historyCallsOf } from "../apis/request";
 import { createParser } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
-import { callPiece } from "../protocol/arguments";
-import { historyCallCount, type RequestFacts } from "../protocol/request";
-import { Answer } from "./answer";
-import type { Choice } from "./choice";
-import type { Exchange } from "./exchange";
+import type { ChoiceBuilder } from "./choice";
 import type { Lane } from "./lane";
+import type { Choice, Exchange } from "./model";
+import { OutputBuilder } from "./output";
 
 const EVENTS_PER_TURN = 5000;
 const MAX_WARNINGS = 100;
 
 /** Our own parse of an exchange's content, event for event beside the wire's. All else is carried over as it came. */
 export class Reparse {
-  readonly answer = new Answer();
+  readonly answer = new OutputBuilder();
   readonly warnings: { event: number; message: string }[] = [];
   private readonly parsers = new Map<number, OutputParser>();
 
@@ -65,7 +64,7 @@ export class Reparse {
     const { request } = this.exchange;
     const choice = this.answer.choice(wire.index);
     // Once the server has split off reasoning, or finished, what follows is past it.
-    const known = choice.reasoning || choice.firstFinish ? "think_end" : request && startFromOptions(request);
+    const known = choice.reasoning || choice.firstFinish ? "think_end" : startFromOptions(request?.thinking);
     const slots: object[] = [];
     const parser = createParser(
       { ...this.parserChoice, start: this.parserChoice.start ?? known },
@@ -81,7 +80,7 @@ export class Reparse {
     this.parsers.delete(index);
   }
 
-  private take(piece: ParsedPiece, choice: Choice, slots: object[]): void {
+  private take(piece: ParsedPiece, choice: ChoiceBuilder, slots: object[]): void {
     switch (piece.kind) {
       case "reasoning":
       case "content":
@@ -102,22 +101,19 @@ export class Reparse {
 }
 
 /** A chat prompt is rendered by the server, so only the template's options show where it left off. */
-function startFromOptions({ body }: RequestFacts): StartState | undefined {
-  const { enable_thinking, thinking } = asObject(body.chat_template_kwargs);
-  const isOn = enable_thinking ?? thinking;
-  if (typeof isOn !== "boolean") return undefined;
-  return isOn ? "think_start" : "think_end";
+function startFromOptions(thinking: boolean | undefined): StartState | undefined {
+  return thinking === undefined ? undefined : thinking ? "think_start" : "think_end";
 }
 
 export function parserContextOf({ request, tools, formats }: Exchange, choiceIndex: number): ParserContext {
   if (!request) return { tools, formats };
-  const { body, prompts, n } = request;
-  const lastMessage = asObject(asArray(body.messages).at(-1));
-  const prefill = lastMessage.role === "assistant" ? asText(lastMessage.content) : undefined;
+  const { history, prompts, n } = request;
+  const last = history?.at(-1);
+  const prefill = last?.role === "assistant" ? last.prefill : undefined;
   return {
     prompt: prompts[Math.floor(choiceIndex / n)] ?? prefill,
     tools,
     formats,
-    historyCallCount: historyCallCount(body),
+    historyCallCount: historyCallsOf(request).length,
   };
 }

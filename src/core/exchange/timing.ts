@@ -1,4 +1,4 @@
-import type { Exchange } from "./exchange";
+import type { Exchange } from "./model";
 
 /** In milliseconds after the request was sent. */
 export interface Timing {

@@ -1,4 +1,4 @@
-import type { Token } from "../protocol/deltas";
+import type { Token } from "../apis/deltas";
 import { encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 

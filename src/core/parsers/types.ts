@@ -1,4 +1,4 @@
-import type { ToolDefinition } from "../shapes/tools";
+import type { ToolDefinition } from "../apis/tools";
 import type { Formats } from "./format";
 
 /** Where the prompt left off. The last four exist for formats that wrap their answer, such as ernie-x1. */

@@ -1,8 +1,8 @@
+import { ALTERNATIVES_MEMBER, ENVELOPE_MEMBER, TOKEN_MEMBER } from "../apis/members";
 import type { Frame } from "../http/types";
 import { replaceStrings, replaceValues, visitStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
 import { parseJson } from "../json/values";
-import { ALTERNATIVES_MEMBER, ENVELOPE_MEMBER, TOKEN_MEMBER } from "../shapes/members";
 import { MASK } from "./policy";
 import type { Redactor } from "./redactor";
 

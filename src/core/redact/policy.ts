@@ -1,9 +1,9 @@
 /** What counts as a credential. Every output of Deltascope is redacted by these rules and no others. */
 
+import { FREE_FORM_MEMBER } from "../apis/members";
 import type { Header } from "../http/types";
 import { replaceStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
-import { FREE_FORM_MEMBER } from "../shapes/members";
 import { decodeBase64, decodeUtf8 } from "../util/bytes";
 import { decodePercent } from "../util/words";
 

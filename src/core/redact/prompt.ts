@@ -1,8 +1,8 @@
+import { ECHOED_PROMPT, FREE_FORM_MEMBER, PROMPT_MEMBERS, STRUCTURE_MEMBER } from "../apis/members";
 import { replaceValues, visitStrings } from "../json/edit";
 import { decodeString } from "../json/members";
 import type { JsonPath } from "../json/tree";
 import { isObject, parseJson } from "../json/values";
-import { ECHOED_PROMPT, FREE_FORM_MEMBER, PROMPT_MEMBERS, STRUCTURE_MEMBER } from "../shapes/members";
 
 const LEFT_OUT = "[left out]";
 

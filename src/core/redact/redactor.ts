@@ -1,10 +1,10 @@
+import { isErrorPayload, isPlainOutput } from "../apis/errors";
+import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS } from "../apis/members";
 import type { Header, RequestRecord } from "../http/types";
 import { replaceStrings, visitStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
 import { formatPath } from "../json/tree";
 import { asObject, isObject, parseJson } from "../json/values";
-import { isErrorPayload, isPlainOutput } from "../shapes/errors";
-import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS } from "../shapes/members";
 import { literalPattern } from "../util/words";
 import type { Collect } from "./policy";
 import {

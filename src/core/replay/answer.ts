@@ -1,10 +1,8 @@
-import type { Exchange } from "../exchange/exchange";
-import { storedFrames } from "../exchange/stored-frames";
+import { DONE } from "../apis/members";
+import type { Exchange } from "../exchange/model";
 import { endToEnd, headerValue } from "../http/headers";
 import type { Header, ResponseHead } from "../http/types";
-import { asObject, asText, parseJson } from "../json/values";
 import { MASK } from "../redact/policy";
-import { DONE } from "../shapes/apis";
 import type { NetworkRead } from "../trace/types";
 import { concatBytes, encodeUtf8, MEBIBYTE } from "../util/bytes";
 
@@ -50,7 +48,7 @@ async function headersOf(exchange: Exchange, isCut: boolean): Promise<Header[]> 
   }
   // Other forms hold the body decoded.
   const recordedType = exchange.hasLost("framing") ? undefined : headerValue(recorded, "content-type");
-  const type = stream ? "text/event-stream" : foreign?.isJson === false ? "text/plain" : "application/json";
+  const type = stream ? exchange.api.streamType : foreign?.isJson === false ? "text/plain" : "application/json";
   return [["Content-Type", recordedType ?? type], ...less(/^(content-(type|length|encoding)|trailer)$/i)];
 }
 
@@ -67,7 +65,7 @@ export function corsHeadersOf({ response }: Exchange): Header[] {
 
 /** The recorded answer to a CORS preflight. Where the trace has none, a request that was allowed shows what it was. */
 export function preflightOf(exchange: Exchange, askedHeaders = ""): ResponseHead | undefined {
-  const { preflight } = exchange;
+  const { preflight } = exchange.origin;
   if (preflight)
     return {
       ...preflight,
@@ -111,13 +109,12 @@ async function* byFrame({ frames }: Exchange, start: number, end: number): Async
 
 /** Server-sent events, or one JSON answer, from a form that kept only the payloads. */
 async function* reframed(exchange: Exchange): AsyncIterable<NetworkRead> {
-  const { stream, dialect, doneEvent, answer } = exchange;
+  const { stream, api, doneEvent, answer } = exchange;
   const chunk = (text: string): NetworkRead => ({ time: 0, bytes: encodeUtf8(text) });
-  for await (const { data, name } of storedFrames(exchange)) {
-    const event = name || (dialect.api === "responses" ? asText(asObject(parseJson(data)).type) : "");
-    const field = /^[\w.-]+$/.test(event) ? `event: ${event}\n` : "";
-    yield chunk(stream ? `${field}data: ${data.replaceAll("\n", "\ndata: ")}\n\n` : data);
+  for (let event = 1; event <= exchange.frames.count; event++) {
+    const { data, name } = await exchange.frames.frame(event);
+    yield chunk(stream ? api.encodeEvent(data, name) : data);
   }
-  if (stream && dialect.separateEndMarker && doneEvent === undefined && answer.allFinished)
-    yield chunk(`data: ${DONE}\n\n`);
+  if (stream && api.separateEndMarker && doneEvent === undefined && answer.allFinished)
+    yield chunk(api.encodeEvent(DONE, ""));
 }

@@ -1,13 +1,14 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Api } from "../apis/adapter";
+import type { ModelRequest } from "../apis/request";
+import { lastUserTextOf } from "../apis/request";
+import type { Exchange } from "../exchange/model";
 import { jsonEqual } from "../json/values";
-import type { RequestFacts } from "../protocol/request";
-import type { Api } from "../shapes/apis";
 
 /** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
-const LIKENESSES: readonly ((exchange: Exchange, asked: RequestFacts) => boolean)[] = [
+const LIKENESSES: readonly ((exchange: Exchange, asked: ModelRequest) => boolean)[] = [
   ({ request, stream }, asked) => (request?.stream ?? stream) === asked.stream,
-  ({ request }, asked) => request?.lastUserText === asked.lastUserText,
-  ({ request }, asked) => request?.history.length === asked.history.length,
+  ({ request }, asked) => request !== undefined && lastUserTextOf(request) === lastUserTextOf(asked),
+  ({ request }, asked) => request !== undefined && request.history?.length === asked.history?.length,
   ({ request }, asked) => jsonEqual(request?.body, asked.body),
 ];
 
@@ -17,8 +18,8 @@ export class Matcher {
 
   constructor(private readonly exchanges: readonly Exchange[]) {}
 
-  take(api: Api, asked: RequestFacts): Exchange | undefined {
-    let candidates = this.exchanges.filter(({ dialect }) => dialect.api === api);
+  take(api: Api, asked: ModelRequest): Exchange | undefined {
+    let candidates = this.exchanges.filter((exchange) => exchange.api === api);
     if (candidates.length === 0) return undefined;
     for (const isAlike of LIKENESSES) {
       const alike = candidates.filter((exchange) => isAlike(exchange, asked));

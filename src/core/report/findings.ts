@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "../exchange/model";
 import { PromptFilter } from "../redact/prompt";
 import type { Muted } from "../rules/findings";
 import { findingsOf } from "../rules/findings";

@@ -1,5 +1,4 @@
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Choice, Exchange } from "../exchange/model";
 import type { Inspection } from "../inspection";
 import type { Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
@@ -19,14 +18,19 @@ export interface Extras {
 }
 
 /** The `--json` form of a trace, less its exchanges. These fields are a contract: see docs/command-line.md. */
-export function traceJson(file: string, { failure: error, count, form, skipped }: Inspection, tally?: object): object {
+export function traceJson(
+  file: string,
+  { failure: error, form, skipped }: Inspection,
+  count: number,
+  tally?: object,
+): object {
   return error !== undefined && count === 0 ? { file, error } : { file, error, form, skipped, tally };
 }
 
 export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): object {
-  const { dialect, answer, lastUsage, request } = exchange;
+  const { api, answer, lastUsage, request } = exchange;
   return {
-    api: dialect.api,
+    api: api.id,
     stream: exchange.stream,
     model: exchange.model || request?.model || null,
     status: exchange.response?.status ?? null,
@@ -46,15 +50,15 @@ export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, c
   };
 }
 
-function choiceJson(choice: Choice, { dialect }: Exchange): object {
+function choiceJson(choice: Choice, { api }: Exchange): object {
   return {
     index: choice.index,
     content: choice.content?.text.toString() ?? "",
     reasoning: choice.reasoning?.text.toString() ?? "",
     refusal: choice.refusal?.text.toString(),
     toolCalls: choice.calls.map(({ id, name, args }) => ({ id: id || null, name, arguments: args.text.toString() })),
-    // Responses has a status in its place, which the verdict gives.
-    finishReason: dialect.api === "responses" ? undefined : (choice.lastFinish?.said ?? null),
+    // Where there is only a status, the verdict gives it.
+    finishReason: api.hasFinishReason ? (choice.lastFinish?.said ?? null) : undefined,
   };
 }
 

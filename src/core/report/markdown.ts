@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "../exchange/model";
 import { headerValue } from "../http/headers";
 import { describeSkip, type Inspection } from "../inspection";
 import { scanned } from "../json/scanner";
@@ -6,7 +6,6 @@ import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
-import { API_PATHS } from "../shapes/apis";
 import { decodeUtf8 } from "../util/bytes";
 import { clipped, counted } from "../util/words";
 import { curlCommand } from "./curl";
@@ -50,10 +49,10 @@ export function markdownOmissions(title: string, { failure, error, skipped }: In
   return `## ${inlineCode(title)}: ${failure ? "not read in full" : "skipped parts"}\n\n${fenced(lines.join("\n"))}\n`;
 }
 
-function factsOf({ dialect, stream, frames, model, request, response, lastUsage }: Exchange): string {
+function factsOf({ api, stream, frames, model, request, response, lastUsage }: Exchange): string {
   const server = headerValue(response?.headers ?? [], "server");
   const facts = [
-    `API: ${API_PATHS[dialect.api]}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
+    `API: ${api.route}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
     (model || request?.model) && `Model: ${inlineCode(model || request?.model || "")}`,
     response && `HTTP ${response.status}${server ? ` from ${inlineCode(server)}` : ""}`,
     lastUsage && `Tokens: ${lastUsage.prompt ?? "?"} prompt, ${lastUsage.completion ?? "?"} completion`,
@@ -121,13 +120,13 @@ function endingSections(exchange: Exchange): string[] {
 }
 
 function requestSections(exchange: Exchange, omitsPrompt: boolean): string[] {
-  const { sent, request, dialect } = exchange;
+  const { sent, request, api } = exchange;
   if (sent?.body === undefined) return [];
   const full = request ? sent.body.trim().replaceAll("\r", "") : sent.body;
   // Only in JSON can the prompt be told from the rest.
   const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(full) : full;
   return [
     `### Request${omitsPrompt ? ", without the prompt" : ""}`,
-    fenced(curlCommand({ ...sent, body }, API_PATHS[dialect.api]), "sh"),
+    fenced(curlCommand({ ...sent, body }, api.route), "sh"),
   ];
 }

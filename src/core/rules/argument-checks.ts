@@ -1,8 +1,7 @@
-import type { Call } from "../exchange/call";
-import type { Exchange } from "../exchange/exchange";
+import type { ToolDefinition } from "../apis/tools";
 import type { Lane } from "../exchange/lane";
+import type { Call, Exchange } from "../exchange/model";
 import { ArgumentCheck, checkArguments } from "../schema/arguments";
-import type { ToolDefinition } from "../shapes/tools";
 import { memoised } from "../util/memo";
 import { readArguments } from "./arguments-reading";
 

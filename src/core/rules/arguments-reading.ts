@@ -1,5 +1,5 @@
-import type { Call } from "../exchange/call";
 import type { Lane } from "../exchange/lane";
+import type { Call } from "../exchange/model";
 import { JsonScanner, scanned } from "../json/scanner";
 import { NO_NODE } from "../json/tree";
 import { memoised } from "../util/memo";

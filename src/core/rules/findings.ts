@@ -1,8 +1,9 @@
-import type { Exchange } from "../exchange/exchange";
+import { SEVERITIES } from "../apis/adapter";
+import type { Exchange } from "../exchange/model";
 import { memoised } from "../util/memo";
 import { grouped } from "../util/words";
 import { RULES } from "./catalogue";
-import { type Finding, listOf, type Report, type Rule, SEVERITIES } from "./rule";
+import { type Finding, listOf, type Report, type Rule } from "./rule";
 import { hasWrongBody } from "./wholeness";
 
 /** Rule ids, or whole families as `leak/*`. */

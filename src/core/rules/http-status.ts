@@ -1,6 +1,6 @@
+import type { Culprit } from "../apis/adapter";
 import { headerValue } from "../http/headers";
 import type { RequestRecord, ResponseHead } from "../http/types";
-import type { Culprit } from "./rule";
 
 interface Explanation {
   cause: string;

@@ -1,6 +1,5 @@
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
 import type { Lane } from "../exchange/lane";
+import type { Choice, Exchange } from "../exchange/model";
 import { asObject, parseJson } from "../json/values";
 import { type Detection, detectFormats, serverFlags } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
@@ -14,9 +13,9 @@ export function isBlank(lane: Lane | undefined): boolean {
 
 /** A call that the server left in the content as text. */
 export function callInContent({ content }: Choice, exchange: Exchange): Hit | undefined {
-  const { dialect, request, tools, ending } = exchange;
+  const { api, request, tools, ending } = exchange;
   // With no tools offered, the client parses its own markup.
-  if (!content || dialect.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
+  if (!content || api.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
   const { call, finalCloser } = markupIn(content, exchange);
   if (call || !ending) return call;
   if (finalCloser || tools.length === 0) return finalCloser;
@@ -42,7 +41,7 @@ export const formatsOf: (lane: Lane, exchange: Exchange) => Detection = memoised
 
 /** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
 export function suggestedParsers(exchange: Exchange): ParserChoice | undefined {
-  const text = exchange.isRawModelText && exchange.ending ? exchange.answer.findChoice(0)?.content : undefined;
+  const text = exchange.origin.rawModelText && exchange.ending ? exchange.answer.findChoice(0)?.content : undefined;
   return text && formatsOf(text, exchange).choice;
 }
 

@@ -1,5 +1,4 @@
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Choice, Exchange } from "../exchange/model";
 import { counted, grouped } from "../util/words";
 
 export interface LimitEvidence {

@@ -1,5 +1,5 @@
-import type { Exchange } from "../exchange/exchange";
 import type { Lane } from "../exchange/lane";
+import type { Exchange } from "../exchange/model";
 import { type Formats, leakMarkers } from "../parsers";
 import { memoised } from "../util/memo";
 import { literalPattern } from "../util/words";

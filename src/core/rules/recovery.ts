@@ -1,6 +1,4 @@
-import type { Call } from "../exchange/call";
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Call, Choice, Exchange } from "../exchange/model";
 import { parseMessage } from "../parsers";
 import { memoised } from "../util/memo";
 import { type ArgumentsReading, isObjectText, readArguments } from "./arguments-reading";

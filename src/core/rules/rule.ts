@@ -1,16 +1,8 @@
-import type { Call, CallFlaw } from "../exchange/call";
-import type { Choice } from "../exchange/choice";
-import type { Exchange, ExchangeFlaw } from "../exchange/exchange";
-import type { Flaw } from "../exchange/flaws";
+import type { Culprit, RuleInfo, Severity } from "../apis/adapter";
 import type { Lane } from "../exchange/lane";
+import type { Call, CallFlaw, Choice, Exchange, ExchangeFlaw, Flaw } from "../exchange/model";
 import type { Loss } from "../trace/types";
 import { quoted } from "../util/words";
-
-export const SEVERITIES = ["error", "warning", "info"] as const;
-export type Severity = (typeof SEVERITIES)[number];
-
-/** `server` takes in any gateway before it: one trace cannot tell the two apart. */
-export type Culprit = "model" | "server" | "request" | "unknown";
 
 export const CULPRIT_WORDS: Readonly<Record<Culprit, string>> = {
   model: "likely the model",
@@ -42,20 +34,10 @@ export interface Report {
   advice?: string;
 }
 
-export interface Rule {
-  id: string;
-  severity: Severity;
-  summary: string;
-  /** Who breaks on it. */
-  breaks: string;
-  /** What to do. */
-  advice: string;
-  culprit: Culprit;
-  member?: string;
+export interface Rule extends RuleInfo {
   /** It stays silent on a trace that has lost any of these. */
   needs?: readonly Loss[];
-  /** Rules whose findings on the same choice and call are only echoes of this one. */
-  replaces?: readonly string[];
+
   /**
    * Runs whenever findings are wanted, on a live stream too. It must look only at what the exchange
    * has indexed, or scan text where it last left off, until the exchange has ended.

@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "../exchange/model";
 import { MAX_NESTING } from "../json/values";
 import { duration } from "../util/words";
 import { checkContent, checkMeantArguments } from "./argument-checks";
@@ -17,7 +17,8 @@ export interface Unchecked {
 
 /** All that keeps "no findings" from meaning that the exchange is sound. */
 export function uncheckedOf(exchange: Exchange): Unchecked[] {
-  const { ending, flaws, sent, request, bodyError } = exchange;
+  const { ending, flaws, sent, request } = exchange;
+  const { bodyError, rawModelText } = exchange.origin;
   if (!ending) return [];
   const items: (Unchecked | false | undefined)[] = [
     describeEarlyEnd(exchange),
@@ -31,7 +32,7 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
     },
     exchange.hasLost("events") && { what: "The output as a whole", why: "Some events are missing from the trace." },
     exchange.hasLost("envelope") &&
-      !exchange.isRawModelText && { what: "The finish reason and the usage", why: "The trace holds only the output." },
+      !rawModelText && { what: "The finish reason and the usage", why: "The trace holds only the output." },
     exchange.hasLost("characters") && {
       what: "Characters beyond ASCII",
       why: "They were garbled when the trace was saved.",

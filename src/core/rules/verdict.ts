@@ -1,5 +1,4 @@
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Choice, Exchange } from "../exchange/model";
 import { clipped, counted } from "../util/words";
 import { limitEvidence } from "./limit";
 import { endsLikeFinishedText, isTruncated, stoppedAtLimit, unfinishedCall } from "./wholeness";
@@ -56,7 +55,7 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
     if (limit.state === "unknown") return unclear(`The trace cannot confirm that: ${limit.reason}.`);
     return unclear(`But ${limit.reason}, so the server's own cap or the end of the context must have ended it.`);
   }
-  const { length } = exchange.dialect.words;
+  const { length } = exchange.api.words;
   const cutCall = unfinishedCall(choice);
   if (cutCall) {
     const cut = `the arguments of call ${cutCall.position} stop ${cutCall.json.insideString ? "inside a string" : "before their JSON closes"}`;
@@ -76,11 +75,11 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
 /** With no proof of a cut, the calls decide. */
 function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Judgement {
   const { calls, firstFinish } = choice;
-  const { words, announcesCalls } = exchange.dialect;
+  const { words } = exchange.api;
   const holds =
     calls.length > 0 ? `the answer holds ${counted(calls.length, "tool call")}` : "the answer holds no tool call";
   const expected =
-    calls.length > 0 && announcesCalls ? (calls[0]?.type === "legacy" ? "function_call" : "tool_calls") : words.stop;
+    (calls.length > 0 && (calls[0]?.type === "legacy" ? words.legacyCall : words.toolCalls)) || words.stop;
   if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && exchange.hasGaps) {
     return unclear("The trace shows no call, but some of its data is missing.");
   }
@@ -100,7 +99,7 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Ju
     firstFinish.meaning === "stop" && expected !== words.stop
       ? ", and `tool_choice` forced it, where either word passes"
       : "";
-  if (!announcesCalls)
+  if (!words.toolCalls)
     return right(
       firstFinish.said,
       `That is right: ${limit.state === "unknown" ? "the output ends like a whole one" : limit.reason}.`,
@@ -112,13 +111,13 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Ju
 }
 
 /** The finish says that there are calls and there are none, or the reverse. */
-export function callsContradict({ firstFinish, calls }: Choice, { dialect, request }: Exchange): boolean {
+export function callsContradict({ firstFinish, calls }: Choice, { api, request }: Exchange): boolean {
   if (firstFinish?.meaning === "tool_calls") return calls.length === 0;
   // OpenAI itself answers `stop` when tool_choice forces the call.
   return (
     firstFinish?.meaning === "stop" &&
     calls.length > 0 &&
-    dialect.announcesCalls &&
+    api.words.toolCalls !== undefined &&
     request?.toolChoice.mode !== "required"
   );
 }

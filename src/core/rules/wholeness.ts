@@ -1,6 +1,4 @@
-import type { Call } from "../exchange/call";
-import type { Choice } from "../exchange/choice";
-import type { Exchange } from "../exchange/exchange";
+import type { Call, Choice, Exchange } from "../exchange/model";
 import { MASK } from "../redact/policy";
 import { limitEvidence } from "./limit";
 
@@ -41,11 +39,11 @@ export function endsInsideFrame({ flaws, frames }: Exchange): boolean {
 }
 
 export function isTruncated(exchange: Exchange): boolean {
-  const { ending, flaws, stream, doneEvent, dialect, answer, frames } = exchange;
+  const { ending, flaws, stream, doneEvent, api, answer, frames } = exchange;
   if (!ending || exchange.isExcerpt || flaws.has("server-error") || hasWrongBody(exchange)) return false;
   if (endsInsideFrame(exchange) || frames.count === 0) return true;
   if (!stream || doneEvent !== undefined || exchange.hasLost("ending") || exchange.hasLost("envelope")) return false;
-  return !(dialect.separateEndMarker && answer.allFinished);
+  return !(api.separateEndMarker && answer.allFinished);
 }
 
 /** The output was ended by something other than the model. */
@@ -73,10 +71,10 @@ export function isWholeCall(call: Call, choice: Choice, exchange: Exchange): boo
 
 /** With no request to say how many choices there should be, one that is never opened or closed is part of another. */
 export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchange: Exchange): boolean {
-  const { request, ending, doneEvent, answer, dialect } = exchange;
+  const { request, ending, doneEvent, answer, api } = exchange;
   if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || exchange.hasGaps) return false;
   // Where a stream broke off, a choice with no role to miss has simply not finished yet.
-  return doneEvent !== undefined || (dialect.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
+  return doneEvent !== undefined || (api.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
 }
 
 /** A credential was taken out of the choice's output, so it is shorter than what the model wrote. */

@@ -1,4 +1,5 @@
-import { readTools, type ToolDefinition } from "../shapes/tools";
+import type { ToolDefinition } from "../apis/tools";
+import { readTools } from "../apis/tools";
 import { decodeFile } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { positionOf } from "../util/words";

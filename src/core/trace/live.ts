@@ -2,6 +2,8 @@ import { Redactor } from "../redact/redactor";
 import type { RecordLog } from "./capture";
 import { ExchangeCapture } from "./capture";
 import { codingOf } from "./decompress";
+import type { RecordSpan } from "./importers/llmtrace";
+import { rereadSpan } from "./importers/llmtrace";
 import type { Place, RequestLine, TraceRecord } from "./records";
 import { RecordFeed, recordLine, StoredReads } from "./records";
 import type { ByteRanges, TraceSink } from "./types";
@@ -23,8 +25,8 @@ export interface LiveOptions {
   writer?: TraceFileWriter;
   /** Runs each step of analysis, in order. By default it runs at once. */
   schedule?(step: () => void): void;
-  /** Called after each record has been analysed, with the exchange's place in the trace. */
-  onRecord?(type: TraceRecord["type"], index: number): void;
+  /** Called after each record has been analysed, with the exchange's id. */
+  onRecord?(type: TraceRecord["type"], id: number): void;
 }
 
 /** Takes exchanges, as they happen, to a file and to the pipeline. It is the only way into a stored trace. */
@@ -38,24 +40,30 @@ export class LiveTrace {
     private readonly options: LiveOptions = {},
   ) {}
 
-  /** Records a request. `onOpen` is told the exchange's place in the trace. */
-  open({ secretNames, preflight, ...sent }: LiveRequest, onOpen?: (index: number) => void): ExchangeCapture {
+  /** Records a request. `onOpen` is told the exchange's id. */
+  open({ secretNames, preflight, ...sent }: LiveRequest, onOpen?: (id: number) => void): ExchangeCapture {
     const { writer, onRecord, schedule = (step) => step() } = this.options;
     const number = ++this.exchangeCount;
     const redactor = new Redactor(sent, secretNames);
     const reads = new StoredReads(writer);
     let feed: RecordFeed | undefined;
     let isCompressed = false;
+    let span: RecordSpan | undefined;
     const analyze = (record: TraceRecord, { line, range }: Place): void => {
+      if (record.type === "request") span = range && { exchange: number, ...range, line };
+      else span = span && range && { ...span, end: range.end };
       if (record.type === "response") isCompressed = codingOf(record.headers) !== undefined;
       // The stored reads of a compressed body may still be replaced, so these stay in memory.
       if (record.type === "read") reads.add(range && !isCompressed ? range : record);
       if (record.type !== "request") feed?.push(record, line);
       else {
-        feed = new RecordFeed(this.sink, record, reads, line, { redactor });
-        onOpen?.(feed.exchange.index);
+        feed = new RecordFeed(this.sink, record, reads, line, {
+          redactor,
+          reread: () => writer && span && rereadSpan(writer, span),
+        });
+        onOpen?.(feed.exchange.id);
       }
-      if (feed) onRecord?.(record.type, feed.exchange.index);
+      if (feed) onRecord?.(record.type, feed.exchange.id);
     };
     const log: RecordLog = {
       write: (record) => ({ line: ++this.line, range: writer?.append(recordLine(number, record)) }),

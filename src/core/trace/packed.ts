@@ -9,7 +9,13 @@ const BLOCK_BYTES = 256 * 1024;
 export class PackedBytes implements ByteRanges {
   size = 0;
   private readonly blocks: Uint8Array[] = [];
-  private readonly packed = new PiecedBody((index) => platform.decompressBlock(this.blocks[index] as Uint8Array));
+  private readonly packed = new PiecedBody((index) => {
+    if (this.last?.index !== index)
+      this.last = { index, bytes: platform.decompressBlock(this.blocks[index] as Uint8Array) };
+    return this.last.bytes;
+  });
+  /** Frames are read in order, so most lie in the block of the one before. */
+  private last?: { index: number; bytes: Uint8Array | Promise<Uint8Array> };
   private pending: Uint8Array[] = [];
   private packedSize = 0;
 

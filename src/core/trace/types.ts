@@ -70,13 +70,15 @@ export interface ExchangeStart {
   contextLength?: number;
   /** The body is only text that a model wrote, wrapped as a legacy completion. */
   rawModelText?: true;
-  /** Reads this exchange once more, so that a large file's exchanges need not all stay in memory. */
-  reread?: (sink: TraceSink) => Promise<void>;
+  /** Asked when the exchange has ended. Where it gives nothing, the positions of the frames are kept instead. */
+  reread?(): Reread | undefined;
 }
 
+/** Reads one exchange again from its trace, so that it need not stay in memory. */
+export type Reread = (sink: TraceSink) => Promise<void>;
+
 export interface ExchangeSink {
-  /** The exchange's place in the trace, from 0. */
-  readonly index: number;
+  readonly id: number;
   respond(head: ResponseHead): void;
   frame(frame: Frame): void;
   /** For a loss that shows only part-way, such as an elision. */

@@ -1,4 +1,4 @@
-import type { Call } from "../exchange/call";
+import type { Call } from "../exchange/model";
 import { describeFault } from "../json/scanner";
 import { formatPath, NO_NODE } from "../json/tree";
 import { argumentCheckOf } from "../rules/argument-checks";

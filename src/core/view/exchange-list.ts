@@ -13,7 +13,7 @@ export class ExchangeList {
 
   /** The first with an error or a warning, or else the first. */
   firstFaulty(): number {
-    for (let index = 0; index < this.inspection.count; index++) {
+    for (let index = 0; index < this.inspection.store.count; index++) {
       if ((this.row(index).worst ?? "info") !== "info") return index;
     }
     return 0;
@@ -35,12 +35,12 @@ export class ExchangeList {
   }
 
   private row(index: number): ExchangeRow {
-    return exchangeRow(this.inspection.digestAt(index), index, this.muted);
+    return exchangeRow(this.inspection.store.summary(index), this.muted);
   }
 
   private matching(filter: string): number[] {
     const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-    const indexes = Array.from({ length: this.inspection.count }, (_, index) => index);
+    const indexes = Array.from({ length: this.inspection.store.count }, (_, index) => index);
     if (words.length === 0) return indexes;
     return indexes.filter((index) => {
       const { api, model, status, finish, prompt, worst, rules, turn, cancellation } = this.row(index);

@@ -1,7 +1,7 @@
+import { alternativesOf } from "../apis";
+import type { Token } from "../apis/deltas";
+import { TEXT_MEMBER } from "../apis/members";
 import { asObject, parseJson } from "../json/values";
-import type { Token } from "../protocol/deltas";
-import { alternativesOf, tokensIn } from "../protocol/tokens";
-import { BodyReader } from "../trace/body";
 import { decodeUtf8 } from "../util/bytes";
 import type { Subject } from "./subject";
 import type { FrameView, Highlight, TokenView } from "./types";
@@ -10,17 +10,15 @@ const SHOWN_BYTES = 16 * 1024;
 const SHOWN_TOKENS = 256;
 const SHOWN_ALTERNATIVES = 20;
 const MEMBER = /"(\w+)"\s*:\s*("(?:[^"\\]|\\.)*"|[\w.+-]*)/g;
-const TEXT_MEMBERS =
-  /^(content|text|delta|arguments|input|name|refusal|reasoning\w*|summary|thinking|finish_reason|role)$/;
 
 /** Reads a frame back from where it lies. */
 export async function frameView(subject: Subject, event: number): Promise<FrameView> {
-  const { frames, answer } = subject.exchange;
+  const { api, frames, answer } = subject.exchange;
   const hasTokens = answer.choices.some(({ tokenLog }) => tokenLog.at(event));
-  const bytes = await frames.bytes(event, hasTokens ? undefined : SHOWN_BYTES);
-  const text = decodeUtf8(bytes.subarray(0, SHOWN_BYTES));
+  const bytes = await frames.bytes(event, SHOWN_BYTES);
+  const text = decodeUtf8(bytes);
   const position = frames.position(event);
-  const tokens = hasTokens ? tokensOf(bytes) : [];
+  const tokens = hasTokens ? api.tokensIn(asObject(parseJson((await frames.frame(event)).data))) : [];
   return {
     ...position,
     text,
@@ -33,14 +31,6 @@ export async function frameView(subject: Subject, event: number): Promise<FrameV
       alternatives: alternativesOf(token).slice(0, SHOWN_ALTERNATIVES).map(tokenView),
     })),
   };
-}
-
-function tokensOf(bytes: Uint8Array): Token[] {
-  const tokens: Token[][] = [];
-  const reader = new BodyReader(({ data }) => tokens.push(tokensIn(asObject(parseJson(data)))));
-  reader.push(bytes);
-  reader.end();
-  return tokens.flat();
 }
 
 function tokenView({ text, bytes, id, logprob }: Token): TokenView {
@@ -68,7 +58,7 @@ function highlightsIn(text: string, { exchange, findings }: Subject, event: numb
     const end = index + whole.length;
     const severity = faulty.get(name);
     if (severity) return [{ start: index, end, kind: severity }];
-    const channel = TEXT_MEMBERS.test(name) ? channels.get(parseJson(value) as string) : undefined;
+    const channel = TEXT_MEMBER.test(name) ? channels.get(parseJson(value) as string) : undefined;
     return channel ? [{ start: end - value.length, end, kind: channel }] : [];
   });
 }

@@ -8,7 +8,7 @@ import type { TraceView } from "./trace-view";
 import type { Target } from "./types";
 
 /** The questions of `TraceView` that the panel may ask. */
-export const QUERIES = [
+const QUERIES = [
   "summary",
   "exchanges",
   "exchangeRowOf",
@@ -83,7 +83,26 @@ export interface DiagnoseActions {
   exportProbe(format: "markdown" | "junit"): Promise<void>;
 }
 
-export type Host = Pick<TraceView, (typeof QUERIES)[number]> & TraceActions & RequestActions & DiagnoseActions;
+export type Actions = TraceActions & RequestActions & DiagnoseActions;
+
+export type Host = Pick<TraceView, (typeof QUERIES)[number]> & Actions & { offeredActions(): (keyof Actions)[] };
+
+/** Answers a panel's calls. The panel hides the controls of any action that is left out. */
+export function createHost(view: () => TraceView, actions: Pick<Actions, "info"> & Partial<Actions>): Partial<Host> {
+  const queries = QUERIES.map((name) => [
+    name,
+    (...args: unknown[]): unknown => {
+      const current = view();
+      // JSON turns an omitted argument into null.
+      return Reflect.apply(
+        current[name],
+        current,
+        args.map((arg) => arg ?? undefined),
+      );
+    },
+  ]);
+  return { ...Object.fromEntries(queries), ...actions, offeredActions: () => Object.keys(actions) };
+}
 
 /** What the editor tells the panel. */
 export interface Panel {

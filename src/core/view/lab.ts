@@ -1,6 +1,6 @@
 import { platform } from "#platform";
-import type { Exchange } from "../exchange/exchange";
 import type { Lane } from "../exchange/lane";
+import type { Exchange } from "../exchange/model";
 import { parserContextOf } from "../exchange/reparse";
 import { Inspection } from "../inspection";
 import {

@@ -1,9 +1,11 @@
-import { type Digest, modelOf } from "../digest";
+import { SEVERITIES } from "../apis/adapter";
 import { timingOf } from "../exchange/timing";
 import { type Muted, unmuted } from "../rules/findings";
-import { CULPRIT_WORDS, type Finding, finishEvent, SEVERITIES } from "../rules/rule";
+import { CULPRIT_WORDS, type Finding, finishEvent } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
+import type { ExchangeSummary } from "../store/summary";
+import { modelOf } from "../store/summary";
 import type { Subject } from "./subject";
 import type { ExchangeRow, FindingView, Overview } from "./types";
 
@@ -11,9 +13,10 @@ const SHOWN_FINDINGS = 200;
 const SHOWN_CHOICES = 256;
 
 export function overviewOf({ exchange, answer, findings, parserWarnings }: Subject): Overview {
-  const { dialect, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
+  const { api, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
   return {
-    api: dialect.api,
+    route: api.route,
+    offersRawOutput: api.raw !== undefined,
     model: modelOf(exchange),
     status: response?.status,
     host: sent?.url && URL.canParse(sent.url) ? new URL(sent.url).host : undefined,
@@ -26,7 +29,7 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
     limit: answer.choiceCount === 1 ? request?.limit?.tokens : undefined,
     contextLength,
     hasProbabilities: exchange.answer.choices.some(({ tokenLog }) => tokenLog.scored > 0),
-    isRawModelText: exchange.isRawModelText,
+    isRawModelText: exchange.origin.rawModelText === true,
     verdicts: answer.choices.slice(0, SHOWN_CHOICES).map((choice) => ({
       ...judgeFinish(choice, exchange),
       choice: choice.index,
@@ -40,11 +43,10 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
   };
 }
 
-export function exchangeRow({ findings: all, ...digest }: Digest, index: number, muted: Muted): ExchangeRow {
+export function exchangeRow({ findings: all, ...summary }: ExchangeSummary, muted: Muted): ExchangeRow {
   const findings = unmuted(all, muted);
   return {
-    ...digest,
-    index,
+    ...summary,
     findingCount: findings.length,
     rules: [...new Set(findings.map(({ rule }) => rule.id))],
     worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),

@@ -1,4 +1,4 @@
-import type { Choice } from "../exchange/choice";
+import type { Choice } from "../exchange/model";
 import { recoveredCalls } from "../rules/recovery";
 import { describeError } from "../util/errors";
 import { clipped } from "../util/words";

@@ -1,13 +1,12 @@
-import type { Answer } from "../exchange/answer";
-import type { Exchange } from "../exchange/exchange";
 import type { Channel, Lane } from "../exchange/lane";
+import type { Exchange, Output } from "../exchange/model";
 import type { Finding } from "../rules/rule";
 import type { Overview } from "./types";
 
 /** What a view is made from: an exchange, and either the wire's answer or our parse of it. */
 export interface Subject {
   exchange: Exchange;
-  answer: Answer;
+  answer: Output;
   findings: readonly Finding[];
   parserWarnings: Overview["parserWarnings"];
 }
@@ -34,11 +33,11 @@ export function byImportance(a: Lane, b: Lane): number {
 }
 
 /** The lane that gives an event its colour. */
-export function mainLane(answer: Answer, event: number): Lane | undefined {
+export function mainLane(answer: Output, event: number): Lane | undefined {
   return answer.lanesAt(event).sort(byImportance)[0];
 }
 
-export function labelOf({ channel, source, choice }: Lane, answer: Answer): string {
+export function labelOf({ channel, source, choice }: Lane, answer: Output): string {
   const name =
     channel === "call" || channel === "arguments" ? `call ${source}` : channel === "note" ? "event" : channel;
   return answer.choiceCount > 1 && choice !== undefined ? `${choice}: ${name}` : name;

@@ -1,4 +1,4 @@
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange } from "../exchange/model";
 import { ToolSet } from "../schema/lint";
 import type { Target as SchemaTarget } from "../schema/targets";
 import { clipped } from "../util/words";

@@ -1,5 +1,4 @@
-import type { Answer } from "../exchange/answer";
-import type { Exchange } from "../exchange/exchange";
+import type { Exchange, Output } from "../exchange/model";
 import { Reparse } from "../exchange/reparse";
 import type { Inspection } from "../inspection";
 import type { Formats } from "../parsers";
@@ -46,7 +45,7 @@ const reparseOf = memoised(
 );
 
 const matchesIn = memoised(
-  ({ event }: Answer, { findings }: Subject, filter: string) => [event, findings.length, filter],
+  ({ event }: Output, { findings }: Subject, filter: string) => [event, findings.length, filter],
   (_, subject, filter) => matchingEvents(subject, filter),
 );
 
@@ -72,16 +71,17 @@ export class TraceView {
   }
 
   summary(): TraceSummary {
-    const { form, progress, failure: error, skipped, skippedCount, count, exchanges } = this.inspection;
+    const { form, progress, failure: error, skipped, skippedCount, store } = this.inspection;
+    const first = store.peek(0);
     return {
       form,
       progress,
       error,
       skipped,
       skippedCount,
-      exchangeCount: count,
+      exchangeCount: store.count,
       firstOfInterest: progress === undefined ? this.list.firstFaulty() : 0,
-      suggestedParsers: exchanges[0] && suggestedParsers(exchanges[0]),
+      suggestedParsers: first && suggestedParsers(first),
     };
   }
 
@@ -148,7 +148,7 @@ export class TraceView {
   /** A message in place of the result where the text cannot be parsed as asked. */
   async lab(input: LabInput): Promise<LabResult | string> {
     try {
-      const exchange = this.inspection.count > 0 ? await this.inspection.at(input.exchange) : undefined;
+      const exchange = this.inspection.store.count > 0 ? await this.inspection.store.get(input.exchange) : undefined;
       this.labOutput = await this.labRun(this.inspection, input, exchange);
       return this.labOutput.result;
     } catch (error) {
@@ -161,7 +161,9 @@ export class TraceView {
   }
 
   async exchange({ exchange }: Target): Promise<Exchange> {
-    return exchange === "lab" ? (this.labOutput?.inspection ?? this.inspection).at(0) : this.inspection.at(exchange);
+    return exchange === "lab"
+      ? (this.labOutput?.inspection ?? this.inspection).store.get(0)
+      : this.inspection.store.get(exchange);
   }
 
   private async subject(target: Target): Promise<Subject> {

@@ -1,6 +1,4 @@
-/** All that the panel is ever told. Every list is a window, so no message grows with the trace. */
-
-import type { Digest } from "../digest";
+import type { Severity } from "../apis/adapter";
 import type { Channel } from "../exchange/lane";
 import type { Timing } from "../exchange/timing";
 import type { Header } from "../http/types";
@@ -9,10 +7,9 @@ import type { JsonKind } from "../json/scanner";
 import type { ServerFlags, Span } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
 import type { RecoveredCall } from "../rules/recovery";
-import type { Severity } from "../rules/rule";
 import type { Unchecked } from "../rules/unchecked";
 import type { Verdict } from "../rules/verdict";
-import type { Api } from "../shapes/apis";
+import type { ExchangeSummary } from "../store/summary";
 
 /** Which exchange to show, and whether as the wire had it or as our parsers read it. */
 export interface Target {
@@ -42,8 +39,7 @@ export interface TraceSummary {
   suggestedParsers?: ParserChoice;
 }
 
-export interface ExchangeRow extends Omit<Digest, "findings"> {
-  index: number;
+export interface ExchangeRow extends Omit<ExchangeSummary, "findings"> {
   findingCount: number;
   rules: string[];
   worst?: Severity;
@@ -62,7 +58,8 @@ export interface FindingView {
 }
 
 export interface Overview {
-  api: Api;
+  route: string;
+  offersRawOutput: boolean;
   model: string;
   status?: number;
   host?: string;

@@ -1,4 +1,4 @@
-import type { Call } from "../exchange/call";
+import type { Call } from "../exchange/model";
 import { formatPath, type JsonNode, NO_NODE } from "../json/tree";
 import type { ArgumentCheck } from "../schema/arguments";
 import { clipped } from "../util/words";

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
-import { Sandbox } from "../../core/diagnose/clients/sandbox";
 import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
 import { rawOutput } from "../../core/diagnose/raw/raw";
-import type { Exchange } from "../../core/exchange/exchange";
+import type { Exchange } from "../../core/exchange/model";
 import { memoised } from "../../core/util/memo";
 import type { DiagnoseActions } from "../../core/view/host";
+import { Sandbox } from "../../node/clients/sandbox";
 import { copy } from "../commands";
 import type { TraceEditor } from "../panel/editor";
 import { saveAs } from "../panel/files";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { compare } from "../../core/diagnose/compare/compare";
-import type { Exchange } from "../../core/exchange/exchange";
+import type { Exchange } from "../../core/exchange/model";
 import { Inspection } from "../../core/inspection";
 import { UserError } from "../../core/util/errors";
 import type { ComparisonView } from "../../core/view/host";
@@ -38,9 +38,9 @@ export async function compareWith(
   const picked = offered.length > 0 ? await pick([...offered.slice(0, MOST_OFFERED), fromFile]) : fromFile;
   const { label = "", place } = (picked === fromFile ? await pickFromFile() : picked) ?? {};
   if (!place) return;
-  const own = await inspection.at(index);
+  const own = await inspection.store.get(index);
   noteComparison(document, own, {
-    comparison: compare(own, await place.inspection.at(place.index), readSettings().mutedRules),
+    comparison: compare(own, await place.inspection.store.get(place.index), readSettings().mutedRules),
     a: { name: "this answer", exchange: index },
     b: { name: label, exchange: place.inspection === inspection ? place.index : undefined },
   });
@@ -62,10 +62,16 @@ async function pickFromFile(): Promise<Candidate | undefined> {
 
 function candidatesIn(uri: vscode.Uri, inspection: Inspection): Candidate[] {
   const name = posix.basename(uri.path);
-  return [...inspection.digests()].flatMap(({ model, stream, finish, prompt, isOpen }, index) => {
+  return inspection.store.summaries().flatMap(({ model, stream, finish, prompt, outcome }, index) => {
     const description = [model, stream ? "streamed" : "unary", finish, prompt].filter(Boolean).join(" · ");
-    return isOpen
+    return !outcome
       ? []
-      : [{ label: inspection.count > 1 ? `${name} #${index + 1}` : name, description, place: { inspection, index } }];
+      : [
+          {
+            label: inspection.store.count > 1 ? `${name} #${index + 1}` : name,
+            description,
+            place: { inspection, index },
+          },
+        ];
   });
 }

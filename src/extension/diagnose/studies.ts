@@ -6,7 +6,7 @@ import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
 import { repeat } from "../../core/diagnose/repeat";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { baseUrl } from "../../core/endpoint/endpoint";
-import type { Exchange } from "../../core/exchange/exchange";
+import type { Exchange } from "../../core/exchange/model";
 import type { ParserChoice } from "../../core/parsers/types";
 import type { Study } from "../../core/view/host";
 import { connect } from "../../node/connection";
@@ -82,7 +82,7 @@ export class Studies {
       const comparison = await compareStreaming(connection, chosen.body, readSettings().mutedRules);
       const [a, b] = comparison.exchanges;
       for (const index of [a, b]) {
-        noteComparison(document, connection.exchanges[index] as Exchange, {
+        noteComparison(document, await connection.store.get(index), {
           comparison,
           a: { name: "streamed", exchange: a },
           b: { name: "unary", exchange: b },
@@ -119,16 +119,16 @@ export class Studies {
     return document.run(
       () => ({ label, detail: baseUrl(endpoint.url).host }),
       async (trace, signal) => {
-        const { exchanges } = document.inspection;
+        const { store } = document.inspection;
 
         const onProgress: Connection["onProgress"] = (progress) => {
           document.progress = progress;
         };
-        await work(await connect(endpoint, body, trace, { exchanges, signal, onProgress }), document).catch((error) => {
+        await work(await connect(endpoint, body, trace, { store, signal, onProgress }), document).catch((error) => {
           if (!signal.aborted) throw error;
         });
-        if (document.study)
-          document.addNotes({ study: { result: document.study, startedAt: exchanges[0]?.startedAt } });
+        if (document.study && store.count > 0)
+          document.addNotes({ study: { result: document.study, startedAt: store.summary(0).startedAt } });
       },
     );
   }

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
+import { headersFor } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
 import type { Header } from "../../core/http/types";
 import { isStandardName } from "../../core/redact/policy";
-import { headersFor } from "../../node/http";
 import { askUrl } from "./picker";
 import { type Endpoints, type Extras, originOf, type SavedEndpoint } from "./store";
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
+import type { Model } from "../../core/apis/models";
 import { messageOf } from "../../core/util/errors";
 import { counted, grouped } from "../../core/util/words";
-import type { Model } from "../../node/models";
 import { listModels } from "../../node/models";
 import type { Endpoints, SavedEndpoint } from "./store";
 

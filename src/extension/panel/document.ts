@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
 import type { Progress } from "../../core/diagnose/connection";
-import { Inspection, type Knowledge } from "../../core/inspection";
+import { Inspection } from "../../core/inspection";
+import type { AnalysisOptions } from "../../core/store/store";
 import type { Study } from "../../core/view/host";
+import { showFailure } from "../commands";
 import type { TraceNotes } from "./notes";
 
 /** The panel redraws at most this often while events pour in. */
@@ -19,7 +21,7 @@ export class TraceDocument implements vscode.CustomDocument {
   /** The diagnosis that its exchanges were sent for, and how far that is. */
   study: Study | undefined;
   progress: Progress | undefined;
-  knowledge: Knowledge = {};
+  knowledge: AnalysisOptions = {};
   notes: TraceNotes = {};
   /** Stores the notes. A paste has nowhere to keep them. */
   onNotes: ((notes: TraceNotes) => void) | undefined;
@@ -40,7 +42,7 @@ export class TraceDocument implements vscode.CustomDocument {
     const controller = new AbortController();
     this.work = controller;
     this.inspection = inspection;
-    inspection.configure(this.knowledge);
+    inspection.store.setOptions(this.knowledge);
     try {
       await work(controller.signal);
     } finally {
@@ -50,9 +52,14 @@ export class TraceDocument implements vscode.CustomDocument {
   }
 
   /** It outlasts a reload of the file. */
-  learn(knowledge: Knowledge): void {
+  learn(knowledge: AnalysisOptions): void {
     this.knowledge = { ...this.knowledge, ...knowledge };
-    this.inspection.configure(this.knowledge);
+    const { store } = this.inspection;
+    if (store.setOptions(this.knowledge))
+      store
+        .refresh()
+        .catch(showFailure)
+        .finally(() => this.changed());
     this.changed();
   }
 
@@ -70,7 +77,10 @@ export class TraceDocument implements vscode.CustomDocument {
   /** The diagnosis that is running, or the one that the trace was made for. */
   get shownStudy(): Study | undefined {
     const { study } = this.notes;
-    return this.study ?? (study?.startedAt === this.inspection.exchanges[0]?.startedAt ? study?.result : undefined);
+    const { store } = this.inspection;
+    return (
+      this.study ?? (store.count > 0 && study?.startedAt === store.summary(0).startedAt ? study?.result : undefined)
+    );
   }
 
   changed(): void {

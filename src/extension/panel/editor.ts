@@ -62,11 +62,11 @@ export class TraceEditor {
     return document;
   }
 
-  private connect(host: Host, document: TraceDocument, panel: vscode.WebviewPanel): void {
+  private connect(host: Partial<Host>, document: TraceDocument, panel: vscode.WebviewPanel): void {
     const { webview } = panel;
     const dist = vscode.Uri.joinPath(this.context.extensionUri, "dist");
     const subscriptions: vscode.Disposable[] = [];
-    const page = createBirpc<Panel, Host>(host, {
+    const page = createBirpc<Panel, Partial<Host>>(host, {
       // An Error does not survive JSON.
       post: (message) => webview.postMessage("e" in message ? { ...message, e: explainFailure(message.e) } : message),
       on: (listener) =>

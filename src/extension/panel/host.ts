@@ -1,5 +1,11 @@
 import { memoised } from "../../core/util/memo";
-import { type DiagnoseActions, type Host, QUERIES, type RequestActions, type TraceActions } from "../../core/view/host";
+import {
+  createHost,
+  type DiagnoseActions,
+  type Host,
+  type RequestActions,
+  type TraceActions,
+} from "../../core/view/host";
 import { TraceView } from "../../core/view/trace-view";
 import { readSettings, type Settings } from "../settings";
 import type { TraceDocument } from "./document";
@@ -13,7 +19,7 @@ export type PanelActions = [
 ];
 
 /** All that one panel may ask of the editor. */
-export function hostFor(document: TraceDocument, actions: PanelActions): Host {
+export function hostFor(document: TraceDocument, [trace, request, diagnose]: PanelActions): Partial<Host> {
   const viewWith = memoised(
     ({ inspection, knowledge }: TraceDocument, settings: Settings) => [
       inspection,
@@ -28,17 +34,5 @@ export function hostFor(document: TraceDocument, actions: PanelActions): Host {
       }),
   );
   const view = (): TraceView => viewWith(document, readSettings(document.uri));
-  const queries = QUERIES.map((name) => [
-    name,
-    (...args: unknown[]): unknown => {
-      const current = view();
-      // JSON turns an omitted argument into null.
-      return Reflect.apply(
-        current[name],
-        current,
-        args.map((arg) => arg ?? undefined),
-      );
-    },
-  ]);
-  return Object.assign(Object.fromEntries(queries), ...actions.map((factory) => factory(document, view)));
+  return createHost(view, { ...trace(document, view), ...request(document, view), ...diagnose(document, view) });
 }

@@ -3,9 +3,9 @@ import { copyFile, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 
 import { join } from "node:path";
 import type * as vscode from "vscode";
 import type { RawOutput } from "../../core/diagnose/raw/raw";
-import type { Exchange } from "../../core/exchange/exchange";
-import type { Knowledge } from "../../core/inspection";
+import type { Exchange } from "../../core/exchange/model";
 import { asObject, parseJson } from "../../core/json/values";
+import type { AnalysisOptions } from "../../core/store/store";
 import type { ComparisonView, Study } from "../../core/view/host";
 import { showFailure } from "../commands";
 
@@ -13,7 +13,7 @@ const VERSION = 1;
 const MAX_FILES = 1000;
 
 /** What the user has added to a trace, or found out about it. */
-export interface TraceNotes extends Pick<Knowledge, "tools" | "contextLengths"> {
+export interface TraceNotes extends Pick<AnalysisOptions, "tools" | "contextLengths"> {
   /** The diagnosis that the exchanges were sent for, and when the first of them started. */
   study?: { result: Study; startedAt?: string };
   /** By `noteKeyOf`. */
@@ -22,7 +22,7 @@ export interface TraceNotes extends Pick<Knowledge, "tools" | "contextLengths"> 
 }
 
 /** Names an exchange so that a note does not pass to another one when the file is replaced. */
-export function noteKeyOf({ line, startedAt, id, frames }: Exchange): string {
+export function noteKeyOf({ origin: { line, startedAt }, id, frames }: Exchange): string {
   return JSON.stringify([line, startedAt, id, frames.count]);
 }
 

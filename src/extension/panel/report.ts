@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Exchange } from "../../core/exchange/exchange";
+import type { Exchange } from "../../core/exchange/model";
 import { markdownReport } from "../../core/report/markdown";
 import { copy } from "../commands";
 import { readSettings } from "../settings";

@@ -1,10 +1,7 @@
 import * as vscode from "vscode";
-import { digestOf } from "../../core/digest";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { baseUrl, secretNamesOf } from "../../core/endpoint/endpoint";
-import type { Exchange } from "../../core/exchange/exchange";
 import { Inspection } from "../../core/inspection";
-import { MEBIBYTE } from "../../core/util/bytes";
 import { counted, grouped } from "../../core/util/words";
 import type { LoopbackServer } from "../../node/loopback";
 import { startRecorder } from "../../node/recorder";
@@ -16,8 +13,6 @@ import { openTrace } from "../panel/open";
 import { KEPT, type RecentTraces } from "../send/recent";
 import type { Result } from "../send/recent-view";
 import { addResult } from "../send/recent-view";
-
-const KEPT_IN_MEMORY = 128 * MEBIBYTE;
 
 /** One run of the recorder. It goes on when its panel is closed, since an application depends on it. */
 export class Recording {
@@ -53,7 +48,7 @@ export class Recording {
         return this.writer;
       },
       inspection: this.inspection,
-      keptBytes: KEPT_IN_MEMORY,
+
       secretNames: secretNamesOf(this.upstream),
       onNotice: showWarning,
       onChange: () => this.document?.changed(),
@@ -81,9 +76,9 @@ export class Recording {
     await this.editor.show(document);
   }
 
-  private tally(exchange: Exchange): void {
+  private tally(id: number): void {
     this.count++;
-    const digest = digestOf(exchange);
+    const digest = this.inspection.store.summary(id);
     if (addResult({}, digest).worst !== "info") this.faulty++;
     this.result = addResult(this.result, digest);
     this.onProgress(`${grouped(this.count)}${this.faulty > 0 ? ` $(warning) ${grouped(this.faulty)}` : ""}`);

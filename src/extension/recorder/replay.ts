@@ -36,7 +36,7 @@ export class Replay {
 
   async start(inspection: Inspection): Promise<void> {
     if (inspection.progress !== undefined) throw new UserError("The trace is still loading.");
-    const exchanges = (await inspection.loadAll()).filter(({ ending }) => ending);
+    const exchanges = (await inspection.store.getAll()).filter(({ ending }) => ending);
     if (exchanges.length === 0)
       throw new UserError(inspection.error ?? "This trace has no finished exchange to replay.");
     const hasTimes = exchanges.some((exchange) => !exchange.hasLost("times"));

@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { nextRequest, openCalls } from "../../core/conversation/next-request";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
-import { laidOut, withMember } from "../../core/endpoint/request-body";
-import type { Exchange } from "../../core/exchange/exchange";
+import type { Exchange } from "../../core/exchange/model";
 import type { Inspection } from "../../core/inspection";
+import { formatJson, withMembers } from "../../core/json/format";
 import { MASK } from "../../core/redact/policy";
 import { findMaskedSettings } from "../../core/redact/redactor";
 import { UserError } from "../../core/util/errors";
@@ -31,7 +31,7 @@ export class ExchangeActions {
   }
 
   async editAndResend(exchange: Exchange): Promise<void> {
-    await this.files.create(laidOut(bodyOf(exchange)), exchange.sent?.url);
+    await this.files.create(formatJson(bodyOf(exchange)), exchange.sent?.url);
   }
 
   async answerCalls(exchange: Exchange): Promise<void> {
@@ -70,7 +70,7 @@ export class ExchangeActions {
     const model = await askModel(title, this.picker.endpoints, endpoint, { named, takesListed: true });
     const complete = model === undefined ? undefined : await withCredentials(body, exchange, endpoint);
     if (complete === undefined) return undefined;
-    return { endpoint, body: model === named.model ? complete : withMember(complete, "model", model) };
+    return { endpoint, body: model === named.model ? complete : withMembers(complete, { model }) };
   }
 
   private async sendLike(exchange: Exchange, body: string, title: string): Promise<void> {

@@ -1,15 +1,12 @@
 import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { secretNamesOf, urlForBody } from "../../core/endpoint/endpoint";
+import { apiForBody, requestFor, secretNamesOf } from "../../core/endpoint/endpoint";
 import type { RequestRecord } from "../../core/http/types";
 import { objectText } from "../../core/json/object-text";
-import { asObject, parseJson } from "../../core/json/values";
 import { Redactor } from "../../core/redact/redactor";
 import { curlCommand } from "../../core/report/curl";
-import { API_PATHS, apiOfRequest } from "../../core/shapes/apis";
 import { UserError } from "../../core/util/errors";
-import { headersFor } from "../../node/http";
 import { copy } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
@@ -74,10 +71,8 @@ export class RequestFiles implements vscode.CodeLensProvider {
     const target = this.targetOf(uri);
     const endpoint = target && (await this.picker.endpoints.resolve(target));
     if (!endpoint) return copyCurl({ body });
-    await copyCurl(
-      { url: urlForBody(endpoint, body).href, headers: headersFor(endpoint), body },
-      secretNamesOf(endpoint),
-    );
+    const { url, headers } = requestFor(endpoint, body);
+    await copyCurl({ url: url.href, headers, body }, secretNamesOf(endpoint));
   }
 
   /** A saved endpoint may have been moved or removed since. */
@@ -90,7 +85,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
 }
 
 export async function copyCurl(request: RequestRecord, secretNames?: readonly string[]): Promise<void> {
-  const path = API_PATHS[apiOfRequest(asObject(parseJson(request.body ?? ""))) ?? "chat"];
+  const path = apiForBody(request.body ?? "").route;
   await copy(curlCommand(new Redactor(request, secretNames).request ?? {}, path), "the request as a curl command");
 }
 

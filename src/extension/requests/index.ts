@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { promptBody } from "../../core/endpoint/request-body";
+import { promptBody } from "../../core/apis";
 import { registerCommand } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { EndpointNode } from "../endpoints/tree";

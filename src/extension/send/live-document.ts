@@ -33,7 +33,11 @@ export class LiveDocument extends TraceDocument {
       recent.label(writer.path, describe(), true),
     ]);
     writer.close();
-    await recent.label(writer.path, { ...describe(), ...[...inspection.digests()].reduce(addResult, {}) }, false);
+    await recent.label(
+      writer.path,
+      { ...describe(), ...[...inspection.store.summaries()].reduce(addResult, {}) },
+      false,
+    );
     if (writer.failure) showFailure(writer.failure);
     if (results[0].status === "rejected") throw results[0].reason;
   }

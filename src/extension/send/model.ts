@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
+import type { Model } from "../../core/apis/models";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { messageOf } from "../../core/util/errors";
 import { grouped } from "../../core/util/words";
-import type { Model } from "../../node/models";
 import { listModels } from "../../node/models";
 import type { Endpoints } from "../endpoints/store";
 import { type Pick, pickOrType } from "./pick";

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import type { Digest } from "../../core/digest";
+import type { Severity } from "../../core/apis/adapter";
+import { SEVERITIES } from "../../core/apis/adapter";
 import { unmuted } from "../../core/rules/findings";
-import { SEVERITIES, type Severity } from "../../core/rules/rule";
+import type { ExchangeSummary } from "../../core/store/summary";
 import { UserError } from "../../core/util/errors";
 import { counted, quoted } from "../../core/util/words";
 import { plainText, registerCommand, showWarning } from "../commands";
@@ -22,7 +23,7 @@ const ICONS: Readonly<Record<Severity | "live" | "unchecked" | "none", [id: stri
 export type Result = Pick<Summary, "worst" | "unchecked">;
 
 /** Adds an exchange to the result of a trace. The severity `info` stands for no fault. */
-export function addResult({ worst = "info", unchecked }: Result, digest: Digest): Result {
+export function addResult({ worst = "info", unchecked }: Result, digest: ExchangeSummary): Result {
   const found = unmuted(digest.findings, readSettings().mutedRules).map(({ severity }) => severity);
   return {
     worst: SEVERITIES.find((severity) => severity === worst || found.includes(severity)),

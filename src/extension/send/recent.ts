@@ -3,8 +3,8 @@ import { uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
+import { SEVERITIES } from "../../core/apis/adapter";
 import { parseJson } from "../../core/json/values";
-import { SEVERITIES } from "../../core/rules/rule";
 import { saveAs } from "../panel/files";
 import type { NoteStore } from "../panel/notes";
 

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { promptBody, withMember } from "../../core/endpoint/request-body";
+import { apiOfRequest, promptBody } from "../../core/apis";
+import { withMembers } from "../../core/json/format";
 import { objectText } from "../../core/json/object-text";
 import { asObject, asText, parseJson } from "../../core/json/values";
-import { apiOfRequest } from "../../core/shapes/apis";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { EndpointNode } from "../endpoints/tree";
 import { askModel, type NamedModel } from "./model";
@@ -57,7 +57,7 @@ async function askBody(model: string, open: OpenRequest | undefined): Promise<st
       {
         label: "$(json) The open request body",
         description: open.name,
-        value: model === open.model ? open.body : withMember(open.body, "model", model),
+        value: model === open.model ? open.body : withMembers(open.body, { model }),
       },
     ],
     prefersTyped: true,

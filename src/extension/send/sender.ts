@@ -24,7 +24,7 @@ export class Sender {
     ]);
     const { inspection } = document;
     const describe = (): Summary => {
-      const { prompt = "", model, api = "" } = inspection.count > 0 ? inspection.digestAt(0) : {};
+      const { prompt = "", model, api = "" } = inspection.store.count > 0 ? inspection.store.summary(0) : {};
       return {
         label: prompt.replace(/\s+/g, " ") || api,
         detail: [model, address.name ?? baseUrl(address.url).host].filter(Boolean).join(" · "),
@@ -34,7 +34,7 @@ export class Sender {
       await send({ endpoint, body, contextLength, signal }, trace);
     });
     await Promise.all([answered, this.editor.show(document, viewColumn)]);
-    if (inspection.exchanges[0]?.response?.status === 401) this.offerKey(address, body).catch(showFailure);
+    if (inspection.store.peek(0)?.response?.status === 401) this.offerKey(address, body).catch(showFailure);
   }
 
   private async offerKey(address: Address, body: string): Promise<void> {

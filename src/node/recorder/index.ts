@@ -1,8 +1,8 @@
 import type { Agent, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
+import { apiOfUrl } from "../../core/apis";
 import { baseUrl } from "../../core/endpoint/endpoint";
 import type { ResponseHead } from "../../core/http/types";
-import { apiOfUrl } from "../../core/shapes/apis";
 import { UserError } from "../../core/util/errors";
 import { counted } from "../../core/util/words";
 import { createHttpClient } from "../http";

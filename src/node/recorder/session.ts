@@ -1,9 +1,8 @@
-import type { Exchange } from "../../core/exchange/exchange";
 import type { Inspection } from "../../core/inspection";
 import { redactFreeText } from "../../core/redact/policy";
 import { LiveTrace } from "../../core/trace/live";
 import { describeError } from "../../core/util/errors";
-import { clipped, counted } from "../../core/util/words";
+import { clipped } from "../../core/util/words";
 import type { TraceWriter } from "../trace-writer";
 
 /** A problem that repeats on every exchange is reported once, and many different ones only so often. */
@@ -12,9 +11,7 @@ const MAX_MESSAGES = 20;
 export interface SessionOptions {
   writer: TraceWriter;
   inspection: Inspection;
-  /** About how much memory ended exchanges may take. Past it, the oldest leave the inspection and are only in the file. */
-  keptBytes: number;
-  onEnd?(exchange: Exchange): void;
+  onEnd?(id: number): void;
   onChange?(): void;
   /** Storing or analysing failed. The traffic goes on. */
   onProblem(message: string): void;
@@ -29,8 +26,6 @@ export class RecordingSession {
   readonly unrecorded = new Map<string, number>();
   private readonly steps: (() => void)[] = [];
   private readonly reported = new Set<string>();
-  private readonly open = new Map<number, Exchange>();
-  private weight = 0;
 
   constructor(private readonly options: SessionOptions) {
     const { inspection, writer } = options;
@@ -40,10 +35,7 @@ export class RecordingSession {
       {
         writer,
         schedule: (step) => this.steps.push(step) === 1 && setImmediate(() => this.flush()),
-        onRecord: (type, index) => {
-          if (type === "request") this.open.set(index, inspection.exchanges.at(-1) as Exchange);
-          if (type === "end") this.settle(index);
-        },
+        onRecord: (type, id) => type === "end" && options.onEnd?.(id),
       },
     );
   }
@@ -88,28 +80,4 @@ export class RecordingSession {
     this.reported.add(message);
     return true;
   }
-
-  private settle(index: number): void {
-    const { inspection, keptBytes, onEnd } = this.options;
-    const ended = this.open.get(index) as Exchange;
-    this.open.delete(index);
-    this.weight += weightOf(ended);
-    if (this.weight > keptBytes) {
-      // Half at once, so that a list of exchanges seldom shifts under its reader.
-      const all = inspection.exchanges.splice(0);
-      for (const exchange of all) {
-        if (exchange.ending && this.weight > keptBytes / 2) this.weight -= weightOf(exchange);
-        else inspection.exchanges.push(exchange);
-      }
-      const dropped = counted(all.length - inspection.exchanges.length, "earlier exchange");
-      inspection.skip(0, `To save memory, ${dropped} left this list. Open the file to see them all.`);
-    }
-    onEnd?.(ended);
-  }
-}
-
-/** The request is held as text and parsed; the answer as text, with an index of its events. */
-function weightOf({ sent, answer, frames }: Exchange): number {
-  const text = answer.lanes.reduce((length, lane) => length + lane.text.length, 0);
-  return 16_000 + 3 * (sent?.body?.length ?? 0) + 2 * text + 64 * frames.count;
 }

@@ -3,7 +3,7 @@ import type { Side } from "../../core/diagnose/compare/compare";
 import { duration, grouped } from "../../core/util/words";
 import type { ComparisonView } from "../../core/view/host";
 import type { Overview, Target } from "../../core/view/types";
-import { host, useHost } from "../host";
+import { action, useHost } from "../host";
 import { Button } from "../parts/controls";
 import { Prose } from "../parts/text";
 import { SideBySide } from "./rows";
@@ -23,18 +23,18 @@ export function Compare({ target, overview }: { target: Target; overview: Overvi
   return (
     <div class="page">
       <div class="group options">
-        <Button label="Compare with…" disabled={isOpen} onClick={() => host.compareWith(target)} />
+        <Button label="Compare with…" disabled={isOpen} onClick={action("compareWith", target)} />
         <Button
           label="Send streamed and unary"
           title={needsRequest}
           disabled={!hasRequest}
-          onClick={() => host.compareStreaming(target)}
+          onClick={action("compareStreaming", target)}
         />
         <Button
           label="Repeat N times…"
           title={needsRequest}
           disabled={!hasRequest}
-          onClick={() => host.repeat(target)}
+          onClick={action("repeat", target)}
         />
       </div>
       {view ? (

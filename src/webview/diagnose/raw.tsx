@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { RawFound } from "../../core/diagnose/raw/raw";
 import { counted } from "../../core/util/words";
 import type { Overview, Target } from "../../core/view/types";
-import { host, useHost } from "../host";
+import { action, useHost } from "../host";
 import { Button, LinkButton } from "../parts/controls";
 import { Prose, Visible } from "../parts/text";
 import { SideBySide } from "./rows";
@@ -25,13 +25,13 @@ export function Raw({ target, overview }: { target: Target; overview: Overview }
           What the model wrote before the server parsed it. If our parse of that differs from the server's, look at the
           server's parser. If it is wrong already, look at the model.
         </p>
-        {overview.api === "chat" && (
+        {overview.offersRawOutput && (
           <div>
             <Button
               label="Get raw output"
               title="Asks a server that you choose"
               disabled={overview.isOpen}
-              onClick={() => host.askForRaw(target)}
+              onClick={action("askForRaw", target)}
             />
           </div>
         )}
@@ -59,7 +59,7 @@ function Found({ raw: { lookAt, explanation, source, text, length, parsers, rows
       <SideBySide rows={rows} a={{ name: `Our parse (${names})` }} b={{ name: "The server's parse" }} />
       <h2>Raw text</h2>
       <p class="muted">
-        <Prose text={source} /> <LinkButton label="Copy" onClick={() => host.copyText(text)} />
+        <Prose text={source} /> <LinkButton label="Copy" onClick={action("copyText", text)} />
       </p>
       <pre class="raw-text">
         <Visible text={text} flows />

@@ -3,7 +3,7 @@ import type { Progress } from "../../core/diagnose/connection";
 import type { Status } from "../../core/diagnose/probe/check";
 import type { Tally } from "../../core/diagnose/repeat";
 import type { Study } from "../../core/view/host";
-import { host } from "../host";
+import { action } from "../host";
 import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";
 import { Prose, percent } from "../parts/text";
 import { showExchange } from "../state";
@@ -37,15 +37,15 @@ export function StudyView({
               <progress value={progress.done} max={progress.total} aria-label="Requests answered" />
               {progress.done} of {progress.total} · {progress.label}
             </span>
-            <Button label="Cancel" onClick={() => host.cancel()} />
+            <Button label="Cancel" onClick={action("cancel")} />
           </>
         ) : (
           <strong>{[report?.error, report?.summary, tally?.summary].filter(Boolean).join(" ")}</strong>
         )}
         {report && (
           <span class="group actions">
-            <Button label="Copy Markdown" onClick={() => host.exportProbe("markdown")} />
-            <Button label="Export JUnit…" onClick={() => host.exportProbe("junit")} />
+            <Button label="Copy Markdown" onClick={action("exportProbe", "markdown")} />
+            <Button label="Export JUnit…" onClick={action("exportProbe", "junit")} />
           </span>
         )}
       </div>

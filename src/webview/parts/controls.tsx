@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Severity } from "../../core/rules/rule";
+import type { Severity } from "../../core/apis/adapter";
 
 export function Icon({ name }: { name: string }): JSX.Element {
   return <span class={`codicon codicon-${name}`} aria-hidden="true" />;
@@ -11,48 +11,47 @@ export function SeverityIcon({ severity }: { severity: Severity }): JSX.Element 
 
 interface ButtonProps {
   label: string;
-  onClick(): unknown;
+  /** Without it the button is hidden. */
+  onClick: (() => unknown) | undefined;
   disabled?: boolean;
   title?: string;
 }
 
+function BaseButton(props: JSX.IntrinsicElements["button"]): JSX.Element | null {
+  return props.onClick ? <button type="button" {...props} /> : null;
+}
+
 export function Button({ label, ...rest }: ButtonProps): JSX.Element {
   return (
-    <button type="button" class="button" {...rest}>
+    <BaseButton class="button" {...rest}>
       {label}
-    </button>
+    </BaseButton>
   );
 }
 
 /** Its label gives way to the icon alone where room is short. */
 export function ActionButton({ icon, label, title, ...rest }: ButtonProps & { icon: string }): JSX.Element {
   return (
-    <button
-      type="button"
-      class="button action"
-      aria-label={label}
-      title={title ? `${label}: ${title}` : label}
-      {...rest}
-    >
+    <BaseButton class="button action" aria-label={label} title={title ? `${label}: ${title}` : label} {...rest}>
       <Icon name={icon} />
       <span class="action-label">{label}</span>
-    </button>
+    </BaseButton>
   );
 }
 
 export function LinkButton({ label, ...rest }: ButtonProps): JSX.Element {
   return (
-    <button type="button" class="link" {...rest}>
+    <BaseButton class="link" {...rest}>
       {label}
-    </button>
+    </BaseButton>
   );
 }
 
 export function IconButton({ icon, label, keys, ...rest }: ButtonProps & { icon: string; keys?: string }): JSX.Element {
   return (
-    <button type="button" class="icon-button" aria-label={label} title={keys ? `${label} (${keys})` : label} {...rest}>
+    <BaseButton class="icon-button" aria-label={label} title={keys ? `${label} (${keys})` : label} {...rest}>
       <Icon name={icon} />
-    </button>
+    </BaseButton>
   );
 }
 

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { counted, duration, grouped } from "../../core/util/words";
 import type { Chip, Elided, TextWindow } from "../../core/view/types";
-import { host } from "../host";
+import { action } from "../host";
 import { LinkButton } from "../parts/controls";
 import { highlighted, percent, Visible } from "../parts/text";
 import { type ColourBy, colourBy } from "../state";
@@ -55,7 +55,7 @@ export function Chips({ window, event, stepper }: Props): JSX.Element {
         ))}
         <More elided={after} noun="later delta" stepper={stepper} />
       </div>
-      {isPartial && <LinkButton label="Open the whole text" onClick={() => host.openText(stepper.target, { lane })} />}
+      {isPartial && <LinkButton label="Open the whole text" onClick={action("openText", stepper.target, { lane })} />}
     </>
   );
 }

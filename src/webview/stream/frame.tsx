@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { counted, duration, grouped } from "../../core/util/words";
 import type { FrameView, Target, TokenView } from "../../core/view/types";
-import { host } from "../host";
+import { action } from "../host";
 import { LinkButton } from "../parts/controls";
 import { highlighted, percent, Visible } from "../parts/text";
 
@@ -36,11 +36,11 @@ export function Frame({ frame, event, target, hasFile }: Props): JSX.Element {
               <LinkButton
                 label="Show in file"
                 title={`Line ${frame.line}`}
-                onClick={() => host.showInFile(frame.line)}
+                onClick={action("showInFile", frame.line)}
               />
             )}
-            <LinkButton label="Copy" onClick={() => host.copyFrame(target, event)} />
-            {frame.isClipped && <LinkButton label="Open all of it" onClick={() => host.openText(target, { event })} />}
+            <LinkButton label="Copy" onClick={action("copyFrame", target, event)} />
+            {frame.isClipped && <LinkButton label="Open all of it" onClick={action("openText", target, { event })} />}
           </p>
           {frame.tokenCount > 0 && <Tokens key={event} frame={frame} />}
         </>

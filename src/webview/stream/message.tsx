@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { counted, duration, grouped } from "../../core/util/words";
 import type { Overview, Step, TextBlock } from "../../core/view/types";
-import { host } from "../host";
+import { action } from "../host";
 import { LinkButton, Select } from "../parts/controls";
 import { reveal } from "../parts/reveal";
 import { Prose } from "../parts/text";
@@ -144,7 +144,7 @@ function Finish({
             <LinkButton
               label={contextLength ? `Context: ${grouped(contextLength)}` : "Set context length"}
               title="A server may clamp the limit to the context that is left"
-              onClick={() => host.askContextLength(stepper.target)}
+              onClick={action("askContextLength", stepper.target)}
             />
           </span>
         )}

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { clientOutcomes } from "../../../src/core/diagnose/clients/outcomes";
-import { Sandbox } from "../../../src/core/diagnose/clients/sandbox";
+import { Sandbox } from "../../../src/node/clients/sandbox";
 import { fixture } from "../../support/inspect";
 import { args, chat, chunk, finish, openCall, role, sse, text } from "../../support/streams";
 import { call, chatAnswer, dist, exchangeOf } from "./support";

@@ -10,7 +10,7 @@ async function probed(answer, options = {}, fields = {}) {
   const report = await probe(connection, { model: "m", ...options });
   const byId = Object.fromEntries(report.checks.map((check) => [check.id, check]));
   const failed = report.checks.filter(({ status }) => status === "fail").map(({ id }) => id);
-  return { ...report, report, byId, failed, requests, exchanges: connection.exchanges };
+  return { ...report, report, byId, failed, requests, exchanges: await connection.store.getAll() };
 }
 
 /** A server with only chat, which turns a bad request down properly. */

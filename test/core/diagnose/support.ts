@@ -17,7 +17,7 @@ export const exchangeOf = async (content, request?) => (await load(content, { re
 export async function connectionTo(url, { contextLength, ...fields } = {}) {
   const inspection = new Inspection();
   const connection = await connect({ url }, "{}", new LiveTrace(inspection), {
-    exchanges: inspection.exchanges,
+    store: inspection.store,
     ...fields,
   });
   return { ...connection, contextLength: contextLength ?? connection.contextLength };

@@ -4,6 +4,8 @@ import { Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
+import { Inspection } from "../../../src/core/inspection";
+import { exchangeJson } from "../../../src/core/report/json";
 import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { upstreamPath } from "../../../src/node/recorder/route";
 import { cut } from "../../support/cut";
@@ -68,7 +70,7 @@ describe("the recorder's traffic", () => {
       answer.write(piece);
       expect(String(await once(response, "data"))).toBe(piece);
     }
-    await expect.poll(() => contentOf(recorder.inspection.exchanges[0])).toBe("a");
+    await expect.poll(() => contentOf(recorder.inspection.store.peek(0))).toBe("a");
     response.on("error", () => {});
     expect((await load(await recorder.stop())).exchanges[0].ending.outcome).toBe("unrecorded");
   });
@@ -200,7 +202,7 @@ describe("the recorder's traffic", () => {
     const request = { body: storeAsZstd(BODY), headers: { "content-encoding": "zstd" } };
     await call(recorder.url, request);
     const inspection = await load(await recorder.stop());
-    const exchange = await inspection.at(0);
+    const exchange = await inspection.store.get(0);
     expect(exchange.sent.body).toBe(BODY);
     expect(contentOf(exchange)).toBe("Grüezi 🌍.");
     expect((await call(await replay(inspection), request)).bytes).toEqual(storeAsZstd(ANSWER));
@@ -283,7 +285,7 @@ describe("the recorder's failures", () => {
     for (let times = 0; times < 2; times++) expect(String((await call(recorder.url)).bytes)).toBe(ANSWER);
     await recorder.stop();
     expect(recorder.problems).toEqual([expect.stringContaining("could not be written")]);
-    expect(`${decodeUtf8(await recorder.inspection.exchanges[1].frames.bytes(1))}\n\n`).toBe(sse(role()));
+    expect(`${decodeUtf8(await recorder.inspection.store.peek(1).frames.bytes(1))}\n\n`).toBe(sse(role()));
   });
 
   it("reports a failure in analysis, and still passes on and stores the answer", async () => {
@@ -296,12 +298,15 @@ describe("the recorder's failures", () => {
     expect(recorder.problems).toEqual([expect.stringContaining("a bug")]);
   });
 
-  it("lets old exchanges go from memory, says so, and keeps them in the file", async () => {
-    const recorder = await record((await serve()).url, { keptBytes: 100_000 });
-    for (let times = 0; times < 30; times++) await call(recorder.url);
-    expect((await load(await recorder.stop())).exchanges).toHaveLength(30);
-    expect(recorder.inspection.exchanges.length).toBeLessThan(8);
-    expect(recorder.inspection.skipped[0].reason).toContain("To save memory");
+  it("reads an old exchange again from the file, under the same id", async () => {
+    const inspection = new Inspection({ cacheBytes: 0 });
+    const recorder = await record((await serve()).url, { inspection });
+    for (let times = 0; times < 10; times++) await call(recorder.url);
+    const { exchanges } = await load(await recorder.stop());
+    expect(inspection.store.peek(3)).toBeUndefined();
+    expect((await inspection.store.getAll()).map((each) => exchangeJson(each))).toEqual(
+      exchanges.map((each) => exchangeJson(each)),
+    );
   });
 });
 

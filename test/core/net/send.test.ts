@@ -28,7 +28,7 @@ async function sent(endpoint, body = BODY, signal = undefined) {
   const writer = new TraceWriter(scratch());
   await send({ endpoint, body, signal }, new LiveTrace(inspection, { writer }));
   writer.close();
-  const [exchange] = inspection.exchanges;
+  const [exchange] = await inspection.store.getAll();
   const said = findingsOf(exchange).map(({ message }) => message);
   return { exchange, said: said.join("\n"), file: readFileSync(writer.path, "utf8") };
 }

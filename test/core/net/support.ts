@@ -74,7 +74,6 @@ export async function record(upstream, options = {}) {
     port: 0,
     openWriter: () => writer,
     inspection,
-    keptBytes: Number.POSITIVE_INFINITY,
     onProblem: (message) => problems.push(message),
     onNotice: (message) => notices.push(message),
     ...options,

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { readTools } from "../../../src/core/shapes/tools";
+import { readTools } from "../../../src/core/apis/tools";
 
 /** The model-written cases, each with the arguments for a parser. */
 export const CASES = readFileSync(new URL("../../fixtures/parser-cases.jsonl", import.meta.url), "utf8")

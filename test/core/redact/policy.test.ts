@@ -43,7 +43,7 @@ it.each([
 
 it("masks the settings of a tool that a response repeats, with no request to go by", async () => {
   const tools = [{ type: "mcp", authorization: "zqsecret", headers: { "X-Api-Key": "zqsecret" } }];
-  const exchange = await (await load(responsesStream(["Hi."], { tools }))).at(0);
+  const exchange = await (await load(responsesStream(["Hi."], { tools }))).store.get(0);
   expect(await outputsOf(exchange)).not.toContain("zqsecret");
   expect(findingsOf(exchange)).toEqual([]);
 });
@@ -62,7 +62,7 @@ it("keeps a released trace's leaked secret out of reports and replay", async () 
     { type: "end", time: 3, outcome: "complete" },
   ];
   const inspection = await load(FORMAT_LINE + records.map((record) => recordLine(1, record)).join(""));
-  expect(await outputsOf(await inspection.at(0))).not.toContain(KEY.slice(9));
+  expect(await outputsOf(await inspection.store.get(0))).not.toContain(KEY.slice(9));
 });
 
 it("puts a body's own credentials back for sending it again", () => {
@@ -99,7 +99,7 @@ describe("without the prompt", () => {
     ["escaped text", { error: { message: "Field required near \\u5317\\u4eac\\nsince Tuesday" } }],
     ["a sentence", { error: { message: "Field required, and the filter dislikes 4711 francs" } }],
   ])("leaves out %s, and keeps the cause", async (_, error) => {
-    const exchange = await (await load(asHar({ body, status: 400, response: JSON.stringify(error) }))).at(0);
+    const exchange = await (await load(asHar({ body, status: 400, response: JSON.stringify(error) }))).store.get(0);
     const shown =
       (await markdownReport("a", exchange, { omitsPrompt: true })) +
       JSON.stringify(exchangeJson(exchange, { omitsPrompt: true }));
@@ -125,7 +125,7 @@ describe("without the prompt", () => {
     const entries = [first, { body: chatRequest({ messages }), response: chat(text("Done."), finish("stop")) }].map(
       (each) => JSON.parse(asHar(each)).log.entries[0],
     );
-    const report = await markdownReport("a", await (await load(JSON.stringify({ log: { entries } }))).at(1), {
+    const report = await markdownReport("a", await (await load(JSON.stringify({ log: { entries } }))).store.get(1), {
       omitsPrompt: true,
     });
     expect(report).toContain("history/arguments-altered");

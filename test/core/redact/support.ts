@@ -34,7 +34,7 @@ export async function captureLive(
   });
   capture.end({ time: 1e6, outcome: "complete" });
   writer.close();
-  return { file: readFileSync(writer.path, "utf8"), snapshots, exchange: await inspection.at(0) };
+  return { file: readFileSync(writer.path, "utf8"), snapshots, exchange: await inspection.store.get(0) };
 }
 
 export function asHar({ url = CHAT_URL, headers = [], body, status = 200, responseHeaders = [], response }) {
@@ -66,6 +66,6 @@ export async function outputsOf(exchange) {
 /** An exchange as it is seen live, from its stored trace, and from a HAR file. */
 export async function viewsOf(traffic, sizes = undefined) {
   const { file, snapshots, exchange } = await captureLive(traffic, sizes);
-  const others = await Promise.all([file, asHar(traffic)].map(async (content) => (await load(content)).at(0)));
+  const others = await Promise.all([file, asHar(traffic)].map(async (content) => (await load(content)).store.get(0)));
   return { file, snapshots, exchanges: [exchange, ...others] };
 }

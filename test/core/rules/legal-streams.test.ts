@@ -158,7 +158,7 @@ describe("a legal stream, however it is cut", () => {
         capture.respond({ status: 200, headers: [] });
         for (const bytes of cut(Buffer.from(wire(chatPayloads([sent], deltaSizes), form)), [97])) {
           capture.read({ time: 1, bytes });
-          expect(findingsOf(inspection.exchanges[0]).map(({ message }) => message)).toEqual([]);
+          expect(findingsOf(inspection.store.peek(0)).map(({ message }) => message)).toEqual([]);
         }
       }),
       { numRuns: 60 },

@@ -1,4 +1,4 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { headerValue } from "../../http/headers";
 import { recordedAnswer } from "../../replay/answer";
 import { endsInsideFrame } from "../../rules/wholeness";
@@ -8,12 +8,12 @@ import type { Feed } from "./types";
 
 /** The answer as a client would have met it: as sent where the trace keeps that, and else framed anew. */
 export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> {
-  const { dialect, request, response, tools, ending } = exchange;
+  const { api, request, response, tools, ending } = exchange;
   const hasFraming = !exchange.hasLost("framing");
   const pieces = await (hasFraming ? asSent(exchange) : reframed(exchange));
   const contentType = hasFraming ? headerValue(response?.headers ?? [], "content-type") : undefined;
   return {
-    api: dialect.api,
+    api: api.id,
     stream: request && hasFraming ? request.stream : exchange.stream,
     status: response?.status ?? (isBareError(exchange) ? 500 : 200),
     contentType: contentType ?? (exchange.stream ? "text/event-stream" : "application/json"),

@@ -1,13 +1,12 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Library } from "../../apis/adapter";
+import type { Exchange } from "../../exchange/model";
 import { recoveredCalls } from "../../rules/recovery";
 import { clipped, counted } from "../../util/words";
 import { bounded, describeRow, isDifferent, messageRows, type Row } from "../compare/rows";
 import { type Message, messageIn, type Preview, previewOf } from "../message";
 import { oversize } from "../size";
 import { caveatsOf, feedOf } from "./feed";
-import { type Library, librariesFor } from "./libraries";
-import type { Sandbox, Stall } from "./sandbox";
-import type { ClientError, Result } from "./types";
+import type { ClientError, ClientRunner, Result, Stall } from "./types";
 
 interface Judgement {
   /** `intact` is about content and calls: the libraries do not promise to keep reasoning. */
@@ -34,7 +33,7 @@ export interface ClientReport {
 /** What the real client libraries make of an answer. Nothing touches the network. Rejects if it is cancelled. */
 export async function clientOutcomes(
   exchange: Exchange,
-  sandbox: Sandbox,
+  sandbox: ClientRunner,
   signal?: AbortSignal,
 ): Promise<ClientReport> {
   const meant = meantBy(exchange);
@@ -42,7 +41,7 @@ export async function clientOutcomes(
   if (obstacle) return { meant: previewOf(meant), outcomes: [], notes: [obstacle] };
   const feed = await feedOf(exchange, meant);
   const outcomes: ClientOutcome[] = [];
-  for (const library of librariesFor(feed)) {
+  for (const library of exchange.api.clients(feed.stream)) {
     const result = await sandbox.run({ client: library.client, feed }, signal);
     outcomes.push({ ...library, ...judge(result, meant, exchange) });
   }
@@ -50,8 +49,8 @@ export async function clientOutcomes(
 }
 
 function obstacleIn(exchange: Exchange): string | undefined {
-  const { isRawModelText, ending, response, frames } = exchange;
-  if (isRawModelText) return "This is text that a model wrote, and no answer that a client could read.";
+  const { origin, ending, response, frames } = exchange;
+  if (origin.rawModelText) return "This is text that a model wrote, and no answer that a client could read.";
   if (!ending) return "The answer is still arriving.";
   return !response && frames.count === 0 ? "No answer came." : oversize(exchange);
 }

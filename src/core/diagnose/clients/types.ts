@@ -1,12 +1,10 @@
 import type { JsonObject } from "../../json/values";
-import type { Api } from "../../shapes/apis";
 import type { Message } from "../message";
-
-export type ClientId = "openai" | "ai";
 
 /** An answer, ready to be served to a library in place of the network. */
 export interface Feed {
-  api: Api;
+  /** The id of its API. */
+  api: string;
   stream: boolean;
   status: number;
   contentType: string;
@@ -36,7 +34,7 @@ export interface Result {
 }
 
 export interface Job {
-  client: ClientId;
+  client: string;
   feed: Feed;
 }
 
@@ -45,6 +43,16 @@ export type Reply = number | Result;
 
 /** Calls a library as an application would. It may throw, and tells `report` of errors that come as data. */
 export type Client = (feed: Feed, serve: typeof fetch, report: (error: unknown) => void) => Promise<Result>;
+
+/** The library got no further, or ran out of memory. */
+export interface Stall {
+  stalledAt: number;
+}
+
+/** Runs jobs where a library can neither block nor log. */
+export interface ClientRunner {
+  run(job: Job, signal?: AbortSignal): Promise<Result | Stall>;
+}
 
 /** Never resolved: every request goes to the `fetch` that a client is given. */
 export const BASE_URL = "http://deltascope.invalid/v1";

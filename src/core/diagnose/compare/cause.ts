@@ -1,12 +1,10 @@
-import type { Exchange } from "../../exchange/exchange";
+import { DELIVERY_MEMBER } from "../../apis/members";
+import type { Exchange } from "../../exchange/model";
 import { jsonEqual } from "../../json/values";
 import { isCut, isTruncated } from "../../rules/wholeness";
 import { clipped } from "../../util/words";
 import { failureOf } from "../connection";
 import type { Row } from "./rows";
-
-/** Members of a request that change how an answer is delivered, and not what it says. */
-const DELIVERY = new Set(["stream", "stream_options", "logprobs", "top_logprobs", "return_token_ids", "user"]);
 
 export interface Cause {
   cause: "none" | "request" | "sampling" | "server" | "unknown";
@@ -26,7 +24,7 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
     return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
 
   const ofOutput = differences.filter(({ part }) => part !== "finish" && part !== "usage");
-  const isPinned = [a, b].every(({ request }) => request?.body.temperature === 0);
+  const isPinned = [a, b].every(({ request }) => request?.temperature === 0);
   // Hidden reasoning, or other tokens for the same text, change the count alone.
   if (ofOutput.length === 0 && differences.some(({ label }) => label !== "completion tokens")) {
     const proviso = a.request && b.request ? "" : ", unless the requests differed";
@@ -47,7 +45,7 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
 function differingMembers({ request: a }: Exchange, { request: b }: Exchange): string[] {
   if (!a || !b) return [];
   return Object.keys({ ...a.body, ...b.body }).filter(
-    (name) => !DELIVERY.has(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null),
+    (name) => !DELIVERY_MEMBER.test(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null),
   );
 }
 

@@ -1,16 +1,14 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { type Timing, timingOf } from "../../exchange/timing";
 import type { Muted } from "../../rules/findings";
-import type { Api } from "../../shapes/apis";
 import { ask, type Connection } from "../connection";
 import { faultsOf, rulesOf } from "../faults";
-import { pinned, withStreaming } from "../requests";
 import { type Cause, causeOf } from "./cause";
 import { exchangeRows } from "./exchange-rows";
 import { bounded, describeRow, isDifferent, type Row } from "./rows";
 
 export interface Side {
-  api: Api;
+  api: string;
   stream: boolean;
   events: number;
   timing?: Timing;
@@ -50,9 +48,10 @@ export async function compareStreaming(
   body: string,
   muted?: Muted,
 ): Promise<Comparison & { exchanges: [a: number, b: number] }> {
+  const api = connection.apiFor(body);
   const send = async (stream: boolean): ReturnType<typeof ask> => {
     connection.onProgress?.({ done: stream ? 0 : 1, total: 2, label: stream ? "Streamed" : "Unary" });
-    const sent = await ask(connection, withStreaming(pinned(body), stream));
+    const sent = await ask(connection, api.withStreaming(api.withZeroTemperature(body), stream));
     connection.signal?.throwIfAborted();
     return sent;
   };
@@ -61,7 +60,7 @@ export async function compareStreaming(
 }
 
 function sideOf(exchange: Exchange, muted?: Muted): Side {
-  const { dialect, stream, frames } = exchange;
+  const { api, stream, frames } = exchange;
   const faults = rulesOf(faultsOf(exchange, muted));
-  return { api: dialect.api, stream, events: frames.count, timing: timingOf(exchange), faults };
+  return { api: api.id, stream, events: frames.count, timing: timingOf(exchange), faults };
 }

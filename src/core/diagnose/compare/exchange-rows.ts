@@ -1,5 +1,4 @@
-import type { Choice } from "../../exchange/choice";
-import type { Exchange } from "../../exchange/exchange";
+import type { Choice, Exchange } from "../../exchange/model";
 import { failureOf } from "../connection";
 import { messageIn } from "../message";
 import { type Excerpt, messageRows, type Row, textRow, valueRow } from "./rows";
@@ -31,7 +30,7 @@ function choiceRows(a: Exchange, b: Exchange, index: number): Row[] {
   const [left, right] = [a.answer.findChoice(index), b.answer.findChoice(index)];
   const refusal = (choice: Choice | undefined): string => choice?.refusal?.text.toString() ?? "";
   const finish = valueRow("finish", "finish", finishOf(left, a), finishOf(right, b));
-  if (finish.status === "different" && a.dialect !== b.dialect && meaningOf(left, a) === meaningOf(right, b))
+  if (finish.status === "different" && a.api !== b.api && meaningOf(left, a) === meaningOf(right, b))
     finish.status = "equivalent";
   return [
     ...messageRows(messageIn(left), messageIn(right)),
@@ -45,9 +44,9 @@ function finishOf(choice: Choice | undefined, exchange: Exchange): string | unde
 }
 
 /** In the terms of chat, so that answers of different APIs can be compared. */
-function meaningOf(choice: Choice | undefined, { dialect }: Exchange): string | undefined {
+function meaningOf(choice: Choice | undefined, { api }: Exchange): string | undefined {
   const meaning = choice?.lastFinish?.meaning;
-  return meaning === "stop" && choice?.calls.length && !dialect.announcesCalls ? "tool_calls" : meaning;
+  return meaning === "stop" && choice?.calls.length && !api.words.toolCalls ? "tool_calls" : meaning;
 }
 
 function eventOf({ part, choice: index = -1, call = -1 }: Row, at: Excerpt, exchange: Exchange): number | undefined {

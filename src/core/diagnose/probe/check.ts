@@ -1,5 +1,4 @@
-import type { Choice } from "../../exchange/choice";
-import type { Exchange } from "../../exchange/exchange";
+import type { Choice, Exchange } from "../../exchange/model";
 import type { JsonObject } from "../../json/values";
 
 export type Status = "pass" | "fail" | "unsupported" | "inconclusive";
@@ -11,10 +10,8 @@ export interface Outcome {
 
 /** What a check may know of the server, and of the checks before it. */
 export interface Context {
-  /** The members that limit a chat answer. By default they leave a model room to reason and then answer. */
-  limit(tokens?: number): JsonObject;
-  /** The members that pin sampling, where the server allows that. */
-  greedy: JsonObject;
+  /** What the server said when it refused earlier requests. */
+  failures: readonly string[];
   /** Tokens enough to reason and then answer. */
   room: number;
   earlier(id: string): Exchange | undefined;
@@ -39,18 +36,3 @@ export const pass = (explanation: string): Outcome => ({ status: "pass", explana
 export const fail = (explanation: string): Outcome => ({ status: "fail", explanation });
 export const unsupported = (explanation: string): Outcome => ({ status: "unsupported", explanation });
 export const inconclusive = (explanation: string): Outcome => ({ status: "inconclusive", explanation });
-
-export const STREAMED = { stream: true, stream_options: { include_usage: true } };
-
-/** A check in both forms, as servers take different code paths for them. */
-export function streamedAndUnary(check: (suffix: string) => Check): Check[] {
-  const [streamed, unary] = [check(""), check("-unary")];
-  return [
-    {
-      ...streamed,
-      title: `${streamed.title}, streamed`,
-      body: (context) => ({ ...streamed.body(context), ...STREAMED }),
-    },
-    { ...unary, title: `${unary.title}, unary`, owns: [] },
-  ];
-}

@@ -12,11 +12,11 @@ export const answered: Check["judge"] = ({ firstFinish, content }) => {
   return pass(`The answer ends with \`${firstFinish.said}\`.`);
 };
 
-export const cutAtLimit: Check["judge"] = (_, { answer: { choices }, dialect }) => {
+export const cutAtLimit: Check["judge"] = (_, { answer: { choices }, api }) => {
   if (choices.some(({ firstFinish }) => firstFinish?.meaning !== "length"))
     return inconclusive("The model finished before the limit, or the answer cannot show that it did not.");
   const subject = choices.length > 1 ? `Each of ${counted(choices.length, "choice")}` : "The answer";
-  return pass(`${subject} ends with \`${dialect.words.length}\`.`);
+  return pass(`${subject} ends with \`${api.words.length}\`.`);
 };
 
 export const called: Check["judge"] = ({ calls, firstFinish }) => {

@@ -1,4 +1,4 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { failureOf } from "../connection";
 import type { Fault } from "../faults";
 import { type Check, type Context, fail, inconclusive, type Outcome, unsupported } from "./check";

@@ -1,4 +1,5 @@
-import type { Exchange } from "../../exchange/exchange";
+import { CHECKS } from "../../apis/probes";
+import type { Exchange } from "../../exchange/model";
 import type { Muted } from "../../rules/findings";
 import { explainStatus } from "../../rules/http-status";
 import { UserError } from "../../util/errors";
@@ -7,7 +8,6 @@ import { ask, type Connection, failureOf } from "../connection";
 import { type Fault, faultsOf } from "../faults";
 import { withTimeout } from "../timeout";
 import { type Check, type Context, inconclusive, type Outcome, type Status } from "./check";
-import { CHECKS } from "./checks";
 import { outcomeOf } from "./outcome";
 
 const ROOM_TO_REASON = 2048;
@@ -74,8 +74,7 @@ class Run {
   private readonly answers = new Map<string, Exchange>();
   /** Rules that are left to the check that owns them, until it turns out not to have seen them. */
   private readonly owned = new Set(CHECKS.flatMap(({ owns = [] }) => owns));
-  /** OpenAI's reasoning models reject `max_tokens`, naming its successor, and any temperature but 1. */
-  private rejectsMaxTokens = false;
+  private readonly failures: string[] = [];
   private hasVerdict = false;
 
   constructor(
@@ -94,7 +93,7 @@ class Run {
     );
     this.requireNotCancelled();
     this.answers.set(id, exchange);
-    this.rejectsMaxTokens ||= /'max_completion_tokens' instead/.test(failureOf(exchange) ?? "");
+    this.failures.push(failureOf(exchange) ?? "");
 
     const faults = faultsOf(exchange, [...muted, ...excuses]);
     for (const rule of owns) if (!faults.some((fault) => fault.rule === rule)) this.owned.delete(rule);
@@ -132,8 +131,7 @@ class Run {
     const room = Math.min(ROOM_TO_REASON, Math.floor((this.connection.contextLength ?? Infinity) / 2));
     return {
       room,
-      limit: (tokens = room) => ({ [this.rejectsMaxTokens ? "max_completion_tokens" : "max_tokens"]: tokens }),
-      greedy: this.rejectsMaxTokens ? {} : { temperature: 0 },
+      failures: this.failures,
       earlier: (id) => this.answers.get(id),
     };
   }

@@ -1,5 +1,3 @@
-import type { JsonObject } from "../../json/values";
-
 /** The least limit that OpenAI's Responses API takes. */
 export const SHORT_LIMIT = 16;
 
@@ -17,7 +15,3 @@ export const WEATHER = {
     required: ["city"],
   },
 };
-
-export function asking(content: string): { messages: JsonObject[] } {
-  return { messages: [{ role: "user", content }] };
-}

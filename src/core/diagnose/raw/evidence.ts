@@ -1,12 +1,11 @@
-import type { Exchange } from "../../exchange/exchange";
-import { asArray, asObject, asText } from "../../json/values";
-import type { Token } from "../../protocol/deltas";
-import { readTokens } from "../../protocol/tokens";
+import type { RawAccess } from "../../apis/adapter";
+import type { Token } from "../../apis/deltas";
+import type { Exchange } from "../../exchange/model";
+import { asText } from "../../json/values";
 import { concatBytes, decodeUtf8, encodeUtf8 } from "../../util/bytes";
 import { counted } from "../../util/words";
 import type { Connection } from "../connection";
 import { messageIn } from "../message";
-import { payloadsOf } from "../payloads";
 
 /** Tokens shown as ids or as pieces of a vocabulary. */
 const NOT_TEXT = /^token_id:\d+$|^bytes:\\x|^<0x\w\w>$|^[ĠĊ▁]/;
@@ -21,22 +20,16 @@ export interface RawText {
 }
 
 /** What an exchange's first choice shows of the text before parsing. Token ids need a connection. */
-export async function rawTextIn(exchange: Exchange, connection?: Connection): Promise<RawText | undefined> {
+export async function rawTextIn(
+  exchange: Exchange,
+  access: RawAccess,
+  connection?: Connection,
+): Promise<RawText | undefined> {
   const [choice] = exchange.answer.choices;
   if (!choice) return undefined;
-  const payloads = await payloadsOf(exchange);
-  const pieces = payloads.flatMap(({ choices }) =>
-    asArray(choices)
-      .map(asObject)
-      .filter(({ index }) => (index ?? 0) === choice.index),
-  );
-  const verbose = asObject(payloads.findLast((payload) => payload.__verbose)?.__verbose);
-  if (asText(verbose.content) && exchange.answer.choiceCount === 1)
-    return { route: "verbose", text: asText(verbose.content), prompt: asText(verbose.prompt) };
-
-  const tokens = pieces.flatMap(readTokens);
+  const { verbose, tokens, text } = access.read(await exchange.frames.payloads(), choice.index);
+  if (verbose && exchange.answer.choiceCount === 1) return { route: "verbose", ...verbose };
   const doubt = shortfall(tokens, exchange);
-  const text = pieces.map(({ delta, message }) => asText(asObject(delta ?? message).completion_tokens)).join("");
   if (text) return { route: "completion-tokens", text, doubt };
 
   const spelt = spelling(tokens, exchange);

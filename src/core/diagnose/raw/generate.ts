@@ -1,44 +1,44 @@
-import { asObject, asText, type JsonObject, parseJson } from "../../json/values";
+import type { RawAccess } from "../../apis/adapter";
+import type { ModelRequest } from "../../apis/request";
+import { withMembers } from "../../json/format";
+import { asText, type JsonObject } from "../../json/values";
 import { ask, type Connection, failureOf, type Sent } from "../connection";
 import { messageIn } from "../message";
-import { pinned, withMembers, withStreaming } from "../requests";
 import { type RawText, rawTextIn } from "./evidence";
 
-const IDS = { return_token_ids: true };
-const LOGPROBS = { logprobs: true };
 /** With both, with each alone, and the two of the rendered prompt. */
 const MOST_REQUESTS = 5;
-/** What the rendered prompt stands in for, or a completions route would misread. */
-const CHAT_MEMBERS = /^(messages|tools|tool_choice|parallel_tool_calls|stream\w*|(top_)?logprobs|max_\w*tokens|n)$/;
 
 /** Raw text, and the answer that holds the server's parse of it. */
 export interface Generation extends Sent {
   raw: RawText;
 }
 
-/** Sends a chat request again, asking for its raw text in each way in turn. It is streamed if it was, as parsers differ. */
+/** Sends a request again, asking for its raw text in each way in turn. It is streamed if it was, as parsers differ. */
 export class Regenerator {
   /** The server's words, if it refused the last request. */
   refusal: string | undefined;
   private sentCount = 0;
   private hasAnswered = false;
-  private readonly request: JsonObject;
+
   private readonly body: string;
 
   constructor(
     private readonly connection: Connection,
+    private readonly request: ModelRequest,
+    private readonly access: RawAccess,
     body: string,
   ) {
-    this.request = asObject(parseJson(body));
-    const single = withMembers(body, "n" in this.request ? { n: 1 } : {});
-    this.body = this.request.stream === true ? withStreaming(single, true) : single;
+    const single = access.withOneChoice(body);
+    this.body = request.stream ? request.api.withStreaming(single, true) : single;
   }
 
   /** The first text beyond doubt, or else the first at all. */
   async generate(): Promise<Generation | undefined> {
     const alone = (members: JsonObject) => async (): Promise<Generation | undefined> =>
       this.hasAnswered ? undefined : this.withTokens(members);
-    const ways = [alone({ ...IDS, ...LOGPROBS }), () => this.fromPrompt(), alone(IDS), alone(LOGPROBS)];
+    const { asksIds, asksLogprobs } = this.access;
+    const ways = [alone({ ...asksIds, ...asksLogprobs }), () => this.fromPrompt(), alone(asksIds), alone(asksLogprobs)];
     let doubtful: Generation | undefined;
     for (const way of ways) {
       const generation = await way();
@@ -50,27 +50,24 @@ export class Regenerator {
 
   private async withTokens(members: JsonObject): Promise<Generation | undefined> {
     const sent = await this.send(withMembers(this.body, members), `Asking for ${Object.keys(members).join(" and ")}`);
-    const raw = sent && (await rawTextIn(sent.exchange, this.connection));
+    const raw = sent && (await rawTextIn(sent.exchange, this.access, this.connection));
     // A server that takes ids and sends none may still have logprobs to give.
-    this.hasAnswered ||= sent !== undefined && "logprobs" in members;
+    this.hasAnswered ||= sent !== undefined && members !== this.access.asksIds;
     return raw && { ...sent, raw };
   }
 
   /** llama.cpp renders the prompt, which then goes to the completions route, where nothing is parsed. */
   private async fromPrompt(): Promise<Generation | undefined> {
-    const { connection, request } = this;
-    const prompt = asText(
-      (await connection.askServer("apply-template", { ...request, logprobs: false, top_logprobs: null })).prompt,
-    );
-    const parsed = prompt ? await this.send(pinned(this.body), "Generating the parsed answer") : undefined;
+    const { connection, request, access } = this;
+    const prompt = asText((await connection.askServer("apply-template", access.renderRequest(request.body))).prompt);
+    const parsed = prompt
+      ? await this.send(request.api.withZeroTemperature(this.body), "Generating the parsed response")
+      : undefined;
     if (!parsed) return undefined;
-    const sampling = Object.fromEntries(Object.entries(request).filter(([name]) => !CHAT_MEMBERS.test(name)));
-    const max_tokens = parsed.exchange.request?.limit?.tokens ?? -1;
-    // Logprobs bring the ids of special tokens, which the text leaves out.
-    const body = JSON.stringify({ ...sampling, prompt, max_tokens, logprobs: 1 });
-    const plain = (await this.send(pinned(body), "Generating from the rendered prompt"))?.exchange;
+    const body = access.generateRequest(request.body, prompt, request.limit?.tokens);
+    const plain = (await this.send(body, "Generating from the rendered prompt"))?.exchange;
     if (!plain) return undefined;
-    const tokens = await rawTextIn(plain, connection);
+    const tokens = await rawTextIn(plain, access, connection);
     const text = tokens && !tokens.doubt ? tokens.text : messageIn(plain.answer.choices[0]).content;
     const [count, parsedCount] = [plain.lastUsage?.completion, parsed.exchange.lastUsage?.completion];
     const doubt =

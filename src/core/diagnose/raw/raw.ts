@@ -1,4 +1,4 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import type { ParserChoice } from "../../parsers/types";
 import { clipped } from "../../util/words";
 import { bounded, messageRows, type Row } from "../compare/rows";
@@ -50,15 +50,15 @@ export interface RawOptions {
 
 /** What the model wrote for an answer's first choice, parsed beside the server's parse. Rejects if it is cancelled. */
 export async function rawOutput(exchange: Exchange, { connection, parsers }: RawOptions = {}): Promise<RawOutput> {
-  const { dialect, request, sent } = exchange;
-  if (dialect.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
-  if (dialect.api !== "chat")
-    return unavailable("Raw output can be had only for chat. Send the same turn to that API.");
+  const { api, request, sent } = exchange;
+  if (api.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
+  if (!api.raw) return unavailable("Raw output can be had only for chat. Send the same turn to that API.");
   const tooLarge = oversize(exchange);
   if (tooLarge) return unavailable(tooLarge);
-  const known = await rawTextIn(exchange, connection);
+  const known = await rawTextIn(exchange, api.raw, connection);
   const body = request && sent?.body;
-  const again = connection && body && (!known || known.doubt) ? new Regenerator(connection, body) : undefined;
+  const again =
+    connection && body && (!known || known.doubt) ? new Regenerator(connection, request, api.raw, body) : undefined;
   const fresh = await again?.generate();
   if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
   if (known) return found(known, exchange, parsers);

@@ -1,6 +1,5 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { parserContextOf } from "../../exchange/reparse";
-import { asText } from "../../json/values";
 import { detectFormats, type ParsedMessage, parseMessage } from "../../parsers";
 import type { ParserChoice } from "../../parsers/types";
 import type { RawText } from "./evidence";
@@ -23,9 +22,8 @@ export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: 
 }
 
 function beforeStop(text: string, { request }: Exchange): string {
-  if (request?.body.include_stop_str_in_output === true) return text;
-  const stops = [request?.body.stop].flat().map(asText);
-  return stops.reduce((kept, stop) => (stop === "" ? kept : (kept.split(stop, 1)[0] ?? "")), text);
+  if (!request || request.keepsStopText) return text;
+  return request.stop.reduce((kept, stop) => kept.split(stop, 1)[0] ?? "", text);
 }
 
 function detect(

@@ -1,4 +1,4 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { isObjectText } from "../../rules/arguments-reading";
 import { describeRow, isDifferent, type Row } from "../compare/rows";
 import { faultsOf } from "../faults";

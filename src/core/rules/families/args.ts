@@ -1,6 +1,4 @@
-import type { Call } from "../../exchange/call";
-import type { Choice } from "../../exchange/choice";
-import type { Exchange } from "../../exchange/exchange";
+import type { Call, Choice, Exchange } from "../../exchange/model";
 import { describeFault } from "../../json/scanner";
 import { asArray, asObject, typeName } from "../../json/values";
 import type { Violation } from "../../schema/arguments";

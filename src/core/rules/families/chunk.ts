@@ -46,7 +46,7 @@ export const CHUNK_RULES: readonly Rule[] = [
     needs: ["events"],
     check: eachChoice((choice, exchange) => {
       const { firstOutputEvent: event, roleEvent, firstFinish } = choice;
-      if (!exchange.dialect.hasRoles || event === undefined || (roleEvent ?? Infinity) <= event) return undefined;
+      if (!exchange.api.hasRoles || event === undefined || (roleEvent ?? Infinity) <= event) return undefined;
       const mayBeLost = (exchange.flaws.get("lost-data")?.event ?? Infinity) <= event;
       // A few pasted chunks may come from anywhere in a stream.
       if (mayBeLost || isStrayChoice(choice, exchange) || (exchange.hasLost("framing") && !firstFinish))

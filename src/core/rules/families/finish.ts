@@ -118,7 +118,7 @@ export const FINISH_RULES: readonly Rule[] = [
       const { reason } = limitEvidence(choice, exchange);
       return {
         event: finish.event,
-        message: `The server says "${finish.said}" and should say "${exchange.dialect.words.length}": ${reason}; the text does not end like a finished one.`,
+        message: `The server says "${finish.said}" and should say "${exchange.api.words.length}": ${reason}; the text does not end like a finished one.`,
       };
     }),
   },
@@ -140,7 +140,7 @@ export const FINISH_RULES: readonly Rule[] = [
       return {
         event: finish.event,
         call: call.position,
-        message: `The server says "${finish.said}" and should say "${exchange.dialect.words.length}": ${reason}; the arguments of ${quoted(call.name)} are unfinished.`,
+        message: `The server says "${finish.said}" and should say "${exchange.api.words.length}": ${reason}; the arguments of ${quoted(call.name)} are unfinished.`,
       };
     }),
   },

@@ -1,4 +1,4 @@
-import type { Change } from "../../exchange/turn";
+import type { Change } from "../../exchange/model";
 import type { Rule } from "../rule";
 
 /** Reports the first change of a kind, as one fault of the client is likely behind them all. */

@@ -1,3 +1,4 @@
+import { lastUserTextOf } from "../../apis/request";
 import { quoted } from "../../util/words";
 import { callInContent, callInReasoning, isBlank, parserAdvice } from "../leaks";
 import { markupIn } from "../markup-scan";
@@ -34,7 +35,7 @@ export const LEAK_RULES: readonly Rule[] = [
     culprit: "server",
     replaces: ["format/violated"],
     check: eachChoice(({ content }, exchange) => {
-      const hit = content && !exchange.dialect.rawText && markupIn(content, exchange).think;
+      const hit = content && !exchange.api.rawText && markupIn(content, exchange).think;
       if (!hit) return undefined;
       const report = atText(content, hit.start, hit.end, `The content holds the tag ${quoted(hit.text)}.`);
       return { ...report, advice: parserAdvice("reasoning", content, exchange) };
@@ -49,11 +50,12 @@ export const LEAK_RULES: readonly Rule[] = [
     culprit: "server",
     replaces: ["format/violated"],
     check: eachChoice(({ content }, exchange) => {
-      const { dialect, request } = exchange;
-      const isAskedFor =
-        request?.body.skip_special_tokens === false || request?.body.include_stop_str_in_output === true;
-      if (!content || dialect.rawText || isAskedFor) return undefined;
-      const hit = markupIn(content, exchange).tokens.find(({ text }) => !request?.lastUserText.includes(text));
+      const { api, request } = exchange;
+      const isAskedFor = request?.keepsSpecialTokens || request?.keepsStopText;
+      if (!content || api.rawText || isAskedFor) return undefined;
+      const hit = markupIn(content, exchange).tokens.find(
+        ({ text }) => !request || !lastUserTextOf(request).includes(text),
+      );
       return hit && atText(content, hit.start, hit.end, `The content holds the token ${quoted(hit.text)}.`);
     }),
   },

@@ -1,4 +1,4 @@
-import type { HistoryStep } from "../../protocol/request";
+import type { HistoryMessage } from "../../apis/request";
 import { quoted } from "../../util/words";
 import type { Rule } from "../rule";
 
@@ -12,26 +12,30 @@ export const REQUEST_RULES: readonly Rule[] = [
       "Follow each assistant message that has calls with one result for each. When trimming history, drop calls and results together.",
     culprit: "request",
     check({ request }) {
-      const message = request && !request.usesStoredState ? unpaired(request.history) : undefined;
+      const message = request?.history && !request.storedState ? describeUnpaired(request.history) : undefined;
       return message === undefined ? undefined : { event: 0, message };
     },
   },
 ];
 
-function unpaired(history: readonly HistoryStep[]): string | undefined {
+function describeUnpaired(history: readonly HistoryMessage[]): string | undefined {
   // Of the latest turn: whether each call has been answered.
   const answered = new Map<string, boolean>();
-  for (const step of [...history, { kind: "message" } as const]) {
-    if (step.kind === "calls") for (const id of step.ids) answered.set(id, false);
-    else if (step.kind === "result") {
-      if (!answered.has(step.id))
-        return `The tool result for ${quoted(step.id)} answers no call of the assistant message before it.`;
-      answered.set(step.id, true);
-    } else {
+  for (const message of [...history, { role: "user", text: "" } as const]) {
+    if (message.role === "tool") {
+      if (message.callId === undefined) continue;
+      if (!answered.has(message.callId))
+        return `The tool result for ${quoted(message.callId)} answers no call of the assistant message before it.`;
+      answered.set(message.callId, true);
+      continue;
+    }
+    if (message.role !== "assistant" || !message.isPartOfTurn) {
       for (const [id, isAnswered] of answered)
         if (!isAnswered) return `The call ${quoted(id)} in the history has no result.`;
       answered.clear();
     }
+    for (const { id, type } of message.role === "assistant" ? message.calls : [])
+      if (type !== "legacy") answered.set(id, false);
   }
   return undefined;
 }

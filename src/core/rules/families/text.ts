@@ -1,6 +1,5 @@
-import type { Choice } from "../../exchange/choice";
-import type { Exchange } from "../../exchange/exchange";
 import type { Lane } from "../../exchange/lane";
+import type { Choice, Exchange } from "../../exchange/model";
 import { quoted } from "../../util/words";
 import { isBlank } from "../leaks";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
@@ -100,9 +99,9 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "unknown",
     replaces: ["format/violated"],
     check(exchange) {
-      const { ending, dialect, answer, recognised, flaws, frames, request } = exchange;
-      const hasStopSequence = [request?.body.stop ?? []].flat().some(Boolean);
-      if (!ending || dialect.rawText || hasStopSequence) return undefined;
+      const { ending, api, answer, recognised, flaws, frames, request } = exchange;
+
+      if (!ending || api.rawText || request?.stop.length) return undefined;
       if (answer.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
       const isExplained =
         flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps || exchange.hasLost("ending");

@@ -1,8 +1,5 @@
-import type { Call } from "../../exchange/call";
-import type { Choice } from "../../exchange/choice";
-import type { Exchange } from "../../exchange/exchange";
-import { isObject } from "../../json/values";
-import { historyCallCount } from "../../protocol/request";
+import { historyCallsOf } from "../../apis/request";
+import type { Call, Choice, Exchange } from "../../exchange/model";
 import { clipped, quoted } from "../../util/words";
 import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
@@ -98,7 +95,7 @@ export const TOOL_RULES: readonly Rule[] = [
     culprit: "server",
     member: "id",
     check: eachChoice(({ calls }, { request }) => {
-      const earlier = new Set(request?.history.flatMap((step) => (step.kind === "calls" ? step.ids : [])));
+      const earlier = new Set(request && historyCallsOf(request).map(({ id }) => id));
       const owners = new Map<string, Call>();
       return calls.flatMap((call): Report[] => {
         const { id, event, position } = call;
@@ -130,8 +127,8 @@ export const TOOL_RULES: readonly Rule[] = [
     member: "id",
     check(exchange) {
       const { request } = exchange;
-      if (!request || request.usesStoredState || exchange.hasGaps) return undefined;
-      const before = historyCallCount(request.body);
+      if (!request || request.storedState || exchange.hasGaps) return undefined;
+      const before = historyCallsOf(request).length;
       return eachCall(({ id, position, event }) => {
         const number = /^functions\..+:(\d+)$/.exec(id)?.[1];
         if (number === undefined || Number(number) === before + position) return undefined;
@@ -194,7 +191,7 @@ export const TOOL_RULES: readonly Rule[] = [
         return { event, culprit: "server", advice, message: `The name ${quoted(name)} holds markup or white space.` };
       }
       // A stored prompt brings tools of its own.
-      if ((!request && tools.length === 0) || isObject(request?.body.prompt)) return undefined;
+      if ((!request && tools.length === 0) || request?.storedState?.hasTools) return undefined;
       const offered =
         tools.length > 0 ? `the tools are ${listed(tools.map((tool) => tool.name))}` : "the request offers no tools";
       return { event, message: `The call is to ${quoted(name)}, but ${offered}.` };
@@ -227,7 +224,7 @@ function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
       event: other.event,
       message: `tool_choice allows only ${listed(names)}, and the answer has ${nameOf(other)}.`,
     };
-  if (!second || exchange.request?.body.parallel_tool_calls !== false) return undefined;
+  if (!second || !exchange.request?.toolChoice.isSerial) return undefined;
   return { event: second.event, message: `parallel_tool_calls is false, and a second call opens: ${nameOf(second)}.` };
 }
 

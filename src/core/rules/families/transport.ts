@@ -1,4 +1,4 @@
-import type { Exchange } from "../../exchange/exchange";
+import type { Exchange } from "../../exchange/model";
 import { quoted } from "../../util/words";
 import { explainStatus } from "../http-status";
 import type { Report, Rule } from "../rule";
@@ -20,8 +20,8 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     advice: "End the stream with data: [DONE].",
     culprit: "server",
     needs: ["framing", "ending"],
-    check({ ending, stream, dialect, doneEvent, answer, flaws, frames }) {
-      if (!ending || !stream || !dialect.separateEndMarker || doneEvent !== undefined) return undefined;
+    check({ ending, stream, api, doneEvent, answer, flaws, frames }) {
+      if (!ending || !stream || !api.separateEndMarker || doneEvent !== undefined) return undefined;
       if (!answer.allFinished || flaws.has("server-error")) return undefined;
       const cause = ending.message ? ` ${ending.message}` : "";
       return {
@@ -87,13 +87,13 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     replaces: ["transport/missing-done", "finish/missing"],
     check(exchange) {
       if (!isTruncated(exchange)) return undefined;
-      const { frames, ending, dialect, response } = exchange;
+      const { frames, ending, api, response } = exchange;
       const event = frames.count;
       if (event === 0 && !response) {
         const advice = "Check the address, and that the server is running.";
         return { event, message: ending?.message ?? "No answer came.", culprit: "unknown", advice };
       }
-      const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${dialect.endMarker}`;
+      const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${api.endMarker}`;
       // Without the connection's own account, the file may simply have been cut.
       const culprit = response ? "server" : "unknown";
       return { event, message: `${ending?.message ? `${ending.message} ` : ""}The body ends ${where}.`, culprit };

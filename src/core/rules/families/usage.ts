@@ -1,6 +1,5 @@
-import type { Exchange } from "../../exchange/exchange";
-import { asInteger, asObject } from "../../json/values";
-import type { Usage } from "../../protocol/deltas";
+import type { Usage } from "../../apis/deltas";
+import type { Exchange } from "../../exchange/model";
 import { counted, grouped } from "../../util/words";
 import type { Rule } from "../rule";
 import { holdsRedaction, isTruncated } from "../wholeness";
@@ -36,8 +35,7 @@ export const USAGE_RULES: readonly Rule[] = [
     needs: ["request", "envelope", "ending"],
     check(exchange) {
       const { request, stream, lastUsage, doneEvent, frames } = exchange;
-      if (asObject(request?.body.stream_options).include_usage !== true || !stream || lastUsage || !isFinal(exchange))
-        return undefined;
+      if (!request?.wantsUsage || !stream || lastUsage || !isFinal(exchange)) return undefined;
       return {
         event: doneEvent ?? frames.count,
         message: "stream_options.include_usage is true, and the stream has no usage.",
@@ -69,10 +67,10 @@ export const USAGE_RULES: readonly Rule[] = [
     member: "usage",
     check({ request, lastUsage, ending }) {
       if (!ending || !request?.limit || lastUsage?.completion === undefined) return undefined;
-      const { limit, n, promptCount, body } = request;
+      const { limit, n, promptCount, bestOf = 1 } = request;
       const { completion, reasoning = 0, rejectedPrediction = 0, event } = lastUsage;
-      const sequences = Math.max(n, asInteger(body.best_of) ?? 1) * promptCount;
-      const excused = rejectedPrediction + (limit.field === "max_tokens" ? reasoning : 0);
+      const sequences = Math.max(n, bestOf) * promptCount;
+      const excused = rejectedPrediction + (limit.mayExcludeReasoning ? reasoning : 0);
       if (completion - excused <= (limit.tokens + 1) * sequences) return undefined;
       const each = sequences > 1 ? ` for each of ${sequences} choices` : "";
       return {

@@ -14,7 +14,7 @@ const REQUEST_KEYS = ["model", "messages", "input", "prompt"];
 const PLAIN_TOOL_KEYS = ["name", "description", "strict"];
 
 /** `bare` is MCP, Anthropic or the old `functions` list: a name and a schema with nothing around them. */
-type Shape = "chat" | "responses" | "bare";
+type Shape = "nested" | "flat" | "bare";
 
 /** One entry of a list of tools, however malformed. */
 export class Tool {
@@ -33,8 +33,8 @@ export class Tool {
     readonly matcher: Matcher,
   ) {
     const outer = asObject(entry);
-    const flatShape = outer.type === "function" ? "responses" : "bare";
-    this.shape = isObject(outer.function) ? "chat" : flatShape;
+    const flatShape = outer.type === "function" ? "flat" : "bare";
+    this.shape = isObject(outer.function) ? "nested" : flatShape;
     this.definition = isObject(outer.function) ? outer.function : outer;
     this.schemaKey = SCHEMA_KEYS.find((key) => (this.definition[key] ?? null) !== null);
     const { schema } = this;
@@ -56,7 +56,7 @@ export class Tool {
 
   /** The path of its definition, or of something in it. */
   path(...further: Path): Path {
-    return [...this.entryPath, ...(this.shape === "chat" ? ["function"] : []), ...further];
+    return [...this.entryPath, ...(this.shape === "nested" ? ["function"] : []), ...further];
   }
 
   targetUnder(target: Target): Target {

@@ -121,7 +121,8 @@ export const SERVER_RULES: readonly SchemaRule[] = [
     fixes: "Inline the `$ref`; write `const` as an `enum`.",
     docs: "https://github.com/ollama/ollama/blob/fb30760996871fa9460115c753afd2c60d4ab0f7/api/types.go",
     checkTool: (tool, target) =>
-      tool.shape === "chat" && tool.strict && { path: tool.path("strict"), message: `strict is ignored by ${target}.` },
+      tool.shape === "nested" &&
+      tool.strict && { path: tool.path("strict"), message: `strict is ignored by ${target}.` },
     checkNode: (node, target) => target === "ollama" && droppedByOllama(node),
   },
   {

@@ -105,7 +105,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     reason: `Chat Completions takes at most ${MAX_CHAT_TOOLS} tools.`,
     docs: "https://github.com/zed-industries/zed/issues/42393",
     *checkList(tools) {
-      const chat = tools.filter(({ shape }) => shape === "chat");
+      const chat = tools.filter(({ shape }) => shape === "nested");
       const tool = chat[MAX_CHAT_TOOLS];
       const message = `There are ${grouped(chat.length)} tools, and this is the first past the limit of ${MAX_CHAT_TOOLS}.`;
       if (tool) yield { tool, path: tool.path("name"), message };

@@ -1,9 +1,33 @@
+import type { JsonObject } from "../../json/values";
 import type { Path } from "../types";
 import { listed } from "../wording";
-import type { Run } from "./run";
+
 import { shownPath, type Value } from "./value";
 
 const MAX_FAILURES = 100;
+
+/** Sets a keyword to watch the value that has just begun. An operand of the wrong kind is ignored. */
+export type Keyword = (check: Check, operand: unknown, schema: JsonObject) => void;
+export type Keywords = Readonly<Record<string, Keyword>>;
+
+/** What all checks of one text share. */
+export interface CheckContext {
+  /** The offset of the character being checked. */
+  readonly offset: number;
+  readonly root: Check | undefined;
+  /** Each object's `required` lists. */
+  readonly requirements: Map<Value, { check: Check; names: readonly string[] }[]>;
+  /** Checks a value that has just begun against a schema. */
+  check(schema: unknown, value: Value): Check;
+  resolve(ref: string): unknown;
+  matches(pattern: string, text: string): boolean | undefined;
+  /** Notes that something here passed only because it could not be checked. */
+  doubt(reason: string): void;
+  /** An unchecked pass must not turn into a violation by way of `not`, `if` or `oneOf`. */
+  isSureOf(value: Value): boolean;
+  /** Runs a task now, or after the one in progress, so a failure climbs many levels without using the stack. */
+  enqueue(task: () => void): void;
+}
 
 /** Worded only when read: most failures belong to an alternative that the value never meant. */
 export type Failure = Breach | Mismatch;
@@ -43,7 +67,7 @@ export class Check {
   private readonly listeners: ((failure: Failure) => void)[] = [];
 
   constructor(
-    readonly run: Run,
+    readonly run: CheckContext,
     readonly value: Value,
   ) {}
 

@@ -1,8 +1,7 @@
 import { asArray, asObject, type JsonObject } from "../../json/values";
 import { counted } from "../../util/words";
 import { canonical } from "../types";
-import type { Check } from "./check";
-import type { Keyword, Keywords } from "./run";
+import type { Check, Keyword, Keywords } from "./check";
 import { limit } from "./scalars";
 import { shownPath, Value } from "./value";
 

@@ -1,16 +1,13 @@
-import { isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
+import { isObject, nestsTooDeeply } from "../../json/values";
 import { quoted } from "../../util/words";
 import { Matcher } from "../matcher";
 import { Refs } from "../refs";
+import type { CheckContext, Keyword, Keywords } from "./check";
 import { Check } from "./check";
 import { COMBINATORS } from "./combinators";
 import { ARRAY_KEYWORDS, OBJECT_KEYWORDS } from "./containers";
 import { CONSTANT_KEYWORDS, checkType, NUMBER_KEYWORDS, STRING_KEYWORDS } from "./scalars";
 import type { Value } from "./value";
-
-/** Sets a keyword to watch the value that has just begun. An operand of the wrong kind is ignored. */
-export type Keyword = (check: Check, operand: unknown, schema: JsonObject) => void;
-export type Keywords = Readonly<Record<string, Keyword>>;
 
 const MAX_REF_CHAIN = 200;
 
@@ -42,14 +39,12 @@ function prepare(schema: unknown): Prepared {
   return entry;
 }
 
-/** What all checks of one text share. */
-export class Run {
-  /** The offset of the character being judged. */
+export class Run implements CheckContext {
   offset = 0;
   root: Check | undefined;
   /** Parts of the schema that could not be applied, in words. */
   readonly unchecked = new Set<string>();
-  /** Each object's `required` lists. */
+
   readonly requirements = new Map<Value, { check: Check; names: readonly string[] }[]>();
   private readonly prepared: Prepared;
   private doubtedAt = -1;
@@ -69,7 +64,6 @@ export class Run {
     return this.root;
   }
 
-  /** Holds a value that has just begun against a schema. */
   check(schema: unknown, value: Value): Check {
     if (value !== this.checked) this.checks.clear();
     this.checked = value;
@@ -104,18 +98,15 @@ export class Run {
     return result;
   }
 
-  /** Notes that something here passed only because it could not be judged. */
   doubt(reason: string): void {
     this.doubtedAt = this.offset;
     this.unchecked.add(reason);
   }
 
-  /** A pass in doubt must not turn into a violation by way of `not`, `if` or `oneOf`. */
   isSureOf(value: Value): boolean {
     return this.doubtedAt < value.start;
   }
 
-  /** Runs a task now, or after the one in progress: a failure climbs many levels without using the stack. */
   enqueue(task: () => void): void {
     if (this.tasks.push(task) > 1) return;
     for (const next of this.tasks) next();

@@ -2,8 +2,7 @@ import type { JsonObject } from "../../json/values";
 import { counted, quoted } from "../../util/words";
 import { allowedTypes, canonical, kindOf } from "../types";
 import { aType, shown } from "../wording";
-import type { Check } from "./check";
-import type { Keyword, Keywords } from "./run";
+import type { Check, Keyword, Keywords } from "./check";
 
 /** Returns whether the value can be of the schema's type; if not, the other keywords have nothing to add. */
 export function checkType(check: Check, schema: JsonObject): boolean {

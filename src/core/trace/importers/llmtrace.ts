@@ -2,48 +2,75 @@ import { asObject, parseJson } from "../../json/values";
 import { UserError } from "../../util/errors";
 import { LineSplitter } from "../lines";
 import { FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads, type TraceRecord } from "../records";
-import { windowed } from "../sources";
-import type { ByteRanges, Importer, Source, TraceSink } from "../types";
+import { headOf, sourceOver, windowed } from "../sources";
+import type { ByteRanges, Importer, Reread, Source, TraceSink } from "../types";
 
 export const llmtrace: Importer = {
   form: "Deltascope trace",
   claims: (head) => /^\s*\{\s*"llmtrace"\s*:/.test(head),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
-    const { readRecordLine } = await import("./llmtrace-lines");
-    const file = windowed(source);
-    const open = new Map<number, StoredExchange>();
-    let sawVersion = false;
-    const lines = new LineSplitter((text, start, end, line) => {
-      if (text.trim() === "") return;
-      // Traces joined end to end repeat the first line.
-      if (!sawVersion || text.startsWith('{"llmtrace"')) {
-        checkVersion(text);
-        sawVersion = true;
-        return;
-      }
-      const { exchange, record } = readRecordLine(text) ?? {};
-      if (exchange === undefined || !record) {
-        sink.fail(line, "This line is cut off or damaged.");
-        for (const stored of open.values()) stored.mayHaveGap = true;
-        return;
-      }
-      if (record.type === "request") {
-        open.get(exchange)?.abandon();
-        open.set(exchange, new StoredExchange(file, sink, record, line));
-        return;
-      }
-      // An answer whose request line is lost is still worth showing.
-      const stored = open.get(exchange) ?? new StoredExchange(file, sink, { type: "request" }, line);
-      stored.push(record, start, end, line);
-      if (record.type === "end") open.delete(exchange);
-      else open.set(exchange, stored);
-    });
-    for await (const piece of source.pieces()) lines.push(piece);
-    lines.end();
-    for (const stored of open.values()) stored.abandon();
+    checkVersion((await headOf(source)).trimStart().split(/[\r\n]/, 1)[0] ?? "");
+    await readRecords(windowed(source), source.pieces(), sink);
   },
 };
+
+/** The part of a file that one exchange's records lie in. Those of other exchanges may lie between them. */
+export interface RecordSpan {
+  exchange: number;
+  start: number;
+  end: number;
+  line: number;
+}
+
+export function rereadSpan(file: ByteRanges, span: RecordSpan): Reread {
+  return (sink) => {
+    const size = span.end - span.start;
+    const read: ByteRanges["read"] = (offset, length) =>
+      file.read(span.start + offset, Math.min(length, size - offset));
+    return readRecords(file, sourceOver("", size, { read }).pieces(), sink, span);
+  };
+}
+
+async function readRecords(
+  file: ByteRanges,
+  pieces: AsyncIterable<Uint8Array>,
+  sink: TraceSink,
+  only?: RecordSpan,
+): Promise<void> {
+  const { readRecordLine } = await import("./llmtrace-lines");
+  const open = new Map<number, StoredExchange>();
+  const [firstByte, linesBefore] = only ? [only.start, only.line - 1] : [0, 0];
+  const lines = new LineSplitter((text, from, to, number) => {
+    if (text.trim() === "") return;
+    // Traces joined end to end repeat the first line.
+    if (/^\s*\{\s*"llmtrace"/.test(text)) return checkVersion(text);
+    const [start, end, line] = [firstByte + from, firstByte + to, linesBefore + number];
+    const { exchange, record } = readRecordLine(text) ?? {};
+    if (exchange === undefined || !record) {
+      sink.fail(line, "This line is truncated or damaged.");
+      for (const stored of open.values()) stored.mayHaveGap = true;
+      return;
+    }
+    if (only && exchange !== only.exchange) return;
+    if (record.type === "request") open.get(exchange)?.abandon();
+    // A response whose request line is lost is still worth showing.
+    const stored =
+      (record.type !== "request" && open.get(exchange)) ||
+      new StoredExchange(file, sink, record.type === "request" ? record : { type: "request" }, {
+        exchange,
+        start,
+        end,
+        line,
+      });
+    if (record.type !== "request") stored.push(record, start, end, line);
+    if (record.type === "end") open.delete(exchange);
+    else open.set(exchange, stored);
+  });
+  for await (const piece of pieces) lines.push(piece);
+  lines.end();
+  for (const stored of open.values()) stored.abandon();
+}
 
 function checkVersion(line: string): void {
   const version = asObject(parseJson(line)).llmtrace;
@@ -61,12 +88,18 @@ class StoredExchange {
   private readonly feed: RecordFeed;
   private readonly reads: StoredReads;
 
-  constructor(file: ByteRanges, sink: TraceSink, request: RequestLine, line: number) {
+  constructor(
+    file: ByteRanges,
+    sink: TraceSink,
+    request: RequestLine,
+    private readonly span: RecordSpan,
+  ) {
     this.reads = new StoredReads(file);
-    this.feed = new RecordFeed(sink, request, this.reads, line);
+    this.feed = new RecordFeed(sink, request, this.reads, span.line, { reread: () => rereadSpan(file, span) });
   }
 
   push(record: Exclude<TraceRecord, RequestLine>, start: number, end: number, line: number): void {
+    this.span.end = end;
     if (record.type === "read") this.reads.add({ start, end });
     if (this.mayHaveGap) this.feed.exchange.lose("events");
     this.feed.push(record, line);

@@ -1,3 +1,4 @@
+import { wrapModelText } from "../../apis/completions";
 import { jsonFrame } from "../../http/types";
 import { redactFreeText } from "../../redact/policy";
 import { encodeUtf8, MEBIBYTE } from "../../util/bytes";
@@ -31,8 +32,7 @@ export const modelText: Importer = {
     const pasted = new TextDecoder().decode(await source.read(0, source.size)).replaceAll("\r\n", "\n");
     const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
     if (!(await hasMarkup(text))) throw new OtherForm();
-    const choice = { index: 0, text: text.replace(COMMAND_BEFORE_TEXT, redactFreeText) };
-    const data = JSON.stringify({ object: "text_completion", choices: [choice] });
+    const data = wrapModelText(text.replace(COMMAND_BEFORE_TEXT, redactFreeText));
     const body = memorySource(source.name, encodeUtf8(data));
     const lost = ["framing", "envelope", "times", "request"] as const;
     const exchange = sink.open({ body, delimited: true, lost, line: 1, rawModelText: true });

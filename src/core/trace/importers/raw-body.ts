@@ -1,9 +1,10 @@
+import { likelyApiOf } from "../../apis";
+import { errorIn, errorInStrayLines } from "../../apis/errors";
+import { resemblesAnswer } from "../../apis/foreign";
+import { DONE } from "../../apis/members";
 import type { Frame } from "../../http/types";
 import { JsonScanner } from "../../json/scanner";
-import { asObject, asText, parseJson } from "../../json/values";
-import { apiOfPayload, DONE } from "../../shapes/apis";
-import { errorIn, errorInStrayLines } from "../../shapes/errors";
-import { resemblesAnswer } from "../../shapes/foreign";
+import { asObject, parseJson } from "../../json/values";
 import { BodyReader } from "../body";
 import { windowed } from "../sources";
 import { type Importer, OtherForm, type Source, type TraceSink } from "../types";
@@ -55,7 +56,7 @@ function opensAsJson(head: string): boolean {
   if (scanner.status !== "complete") return resemblesAnswer(head);
   const first = head.slice(0, end).trim();
   const payload = asObject(parseJson(first));
-  const isAnswer = apiOfPayload(payload) !== undefined || Array.isArray(payload.choices);
+  const isAnswer = likelyApiOf(payload) !== undefined;
   const rest = head.slice(end);
   if (rest.trim() === "") return isAnswer || errorIn(payload) !== undefined;
   return isAnswer && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
@@ -66,7 +67,9 @@ function mixesAnswers(head: string): boolean {
   const ids = head
     .split("\n", LINES_SAMPLED)
     .map((line) => asObject(parseJson(/^\s*(?:data: ?)?(\{.*\})/.exec(line)?.[1] ?? "0")))
-    .map(({ id, response }) => asText(id ?? asObject(response).id))
+    .map((payload) => likelyApiOf(payload)?.describe(payload))
+    // Of numbered events, only the first and the last are sure to name their response.
+    .map((info) => (info && (info.sequence === undefined || info.opens || info.closes) ? info.id : ""))
     .filter(Boolean);
   const back = ids.findIndex((id, at) => id !== ids[at - 1] && ids.indexOf(id) < at);
   // One stray id within an answer is the server's fault.

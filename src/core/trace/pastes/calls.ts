@@ -1,6 +1,6 @@
+import { apiOfRequest, apiOfUrl } from "../../apis";
 import type { RequestRecord, ResponseHead } from "../../http/types";
 import { asObject, parseJson } from "../../json/values";
-import { apiOfRequest, apiOfUrl } from "../../shapes/apis";
 import type { Ending } from "../types";
 import type { Find } from "./types";
 

@@ -1,21 +1,21 @@
-import { asArray, asObject, asText, type JsonObject } from "../../json/values";
 import { PackedBytes } from "../packed";
 import type { TraceSink } from "../types";
 import { type Call, CallTracker } from "./calls";
-import { firstChoice, hasOutput, idOf, outputOf } from "./shapes";
-import { Strand } from "./strand";
+import { PastedStream } from "./strand";
 import type { Find, Payload } from "./types";
 
-/** More answers than this are not looked through for the owner of a payload that has no id. */
+/** Older responses are not looked through for the owner of a payload that has no id, and are closed once finished. */
 const MAX_IN_FLIGHT = 256;
 
 /** Sorts the payloads of a paste into answers: by their ids where they have any, else by their order. */
 export class Router {
-  private readonly strands: Strand[] = [];
-  private readonly byId = new Map<string, Strand>();
+  /** The latest streams, and the older ones that may still go on. */
+  private readonly strands: PastedStream[] = [];
+  private readonly stragglers: PastedStream[] = [];
+  private readonly byId = new Map<string, PastedStream>();
   private readonly frames = new PackedBytes();
   private readonly calls = new CallTracker((call) => this.open(call));
-  private current: Strand | undefined;
+  private current: PastedStream | undefined;
   private gaps = 0;
 
   constructor(
@@ -41,63 +41,64 @@ export class Router {
 
   end(): void {
     this.calls.end();
-    for (const strand of this.strands) strand.end(this.gaps);
+    for (const strand of [...this.stragglers, ...this.strands]) strand.end(this.gaps);
   }
 
   private addPayload(payload: Payload): void {
     const strand = this.ownerOf(payload);
     if (!strand) return;
     this.current = strand;
-    const id = idOf(payload.value);
-    if (id && !strand.isUnary) this.byId.set(id, strand);
+    const { id } = payload.info;
+    if (id && !strand.isComplete) {
+      this.byId.set(id, strand);
+      strand.ids.add(id);
+    }
     strand.add(payload, this.gaps);
   }
 
-  private ownerOf(payload: Payload): Strand | undefined {
-    const { shape, value } = payload;
+  private ownerOf(payload: Payload): PastedStream | undefined {
+    const { shape, info } = payload;
     const { current, calls } = this;
     switch (shape) {
       case "done":
         return this.strandToEnd();
       case "chunk":
       case "delta":
-        return (isResponsesEvent(value) ? this.ownerOfEvent(value) : this.ownerOfChunk(value)) ?? this.begin(payload);
+        return (
+          (info.sequence === undefined ? this.ownerOfChunk(payload) : this.ownerOfEvent(payload)) ?? this.begin(payload)
+        );
       case "whole":
       case "message":
         return this.begin(payload);
       default:
-        if (current && !calls.pending?.head && !current.isDone && !current.isUnary) return current;
+        if (current && !calls.pending?.head && !current.isDone && !current.isComplete) return current;
         if (calls.isForeign) return undefined;
         return shape !== "other" || calls.pending?.head ? this.begin(payload) : undefined;
     }
   }
 
-  private ownerOfChunk(value: JsonObject): Strand | undefined {
+  private ownerOfChunk({ api, info: { id, opens }, value }: Payload): PastedStream | undefined {
     const { current, comesAgain, calls } = this;
-    const id = idOf(value);
-    const opens = opensAnswer(value);
     const known = id ? this.byId.get(id) : current;
     if (known) {
-      // Mock servers repeat an id, and deltas have none.
-      const isBareRole = opens && !hasOutput(outputOf(value)) && asArray(value.choices).length > 0;
-      const restarts = known.isDone ? opens : isBareRole && (known.isFinished || (!id && !known.lastHadRole));
       const followsHead = calls.pending?.head !== undefined && (known.isDone || !id);
-      return restarts || followsHead || known.isUnary ? undefined : known;
+      return followsHead || known.isComplete || api?.startsNext(value, known) ? undefined : known;
     }
-    if (!current || current.isDone || current.isUnary || calls.pending?.head) return undefined;
-    if (comesAgain(current.id) || (comesAgain(id) && opens && current.id !== "")) return undefined;
-    // What is left is a server that changes the id within an answer, or an answer that follows a finished one.
-    return current.isFinished && (comesAgain(id) || asArray(value.choices).length > 0) ? undefined : current;
+    if (!current || current.isDone || current.isComplete || calls.pending?.head) return undefined;
+    if (comesAgain(current.id) || (comesAgain(id) && ((opens && current.id !== "") || current.isFinished)))
+      return undefined;
+    // What is left is a server that changes the id within a response, or a response that follows a finished one.
+    return api?.startsNext(value, current) ? undefined : current;
   }
 
   /** Only some events name their response. A new item belongs to the one whose numbering it continues. */
-  private ownerOfEvent(value: JsonObject): Strand | undefined {
-    if (value.type === "response.created") return undefined;
-    const known = this.byId.get(idOf(value));
+  private ownerOfEvent({ info: { id, opens, sequence } }: Payload): PastedStream | undefined {
+    if (opens) return undefined;
+    const known = this.byId.get(id);
     if (known) return known;
-    const open = this.inFlight().filter(({ isFinished }) => !isFinished);
-    if (open.length <= 1) return open[0] ?? (this.current?.isUnary ? undefined : this.current);
-    const next = open.filter(({ nextSequence }) => nextSequence === value.sequence_number);
+    const open = this.strands.filter(({ isFinished }) => !isFinished);
+    if (open.length <= 1) return open[0] ?? (this.current?.isComplete ? undefined : this.current);
+    const next = open.filter(({ nextSequence }) => nextSequence === sequence);
     if (next.length === 1) return next[0];
     if (next.length === 0 && this.current && !open.some((other) => other !== this.current && this.comesAgain(other.id)))
       return this.current;
@@ -105,44 +106,36 @@ export class Router {
     return undefined;
   }
 
-  private strandToEnd(): Strand | undefined {
+  private strandToEnd(): PastedStream | undefined {
     const { current, strands } = this;
-    const isOver = ({ id, isDone, isUnary }: Strand): boolean => !isDone && !isUnary && !this.comesAgain(id);
-    if (current && (isOver(current) || (strands.length === 1 && !current.isUnary))) return current;
-    return this.inFlight().findLast((strand) => strand.isFinished && isOver(strand));
+    const isOver = ({ id, isDone, isComplete }: PastedStream): boolean =>
+      !isDone && !isComplete && !this.comesAgain(id);
+    if (current && (isOver(current) || (strands.length === 1 && !current.isComplete))) return current;
+    return strands.findLast((strand) => strand.isFinished && isOver(strand));
   }
 
-  private inFlight(): Strand[] {
-    return this.strands.slice(-MAX_IN_FLIGHT);
-  }
-
-  private begin({ shape, value, line }: Payload): Strand {
+  private begin({ shape, info, line }: Payload): PastedStream {
     const isPiece = shape === "chunk" || shape === "delta" || shape === "broken";
-    const isStart = !isPiece || opensAnswer(value);
+    const isStart = !isPiece || info.opens === true;
     const call = this.calls.take(isStart);
     const strand = this.open(call ?? { line });
-    // Legacy completions have no opening chunk to miss.
-    const mayBeStart = "text" in firstChoice(value) && this.gaps === 0;
+    const mayBeStart = info.opens === undefined && this.gaps === 0;
     if (!isStart && !strand.followsCall && !mayBeStart) strand.exchange.lose("events");
     return strand;
   }
 
-  private open(call: Call): Strand {
-    const strand = new Strand(this.sink, this.frames, call, this.gaps);
+  private open(call: Call): PastedStream {
+    const strand = new PastedStream(this.sink, this.frames, call, this.gaps);
     this.strands.push(strand);
+    if (this.strands.length > MAX_IN_FLIGHT) this.retire(this.strands.shift() as PastedStream);
     return strand;
   }
-}
 
-function isResponsesEvent({ type }: JsonObject): boolean {
-  return asText(type).startsWith("response.");
-}
-
-function opensAnswer(value: JsonObject): boolean {
-  const { index, finish_reason } = firstChoice(value);
-  // Azure opens with a chunk of filter results.
-  if (value.type === "response.created" || "prompt_filter_results" in value) return true;
-  // Some servers put the role on every chunk, even that of a second call.
-  const { role, tool_calls } = outputOf(value);
-  return Boolean(role) && !finish_reason && !index && !asObject(asArray(tool_calls)[0]).index;
+  private retire(strand: PastedStream): void {
+    if (!strand.isFinished || this.comesAgain(strand.id)) this.stragglers.push(strand);
+    else {
+      for (const id of strand.ids) if (this.byId.get(id) === strand) this.byId.delete(id);
+      strand.end(this.gaps);
+    }
+  }
 }

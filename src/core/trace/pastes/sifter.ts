@@ -1,5 +1,3 @@
-import { asObject, type JsonObject } from "../../json/values";
-import { firstChoice, idOf, inEnvelope, outputOf } from "./shapes";
 import type { Find, FindSink, Payload, Shape } from "./types";
 
 /** How far ahead of a payload the paste is known. */
@@ -37,15 +35,16 @@ export class Sifter {
   }
 
   private count(payload: Payload): void {
-    const { shape, label, value } = payload;
-    this.waitingIds.add(idOf(value), 1);
+    const { shape, label, info } = payload;
+    this.waitingIds.add(info.id, 1);
     this.waitingShapes.add(shape, 1);
     this.seenShapes.add(shape, 1);
     if (shape === "done") return;
     this.labels.add(label);
     // One repeat may be the model's own. A whole answer is never sent twice.
     if (this.recent.some((earlier) => isEcho(payload, earlier))) this.echoes.add(label, shape === "whole" ? 2 : 1);
-    if (this.echoes.of(label) < 2 && this.recent.push(payload) > ECHO_DISTANCE) this.recent.shift();
+    if (this.echoes.of(label) < 2) this.recent.push(payload);
+    if (this.recent.length > ECHO_DISTANCE) this.recent.shift();
   }
 
   private release(count: number): void {
@@ -57,8 +56,8 @@ export class Sifter {
   }
 
   private judge(payload: Payload, following: Find | undefined): Find | undefined {
-    const { shape, label, line, value } = payload;
-    this.waitingIds.add(idOf(value), -1);
+    const { shape, label, line, info, fragment } = payload;
+    this.waitingIds.add(info.id, -1);
     this.waitingShapes.add(shape, -1);
     if (this.echoes.of(label) >= 2 || this.isShownInFull(shape)) {
       this.sink.note(line, REPEATED);
@@ -75,7 +74,7 @@ export class Sifter {
       }
       case "delta":
         // Any JSON may have a member named content.
-        return this.seenShapes.of("delta") + this.seenShapes.of("unsure") > 1 || !isPlainContent(value)
+        return this.seenShapes.of("delta") + this.seenShapes.of("unsure") > 1 || !fragment?.isPlain
           ? payload
           : undefined;
       case "unsure":
@@ -95,34 +94,25 @@ export class Sifter {
   private settle(payload: Payload): Payload {
     const isDelta = this.waitingShapes.of("delta") > 0 || this.waitingShapes.of("unsure") > LOOKAHEAD / 2;
     if (!isDelta) return { ...payload, shape: "message" };
-    const value = inEnvelope(outputOf(payload.value), "delta");
-    return { ...payload, shape: "delta", value, data: JSON.stringify(value) };
+    const value = payload.fragment?.asDelta ?? payload.value;
+    return {
+      ...payload,
+      shape: "delta",
+      value,
+      info: payload.api?.describe(value) ?? payload.info,
+      data: JSON.stringify(value),
+    };
   }
 }
 
-function isPlainContent(value: JsonObject): boolean {
-  return Object.keys(outputOf(value)).join() === "content" && !("finish_reason" in firstChoice(value));
-}
-
-function isEcho(payload: Payload, earlier: Payload): boolean {
-  if (payload.label === earlier.label || payload.shape !== earlier.shape) return false;
-  const gist = gistOf(payload.value);
-  return gist !== "" && idOf(payload.value) === idOf(earlier.value) && gist === gistOf(earlier.value);
-}
-
-/** What two printings of a payload have in common, whichever class it passed through. */
-function gistOf(value: JsonObject): string {
-  const { content, reasoning_content, reasoning, tool_calls } = outputOf(value);
-  const call = asObject(asObject(Array.isArray(tool_calls) ? tool_calls[0] : undefined).function);
-  const parts = [
-    content,
-    reasoning_content ?? reasoning,
-    call.name,
-    call.arguments,
-    firstChoice(value).text,
-    value.delta,
-  ];
-  return parts.filter((part) => typeof part === "string").join("");
+function isEcho({ label, shape, info }: Payload, earlier: Payload): boolean {
+  return (
+    label !== earlier.label &&
+    shape === earlier.shape &&
+    info.text !== "" &&
+    info.text === earlier.info.text &&
+    info.id === earlier.info.id
+  );
 }
 
 class Tally<Key> {

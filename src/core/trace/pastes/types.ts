@@ -1,3 +1,4 @@
+import type { Api, Fragment, PayloadInfo } from "../../apis/adapter";
 import type { Frame, RequestRecord, ResponseHead } from "../../http/types";
 import type { JsonObject } from "../../json/values";
 import type { Ending, Loss } from "../types";
@@ -20,7 +21,11 @@ export type Shape =
 export interface Payload extends Pick<Frame, "framing" | "name" | "data" | "line"> {
   kind: "payload";
   shape: Shape;
+  /** Undefined for what is no response or piece of one. */
+  api?: Api;
+  info: PayloadInfo;
   value: JsonObject;
+  fragment?: Fragment;
   /** The words before it on its line, which tell one logging statement from another. */
   label: string;
   lost: readonly Loss[];

@@ -1,11 +1,11 @@
+import { DONE, MENTIONS_PAYLOAD, STARTS_PAYLOAD } from "../../apis/members";
 import { parseJson } from "../../json/values";
-import { DONE } from "../../shapes/apis";
 import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
 import { LiteralReader } from "./literal";
 import { isFromAnotherService, withoutPrefix } from "./prefix";
 import type { Block, FindSink, Unquote } from "./types";
-import { isBareEvent, isEventData, mentionsAnswer, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
+import { isBareEvent, isEventData, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
 
 /** Where something printed begins. Lists are not looked for: their items are read one by one. */
 const OPENER = new RegExp(
@@ -134,7 +134,7 @@ export class ValueScanner {
 
   private finish({ isComplete, value, holes, fault }: LiteralReader, start: Start): void {
     if (isComplete) this.sort({ ...start, value, holes, isJson: false });
-    else if (mentionsAnswer(start.source) || /^\{['"]id['"]: ?['"](chat)?cmpl|^\w+(Chunk|Delta)\(/.test(start.source)) {
+    else if (MENTIONS_PAYLOAD.test(start.source) || STARTS_PAYLOAD.test(start.source)) {
       this.lastUsedLine = start.line;
       this.sink.add({ kind: "gap", damage: { line: start.line, cause: fault ?? "it is never closed" } });
     }

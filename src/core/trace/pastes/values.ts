@@ -1,15 +1,16 @@
+import { apiOfPrinted, isPrintedRequest, wrapFragment } from "../../apis";
+import type { PayloadInfo } from "../../apis/adapter";
+import { isPrintedError } from "../../apis/errors";
+import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import type { Loss } from "../types";
 import type { Hole } from "./literal";
 import { labelOf } from "./prefix";
-import { envelopeShape, isRequest, wrappedFragment } from "./shapes";
 import type { FindSink, Payload, Shape, Unquote } from "./types";
 
 /** Log records, batch results and the SDK's stream events hold an answer no deeper than this. */
 const MAX_WRAPPERS = 3;
-const HOLDS_ANSWER = /\b(?:choices|delta)\\?['"]?\s*[:=]|['"]response\.\w|^data:/;
-/** Members that nothing is assembled from. */
-const SIDE_MEMBER = /logprobs|filter|_details|timings|usage|metadata/;
+
 /** What stands before a literal in a program, rather than in its output. */
 const SOURCE_CODE = /(?: = |\w\(|\breturn )\[?$/;
 
@@ -42,13 +43,32 @@ export function isBareEvent(lead: string): boolean {
   return /^[\s>]*data: ?$/.test(lead);
 }
 
-export function mentionsAnswer(text: string): boolean {
-  return HOLDS_ANSWER.test(text);
+const NO_INFO: PayloadInfo = { isChunk: false, id: "", opens: false, closes: false, text: "" };
+
+/** The shape of an object that says by itself that it is a response, a piece of one or an error. */
+function envelopeOf(value: JsonObject): Envelope | undefined {
+  const api = apiOfPrinted(value);
+  const info = api?.describe(value);
+  if (info) return { api, info, shape: info.isChunk === false ? "whole" : "chunk", value };
+  return isPrintedError(value) ? { shape: "error", value } : undefined;
 }
 
-export function payloadAt(line: number, lead: string, shape: Shape, data: string, value: JsonObject = {}): Payload {
+type Envelope = Pick<Payload, "shape" | "value"> & Partial<Pick<Payload, "api" | "info" | "fragment">>;
+
+export function payloadAt(line: number, lead: string, shape: Shape, data: string): Payload {
   const framing = isEventData(lead) ? "sse" : "json";
-  return { kind: "payload", shape, value, data, line, framing, name: "", label: labelOf(lead), lost: [] };
+  return {
+    kind: "payload",
+    shape,
+    value: {},
+    info: NO_INFO,
+    data,
+    line,
+    framing,
+    name: "",
+    label: labelOf(lead),
+    lost: [],
+  };
 }
 
 /** Finds the answers and requests in printed values. */
@@ -66,32 +86,33 @@ export class ValueSorter {
     const isSent = setting.status !== undefined || isBareEvent(lead) || eventName === "error";
     const status = /\bError code: (\d{3}) - $/.exec(lead.slice(-20))?.[1];
     if (status) this.sink.add({ kind: "head", line, head: { status: Number(status), headers: [] } });
-    const shape = envelopeShape(value);
-    if (shape) return this.add(printed, shape, value, eventName);
-    const fragment = SOURCE_CODE.test(lead.slice(-9))
-      ? undefined
-      : wrappedFragment(value, /^\w*/.exec(source)?.[0] ?? "");
-    if (fragment) return this.add(printed, fragment.shape, fragment.value, "", ["envelope"]);
-    if (isSent || status) return this.add(printed, "other", value, eventName);
+    const envelope = envelopeOf(value);
+    if (envelope) return this.add(printed, envelope, eventName);
+    const fragment = SOURCE_CODE.test(lead.slice(-9)) ? undefined : wrapFragment(value, /^\w*/.exec(source)?.[0] ?? "");
+    if (fragment) {
+      const { api, kind: shape, payload } = fragment;
+      return this.add(printed, { api, info: api.describe(payload), shape, value: payload, fragment }, "", ["envelope"]);
+    }
+    if (isSent || status) return this.add(printed, { shape: "other", value }, eventName);
     return this.search(value, printed, MAX_WRAPPERS);
   }
 
   private search(value: unknown, printed: Printed, depth: number): boolean {
     const { line, holes } = printed;
-    if (typeof value === "string" && mentionsAnswer(value)) {
+    if (typeof value === "string" && MENTIONS_PAYLOAD.test(value)) {
       this.unquote(`${value}\n`, line);
       return true;
     }
     if (typeof value !== "object" || value === null || depth < 0) return false;
     if (!isObject(value)) return (value as unknown[]).filter((item) => this.search(item, printed, depth)).length > 0;
-    const shape = envelopeShape(value);
-    if (shape) return shape !== "error" && this.add(printed, shape, value, "");
+    const envelope = envelopeOf(value);
+    if (envelope) return envelope.shape !== "error" && this.add(printed, envelope, "");
     // Docker's records, which cut long lines anywhere.
     if (typeof value.log === "string" && "stream" in value) {
       this.unquote(value.log, line);
       return true;
     }
-    if (!isRequest(value)) return this.searchMembers(value, printed, depth);
+    if (!isPrintedRequest(value)) return this.searchMembers(value, printed, depth);
     if (holes.length === 0 && !nestsTooDeeply(value))
       this.sink.add({ kind: "request", line, origin: "log", request: { body: JSON.stringify(value) } });
     return this.searchMembers({ response: value.response }, printed, depth) || holes.length === 0;
@@ -103,17 +124,23 @@ export class ValueSorter {
     return Object.values(rest).some((member) => this.search(member, printed, depth - 1)) || hasRequest;
   }
 
-  private add(printed: Printed, shape: Shape, value: JsonObject, name: string, lost: Loss[] = []): boolean {
+  private add(printed: Printed, envelope: Envelope, name: string, lost: Loss[] = []): boolean {
+    const { shape, value } = envelope;
     const { line, lead, holes, source, isJson } = printed;
     const isVerbatim = isJson && value === printed.value;
     if (!isVerbatim && nestsTooDeeply(value)) return false;
     for (const hole of holes) this.sink.note(line, describeHole(hole));
-    if (holes.length > 0 && !("choices" in value) && !("type" in value) && shape !== "error" && shape !== "whole") {
+    if (holes.length > 0 && !hasEnvelope(value) && shape !== "error" && shape !== "whole") {
       this.sink.add({ kind: "gap" });
       return true;
     }
-    const payload = payloadAt(line, lead, shape, isVerbatim ? source : JSON.stringify(value), value);
-    this.sink.add({ ...payload, name, lost: [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))] });
+    const payload = payloadAt(line, lead, shape, isVerbatim ? source : JSON.stringify(value));
+    this.sink.add({
+      ...payload,
+      ...envelope,
+      name,
+      lost: [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))],
+    });
     return true;
   }
 }

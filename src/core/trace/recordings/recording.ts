@@ -1,19 +1,17 @@
+import { apiOfUrl } from "../../apis";
+import { unsupportedApiOfUrl } from "../../apis/foreign";
+import { RELAYED_RESPONSE } from "../../apis/members";
 import type { ResponseHead } from "../../http/types";
 import { asObject, asText, type JsonObject } from "../../json/values";
-import { apiOfUrl } from "../../shapes/apis";
-import { unsupportedApiOfUrl } from "../../shapes/foreign";
 import { UserError } from "../../util/errors";
 import { counted, formatSize } from "../../util/words";
 import { BodyReader } from "../body";
 import { MAX_REQUEST_BYTES } from "../lines";
 import { windowed } from "../sources";
-import type { ByteRanges, Ending, ExchangeSink, Source, TraceSink } from "../types";
+import type { ByteRanges, Ending, ExchangeSink, Reread, Source, TraceSink } from "../types";
 import { GarblingCheck } from "./garbling";
 import { bodyPieces, rangeOf } from "./stored-body";
 import type { Entry, ParsedEntry, Recorded, Syntax } from "./types";
-
-/** An application's own route may pass on a chat answer unchanged. */
-const RELAYED_ANSWER = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion/;
 
 const GARBLED =
   "Characters beyond ASCII look like UTF-8 read as Windows-1252. The recorder, not the server, probably garbled " +
@@ -62,7 +60,7 @@ export class Recording {
     if (isCut) this.sink.fail(entry.line, "The file stops inside this entry.");
     const isApiCall = apiOfUrl(url) !== undefined;
     if (isApiCall && method === "OPTIONS") this.preflight = structuredClone(response);
-    if (method !== "POST" || !(isApiCall || RELAYED_ANSWER.test(asText(responseBody.content)))) {
+    if (method !== "POST" || !(isApiCall || RELAYED_RESPONSE.test(asText(responseBody.content)))) {
       const unsupported = method === "POST" ? unsupportedApiOfUrl(url) : undefined;
       if (unsupported) this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not read.`);
       else if (!isCut && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
@@ -71,9 +69,10 @@ export class Recording {
     const body = isApiCall ? await this.requestBody(entry, recorded) : undefined;
     // Copies, because text cut from the entry would keep all of it in memory.
     const [request, head] = structuredClone([{ method, url, headers: requestHeaders }, response] as const);
+    const reread = this.rereader(entry);
     const exchange = this.sink.open({
       body: this.bodyOf(entry),
-      reread: this.rereader(entry),
+      reread: () => reread,
       delimited: true,
       lost: ["times"],
       line: entry.line,
@@ -138,7 +137,7 @@ export class Recording {
   }
 
   /** A method of its own, so that the function holds on to the entry and to nothing that was read from it. */
-  private rereader(entry: Entry): (sink: TraceSink) => Promise<void> {
+  private rereader(entry: Entry): Reread {
     const { preflight } = this;
     return (sink) => new Recording(this.source, sink, this.interpret, this.file, preflight).readEntry(entry);
   }

@@ -205,7 +205,7 @@ describe("raw model text", () => {
   ])("is kept as it is: %s", async (written) => {
     for (const content of [written, ...(written.includes("```") ? [] : [`\`\`\`\n${written}\n\`\`\`\n`])]) {
       const { exchanges, form } = await load(content, { name: "clipboard" });
-      expect([form, exchanges[0]?.isRawModelText]).toEqual(["raw model text", true]);
+      expect([form, exchanges[0]?.origin.rawModelText]).toEqual(["raw model text", true]);
       expect(contents(await paste(content))).toEqual([written]);
     }
   });

@@ -83,7 +83,7 @@ describe("HAR files", () => {
   it("keeps the times that were recorded, and no others", async () => {
     const [exchange] = (await load(har(entryOf("a")))).exchanges;
     expect([exchange.response.time, exchange.ending.time, exchange.frames.time(1)]).toEqual([21, 121, undefined]);
-    expect(exchange.startedAt).toBe("2026-01-01T00:00:00.000Z");
+    expect(exchange.origin.startedAt).toBe("2026-01-01T00:00:00.000Z");
   });
 
   it("goes on after a broken entry", async () => {
@@ -119,9 +119,9 @@ describe("HAR files", () => {
     const source = memorySource("big.har", Buffer.from(har(...Array(1000).fill(entryOf("a")))));
     const [inspection, control] = [new Inspection(), new AbortController()];
     await inspection.load(source, control.signal, () => inspection.progress > 0.3 && control.abort());
-    expect(inspection.count).toBeGreaterThan(300);
-    expect(inspection.count).toBeLessThan(700);
-    expect((await framesOf(inspection.exchanges[0])).at(-1)).toBe("data: [DONE]");
+    expect(inspection.store.count).toBeGreaterThan(300);
+    expect(inspection.store.count).toBeLessThan(700);
+    expect((await framesOf(inspection.store.peek(0))).at(-1)).toBe("data: [DONE]");
   });
 });
 

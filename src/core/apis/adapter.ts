@@ -1,0 +1,178 @@
+import type { Header } from "../http/types";
+import type { JsonObject } from "../json/values";
+import type { DeltaSink, Token } from "./deltas";
+import type { AssistantMessage, HistoryCall, ModelRequest } from "./request";
+
+/** All that Deltascope knows of one API. Code outside `apis` asks an adapter, and never tests its name. */
+export interface Api {
+  /** As JSON reports give it. */
+  readonly id: string;
+  /** The route, as it is shown to the user. */
+  readonly route: string;
+
+  matchesPath(path: string): boolean;
+  /** Whether a request body has the members that this API requires. */
+  matchesRequest(body: JsonObject): boolean;
+  matchesPayload(payload: JsonObject): boolean;
+  describe(payload: JsonObject): PayloadInfo;
+  /** In a file of responses back to back, whether a payload belongs to the next one. */
+  startsNext(payload: JsonObject, current: ResponseState): boolean;
+  /** Puts a part of a payload, as people paste it, back into the least envelope that it needs. */
+  wrapFragment?(value: JsonObject, className: string): Fragment | undefined;
+
+  /** A decoder for one response. */
+  createDecoder(sink: DeltaSink): Decoder;
+  /** Every token in a payload, with its alternatives. */
+  tokensIn(payload: JsonObject): Token[];
+  readRequest(body: JsonObject, url?: string): Omit<ModelRequest, "api" | "body">;
+
+  /** The rules that only this API has. Its decoder reports them with `flaw`. */
+  readonly rules: readonly ApiRule[];
+  /** What ends a stream, in words. */
+  readonly endMarker: string;
+  /** The stream ends with `[DONE]`, after the finish. */
+  readonly separateEndMarker: boolean;
+  /** Events of an unknown type are legal. */
+  readonly allowsUnknownEvents: boolean;
+  /** Each choice starts with a role. */
+  readonly hasRoles: boolean;
+  /** The response has a finish reason, and not only a status. */
+  readonly hasFinishReason: boolean;
+  /** The text is the model's own, unparsed, so markup in it is no leak. */
+  readonly rawText: boolean;
+  /** The API's finish reasons. `toolCalls` is absent where the finish does not say whether there were calls. */
+  readonly words: { stop: string; length: string; toolCalls?: string; legacyCall?: string };
+
+  /** The path of a request: below the base URL, or from the origin if it starts with a slash. */
+  pathFor(body: JsonObject, base: URL): string;
+  authenticate(key: string): Header[];
+  /** The same request, streamed or not. */
+  withStreaming(body: string, stream: boolean): string;
+  /** The same request with greedy decoding. It needs no seed, which several APIs would reject. */
+  withZeroTemperature(body: string): string;
+  /** The request that continues a response's calls. Absent for an API that has none. */
+  nextRequest?(turn: AnsweredTurn): string;
+  /** Frames the payload of a stream's event, for a trace that has lost its framing. */
+  encodeEvent(data: string, name: string): string;
+  readonly streamType: string;
+
+  /** The client libraries that speak it. `apis/sdks.ts` runs them. */
+  clients(stream: boolean): Library[];
+  /** The ways to get what the model wrote before the server parsed it. */
+  readonly raw?: RawAccess;
+}
+
+/** What an importer needs to know of a payload to tell which response it belongs to. */
+export interface PayloadInfo {
+  /** It is a piece of a stream. Undefined where a piece and a complete response look alike. */
+  isChunk: boolean | undefined;
+  /** The id of its response or, failing that, of an item in the response. */
+  id: string;
+  /** It may be the first of its response. Undefined where the first looks like any other. */
+  opens: boolean | undefined;
+  closes: boolean;
+  /** Its number in the stream, for APIs whose events mostly do not name their response. */
+  sequence?: number | null;
+  /** The choice that it continues without opening it. */
+  continuesChoice?: unknown;
+  choice?: unknown;
+  /** Its output, which two printings of it have in common. */
+  text: string;
+}
+
+/** A response so far, as far as finding its end goes. */
+export interface ResponseState {
+  id: string;
+  eventCount: number;
+  /** It came as one complete response, and not as a stream. */
+  isComplete: boolean;
+  /** It has had its end marker. */
+  isDone: boolean;
+  isFinished: boolean;
+  hasChoice: boolean;
+  hasError: boolean;
+  hasChangedId: boolean;
+  /** A paste may have lost its end markers and ids, so weaker signs count. */
+  pasted?: { lastOpened: boolean };
+}
+
+/** A choice, a delta or a message without its envelope. `unsure` has a role and text, as either may. */
+export interface Fragment {
+  kind: "delta" | "message" | "unsure";
+  payload: JsonObject;
+  /** The payload if an unsure fragment turns out to be a delta. */
+  asDelta: JsonObject;
+  /** It holds only `content`, as any JSON may. */
+  isPlain: boolean;
+}
+
+/** Reads one payload of a response into the sink. */
+export type Decoder = (payload: JsonObject, isStream: boolean) => void;
+
+export const SEVERITIES = ["error", "warning", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** `server` takes in any gateway before it: one trace cannot tell the two apart. */
+export type Culprit = "model" | "server" | "request" | "unknown";
+
+/** What a rule declares about its findings. */
+export interface RuleInfo {
+  id: string;
+  severity: Severity;
+  summary: string;
+  /** What goes wrong because of it. */
+  breaks: string;
+  /** What to do. */
+  advice: string;
+  culprit: Culprit;
+  /** The member of a frame to highlight. */
+  member?: string;
+  /** Rules whose findings on the same choice and call only follow from this one. */
+  replaces?: readonly string[];
+}
+
+export interface ApiRule extends RuleInfo {
+  /** A missing event would look the same, so it stays silent on a trace with gaps. */
+  needsAllEvents?: boolean;
+}
+
+/** A response whose calls have got their results. */
+export interface AnsweredTurn {
+  /** The request's body, as text and parsed. */
+  body: string;
+  request: JsonObject;
+  responseId: string;
+  payloads: JsonObject[];
+  choice: number;
+  message: AssistantMessage;
+  /** The field that the reasoning came in. */
+  reasoningField?: string;
+  calls: (HistoryCall & { result: string })[];
+}
+
+export interface Library {
+  /** Its name on npm. */
+  client: string;
+  version: string;
+  /** The AI SDK's provider package, with its version. */
+  provider?: string;
+  /** What was called. */
+  call: string;
+}
+
+export interface RawAccess {
+  /** What a response's payloads show of one choice before parsing. */
+  read(
+    payloads: JsonObject[],
+    choice: number,
+  ): { verbose?: { text: string; prompt: string }; text: string; tokens: Token[] };
+  /** The members that ask for token ids, and for logprobs. */
+  asksIds: JsonObject;
+  asksLogprobs: JsonObject;
+  /** The request with one choice only. */
+  withOneChoice(body: string): string;
+  /** The body that asks the server to render the request's prompt. */
+  renderRequest(request: JsonObject): JsonObject;
+  /** The body that generates from the rendered prompt, on a route that parses nothing. */
+  generateRequest(request: JsonObject, prompt: string, limit: number | undefined): string;
+}

@@ -1,0 +1,55 @@
+import { version as providerVersion } from "@ai-sdk/openai-compatible/package.json";
+import { asArray, asObject, asText } from "../../json/values";
+import type { Api } from "../adapter";
+import { DONE } from "../members";
+import { COMPLETION_OBJECT, describeChoices, firstChoice, startsNextChoices } from "../openai/choices";
+import { encodeSse, openaiClients, openaiRoute, readOpenaiSettings, withStreamOptions } from "../openai/common";
+import { createChatDecoder } from "./decode";
+import { wrapChatFragment } from "./fragments";
+import { chatRawAccess } from "./raw";
+import { nextChatRequest, readChatMessage } from "./request";
+
+export const COMPATIBLE_PROVIDER = `@ai-sdk/openai-compatible ${providerVersion}`;
+
+/** OpenAI's Chat Completions. */
+export const chat: Api = {
+  id: "chat",
+  ...openaiRoute("chat/completions"),
+  matchesRequest: (body) => "messages" in body,
+  matchesPayload(payload) {
+    const [object, choice] = [asText(payload.object), firstChoice(payload)];
+    // Together's completion chunks have a delta too, so the object's name comes first.
+    return (
+      object.startsWith("chat.completion") ||
+      (("delta" in choice || "message" in choice) && !COMPLETION_OBJECT.test(object))
+    );
+  },
+  describe: describeChoices,
+  startsNext: startsNextChoices,
+  wrapFragment: wrapChatFragment,
+  createDecoder: createChatDecoder,
+  readRequest: (body) => ({
+    ...readOpenaiSettings(body),
+    history: asArray(body.messages).map(asObject).map(readChatMessage),
+  }),
+
+  rules: [],
+  endMarker: DONE,
+  separateEndMarker: true,
+  allowsUnknownEvents: false,
+  hasRoles: true,
+  hasFinishReason: true,
+  rawText: false,
+  words: { stop: "stop", length: "length", toolCalls: "tool_calls", legacyCall: "function_call" },
+
+  withStreaming: (body, stream) => withStreamOptions(body, stream, { include_usage: true }),
+  nextRequest: nextChatRequest,
+  encodeEvent: encodeSse,
+  clients: (stream) =>
+    openaiClients(
+      stream ? "chat.completions.stream().finalChatCompletion()" : "chat.completions.create()",
+      COMPATIBLE_PROVIDER,
+      stream,
+    ),
+  raw: chatRawAccess,
+};

@@ -1,0 +1,31 @@
+import type { Check, Context } from "../../diagnose/probe/check";
+import type { JsonObject } from "../../json/values";
+
+export const STREAMED = { stream: true, stream_options: { include_usage: true } };
+
+export function userMessage(content: string): { messages: JsonObject[] } {
+  return { messages: [{ role: "user", content }] };
+}
+
+/** OpenAI's reasoning models reject `max_tokens`, naming its successor, and any temperature but 1. */
+export function isReasoningModel({ failures }: Context): boolean {
+  return failures.some((failure) => /'max_completion_tokens' instead/.test(failure));
+}
+
+/** The member that limits a response. By default it leaves a model room to reason and then answer. */
+export function tokenLimit(context: Context, tokens = context.room): JsonObject {
+  return { [isReasoningModel(context) ? "max_completion_tokens" : "max_tokens"]: tokens };
+}
+
+/** A check in both forms, as servers take different code paths for them. */
+export function streamedAndNot(check: (suffix: string) => Check): Check[] {
+  const [streamed, unary] = [check(""), check("-unary")];
+  return [
+    {
+      ...streamed,
+      title: `${streamed.title}, streamed`,
+      body: (context) => ({ ...streamed.body(context), ...STREAMED }),
+    },
+    { ...unary, title: `${unary.title}, non-streaming`, owns: [] },
+  ];
+}

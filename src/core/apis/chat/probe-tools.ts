@@ -1,0 +1,113 @@
+import type { Check, Context } from "../../diagnose/probe/check";
+import { inconclusive, pass } from "../../diagnose/probe/check";
+import { answered, called, RAN_OUT } from "../../diagnose/probe/judges";
+import { GREETING, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/prompts";
+import type { Exchange } from "../../exchange/model";
+import type { JsonObject } from "../../json/values";
+import { unfinishedCall } from "../../rules/wholeness";
+import { isReasoningModel, STREAMED, streamedAndNot, tokenLimit, userMessage } from "./probe-requests";
+
+const CLOCK = {
+  name: "get_time",
+  description: "Get the local time in one city.",
+  parameters: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
+};
+const tools = [WEATHER, CLOCK].map((definition) => ({ type: "function", function: definition }));
+
+/** The name takes some 25 tokens and the markup after it under 12, so a cut that far from the end falls inside. */
+const LONG_NAME =
+  "What is the weather in Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch? Use the full name.";
+const TOKENS_CUT_OFF = 12;
+
+/** Mistral's templates take only ids of nine letters and digits. */
+const CALL_ID = "call00001";
+const RESULT_TURN = [
+  ...userMessage("What is the weather in Zürich?").messages,
+  {
+    role: "assistant",
+    content: "",
+    tool_calls: [{ id: CALL_ID, type: "function", function: { name: WEATHER.name, arguments: '{"city":"Zürich"}' } }],
+  },
+  { role: "tool", tool_call_id: CALL_ID, content: '{"celsius":18}' },
+];
+
+const offering =
+  (prompt: string, members?: JsonObject): Check["body"] =>
+  (context) => ({ ...userMessage(prompt), tools, ...members, ...tokenLimit(context), ...STREAMED });
+
+const longCall = (context: Context, tokens?: number): JsonObject => ({
+  ...userMessage(LONG_NAME),
+  tools,
+  ...(!isReasoningModel(context) && { temperature: 0 }),
+  ...tokenLimit(context, tokens),
+});
+
+const callCount = (exchange: Exchange | undefined): number => exchange?.answer.choices[0]?.calls.length ?? 0;
+
+export const TOOL_CHECKS: readonly Check[] = [
+  ...streamedAndNot((suffix) => ({
+    id: `tools/call${suffix}`,
+    title: "A tool call",
+    body: (context) => longCall(context),
+    judge: called,
+  })),
+  ...streamedAndNot((suffix) => ({
+    id: `tools/cut${suffix}`,
+    title: "A cut inside a call's arguments",
+    body(context) {
+      const whole = context.earlier(`tools/call${suffix}`)?.lastUsage?.completion ?? 0;
+      return longCall(context, Math.max(SHORT_LIMIT, whole - TOKENS_CUT_OFF));
+    },
+    judge(choice, _, { earlier }) {
+      const whole = earlier(`tools/call${suffix}`)?.answer.choices[0];
+      const isPastReasoning = (choice.reasoning?.text.length ?? 0) === (whole?.reasoning?.text.length ?? 0);
+      if (choice.firstFinish?.meaning !== "length") return inconclusive("The model finished before the limit.");
+      if (unfinishedCall(choice)) return pass("The call is cut, and the answer ends with `length`.");
+      return whole && choice.calls.length < whole.calls.length && isPastReasoning
+        ? pass("The cut call is withheld, and the answer ends with `length`.")
+        : inconclusive("The limit did not fall inside a call's arguments.");
+    },
+  })),
+  {
+    id: "tools/choice-none",
+    title: 'tool_choice: "none"',
+    body: offering(TWO_CITIES, { tool_choice: "none" }),
+    judge: ({ firstFinish }) => (firstFinish?.meaning === "length" ? RAN_OUT : pass("The answer has no call.")),
+  },
+  {
+    id: "tools/choice-required",
+    title: 'tool_choice: "required"',
+    body: offering(GREETING, { tool_choice: "required" }),
+    judge: called,
+  },
+  {
+    id: "tools/choice-named",
+    title: "tool_choice names a function",
+    body: offering("What time is it in Zürich?", {
+      tool_choice: { type: "function", function: { name: WEATHER.name } },
+    }),
+    judge: called,
+  },
+  {
+    id: "tools/parallel",
+    title: "Parallel calls",
+    body: offering(TWO_CITIES, { tool_choice: "auto", parallel_tool_calls: true }),
+    judge: (choice, exchange, context) =>
+      choice.calls.length === 1 ? inconclusive("The model made only one call.") : called(choice, exchange, context),
+  },
+  {
+    id: "tools/serial",
+    title: "parallel_tool_calls: false",
+    body: offering(TWO_CITIES, { parallel_tool_calls: false }),
+    judge: (choice, exchange, context) =>
+      callCount(context.earlier("tools/parallel")) < 2
+        ? inconclusive("The model made no parallel calls even where it was allowed to.")
+        : called(choice, exchange, context),
+  },
+  {
+    id: "tools/result",
+    title: "An answer to a tool's result",
+    body: (context) => ({ messages: RESULT_TURN, tools, ...tokenLimit(context), ...STREAMED }),
+    judge: answered,
+  },
+];

@@ -1,0 +1,112 @@
+import { failureOf } from "../../diagnose/connection";
+import { messageIn } from "../../diagnose/message";
+import type { Check } from "../../diagnose/probe/check";
+import { fail, inconclusive, pass } from "../../diagnose/probe/check";
+import { answered, cutAtLimit, RAN_OUT, scored } from "../../diagnose/probe/judges";
+import { COUNTING, GREETING, SHORT_LIMIT } from "../../diagnose/probe/prompts";
+import { isBlank } from "../../rules/leaks";
+import { hasErrorMessage } from "../errors";
+import { STREAMED, streamedAndNot, tokenLimit, userMessage } from "./probe-requests";
+
+const RECITAL = "Repeat this line exactly, and write nothing else: It is 18°C in Zürich today.";
+const STOP = { word: "today", before: /Zürich\s*$/ };
+/** UTF-8 that was read as Latin-1. */
+const GARBLED = /Â°|Ã¼|æ\x9d±/;
+
+export const CHAT_CHECKS: readonly Check[] = [
+  ...streamedAndNot((suffix) => ({
+    id: `chat/no-limit${suffix}`,
+    title: "An answer with no token limit",
+    owns: ["transport/missing-done", "chunk/id-changed"],
+    body: () => userMessage(GREETING),
+    judge: answered,
+  })),
+  ...streamedAndNot((suffix) => ({
+    id: `chat/length${suffix}`,
+    title: "A cut at the token limit",
+    body: (context) => ({ ...userMessage(COUNTING), ...tokenLimit(context, SHORT_LIMIT) }),
+    judge: cutAtLimit,
+  })),
+  {
+    id: "chat/reasoning",
+    title: "Reasoning is kept apart",
+    owns: ["leak/think-tags"],
+    body: (context) => ({
+      ...userMessage("What is 17 times 23? Answer in one sentence."),
+      ...tokenLimit(context),
+      ...STREAMED,
+    }),
+    judge({ reasoning, content }) {
+      if (isBlank(reasoning)) return inconclusive("The model showed no reasoning.");
+      return isBlank(content) ? RAN_OUT : pass(`Reasoning comes as \`${reasoning?.source}\`, apart from the content.`);
+    },
+  },
+  {
+    id: "chat/usage",
+    title: "Usage in a stream",
+    owns: ["usage/missing", "usage/inconsistent"],
+    body: (context) => ({ ...userMessage(GREETING), ...tokenLimit(context), ...STREAMED }),
+    judge: (_, { lastUsage }) =>
+      lastUsage?.prompt === undefined || lastUsage.completion === undefined
+        ? fail("The usage lacks the prompt's count or the completion's.")
+        : pass(`The stream counts ${lastUsage.prompt} + ${lastUsage.completion} tokens.`),
+  },
+  {
+    id: "chat/stop-sequence",
+    title: "A stop sequence",
+    // Most servers apply it to reasoning too, where a model is likely to quote the line.
+    excuses: ["leak/answer-in-reasoning"],
+    body: (context) => ({ ...userMessage(RECITAL), stop: [STOP.word], ...tokenLimit(context), ...STREAMED }),
+    judge(choice) {
+      const { content, reasoning } = messageIn(choice);
+      const { said, meaning, matchedStop } = choice.firstFinish ?? {};
+      if (content.includes(STOP.word)) return fail(`The content holds the stop sequence "${STOP.word}".`);
+      if (!STOP.before.test(content.trim() || reasoning) && !(matchedStop && content.trim() === ""))
+        return inconclusive("The model did not write the line that holds the stop sequence.");
+      return meaning === "stop"
+        ? pass("The answer ends before the stop sequence, with `stop`.")
+        : fail(`The answer ends at the stop sequence with \`${said}\`, and not \`stop\`.`);
+    },
+  },
+  {
+    id: "chat/choices",
+    title: "Two choices, each cut at the limit",
+    body: (context) => ({ ...userMessage(COUNTING), n: 2, ...tokenLimit(context, SHORT_LIMIT), ...STREAMED }),
+    judge: cutAtLimit,
+  },
+  {
+    id: "chat/non-ascii",
+    title: "Text beyond ASCII",
+    body: (context) => ({ ...userMessage(`${RECITAL} 東京 🦩`), ...tokenLimit(context), ...STREAMED }),
+    judge(choice) {
+      const { content } = messageIn(choice);
+      if (GARBLED.test(content)) return fail("The content is UTF-8 that was read as Latin-1.");
+      return /\P{ASCII}/u.test(content)
+        ? pass("Characters beyond ASCII arrive whole.")
+        : inconclusive("The model wrote only ASCII.");
+    },
+  },
+  {
+    id: "chat/logprobs",
+    title: "Logprobs",
+    body: (context) => ({ ...userMessage(GREETING), logprobs: true, top_logprobs: 1, ...tokenLimit(context) }),
+    judge: scored,
+  },
+  {
+    id: "chat/error",
+    title: "The error for a bad request",
+    body: () => ({ messages: "This should be a list." }),
+    judge: () => inconclusive("The server answered a request whose messages are no list."),
+    async judgeRefusal(exchange) {
+      const status = exchange.response?.status ?? 0;
+      if (status < 400 || status >= 500)
+        return fail(
+          `A bad request should get a status of 4xx, and got ${exchange.refused ? "" : `${status}: `}${failureOf(exchange)}`,
+        );
+      const [body = {}] = await exchange.frames.payloads();
+      return !hasErrorMessage(body)
+        ? fail(`The body of the HTTP ${status} has no \`error.message\`, which is where SDKs look.`)
+        : pass(`HTTP ${status}, with \`error.message\`.`);
+    },
+  },
+];

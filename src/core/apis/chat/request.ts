@@ -1,0 +1,119 @@
+import { withItems } from "../../json/format";
+import type { JsonObject } from "../../json/values";
+import { asArray, asInteger, asObject, asText } from "../../json/values";
+import type { AnsweredTurn } from "../adapter";
+import { REASONING_FIELDS } from "../members";
+import type { HistoryCall, HistoryMessage } from "../request";
+import { assistantMessage, historyCall, joinText } from "../request";
+import { signatureOf } from "./decode";
+
+const THINK_BLOCK = /^\s*<think(?:ing)?>(.*?)<\/think(?:ing)?>/s;
+const REASONING_PART = /^(redacted_)?(thinking|reasoning)$/;
+
+export function readChatMessage(message: JsonObject): HistoryMessage {
+  const { role, content } = message;
+  if (role === "assistant") return readAssistantMessage(message);
+  if (role !== "tool" && role !== "function")
+    return { role: role === "user" ? role : "system", text: joinText(content, "\n") };
+  return { role: "tool", text: joinText(content), callId: role === "tool" ? asText(message.tool_call_id) : undefined };
+}
+
+function readAssistantMessage(message: JsonObject): HistoryMessage {
+  const parts = asArray(message.content).map(asObject);
+  const thoughts = parts.filter(({ type }) => REASONING_PART.test(asText(type)));
+  const text = asText(message.content) || joinText(parts.filter((part) => !thoughts.includes(part)));
+  const [block = "", inlined] = THINK_BLOCK.exec(text) ?? [];
+  const holders = [
+    ...REASONING_FIELDS.map((field) => message[field]),
+    message.thinking,
+    message.thinking_blocks,
+    thoughts,
+    inlined,
+  ];
+  const calls = asArray(message.tool_calls).map(asObject);
+  const legacy = asObject(message.function_call);
+  return assistantMessage({
+    content: text.slice(block.length),
+    prefill: asText(message.content),
+    reasoning: holders.map((holder) => joinText(holder)).find(Boolean) ?? "",
+    hasReasoning: holders.some((holder) => asText(holder) !== "" || asArray(holder).length > 0),
+    calls: message.function_call ? [historyCall("", legacy.name, legacy.arguments, "legacy")] : calls.map(readCall),
+    signatures: calls.map(signatureOf).filter(Boolean),
+  });
+}
+
+function readCall(call: JsonObject): HistoryCall {
+  const { name, arguments: args, input } = asObject(call.function ?? call.custom);
+  return historyCall(call.id, name, args ?? input);
+}
+
+/** A request that asks a model one thing. */
+export function promptBody(model: string, prompt: string): string {
+  const messages = [{ role: "user", content: prompt }];
+  return JSON.stringify({ model, messages, stream: true, stream_options: { include_usage: true } }, null, 2);
+}
+
+export function nextChatRequest({
+  body,
+  payloads,
+  choice,
+  message,
+  reasoningField: field,
+  calls,
+}: AnsweredTurn): string {
+  const { content, reasoning } = message;
+  const deltas = choicesIn(payloads, choice).map(({ delta, message }) => asObject(delta ?? message));
+  const details = joinDetails(deltas.flatMap((delta) => asArray(delta.reasoning_details).map(asObject)));
+  const signed = deltas
+    .flatMap((delta) => asArray(delta.tool_calls).map(asObject))
+    .filter((call) => call.extra_content);
+  const isLegacy = calls[0]?.type === "legacy";
+  const assistant = {
+    role: "assistant",
+    content:
+      field === "thinking parts"
+        ? [
+            { type: "thinking", thinking: [{ type: "text", text: reasoning }] },
+            { type: "text", text: content },
+          ]
+        : content || null,
+    ...((field === "reasoning_content" || field === "reasoning") && { [field]: reasoning }),
+    ...(details.length > 0 && { reasoning_details: details }),
+    ...(isLegacy
+      ? { function_call: { name: calls[0]?.name, arguments: calls[0]?.arguments } }
+      : {
+          tool_calls: calls.map(({ id, type, name, arguments: args }, at) => ({
+            id,
+            ...(type === "custom"
+              ? { type, custom: { name, input: args } }
+              : { type: "function", function: { name, arguments: args } }),
+            extra_content: signed.find((call) => (call.id ? call.id === id : (call.index ?? 0) === at))?.extra_content,
+          })),
+        }),
+  };
+  const replies = calls.map(({ id, name, result }) =>
+    isLegacy ? { role: "function", name, content: result } : { role: "tool", tool_call_id: id, content: result },
+  );
+  return withItems(body, "messages", [assistant, ...replies]);
+}
+
+/** What each payload holds of one choice. */
+export function choicesIn(payloads: JsonObject[], wanted: number): JsonObject[] {
+  return payloads
+    .flatMap(({ choices }) => asArray(choices).map(asObject))
+    .filter(({ index }) => (asInteger(index) ?? 0) === wanted);
+}
+
+/** OpenRouter streams each entry of `reasoning_details` in pieces, its signature last. */
+function joinDetails(pieces: JsonObject[]): JsonObject[] {
+  const details: Record<string, unknown>[] = [];
+  for (const piece of pieces) {
+    const last = details.at(-1);
+    if (!last || last.type !== piece.type || last.index !== piece.index || "data" in piece) details.push({ ...piece });
+    else {
+      for (const [name, value] of Object.entries(piece))
+        last[name] = name === "text" || name === "summary" ? asText(last[name]) + asText(value) : value || last[name];
+    }
+  }
+  return details;
+}

@@ -1,0 +1,50 @@
+import { asArray, asText, typeName } from "../../json/values";
+import type { Api } from "../adapter";
+import { COMPATIBLE_PROVIDER } from "../chat";
+import { DONE } from "../members";
+import { COMPLETION_OBJECT, choicesDecoder, describeChoices, firstChoice, startsNextChoices } from "../openai/choices";
+import { encodeSse, openaiClients, openaiRoute, readOpenaiSettings, withStreamOptions } from "../openai/common";
+
+/** OpenAI's legacy Completions. */
+export const completions: Api = {
+  id: "completions",
+  ...openaiRoute("completions"),
+  matchesRequest: (body) => "prompt" in body,
+  matchesPayload: (payload) => COMPLETION_OBJECT.test(asText(payload.object)) || "text" in firstChoice(payload),
+  describe: describeChoices,
+  startsNext: startsNextChoices,
+  createDecoder: choicesDecoder(({ text, reasoning_content }, sink) => {
+    sink.text("reasoning", "reasoning_content", asText(reasoning_content));
+    sink.text("content", "text", asText(text));
+    if (typeof (text ?? "") !== "string") sink.flaw("bad-shape", `text is ${typeName(text)}, not a string`);
+  }),
+  readRequest(body) {
+    // A prompt is a text, a list of token ids, or a list of either.
+    const isOne = typeof body.prompt === "string" || typeof asArray(body.prompt)[0] === "number";
+    const prompts = isOne ? [body.prompt] : asArray(body.prompt);
+    return { ...readOpenaiSettings(body), promptCount: Math.max(1, prompts.length), prompts: prompts.map(asText) };
+  },
+
+  rules: [],
+  endMarker: DONE,
+  separateEndMarker: true,
+  allowsUnknownEvents: false,
+  hasRoles: false,
+  hasFinishReason: true,
+  rawText: true,
+  words: { stop: "stop", length: "length" },
+
+  withStreaming: (body, stream) => withStreamOptions(body, stream, { include_usage: true }),
+  encodeEvent: encodeSse,
+  clients: (stream) =>
+    openaiClients(
+      stream ? "completions.create({ stream: true })" : "completions.create()",
+      COMPATIBLE_PROVIDER,
+      stream,
+    ),
+};
+
+/** The payload that stands for text that a model wrote, with no response around it. */
+export function wrapModelText(text: string): string {
+  return JSON.stringify({ object: "text_completion", choices: [{ index: 0, text }] });
+}

@@ -1,0 +1,60 @@
+import { asArray, asObject, asText, isObject, type JsonObject, parseJson } from "../json/values";
+import { clipped } from "../util/words";
+
+const MAX_MESSAGE_CHARACTERS = 2000;
+
+/** The failure that a payload reports, in the server's words. */
+export function errorIn(payload: JsonObject): string | undefined {
+  const { error } = payload;
+  const isSet = typeof error === "object" ? error !== null && Object.keys(error).length > 0 : Boolean(error);
+  if (isSet) return errorText(error);
+  return payload.object === "error" || payload.type === "error" ? errorText(payload) : undefined;
+}
+
+/** Servers word a failure as text, as `message` or `detail`, or nested under `error`. */
+export function errorText(value: unknown): string {
+  return clipped(findMessage(value) || JSON.stringify(value), MAX_MESSAGE_CHARACTERS);
+}
+
+function findMessage(value: unknown): string {
+  if (!isObject(value)) return asText(value) || (Array.isArray(value) ? findMessage(asArray(value)[0]) : "");
+  return findMessage(value.message) || findMessage(value.error) || asText(value.detail);
+}
+
+/** A failure written where SSE clients do not look: on an `error:` line, or as bare JSON. */
+export function errorInStrayLines(stray: string): string | undefined {
+  const line = /^error: ?(.*)/m.exec(stray)?.[1];
+  if (line !== undefined) return clipped(findMessage(parseJson(line)) || line, MAX_MESSAGE_CHARACTERS);
+  return errorIn(asObject(parseJson(stray)));
+}
+
+/** Whether a payload is only model output. Nearly all are, and they need no search for credentials by name. */
+export function isPlainOutput({ choices, delta, error }: JsonObject): boolean {
+  return Boolean(choices || delta) && !error && !asObject(asArray(choices)[0]).error;
+}
+
+/** Like `errorIn`, and also true of FastAPI's `detail`. */
+export function isErrorPayload(payload: JsonObject): boolean {
+  return errorIn(payload) !== undefined || payload.detail !== undefined;
+}
+
+/** Whether a printed value is an API's error. A log's own records have members named `error` too. */
+export function isPrintedError(value: JsonObject): boolean {
+  const isEvent = value.type === "error" && ("sequence_number" in value || "error" in value);
+  return value.object === "error" || isEvent || (hasErrorMessage(value) && Object.keys(value).length <= 2);
+}
+
+/** Whether an error's message is where SDKs look for it. */
+export function hasErrorMessage({ error }: JsonObject): boolean {
+  return asText(asObject(error).message) !== "";
+}
+
+/** Whether a payload that reports an error may hold output as well. */
+export function mayHoldOutput(payload: JsonObject): boolean {
+  return Array.isArray(payload.choices) || payload.object === "response";
+}
+
+/** An error of Deltascope's own servers, in a shape whose message SDKs show. */
+export function errorPayload(message: string): JsonObject {
+  return { error: { type: "deltascope_error", message: `Deltascope: ${message}` } };
+}

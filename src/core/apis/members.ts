@@ -1,0 +1,79 @@
+/** Member names of all APIs, for code that handles any payload alike: redaction, importers and highlighting. */
+
+/** The data of the event that ends a Chat or Completions stream. Gateways add it to other streams too. */
+export const DONE = "[DONE]";
+
+import type { JsonPath } from "../json/tree";
+import type { JsonObject } from "../json/values";
+
+/** Top-level members of a request that hold the conversation. */
+export const PROMPT_MEMBERS: ReadonlySet<unknown> = new Set([
+  "messages",
+  "input",
+  "prompt",
+  "instructions",
+  "suffix",
+  "system",
+  "prediction",
+  "documents",
+]);
+
+/** Members of a response that repeat the prompt, at any depth. */
+export const ECHOED_PROMPT = /^(messages|instructions|prompt|prompt_(token_ids|tokens_text|logprobs))$/;
+
+/** Members that give a conversation its shape, and say nothing of its subject. */
+export const STRUCTURE_MEMBER = /^(role|type|id|tool_call_id|call_id|status)$/;
+
+/** Members that hold a schema or a call's arguments. Whoever wrote the tool chose the names inside. */
+export const FREE_FORM_MEMBER = /^(properties|schema|input_?schema|\$defs|definitions|guided_json|arguments|args)$/i;
+
+/** Members of a response that hold the model's output. */
+export const OUTPUT_MEMBER = /^(choices|output|response|delta)$/;
+
+/** Members that describe a chunk, and never hold a piece of its output. */
+export const ENVELOPE_MEMBER =
+  /^(\w+_id|id|model|object|type|role|status|\w+_reason|system_fingerprint|service_tier|obfuscation|provider)$/;
+
+/** Members that spell the output once more, as tokens. */
+export const TOKEN_MEMBER = /^(logprobs|\w*token_ids)$/;
+export const ALTERNATIVES_MEMBER = "top_logprobs";
+
+/** Whether a path leads to a setting of a tool, such as an MCP server's headers. Responses repeats these. */
+export function isToolSetting(path: JsonPath): boolean {
+  return path.at(-3) === "tools" || (path.at(-4) === "tools" && path.at(-2) === "headers");
+}
+
+/** Where reasoning came under several names, the first of these counts. */
+export const REASONING_FIELDS: readonly string[] = [
+  "reasoning_content",
+  "reasoning",
+  "reasoning_text",
+  "reasoning_details",
+];
+
+/** Members whose value may be a delta's text. */
+export const TEXT_MEMBER =
+  /^(content|text|delta|arguments|input|name|refusal|reasoning\w*|summary|thinking|finish_reason|role)$/;
+
+/** Members of a response that nothing is assembled from. */
+export const SIDE_MEMBER = /logprobs|filter|_details|timings|usage|metadata/;
+
+/** Members of a request that change how a response is delivered, and not what it says. */
+export const DELIVERY_MEMBER = /^(stream|stream_options|logprobs|top_logprobs|return_token_ids|user)$/;
+
+/** Printed text that holds a payload, or the start of one. */
+export const MENTIONS_PAYLOAD = /\b(?:choices|delta)\\?['"]?\s*[:=]|['"]response\.\w|^data:/;
+export const STARTS_PAYLOAD = /^\{['"]id['"]: ?['"](chat)?cmpl|^\w+(Chunk|Delta)\(/;
+
+/** The body of an application's own route that passes on a model's response unchanged. */
+export const RELAYED_RESPONSE = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion/;
+
+/** Whether a payload with holes in it still shows what it is. */
+export function hasEnvelope(payload: JsonObject): boolean {
+  return "choices" in payload || "type" in payload;
+}
+
+/** Whether a payload names the response that it continues. It is a shortcut: false says nothing. */
+export function hasResponseId(payload: JsonObject, id: string): boolean {
+  return payload.id === id;
+}

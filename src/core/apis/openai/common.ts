@@ -1,0 +1,103 @@
+/** What OpenAI's three APIs have in common. */
+
+import { version as aiVersion } from "ai/package.json";
+import { VERSION as openaiVersion } from "openai/version";
+import { withMembers } from "../../json/format";
+import type { JsonObject } from "../../json/values";
+import { asArray, asInteger, asNumber, asObject, asText, isObject, parseJson } from "../../json/values";
+import type { Api, Library } from "../adapter";
+import type { ModelRequest, ToolChoice } from "../request";
+import { readLimit, readStop } from "../request";
+import { readTools } from "../tools";
+import { tokensIn } from "./tokens";
+
+export function openaiRoute(
+  route: string,
+): Pick<Api, "route" | "matchesPath" | "pathFor" | "authenticate" | "withZeroTemperature" | "streamType" | "tokensIn"> {
+  return {
+    route,
+    matchesPath: (path) => path.endsWith(`/${route}`),
+    pathFor: () => route,
+    authenticate: (key) => [["authorization", `Bearer ${key}`]],
+    withZeroTemperature: (body) => withMembers(body, { temperature: 0 }),
+    streamType: "text/event-stream",
+    tokensIn,
+  };
+}
+
+export function openaiClients(call: string, provider: string, stream: boolean): Library[] {
+  return [
+    { client: "openai", version: openaiVersion, call },
+    { client: "ai", version: aiVersion, provider, call: stream ? "streamText().fullStream" : "generateText()" },
+  ];
+}
+
+export function encodeSse(data: string, name: string): string {
+  const field = /^[\w.-]+$/.test(name) ? `event: ${name}\n` : "";
+  return `${field}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+}
+
+/** For APIs that name each event after its payload's type. */
+export function encodeTypedEvent(data: string, name: string): string {
+  return encodeSse(data, name || asText(asObject(parseJson(data)).type));
+}
+
+/** The settings of a request, with vLLM's and SGLang's additions. The conversation is each API's own. */
+export function readOpenaiSettings(body: JsonObject): Omit<ModelRequest, "api" | "body"> {
+  const limit = readLimit(body, ["max_completion_tokens", "max_tokens", "max_output_tokens"]);
+  const { enable_thinking, thinking } = asObject(body.chat_template_kwargs);
+  const isThinking = enable_thinking ?? thinking;
+  return {
+    model: asText(body.model),
+    stream: body.stream === true,
+    limit: limit && { ...limit, mayExcludeReasoning: limit.field === "max_tokens" },
+    n: Math.max(1, asInteger(body.n) ?? 1),
+    bestOf: asInteger(body.best_of),
+    promptCount: 1,
+    prompts: [],
+    tools: readTools([...asArray(body.tools), ...asArray(body.functions)]),
+    toolChoice: {
+      ...readToolChoice(body.tool_choice ?? body.function_call),
+      isSerial: body.parallel_tool_calls === false,
+    },
+    jsonFormat: readJsonFormat(asObject(body.response_format ?? asObject(body.text).format)),
+    temperature: asNumber(body.temperature),
+    stop: readStop(body.stop),
+    thinking: typeof isThinking === "boolean" ? isThinking : undefined,
+    wantsLogprobs:
+      body.logprobs === true ||
+      (asNumber(body.logprobs) ?? 0) > 0 ||
+      asArray(body.include).includes("message.output_text.logprobs"),
+    wantsUsage: asObject(body.stream_options).include_usage === true,
+    echoesPrompt: body.echo === true,
+    keepsStopText: body.include_stop_str_in_output === true,
+    keepsSpecialTokens: body.skip_special_tokens === false,
+  };
+}
+
+/** Servers reject `stream_options` on a non-streaming request. */
+export function withStreamOptions(body: string, stream: boolean, added?: JsonObject): string {
+  const request = asObject(parseJson(body));
+  if (!stream) return withMembers(body, { stream, ...("stream_options" in request && { stream_options: null }) });
+  return withMembers(body, {
+    stream,
+    ...(added && { stream_options: { ...asObject(request.stream_options), ...added } }),
+  });
+}
+
+function readToolChoice(choice: unknown): ToolChoice {
+  if (!isObject(choice)) return { mode: choice === "none" || choice === "required" ? choice : "auto" };
+  if (choice.type === "allowed_tools") {
+    const { mode, tools } = asObject(choice.allowed_tools ?? choice);
+    return { mode: mode === "required" ? mode : "auto", names: readTools(tools).map((tool) => tool.name) };
+  }
+  const [named] = readTools([choice]);
+  // A built-in tool is run by the server, and leaves no call to look for.
+  return named && choice.type !== "mcp" ? { mode: "required", names: [named.name] } : { mode: "auto" };
+}
+
+function readJsonFormat(format: JsonObject): ModelRequest["jsonFormat"] {
+  if (format.type !== "json_object" && format.type !== "json_schema") return undefined;
+  const { schema, strict } = asObject(format.json_schema ?? format);
+  return { schema, strict: strict === true };
+}

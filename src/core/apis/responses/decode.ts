@@ -1,0 +1,182 @@
+import type { JsonObject } from "../../json/values";
+import { asArray, asInteger, asObject, asText, isObject } from "../../json/values";
+import { quoted } from "../../util/words";
+import type { DeltaSink, Finish } from "../deltas";
+import { errorIn } from "../errors";
+import { readUsage } from "../openai/usage";
+import type { PartKind } from "./items";
+import { PART_KINDS, partPosition, ResponseItem } from "./items";
+
+const TERMINAL = new Set(["completed", "incomplete", "failed"]);
+const STRUCTURAL = new Set([
+  "created",
+  "in_progress",
+  "queued",
+  "output_item",
+  "content_part",
+  "reasoning_summary_part",
+]);
+
+/** Reads one response: its stream of events, or the unary object. */
+export class ResponsesDecoder {
+  private readonly items: ResponseItem[] = [];
+  private readonly byIndex = new Map<number, ResponseItem>();
+  private id = "";
+  private started = false;
+  /** The stream was picked up part-way, so items may have opened before it. */
+  private resumed = false;
+  private ended = false;
+  private lastSequence = Number.NEGATIVE_INFINITY;
+  /** Splitting each event's type anew would be a third of the work. */
+  private lastType = "";
+  private typeWords: string[] = [];
+
+  constructor(private readonly sink: DeltaSink) {}
+
+  read(payload: JsonObject, isStream: boolean): void {
+    const { sink } = this;
+    if (!isStream) {
+      this.readEnvelope(payload, sink);
+      this.readEnding(payload, asText(payload.status) || "completed", sink);
+      return;
+    }
+    const type = asText(payload.type);
+    if (type !== this.lastType) this.typeWords = type.split(".");
+    this.lastType = type;
+    const [family, subject = "", action] = this.typeWords;
+    const kind = PART_KINDS.get(subject);
+    const isKnown = family === "response" && (kind !== undefined || STRUCTURAL.has(subject) || TERMINAL.has(subject));
+    if (!(isKnown && kind && action === "delta"))
+      sink.note(family === "response" ? type.slice("response.".length) : type);
+    if (!isKnown) return;
+    sink.choice(0);
+    this.checkOrder(type, asInteger(payload.sequence_number), sink);
+    if (isObject(payload.response)) this.readEnvelope(payload.response, sink);
+    if (kind) this.readText(kind, action, payload, sink);
+    else if (subject === "output_item") this.readItem(action, payload, sink);
+    else if (subject === "content_part") this.itemOf(payload, "message", sink).announced.add(partPosition(payload));
+    else if (TERMINAL.has(subject)) this.readTerminal(subject, asObject(payload.response), sink);
+  }
+
+  private checkOrder(type: string, sequence: number | undefined, sink: DeltaSink): void {
+    if (!this.started) {
+      this.started = true;
+      this.resumed = (sequence ?? 0) > 1 && type !== "response.created";
+      if (this.resumed) sink.lose("events");
+      if (type !== "response.created" && !this.resumed)
+        sink.flaw("responses/event-order", `the first event is ${type}, not response.created`);
+    }
+    if (this.ended) sink.flaw("responses/event-order", `${type} follows the terminal event`);
+    if (sequence === undefined) sink.flaw("responses/sequence", `${type} has no sequence_number`);
+    else if (sequence <= this.lastSequence)
+      sink.flaw("responses/sequence", `sequence_number ${sequence} follows ${this.lastSequence}`);
+    this.lastSequence = sequence ?? this.lastSequence;
+  }
+
+  private readEnvelope(response: JsonObject, sink: DeltaSink): void {
+    const id = asText(response.id);
+    this.id ||= id;
+    if (id && id !== this.id)
+      sink.flaw("responses/id-mismatch", `the response had the id ${quoted(this.id)}, and now ${quoted(id)}`);
+    sink.envelope(this.id, asText(response.model));
+  }
+
+  private readItem(action: string | undefined, event: JsonObject, sink: DeltaSink): void {
+    const item = asObject(event.item);
+    if (action === "added") this.addItem(asInteger(event.output_index), asText(item.type), sink).describe(item);
+    else this.itemOf(event, asText(item.type), sink).close(item);
+  }
+
+  private readText(kind: PartKind, action: string | undefined, event: JsonObject, sink: DeltaSink): void {
+    if (action !== "delta" && action !== "done") return;
+    const item = this.itemOf(event, kind.item, sink);
+    const position = partPosition(event);
+    if (kind.item === "message" && !item.announced.has(position) && !this.resumed) {
+      sink.flaw("responses/event-order", `text of item ${item.index} comes before its content_part.added`);
+    }
+    if (action === "delta") item.delta(kind, position, event);
+    else item.whole(kind, position, event);
+  }
+
+  private addItem(index: number | undefined, type: string, sink: DeltaSink): ResponseItem {
+    const early = index === undefined ? undefined : this.byIndex.get(index);
+    if (early?.unannounced && early.type === type) {
+      early.unannounced = false;
+      return early;
+    }
+    if (early && !early.unannounced) sink.flaw("responses/id-mismatch", `a second item opens at output_index ${index}`);
+    const item = new ResponseItem(this.items.length, type, sink);
+    this.byIndex.set(index ?? this.items.length, item);
+    this.items.push(item);
+    return item;
+  }
+
+  private itemOf(event: JsonObject, type: string, sink: DeltaSink): ResponseItem {
+    const index = asInteger(event.output_index);
+    const { id: ownId, call_id } = asObject(event.item);
+    const id = asText(event.item_id ?? ownId ?? call_id);
+    let item = index === undefined ? this.itemWithId(id, type) : this.byIndex.get(index);
+    if (!item) {
+      item = this.addItem(index, type, sink);
+      item.unannounced = true;
+      if (!this.resumed)
+        sink.flaw("responses/event-order", `${asText(event.type)} comes before the output_item.added of its item`);
+    }
+    item.checkId(asText(event.item_id));
+    return item;
+  }
+
+  private itemWithId(id: string, type: string): ResponseItem | undefined {
+    return this.items.findLast((item) => item.answersTo(id)) ?? this.items.findLast((item) => item.type === type);
+  }
+
+  private readTerminal(subject: string, response: JsonObject, sink: DeltaSink): void {
+    if (this.ended) return;
+    this.ended = true;
+    const status = asText(response.status) || subject;
+    if (status !== subject && subject !== "failed") {
+      sink.flaw("responses/done-mismatch", `response.${subject} has the status ${quoted(status)}`);
+    }
+    const open = this.items.find((item) => !item.closed);
+    if (open && status === "completed")
+      sink.flaw("responses/event-order", `item ${open.index} is still open at response.completed`);
+    this.readEnding(response, subject === "completed" ? status : subject, sink);
+    sink.done();
+  }
+
+  private readEnding(response: JsonObject, status: string, sink: DeltaSink): void {
+    const choice = sink.choice(0);
+    if (status === "failed") sink.error(errorIn(response) ?? "The response failed.");
+    this.readOutput(asArray(response.output).map(asObject), status === "failed", sink);
+    choice.finish({ said: status, meaning: meaningOf(status, response), matchedStop: false });
+    if (isObject(response.usage)) sink.usage(readUsage(response.usage));
+  }
+
+  private readOutput(output: JsonObject[], failed: boolean, sink: DeltaSink): void {
+    const unmatched = new Set(this.items);
+    if (failed && unmatched.size > 0) return;
+    for (const [position, entry] of output.entries()) {
+      const type = asText(entry.type);
+      // Position decides, unless an item was dropped and the rest moved up.
+      const atPosition = output.length >= this.items.length ? this.byIndex.get(position) : undefined;
+      const alike = [...unmatched].filter((item) => item.type === type);
+      const item =
+        alike.find((item) => item.answersTo(asText(entry.id))) ??
+        alike.find((item) => item === atPosition) ??
+        alike[0] ??
+        this.addItem(undefined, type, sink);
+      if (atPosition?.type === type && atPosition !== item) atPosition.checkId(asText(entry.id));
+      unmatched.delete(item);
+      item.close(entry);
+    }
+    for (const { index, type } of unmatched)
+      sink.flaw("responses/done-mismatch", `the final output lacks item ${index}, a streamed ${type}`);
+  }
+}
+
+function meaningOf(status: string, response: JsonObject): Finish["meaning"] {
+  if (status === "completed") return "stop";
+  if (status === "failed") return "error";
+  if (status !== "incomplete") return "unknown";
+  return asObject(response.incomplete_details).reason === "content_filter" ? "content_filter" : "length";
+}

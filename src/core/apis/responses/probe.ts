@@ -1,0 +1,37 @@
+import type { Check } from "../../diagnose/probe/check";
+import { answered, called, cutAtLimit } from "../../diagnose/probe/judges";
+import { COUNTING, GREETING, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/prompts";
+
+export const RESPONSES_CHECKS: readonly Check[] = [
+  {
+    id: "responses/events",
+    title: "Responses: the events of an answer",
+    owns: ["responses/sequence"],
+    body: ({ room }) => ({ input: GREETING, max_output_tokens: room, stream: true, store: false }),
+    judge: answered,
+  },
+  {
+    id: "responses/unary",
+    title: "Responses: a unary answer",
+    body: ({ room }) => ({ input: GREETING, max_output_tokens: room, store: false }),
+    judge: answered,
+  },
+  {
+    id: "responses/length",
+    title: "Responses: a cut at the token limit",
+    body: () => ({ input: COUNTING, max_output_tokens: SHORT_LIMIT, stream: true, store: false }),
+    judge: cutAtLimit,
+  },
+  {
+    id: "responses/calls",
+    title: "Responses: tool calls",
+    body: ({ room }) => ({
+      input: TWO_CITIES,
+      tools: [{ type: "function", ...WEATHER, strict: false }],
+      max_output_tokens: room,
+      stream: true,
+      store: false,
+    }),
+    judge: called,
+  },
+];

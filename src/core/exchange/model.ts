@@ -1,0 +1,173 @@
+import type { Api } from "../apis/adapter";
+import type { BlockKind, Finish, ProtocolFlaw, Usage } from "../apis/deltas";
+import type { ModelRequest } from "../apis/request";
+import type { ToolDefinition } from "../apis/tools";
+import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import type { JsonScanner } from "../json/scanner";
+import type { JsonTree } from "../json/tree";
+import type { Formats } from "../parsers/format";
+import type { Redactor } from "../redact/redactor";
+import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
+import type { FrameIndex } from "./frames";
+import type { Lane } from "./lane";
+import type { TokenLog } from "./token-log";
+
+/** One request and its response, up to the event last read. Only `exchange/` writes these types. */
+export interface Exchange {
+  readonly api: Api;
+  readonly frames: FrameIndex;
+  readonly answer: Output;
+  readonly flaws: Flaws<ExchangeFlaw>;
+  readonly redactor: Redactor;
+  /** The request as sent, without its credentials. */
+  readonly sent?: RequestRecord;
+  /** What the request asks for, if its body is known and is a JSON object. */
+  readonly request?: ModelRequest;
+  /** What the trace's container says of it. */
+  readonly origin: Pick<ExchangeStart, "startedAt" | "line" | "bodyError" | "rawModelText" | "preflight">;
+  readonly contextLength?: number;
+  /** The request's tools, or those that the user gave a trace without any. */
+  readonly tools: readonly ToolDefinition[];
+  /** The user's own descriptions of model formats. */
+  readonly formats?: Formats;
+  /** Undefined if the request is unknown or is not a conversation. */
+  readonly turn?: Turn;
+  readonly response?: ResponseHead;
+  readonly framing?: Frame["framing"];
+  readonly stream: boolean;
+  readonly id: string;
+  readonly model: string;
+  readonly lastUsage?: Usage & { event: number };
+  readonly doneEvent?: number;
+  /** Undefined while the response is still arriving or loading. */
+  readonly ending?: Ending;
+  /** Some frame plainly belongs to a supported API. */
+  readonly recognised: boolean;
+  /** The first frame that belongs to no supported API, in words. */
+  readonly foreign?: { description: string; isJson: boolean; isResponse?: boolean };
+  /** How many choices the request asks for. */
+  readonly expectedChoices?: number;
+  /** The HTTP status is an error or a redirect. */
+  readonly refused: boolean;
+  /** The recording stopped early or leaves out the end, so a truncated frame is nobody's fault. */
+  readonly isExcerpt: boolean;
+  /** It was copied from a terminal or a log. */
+  readonly isPasted: boolean;
+  /** Some of what the server sent is not in the trace, or could not be read. */
+  readonly hasGaps: boolean;
+  hasLost(loss: Loss): boolean;
+  /** The body as it crossed the network, if the trace keeps that and it holds no credential. */
+  reads(): AsyncIterable<NetworkRead> | undefined;
+  /** The line of the trace file that shows an event. */
+  lineOf(event: number): number;
+}
+
+/** The deltas of a response, indexed by track and by event. */
+export interface Output {
+  /** The last event read. */
+  readonly event: number;
+  readonly lanes: readonly Lane[];
+  readonly choices: Choice[];
+  readonly choiceCount: number;
+  readonly allFinished: boolean;
+  findChoice(index: number): Choice | undefined;
+  /** The tracks that an event added to, in order. */
+  lanesAt(event: number): Lane[];
+  deltasAt(event: number): { lane: Lane; delta: number }[];
+}
+
+/** One of a response's alternative messages. */
+export interface Choice {
+  readonly index: number;
+  /** Where it first appeared. */
+  readonly event: number;
+  /** Content, reasoning and refusal, in order of first appearance. */
+  readonly texts: readonly Lane[];
+  readonly content?: Lane;
+  readonly reasoning?: Lane;
+  readonly refusal?: Lane;
+  readonly calls: readonly Call[];
+  readonly blocks: readonly Readonly<Block>[];
+  readonly tokenLog: TokenLog;
+  readonly flaws: Flaws<ChoiceFlaw>;
+  readonly otherOutputs: ReadonlySet<string>;
+  readonly roleEvent?: number;
+  readonly firstOutputEvent?: number;
+  /** Rules judge the first finish. A client that assembles the stream keeps the last. */
+  readonly firstFinish?: Finish & { event: number };
+  readonly lastFinish?: Finish;
+}
+
+/** A run of one kind of output. A choice's blocks are in the order that the model wrote them. */
+export interface Block {
+  kind: BlockKind;
+  event: number;
+  /** Opaque. A client must send it back unchanged. */
+  signature: string;
+}
+
+/** One tool call, as the wire gave it. */
+export interface Call {
+  /** Among the choice's calls, in order of first appearance. */
+  readonly position: number;
+  /** Where it opened. */
+  readonly event: number;
+  readonly id: string;
+  readonly type: string;
+  readonly name: string;
+  readonly args: Lane;
+  /** The complete arguments that the server sent at the end, if they differ from those streamed. */
+  readonly restatedArguments?: string;
+  /** The `index` it was streamed under. */
+  readonly wireIndex?: number;
+  readonly flaws: Flaws<CallFlaw>;
+  /** False for a `custom` tool, which takes free text. */
+  readonly takesJson: boolean;
+  /** The state of the arguments so far as JSON. Each character is scanned once, on first use. */
+  readonly json: JsonScanner;
+  /** The positions of the values in the arguments. */
+  readonly tree: JsonTree;
+}
+
+/** An exchange's place in a conversation. */
+export interface Turn {
+  /** From 1, in order of first request. */
+  conversation: number;
+  /** From 1. Retries and branches share a number. */
+  number: number;
+  /** The id of the exchange that it continues. */
+  parent?: number;
+  changes: readonly Change[];
+}
+
+/** How a request's history differs from the response that it continues. */
+export interface Change {
+  kind: "call-dropped" | "call-altered" | "arguments-altered" | "reasoning-dropped" | "reasoning-altered";
+  message: string;
+  /** The client had good reason, or most servers will not mind. */
+  isMild?: boolean;
+}
+
+/** A departure from the API that was seen while reading. Rules turn flaws into findings. */
+export interface Flaw {
+  event: number;
+  detail: string;
+  /** How often it came, this first time included. */
+  count: number;
+}
+
+export type Flaws<Kind extends string> = ReadonlyMap<Kind, Flaw>;
+type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "unfinished-frame" | "too-deep";
+export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error";
+export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated";
+export type CallFlaw =
+  "index-missing" | "index-reused" | "header-missing" | "id-changed" | "name-repeated" | "name-split" | "not-string";
+
+/** Keeps the first flaw of each kind, so a stream that is wrong a million times costs no more than once. */
+export class FlawLog<Kind extends string> extends Map<Kind, Flaw> {
+  note(kind: Kind, event: number, detail = ""): void {
+    const first = this.get(kind);
+    if (first) first.count++;
+    else this.set(kind, { event, detail, count: 1 });
+  }
+}

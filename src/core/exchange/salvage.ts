@@ -1,0 +1,52 @@
+import { DONE } from "../apis/members";
+import { describeFault, JsonScanner, scanned } from "../json/scanner";
+
+/** What can still be read of a frame whose data is not exactly one JSON value. */
+export interface Salvage {
+  /** The texts of the whole objects in it, and any `[DONE]`, in order. */
+  pieces: string[];
+  /** Some of the data belongs to no whole object. */
+  lostData: boolean;
+  /** It stops inside a value, as the last frame of a cut stream does. */
+  unfinished: boolean;
+  problem: string;
+}
+
+export function salvage(data: string): Salvage {
+  const result: Salvage = { pieces: [], lostData: false, unfinished: false, problem: "" };
+  // Where a chunk may begin after a broken one: behind a stray `data:`, or on a line of its own.
+  const restarts = Array.from(
+    data.matchAll(/(?:data: ?|\n)(?=\{|\[DONE\])/g),
+    (match) => match.index + match[0].length,
+  );
+  const padding = /(?:\s|data:)*/y;
+  let next = 0;
+  let at = 0;
+  for (;;) {
+    padding.lastIndex = at;
+    at += padding.exec(data)?.[0].length ?? 0;
+    if (at >= data.length) break;
+    const scanner = new JsonScanner();
+    const isDone = data.startsWith(DONE, at);
+    const end = isDone ? at + DONE.length : scanner.scan(data, at);
+    if (isDone || (scanner.status === "complete" && data[at] === "{")) {
+      result.pieces.push(data.slice(at, end));
+      result.unfinished = false;
+      at = end;
+      continue;
+    }
+    result.lostData = true;
+    result.unfinished = scanner.status === "open" || DONE.startsWith(data.slice(at, at + DONE.length));
+    // Going back no further than the last restart before the fault keeps this linear.
+    while ((restarts[next] ?? Infinity) <= at || (restarts[next + 1] ?? Infinity) <= end) next++;
+    at = restarts[next] ?? data.length;
+  }
+  result.problem = describe(data, result);
+  return result;
+}
+
+function describe(data: string, { pieces, lostData }: Salvage): string {
+  if (!lostData && pieces.length > 1) return `holds ${pieces.length} values with no blank line between them`;
+  const { fault } = scanned(data);
+  return fault ? `is not JSON: at character ${fault.offset + 1}, ${describeFault(fault)}` : "stops inside a JSON value";
+}

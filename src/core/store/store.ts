@@ -1,0 +1,208 @@
+import { platform } from "#platform";
+import type { ToolDefinition } from "../apis/tools";
+import { Conversations } from "../conversation/conversations";
+import type { ExchangeBuilder } from "../exchange/exchange";
+import type { Exchange, Turn } from "../exchange/model";
+import type { ExchangeOwner } from "../exchange/reader";
+import { ExchangeReader } from "../exchange/reader";
+import type { Formats } from "../parsers/format";
+import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
+import { MEBIBYTE } from "../util/bytes";
+import { UserError } from "../util/errors";
+import { snapshotExchange } from "./snapshot";
+import type { ExchangeSummary } from "./summary";
+import { summarize } from "./summary";
+
+/** About how much memory ended exchanges may take. */
+const CACHE_BYTES = 32 * MEBIBYTE;
+/** However large they are: a panel shows one exchange and compares it with another. */
+const MIN_CACHED = 2;
+
+/** What the user knows and the trace does not. It may change while a trace is open. */
+export interface AnalysisOptions {
+  /** For exchanges whose request offers none, or is not known. */
+  tools?: readonly ToolDefinition[];
+  formats?: Formats;
+  /** Context lengths in tokens, by the request's model. They override what a trace recorded. */
+  contextLengths?: Readonly<Record<string, number>>;
+}
+
+export interface StoreOptions extends AnalysisOptions {
+  /** The request body, for exchanges whose container holds none. */
+  request?: string;
+  /** The model's context length in tokens. It overrides what a trace recorded. */
+  contextLength?: number;
+  /** The file has bytes that are not valid UTF-8. */
+  isGarbled?: boolean;
+  cacheBytes?: number;
+  /** Called when an exchange first leaves memory, so that a report need not read it again. */
+  onEvict?(exchange: Exchange, summary: ExchangeSummary): void;
+}
+
+interface Entry {
+  turn?: Turn;
+  /** Set while it is in memory. */
+  exchange?: ExchangeBuilder;
+  /** Set until it first leaves memory, and `reread` from then on. */
+  start?: ExchangeStart;
+  reread?: Reread;
+  loading?: Promise<ExchangeBuilder>;
+  summary?: ExchangeSummary;
+}
+
+/**
+ * All exchanges of a trace. Ids count from 0 in order of request, and never shift. Summaries stay in memory.
+ * Exchanges are cached by size, and read again from their source when they are needed.
+ */
+export class ExchangeStore {
+  private entries: Entry[] = [];
+  /** The sizes of the ended exchanges in memory, by id, least recently used first. */
+  private readonly cache = new Map<number, number>();
+  private cachedBytes = 0;
+  private conversations = new Conversations();
+
+  constructor(private options: StoreOptions = {}) {}
+
+  get count(): number {
+    return this.entries.length;
+  }
+
+  open(start: ExchangeStart): ExchangeSink {
+    let id = 0;
+    return this.createReader(start, {
+      add: (exchange) => {
+        id = this.entries.length;
+        exchange.turn = this.conversations.place(id, exchange);
+        this.entries.push({ exchange, start, turn: exchange.turn });
+        return id;
+      },
+      end: (exchange) => this.retain(id, exchange),
+    });
+  }
+
+  /** The exchange, if it is in memory. One that is open or has just ended always is. */
+  peek(id: number): Exchange | undefined {
+    return this.entries[id]?.exchange;
+  }
+
+  async get(id: number): Promise<Exchange> {
+    const entry = this.entries[id];
+    if (!entry) throw new UserError("This exchange is no longer in the trace.");
+    if (!entry.exchange) {
+      entry.loading ??= this.reread(entry).finally(() => (entry.loading = undefined));
+      entry.exchange = this.applyOptions(await entry.loading);
+    }
+    const { exchange } = entry;
+    if (exchange.ending) this.retain(id, exchange);
+    return exchange;
+  }
+
+  /** All exchanges, in memory together. */
+  async getAll(): Promise<Exchange[]> {
+    const exchanges: Exchange[] = [];
+    for (let id = 0; id < this.count; id++) exchanges.push(await this.get(id));
+    return exchanges;
+  }
+
+  /** The id must be below `count`. */
+  summary(id: number): ExchangeSummary {
+    const entry = this.entries[id] as Entry;
+    const summary = entry.summary ?? summarize(id, entry.exchange as Exchange);
+    if (summary.outcome) entry.summary = summary;
+    return summary;
+  }
+
+  summaries(): ExchangeSummary[] {
+    return this.entries.map((_, id) => this.summary(id));
+  }
+
+  /** Sets options for the exchanges in memory and those to come. Returns whether any changed. */
+  setOptions(options: StoreOptions): boolean {
+    const isSame = Object.entries(options).every(([name, value]) => this.options[name as keyof StoreOptions] === value);
+    if (isSame) return false;
+    this.options = { ...this.options, ...options };
+    for (const entry of this.entries) {
+      if (!entry.exchange) continue;
+      this.applyOptions(entry.exchange);
+      entry.summary = undefined;
+    }
+    return true;
+  }
+
+  /** Checks again the exchanges that were not in memory when the options changed. */
+  async refresh(): Promise<void> {
+    const { options, entries } = this;
+    for (const [id, entry] of entries.entries()) {
+      if (this.options !== options || this.entries !== entries) return;
+      if (!entry.summary) continue;
+      entry.summary = summarize(id, await this.get(id));
+      await platform.yieldToEventLoop();
+    }
+  }
+
+  /** Ends the exchanges that their trace left open. */
+  endAll(): void {
+    for (const { exchange } of this.entries) if (exchange) exchange.ending ??= { outcome: "unrecorded" };
+  }
+
+  clear(): void {
+    this.entries = [];
+    this.cache.clear();
+    this.cachedBytes = 0;
+    this.conversations = new Conversations();
+  }
+
+  private createReader(start: ExchangeStart, { add, end }: ExchangeOwner): ExchangeReader {
+    const body = start.request?.body ?? this.options.request;
+    const request = body === undefined ? start.request : { ...start.request, body };
+    return new ExchangeReader({ ...start, request }, { add: (exchange) => add(this.applyOptions(exchange)), end });
+  }
+
+  private applyOptions(exchange: ExchangeBuilder): ExchangeBuilder {
+    const { formats, tools, contextLength, contextLengths = {}, isGarbled } = this.options;
+    const { model = "", tools: offered = [] } = exchange.request ?? {};
+    exchange.contextLength = Object.hasOwn(contextLengths, model)
+      ? contextLengths[model]
+      : (contextLength ?? exchange.origin.contextLength);
+    exchange.formats = formats;
+    exchange.tools = offered.length > 0 ? offered : (tools ?? offered);
+    if (isGarbled) exchange.lose("characters");
+    return exchange;
+  }
+
+  private async reread({ reread, turn }: Entry): Promise<ExchangeBuilder> {
+    const found: ExchangeBuilder[] = [];
+    const open: TraceSink["open"] = (start) => this.createReader(start, { add: (each) => found.push(each), end() {} });
+    await reread?.({ open, skip() {}, fail() {} });
+    if (!found[0]) throw new UserError("The file has changed since it was opened.");
+    return Object.assign(found[0], { turn });
+  }
+
+  /** Marks an ended exchange as the most recently used, and evicts the least. */
+  private retain(id: number, exchange: Exchange): void {
+    const size = this.cache.get(id) ?? estimateSize(exchange);
+    if (!this.cache.delete(id)) this.cachedBytes += size;
+    this.cache.set(id, size);
+    for (const [oldest, oldestSize] of this.cache) {
+      if (this.cachedBytes <= (this.options.cacheBytes ?? CACHE_BYTES) || this.cache.size <= MIN_CACHED) break;
+      this.cache.delete(oldest);
+      this.cachedBytes -= oldestSize;
+      this.evict(this.entries[oldest] as Entry, this.summary(oldest));
+    }
+  }
+
+  private evict(entry: Entry, summary: ExchangeSummary): void {
+    const { start, exchange } = entry;
+    if (start && exchange) {
+      entry.reread = start.reread?.() ?? snapshotExchange(start, exchange);
+      this.options.onEvict?.(exchange, summary);
+    }
+    entry.start = entry.exchange = undefined;
+  }
+}
+
+/** The request is held as text and parsed, and the response as text with an index of its events. */
+function estimateSize({ sent, answer, frames }: Exchange): number {
+  const text = answer.lanes.reduce((length, lane) => length + lane.text.length, 0);
+  return 32_000 + 4 * (sent?.body?.length ?? 0) + 2 * text + 64 * frames.count;
+}

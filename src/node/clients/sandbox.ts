@@ -1,0 +1,67 @@
+import type { ChildProcess } from "node:child_process";
+import { on } from "node:events";
+import type { ClientRunner, Job, Reply, Result, Stall } from "../../core/diagnose/clients/types";
+import { UserError } from "../../core/util/errors";
+
+/** A library that takes no event for this long is stuck. */
+const PATIENCE_MS = 10_000;
+
+/**
+ * Runs the libraries in a process of their own, where they can neither block, log nor read the environment.
+ * A thread would not do: one that is walking a huge sparse array cannot be stopped.
+ */
+export class Sandbox implements ClientRunner {
+  private child: ChildProcess | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  /** `bundle` is the path of dist/clients.cjs. It is loaded by the first job. */
+  constructor(
+    private readonly bundle: string | URL,
+    private readonly patienceMs = PATIENCE_MS,
+  ) {}
+
+  run(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
+    const result = this.queue.then(() => this.runAlone(job, signal));
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Frees the process's memory. An idle one does not keep ours alive, and ends with it. */
+  dispose(): void {
+    this.child?.kill("SIGKILL");
+    this.child = undefined;
+  }
+
+  private async runAlone(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
+    signal?.throwIfAborted();
+    const child = this.child?.connected ? this.child : await this.start();
+    const watchdog = setTimeout(() => this.dispose(), this.patienceMs);
+    let served: number | undefined;
+    try {
+      child.channel?.ref();
+      child.send(job, () => {});
+      for await (const [reply] of on(child, "message", { signal, close: ["disconnect"] }) as AsyncIterable<[Reply]>) {
+        if (typeof reply !== "number") return reply;
+        served = reply;
+        watchdog.refresh();
+      }
+    } catch (error) {
+      this.dispose();
+      throw error;
+    } finally {
+      clearTimeout(watchdog);
+      child.channel?.unref();
+    }
+    if (served === undefined) throw new UserError(`The client libraries in ${this.bundle} did not start.`);
+    return { stalledAt: served };
+  }
+
+  private async start(): Promise<ChildProcess> {
+    const { fork } = await import("node:child_process");
+    // In the editor, the program that runs us is Node.js only when it is told to be.
+    const env = { ELECTRON_RUN_AS_NODE: "1" };
+    this.child = fork(this.bundle, { env, execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"] });
+    this.child.unref();
+    return this.child;
+  }
+}
