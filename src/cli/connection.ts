@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { Connection } from "../core/diagnose/connection";
-import type { Endpoint } from "../core/endpoint/endpoint";
-import { baseUrl } from "../core/endpoint/endpoint";
+import { baseUrl, type Endpoint } from "../core/endpoint/endpoint";
 import { Inspection } from "../core/inspection";
 import type { StoreOptions } from "../core/store/store";
 import { LiveTrace } from "../core/trace/live";

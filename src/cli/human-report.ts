@@ -7,11 +7,9 @@ import { describeUnchecked, reportedFindings } from "../core/report/findings";
 import type { Extras as JsonExtras } from "../core/report/json";
 import { inert } from "../core/report/markup";
 import { recoveredCalls } from "../core/rules/recovery";
-import type { Finding } from "../core/rules/rule";
-import { CULPRIT_WORDS } from "../core/rules/rule";
+import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
-import type { Verdict } from "../core/rules/verdict";
-import { judgeFinish } from "../core/rules/verdict";
+import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import { counted, duration } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
 

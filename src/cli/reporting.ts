@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Severity } from "../core/apis/adapter";
-import { SEVERITIES } from "../core/apis/adapter";
+import { SEVERITIES, type Severity } from "../core/apis/adapter";
 import { clientOutcomes } from "../core/diagnose/clients/outcomes";
 import { tallyOf } from "../core/diagnose/repeat";
 import type { Exchange } from "../core/exchange/model";

@@ -1,6 +1,5 @@
 import { objectText } from "./json/object-text";
-import type { StoreOptions } from "./store/store";
-import { ExchangeStore } from "./store/store";
+import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
 import { requestFileName } from "./trace/request-file";
 import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";

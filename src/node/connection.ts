@@ -1,7 +1,6 @@
 import type { Connection } from "../core/diagnose/connection";
 import { withTimeout } from "../core/diagnose/timeout";
-import type { Endpoint } from "../core/endpoint/endpoint";
-import { apiForBody, baseUrl } from "../core/endpoint/endpoint";
+import { apiForBody, baseUrl, type Endpoint } from "../core/endpoint/endpoint";
 import { asObject } from "../core/json/values";
 import type { LiveTrace } from "../core/trace/live";
 import { requestJson } from "./http";

@@ -1,7 +1,6 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { buffer } from "node:stream/consumers";
-import type { Endpoint } from "../core/endpoint/endpoint";
-import { endpointUrl, headersFor } from "../core/endpoint/endpoint";
+import { type Endpoint, endpointUrl, headersFor } from "../core/endpoint/endpoint";
 import type { Header } from "../core/http/types";
 import { parseJson } from "../core/json/values";
 import { decodeBody } from "../core/trace/decompress";

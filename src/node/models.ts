@@ -1,5 +1,4 @@
-import type { Model } from "../core/apis/models";
-import { readModels } from "../core/apis/models";
+import { type Model, readModels } from "../core/apis/models";
 import type { Endpoint } from "../core/endpoint/endpoint";
 import { asObject, asText, parseJson } from "../core/json/values";
 import { requestJson } from "./http";

@@ -5,14 +5,12 @@ import { apiOfUrl, readRequest } from "../core/apis";
 import { writeModels } from "../core/apis/models";
 import type { Exchange } from "../core/exchange/model";
 import { asObject, parseJson } from "../core/json/values";
-import type { RecordedAnswer } from "../core/replay/answer";
-import { corsHeadersOf, preflightOf, recordedAnswer } from "../core/replay/answer";
+import { corsHeadersOf, preflightOf, type RecordedAnswer, recordedAnswer } from "../core/replay/answer";
 import { Matcher } from "../core/replay/matcher";
 import { decodeBody } from "../core/trace/decompress";
 import { describeError } from "../core/util/errors";
 import { headersOf, startStopwatch } from "./http";
-import type { LoopbackServer } from "./loopback";
-import { answerError, answerJson, cut, serveOnLoopback } from "./loopback";
+import { answerError, answerJson, cut, type LoopbackServer, serveOnLoopback } from "./loopback";
 
 export interface ReplayOptions {
   port: number;

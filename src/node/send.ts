@@ -1,7 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
-import type { Endpoint } from "../core/endpoint/endpoint";
-import { requestFor, secretNamesOf } from "../core/endpoint/endpoint";
+import { type Endpoint, requestFor, secretNamesOf } from "../core/endpoint/endpoint";
 import type { LiveTrace } from "../core/trace/live";
 import type { Ending } from "../core/trace/types";
 import { describeCut, explainConnectionFailure, headersOf, httpRequest, startStopwatch } from "./http";

@@ -4,8 +4,7 @@ import type { Overview, Target } from "../core/view/types";
 import { isOffered } from "./host";
 import { ParserPickers } from "./parser-pickers";
 import { Select } from "./parts/controls";
-import type { Tab } from "./state";
-import { colourBy, parsers, TABS, tab } from "./state";
+import { colourBy, parsers, TABS, type Tab, tab } from "./state";
 
 /** The tabs that show the result of an action. */
 const NEEDS: Partial<Record<Tab, keyof Actions>> = { "Raw output": "raw", Clients: "clients", Compare: "comparison" };

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../json/values";
-import { asArray, asInteger, asObject, asText } from "../json/values";
+import { asArray, asInteger, asObject, asText, type JsonObject } from "../json/values";
 
 export interface Model {
   id: string;

@@ -1,5 +1,4 @@
-import type { Severity } from "../apis/adapter";
-import { SEVERITIES } from "../apis/adapter";
+import { SEVERITIES, type Severity } from "../apis/adapter";
 import { type Muted, unmuted } from "../rules/findings";
 import type { ExchangeSummary } from "../store/summary";
 import { counted, grouped } from "../util/words";

@@ -2,8 +2,7 @@ import type { CallPiece } from "../apis/deltas";
 import { JsonScanner } from "../json/scanner";
 import { JsonTree } from "../json/tree";
 import type { Lane } from "./lane";
-import type { Call, CallFlaw } from "./model";
-import { FlawLog } from "./model";
+import { type Call, type CallFlaw, FlawLog } from "./model";
 
 export class CallBuilder implements Call {
   id = "";

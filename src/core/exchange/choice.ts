@@ -4,8 +4,7 @@ import { UserError } from "../util/errors";
 import { grouped } from "../util/words";
 import { CallBuilder } from "./call";
 import type { Channel, Lane, MarkChannel } from "./lane";
-import type { Block, Call, Choice, ChoiceFlaw } from "./model";
-import { FlawLog } from "./model";
+import { type Block, type Call, type Choice, type ChoiceFlaw, FlawLog } from "./model";
 import { TokenLog } from "./token-log";
 
 const MAX_CALLS = 10_000;

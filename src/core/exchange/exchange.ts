@@ -4,14 +4,12 @@ import type { ChoiceSink, DeltaSink, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
 import type { Frame, RequestRecord, ResponseHead } from "../http/types";
-import type { JsonObject } from "../json/values";
-import { asObject, isObject, nestsTooDeeply } from "../json/values";
+import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import { FrameIndex } from "./frames";
-import type { Exchange, ExchangeFlaw, Turn } from "./model";
-import { FlawLog } from "./model";
+import { type Exchange, type ExchangeFlaw, FlawLog, type Turn } from "./model";
 import { OutputBuilder } from "./output";
 
 /** Builds an exchange from what a decoder finds in its frames. */

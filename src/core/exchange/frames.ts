@@ -1,7 +1,5 @@
-import type { Frame } from "../http/types";
-import { jsonFrame } from "../http/types";
-import type { JsonObject } from "../json/values";
-import { isObject, parseJson } from "../json/values";
+import { type Frame, jsonFrame } from "../http/types";
+import { isObject, type JsonObject, parseJson } from "../json/values";
 import { redactFrameText } from "../redact/frames";
 import type { Redactor } from "../redact/redactor";
 import { SseFramer } from "../trace/sse";

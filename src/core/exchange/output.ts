@@ -1,8 +1,7 @@
 import { Column } from "../util/column";
 import { UserError } from "../util/errors";
 import { grouped } from "../util/words";
-import type { DeltaLog } from "./choice";
-import { ChoiceBuilder } from "./choice";
+import { ChoiceBuilder, type DeltaLog } from "./choice";
 import { type Channel, Lane, type MarkChannel } from "./lane";
 import type { Choice, Output } from "./model";
 

@@ -1,9 +1,7 @@
 import { decodeString } from "./members";
 import type { JsonKind } from "./scanner";
-import type { JsonPath } from "./tree";
-import { JsonTree } from "./tree";
-import type { JsonObject } from "./values";
-import { MAX_NESTING } from "./values";
+import { type JsonPath, JsonTree } from "./tree";
+import { type JsonObject, MAX_NESTING } from "./values";
 
 /** Replaces values in a JSON text, which may be cut off, and leaves every other character as written. */
 export function replaceValues(

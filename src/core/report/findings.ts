@@ -1,7 +1,6 @@
 import type { Exchange } from "../exchange/model";
 import { PromptFilter } from "../redact/prompt";
-import type { Muted } from "../rules/findings";
-import { findingsOf } from "../rules/findings";
+import { findingsOf, type Muted } from "../rules/findings";
 import type { Finding } from "../rules/rule";
 import type { Unchecked } from "../rules/unchecked";
 import { memoised } from "../util/memo";

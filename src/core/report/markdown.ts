@@ -9,8 +9,7 @@ import { judgeFinish } from "../rules/verdict";
 import { decodeUtf8 } from "../util/bytes";
 import { clipped, counted } from "../util/words";
 import { curlCommand } from "./curl";
-import type { ReportOptions } from "./findings";
-import { describeUnchecked, promptFilterOf, reportedFindings } from "./findings";
+import { describeUnchecked, promptFilterOf, type ReportOptions, reportedFindings } from "./findings";
 import { fenced, inlineCode } from "./markup";
 
 const FRAME_BYTES = 1500;

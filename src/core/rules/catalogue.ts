@@ -13,8 +13,7 @@ import { TIMING_RULES } from "./families/timing";
 import { TOOL_RULES } from "./families/tool";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
-import type { Rule } from "./rule";
-import { onFlaw } from "./rule";
+import { onFlaw, type Rule } from "./rule";
 
 /** The rules that one API has for itself. Its decoder finds their faults. */
 const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {

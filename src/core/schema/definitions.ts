@@ -1,5 +1,4 @@
-import type { ToolDefinition } from "../apis/tools";
-import { readTools } from "../apis/tools";
+import { readTools, type ToolDefinition } from "../apis/tools";
 import { decodeFile } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { positionOf } from "../util/words";

@@ -3,15 +3,13 @@ import type { ToolDefinition } from "../apis/tools";
 import { Conversations } from "../conversation/conversations";
 import type { ExchangeBuilder } from "../exchange/exchange";
 import type { Exchange, Turn } from "../exchange/model";
-import type { ExchangeOwner } from "../exchange/reader";
-import { ExchangeReader } from "../exchange/reader";
+import { type ExchangeOwner, ExchangeReader } from "../exchange/reader";
 import type { Formats } from "../parsers/format";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { snapshotExchange } from "./snapshot";
-import type { ExchangeSummary } from "./summary";
-import { summarize } from "./summary";
+import { type ExchangeSummary, summarize } from "./summary";
 
 /** About how much memory ended exchanges may take. */
 const CACHE_BYTES = 32 * MEBIBYTE;

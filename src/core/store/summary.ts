@@ -1,7 +1,6 @@
 import { lastUserTextOf } from "../apis/request";
 import type { Exchange, Turn } from "../exchange/model";
-import type { Timing } from "../exchange/timing";
-import { timingOf } from "../exchange/timing";
+import { type Timing, timingOf } from "../exchange/timing";
 import { findingsOf } from "../rules/findings";
 import type { Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";

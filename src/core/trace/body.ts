@@ -1,5 +1,4 @@
-import type { Frame } from "../http/types";
-import { jsonFrame } from "../http/types";
+import { type Frame, jsonFrame } from "../http/types";
 import { JsonScanner, scanned } from "../json/scanner";
 import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
 import { SseFramer } from "./sse";

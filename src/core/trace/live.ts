@@ -1,11 +1,8 @@
 import { Redactor } from "../redact/redactor";
-import type { RecordLog } from "./capture";
-import { ExchangeCapture } from "./capture";
+import { ExchangeCapture, type RecordLog } from "./capture";
 import { codingOf } from "./decompress";
-import type { RecordSpan } from "./importers/llmtrace";
-import { rereadSpan } from "./importers/llmtrace";
-import type { Place, RequestLine, TraceRecord } from "./records";
-import { RecordFeed, recordLine, StoredReads } from "./records";
+import { type RecordSpan, rereadSpan } from "./importers/llmtrace";
+import { type Place, RecordFeed, type RequestLine, recordLine, StoredReads, type TraceRecord } from "./records";
 import type { ByteRanges, TraceSink } from "./types";
 
 /** The file that a live trace is written to. */

@@ -1,6 +1,5 @@
 import type { RequestRecord, ResponseHead } from "../http/types";
-import type { JsonObject } from "../json/values";
-import { asObject, parseJson } from "../json/values";
+import { asObject, type JsonObject, parseJson } from "../json/values";
 import { decodeBase64, decodeStrictUtf8, decodeUtf8, encodeBase64, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 import { describeError, UserError } from "../util/errors";

@@ -4,8 +4,7 @@ import { type Muted, unmuted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
-import type { ExchangeSummary } from "../store/summary";
-import { modelOf } from "../store/summary";
+import { type ExchangeSummary, modelOf } from "../store/summary";
 import type { Subject } from "./subject";
 import type { ExchangeRow, FindingView, Overview } from "./types";
 

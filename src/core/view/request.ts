@@ -1,5 +1,4 @@
-import type { ModelRequest } from "../apis/request";
-import { historyCallsOf } from "../apis/request";
+import { historyCallsOf, type ModelRequest } from "../apis/request";
 import type { Exchange } from "../exchange/model";
 import { formatJson } from "../json/format";
 import { clipped, grouped } from "../util/words";

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import type { Endpoint } from "../../core/endpoint/endpoint";
-import { baseUrl } from "../../core/endpoint/endpoint";
+import { baseUrl, type Endpoint } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
 import { redactUrl } from "../../core/redact/policy";
 import { messageOf } from "../../core/util/errors";

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { Endpoint } from "../../core/endpoint/endpoint";
-import { baseUrl } from "../../core/endpoint/endpoint";
+import { baseUrl, type Endpoint } from "../../core/endpoint/endpoint";
 import { parseJson } from "../../core/json/values";
 import { Keys } from "./keys";
 

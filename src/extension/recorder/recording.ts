@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import type { Endpoint } from "../../core/endpoint/endpoint";
-import { baseUrl, secretNamesOf } from "../../core/endpoint/endpoint";
+import { baseUrl, type Endpoint, secretNamesOf } from "../../core/endpoint/endpoint";
 import { Inspection } from "../../core/inspection";
 import { counted, grouped } from "../../core/util/words";
 import type { LoopbackServer } from "../../node/loopback";
@@ -11,8 +10,7 @@ import { TraceDocument } from "../panel/document";
 import type { TraceEditor } from "../panel/editor";
 import { openTrace } from "../panel/open";
 import { KEPT, type RecentTraces } from "../send/recent";
-import type { Result } from "../send/recent-view";
-import { addResult } from "../send/recent-view";
+import { addResult, type Result } from "../send/recent-view";
 
 /** One run of the recorder. It goes on when its panel is closed, since an application depends on it. */
 export class Recording {

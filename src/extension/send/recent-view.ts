@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import type { Severity } from "../../core/apis/adapter";
-import { SEVERITIES } from "../../core/apis/adapter";
+import { SEVERITIES, type Severity } from "../../core/apis/adapter";
 import { unmuted } from "../../core/rules/findings";
 import type { ExchangeSummary } from "../../core/store/summary";
 import { UserError } from "../../core/util/errors";
@@ -8,8 +7,7 @@ import { counted, quoted } from "../../core/util/words";
 import { plainText, registerCommand, showWarning } from "../commands";
 import { openTrace } from "../panel/open";
 import { readSettings } from "../settings";
-import type { Summary } from "./recent";
-import { KEPT, type RecentTrace, type RecentTraces } from "./recent";
+import { KEPT, type RecentTrace, type RecentTraces, type Summary } from "./recent";
 
 const ICONS: Readonly<Record<Severity | "live" | "unchecked" | "none", [id: string, colour: string]>> = {
   live: ["record", "list.errorForeground"],

@@ -6,14 +6,12 @@ import type { ResponseHead } from "../../core/http/types";
 import { UserError } from "../../core/util/errors";
 import { counted } from "../../core/util/words";
 import { createHttpClient } from "../http";
-import type { LoopbackServer } from "../loopback";
-import { answerError, isLoopback, serveOnLoopback } from "../loopback";
+import { answerError, isLoopback, type LoopbackServer, serveOnLoopback } from "../loopback";
 import type { TraceWriter } from "../trace-writer";
 import { forward, forwardedHeaders } from "./forward";
 import { ProxyObserver } from "./observer";
 import { upstreamPath } from "./route";
-import type { SessionOptions } from "./session";
-import { RecordingSession } from "./session";
+import { RecordingSession, type SessionOptions } from "./session";
 
 export interface RecorderOptions extends Omit<SessionOptions, "writer"> {
   /** A base URL, in any form that `send` takes. */

@@ -1,8 +1,6 @@
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, asText, isObject, typeName } from "../../json/values";
+import { asArray, asInteger, asObject, asText, isObject, type JsonObject, typeName } from "../../json/values";
 import type { Api } from "../adapter";
-import type { ChoiceSink } from "../deltas";
-import { callPiece } from "../deltas";
+import { type ChoiceSink, callPiece } from "../deltas";
 import { choicesDecoder } from "../openai/choices";
 
 export const createChatDecoder: Api["createDecoder"] = choicesDecoder((choice, sink, isStream) => {

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../json/values";
-import { asObject, isObject } from "../../json/values";
+import { asObject, isObject, type JsonObject } from "../../json/values";
 import type { Fragment } from "../adapter";
 import { hasOutput, OUTPUT_MEMBERS } from "../openai/choices";
 

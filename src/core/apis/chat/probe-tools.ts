@@ -1,5 +1,4 @@
-import type { Check, Context } from "../../diagnose/probe/check";
-import { inconclusive, pass } from "../../diagnose/probe/check";
+import { type Check, type Context, inconclusive, pass } from "../../diagnose/probe/check";
 import { answered, called, RAN_OUT } from "../../diagnose/probe/judges";
 import { GREETING, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/prompts";
 import type { Exchange } from "../../exchange/model";

@@ -1,7 +1,6 @@
 import { failureOf } from "../../diagnose/connection";
 import { messageIn } from "../../diagnose/message";
-import type { Check } from "../../diagnose/probe/check";
-import { fail, inconclusive, pass } from "../../diagnose/probe/check";
+import { type Check, fail, inconclusive, pass } from "../../diagnose/probe/check";
 import { answered, cutAtLimit, RAN_OUT, scored } from "../../diagnose/probe/judges";
 import { COUNTING, GREETING, SHORT_LIMIT } from "../../diagnose/probe/prompts";
 import { isBlank } from "../../rules/leaks";

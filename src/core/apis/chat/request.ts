@@ -1,10 +1,8 @@
 import { withItems } from "../../json/format";
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, asText } from "../../json/values";
+import { asArray, asInteger, asObject, asText, type JsonObject } from "../../json/values";
 import type { AnsweredTurn } from "../adapter";
 import { REASONING_FIELDS } from "../members";
-import type { HistoryCall, HistoryMessage } from "../request";
-import { assistantMessage, historyCall, joinText } from "../request";
+import { assistantMessage, type HistoryCall, type HistoryMessage, historyCall, joinText } from "../request";
 import { signatureOf } from "./decode";
 
 const THINK_BLOCK = /^\s*<think(?:ing)?>(.*?)<\/think(?:ing)?>/s;

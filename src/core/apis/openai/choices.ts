@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, asText, isObject, typeName } from "../../json/values";
+import { asArray, asInteger, asObject, asText, isObject, type JsonObject, typeName } from "../../json/values";
 import type { Api, PayloadInfo, ResponseState } from "../adapter";
 import type { ChoiceSink, DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";

@@ -6,8 +6,7 @@ import { withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asInteger, asNumber, asObject, asText, isObject, parseJson } from "../../json/values";
 import type { Api, Library } from "../adapter";
-import type { ModelRequest, ToolChoice } from "../request";
-import { readLimit, readStop } from "../request";
+import { type ModelRequest, readLimit, readStop, type ToolChoice } from "../request";
 import { readTools } from "../tools";
 import { tokensIn } from "./tokens";
 

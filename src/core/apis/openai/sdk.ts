@@ -1,7 +1,6 @@
 import { generateText, jsonSchema, type LanguageModel, streamText, type ToolSet, type TypedToolCall, tool } from "ai";
 import OpenAI from "openai";
-import type { Client, Feed, Result } from "../../diagnose/clients/types";
-import { BASE_URL } from "../../diagnose/clients/types";
+import { BASE_URL, type Client, type Feed, type Result } from "../../diagnose/clients/types";
 import type { Message } from "../../diagnose/message";
 import { asObject } from "../../json/values";
 

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, isObject } from "../../json/values";
+import { asArray, asInteger, asObject, isObject, type JsonObject } from "../../json/values";
 import type { Token } from "../deltas";
 
 const NO_TOKENS: readonly Token[] = [];

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../json/values";
-import { asNumber, asObject, copyOf } from "../../json/values";
+import { asNumber, asObject, copyOf, type JsonObject } from "../../json/values";
 import type { Usage } from "../deltas";
 
 export function readUsage(usage: JsonObject): Usage {

@@ -1,11 +1,9 @@
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, asText, isObject } from "../../json/values";
+import { asArray, asInteger, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import { quoted } from "../../util/words";
 import type { DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";
 import { readUsage } from "../openai/usage";
-import type { PartKind } from "./items";
-import { PART_KINDS, partPosition, ResponseItem } from "./items";
+import { PART_KINDS, type PartKind, partPosition, ResponseItem } from "./items";
 
 const TERMINAL = new Set(["completed", "incomplete", "failed"]);
 const STRUCTURAL = new Set([

@@ -1,6 +1,5 @@
 import { version as providerVersion } from "@ai-sdk/openai/package.json";
-import type { JsonObject } from "../../json/values";
-import { asInteger, asObject, asText } from "../../json/values";
+import { asInteger, asObject, asText, type JsonObject } from "../../json/values";
 import type { Api } from "../adapter";
 import { encodeTypedEvent, openaiClients, openaiRoute, withStreamOptions } from "../openai/common";
 import { ResponsesDecoder } from "./decode";

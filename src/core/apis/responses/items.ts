@@ -1,9 +1,7 @@
-import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asObject, asText } from "../../json/values";
+import { asArray, asInteger, asObject, asText, type JsonObject } from "../../json/values";
 import { TextBuffer } from "../../util/text-buffer";
 import { quoted } from "../../util/words";
-import type { DeltaSink, TextChannel } from "../deltas";
-import { callPiece } from "../deltas";
+import { callPiece, type DeltaSink, type TextChannel } from "../deltas";
 import { readTokens } from "../openai/tokens";
 
 /** A kind of text that a Responses item holds. */

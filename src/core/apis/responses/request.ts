@@ -1,6 +1,5 @@
 import { withItems, withMembers } from "../../json/format";
-import type { JsonObject } from "../../json/values";
-import { asArray, asObject, asText, isObject } from "../../json/values";
+import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import type { AnsweredTurn } from "../adapter";
 import { readChatMessage } from "../chat/request";
 import { readOpenaiSettings } from "../openai/common";

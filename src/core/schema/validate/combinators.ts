@@ -1,8 +1,7 @@
 import { asArray } from "../../json/values";
 import { clipped } from "../../util/words";
 import { isSchema } from "../types";
-import type { Keywords } from "./check";
-import { type Check, describeFailure, type Failure, type Mismatch } from "./check";
+import { type Check, describeFailure, type Failure, type Keywords, type Mismatch } from "./check";
 
 const MAX_REASONS = 3;
 
