@@ -13,8 +13,6 @@ export default defineConfig({
       project("browser", "browser/*.test.ts", {
         fileParallelism: false,
         globalSetup: ["browser/setup.ts"],
-        // The workbench now and then drops a click that meets a redraw.
-        retry: 1,
         expect: { poll: { timeout: 30_000, interval: 50 } },
       }),
     ],

@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import { type Comparison, compare, compareStreaming, type Side } from "../core/diagnose/compare/compare";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import { UserError } from "../core/util/errors";
-import { counted, duration } from "../core/util/words";
+import { formatDuration, pluralize } from "../core/util/words";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
-import { labelled } from "./human-report";
+import { formatLabelled, rowLines } from "./human-report";
 import { readRequestInput } from "./input";
 import { PICK_HELP, pickExchange } from "./pick";
-import { rowLines } from "./rows";
 import { EXIT, paint, print, printJson, raiseExitStatus } from "./terminal";
 
 interface CompareFlags extends Partial<ConnectionFlags> {
@@ -27,7 +26,7 @@ export function registerCompare(program: Command): void {
     const [nameA, nameB] = b === undefined ? ["streamed", "unary"] : [a, b];
     if (flags.json) printJson({ ...comparison, a: { file: a, ...comparison.a }, b: { file: b ?? a, ...comparison.b } });
     else print(comparisonLines(comparison, nameA, nameB).join("\n"));
-    raiseExitStatus(comparison.same ? EXIT.clean : EXIT.findings);
+    raiseExitStatus(!comparison.same ? EXIT.findings : comparison.isEmpty ? EXIT.failed : EXIT.clean);
   });
 }
 
@@ -46,17 +45,17 @@ function comparisonLines({ a, b, rows, summary, explanation }: Comparison, nameA
     ...rowLines(rows, "A", "B"),
     "",
     paint("bold", summary),
-    ...(explanation === "" ? [] : [inert(explanation)]),
+    ...(explanation === "" ? [] : [escapeControlChars(explanation)]),
   ];
 }
 
 function sideLines(letter: string, name: string, { api, stream, events, timing, faults }: Side): string[] {
   const facts = [
-    `${api}, ${stream ? counted(events, "event") : "unary"}`,
-    timing?.firstToken !== undefined && `first token ${duration(timing.firstToken)}`,
-    timing && `total ${duration(timing.total)}`,
+    `${api}, ${stream ? pluralize(events, "event") : "unary"}`,
+    timing?.firstToken !== undefined && `first token ${formatDuration(timing.firstToken)}`,
+    timing && `total ${formatDuration(timing.total)}`,
     timing?.tokensPerSecond !== undefined && `${timing.tokensPerSecond.toFixed(0)} tok/s`,
   ];
   const heading = `${paint("bold", `${letter}: ${name}`)}  ${paint("gray", facts.filter(Boolean).join(" · "))}`;
-  return faults.length > 0 ? [heading, labelled("yellow", "findings", faults.join(", "))] : [heading];
+  return faults.length > 0 ? [heading, formatLabelled("yellow", "findings", faults.join(", "))] : [heading];
 }

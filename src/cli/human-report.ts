@@ -1,17 +1,39 @@
 import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outcomes";
+import type { Excerpt, Row } from "../core/diagnose/compare/rows";
 import type { Tally } from "../core/diagnose/repeat";
 import type { Choice, Exchange } from "../core/exchange/model";
 import { timingOf } from "../core/exchange/timing";
 import type { Inspection } from "../core/inspection";
 import { describeUnchecked, reportedFindings } from "../core/report/findings";
 import type { Extras as JsonExtras } from "../core/report/json";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
-import { counted, duration } from "../core/util/words";
+import { formatDuration, pluralize, quoted } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
+
+const STYLES: Readonly<Record<Row["status"], Style>> = {
+  same: "green",
+  equivalent: "green",
+  different: "red",
+  unknown: "gray",
+};
+
+/** One line for a part that two sides share, and one more for each side where they part. */
+export function rowLines(rows: readonly Row[], nameA: string, nameB: string): string[] {
+  return rows.map(({ status, label, a, b }) => {
+    const sides = status === "same" || status === "equivalent" ? [] : [sideLine(nameA, a), sideLine(nameB, b)];
+    const heading = sides.length > 0 ? label : `${label}: ${quoted(a.text)}`;
+    return formatLabelled(STYLES[status], status, [heading, ...sides].join("\n"));
+  });
+}
+
+function sideLine(name: string, { before, text, event }: Excerpt): string {
+  const place = event === undefined ? "" : `, event ${event}`;
+  return `${name}${place}: ${before && `${quoted(before)} then `}${text === "" ? "nothing" : quoted(text)}`;
+}
 
 type Extras = JsonExtras & { clients?: ClientReport };
 
@@ -30,8 +52,8 @@ const CLIENT_STYLES: Readonly<Record<ClientOutcome["status"], Style>> = {
 };
 
 /** A label, and text whose further lines are indented so that none can pass for a line of the report. */
-export function labelled(style: Style, label: string, text: string): string {
-  return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${inert(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
+export function formatLabelled(style: Style, label: string, text: string): string {
+  return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${escapeControlChars(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
 }
 
 export function exchangeReport(exchange: Exchange, extras: Extras): string {
@@ -41,13 +63,14 @@ export function exchangeReport(exchange: Exchange, extras: Extras): string {
 /** What follows the last exchange, if anything does. */
 export function closingLines({ skipped, skippedCount }: Inspection, tally: Tally | undefined): string[] {
   const skips = skipped.map(({ line, reason, isUnread }) =>
-    labelled(
+    formatLabelled(
       isUnread ? "red" : "yellow",
       isUnread ? "not read" : "skipped",
       line > 0 ? `line ${line}: ${reason}` : reason,
     ),
   );
-  if (skippedCount > skipped.length) skips.push(labelled("yellow", "skipped", `${skippedCount - skipped.length} more`));
+  if (skippedCount > skipped.length)
+    skips.push(formatLabelled("yellow", "skipped", `${skippedCount - skipped.length} more`));
   return [...(tally ? tallyLines(tally) : []), ...skips];
 }
 
@@ -55,11 +78,11 @@ function summary(exchange: Exchange): string {
   const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    `${api.id}, ${stream ? counted(frames.count, "event") : "unary"}`,
+    `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
-    firstToken !== undefined && `first token ${duration(firstToken)}`,
+    firstToken !== undefined && `first token ${formatDuration(firstToken)}`,
     tokensPerSecond !== undefined && `${tokensPerSecond.toFixed(0)} tok/s`,
     describeCancellation(exchange) && "cancelled",
   ]
@@ -68,7 +91,7 @@ function summary(exchange: Exchange): string {
 }
 
 function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Extras): string[] {
-  const { choices } = exchange.answer;
+  const { choices } = exchange.output;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),
   );
@@ -78,7 +101,7 @@ function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Extr
   const results = [
     ...reportedFindings(exchange, options).flatMap(findingLines),
     ...uncheckedOf(exchange).map((item) =>
-      labelled(item.isUnread ? "red" : "yellow", "unchecked", describeUnchecked(item)),
+      formatLabelled(item.isUnread ? "red" : "yellow", "unchecked", describeUnchecked(item)),
     ),
   ];
   return [
@@ -91,13 +114,13 @@ function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Extr
 function clientLines({ outcomes, notes }: ClientReport): string[] {
   return [
     ...outcomes.map(({ client, version, provider, call, status, summary }) =>
-      labelled(
+      formatLabelled(
         CLIENT_STYLES[status],
         "client",
         `${client} ${version}${provider ? ` with ${provider}` : ""}, ${call}\n${summary}`,
       ),
     ),
-    ...notes.map((note) => labelled("gray", "clients", note)),
+    ...notes.map((note) => formatLabelled("gray", "clients", note)),
   ];
 }
 
@@ -105,7 +128,7 @@ function tallyLines({ summary, total, rows }: Tally): string[] {
   return [
     paint("bold", summary),
     ...rows.map((row) =>
-      labelled(SEVERITY_STYLES[row.severity], `${row.count} of ${total}`, `${row.rule}: ${row.summary}`),
+      formatLabelled(SEVERITY_STYLES[row.severity], `${row.count} of ${total}`, `${row.rule}: ${row.summary}`),
     ),
   ];
 }
@@ -113,23 +136,27 @@ function tallyLines({ summary, total, rows }: Tally): string[] {
 function choiceLines(choice: Choice, exchange: Exchange, heading: string): string[] {
   const { reasoning, content, refusal, calls } = choice;
   const verdict = judgeFinish(choice, exchange);
-  const isWire = exchange.answer.findChoice(choice.index) === choice;
+  const isWire = exchange.output.findChoice(choice.index) === choice;
   const recovered = ((isWire && recoveredCalls(choice, exchange)) || []).filter(({ how }) => how !== "");
   return [
     heading && `  ${paint("underline", heading)}`,
-    reasoning && labelled("magenta", "reasoning", reasoning.text.toString()),
-    content && labelled("blue", "content", content.text.toString()),
-    refusal && labelled("red", "refusal", refusal.text.toString()),
-    ...calls.map(({ position, name, args }) => labelled("yellow", `call ${position}`, `${name} ${args.text}`)),
-    ...recovered.map((call) => labelled("green", "recovered", `${call.name} ${call.arguments}\n(${call.how})`)),
-    labelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),
+    reasoning && formatLabelled("magenta", "reasoning", reasoning.text.toString()),
+    content && formatLabelled("blue", "content", content.text.toString()),
+    refusal && formatLabelled("red", "refusal", refusal.text.toString()),
+    ...calls.map(({ position, name, args }) => formatLabelled("yellow", `call ${position}`, `${name} ${args.text}`)),
+    ...recovered.map((call) => formatLabelled("green", "recovered", `${call.name} ${call.arguments}\n(${call.how})`)),
+    formatLabelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),
   ].filter((line): line is string => Boolean(line));
 }
 
 function findingLines({ rule, severity, event, message, culprit, advice }: Finding): string[] {
   const place = event > 0 ? `event ${event}` : "the request";
   return [
-    labelled(SEVERITY_STYLES[severity], severity, `${rule.id} at ${place}, ${CULPRIT_WORDS[culprit]}\n${message}`),
+    formatLabelled(
+      SEVERITY_STYLES[severity],
+      severity,
+      `${rule.id} at ${place}, ${CULPRIT_WORDS[culprit]}\n${message}`,
+    ),
     ...advice.split("\n").map((line) => `  ${" ".repeat(LABEL_WIDTH)}${paint("gray", line)}`),
   ];
 }

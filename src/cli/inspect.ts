@@ -1,11 +1,10 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
-import { inertLine } from "../core/report/markup";
-import { requestFileName } from "../core/trace/request-file";
-import { clipped, counted } from "../core/util/words";
+import { escapeLine } from "../core/report/markup";
+import { requestFileName } from "../core/trace/sources";
+import { pluralize, truncate } from "../core/util/words";
 import { readRequestInput, traceFile } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 import { printStatus } from "./serving";
@@ -25,8 +24,6 @@ export function registerInspect(program: Command): void {
     .option("--request <file>", "the request body (default: NAME.request.json beside each trace)")
     .option("--clients", "show what the openai and Vercel AI SDK libraries make of each answer");
   withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
-    // On a machine with memory to spare, V8 lets garbage reach four times what is in use.
-    setFlagsFromString("--heap-growing-percent=100");
     const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
     const inspect = async (file: string): Promise<Inspection> => {
@@ -60,8 +57,8 @@ async function inspectFolder(
   }
   if (others.length > 0)
     printStatus(
-      inertLine(
-        `Skipped ${counted(others.length, "file")} with no trace in ${others.length > 1 ? "them" : "it"}: ${clipped(others.join(", "), 1000)}`,
+      escapeLine(
+        `Skipped ${pluralize(others.length, "file")} with no trace in ${others.length > 1 ? "them" : "it"}: ${truncate(others.join(", "), 1000)}`,
       ),
     );
   if (hasTrace) return;

@@ -14,11 +14,11 @@ import {
   streamAsSse,
 } from "../core/parsers";
 import type { ParserChoice } from "../core/parsers/types";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import { decodeFile } from "../core/util/bytes";
 import { describeError, UserError } from "../core/util/errors";
-import { grouped, positionOf, quoted } from "../core/util/words";
-import { labelled } from "./human-report";
+import { formatNumber, positionOf, quoted } from "../core/util/words";
+import { formatLabelled } from "./human-report";
 import { positiveInteger, readInput } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
 import { EXIT, paint, print, printJson, raiseExitStatus } from "./terminal";
@@ -66,7 +66,7 @@ async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   const pieces = split === undefined ? undefined : cutByCharacters(text, split);
   if (flags.sse) {
     for (const event of streamAsSse(pieces ?? cutByWords(text, choice, formats), choice, context, model)) {
-      if (!process.stdout.write(inert(event))) await once(process.stdout, "drain");
+      if (!process.stdout.write(escapeControlChars(event))) await once(process.stdout, "drain");
     }
     return;
   }
@@ -91,9 +91,9 @@ function describeChoice({ reasoning, tool, start }: ParserChoice, isDetected: bo
 
 function messageLines({ reasoning, content, toolCalls }: ParsedMessage): string[] {
   return [
-    ...(reasoning.trim() === "" ? [] : [labelled("magenta", "reasoning", reasoning.replace(/^[\r\n]+/, ""))]),
-    ...(content.trim() === "" ? [] : [labelled("green", "content", content.replace(/^[\r\n]+/, ""))]),
-    ...toolCalls.map((call, index) => labelled("cyan", `call ${index}`, `${call.name} ${call.arguments}`)),
+    ...(reasoning.trim() === "" ? [] : [formatLabelled("magenta", "reasoning", reasoning.replace(/^[\r\n]+/, ""))]),
+    ...(content.trim() === "" ? [] : [formatLabelled("green", "content", content.replace(/^[\r\n]+/, ""))]),
+    ...toolCalls.map((call, index) => formatLabelled("cyan", `call ${index}`, `${call.name} ${call.arguments}`)),
   ];
 }
 
@@ -108,9 +108,10 @@ function noteLines(text: string, { warnings }: ParsedMessage, rejections: Reject
   ].sort((a, b) => a.offset - b.offset);
   const lines = notes.slice(0, MOST_NOTES).map(({ label, offset, message }) => {
     const line = positionOf(text, offset).line;
-    return labelled("yellow", label, `line ${line}: ${message}`);
+    return formatLabelled("yellow", label, `line ${line}: ${message}`);
   });
-  if (notes.length > MOST_NOTES) lines.push(labelled("yellow", "", `and ${grouped(notes.length - MOST_NOTES)} more`));
+  if (notes.length > MOST_NOTES)
+    lines.push(formatLabelled("yellow", "", `and ${formatNumber(notes.length - MOST_NOTES)} more`));
   return lines;
 }
 
@@ -119,9 +120,11 @@ function detectionLines(detection: Detection, formats: Formats | undefined): str
     const others = detection[kind].slice(1).flatMap(({ name, best }) => (best ? name : []));
     const rest = others.length > MOST_TIES ? ` and ${others.length - MOST_TIES} more; --model narrows it down` : "";
     return others.length > 0
-      ? labelled("gray", "also fits", `${kind} ${others.slice(0, MOST_TIES).join(", ")}${rest}`)
+      ? formatLabelled("gray", "also fits", `${kind} ${others.slice(0, MOST_TIES).join(", ")}${rest}`)
       : [];
   });
-  const flags = serverFlags(detection.choice, formats).map(({ server, flags }) => labelled("gray", server, flags));
+  const flags = serverFlags(detection.choice, formats).map(({ server, flags }) =>
+    formatLabelled("gray", server, flags),
+  );
   return [...ties, ...flags];
 }

@@ -3,7 +3,7 @@ import type { Exchange } from "../core/exchange/model";
 import { Inspection } from "../core/inspection";
 import type { StoreOptions } from "../core/store/store";
 import { UserError } from "../core/util/errors";
-import { counted } from "../core/util/words";
+import { pluralize } from "../core/util/words";
 import { traceFile } from "./input";
 import { printFailure } from "./terminal";
 
@@ -20,5 +20,5 @@ export async function pickExchange(given: string, options?: StoreOptions): Promi
   if (error !== undefined && wanted >= count) throw new UserError(`${file}: ${error}`);
   if (inspection.failure !== undefined) printFailure(`${file}: ${inspection.failure}`);
   if (wanted >= 1 && wanted <= count && (number !== undefined || count === 1)) return inspection.store.get(wanted - 1);
-  throw new UserError(`${file} has ${counted(count, "exchange")}. Name one, as in ${file}#${count}.`);
+  throw new UserError(`${file} has ${pluralize(count, "exchange")}. Name one, as in ${file}#${count}.`);
 }

@@ -3,7 +3,7 @@ import { rulesOf } from "../core/diagnose/faults";
 import type { Status } from "../core/diagnose/probe/check";
 import { probeJunit, probeMarkdown } from "../core/diagnose/probe/export";
 import { type CheckResult, PROBE_PLAN, type ProbeReport, probe, TIMEOUT_SECONDS } from "../core/diagnose/probe/probe";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
 import { positiveInteger } from "./input";
 import { addRules, FORMATS } from "./reporting";
@@ -67,5 +67,5 @@ function resultLines({ id, title, status, explanation, findings }: CheckResult):
   const line = `${paint(STYLES[status], status.padEnd(STATUS_WIDTH))} ${id}  ${paint("gray", title)}`;
   if (status === "pass") return line;
   const rules = status === "fail" && findings.length > 0 ? ` (${rulesOf(findings).join(", ")})` : "";
-  return `${line}\n${" ".repeat(STATUS_WIDTH)} ${inert(explanation.replace(/\s+/g, " "))}${rules}`;
+  return `${line}\n${" ".repeat(STATUS_WIDTH)} ${escapeControlChars(explanation.replace(/\s+/g, " "))}${rules}`;
 }

@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import { type RawFound, rawOutput } from "../core/diagnose/raw/raw";
 import { createParser } from "../core/parsers";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
-import { labelled } from "./human-report";
+import { formatLabelled, rowLines } from "./human-report";
 import { readRequestInput } from "./input";
 import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
 import { PICK_HELP, pickExchange } from "./pick";
-import { rowLines } from "./rows";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus } from "./terminal";
 
 interface RawFlags extends ParserFlags, Partial<ConnectionFlags> {
@@ -50,10 +49,10 @@ async function showRaw(file: string, flags: RawFlags): Promise<void> {
 
 function rawLines({ text, parsers: { reasoning, tool }, rows, explanation }: RawFound): string[] {
   return [
-    labelled("blue", "raw text", text),
-    labelled("gray", "parsers", `reasoning: ${reasoning ?? "none"}, tool: ${tool ?? "none"}`),
+    formatLabelled("blue", "raw text", text),
+    formatLabelled("gray", "parsers", `reasoning: ${reasoning ?? "none"}, tool: ${tool ?? "none"}`),
     ...rowLines(rows, "ours", "the server's"),
     "",
-    inert(explanation),
+    escapeControlChars(explanation),
   ];
 }

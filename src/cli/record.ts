@@ -3,7 +3,7 @@ import { baseUrl } from "../core/endpoint/endpoint";
 import { Inspection } from "../core/inspection";
 import { redactUrl } from "../core/redact/policy";
 import { describeError } from "../core/util/errors";
-import { counted } from "../core/util/words";
+import { pluralize } from "../core/util/words";
 import { TraceWriter } from "../node/trace-writer";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 import { portOption, printStatus, serveUntilStopped } from "./serving";
@@ -55,7 +55,7 @@ async function record(flags: RecordFlags): Promise<void> {
   await serveUntilStopped(server, `Recording to ${out} what is sent to ${redactUrl(baseUrl(upstream).href)}.`);
   await reports;
   reporter.end();
-  printStatus(`Recorded ${counted(count, "exchange")}.`);
+  printStatus(`Recorded ${pluralize(count, "exchange")}.`);
   const unrecorded = server.describeUnrecorded();
   // A run of which nothing was checked must not pass.
   if (unrecorded) (count > 0 ? printStatus : printFailure)(unrecorded);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { describeSkip, Inspection } from "../core/inspection";
 import { UserError } from "../core/util/errors";
-import { counted } from "../core/util/words";
+import { pluralize } from "../core/util/words";
 import { traceFile } from "./input";
 import { portOption, printStatus, serveUntilStopped } from "./serving";
 import { printFailure } from "./terminal";
@@ -33,5 +33,5 @@ async function replay(file: string, { port, pace }: { port: number; pace?: boole
     onServe: (index) => printStatus(`Serving exchange ${index + 1} of ${exchanges.length}.`),
     onProblem: printFailure,
   });
-  await serveUntilStopped(server, `Replaying ${counted(exchanges.length, "exchange")} from ${file}.`);
+  await serveUntilStopped(server, `Replaying ${pluralize(exchanges.length, "exchange")} from ${file}.`);
 }

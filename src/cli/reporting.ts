@@ -10,8 +10,7 @@ import { describeUnchecked, promptFilterOf, reportedFindings } from "../core/rep
 import { exchangeJson, traceJson } from "../core/report/json";
 import { junitXml, type TestCase, type TestSuite } from "../core/report/junit";
 import { markdownOmissions, markdownReport } from "../core/report/markdown";
-import { RULES } from "../core/rules/catalogue";
-import { matchesRule } from "../core/rules/findings";
+import { matchesRule, RULES } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import type { Finding } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
@@ -164,7 +163,7 @@ export class Reporter {
     const extras = {
       muted,
       omitsPrompt: omitPrompt,
-      parsed: choice && (await new Reparse(exchange, choice).catchUp()).answer.choices,
+      parsed: choice && (await new Reparse(exchange, choice).catchUp()).output.choices,
       clients: clients ? await clientOutcomes(exchange, this.sandbox) : undefined,
     };
     for (const outcome of omitPrompt ? (extras.clients?.outcomes ?? []) : []) {

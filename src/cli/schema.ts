@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
-import { inertLine } from "../core/report/markup";
+import { escapeLine } from "../core/report/markup";
 import type { PlacedFinding, ToolsFile } from "../core/schema/file";
-import { TARGETS, type Target } from "../core/schema/targets";
+import { type SchemaTarget, TARGETS } from "../core/schema/targets";
 import { tally } from "../core/schema/wording";
 import { decodeFile, decodeUtf8, encodingOf } from "../core/util/bytes";
 import { Column } from "../core/util/column";
@@ -11,7 +11,7 @@ import { openInput } from "./input";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus, SEVERITY_STYLES } from "./terminal";
 
 interface SchemaFlags {
-  target: Target;
+  target: SchemaTarget;
   fix?: boolean;
   makeStrict?: boolean;
   json?: boolean;
@@ -60,11 +60,11 @@ async function lintFile(file: string, { target, fix, makeStrict }: SchemaFlags):
     throw new UserError(`${original.problem.message} ${original.problem.rule.reason}`);
   }
   let tools = original;
-  if (makeStrict) tools = tools.edited(tools.makeStrict());
-  if (fix) tools = tools.edited(tools.fixAll(target));
+  if (makeStrict) tools = tools.applyChange(tools.makeStrict());
+  if (fix) tools = tools.applyChange(tools.fixAll(target));
   const fixed = tools !== original;
   if (fixed) await writeFile(file, encodeLike(bytes, tools.text));
-  return { tools: tools.toolSet.tools.length, fixed, findings: located(tools, target) };
+  return { tools: tools.toolSet.tools.length, fixed, findings: locate(tools, target) };
 }
 
 /** Encodes text as the original file was, with the same byte order mark. */
@@ -76,7 +76,7 @@ function encodeLike(original: Uint8Array, text: string): Buffer {
   return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }
 
-function located(tools: ToolsFile, target: Target): LocatedFinding[] {
+function locate(tools: ToolsFile, target: SchemaTarget): LocatedFinding[] {
   const lineStarts = new Column(Uint32Array);
   lineStarts.push(0);
   for (const { index, 0: lineBreak } of tools.text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineBreak.length);
@@ -104,12 +104,12 @@ function findingLines(file: string, findings: readonly LocatedFinding[]): string
   return findings.map(({ rule, severity, message, line, column }) => {
     const reason = explained.has(rule) ? "" : `\n  ${paint("gray", rule.reason)}\n  ${paint("gray", rule.docs)}`;
     explained.add(rule);
-    const place = inertLine(`${file}:${line}:${column}`);
-    return `${place}: ${paint(SEVERITY_STYLES[severity], severity)}: ${inertLine(message)} ${paint("gray", `[${rule.id}]`)}${reason}`;
+    const place = escapeLine(`${file}:${line}:${column}`);
+    return `${place}: ${paint(SEVERITY_STYLES[severity], severity)}: ${escapeLine(message)} ${paint("gray", `[${rule.id}]`)}${reason}`;
   });
 }
 
-function summary(file: string, { tools, fixed, findings }: Outcome, target: Target): string {
+function summary(file: string, { tools, fixed, findings }: Outcome, target: SchemaTarget): string {
   const fixable = findings.filter(({ fix }) => fix?.safe).length;
   const hint = fixable > 0 ? ` --fix mends ${fixable}.` : "";
   return `${paint("bold", file)}: ${fixed ? "rewritten; " : ""}${tally(findings, tools, target)}.${hint}`;

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { inert } from "../core/report/markup";
+import { escapeControlChars } from "../core/report/markup";
 import type { LoopbackServer } from "../node/loopback";
 
 export function portOption(): Option {
@@ -13,7 +13,7 @@ function port(text: string): number {
 
 /** On standard error, so that standard output holds only reports. */
 export function printStatus(text: string): void {
-  process.stderr.write(`${inert(text)}\n`);
+  process.stderr.write(`${escapeControlChars(text)}\n`);
 }
 
 /** Says where to point the client, and serves until Ctrl+C or a `kill`. */

@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import type { Severity } from "../core/apis/adapter";
-import { inert, inertLine } from "../core/report/markup";
+import { escapeControlChars, escapeLine } from "../core/report/markup";
 
 export const EXIT = { clean: 0, findings: 1, failed: 2 } as const;
 
@@ -10,7 +10,7 @@ export const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = { error: "red"
 
 /** Styles one line of text, made safe to print. Colour is left out where standard output is no terminal, or NO_COLOR is set. */
 export function paint(style: Style, text: string): string {
-  return styleText(style, inertLine(text), { stream: process.stdout });
+  return styleText(style, escapeLine(text), { stream: process.stdout });
 }
 
 /** For text that is already inert or painted. */
@@ -20,7 +20,7 @@ export function print(text: string): void {
 
 /** Makes the text inert, and adds no line break. */
 export function write(text: string): void {
-  process.stdout.write(inert(text));
+  process.stdout.write(escapeControlChars(text));
 }
 
 export function printJson(value: unknown): void {
@@ -33,6 +33,6 @@ export function raiseExitStatus(status: number): void {
 }
 
 export function printFailure(message: string): void {
-  process.stderr.write(`deltascope: ${inertLine(message)}\n`);
+  process.stderr.write(`deltascope: ${escapeLine(message)}\n`);
   raiseExitStatus(EXIT.failed);
 }

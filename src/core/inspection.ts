@@ -1,12 +1,12 @@
 import { objectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
-import { requestFileName } from "./trace/request-file";
-import { type ExchangeSink, type ExchangeStart, OtherForm, type Source, type TraceSink } from "./trace/types";
+import { requestFileName } from "./trace/sources";
+import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
 import { describeBadEncoding } from "./util/bytes";
 import { describeError, NoTraceError, UserError } from "./util/errors";
-import { counted } from "./util/words";
+import { pluralize } from "./util/words";
 
 const MAX_SKIPS_KEPT = 100;
 
@@ -50,7 +50,7 @@ export class Inspection implements TraceSink {
   get failure(): string | undefined {
     if (!this.unread || this.error !== undefined) return this.error;
     const { count, first } = this.unread;
-    const more = count > 1 ? ` ${counted(count - 1, "more part")} could not be read either.` : "";
+    const more = count > 1 ? ` ${pluralize(count - 1, "more part")} could not be read either.` : "";
     return `The trace could not be read in full. ${describeSkip(first)}${more}`;
   }
 
@@ -91,7 +91,7 @@ export class Inspection implements TraceSink {
   async load(source: Source, signal?: AbortSignal, onProgress?: () => void): Promise<void> {
     this.progress = 0;
     try {
-      const inner = await unwrapSource(source, this, (each) => this.watched(each, signal, onProgress));
+      const inner = await unwrapSource(source, this, (each) => this.watchSource(each, signal, onProgress));
       await this.read(inner.source, inner.wrapper);
     } catch (error) {
       if (signal?.aborted) this.fail(0, "Loading was cancelled, so the rest of the file was not read.");
@@ -117,7 +117,7 @@ export class Inspection implements TraceSink {
         await importer.read(importer.isWire ? source : checked, this);
         break;
       } catch (error) {
-        if (!(error instanceof OtherForm)) throw error;
+        if (!(error instanceof FormatMismatchError)) throw error;
         reason ??= error.reason && (encodingError ?? error.reason);
         this.unread = unread;
         this.store.clear();
@@ -130,10 +130,10 @@ export class Inspection implements TraceSink {
   }
 
   /** Frames must stay readable after a cancelled load, so only reads during it are stopped. */
-  private watched(source: Source, signal?: AbortSignal, onProgress?: () => void): Source {
+  private watchSource(source: Source, signal?: AbortSignal, onProgress?: () => void): Source {
     return {
       ...source,
-      pieces: () => this.watchedPieces(source, signal, onProgress),
+      pieces: () => this.watchPieces(source, signal, onProgress),
       read: async (offset, length) => {
         if (this.progress !== undefined) signal?.throwIfAborted();
         return source.read(offset, length);
@@ -141,11 +141,7 @@ export class Inspection implements TraceSink {
     };
   }
 
-  private async *watchedPieces(
-    source: Source,
-    signal?: AbortSignal,
-    onProgress?: () => void,
-  ): AsyncIterable<Uint8Array> {
+  private async *watchPieces(source: Source, signal?: AbortSignal, onProgress?: () => void): AsyncIterable<Uint8Array> {
     let read = 0;
     for await (const piece of source.pieces()) {
       signal?.throwIfAborted();

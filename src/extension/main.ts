@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 import { registerCommand, registerErrorLog } from "./commands";
 import { diagnoseActions } from "./diagnose/actions";
-import { Studies } from "./diagnose/studies";
+import { DiagnosticRunner } from "./diagnose/runner";
 import { registerEndpoints } from "./endpoints";
 import type { EndpointNode } from "./endpoints/tree";
 import { registerInspectCommands } from "./inspect-commands";
@@ -21,15 +21,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const editor = new TraceEditor(context, notes, (uri) => recent.holds(uri));
   const picker = registerEndpoints(context);
   const exchangeActions = registerLiveWork(context, editor, recent, picker);
-  const studies = new Studies(editor, recent, picker, exchangeActions);
+  const diagnostics = new DiagnosticRunner(editor, recent, picker, exchangeActions);
   const problems = new Problems(context);
 
   editor.onDidOpen((document) => problems.follow(document));
-  editor.register([traceActions, requestActions(exchangeActions), diagnoseActions(context, editor, studies)]);
+  editor.register([traceActions, requestActions(exchangeActions), diagnoseActions(context, editor, diagnostics)]);
   registerInspectCommands(context, editor);
   registerSchemaTools(context);
-  registerCommand(context, "probe", () => studies.probe());
+  registerCommand(context, "probe", () => diagnostics.probe());
   registerCommand(context, "endpoints.probe", async (node?: EndpointNode) =>
-    studies.probe(node && (await picker.endpoints.resolve(node))),
+    diagnostics.probe(node && (await picker.endpoints.resolve(node))),
   );
 }

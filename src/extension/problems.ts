@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { Inspection } from "../core/inspection";
-import { unmuted } from "../core/rules/findings";
+import { filterMuted } from "../core/rules/findings";
 import { CULPRIT_WORDS } from "../core/rules/rule";
 import { memorySource } from "../core/trace/sources";
 import type { TraceDocument } from "./panel/document";
@@ -83,7 +83,7 @@ function diagnosticsOf({ inspection, linesBefore }: Checked): vscode.Diagnostic[
   const { mutedRules } = readSettings();
   const diagnostics: vscode.Diagnostic[] = [];
   for (const { findings } of inspection.store.summaries()) {
-    for (const { rule, severity, line: ownLine, message, culprit, advice } of unmuted(findings, mutedRules)) {
+    for (const { rule, severity, line: ownLine, message, culprit, advice } of filterMuted(findings, mutedRules)) {
       const line = Math.max(0, linesBefore + ownLine - 1);
       const text = `${message}\nCause: ${CULPRIT_WORDS[culprit]}. ${advice}`;
       const diagnostic = new vscode.Diagnostic(new vscode.Range(line, 0, line, 2 ** 30), text, SEVERITIES[severity]);

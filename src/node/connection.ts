@@ -1,5 +1,5 @@
 import type { Connection } from "../core/diagnose/connection";
-import { withTimeout } from "../core/diagnose/timeout";
+import { withTimeout } from "../core/diagnose/connection";
 import { apiForBody, baseUrl, type Endpoint } from "../core/endpoint/endpoint";
 import { asObject } from "../core/json/values";
 import type { LiveTrace } from "../core/trace/live";

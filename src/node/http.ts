@@ -1,12 +1,16 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { type Endpoint, endpointUrl, headersFor } from "../core/endpoint/endpoint";
-import type { Header } from "../core/http/types";
+import type { Header } from "../core/http";
 import { parseJson } from "../core/json/values";
 import { decodeBody } from "../core/trace/decompress";
 import type { Ending } from "../core/trace/types";
+import { MEBIBYTE } from "../core/util/bytes";
 import { messageOf, UserError } from "../core/util/errors";
-import { counted } from "../core/util/words";
+import { pluralize } from "../core/util/words";
+
+/** The default of Node.js, 16 KiB, is less than other clients and servers allow. */
+export const MAX_HEAD_BYTES = MEBIBYTE;
 
 let agentFor: ((url: URL) => Promise<Agent | undefined>) | undefined;
 
@@ -35,7 +39,12 @@ export async function createHttpClient(url: URL): Promise<HttpClient> {
     request({ agent, ...options }, headers) {
       // llama.cpp promises to keep a connection alive and then closes it, so reusing one could lose a request.
       const own = (proxy ?? agent) ? undefined : createAgent();
-      const request = http.request(url, { ...options, agent: proxy ?? agent ?? own, headers: byName(headers) });
+      const request = http.request(url, {
+        ...options,
+        maxHeaderSize: MAX_HEAD_BYTES,
+        agent: proxy ?? agent ?? own,
+        headers: byName(headers),
+      });
       return request.on("close", () => own?.destroy());
     },
   };
@@ -43,7 +52,13 @@ export async function createHttpClient(url: URL): Promise<HttpClient> {
 
 /** Resolves once the head has come. A later error shows on the response. */
 export function responseTo(request: ClientRequest): Promise<IncomingMessage> {
-  return new Promise((resolve, reject) => request.on("response", resolve).on("error", reject));
+  return new Promise((resolve, reject) => {
+    request.on("error", reject).on("response", (response) => {
+      // Node.js takes a reset for the end of a body that has no length.
+      request.on("error", (error) => response.complete || response.on("error", () => {}).destroy(error));
+      resolve(response);
+    });
+  });
 }
 
 /** Milliseconds since it was started, to a hundredth. */
@@ -52,8 +67,8 @@ export function startStopwatch(): () => number {
   return () => Math.round((performance.now() - start) * 100) / 100;
 }
 
-export function describeCut(bytes: number): Ending {
-  return { outcome: "failed", message: `The connection was cut after ${counted(bytes, "byte")}.` };
+export function describeDisconnect(bytes: number): Ending {
+  return { outcome: "failed", message: `The connection was cut after ${pluralize(bytes, "byte")}.` };
 }
 
 /** Proxy agents lose headers that are given as a list. */

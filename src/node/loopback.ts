@@ -3,6 +3,7 @@ import type { RequestListener, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { errorPayload } from "../core/apis/errors";
 import { messageOf, UserError } from "../core/util/errors";
+import { MAX_HEAD_BYTES } from "./http";
 
 export interface LoopbackServer {
   /** The base URL to give an SDK. */
@@ -20,12 +21,15 @@ export function isLoopback(host: string): boolean {
 export async function serveOnLoopback(port: number, handle: RequestListener): Promise<LoopbackServer> {
   const { createServer } = await import("node:http");
   // An idle connection that we closed could meet the client's next request on its way.
-  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (request, response) => {
-    // A web page can point a name of its own at 127.0.0.1.
-    if (!isLoopback(request.headers.host ?? "")) answerError(response, 403, "Only requests to localhost are served.");
-    else if (request.url?.startsWith("/")) handle(request, response);
-    else answerError(response, 400, "This is no proxy. Give its address to the client as the base URL.");
-  });
+  const server = createServer(
+    { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEAD_BYTES },
+    (request, response) => {
+      // A web page can point a name of its own at 127.0.0.1.
+      if (!isLoopback(request.headers.host ?? "")) sendError(response, 403, "Only requests to localhost are served.");
+      else if (request.url?.startsWith("/")) handle(request, response);
+      else sendError(response, 400, "This is no proxy. Give its address to the client as the base URL.");
+    },
+  );
   try {
     await once(server.listen(port, "127.0.0.1"), "listening");
   } catch (error) {
@@ -42,12 +46,12 @@ export async function serveOnLoopback(port: number, handle: RequestListener): Pr
   };
 }
 
-export function answerJson(response: ServerResponse, status: number, body: object): void {
+export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-export function answerError(response: ServerResponse, status: number, message: string): void {
-  answerJson(response, status, errorPayload(message));
+export function sendError(response: ServerResponse, status: number, message: string): void {
+  sendJson(response, status, errorPayload(message));
 }
 
 /** Sends all that was written, then closes the connection with the body unfinished. */

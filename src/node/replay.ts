@@ -5,12 +5,13 @@ import { apiOfUrl, readRequest } from "../core/apis";
 import { writeModels } from "../core/apis/models";
 import type { Exchange } from "../core/exchange/model";
 import { asObject, parseJson } from "../core/json/values";
-import { corsHeadersOf, preflightOf, type RecordedAnswer, recordedAnswer } from "../core/replay/answer";
-import { Matcher } from "../core/replay/matcher";
+import { RequestMatcher } from "../core/replay/matcher";
+import type { RecordedResponse } from "../core/replay/response";
+import { corsHeadersOf, preflightOf, readRecordedResponse } from "../core/replay/response";
 import { decodeBody } from "../core/trace/decompress";
 import { describeError } from "../core/util/errors";
 import { headersOf, startStopwatch } from "./http";
-import { answerError, answerJson, cut, type LoopbackServer, serveOnLoopback } from "./loopback";
+import { cut, type LoopbackServer, sendError, sendJson, serveOnLoopback } from "./loopback";
 
 export interface ReplayOptions {
   port: number;
@@ -23,7 +24,7 @@ export interface ReplayOptions {
 
 /** Serves a trace's answers again. It never connects to anything. */
 export function startReplay(exchanges: readonly Exchange[], options: ReplayOptions): Promise<LoopbackServer> {
-  const matcher = new Matcher(exchanges);
+  const matcher = new RequestMatcher(exchanges);
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const now = startStopwatch();
@@ -36,18 +37,18 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     }
     if (method === "GET" && /\/models\/?(\?|$)/.test(url)) {
       for (const [name, value] of exchanges[0] ? corsHeadersOf(exchanges[0]) : []) response.appendHeader(name, value);
-      return answerJson(response, 200, modelList(exchanges));
+      return sendJson(response, 200, modelList(exchanges));
     }
     const body = asObject(parseJson(decodeBody(await buffer(request), headersOf(request))));
     const api = method === "POST" ? apiOfUrl(url) : undefined;
     const exchange = api && matcher.take(api, readRequest(body, url));
     if (!exchange) {
       const routes = new Set(exchanges.map((each) => `POST /v1/${each.api.route}`));
-      return answerError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
+      return sendError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
     }
     const index = exchanges.indexOf(exchange);
     options.onServe?.(index);
-    const answer = await recordedAnswer(exchange, exchanges[index - 1], exchanges[index + 1]);
+    const answer = await readRecordedResponse(exchange, exchanges[index - 1], exchanges[index + 1]);
     return play(answer, response, (time) => (options.keepsPace ? time - now() : 0));
   }
 
@@ -57,13 +58,13 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
       const message = `The answer could not be replayed: ${describeError(error)}`;
       options.onProblem(message);
       if (response.headersSent) cut(response);
-      else answerError(response, 500, message);
+      else sendError(response, 500, message);
     }),
   );
 }
 
 async function play(
-  { head, chunks, isCut }: RecordedAnswer,
+  { head, chunks, isTruncated }: RecordedResponse,
   response: ServerResponse,
   msUntil: (time: number) => number,
 ): Promise<void> {
@@ -85,7 +86,7 @@ async function play(
       await new Promise((resolve) => response.write(bytes, resolve));
     }
   }
-  if (isCut) cut(response);
+  if (isTruncated) cut(response);
   else response.end();
 }
 

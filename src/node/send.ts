@@ -3,7 +3,7 @@ import { finished } from "node:stream/promises";
 import { type Endpoint, requestFor, secretNamesOf } from "../core/endpoint/endpoint";
 import type { LiveTrace } from "../core/trace/live";
 import type { Ending } from "../core/trace/types";
-import { describeCut, explainConnectionFailure, headersOf, httpRequest, startStopwatch } from "./http";
+import { describeDisconnect, explainConnectionFailure, headersOf, httpRequest, startStopwatch } from "./http";
 
 export interface Sending {
   endpoint: Endpoint;
@@ -38,7 +38,9 @@ export async function send({ endpoint, body, contextLength, signal }: Sending, t
   } catch (error) {
     if (signal?.aborted) ending = { outcome: "cancelled" };
     else
-      ending = response ? describeCut(received) : { outcome: "failed", message: explainConnectionFailure(error, url) };
+      ending = response
+        ? describeDisconnect(received)
+        : { outcome: "failed", message: explainConnectionFailure(error, url) };
   }
   capture.end({ time: now(), ...ending });
   return index;

@@ -5,10 +5,10 @@ import type { Overview, Target, TraceSummary } from "../core/view/types";
 import { Clients } from "./diagnose/clients";
 import { Compare } from "./diagnose/compare";
 import { Raw } from "./diagnose/raw";
-import { StudyView } from "./diagnose/study";
+import { DiagnosticRunView } from "./diagnose/run";
 import { ExchangeList } from "./exchange-list";
-import { Header } from "./header";
-import { action, connect, failure, queryFailures, type Transport, useHost } from "./host";
+import { ExchangeHeader } from "./header";
+import { action, connectHost, failure, queryFailures, type Transport, useHost } from "./host";
 import { Lab } from "./lab";
 import { Button, Icon } from "./parts/controls";
 import { Request } from "./request";
@@ -16,7 +16,7 @@ import { exchange, parsers, position, restoreState, type StateStore, showExchang
 import { Footer, Notices } from "./status";
 import { useStepper } from "./stepper";
 import { Stream } from "./stream/stream";
-import { Timing } from "./timing";
+import { TimingView } from "./timing";
 import { Toolbar } from "./toolbar";
 
 interface TraceProps {
@@ -30,7 +30,7 @@ export async function mount(root: HTMLElement, state: StateStore, transport: Tra
     failure.value = String(reason);
   });
   restoreState(state);
-  await connect(transport);
+  await connectHost(transport);
   render(<App />, root);
 }
 
@@ -69,12 +69,14 @@ function Trace({ summary, info }: TraceProps): JSX.Element {
     if (typeof position.value === "number") exchange.value ??= index;
   }, [position.value]);
   useLayoutEffect(() => {
-    if (info.study?.kind === "streaming") tab.value = "Compare";
-  }, [info.study?.kind]);
+    if (info.diagnosticRun?.kind === "streaming") tab.value = "Compare";
+  }, [info.diagnosticRun?.kind]);
   return (
     <>
-      {info.study && <StudyView study={info.study} progress={info.progress} selected={index} />}
-      {exchangeCount > 1 && info.study?.kind !== "probe" && (
+      {info.diagnosticRun && (
+        <DiagnosticRunView diagnosticRun={info.diagnosticRun} progress={info.progress} selected={index} />
+      )}
+      {exchangeCount > 1 && info.diagnosticRun?.kind !== "probe" && (
         <ExchangeList count={exchangeCount} selected={index} onSelect={showExchange} />
       )}
       {overview ? (
@@ -96,7 +98,7 @@ function ExchangeView({
   return (
     <main>
       <h1 class="unshown">Deltascope</h1>
-      <Header stepper={stepper} info={info} />
+      <ExchangeHeader stepper={stepper} info={info} />
       <Toolbar overview={overview} target={target} info={info} />
       <Notices error={summary.error} overview={overview} />
       {tab.value === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
@@ -107,7 +109,7 @@ function ExchangeView({
       {tab.value === "Raw output" && <Raw target={target} overview={overview} />}
       {tab.value === "Clients" && <Clients target={target} />}
       {tab.value === "Compare" && <Compare target={target} overview={overview} />}
-      {tab.value === "Timing" && <Timing stepper={stepper} />}
+      {tab.value === "Timing" && <TimingView stepper={stepper} />}
     </main>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { grouped, turnLabel } from "../core/util/words";
+import { formatNumber, turnLabel } from "../core/util/words";
 import type { ExchangeRow } from "../core/view/types";
 import { host, useHost } from "./host";
 import { Filter, SeverityIcon } from "./parts/controls";
@@ -57,12 +57,12 @@ export function ExchangeList({ count, selected, onSelect }: Props): JSX.Element 
 function Cells({ row }: { row: ExchangeRow }): JSX.Element {
   return (
     <>
-      <span class="muted">{grouped(row.id + 1)}</span>
+      <span class="muted">{formatNumber(row.id + 1)}</span>
       <span>{row.turn && turnLabel(row.turn)}</span>
       <span title={row.api}>{row.model || row.api}</span>
       <span class={(row.status ?? 0) >= 300 ? "is-error" : ""}>{row.status}</span>
       <span title={row.cancellation}>{row.cancellation ? "cancelled" : row.finish}</span>
-      <span>{row.tokens.completion !== undefined && grouped(row.tokens.completion)}</span>
+      <span>{row.tokens.completion !== undefined && formatNumber(row.tokens.completion)}</span>
       <span>
         {row.worst && <SeverityIcon severity={row.worst} />} {row.findingCount > 0 && row.findingCount}
         {row.findingCount === 0 && row.unchecked.length > 0 && (

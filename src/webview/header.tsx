@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { duration, grouped } from "../core/util/words";
+import { formatDuration, formatNumber } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
 import { action } from "./host";
@@ -15,7 +15,7 @@ const VERDICT_ICONS = {
   right: "check",
 } as const;
 
-export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
+export function ExchangeHeader({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
   const { route, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
   const { hasRequest, hasCalls, isOpen } = stepper.overview;
   const { target } = stepper;
@@ -30,17 +30,20 @@ export function Header({ stepper, info }: { stepper: Stepper; info: DocumentInfo
             {server && <span class="server"> · {server}</span>}
           </span>
         )}
-        {timing?.firstToken !== undefined && <Figure before="first token" value={duration(timing.firstToken)} />}
+        {timing?.firstToken !== undefined && <Figure before="first token" value={formatDuration(timing.firstToken)} />}
         {timing?.tokensPerSecond !== undefined && (
-          <Figure value={grouped(Math.round(timing.tokensPerSecond))} after="tok/s" />
+          <Figure value={formatNumber(Math.round(timing.tokensPerSecond))} after="tok/s" />
         )}
         {tokens !== undefined && (
-          <Figure value={limit ? `${grouped(tokens)} / ${grouped(limit)}` : grouped(tokens)} after="tokens" />
+          <Figure
+            value={limit ? `${formatNumber(tokens)} / ${formatNumber(limit)}` : formatNumber(tokens)}
+            after="tokens"
+          />
         )}
       </div>
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
-        {info.canCancel && !info.study && <Button label="Cancel" onClick={action("cancel")} />}
+        {info.canCancel && !info.diagnosticRun && <Button label="Cancel" onClick={action("cancel")} />}
         {info.canSave && !info.canCancel && (
           <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={action("save")} />
         )}

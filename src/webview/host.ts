@@ -21,7 +21,7 @@ export const queryFailures = signal<Partial<Record<keyof Host, string>>>({});
 export let host: BirpcReturn<Host, Panel>;
 let offeredActions: readonly string[] = [];
 
-export async function connect(transport: Transport): Promise<void> {
+export async function connectHost(transport: Transport): Promise<void> {
   // No timeout: some calls wait for the user, as a save dialog does.
   host = createBirpc<Host, Panel>({ changed: () => void revision.value++ }, { ...transport, timeout: -1 });
   offeredActions = await host.offeredActions();
@@ -43,7 +43,7 @@ export function action<Name extends keyof Actions>(
     });
 }
 
-type Answer<Name extends keyof Host> = Awaited<ReturnType<Host[Name]>>;
+type Result<Name extends keyof Host> = Awaited<ReturnType<Host[Name]>>;
 
 /**
  * The host's latest answer to a question. One question is out at a time and only the newest waits,
@@ -52,20 +52,20 @@ type Answer<Name extends keyof Host> = Awaited<ReturnType<Host[Name]>>;
 export function useHost<Name extends keyof Host>(
   name: Name,
   args: Parameters<Host[Name]> | undefined,
-): Answer<Name> | undefined {
-  const [answer, setAnswer] = useState<Answer<Name>>();
+): Result<Name> | undefined {
+  const [result, setResult] = useState<Result<Name>>();
   const queue = useRef<{ next?: Parameters<Host[Name]>; isBusy: boolean }>({ isBusy: false }).current;
   const drain = async (): Promise<void> => {
     queue.isBusy = true;
     for (let next = queue.next; next; next = queue.next) {
       queue.next = undefined;
       try {
-        setAnswer((await host.$call(name, ...(next as never))) as Answer<Name>);
+        setResult((await host.$call(name, ...(next as never))) as Result<Name>);
         setQueryFailure(name, undefined);
       } catch (error) {
         // A newer question takes the place of one that a reload of the file overtook.
         if (queue.next) continue;
-        setAnswer(undefined);
+        setResult(undefined);
         setQueryFailure(name, String(error));
       }
     }
@@ -76,7 +76,7 @@ export function useHost<Name extends keyof Host>(
     if (!queue.isBusy) void drain();
   }, [JSON.stringify(args), revision.value]);
   useLayoutEffect(() => () => setQueryFailure(name, undefined), []);
-  return args && answer;
+  return args && result;
 }
 
 function setQueryFailure(name: keyof Host, message: string | undefined): void {

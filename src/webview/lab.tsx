@@ -1,21 +1,21 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ParserChoice } from "../core/parsers/types";
-import { counted } from "../core/util/words";
+import { pluralize } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { LabInput, LabResult, Overview, Target } from "../core/view/types";
 import { action, useHost } from "./host";
 import { ParserPickers } from "./parser-pickers";
 import { Button, LinkButton, Select, SeverityIcon } from "./parts/controls";
-import { highlighted, Visible } from "./parts/text";
-import { type Position, remembered } from "./state";
+import { renderHighlights, Visible } from "./parts/text";
+import { type Position, persistSignal } from "./state";
 import { useStepper } from "./stepper";
 import { Stream } from "./stream/stream";
 
 const SPAN_KINDS = ["reasoning", "content", "name", "arguments", "marker", "layout"] as const;
 
-const settings = remembered<Omit<LabInput, "exchange">>("lab", { choice: 0, cut: "recorded" });
-const position = remembered<Position>("labPosition", undefined);
+const settings = persistSignal<Omit<LabInput, "exchange">>("lab", { choice: 0, cut: "recorded" });
+const position = persistSignal<Position>("labPosition", undefined);
 let runs = 0;
 
 function change(changes: Partial<LabInput>): void {
@@ -123,12 +123,12 @@ function Outcome({ result, parsers }: { result: LabResult; parsers: ParserChoice
       <pre tabIndex={0}>
         {spans.map(({ kind, start, end }) => (
           <span key={start} class={`span span-${kind}`} title={kind}>
-            {highlighted(text.slice(start, end), start, marks, (piece) => (
+            {renderHighlights(text.slice(start, end), start, marks, (piece) => (
               <Visible text={piece} flows />
             ))}
           </span>
         ))}
-        {text.length < length && <span class="muted"> … {counted(length - text.length, "more character")}</span>}
+        {text.length < length && <span class="muted"> … {pluralize(length - text.length, "more character")}</span>}
       </pre>
       <p class="links key">
         {SPAN_KINDS.filter((kind) => spans.some((span) => span.kind === kind)).map((kind) => (

@@ -1,8 +1,7 @@
-import type { JSX } from "preact";
+import { Fragment, type JSX } from "preact";
 import type { RequestView, Target } from "../core/view/types";
 import { action, useHost } from "./host";
 import { LinkButton, SeverityIcon } from "./parts/controls";
-import { Facts } from "./parts/facts";
 import { Prose } from "./parts/text";
 
 export function Request({ target }: { target: Target }): JSX.Element | null {
@@ -71,5 +70,19 @@ function Tools({ request: { tools, schemaTarget } }: { request: RequestView }): 
         </div>
       ))}
     </>
+  );
+}
+
+function Facts({ rows, isCode }: { rows: readonly [string, string][]; isCode?: boolean }): JSX.Element | null {
+  if (rows.length === 0) return null;
+  return (
+    <dl class={isCode ? "facts code" : "facts"}>
+      {rows.map(([name, value], at) => (
+        <Fragment key={at}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
   );
 }

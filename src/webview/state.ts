@@ -17,7 +17,7 @@ export interface StateStore {
 const signals = new Map<string, Signal<unknown>>();
 
 /** A signal whose value outlasts the page. Call it while the module loads. */
-export function remembered<Value>(name: string, initial: Value): Signal<Value> {
+export function persistSignal<Value>(name: string, initial: Value): Signal<Value> {
   const value = signal(initial);
   signals.set(name, value);
   return value;
@@ -28,12 +28,12 @@ export function restoreState(store: StateStore): void {
   effect(() => store.setState(Object.fromEntries([...signals].map(([name, { value }]) => [name, value]))));
 }
 
-export const tab = remembered<Tab>("tab", "Stream");
-export const exchange = remembered<number | undefined>("exchange", undefined);
-export const position = remembered<Position>("position", undefined);
-export const parsers = remembered<ParserChoice | undefined>("parsers", undefined);
-export const colourBy = remembered<ColourBy>("colourBy", "channel");
-export const speed = remembered("speed", 1);
+export const tab = persistSignal<Tab>("tab", "Stream");
+export const exchange = persistSignal<number | undefined>("exchange", undefined);
+export const position = persistSignal<Position>("position", undefined);
+export const parsers = persistSignal<ParserChoice | undefined>("parsers", undefined);
+export const colourBy = persistSignal<ColourBy>("colourBy", "channel");
+export const speed = persistSignal("speed", 1);
 
 /** Shows an exchange: at an event in the stream, or else in the open view at its first finding. */
 export function showExchange(index: number, event?: number): void {

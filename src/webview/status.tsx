@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { counted, grouped } from "../core/util/words";
+import { formatNumber, pluralize } from "../core/util/words";
 import type { Overview, TraceSummary } from "../core/view/types";
 import { action, failure, queryFailures } from "./host";
 import { Icon, IconButton, LinkButton, SeverityIcon } from "./parts/controls";
@@ -52,12 +52,12 @@ export function Footer({ summary, hasFile }: { summary: TraceSummary; hasFile: b
       {progress !== undefined && <progress value={progress} aria-label="Loading" />}
       <span>
         {progress === undefined ? "Read" : "Reading"} as {form}
-        {exchangeCount > 1 && ` · ${counted(exchangeCount, "exchange")}`}
+        {exchangeCount > 1 && ` · ${pluralize(exchangeCount, "exchange")}`}
       </span>
       {skippedCount > 0 && (
         <details open={exchangeCount === 0}>
           <summary>
-            <Icon name="warning" /> {grouped(skippedCount)} skipped: {skipped[0]?.reason}
+            <Icon name="warning" /> {formatNumber(skippedCount)} skipped: {skipped[0]?.reason}
           </summary>
           {skipped.map(({ line, reason }, at) => (
             <p key={at}>

@@ -76,7 +76,7 @@ export function useStepper(target: Target, overview: Overview, position: Signal<
     seek,
     move(rows) {
       if (filter === "") seek(current() + rows);
-      else void host.moved(target, filter, current(), rows).then(seek);
+      else void host.moveBy(target, filter, current(), rows).then(seek);
     },
     togglePlay() {
       if (!isPlaying && current() === eventCount) position.value = 1;

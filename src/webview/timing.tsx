@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { duration, grouped } from "../core/util/words";
+import { formatDuration, formatNumber } from "../core/util/words";
 import { useHost } from "./host";
 import { LinkButton } from "./parts/controls";
 import { tab } from "./state";
@@ -9,7 +9,7 @@ const BARS = 240;
 /** A few events do not get bars as wide as the page. */
 const MIN_SLOTS = 40;
 
-export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
+export function TimingView({ stepper }: { stepper: Stepper }): JSX.Element {
   const { timing } = stepper.overview;
   const gaps = useHost("gaps", timing && [stepper.target, BARS]);
   if (!timing) {
@@ -23,12 +23,12 @@ export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
     stepper.seek(event);
     tab.value = "Stream";
   };
-  const inMs = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : duration(ms));
+  const inMs = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : formatDuration(ms));
   const figures = [
     ["Headers", inMs(timing.headers)],
     ["First token", inMs(timing.firstToken)],
     ["Whole answer", inMs(timing.total)],
-    ["Tokens a second", timing.tokensPerSecond && grouped(Math.round(timing.tokensPerSecond))],
+    ["Tokens a second", timing.tokensPerSecond && formatNumber(Math.round(timing.tokensPerSecond))],
     ["Median gap", inMs(gaps?.median)],
     ["95th percentile", inMs(gaps?.p95)],
   ].filter(([, value]) => value !== undefined);
@@ -46,7 +46,7 @@ export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
       {gaps && tallest !== undefined && (
         <section>
           <h2>Time since the event before</h2>
-          <p class="muted">{duration(tallest)}</p>
+          <p class="muted">{formatDuration(tallest)}</p>
           <div
             class="gap-chart"
             style={{ gridTemplateColumns: `repeat(${Math.max(MIN_SLOTS, gaps.bars.length)}, 1fr)` }}
@@ -57,7 +57,7 @@ export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
                 type="button"
                 tabIndex={-1}
                 class={`cell is-${channel}`}
-                title={`event ${grouped(event)} · +${duration(gap)}`}
+                title={`event ${formatNumber(event)} · +${formatDuration(gap)}`}
                 onClick={() => show(event)}
               >
                 <span style={{ height: `${(gap / tallest) * 100}%` }} />
@@ -68,7 +68,8 @@ export function Timing({ stepper }: { stepper: Stepper }): JSX.Element {
           <h2>Longest gaps</h2>
           {gaps.longest.map(({ event, gap }) => (
             <p key={event}>
-              {duration(gap)} before <LinkButton label={`event ${grouped(event)}`} onClick={() => show(event)} />
+              {formatDuration(gap)} before{" "}
+              <LinkButton label={`event ${formatNumber(event)}`} onClick={() => show(event)} />
             </p>
           ))}
         </section>

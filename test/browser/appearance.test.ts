@@ -58,13 +58,13 @@ it.each([1000, 720])("clips no control in a window %i pixels wide", async (width
   await workbench.page.setViewportSize({ width, height: 900 });
   const panel = await workbench.openTrace("broken.llmtrace");
   await panel.locator(".call").waitFor();
-  const clipped = () =>
+  const truncate = () =>
     panel
       .locator(".bar :is(button, select), .block, .finding, .frame pre")
       .evaluateAll((all) =>
         all.filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.className),
       );
-  await expect.poll(clipped).toEqual([]);
+  await expect.poll(truncate).toEqual([]);
   await workbench.screenshot(`width-${width}`);
 });
 

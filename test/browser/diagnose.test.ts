@@ -92,7 +92,7 @@ it("probes llama-server, opens the trace of a failed check, and exports the tabl
   await workbench.chooseServer("Probe Endpoint", llama.url);
   await workbench.choose("Probe Endpoint: Model", "scripted");
   await workbench.choose("Probe Endpoint: Start", /Send \d+ small requests/);
-  const panel = await workbench.panel(".study strong");
+  const panel = await workbench.panel(".diagnostic-run strong");
   await panel.locator(".check", { hasText: "parallel_tool_calls is false" }).click();
   await expect.poll(() => textsOf(panel, ".finding-place")).toEqual([expect.stringContaining("tool/choice-ignored")]);
   await workbench.screenshot("probe");

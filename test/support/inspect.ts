@@ -2,8 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Inspection } from "../../src/core/inspection";
 import { exchangeJson, traceJson } from "../../src/core/report/json";
-import { requestFileName } from "../../src/core/trace/request-file";
-import { memorySource } from "../../src/core/trace/sources";
+import { memorySource, requestFileName } from "../../src/core/trace/sources";
 import { cut } from "./cut";
 
 export const fixture = (...path) => join(import.meta.dirname, "../fixtures", ...path);

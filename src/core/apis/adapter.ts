@@ -1,4 +1,4 @@
-import type { Header } from "../http/types";
+import type { Header } from "../http";
 import type { JsonObject } from "../json/values";
 import type { DeltaSink, Token } from "./deltas";
 import type { AssistantMessage, HistoryCall, ModelRequest } from "./request";

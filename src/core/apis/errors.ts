@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, isObject, type JsonObject, parseJson } from "../json/values";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 
 const MAX_MESSAGE_CHARACTERS = 2000;
 
@@ -13,7 +13,7 @@ export function errorIn(payload: JsonObject): string | undefined {
 
 /** Servers word a failure as text, as `message` or `detail`, or nested under `error`. */
 export function errorText(value: unknown): string {
-  return clipped(findMessage(value) || JSON.stringify(value), MAX_MESSAGE_CHARACTERS);
+  return truncate(findMessage(value) || JSON.stringify(value), MAX_MESSAGE_CHARACTERS);
 }
 
 function findMessage(value: unknown): string {
@@ -24,7 +24,7 @@ function findMessage(value: unknown): string {
 /** A failure written where SSE clients do not look: on an `error:` line, or as bare JSON. */
 export function errorInStrayLines(stray: string): string | undefined {
   const line = /^error: ?(.*)/m.exec(stray)?.[1];
-  if (line !== undefined) return clipped(findMessage(parseJson(line)) || line, MAX_MESSAGE_CHARACTERS);
+  if (line !== undefined) return truncate(findMessage(parseJson(line)) || line, MAX_MESSAGE_CHARACTERS);
   return errorIn(asObject(parseJson(stray)));
 }
 

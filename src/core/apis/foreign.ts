@@ -30,7 +30,7 @@ export function describeForeignText(text: string): string {
 }
 
 /** Whether a broken frame was meant to be of one of the three APIs. */
-export function resemblesAnswer(text: string): boolean {
+export function resemblesResponse(text: string): boolean {
   return (
     /^\s*\{/.test(text) &&
     /"(choices|chatcmpl|cmpl-|chat\.completion|text_completion|response[."])/.test(text.slice(0, 4096))

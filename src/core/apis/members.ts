@@ -14,9 +14,15 @@ export const PROMPT_MEMBERS: ReadonlySet<unknown> = new Set([
   "instructions",
   "suffix",
   "system",
+  "system_prompt",
   "prediction",
   "documents",
 ]);
+
+/** Whether a string is text for the chat template to render. A single word there is a setting. */
+export function isTemplateText(text: string, path: JsonPath): boolean {
+  return path.includes("chat_template_kwargs") && /\s|\P{ASCII}/u.test(text);
+}
 
 /** Members of a response that repeat the prompt, at any depth. */
 export const ECHOED_PROMPT = /^(messages|instructions|prompt|prompt_(token_ids|tokens_text|logprobs))$/;

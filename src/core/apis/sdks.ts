@@ -1,7 +1,5 @@
 import type { Client } from "../diagnose/clients/types";
-import { CHAT_SDKS } from "./chat/sdk";
-import { COMPLETIONS_SDKS } from "./completions/sdk";
-import { RESPONSES_SDKS } from "./responses/sdk";
+import { CHAT_SDKS, COMPLETIONS_SDKS, RESPONSES_SDKS } from "./openai/sdk";
 
 /** The client libraries of each API, by their names on npm. Only the child process that runs them loads this. */
 export const SDKS: Readonly<Record<string, Readonly<Record<string, Client>>>> = {

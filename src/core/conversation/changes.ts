@@ -26,9 +26,9 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
   const calls = turn.flatMap((message) => (message.role === "assistant" ? message.calls : []));
   const hasResults = turn.some(({ role }) => role === "tool");
   // An example written into the prompt, or a retry with a nudge, is not this answer sent back.
-  const isSameAnswer =
-    hasResults || calls.length > 0 || (turn.length > 0 && folded(returned.content) === folded(said.content));
-  if (!isSameAnswer) return [];
+  const isSameResponse =
+    hasResults || calls.length > 0 || (turn.length > 0 && normalize(returned.content) === normalize(said.content));
+  if (!isSameResponse) return [];
   const changes = callChanges(said.calls, calls);
   // Once the user has spoken again, chat templates drop earlier reasoning themselves.
   const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
@@ -38,9 +38,9 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
 /** Pairs calls by ever weaker likeness, since clients make up ids and servers repeat them. */
 function callChanges(said: readonly HistoryCall[], sent: readonly HistoryCall[]): Change[] {
   const keys: ((call: HistoryCall) => string)[] = [
-    (call) => `${call.id} ${call.name} ${folded(call.arguments)}`,
+    (call) => `${call.id} ${call.name} ${normalize(call.arguments)}`,
     (call) => call.id,
-    (call) => `${call.name} ${folded(call.arguments)}`,
+    (call) => `${call.name} ${normalize(call.arguments)}`,
     (call) => call.name,
   ];
   const partners = new Map<HistoryCall, HistoryCall>();
@@ -79,8 +79,8 @@ function compareCall(said: HistoryCall, position: number, sent: HistoryCall | un
 }
 
 function reasoningChanges(said: string, returned: ReturnType<typeof assistantTurnIn>): Change[] {
-  const whole = folded(said);
-  if (whole === "" || folded(returned.content).includes(whole)) return [];
+  const whole = normalize(said);
+  if (whole === "" || normalize(returned.content).includes(whole)) return [];
   if (!returned.hasReasoning)
     return [
       {
@@ -88,7 +88,11 @@ function reasoningChanges(said: string, returned: ReturnType<typeof assistantTur
         message: "The calls of the turn before are sent back without the reasoning that led to them.",
       },
     ];
-  if (returned.reasoning === "" || folded(returned.reasoning) === whole || differInRedaction(said, returned.reasoning))
+  if (
+    returned.reasoning === "" ||
+    normalize(returned.reasoning) === whole ||
+    differInRedaction(said, returned.reasoning)
+  )
     return [];
   return [
     {
@@ -104,7 +108,7 @@ function differInRedaction(a: string, b: string): boolean {
 }
 
 /** Clients trim text, join its parts and re-serialise JSON, all of which changes only white space. */
-export function folded(text: string): string {
+export function normalize(text: string): string {
   return text.replace(/\s+/g, "");
 }
 

@@ -1,9 +1,9 @@
 import { crc32 } from "@exodus/bytes/crc.js";
 import type { AssistantMessage, HistoryMessage } from "../apis/request";
-import { messageOfChoice } from "../exchange/message";
+import { messageOfChoice } from "../exchange/choice";
 import type { Exchange, Turn } from "../exchange/model";
 import { encodeUtf8 } from "../util/bytes";
-import { assistantTurnIn, changesTo, folded } from "./changes";
+import { assistantTurnIn, changesTo, normalize } from "./changes";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
 const MAX_KEYS = 20_000;
@@ -68,19 +68,19 @@ export class Conversations {
   private indexResponses(): void {
     for (const entry of this.waiting.splice(0)) {
       const { exchange, fingerprint } = entry;
-      const { ending, answer, request, turn } = exchange;
+      const { ending, output, request, turn } = exchange;
       // A client may go on as soon as it has the finish reason.
-      if (!ending && !answer.allFinished) {
+      if (!ending && !output.allFinished) {
         this.waiting.push(entry);
         continue;
       }
-      if (!turn || answer.choiceCount === 0) continue;
+      if (!turn || output.choiceCount === 0) continue;
       const parent = { id: entry.id, turn };
-      const isWhole = answer.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
+      const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
       this.index([`response ${exchange.id}`, ...conversationKeys(request?.storedState?.conversationId)], parent);
       // Of several choices, the first is the likeliest to be continued, and so is indexed last.
-      for (const message of answer.choices.map(messageOfChoice).reverse())
-        this.index(lookupKeys(message, fingerprint), isWhole ? { ...parent, message } : parent);
+      for (const message of output.choices.map(messageOfChoice).reverse())
+        this.index(lookupKeys(message, fingerprint), isComplete ? { ...parent, message } : parent);
     }
   }
 
@@ -115,7 +115,7 @@ function lookupKeys({ content, calls }: AssistantMessage, fingerprint: string): 
   const id = calls[0]?.id ?? "";
   const byId = UNIQUE_ID.test(id) ? [`call ${id}`] : [];
   if (fingerprint === "") return byId;
-  const words = crc32(encodeUtf8(folded(content + calls.map((call) => call.name + call.arguments).join(""))));
+  const words = crc32(encodeUtf8(normalize(content + calls.map((call) => call.name + call.arguments).join(""))));
   return [
     `${fingerprint} ${words} ${id}`,
     ...byId,

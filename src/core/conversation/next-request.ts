@@ -1,5 +1,5 @@
 import type { HistoryCall } from "../apis/request";
-import { messageOfChoice } from "../exchange/message";
+import { messageOfChoice } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
 import { UserError } from "../util/errors";
 
@@ -31,8 +31,8 @@ export async function nextRequest(exchange: Exchange, results: readonly string[]
   });
 }
 
-function callingChoice({ request, answer }: Exchange): Choice {
-  const choice = answer.choices.find(({ calls }) => calls.length > 0);
+function callingChoice({ request, output }: Exchange): Choice {
+  const choice = output.choices.find(({ calls }) => calls.length > 0);
   if (!choice) throw new UserError("This response has no tool calls.");
   if (!request) throw new UserError("This trace does not hold the request, so there is no history to continue.");
   return choice;

@@ -3,6 +3,18 @@ import type { Exchange } from "../exchange/model";
 import type { JsonObject } from "../json/values";
 import type { ExchangeStore } from "../store/store";
 import { UserError } from "../util/errors";
+import { formatNumber } from "../util/words";
+
+const MAX_EVENTS = 200_000;
+const MAX_MEGABYTES = 100;
+
+/** Why an answer is too large to be held in memory whole, if it is. */
+export function describeOversize({ frames }: Exchange): string | undefined {
+  let bytes = 0;
+  for (let event = 1; event <= Math.min(frames.count, MAX_EVENTS); event++) bytes += frames.position(event).length;
+  if (frames.count <= MAX_EVENTS && bytes <= MAX_MEGABYTES * 1e6) return undefined;
+  return `The answer is over the limit for this: ${formatNumber(MAX_EVENTS)} events or ${MAX_MEGABYTES} MB.`;
+}
 
 export interface Progress {
   /** Requests answered so far. */
@@ -42,7 +54,25 @@ export async function ask(connection: Connection, body: string): Promise<Sent> {
 }
 
 /** The server's own words for a failure, after the HTTP status if that is one. */
-export function failureOf({ flaws, refused, response }: Exchange): string | undefined {
+export function failureOf({ flaws, isHttpError, response }: Exchange): string | undefined {
   const said = flaws.get("server-error")?.detail;
-  return refused ? `HTTP ${response?.status}${said ? `: ${said}` : ""}` : said;
+  return isHttpError ? `HTTP ${response?.status}${said ? `: ${said}` : ""}` : said;
+}
+
+/**
+ * Runs a job with a signal that aborts after a time, or when the caller's does.
+ * Node.js 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, and it then never fires.
+ */
+export async function withTimeout<Result>(
+  ms: number,
+  signal: AbortSignal | undefined,
+  job: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), ms);
+  try {
+    return await job(signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal);
+  } finally {
+    clearTimeout(timer);
+  }
 }

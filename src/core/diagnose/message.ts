@@ -1,5 +1,5 @@
 import type { Choice } from "../exchange/model";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 
 const SHOWN_CHARACTERS = 2000;
 const SHOWN_CALLS = 50;
@@ -25,7 +25,7 @@ export function messageIn(choice: Choice | undefined): Message {
 }
 
 export function previewOf({ reasoning, content, toolCalls }: Message): Preview {
-  const shown = (text: string): string => clipped(text, SHOWN_CHARACTERS);
+  const shown = (text: string): string => truncate(text, SHOWN_CHARACTERS);
   return {
     reasoning: shown(reasoning),
     content: shown(content),

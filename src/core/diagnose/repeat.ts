@@ -1,7 +1,7 @@
 import { SEVERITIES, type Severity } from "../apis/adapter";
-import { type Muted, unmuted } from "../rules/findings";
+import { filterMuted, type Muted } from "../rules/findings";
 import type { ExchangeSummary } from "../store/summary";
-import { counted, grouped } from "../util/words";
+import { formatNumber, pluralize } from "../util/words";
 import { ask, type Connection } from "./connection";
 
 const MAX_EXAMPLES = 20;
@@ -45,7 +45,7 @@ export function tallyOf(summaries: readonly ExchangeSummary[], muted: Muted = []
   let faulty = 0;
   for (const summary of summaries) {
     if (summary.outcome === "cancelled") continue;
-    const findings = unmuted(summary.findings, muted);
+    const findings = filterMuted(summary.findings, muted);
     total++;
     if (findings.some(({ severity }) => severity !== "info")) faulty++;
     const seen = new Set<string>();
@@ -59,7 +59,7 @@ export function tallyOf(summaries: readonly ExchangeSummary[], muted: Muted = []
   }
   return {
     total,
-    summary: `${grouped(faulty)} of ${counted(total, "answer")} had an error or a warning.`,
+    summary: `${formatNumber(faulty)} of ${pluralize(total, "answer")} had an error or a warning.`,
     rows: [...rows.values()].sort((a, b) => rank(a.severity) - rank(b.severity) || b.count - a.count),
   };
 }

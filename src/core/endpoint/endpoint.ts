@@ -1,7 +1,7 @@
 import { apiOfRequest, apiOfUrl, DEFAULT_API } from "../apis";
 import type { Api } from "../apis/adapter";
-import { headerValue } from "../http/headers";
-import type { Header } from "../http/types";
+import type { Header } from "../http";
+import { headerValue } from "../http";
 import { asObject, parseJson } from "../json/values";
 import { redactUrl } from "../redact/policy";
 import { UserError } from "../util/errors";
@@ -33,12 +33,12 @@ export function baseUrl(given: string): URL {
     );
   }
   const path = url.pathname.replace(/\/+$/, "");
-  url.pathname = path === "" ? "/v1" : withoutRoute(path);
+  url.pathname = path === "" ? "/v1" : stripRoute(path);
   url.hash = "";
   return url;
 }
 
-function withoutRoute(path: string): string {
+function stripRoute(path: string): string {
   const route = `/${apiOfUrl(path)?.route ?? "models"}`;
   return path.endsWith(route) ? path.slice(0, -route.length) : path;
 }

@@ -1,4 +1,4 @@
-import type { Header, RequestRecord } from "../http/types";
+import type { Header, RequestRecord } from "../http";
 import { formatJson } from "../json/format";
 import { objectText } from "../json/object-text";
 import { isSecretName, MASK } from "../redact/policy";

@@ -1,8 +1,8 @@
 import type { CallPiece } from "../apis/deltas";
 import { JsonScanner } from "../json/scanner";
 import { JsonTree } from "../json/tree";
-import type { Lane } from "./lane";
 import { type Call, type CallFlaw, FlawLog } from "./model";
+import type { DeltaTrack } from "./track";
 
 export class CallBuilder implements Call {
   id = "";
@@ -17,7 +17,7 @@ export class CallBuilder implements Call {
   constructor(
     readonly position: number,
     readonly event: number,
-    readonly args: Lane,
+    readonly args: DeltaTrack,
     first: CallPiece,
   ) {
     this.wireIndex = typeof first.slot === "number" ? first.slot : undefined;

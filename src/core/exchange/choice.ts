@@ -1,11 +1,12 @@
 import type { BlockKind, CallPiece, ChoiceSink, Finish, ProtocolFlaw, TextChannel, Token } from "../apis/deltas";
 import { REASONING_FIELDS } from "../apis/members";
+import type { AssistantMessage } from "../apis/request";
 import { UserError } from "../util/errors";
-import { grouped } from "../util/words";
+import { formatNumber } from "../util/words";
 import { CallBuilder } from "./call";
-import type { Channel, Lane, MarkChannel } from "./lane";
 import { type Block, type Call, type Choice, type ChoiceFlaw, FlawLog } from "./model";
 import { TokenLog } from "./token-log";
+import type { Channel, DeltaTrack, MarkChannel } from "./track";
 
 const MAX_CALLS = 10_000;
 
@@ -15,14 +16,14 @@ const MAX_IMPLICIT_BLOCKS = 10_000;
 /** Where a choice records its deltas. */
 export interface DeltaLog {
   readonly event: number;
-  addLane(channel: Channel, choice?: number, source?: number | string): Lane;
-  append(lane: Lane, text: string): void;
+  addTrack(channel: Channel, choice?: number, source?: number | string): DeltaTrack;
+  append(track: DeltaTrack, text: string): void;
   /** Gives the event a row of something other than output. */
   mark(channel: MarkChannel, text: string, choice?: number, call?: number): void;
 }
 
 export class ChoiceBuilder implements Choice, ChoiceSink {
-  readonly texts: Lane[] = [];
+  readonly texts: DeltaTrack[] = [];
   readonly calls: CallBuilder[] = [];
   readonly blocks: Block[] = [];
   readonly tokenLog = new TokenLog();
@@ -38,33 +39,33 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   constructor(
     readonly index: number,
     readonly event: number,
-    private readonly answer: DeltaLog,
+    private readonly output: DeltaLog,
   ) {}
 
-  get content(): Lane | undefined {
-    return this.texts.find((lane) => lane.channel === "content");
+  get content(): DeltaTrack | undefined {
+    return this.texts.find((track) => track.channel === "content");
   }
 
-  get refusal(): Lane | undefined {
-    return this.texts.find((lane) => lane.channel === "refusal");
+  get refusal(): DeltaTrack | undefined {
+    return this.texts.find((track) => track.channel === "refusal");
   }
 
-  get reasoning(): Lane | undefined {
-    const lanes = this.texts.filter((lane) => lane.channel === "reasoning");
-    return REASONING_FIELDS.flatMap((field) => lanes.filter((lane) => lane.source === field))[0] ?? lanes[0];
+  get reasoning(): DeltaTrack | undefined {
+    const tracks = this.texts.filter((track) => track.channel === "reasoning");
+    return REASONING_FIELDS.flatMap((field) => tracks.filter((track) => track.source === field))[0] ?? tracks[0];
   }
 
   role(role: string): void {
     if (this.roleEvent !== undefined) return;
-    if (role === "assistant") this.roleEvent = this.answer.event;
-    this.answer.mark("role", role, this.index);
+    if (role === "assistant") this.roleEvent = this.output.event;
+    this.output.mark("role", role, this.index);
   }
 
   text(channel: TextChannel, field: string, text: string): void {
     if (text === "") return;
     this.noteOutput();
     if (this.block?.kind !== channel && this.blocks.length < MAX_IMPLICIT_BLOCKS) this.openBlock(channel);
-    this.answer.append(this.textLane(channel, field), text);
+    this.output.append(this.textTrack(channel, field), text);
   }
 
   call(piece: CallPiece): void {
@@ -73,13 +74,13 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
     if (isEmpty && !current && !(typeof piece.slot === "object" && piece.type === "function")) return;
     const call = current && !current.isReplacedBy(piece) ? current : this.openCall(piece, current);
     if (!isEmpty) this.noteOutput();
-    if (piece.name !== "" || call !== current) this.answer.mark("call", piece.name, this.index, call.position);
-    call.absorb(piece, this.answer.event);
-    if (piece.arguments !== "") this.answer.append(call.args, piece.arguments);
+    if (piece.name !== "" || call !== current) this.output.mark("call", piece.name, this.index, call.position);
+    call.absorb(piece, this.output.event);
+    if (piece.arguments !== "") this.output.append(call.args, piece.arguments);
   }
 
   openBlock(kind: BlockKind): Block {
-    this.block = { kind, event: this.answer.event, signature: "" };
+    this.block = { kind, event: this.output.event, signature: "" };
     this.blocks.push(this.block);
     return this.block;
   }
@@ -94,38 +95,38 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   }
 
   tokens(tokens: readonly Token[]): void {
-    this.tokenLog.add(this.answer.event, tokens);
+    this.tokenLog.add(this.output.event, tokens);
   }
 
   otherOutput(kind: string): void {
     this.otherOutputs.add(kind);
     if (this.block?.kind !== "other") this.openBlock("other");
-    this.answer.mark("note", kind);
+    this.output.mark("note", kind);
   }
 
   finish(finish: Finish): void {
-    this.answer.mark("finish", finish.said, this.index);
+    this.output.mark("finish", finish.said, this.index);
     this.lastFinish = finish;
-    if (!this.firstFinish) this.firstFinish = { ...finish, event: this.answer.event };
+    if (!this.firstFinish) this.firstFinish = { ...finish, event: this.output.event };
     // A filter may act after the model has finished.
-    else if (finish.meaning !== "content_filter") this.flaws.note("finish-repeated", this.answer.event, finish.said);
+    else if (finish.meaning !== "content_filter") this.flaws.note("finish-repeated", this.output.event, finish.said);
   }
 
   flaw(flaw: ProtocolFlaw, detail: string): void {
-    this.flaws.note(flaw, this.answer.event, detail);
+    this.flaws.note(flaw, this.output.event, detail);
   }
 
   private noteOutput(): void {
-    const { event } = this.answer;
+    const { event } = this.output;
     this.firstOutputEvent ??= event;
     if (this.firstFinish && event > this.firstFinish.event) this.flaws.note("output-after-finish", event);
   }
 
-  private textLane(channel: TextChannel, field: string): Lane {
-    for (const lane of this.texts) if (lane.source === field && lane.channel === channel) return lane;
-    const lane = this.answer.addLane(channel, this.index, field);
-    this.texts.push(lane);
-    return lane;
+  private textTrack(channel: TextChannel, field: string): DeltaTrack {
+    for (const track of this.texts) if (track.source === field && track.channel === channel) return track;
+    const track = this.output.addTrack(channel, this.index, field);
+    this.texts.push(track);
+    return track;
   }
 
   private continuedCall({ slot, id, name }: CallPiece): CallBuilder | undefined {
@@ -137,11 +138,11 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   private openCall(piece: CallPiece, replaced: Call | undefined): CallBuilder {
     const position = this.calls.length;
     if (position === MAX_CALLS)
-      throw new UserError(`A choice has over ${grouped(MAX_CALLS)} tool calls, which is the limit.`);
+      throw new UserError(`A choice has over ${formatNumber(MAX_CALLS)} tool calls, which is the limit.`);
     const call = new CallBuilder(
       position,
-      this.answer.event,
-      this.answer.addLane("arguments", this.index, position),
+      this.output.event,
+      this.output.addTrack("arguments", this.index, position),
       piece,
     );
     this.calls.push(call);
@@ -151,4 +152,19 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
     if (replaced) call.flaws.note("index-reused", call.event, replaced.name);
     return call;
   }
+}
+
+/** What a choice says, in the form that a later request's history has. */
+export function messageOfChoice(choice: Choice | undefined): AssistantMessage {
+  return {
+    content: choice?.content?.text.toString() ?? "",
+    reasoning: choice?.reasoning?.text.toString() ?? "",
+    calls: (choice?.calls ?? []).map(({ id, type, name, args, restatedArguments }) => ({
+      id,
+      type,
+      name,
+      arguments: restatedArguments ?? args.text.toString(),
+    })),
+    signatures: (choice?.blocks ?? []).map(({ signature }) => signature).filter(Boolean),
+  };
 }

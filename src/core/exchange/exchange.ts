@@ -3,7 +3,7 @@ import type { Api } from "../apis/adapter";
 import type { ChoiceSink, DeltaSink, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
-import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import type { Frame, RequestRecord, ResponseHead } from "../http";
 import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
@@ -15,7 +15,7 @@ import { OutputBuilder } from "./output";
 /** Builds an exchange from what a decoder finds in its frames. */
 export class ExchangeBuilder implements Exchange, DeltaSink {
   readonly frames: FrameIndex;
-  readonly answer = new OutputBuilder();
+  readonly output = new OutputBuilder();
   readonly flaws = new FlawLog<ExchangeFlaw>();
   readonly sent?: RequestRecord;
   readonly request?: ModelRequest;
@@ -57,7 +57,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
     return this.request && this.request.n * this.request.promptCount;
   }
 
-  get refused(): boolean {
+  get isHttpError(): boolean {
     return (this.response?.status ?? 200) >= 300;
   }
 
@@ -104,20 +104,20 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   }
 
   addFrame(frame: Frame, original?: Pick<Frame, "data" | "stray">): void {
-    this.answer.event = this.frames.add(frame, original);
+    this.output.event = this.frames.add(frame, original);
     this.framing ??= frame.framing;
   }
 
   envelope(id: string, model: string): void {
     this.model ||= model;
     this.id ||= id;
-    if (id !== this.id && id !== "") this.flaws.note("id-changed", this.answer.event, id);
+    if (id !== this.id && id !== "") this.flaws.note("id-changed", this.output.event, id);
   }
 
   choice(index: number): ChoiceSink {
     const expected = this.expectedChoices ?? Number.POSITIVE_INFINITY;
-    if (index < expected) return this.answer.choice(index);
-    const choice = this.answer.choice(expected === 1 ? 0 : index);
+    if (index < expected) return this.output.choice(index);
+    const choice = this.output.choice(expected === 1 ? 0 : index);
     choice.flaw(
       "choice-index",
       `its index is ${index}, though the request asks for ${expected === 1 ? "one" : expected}`,
@@ -127,27 +127,27 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
 
   usage(part: Usage, isPartial?: boolean): void {
     const usage = isPartial && this.lastUsage ? mergeUsage(this.lastUsage, part) : part;
-    this.lastUsage = Object.assign(usage, { event: this.answer.event });
-    this.answer.mark("usage", `${usage.prompt ?? "?"} + ${usage.completion ?? "?"}`);
+    this.lastUsage = Object.assign(usage, { event: this.output.event });
+    this.output.mark("usage", `${usage.prompt ?? "?"} + ${usage.completion ?? "?"}`);
   }
 
   error(message: string): void {
-    if (this.flaws.get("server-error")?.event === this.answer.event) return;
+    if (this.flaws.get("server-error")?.event === this.output.event) return;
     this.recognised = true;
-    this.flaws.note("server-error", this.answer.event, message);
-    this.answer.mark("error", message);
+    this.flaws.note("server-error", this.output.event, message);
+    this.output.mark("error", message);
   }
 
   note(label: string): void {
-    this.answer.mark("note", label);
+    this.output.mark("note", label);
   }
 
   done(): void {
-    this.doneEvent ??= this.answer.event;
+    this.doneEvent ??= this.output.event;
   }
 
   flaw(flaw: ExchangeFlaw, detail: string): void {
-    this.flaws.note(flaw, this.answer.event, detail);
+    this.flaws.note(flaw, this.output.event, detail);
   }
 }
 

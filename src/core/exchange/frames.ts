@@ -1,10 +1,11 @@
-import { type Frame, jsonFrame } from "../http/types";
+import type { Frame } from "../http";
+import { jsonFrame } from "../http";
 import { isObject, type JsonObject, parseJson } from "../json/values";
 import { redactFrameText } from "../redact/frames";
 import type { Redactor } from "../redact/redactor";
 import { SseFramer } from "../trace/sse";
 import type { ByteRanges } from "../trace/types";
-import { decodeLatin1, decodeUtf8, encodeLatin1, encodeUtf8 } from "../util/bytes";
+import { decodeUtf8, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 
 const SSE = 1;
@@ -134,7 +135,6 @@ export class FrameIndex {
 
   /** A range of the body that holds no redacted frame. A key may still stand in a comment. */
   async read(offset: number, length: number): Promise<Uint8Array> {
-    const bytes = await this.body.read(offset, length);
-    return this.redactor.keys.length > 0 ? encodeLatin1(this.redactor.redactKeys(decodeLatin1(bytes))) : bytes;
+    return this.redactor.redactBytes(await this.body.read(offset, length));
   }
 }

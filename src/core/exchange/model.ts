@@ -2,21 +2,21 @@ import type { Api } from "../apis/adapter";
 import type { BlockKind, Finish, ProtocolFlaw, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
-import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import type { Frame, RequestRecord, ResponseHead } from "../http";
 import type { JsonScanner } from "../json/scanner";
 import type { JsonTree } from "../json/tree";
 import type { Formats } from "../parsers/format";
 import type { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import type { FrameIndex } from "./frames";
-import type { Lane } from "./lane";
 import type { TokenLog } from "./token-log";
+import type { DeltaTrack } from "./track";
 
 /** One request and its response, up to the event last read. Only `exchange/` writes these types. */
 export interface Exchange {
   readonly api: Api;
   readonly frames: FrameIndex;
-  readonly answer: Output;
+  readonly output: Output;
   readonly flaws: Flaws<ExchangeFlaw>;
   readonly redactor: Redactor;
   /** The request as sent, without its credentials. */
@@ -48,7 +48,7 @@ export interface Exchange {
   /** How many choices the request asks for. */
   readonly expectedChoices?: number;
   /** The HTTP status is an error or a redirect. */
-  readonly refused: boolean;
+  readonly isHttpError: boolean;
   /** The recording stopped early or leaves out the end, so a truncated frame is nobody's fault. */
   readonly isExcerpt: boolean;
   /** It was copied from a terminal or a log. */
@@ -66,14 +66,14 @@ export interface Exchange {
 export interface Output {
   /** The last event read. */
   readonly event: number;
-  readonly lanes: readonly Lane[];
+  readonly tracks: readonly DeltaTrack[];
   readonly choices: Choice[];
   readonly choiceCount: number;
   readonly allFinished: boolean;
   findChoice(index: number): Choice | undefined;
   /** The tracks that an event added to, in order. */
-  lanesAt(event: number): Lane[];
-  deltasAt(event: number): { lane: Lane; delta: number }[];
+  tracksAt(event: number): DeltaTrack[];
+  deltasAt(event: number): { track: DeltaTrack; delta: number }[];
 }
 
 /** One of a response's alternative messages. */
@@ -82,10 +82,10 @@ export interface Choice {
   /** Where it first appeared. */
   readonly event: number;
   /** Content, reasoning and refusal, in order of first appearance. */
-  readonly texts: readonly Lane[];
-  readonly content?: Lane;
-  readonly reasoning?: Lane;
-  readonly refusal?: Lane;
+  readonly texts: readonly DeltaTrack[];
+  readonly content?: DeltaTrack;
+  readonly reasoning?: DeltaTrack;
+  readonly refusal?: DeltaTrack;
   readonly calls: readonly Call[];
   readonly blocks: readonly Readonly<Block>[];
   readonly tokenLog: TokenLog;
@@ -115,7 +115,7 @@ export interface Call {
   readonly id: string;
   readonly type: string;
   readonly name: string;
-  readonly args: Lane;
+  readonly args: DeltaTrack;
   /** The complete arguments that the server sent at the end, if they differ from those streamed. */
   readonly restatedArguments?: string;
   /** The `index` it was streamed under. */

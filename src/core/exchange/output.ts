@@ -1,19 +1,20 @@
 import { Column } from "../util/column";
 import { UserError } from "../util/errors";
-import { grouped } from "../util/words";
+import { formatNumber } from "../util/words";
 import { ChoiceBuilder, type DeltaLog } from "./choice";
-import { type Channel, Lane, type MarkChannel } from "./lane";
 import type { Choice, Output } from "./model";
+import type { Channel, MarkChannel } from "./track";
+import { DeltaTrack } from "./track";
 
 const MAX_CHOICES = 10_000;
 
 export class OutputBuilder implements Output, DeltaLog {
   event = 0;
-  readonly lanes: Lane[] = [];
+  readonly tracks: DeltaTrack[] = [];
   private readonly choicesByIndex = new Map<number, ChoiceBuilder>();
-  private readonly markLanes = new Map<string, Lane>();
+  private readonly markTracks = new Map<string, DeltaTrack>();
   private readonly deltaEvents = new Column(Uint32Array);
-  private readonly deltaLanes = new Column(Uint32Array);
+  private readonly deltaTracks = new Column(Uint32Array);
 
   get choices(): Choice[] {
     return [...this.choicesByIndex.values()].sort((a, b) => a.index - b.index);
@@ -36,7 +37,7 @@ export class OutputBuilder implements Output, DeltaLog {
     let choice = this.choicesByIndex.get(index);
     if (!choice) {
       if (this.choicesByIndex.size === MAX_CHOICES) {
-        throw new UserError(`An answer has over ${grouped(MAX_CHOICES)} choices, which is the limit.`);
+        throw new UserError(`An answer has over ${formatNumber(MAX_CHOICES)} choices, which is the limit.`);
       }
       choice = new ChoiceBuilder(index, this.event, this);
       this.choicesByIndex.set(index, choice);
@@ -44,35 +45,35 @@ export class OutputBuilder implements Output, DeltaLog {
     return choice;
   }
 
-  addLane(channel: Channel, choice?: number, source?: number | string): Lane {
-    const lane = new Lane(this.lanes.length, channel, choice, source);
-    this.lanes.push(lane);
-    return lane;
+  addTrack(channel: Channel, choice?: number, source?: number | string): DeltaTrack {
+    const track = new DeltaTrack(this.tracks.length, channel, choice, source);
+    this.tracks.push(track);
+    return track;
   }
 
-  append(lane: Lane, text: string): void {
-    if (!lane.append(this.event, text)) return;
+  append(track: DeltaTrack, text: string): void {
+    if (!track.append(this.event, text)) return;
     this.deltaEvents.push(this.event);
-    this.deltaLanes.push(lane.id);
+    this.deltaTracks.push(track.id);
   }
 
   mark(channel: MarkChannel, text: string, choice?: number, call?: number): void {
     const key = choice === undefined ? channel : `${channel} ${choice} ${call}`;
-    const lane = this.markLanes.get(key) ?? this.addLane(channel, choice, call);
-    this.markLanes.set(key, lane);
-    const sharesEvent = lane.deltaCount > 0 && lane.eventOf(lane.deltaCount - 1) === this.event;
-    this.append(lane, sharesEvent ? ` ${text}` : text);
+    const track = this.markTracks.get(key) ?? this.addTrack(channel, choice, call);
+    this.markTracks.set(key, track);
+    const sharesEvent = track.deltaCount > 0 && track.eventOf(track.deltaCount - 1) === this.event;
+    this.append(track, sharesEvent ? ` ${text}` : text);
   }
 
-  lanesAt(event: number): Lane[] {
-    const lanes: Lane[] = [];
+  tracksAt(event: number): DeltaTrack[] {
+    const tracks: DeltaTrack[] = [];
     const end = this.deltaEvents.countUpTo(event);
     for (let at = this.deltaEvents.countUpTo(event - 1); at < end; at++)
-      lanes.push(this.lanes[this.deltaLanes.get(at)] as Lane);
-    return lanes;
+      tracks.push(this.tracks[this.deltaTracks.get(at)] as DeltaTrack);
+    return tracks;
   }
 
-  deltasAt(event: number): { lane: Lane; delta: number }[] {
-    return this.lanesAt(event).map((lane) => ({ lane, delta: lane.countAt(event) - 1 }));
+  deltasAt(event: number): { track: DeltaTrack; delta: number }[] {
+    return this.tracksAt(event).map((track) => ({ track, delta: track.countAt(event) - 1 }));
   }
 }

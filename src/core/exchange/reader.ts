@@ -5,16 +5,16 @@ import {
   describeForeignJson,
   describeForeignText,
   describeUnsupportedResponse,
-  resemblesAnswer,
+  resemblesResponse,
 } from "../apis/foreign";
 import { DONE, hasResponseId } from "../apis/members";
-import type { Frame, ResponseHead } from "../http/types";
+import type { Frame, ResponseHead } from "../http";
 import { RepeatParser } from "../json/repeat-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
 import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
 import { salvage } from "./salvage";
 
@@ -52,7 +52,7 @@ export class ExchangeReader implements ExchangeSink {
 
   respond({ status, headers, time }: ResponseHead): void {
     this.exchange.response = { status, headers: this.redactor.redactHeaders(headers), time };
-    if (this.frames) this.frames.isHttpError = this.exchange.refused;
+    if (this.frames) this.frames.isHttpError = this.exchange.isHttpError;
   }
 
   lose(loss: Loss): void {
@@ -87,7 +87,7 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   private startsNext(payload: JsonObject): boolean {
-    const { recognised, api, id, stream, framing, frames, doneEvent, answer, flaws } = this.exchange;
+    const { recognised, api, id, stream, framing, frames, doneEvent, output, flaws } = this.exchange;
     // Nearly every event of a stream leaves here.
     if (!recognised || (hasResponseId(payload, id) && doneEvent === undefined && stream)) return false;
     return (apiOfPayload(payload) ?? api).startsNext(payload, {
@@ -95,8 +95,8 @@ export class ExchangeReader implements ExchangeSink {
       eventCount: frames.count,
       isComplete: !stream && framing === "json",
       isDone: doneEvent !== undefined,
-      isFinished: answer.allFinished,
-      hasChoice: answer.choiceCount > 0,
+      isFinished: output.allFinished,
+      hasChoice: output.choiceCount > 0,
       hasError: flaws.has("server-error"),
       hasChangedId: flaws.has("id-changed"),
     });
@@ -112,7 +112,7 @@ export class ExchangeReader implements ExchangeSink {
 
   private readStray(stray: string): void {
     const error = errorInStrayLines(stray);
-    if (error === undefined) this.exchange.answer.mark("ignored", clipped(stray.trimEnd(), ROW_CHARACTERS));
+    if (error === undefined) this.exchange.output.mark("ignored", truncate(stray.trimEnd(), ROW_CHARACTERS));
     else this.exchange.error(error);
   }
 
@@ -122,17 +122,17 @@ export class ExchangeReader implements ExchangeSink {
     if (this.isAfterDone(data)) return;
     if (value === undefined) {
       exchange.recognised = true;
-      exchange.answer.mark("done", DONE);
+      exchange.output.mark("done", DONE);
       if (exchange.api.separateEndMarker) exchange.done();
     } else if (data.length > 2 * MAX_NESTING && nestsTooDeeply(value)) {
       exchange.flaw("too-deep", "");
       exchange.flaw("lost-data", "");
-      exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
+      exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
     } else if (isObject(value)) this.readPayload(value);
     else {
       exchange.foreign ??= { description: describeForeignJson(value), isJson: true };
-      exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
-      if (exchange.refused) exchange.error(errorText(value));
+      exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
+      if (exchange.isHttpError) exchange.error(errorText(value));
       else if (!exchange.api.allowsUnknownEvents)
         exchange.flaw("bad-shape", `the payload is ${typeName(value)}, not an object`);
     }
@@ -141,14 +141,14 @@ export class ExchangeReader implements ExchangeSink {
   private isAfterDone(data: string): boolean {
     const { exchange } = this;
     if (exchange.doneEvent === undefined || !exchange.api.separateEndMarker) return false;
-    exchange.flaw("after-done", clipped(data, ROW_CHARACTERS));
-    exchange.answer.mark("ignored", clipped(data, ROW_CHARACTERS));
+    exchange.flaw("after-done", truncate(data, ROW_CHARACTERS));
+    exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
     return true;
   }
 
   private readPayload(payload: JsonObject): void {
     const { exchange } = this;
-    const error = errorIn(payload) ?? (exchange.refused ? errorText(payload) : undefined);
+    const error = errorIn(payload) ?? (exchange.isHttpError ? errorText(payload) : undefined);
     if (error !== undefined) {
       exchange.error(error);
       if (!mayHoldOutput(payload)) return;
@@ -183,7 +183,7 @@ export class ExchangeReader implements ExchangeSink {
     const { exchange } = this;
     if (this.isAfterDone(data)) return;
     const { pieces, lostData, unfinished, problem } = salvage(data);
-    exchange.recognised ||= resemblesAnswer(data);
+    exchange.recognised ||= resemblesResponse(data);
     exchange.foreign ??= { description: describeForeignText(data), isJson: framing === "sse" || /^\s*[{[]/.test(data) };
     if (unfinished) exchange.flaws.set("unfinished-frame", { event: exchange.frames.count, detail: problem, count: 1 });
     this.markMalformed(data, problem, lostData);
@@ -197,6 +197,6 @@ export class ExchangeReader implements ExchangeSink {
   private markMalformed(data: string, problem: string, lostData: boolean): void {
     this.exchange.flaw("bad-json", problem);
     if (lostData) this.exchange.flaw("lost-data", problem);
-    this.exchange.answer.mark("malformed", clipped(data, ROW_CHARACTERS));
+    this.exchange.output.mark("malformed", truncate(data, ROW_CHARACTERS));
   }
 }

@@ -4,16 +4,16 @@ import { historyCallsOf } from "../apis/request";
 import { createParser } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
 import type { ChoiceBuilder } from "./choice";
-import type { Lane } from "./lane";
 import type { Choice, Exchange } from "./model";
 import { OutputBuilder } from "./output";
+import type { DeltaTrack } from "./track";
 
 const EVENTS_PER_TURN = 5000;
 const MAX_WARNINGS = 100;
 
 /** Our own parse of an exchange's content, event for event beside the wire's. All else is carried over as it came. */
 export class Reparse {
-  readonly answer = new OutputBuilder();
+  readonly output = new OutputBuilder();
   readonly warnings: { event: number; message: string }[] = [];
   private readonly parsers = new Map<number, OutputParser>();
 
@@ -24,19 +24,19 @@ export class Reparse {
 
   /** Reads the events that have come since the last call. */
   async catchUp(): Promise<this> {
-    const { answer, exchange } = this;
-    while (answer.event < exchange.frames.count) {
-      answer.event++;
-      for (const { lane, delta } of exchange.answer.deltasAt(answer.event)) this.read(lane, lane.textOf(delta));
-      if (answer.event % EVENTS_PER_TURN === 0) await platform.yieldToEventLoop();
+    const { output, exchange } = this;
+    while (output.event < exchange.frames.count) {
+      output.event++;
+      for (const { track, delta } of exchange.output.deltasAt(output.event)) this.read(track, track.textOf(delta));
+      if (output.event % EVENTS_PER_TURN === 0) await platform.yieldToEventLoop();
     }
     if (exchange.ending) for (const index of this.parsers.keys()) this.endParser(index);
     return this;
   }
 
-  private read({ channel, choice: index = -1, source }: Lane, text: string): void {
-    const wire = this.exchange.answer.findChoice(index);
-    const choice = wire && this.answer.choice(index);
+  private read({ channel, choice: index = -1, source }: DeltaTrack, text: string): void {
+    const wire = this.exchange.output.findChoice(index);
+    const choice = wire && this.output.choice(index);
     if (channel === "content") {
       if (wire) this.parse(wire, text);
     } else if (channel === "reasoning" || channel === "refusal") {
@@ -48,21 +48,21 @@ export class Reparse {
     } else if (channel === "finish" && wire?.firstFinish && wire.lastFinish) {
       this.endParser(index);
       choice?.finish(choice.firstFinish ? wire.lastFinish : wire.firstFinish);
-    } else this.answer.mark(channel, text, wire?.index);
+    } else this.output.mark(channel, text, wire?.index);
   }
 
   private parse(wire: Choice, text: string): void {
     const parser = this.parsers.get(wire.index) ?? this.startParser(wire);
     parser.push(text);
-    const gaveOutput = this.answer
-      .lanesAt(this.answer.event)
-      .some((lane) => lane.choice === wire.index && lane.channel !== "role");
-    if (!gaveOutput) this.answer.mark("markup", text, wire.index);
+    const gaveOutput = this.output
+      .tracksAt(this.output.event)
+      .some((track) => track.choice === wire.index && track.channel !== "role");
+    if (!gaveOutput) this.output.mark("markup", text, wire.index);
   }
 
   private startParser(wire: Choice): OutputParser {
     const { request } = this.exchange;
-    const choice = this.answer.choice(wire.index);
+    const choice = this.output.choice(wire.index);
     // Once the server has split off reasoning, or finished, what follows is past it.
     const known = choice.reasoning || choice.firstFinish ? "think_end" : startFromOptions(request?.thinking);
     const slots: object[] = [];
@@ -95,7 +95,7 @@ export class Reparse {
         break;
       case "warning":
         if (this.warnings.length < MAX_WARNINGS)
-          this.warnings.push({ event: this.answer.event, message: piece.message });
+          this.warnings.push({ event: this.output.event, message: piece.message });
     }
   }
 }

@@ -1,5 +1,5 @@
 import { DONE } from "../apis/members";
-import { describeFault, JsonScanner, scanned } from "../json/scanner";
+import { describeFault, JsonScanner, scanJson } from "../json/scanner";
 
 /** What can still be read of a frame whose data is not exactly one JSON value. */
 export interface Salvage {
@@ -47,6 +47,6 @@ export function salvage(data: string): Salvage {
 
 function describe(data: string, { pieces, lostData }: Salvage): string {
   if (!lostData && pieces.length > 1) return `holds ${pieces.length} values with no blank line between them`;
-  const { fault } = scanned(data);
+  const { fault } = scanJson(data);
   return fault ? `is not JSON: at character ${fault.offset + 1}, ${describeFault(fault)}` : "stops inside a JSON value";
 }

@@ -11,15 +11,15 @@ export interface Timing {
 
 /** Undefined where no times were recorded. */
 export function timingOf(exchange: Exchange): Timing | undefined {
-  const { frames, answer, lastUsage, ending, response, stream } = exchange;
+  const { frames, output, lastUsage, ending, response, stream } = exchange;
   const last = frames.time(frames.count);
   if (last === undefined) return undefined;
   const timing: Timing = { headers: response?.time, total: ending?.time ?? last };
-  const outputEvents = answer.choices.flatMap(({ firstOutputEvent }) => firstOutputEvent ?? []);
+  const outputEvents = output.choices.flatMap(({ firstOutputEvent }) => firstOutputEvent ?? []);
   // A unary answer does not show when its tokens were made.
   if (!stream || outputEvents.length === 0) return timing;
   const firstToken = frames.time(Math.min(...outputEvents)) ?? 0;
-  const count = lastUsage?.completion ?? answer.choices.reduce((sum, { tokenLog }) => sum + tokenLog.count, 0);
+  const count = lastUsage?.completion ?? output.choices.reduce((sum, { tokenLog }) => sum + tokenLog.count, 0);
   const tokensPerSecond = count > 1 && last > firstToken ? ((count - 1) * 1000) / (last - firstToken) : undefined;
   return { ...timing, firstToken, tokensPerSecond };
 }

@@ -235,7 +235,7 @@ function skipPlainText(text: string, from: number): number {
 }
 
 /** A scanner that has read all of `text`. */
-export function scanned(text: string): JsonScanner {
+export function scanJson(text: string): JsonScanner {
   const scanner = new JsonScanner();
   scanner.push(text);
   return scanner;

@@ -19,10 +19,10 @@ export interface ChosenFormats {
 
 /** The user's formats, then the built-in ones that they do not replace. */
 export function catalogue(custom: Formats = {}): Catalogue {
-  return { reasoning: merged(custom.reasoning, REASONING_FORMATS), tool: merged(custom.tool, TOOL_FORMATS) };
+  return { reasoning: merge(custom.reasoning, REASONING_FORMATS), tool: merge(custom.tool, TOOL_FORMATS) };
 }
 
-function merged<F extends Format>(custom: F[] | undefined, builtIn: F[]): F[] {
+function merge<F extends Format>(custom: F[] | undefined, builtIn: F[]): F[] {
   return custom ? [...custom, ...builtIn.filter(({ name }) => !custom.some((own) => own.name === name))] : builtIn;
 }
 
@@ -69,13 +69,13 @@ export function withSuffix<F extends Format>(format: F, suffix: string): F {
 }
 
 /** A name without its case and punctuation, which people and model hubs spell freely. */
-export function simplified(name: string): string {
+export function simplify(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 /** The names that have the largest share of their letter pairs in common with `wanted`. */
 function nearest(wanted: string, names: string[]): string[] {
-  const pairsOf = (name: string): string[] => [...`${simplified(name)}$`].map((last, at, all) => all[at - 1] + last);
+  const pairsOf = (name: string): string[] => [...`${simplify(name)}$`].map((last, at, all) => all[at - 1] + last);
   const wantedPairs = new Set(pairsOf(wanted));
   const likeness = (name: string): number => {
     const pairs = pairsOf(name);

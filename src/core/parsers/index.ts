@@ -1,10 +1,9 @@
 export { parserNames } from "./catalogue";
-export { cutByCharacters, cutByWords } from "./cut";
 export { type Detection, detectFormats } from "./detect";
 export { type ServerFlags, serverFlags } from "./flags";
 export type { Formats } from "./format";
-export { ParseLog, type Rejection, type Span } from "./log";
+export { type ParsedSpan, ParseLog, type Rejection } from "./log";
 export { leakMarkers } from "./markers";
-export { type ParsedMessage, parseMessage } from "./message";
+export { cutByCharacters, cutByWords, type ParsedMessage, parseMessage } from "./message";
 export { createParser } from "./parser";
 export { streamAsSse } from "./sse";

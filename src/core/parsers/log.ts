@@ -1,7 +1,7 @@
 export type SpanKind = "reasoning" | "content" | "name" | "arguments" | "marker" | "layout";
 
 /** Offsets count UTF-16 units of the raw text. Ends are exclusive. */
-export interface Span {
+export interface ParsedSpan {
   kind: SpanKind;
   start: number;
   end: number;
@@ -18,7 +18,7 @@ export interface Rejection {
 /** What became of each character. Later text can change the last entries, so read it once the parser has ended. */
 export class ParseLog {
   /** In order and without gaps; neighbours differ in kind. */
-  readonly spans: Span[] = [];
+  readonly spans: ParsedSpan[] = [];
   readonly rejections: Rejection[] = [];
 
   add(kind: SpanKind, start: number, end: number): void {
@@ -29,7 +29,7 @@ export class ParseLog {
   }
 
   /** Removes and returns all from `offset` on. */
-  cut(offset: number): Span[] {
+  cut(offset: number): ParsedSpan[] {
     const tail = this.spans.splice(this.spans.findLastIndex(({ start }) => start < offset) + 1);
     const last = this.spans.at(-1);
     if (last && last.end > offset) {

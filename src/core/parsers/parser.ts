@@ -2,7 +2,7 @@ import { type ChosenFormats, chosenFormats } from "./catalogue";
 import { BlockReader } from "./engine/blocks";
 import { ChannelReader } from "./engine/channels";
 import { Input, type Reading } from "./engine/input";
-import { Output } from "./engine/output";
+import { ParserOutput } from "./engine/output";
 import { startStateOf } from "./engine/start";
 import type { ParseLog } from "./log";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "./types";
@@ -25,7 +25,7 @@ export function startParser(
   emit: (piece: ParsedPiece) => void,
 ): OutputParser {
   const input = new Input(log);
-  const out = new Output(input, context, formats.tool?.id, emit);
+  const out = new ParserOutput(input, context, formats.tool?.id, emit);
   input.start(readOutput(input, out, formats, start, context.prompt));
   // The first half of a surrogate pair waits for the second, so that no piece or escape splits a character.
   let half = "";
@@ -46,7 +46,13 @@ export function startParser(
   };
 }
 
-function* readOutput(input: Input, out: Output, formats: ChosenFormats, start?: StartState, prompt?: string): Reading {
+function* readOutput(
+  input: Input,
+  out: ParserOutput,
+  formats: ChosenFormats,
+  start?: StartState,
+  prompt?: string,
+): Reading {
   const { reasoning, tool } = formats;
   const channels = tool?.channels ?? reasoning?.channels;
   if (channels) {

@@ -13,9 +13,9 @@ export function* streamAsSse(
   const { historyCallCount = 0 } = context;
   const writer = new ChatStreamWriter(model);
   const ready = [writer.start()];
-  let isCutOff = false;
+  let isTruncated = false;
   const parser = createParser(choice, context, (piece) => {
-    if (piece.kind === "warning") isCutOff ||= piece.cutOff === true;
+    if (piece.kind === "warning") isTruncated ||= piece.cutOff === true;
     else if (piece.kind !== "call") ready.push(writer.write(piece));
     else {
       const id = piece.id ?? callId(SERVER_ID, { name: piece.name, index: piece.call, historyCallCount });
@@ -27,5 +27,5 @@ export function* streamAsSse(
     yield* ready.splice(0);
   }
   parser.end();
-  yield* [...ready, ...writer.end(isCutOff)];
+  yield* [...ready, ...writer.end(isTruncated)];
 }

@@ -1,5 +1,5 @@
 import { ALTERNATIVES_MEMBER, ENVELOPE_MEMBER, TOKEN_MEMBER } from "../apis/members";
-import type { Frame } from "../http/types";
+import type { Frame } from "../http";
 import { replaceStrings, replaceValues, visitStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
 import { parseJson } from "../json/values";

@@ -1,7 +1,7 @@
 /** What counts as a credential. Every output of Deltascope is redacted by these rules and no others. */
 
 import { FREE_FORM_MEMBER } from "../apis/members";
-import type { Header } from "../http/types";
+import type { Header } from "../http";
 import { replaceStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
 import { decodeBase64, decodeUtf8 } from "../util/bytes";
@@ -132,9 +132,11 @@ export function redactUrl(url: string, collect = ignore, secretNames: readonly s
 /** `secretNames` are further names, in lower case, that the user keeps secret. */
 export function redactHeader([name, value]: Header, collect = ignore, secretNames: readonly string[] = []): string {
   if (/^cookie$/i.test(name)) {
-    const cookies = value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, ""));
-    // Shorter cookies are settings, such as a theme.
-    for (const cookie of cookies) if (cookie.length >= SHORTEST_SECRET_COOKIE) collect(cookie);
+    for (const [, cookieName = "", cookie = ""] of value.matchAll(/([^=;\s]*)=([^;]*)/g)) {
+      // A long value is searched for in model output too, so it must not be a setting such as a time zone.
+      const isSecret = isSecretName(cookieName) || /sess|sid$/i.test(cookieName) || /[a-z\d]{16}/i.test(cookie);
+      if ((isSecret || !looksLikeRealKey(cookie)) && cookie.length >= SHORTEST_SECRET_COOKIE) collect(cookie);
+    }
     return MASK;
   }
   const hasScheme = /^(bearer|basic) /i.test(value) && !/-authenticate$/i.test(name);
@@ -160,7 +162,16 @@ export function redactMember(value: string, path: JsonPath, collect = ignore): s
     return isUnknownSecret ? mask(value, collect) : redactHeader([name, value], collect);
   }
   if (isSecretMember(name, value, parent) || redactIssuedKeys(value) === MASK) return mask(value, collect);
-  return redactUrlValue(value, collect);
+  if (name !== "server_url") return redactUrlValue(value, collect);
+  // MCP servers take their keys, or a whole configuration, under any name.
+  const tokens = [...value.matchAll(/[?&]([^=&#]*)=([^&#]*)/g)].filter(([, , each = ""]) =>
+    looksLikeToken(decodePercent(each)),
+  );
+  return redactUrl(
+    value,
+    collect,
+    tokens.map(([, each = ""]) => decodePercent(each).toLowerCase()),
+  );
 }
 
 /** Redacts a string that is one URL, and leaves any other as it is. */

@@ -1,4 +1,4 @@
-import { ECHOED_PROMPT, FREE_FORM_MEMBER, PROMPT_MEMBERS, STRUCTURE_MEMBER } from "../apis/members";
+import { ECHOED_PROMPT, FREE_FORM_MEMBER, isTemplateText, PROMPT_MEMBERS, STRUCTURE_MEMBER } from "../apis/members";
 import { replaceValues, visitStrings } from "../json/edit";
 import { decodeString } from "../json/members";
 import type { JsonPath } from "../json/tree";
@@ -36,7 +36,7 @@ export class PromptFilter {
     if (!isObject(json)) this.learn(body);
     visitStrings(json, (text, path) => {
       if (isIdentifier(text, path)) this.identifiers.add(text);
-      else if (PROMPT_MEMBERS.has(path[0])) this.learn(text);
+      else if (PROMPT_MEMBERS.has(path[0]) || isTemplateText(text, path)) this.learn(text);
     });
   }
 
@@ -51,7 +51,8 @@ export class PromptFilter {
       if (kind !== "string") return undefined;
       const text = decodeString(source);
       if (isIdentifier(text, path) || (path.at(-1) === "name" && this.identifiers.has(text))) return undefined;
-      if (isPrompt && text !== "") return JSON.stringify(path.at(-1) === "arguments" ? "{}" : LEFT_OUT);
+      if ((isPrompt && text !== "") || isTemplateText(text, path))
+        return JSON.stringify(path.at(-1) === "arguments" ? "{}" : LEFT_OUT);
       const filtered = isError ? this.filterText(text) : text;
       return filtered === text ? undefined : JSON.stringify(filtered);
     });
@@ -63,8 +64,8 @@ export class PromptFilter {
     const words = [...text.matchAll(WORD)].filter(([word]) => !/^\\+\w$/.test(word));
     const isShared = words.map(({ 0: word, index }) => {
       // Pydantic shortens a long value in the middle of a word.
-      const isCut = /\.\.\.|…/.test(text.slice(Math.max(0, index - 3), index + word.length + 3));
-      return isCut || word.startsWith("\\") || this.words.has(word.toLowerCase());
+      const isTruncated = /\.\.\.|…/.test(text.slice(Math.max(0, index - 3), index + word.length + 3));
+      return isTruncated || word.startsWith("\\") || this.words.has(word.toLowerCase());
     });
     const isPrivate = words.map(([word], at) => isShared[at] === true && !this.isCommon(word));
     // A common word belongs to a quotation if only words of the prompt lie between it and a private one.

@@ -1,9 +1,10 @@
 import { isErrorPayload, isPlainOutput } from "../apis/errors";
-import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS } from "../apis/members";
-import type { Header, RequestRecord } from "../http/types";
+import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS, TEXT_MEMBER } from "../apis/members";
+import type { Header, RequestRecord } from "../http";
 import { replaceStrings, visitStrings } from "../json/edit";
 import { formatPath, type JsonPath } from "../json/tree";
 import { asObject, isObject, parseJson } from "../json/values";
+import { decodeLatin1, encodeLatin1 } from "../util/bytes";
 import { literalPattern } from "../util/words";
 import type { Collect } from "./policy";
 import {
@@ -21,6 +22,7 @@ import {
 const SHORTEST_SECRET = 4;
 /** What stands before a key where an error message quotes it. */
 const KEY_CONTEXT = String.raw`(?<=(?:key|token|bearer|password|secret)(?: provided| is)?\\*['"]? ?[:= ] ?\\*['"]?)`;
+const STRING_MEMBER = /"(\w+)": ?"([^"\\\n]*(?:\\.[^"\\\n]*)*)"/g;
 const OPENS_AS_PAYLOAD = /^\s*[{[]/;
 
 /** Redacts one exchange: the credentials of its request, where they stand and wherever else they turn up. */
@@ -68,6 +70,29 @@ export class Redactor {
     return redacted;
   }
 
+  redactBytes(bytes: Uint8Array): Uint8Array {
+    return this.keys.length > 0 ? encodeLatin1(this.redactKeys(decodeLatin1(bytes))) : bytes;
+  }
+
+  /** Masks a key that is spread over the strings of a broken frame, such as chunks with no blank line between them. */
+  private redactSplitKeys(data: string): string {
+    const members = this.keys.length > 0 ? [...data.matchAll(STRING_MEMBER)] : [];
+    const edits: [start: number, end: number, text: string][] = [];
+    for (const name of new Set(members.map((member) => member[1]).filter((each) => TEXT_MEMBER.test(each ?? "")))) {
+      const pieces = members.filter((member) => member[1] === name);
+      const joined = pieces.map((piece) => piece[2]).join("");
+      const redacted = this.redactKeys(joined);
+      if (redacted === joined) continue;
+      for (const [at, { 0: whole, 2: text = "", index }] of pieces.entries())
+        edits.push([index + whole.length - 1 - text.length, index + whole.length - 1, at === 0 ? redacted : ""]);
+    }
+    edits.sort(([a], [b]) => a - b);
+    return (
+      edits.map(([start, , text], at) => data.slice(edits[at - 1]?.[1] ?? 0, start) + text).join("") +
+      data.slice(edits.at(-1)?.[1] ?? 0)
+    );
+  }
+
   /** Redacts an error message, an error page or another text that no model wrote. */
   redactText(text: string): string {
     return redactFreeText(this.shortKeys.reduce((rest, key) => rest.replace(key, MASK), this.redactKeys(text)));
@@ -83,7 +108,7 @@ export class Redactor {
     if (value === undefined) {
       // A broken chunk may hold code that only looks like a credential.
       const isChunk = !isError && OPENS_AS_PAYLOAD.test(data) && !/^\W*(error|detail)\b/.test(data);
-      return isChunk ? this.redactKeys(data) : this.redactText(data);
+      return isChunk ? this.redactSplitKeys(this.redactKeys(data)) : this.redactText(data);
     }
     const reportsError = isError || isErrorPayload(asObject(value));
     const redacted = this.redactKeys(data);
@@ -133,7 +158,7 @@ function isInsideError(path: JsonPath): boolean {
   return at >= 0 && !path.slice(0, at).some((key) => key === "input" || FREE_FORM_MEMBER.test(String(key)));
 }
 
-/** A key as it stands in plain text, in a URL, and in JSON as various encoders write it, once or twice. */
+/** A key as it stands in plain text, in a URL, in HTML, and in JSON as various encoders write it, once or twice. */
 function spellingsOf(key: string): string[] {
   const escapeJson = (text: string): string => JSON.stringify(text).slice(1, -1);
   const toHex = (character: string): string => character.charCodeAt(0).toString(16).padStart(4, "0");
@@ -144,7 +169,19 @@ function spellingsOf(key: string): string[] {
     json.replace(/[&<>]|\P{ASCII}/gu, (character) => `\\u${toHex(character)}`),
     json.replace(/[&<>+']/g, (character) => `\\u${toHex(character).toUpperCase()}`),
   ];
-  return [key, encodeURIComponent(key.toWellFormed()), ...once, ...once.map(escapeJson)];
+  const html = [/[/&<>"']/g, /[/=&<>"']/g, /[+&<>"']/g, /[^\w.-]/g].flatMap((signs) => [
+    key.replace(signs, (sign) => `&#${sign.charCodeAt(0)};`),
+    key.replace(signs, (sign) => `&#x${toHex(sign).slice(2).toUpperCase()};`),
+    key.replace(signs, (sign) => `&#x${toHex(sign).slice(2)};`),
+  ]);
+  return [
+    key,
+    encodeURIComponent(key.toWellFormed()),
+    key.replaceAll("&", "&amp;"),
+    ...html,
+    ...once,
+    ...once.map(escapeJson),
+  ];
 }
 
 /** A short key that could be a word, a number or a model's name counts only where the message calls it a key. */

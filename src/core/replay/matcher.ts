@@ -12,7 +12,7 @@ const LIKENESSES: readonly ((exchange: Exchange, asked: ModelRequest) => boolean
 ];
 
 /** Chooses the exchange for a request: the most alike, and of equals each in turn, round and round. */
-export class Matcher {
+export class RequestMatcher {
   private readonly timesServed = new Map<Exchange, number>();
 
   constructor(private readonly exchanges: readonly Exchange[]) {}

@@ -1,5 +1,5 @@
 import { quote } from "shlex";
-import type { RequestRecord } from "../http/types";
+import type { RequestRecord } from "../http";
 import { MASK } from "../redact/policy";
 import { encodeUtf8 } from "../util/bytes";
 

@@ -3,14 +3,14 @@ import { PromptFilter } from "../redact/prompt";
 import { findingsOf, type Muted } from "../rules/findings";
 import type { Finding } from "../rules/rule";
 import type { Unchecked } from "../rules/unchecked";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
 
 export interface ReportOptions {
   muted?: Muted;
   omitsPrompt?: boolean;
 }
 
-export const promptFilterOf: (exchange: Exchange) => PromptFilter = memoised(
+export const promptFilterOf: (exchange: Exchange) => PromptFilter = memoize(
   () => [],
   ({ sent, tools }: Exchange) =>
     new PromptFilter(

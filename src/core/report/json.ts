@@ -28,7 +28,7 @@ export function traceJson(
 }
 
 export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): object {
-  const { api, answer, lastUsage, request } = exchange;
+  const { api, output, lastUsage, request } = exchange;
   return {
     api: api.id,
     stream: exchange.stream,
@@ -37,13 +37,13 @@ export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, c
     outcome: exchange.ending?.outcome,
     events: exchange.frames.count,
     usage: lastUsage?.sent ?? null,
-    choices: answer.choices.map((choice) => choiceJson(choice, exchange)),
+    choices: output.choices.map((choice) => choiceJson(choice, exchange)),
     parsed: parsed?.map((choice) => choiceJson(choice, exchange)),
-    recovered: answer.choices.flatMap((choice) => {
+    recovered: output.choices.flatMap((choice) => {
       const toolCalls = recoveredCalls(choice, exchange);
       return toolCalls ? [{ choice: choice.index, toolCalls }] : [];
     }),
-    verdicts: answer.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
+    verdicts: output.choices.map((choice) => ({ choice: choice.index, ...judgeFinish(choice, exchange) })),
     findings: reportedFindings(exchange, { muted, omitsPrompt }).map((finding) => findingJson(finding, exchange)),
     unchecked: uncheckedOf(exchange).map(({ what, why }) => ({ what, why })),
     clients,

@@ -1,4 +1,4 @@
-import { xml } from "./markup";
+import { escapeXml } from "./markup";
 
 export interface TestCase {
   name: string;
@@ -16,9 +16,10 @@ export interface TestSuite {
 /** The JUnit XML that CI systems read. */
 export function junitXml(suites: readonly TestSuite[]): string {
   const lines = suites.flatMap(({ name, cases }) => [
-    `  <testsuite name="${xml(name)}" ${countsOf(cases)}>`,
+    `  <testsuite name="${escapeXml(name)}" ${countsOf(cases)}>`,
     ...cases.map(
-      (each) => `    <testcase classname="${xml(name)}" name="${xml(each.name)}">${bodyOf(each)}</testcase>`,
+      (each) =>
+        `    <testcase classname="${escapeXml(name)}" name="${escapeXml(each.name)}">${bodyOf(each)}</testcase>`,
     ),
     "  </testsuite>",
   ]);
@@ -37,6 +38,6 @@ function countsOf(cases: readonly TestCase[]): string {
 }
 
 function bodyOf({ outcome, message = "", details = "" }: TestCase): string {
-  if (outcome === "passed") return details && `<system-out>${xml(details)}</system-out>`;
-  return `<${outcome} message="${xml(message)}">${xml(details)}</${outcome}>`;
+  if (outcome === "passed") return details && `<system-out>${escapeXml(details)}</system-out>`;
+  return `<${outcome} message="${escapeXml(message)}">${escapeXml(details)}</${outcome}>`;
 }

@@ -1,16 +1,16 @@
 import type { Exchange } from "../exchange/model";
-import { headerValue } from "../http/headers";
+import { headerValue } from "../http";
 import { describeSkip, type Inspection } from "../inspection";
-import { scanned } from "../json/scanner";
+import { scanJson } from "../json/scanner";
 import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
 import { decodeUtf8 } from "../util/bytes";
-import { clipped, counted } from "../util/words";
+import { pluralize, truncate } from "../util/words";
 import { curlCommand } from "./curl";
 import { describeUnchecked, promptFilterOf, type ReportOptions, reportedFindings } from "./findings";
-import { fenced, inlineCode } from "./markup";
+import { codeBlock, inlineCode } from "./markup";
 
 const FRAME_BYTES = 1500;
 const FINDINGS_WITH_FRAMES = 20;
@@ -25,14 +25,14 @@ export async function markdownReport(
   const findings = reportedFindings(exchange, { muted, omitsPrompt });
   const unchecked = uncheckedOf(exchange).map(describeUnchecked);
   const results = [
-    findings.length > 0 && counted(findings.length, "finding"),
+    findings.length > 0 && pluralize(findings.length, "finding"),
     unchecked.length > 0 && (describeCancellation(exchange) ?? "not fully checked"),
   ];
   const sections = [
     `## ${inlineCode(title)}: ${results.filter(Boolean).join("; ") || "no findings"}`,
     factsOf(exchange),
   ];
-  if (unchecked.length > 0) sections.push("### Not checked", fenced(unchecked.join("\n")));
+  if (unchecked.length > 0) sections.push("### Not checked", codeBlock(unchecked.join("\n")));
   for (const [at, finding] of findings.entries()) {
     sections.push(...findingSections(finding));
     if (at < FINDINGS_WITH_FRAMES && finding.event > 0) sections.push(await framesFor(finding, exchange, omitsPrompt));
@@ -45,13 +45,13 @@ export async function markdownReport(
 export function markdownOmissions(title: string, { failure, error, skipped }: Inspection): string | undefined {
   const lines = [error, ...skipped.map(describeSkip)].filter(Boolean);
   if (lines.length === 0) return undefined;
-  return `## ${inlineCode(title)}: ${failure ? "not read in full" : "skipped parts"}\n\n${fenced(lines.join("\n"))}\n`;
+  return `## ${inlineCode(title)}: ${failure ? "not read in full" : "skipped parts"}\n\n${codeBlock(lines.join("\n"))}\n`;
 }
 
 function factsOf({ api, stream, frames, model, request, response, lastUsage }: Exchange): string {
   const server = headerValue(response?.headers ?? [], "server");
   const facts = [
-    `API: ${api.route}, ${stream ? `streamed in ${counted(frames.count, "event")}` : "unary"}`,
+    `API: ${api.route}, ${stream ? `streamed in ${pluralize(frames.count, "event")}` : "unary"}`,
     (model || request?.model) && `Model: ${inlineCode(model || request?.model || "")}`,
     response && `HTTP ${response.status}${server ? ` from ${inlineCode(server)}` : ""}`,
     lastUsage && `Tokens: ${lastUsage.prompt ?? "?"} prompt, ${lastUsage.completion ?? "?"} completion`,
@@ -63,7 +63,7 @@ function findingSections({ rule, severity, event, message, culprit, advice }: Fi
   return [
     `### ${severity}: ${rule.summary}`,
     `${inlineCode(rule.id)} at ${event > 0 ? `event ${event}` : "the request"}; ${CULPRIT_WORDS[culprit]}. Who breaks: ${rule.breaks}`,
-    fenced(`${message}\n\nWhat to do: ${advice}`),
+    codeBlock(`${message}\n\nWhat to do: ${advice}`),
   ];
 }
 
@@ -73,7 +73,7 @@ async function framesFor(
   exchange: Exchange,
   omitsPrompt: boolean,
 ): Promise<string> {
-  const owner = exchange.answer.findChoice(choice ?? -1);
+  const owner = exchange.output.findChoice(choice ?? -1);
   const related = [
     owner?.calls[call ?? -1]?.event,
     ...(rule.id.startsWith("finish/") ? [owner?.firstFinish?.event, exchange.lastUsage?.event] : []),
@@ -88,34 +88,34 @@ async function framesFor(
       return `: event ${each}\n${omitsPrompt ? omitPromptFromFrame(text, each, exchange) : text}${isClipped ? "…" : ""}`;
     }),
   );
-  return fenced(frames.join("\n\n"));
+  return codeBlock(frames.join("\n\n"));
 }
 
 function omitPromptFromFrame(text: string, event: number, exchange: Exchange): string {
   const filter = promptFilterOf(exchange);
   const start = text.indexOf("{");
   const json = text.slice(start);
-  if (start < 0 || scanned(json).fault || !/^(\s*\w*:.*\n)*\s*(data: ?|error: ?|\[\s*)?$/.test(text.slice(0, start)))
+  if (start < 0 || scanJson(json).fault || !/^(\s*\w*:.*\n)*\s*(data: ?|error: ?|\[\s*)?$/.test(text.slice(0, start)))
     return filter.filterText(text);
   const isError =
-    exchange.refused ||
-    exchange.answer.lanesAt(event).some(({ channel }) => channel === "error" || channel === "ignored");
+    exchange.isHttpError ||
+    exchange.output.tracksAt(event).some(({ channel }) => channel === "error" || channel === "ignored");
   return (
     text.slice(0, start) + filter.filterJson(json, isError || !exchange.recognised || exchange.request?.echoesPrompt)
   );
 }
 
 function endingSections(exchange: Exchange): string[] {
-  const { choices } = exchange.answer;
+  const { choices } = exchange.output;
   const lines = choices.slice(0, LISTED_CHOICES).flatMap((choice) => {
     const label = choices.length > 1 ? `Choice ${choice.index}: ` : "";
     const recovered = (recoveredCalls(choice, exchange) ?? []).filter(({ how }) => how !== "");
     return [
       label + judgeFinish(choice, exchange).explanation,
-      ...recovered.map((call) => `${label}Recovered (${call.how}): ${call.name} ${clipped(call.arguments, 500)}`),
+      ...recovered.map((call) => `${label}Recovered (${call.how}): ${call.name} ${truncate(call.arguments, 500)}`),
     ];
   });
-  return lines.length > 0 ? ["### How it ended", fenced(lines.join("\n"))] : [];
+  return lines.length > 0 ? ["### How it ended", codeBlock(lines.join("\n"))] : [];
 }
 
 function requestSections(exchange: Exchange, omitsPrompt: boolean): string[] {
@@ -126,6 +126,6 @@ function requestSections(exchange: Exchange, omitsPrompt: boolean): string[] {
   const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(full) : full;
   return [
     `### Request${omitsPrompt ? ", without the prompt" : ""}`,
-    fenced(curlCommand({ ...sent, body }, api.route), "sh"),
+    codeBlock(curlCommand({ ...sent, body }, api.route), "sh"),
   ];
 }

@@ -7,13 +7,13 @@ function backticksAround(text: string, least: number): string {
 }
 
 /** Code is the one place where an issue tracker makes no link, mention or image of anything. */
-export function fenced(text: string, language = "text"): string {
+export function codeBlock(text: string, language = "text"): string {
   const fence = backticksAround(text, 3);
-  return `${fence}${language}\n${inert(text)}\n${fence}`;
+  return `${fence}${language}\n${escapeControlChars(text)}\n${fence}`;
 }
 
 export function inlineCode(text: string): string {
-  const line = inert(text.replace(/\s+/g, " ")).trim() || "?";
+  const line = escapeControlChars(text.replace(/\s+/g, " ")).trim() || "?";
   const ticks = backticksAround(line, 1);
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
@@ -22,17 +22,17 @@ export function inlineCode(text: string): string {
 const ACTIVE_CHARACTERS = /[^\t\n -~\xa0-\u2029\u202f-\u2065\u206a-\ufffd]/g;
 
 /** Text from a model, a server or a file, made safe to print, and legal in XML. Valid JSON stays valid. */
-export function inert(text: string): string {
+export function escapeControlChars(text: string): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const printable = text.replace(ACTIVE_CHARACTERS, escaped);
   return printable.isWellFormed() ? printable : printable.replace(/\p{Cs}/gu, escaped);
 }
 
-export function xml(text: string): string {
-  return inert(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+export function escapeXml(text: string): string {
+  return escapeControlChars(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** Like `inert`, for text that must not start a line of its own. */
-export function inertLine(text: string): string {
-  return inert(text).replaceAll("\n", "\\n");
+/** Like `escapeControlChars`, for text that must not start a line of its own. */
+export function escapeLine(text: string): string {
+  return escapeControlChars(text).replaceAll("\n", "\\n");
 }

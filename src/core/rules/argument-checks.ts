@@ -1,11 +1,11 @@
 import type { ToolDefinition } from "../apis/tools";
-import type { Lane } from "../exchange/lane";
 import type { Call, Exchange } from "../exchange/model";
+import type { DeltaTrack } from "../exchange/track";
 import { ArgumentCheck, checkArguments } from "../schema/arguments";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
 import { readArguments } from "./arguments-reading";
 
-const checkOf = memoised(
+const checkOf = memoize(
   (_: Call, tool: ToolDefinition) => [tool],
   (call, tool) => new ArgumentCheck(tool.parameters, call.args.text),
 );
@@ -31,7 +31,7 @@ export function checkMeantArguments(call: Call, exchange: Exchange): Result | un
 }
 
 /** A finished text against the schema of the request's JSON format. */
-export const checkContent: (content: Lane, schema: unknown) => Result = memoised(
-  (_: Lane, schema: unknown) => [schema],
-  (content: Lane, schema: unknown) => checkArguments(schema, content.text.toString()),
+export const checkContent: (content: DeltaTrack, schema: unknown) => Result = memoize(
+  (_: DeltaTrack, schema: unknown) => [schema],
+  (content: DeltaTrack, schema: unknown) => checkArguments(schema, content.text.toString()),
 );

@@ -1,8 +1,8 @@
-import type { Lane } from "../exchange/lane";
 import type { Call } from "../exchange/model";
-import { JsonScanner, scanned } from "../json/scanner";
+import type { DeltaTrack } from "../exchange/track";
+import { JsonScanner, scanJson } from "../json/scanner";
 import { NO_NODE } from "../json/tree";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
 
 /** What is wrong with a finished call's arguments, and the JSON object that was plainly meant, if one was. */
 export type ArgumentsReading =
@@ -15,10 +15,10 @@ const MAX_RESEND_TRIES = 32;
 const OPENING_CHARACTERS = 16;
 
 /** Only for a call that can no longer grow. */
-export const readArguments: (call: Call) => ArgumentsReading = memoised(() => [], read);
+export const readArguments: (call: Call) => ArgumentsReading = memoize(() => [], read);
 
 export function isObjectText(text: string): boolean {
-  return /^\s*\{/.test(text) && scanned(text).status === "complete";
+  return /^\s*\{/.test(text) && scanJson(text).status === "complete";
 }
 
 function read(call: Call): ArgumentsReading {
@@ -40,7 +40,7 @@ function read(call: Call): ArgumentsReading {
   return { kind: status === "open" ? "incomplete" : "invalid", meant: isPlain ? meant : undefined };
 }
 
-function findCumulative(args: Lane): ArgumentsReading | undefined {
+function findCumulative(args: DeltaTrack): ArgumentsReading | undefined {
   let last = args.textOf(0);
   for (let delta = 1; delta < args.deltaCount; delta++) {
     const next = args.textOf(delta);
@@ -51,7 +51,7 @@ function findCumulative(args: Lane): ArgumentsReading | undefined {
 }
 
 /** A fragment at which the arguments start over. */
-function findRestart(args: Lane): ArgumentsReading | undefined {
+function findRestart(args: DeltaTrack): ArgumentsReading | undefined {
   const squeeze = (text: string): string => text.replace(/\s+/g, "");
   const all = squeeze(args.text.toString());
   let length = 0;

@@ -1,17 +1,54 @@
+import { APIS } from "../apis";
 import { SEVERITIES } from "../apis/adapter";
-import type { Exchange } from "../exchange/model";
-import { memoised } from "../util/memo";
-import { grouped } from "../util/words";
-import { RULES } from "./catalogue";
-import { type Finding, listOf, type Report, type Rule } from "./rule";
-import { hasWrongBody } from "./wholeness";
+import type { Exchange, ExchangeFlaw } from "../exchange/model";
+import { memoize } from "../util/memo";
+import { formatNumber } from "../util/words";
+import { hasWrongBody } from "./completeness";
+import { ARGS_RULES } from "./families/args";
+import { CHUNK_RULES } from "./families/chunk";
+import { FINISH_RULES } from "./families/finish";
+import { FORMAT_RULES } from "./families/format";
+import { HISTORY_RULES } from "./families/history";
+import { LEAK_RULES } from "./families/leak";
+import { LOGPROBS_RULES } from "./families/logprobs";
+import { REQUEST_RULES } from "./families/request";
+import { TEXT_RULES } from "./families/text";
+import { TIMING_RULES } from "./families/timing";
+import { TOOL_RULES } from "./families/tool";
+import { TRANSPORT_RULES } from "./families/transport";
+import { USAGE_RULES } from "./families/usage";
+import { type Finding, listOf, onFlaw, type Report, type Rule } from "./rule";
+
+/** The rules that one API has for itself. Its decoder finds their faults. */
+const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {
+  const check = onFlaw(rule.id as ExchangeFlaw, ({ detail }) => `In the stream, ${detail}.`);
+  return { ...rule, check: (exchange) => (rule.needsAllEvents && exchange.hasGaps ? undefined : check(exchange)) };
+});
+
+/** In the order of the rule reference. */
+export const RULES: readonly Rule[] = [
+  TRANSPORT_RULES,
+  CHUNK_RULES,
+  FINISH_RULES,
+  TOOL_RULES,
+  ARGS_RULES,
+  LEAK_RULES,
+  TEXT_RULES,
+  USAGE_RULES,
+  LOGPROBS_RULES,
+  FORMAT_RULES,
+  API_RULES,
+  REQUEST_RULES,
+  HISTORY_RULES,
+  TIMING_RULES,
+].flat();
 
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
 
 const MAX_PER_RULE = 100;
 
-const allFindings = memoised(
+const allFindings = memoize(
   ({ frames, ending, contextLength, tools, formats }: Exchange) => [
     frames.count,
     ending,
@@ -24,10 +61,10 @@ const allFindings = memoised(
 
 /** The findings on all that has arrived, in order of event. */
 export function findingsOf(exchange: Exchange, muted: Muted = []): Finding[] {
-  return unmuted(allFindings(exchange), muted);
+  return filterMuted(allFindings(exchange), muted);
 }
 
-export function unmuted<Found extends { rule: Rule }>(findings: readonly Found[], muted: Muted): Found[] {
+export function filterMuted<Found extends { rule: Rule }>(findings: readonly Found[], muted: Muted): Found[] {
   return findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
 }
 
@@ -36,11 +73,11 @@ export function matchesRule(pattern: string, { id }: Rule): boolean {
 }
 
 function runRules(exchange: Exchange): Finding[] {
-  const hasAnswer = !hasWrongBody(exchange);
-  const findings = RULES.filter(({ id }) => hasAnswer || id === "transport/wrong-body" || id.startsWith("request/"))
+  const hasResponse = !hasWrongBody(exchange);
+  const findings = RULES.filter(({ id }) => hasResponse || id === "transport/wrong-body" || id.startsWith("request/"))
     .filter(({ needs = [] }) => !needs.some((loss) => exchange.hasLost(loss)))
     .flatMap((rule) =>
-      capped(listOf(rule.check(exchange))).map((report) => ({
+      capReports(listOf(rule.check(exchange))).map((report) => ({
         ...report,
         rule,
         member: report.member ?? rule.member,
@@ -49,20 +86,20 @@ function runRules(exchange: Exchange): Finding[] {
         advice: report.advice ?? rule.advice,
       })),
     );
-  return withoutEchoes(findings).sort(
+  return dropDerivedFindings(findings).sort(
     (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
 }
 
-function capped(reports: readonly Report[]): readonly Report[] {
+function capReports(reports: readonly Report[]): readonly Report[] {
   const last = reports[MAX_PER_RULE - 1];
   if (!last || reports.length === MAX_PER_RULE) return reports;
-  const message = `${last.message} ${grouped(reports.length - MAX_PER_RULE)} more like it are not listed.`;
+  const message = `${last.message} ${formatNumber(reports.length - MAX_PER_RULE)} more like it are not listed.`;
   return [...reports.slice(0, MAX_PER_RULE - 1), { ...last, message }];
 }
 
 /** One fault, one finding. A finding on a whole exchange or choice replaces those on its parts. */
-function withoutEchoes(findings: Finding[]): Finding[] {
+function dropDerivedFindings(findings: Finding[]): Finding[] {
   const scope = (id: string, choice?: number, call?: number): string => `${id} ${choice} ${call}`;
   const replaced = new Set(
     findings.flatMap(({ rule, choice, call }) => (rule.replaces ?? []).map((id) => scope(id, choice, call))),

@@ -1,6 +1,6 @@
 import type { Culprit } from "../apis/adapter";
-import { headerValue } from "../http/headers";
-import type { RequestRecord, ResponseHead } from "../http/types";
+import type { RequestRecord, ResponseHead } from "../http";
+import { headerValue } from "../http";
 
 interface Explanation {
   cause: string;

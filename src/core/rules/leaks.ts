@@ -1,14 +1,14 @@
-import type { Lane } from "../exchange/lane";
 import type { Choice, Exchange } from "../exchange/model";
+import type { DeltaTrack } from "../exchange/track";
 import { asObject, parseJson } from "../json/values";
 import { type Detection, detectFormats, serverFlags } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
+import { isComplete } from "./completeness";
 import { type Hit, markupIn } from "./markup-scan";
-import { isWhole } from "./wholeness";
 
-export function isBlank(lane: Lane | undefined): boolean {
-  return !lane || (lane.textOf(0).trim() === "" && lane.text.toString().trim() === "");
+export function isBlank(track: DeltaTrack | undefined): boolean {
+  return !track || (track.textOf(0).trim() === "" && track.text.toString().trim() === "");
 }
 
 /** A call that the server left in the content as text. */
@@ -28,27 +28,27 @@ export function callInContent({ content }: Choice, exchange: Exchange): Hit | un
 /** A call that is all that the model did, and that never left the reasoning. */
 export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undefined {
   const { reasoning, content, calls } = choice;
-  if (!reasoning || calls.length > 0 || !isWhole(choice, exchange) || !isBlank(content)) return undefined;
+  if (!reasoning || calls.length > 0 || !isComplete(choice, exchange) || !isBlank(content)) return undefined;
   return markupIn(reasoning, exchange).call;
 }
 
 /** The formats that a finished text is written in. */
-export const formatsOf: (lane: Lane, exchange: Exchange) => Detection = memoised(
-  (_: Lane, { formats }: Exchange) => [formats],
-  (lane, { model, request, formats }) =>
-    detectFormats(lane.text.toString(), { model: model || request?.model, formats }),
+export const formatsOf: (track: DeltaTrack, exchange: Exchange) => Detection = memoize(
+  (_: DeltaTrack, { formats }: Exchange) => [formats],
+  (track, { model, request, formats }) =>
+    detectFormats(track.text.toString(), { model: model || request?.model, formats }),
 );
 
 /** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
 export function suggestedParsers(exchange: Exchange): ParserChoice | undefined {
-  const text = exchange.origin.rawModelText && exchange.ending ? exchange.answer.findChoice(0)?.content : undefined;
+  const text = exchange.origin.rawModelText && exchange.ending ? exchange.output.findChoice(0)?.content : undefined;
   return text && formatsOf(text, exchange).choice;
 }
 
 /** Names the parser that reads a leaked text, with each server's flag for it. */
-export function parserAdvice(kind: "reasoning" | "tool", lane: Lane, exchange: Exchange): string | undefined {
+export function parserAdvice(kind: "reasoning" | "tool", track: DeltaTrack, exchange: Exchange): string | undefined {
   if (!exchange.ending) return undefined;
-  const [first, ...others] = formatsOf(lane, exchange)[kind];
+  const [first, ...others] = formatsOf(track, exchange)[kind];
   if (!first) return undefined;
   const alike = others.filter(({ best }) => best).map(({ name }) => name);
   const also =

@@ -1,5 +1,5 @@
 import type { Choice, Exchange } from "../exchange/model";
-import { counted, grouped } from "../util/words";
+import { formatNumber, pluralize } from "../util/words";
 
 export interface LimitEvidence {
   /** `passed` is well beyond the limit, which was therefore not applied. */
@@ -17,21 +17,21 @@ interface Limit {
 export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence {
   const total = exchange.lastUsage?.completion;
   if (total === undefined) return { state: "unknown", reason: "the answer has no token count" };
-  const { choices } = exchange.answer;
+  const { choices } = exchange.output;
   const limit = effectiveLimit(exchange, total / choices.length);
   if (!limit) {
     const why = exchange.request ? "the request sets no limit" : "the trace has no request";
     return { state: "unknown", reason: `${why}, and the model's context length is not known` };
   }
   if (choices.length === 1)
-    return compare(total, limit, `${counted(total, "token")} ${total === 1 ? "was" : "were"} generated`);
+    return compare(total, limit, `${pluralize(total, "token")} ${total === 1 ? "was" : "were"} generated`);
 
   // Usage covers all choices together. Logprobs may leave out reasoning, so they can only prove "reached".
   const own = choice.tokenLog.count;
   if (own >= limit.tokens && (exchange.request?.promptCount ?? 1) === 1) {
-    return compare(own, limit, `this choice has ${counted(own, "token")}`);
+    return compare(own, limit, `this choice has ${pluralize(own, "token")}`);
   }
-  const together = `the ${choices.length} choices used ${counted(total, "token")} together`;
+  const together = `the ${choices.length} choices used ${pluralize(total, "token")} together`;
   if (total >= limit.tokens * choices.length) return compare(total / choices.length, limit, together, " for each");
   const cutOthers = choices.filter(
     (other) => other.index !== choice.index && other.firstFinish?.meaning === "length",
@@ -49,13 +49,13 @@ function compare(count: number, limit: Limit, counting: string, scope = ""): Lim
 function effectiveLimit({ request, contextLength, lastUsage }: Exchange, meanCount: number): Limit | undefined {
   const asked = request?.limit && {
     tokens: request.limit.tokens,
-    words: `\`${request.limit.field}\` is ${grouped(request.limit.tokens)}`,
+    words: `\`${request.limit.field}\` is ${formatNumber(request.limit.tokens)}`,
   };
   if (contextLength === undefined || lastUsage?.prompt === undefined) return asked;
   // With several prompts this is the mean, which a total can only reach if every choice used all that it had.
   const left = contextLength - lastUsage.prompt / (request?.promptCount ?? 1);
   // A server that shifts its context, or a wrong context length, shows as more tokens than there was room for.
   if (meanCount > left + 1 || (asked && asked.tokens <= left)) return asked;
-  const words = `the context of ${grouped(contextLength)} leaves room for ${grouped(Math.round(left))} after the prompt`;
+  const words = `the context of ${formatNumber(contextLength)} leaves room for ${formatNumber(Math.round(left))} after the prompt`;
   return { tokens: left, words };
 }

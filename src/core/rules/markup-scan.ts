@@ -1,7 +1,7 @@
-import type { Lane } from "../exchange/lane";
 import type { Exchange } from "../exchange/model";
+import type { DeltaTrack } from "../exchange/track";
 import { type Formats, leakMarkers } from "../parsers";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
 import { literalPattern } from "../util/words";
 
 /** Chat templates' own tokens. Call and think markers come from the formats' descriptions. */
@@ -55,28 +55,28 @@ interface Patterns {
 }
 
 const NO_FORMATS: Formats = {};
-const patternsFor = memoised(() => [], compile);
-const progressIn = memoised(
-  (_: Lane, patterns: Patterns) => [patterns],
+const patternsFor = memoize(() => [], compile);
+const progressIn = memoize(
+  (_: DeltaTrack, patterns: Patterns) => [patterns],
   (): Progress => ({ offset: 0, fence: "", tokens: [] }),
 );
 
-/** Scans what a lane has gained since the last call. */
-export function markupIn(lane: Lane, { formats = NO_FORMATS, ending }: Exchange): Markup {
+/** Scans what a track has gained since the last call. */
+export function markupIn(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchange): Markup {
   const patterns = patternsFor(formats);
-  const { length } = lane.text;
-  const known = progressIn(lane, patterns);
-  Object.assign(known, scan(lane, known, length - LONGEST_MATCH, patterns));
+  const { length } = track.text;
+  const known = progressIn(track, patterns);
+  Object.assign(known, scan(track, known, length - LONGEST_MATCH, patterns));
   // While text may still come, a recent backtick may open code, and nothing is at the end yet.
-  const backtick = ending ? -1 : lane.text.slice(known.offset).lastIndexOf("`");
-  const { call, think, tokens, fence } = scan(lane, known, backtick < 0 ? length : known.offset + backtick, patterns);
+  const backtick = ending ? -1 : track.text.slice(known.offset).lastIndexOf("`");
+  const { call, think, tokens, fence } = scan(track, known, backtick < 0 ? length : known.offset + backtick, patterns);
   const tailStart = Math.max(0, length - EDGE_CHARACTERS);
-  const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(lane.text.slice(0, EDGE_CHARACTERS)), 0);
+  const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(track.text.slice(0, EDGE_CHARACTERS)), 0);
   const atEnd = (pattern: RegExp): Hit | undefined =>
-    fence || !ending ? undefined : hitOf(pattern.exec(lane.text.slice(tailStart)), tailStart);
+    fence || !ending ? undefined : hitOf(pattern.exec(track.text.slice(tailStart)), tailStart);
   // These are HTML or plain words too, so they count only at an edge.
   const edgeToken = atStart(/(?<=^\s*)(?:<eos>|<bos>|<\/s>)/) ?? atEnd(/(?:<eos>|<bos>|<\/s>)(?=\s*$)/);
-  const closesHtml = edgeToken?.text === "</s>" && lane.text.slice(0, edgeToken.start).includes("<s>");
+  const closesHtml = edgeToken?.text === "</s>" && track.text.slice(0, edgeToken.start).includes("<s>");
   return {
     call,
     finalCloser: atEnd(patterns.finalCloser),
@@ -85,10 +85,10 @@ export function markupIn(lane: Lane, { formats = NO_FORMATS, ending }: Exchange)
   };
 }
 
-function scan(lane: Lane, from: Progress, until: number, { anywhere }: Patterns): Progress {
+function scan(track: DeltaTrack, from: Progress, until: number, { anywhere }: Patterns): Progress {
   if (until <= from.offset) return from;
   const next = { ...from, offset: until, tokens: [...from.tokens] };
-  for (const match of lane.text.slice(from.offset).matchAll(anywhere)) {
+  for (const match of track.text.slice(from.offset).matchAll(anywhere)) {
     const hit = hitOf(match, from.offset) as Hit;
     if (hit.start >= until) break;
     next.offset = Math.max(until, hit.end);

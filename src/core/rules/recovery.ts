@@ -1,9 +1,9 @@
 import type { Call, Choice, Exchange } from "../exchange/model";
 import { parseMessage } from "../parsers";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
 import { type ArgumentsReading, isObjectText, readArguments } from "./arguments-reading";
+import { isCompleteCall } from "./completeness";
 import { callInContent, callInReasoning, formatsOf } from "./leaks";
-import { isWholeCall } from "./wholeness";
 
 export interface RecoveredCall {
   name: string;
@@ -23,7 +23,7 @@ const REPAIRS: Readonly<Record<ArgumentsReading["kind"], string>> = {
 };
 
 /** The calls that the model meant, where that differs from what was sent and is plain. Never mixed with the wire. */
-export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCall[] | undefined = memoised(
+export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCall[] | undefined = memoize(
   (_: Choice, { ending, tools, formats }: Exchange) => [ending, tools, formats],
   (choice, exchange) => {
     if (!exchange.ending) return undefined;
@@ -33,15 +33,17 @@ export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCa
 );
 
 function leakedCalls(choice: Choice, exchange: Exchange): RecoveredCall[] {
-  const lane = callInContent(choice, exchange) ? choice.content : callInReasoning(choice, exchange) && choice.reasoning;
-  if (!lane) return [];
-  const { reasoning, tool, start } = formatsOf(lane, exchange).choice;
-  const parsers = lane.channel === "content" ? { reasoning, tool, start } : { tool };
-  const { toolCalls } = parseMessage([lane.text.toString()], parsers, {
+  const track = callInContent(choice, exchange)
+    ? choice.content
+    : callInReasoning(choice, exchange) && choice.reasoning;
+  if (!track) return [];
+  const { reasoning, tool, start } = formatsOf(track, exchange).choice;
+  const parsers = track.channel === "content" ? { reasoning, tool, start } : { tool };
+  const { toolCalls } = parseMessage([track.text.toString()], parsers, {
     tools: exchange.tools,
     formats: exchange.formats,
   });
-  const how = `read from the ${lane.channel} by the ${tool} parser`;
+  const how = `read from the ${track.channel} by the ${tool} parser`;
   return toolCalls
     .filter((call) => isObjectText(call.arguments))
     .map((call) => ({ name: call.name, arguments: call.arguments, how }));
@@ -53,7 +55,7 @@ function cleanName(name: string): string {
 }
 
 function recover(call: Call, choice: Choice, exchange: Exchange): RecoveredCall {
-  const reading = call.takesJson && isWholeCall(call, choice, exchange) ? readArguments(call) : undefined;
+  const reading = call.takesJson && isCompleteCall(call, choice, exchange) ? readArguments(call) : undefined;
   const name = cleanName(call.name) || call.name;
   const restated = isObjectText(call.restatedArguments ?? "") ? call.restatedArguments : undefined;
   const steps = [

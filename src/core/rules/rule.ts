@@ -1,6 +1,6 @@
 import type { Culprit, RuleInfo, Severity } from "../apis/adapter";
-import type { Lane } from "../exchange/lane";
 import type { Call, CallFlaw, Choice, Exchange, ExchangeFlaw, Flaw } from "../exchange/model";
+import type { DeltaTrack } from "../exchange/track";
 import type { Loss } from "../trace/types";
 import { quoted } from "../util/words";
 
@@ -12,8 +12,8 @@ export const CULPRIT_WORDS: Readonly<Record<Culprit, string>> = {
 };
 
 /** Characters of a text or of a call's arguments. */
-export interface Span {
-  lane: Lane;
+export interface TrackSpan {
+  track: DeltaTrack;
   start: number;
   end: number;
 }
@@ -25,7 +25,7 @@ export interface Report {
   message: string;
   choice?: number;
   call?: number;
-  span?: Span;
+  span?: TrackSpan;
   /** The member of the frame that shows it, where no span of text does. */
   member?: string;
   severity?: Severity;
@@ -60,7 +60,7 @@ export function listOf(reports: Reports): readonly Report[] {
 
 export function eachChoice(check: (choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
   return (exchange) =>
-    exchange.answer.choices.flatMap((choice) =>
+    exchange.output.choices.flatMap((choice) =>
       listOf(check(choice, exchange)).map((report) => ({ choice: choice.index, ...report })),
     );
 }
@@ -74,8 +74,8 @@ export function eachCall(check: (call: Call, choice: Choice, exchange: Exchange)
 }
 
 /** A report at the event that brought the first of some characters. */
-export function atText(lane: Lane, start: number, end: number, message: string): Report {
-  return { event: lane.eventHolding(start), message, span: { lane, start, end } };
+export function atText(track: DeltaTrack, start: number, end: number, message: string): Report {
+  return { event: track.eventHolding(start), message, span: { track, start, end } };
 }
 
 /** Where a choice's output is known to be over. */

@@ -1,28 +1,28 @@
-import type { Lane } from "../exchange/lane";
+import type { DeltaTrack } from "../exchange/track";
 
 const REPEAT = { longestUnit: 200, leastCopies: 8, leastCharacters: 200 };
 const LEAST_RESENT_CHARACTERS = 20;
 
 const BROKEN_CHARACTER = /[\ufffd\p{Cs}]/u;
 const ESCAPED_REPLACEMENT = /(?<!\\)\\ufffd/i;
-const searched = new WeakMap<Lane, number>();
+const searched = new WeakMap<DeltaTrack, number>();
 
 /** The first U+FFFD or lone surrogate. Each call goes on from where the last stopped. */
-export function firstBrokenCharacter(lane: Lane): number | undefined {
-  const from = searched.get(lane) ?? 0;
-  const text = lane.text.slice(from);
-  const escaped = lane.channel === "arguments" ? text.search(ESCAPED_REPLACEMENT) : -1;
+export function firstBrokenCharacter(track: DeltaTrack): number | undefined {
+  const from = searched.get(track) ?? 0;
+  const text = track.text.slice(from);
+  const escaped = track.channel === "arguments" ? text.search(ESCAPED_REPLACEMENT) : -1;
   const at = escaped >= 0 ? escaped : text.isWellFormed() ? text.indexOf("\ufffd") : text.search(BROKEN_CHARACTER);
   // Start again a little early, for an escape cut in two, but never inside a surrogate pair.
   const next = Math.max(0, (at >= 0 ? at : text.length) - 8);
-  searched.set(lane, from + ((text.codePointAt(next - 1) ?? 0) > 0xffff ? next - 1 : next));
+  searched.set(track, from + ((text.codePointAt(next - 1) ?? 0) > 0xffff ? next - 1 : next));
   return at >= 0 ? from + at : undefined;
 }
 
 /** The shortest unit that a text ends by repeating over and over, and where that run begins. */
-export function finalLoop(lane: Lane): { unit: string; start: number } | undefined {
-  const tailStart = Math.max(0, lane.text.length - 2 * REPEAT.longestUnit * REPEAT.leastCopies);
-  const tail = lane.text.slice(tailStart);
+export function finalLoop(track: DeltaTrack): { unit: string; start: number } | undefined {
+  const tailStart = Math.max(0, track.text.length - 2 * REPEAT.longestUnit * REPEAT.leastCopies);
+  const tail = track.text.slice(tailStart);
   for (let period = 1; period <= REPEAT.longestUnit; period++) {
     let start = tail.length - period;
     while (start > 0 && tail[start - 1] === tail[start - 1 + period]) start--;
@@ -34,18 +34,18 @@ export function finalLoop(lane: Lane): { unit: string; start: number } | undefin
 }
 
 /** The first delta that repeats earlier ones, if every delta is the whole text so far or the last one is. */
-export function resentDelta(lane: Lane): { delta: number; isCumulative: boolean } | undefined {
-  const last = lane.deltaCount - 1;
-  const lastText = lane.textOf(last);
+export function resentDelta(track: DeltaTrack): { delta: number; isCumulative: boolean } | undefined {
+  const last = track.deltaCount - 1;
+  const lastText = track.textOf(last);
   if (last === 0 || lastText.length < LEAST_RESENT_CHARACTERS) return undefined;
   let grown = 0;
   const extendsPrevious = (delta: number): boolean => {
-    const [before, text] = [lane.textOf(delta - 1), lane.textOf(delta)];
+    const [before, text] = [track.textOf(delta - 1), track.textOf(delta)];
     return text.length > before.length && text.startsWith(before);
   };
   while (grown < last && extendsPrevious(grown + 1)) grown++;
   if (grown === last && last >= 2) return { delta: 1, isCumulative: true };
-  return lastText.trim() === lane.text.slice(0, lane.startOf(last)).trim()
+  return lastText.trim() === track.text.slice(0, track.startOf(last)).trim()
     ? { delta: last, isCumulative: false }
     : undefined;
 }

@@ -1,9 +1,9 @@
 import type { Exchange } from "../exchange/model";
 import { MAX_NESTING } from "../json/values";
-import { duration } from "../util/words";
+import { formatDuration } from "../util/words";
 import { checkContent, checkMeantArguments } from "./argument-checks";
+import { isComplete, isCompleteCall } from "./completeness";
 import { nameOf } from "./rule";
-import { isWhole, isWholeCall } from "./wholeness";
 
 const MAX_SCHEMA_NOTES = 20;
 
@@ -48,13 +48,13 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
 export function describeCancellation(exchange: Exchange): string | undefined {
   const { outcome, time } = exchange.ending ?? {};
   if (outcome !== "cancelled" || hasEnded(exchange)) return undefined;
-  const after = time === undefined ? "" : time < 1000 ? duration(time) : `${Math.round(time / 100) / 10} s`;
+  const after = time === undefined ? "" : time < 1000 ? formatDuration(time) : `${Math.round(time / 100) / 10} s`;
   return `Cancelled by the client${after && ` after ${after}`}`;
 }
 
 /** A client may hang up, and a recorder may stop, as soon as the end has come. */
-function hasEnded({ doneEvent, stream, answer }: Exchange): boolean {
-  return stream ? doneEvent !== undefined : answer.allFinished;
+function hasEnded({ doneEvent, stream, output }: Exchange): boolean {
+  return stream ? doneEvent !== undefined : output.allFinished;
 }
 
 function describeEarlyEnd(exchange: Exchange): Unchecked | undefined {
@@ -69,17 +69,17 @@ function describeEarlyEnd(exchange: Exchange): Unchecked | undefined {
 
 function describeSchemaGaps(exchange: Exchange): Unchecked[] {
   const schema = exchange.request?.jsonFormat?.schema;
-  return exchange.answer.choices.flatMap((choice) => {
+  return exchange.output.choices.flatMap((choice) => {
     const { calls, content } = choice;
     const ofCalls = calls
-      .filter((call) => call.takesJson && isWholeCall(call, choice, exchange))
+      .filter((call) => call.takesJson && isCompleteCall(call, choice, exchange))
       .flatMap((call) =>
         (checkMeantArguments(call, exchange)?.unchecked ?? []).map((why) => ({
           what: `Part of the schema of ${nameOf(call)}`,
           why,
         })),
       );
-    const ofContent = schema && content && isWhole(choice, exchange) ? checkContent(content, schema).unchecked : [];
+    const ofContent = schema && content && isComplete(choice, exchange) ? checkContent(content, schema).unchecked : [];
     return [...ofCalls, ...ofContent.map((why) => ({ what: "Part of the response format's schema", why }))];
   });
 }

@@ -1,7 +1,7 @@
 import type { Choice, Exchange } from "../exchange/model";
-import { clipped, counted } from "../util/words";
+import { pluralize, truncate } from "../util/words";
+import { endsLikeFinishedText, isTruncated, stoppedAtLimit, unfinishedCall } from "./completeness";
 import { limitEvidence } from "./limit";
-import { endsLikeFinishedText, isTruncated, stoppedAtLimit, unfinishedCall } from "./wholeness";
 
 /** What the server said of a choice's end, against what the evidence says. */
 export interface Verdict {
@@ -25,7 +25,7 @@ const wrong = (expected: string, why: string): Judgement => ({
 
 export function judgeFinish(choice: Choice, exchange: Exchange): Verdict {
   const said = choice.firstFinish?.said ?? null;
-  const opening = said === null ? "The server gave no finish reason." : `The server said \`${clipped(said, 40)}\`.`;
+  const opening = said === null ? "The server gave no finish reason." : `The server said \`${truncate(said, 40)}\`.`;
   if (!exchange.ending) {
     const explanation = said === null ? "The answer is still arriving." : `${opening} Waiting for the token count.`;
     return { status: "pending", said, expected: null, explanation };
@@ -64,20 +64,20 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
       return unclear(`The trace cannot tell whether it should be \`${length}\`: ${cut}, but ${limit.reason}.`);
     }
   }
-  const looksWhole =
+  const looksComplete =
     choice.calls.length > 0 || endsLikeFinishedText(choice) || choice.firstFinish?.matchedStop === true;
-  if (stoppedAtLimit(choice, exchange) || (limit.state === "reached" && !looksWhole && meaning !== "stop")) {
+  if (stoppedAtLimit(choice, exchange) || (limit.state === "reached" && !looksComplete && meaning !== "stop")) {
     return wrong(length, `${limit.reason}; the text does not end like a finished one`);
   }
-  return judgeUncut(choice, exchange, looksWhole);
+  return judgeUncut(choice, exchange, looksComplete);
 }
 
 /** With no proof of a cut, the calls decide. */
-function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Judgement {
+function judgeUncut(choice: Choice, exchange: Exchange, looksComplete: boolean): Judgement {
   const { calls, firstFinish } = choice;
   const { words } = exchange.api;
   const holds =
-    calls.length > 0 ? `the answer holds ${counted(calls.length, "tool call")}` : "the answer holds no tool call";
+    calls.length > 0 ? `the answer holds ${pluralize(calls.length, "tool call")}` : "the answer holds no tool call";
   const expected =
     (calls.length > 0 && (calls[0]?.type === "legacy" ? words.legacyCall : words.toolCalls)) || words.stop;
   if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && exchange.hasGaps) {
@@ -92,7 +92,7 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksWhole: boolean): Ju
       `The trace cannot tell whether it should be \`${words.length}\`: ${limit.reason}, yet the output looks finished.`,
     );
   }
-  if (limit.state === "unknown" && !looksWhole) {
+  if (limit.state === "unknown" && !looksComplete) {
     return unclear(`That fits, but the trace cannot rule out a cut at the limit: ${limit.reason}.`);
   }
   const forced =

@@ -126,7 +126,7 @@ export class ArgumentCheck {
     if (this.tooDeep) return;
     run.offset = start;
     if (this.scanner.depth > MAX_NESTING) {
-      run.doubt(`Nothing is checked once values nest over ${MAX_NESTING} levels deep.`);
+      run.markUnchecked(`Nothing is checked once values nest over ${MAX_NESTING} levels deep.`);
       this.tooDeep = true;
       this.current = undefined;
       return;

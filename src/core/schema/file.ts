@@ -1,17 +1,20 @@
 import { jsonEqual } from "../json/values";
 import { UserError } from "../util/errors";
+import { formatNumber } from "../util/words";
 import { documentFinding, ToolSet } from "./lint";
 import type { SchemaFinding } from "./lint/rule";
+import { MAX_CHARACTERS, TOO_LARGE } from "./rules/file";
 import { NOT_REQUIRED } from "./rules/strict";
-import { readSource, syntaxOf } from "./source/read";
+import { readJson } from "./source/json";
 import { applyEdits, rewrite, type TextEdit } from "./source/rewrite";
-import { Locator, NOTHING, SourceError, type SourceNode, type Span, type Syntax } from "./source/tree";
-import type { Target } from "./targets";
+import { Locator, NOTHING, SourceError, type SourceNode, type SourceSpan, type Syntax } from "./source/tree";
+import { readYaml } from "./source/yaml";
+import type { SchemaTarget } from "./targets";
 
 /** One fix can uncover another. Real files settle in a handful of rounds. */
 const MAX_ROUNDS = 100;
 
-export type PlacedFinding = SchemaFinding & Span;
+export type PlacedFinding = SchemaFinding & SourceSpan;
 
 /** Tool definitions as written: findings with their places, and fixes as edits of the text. */
 export class ToolsFile {
@@ -40,7 +43,7 @@ export class ToolsFile {
   }
 
   /** In the order of the text. */
-  findings(target: Target): PlacedFinding[] {
+  findings(target: SchemaTarget): PlacedFinding[] {
     if (this.problem) return [this.problem];
     const placed = this.toolSet.findings(target).map((finding) => this.place(finding));
     // What a YAML alias repeats is written, and so reported, once.
@@ -53,14 +56,14 @@ export class ToolsFile {
   }
 
   /** The edits of one finding's fix, safe or not. */
-  fix(finding: SchemaFinding, target: Target): TextEdit[] {
+  fix(finding: SchemaFinding, target: SchemaTarget): TextEdit[] {
     const isSame = ({ rule, path, message }: SchemaFinding): boolean =>
       rule === finding.rule && message === finding.message && jsonEqual(path, finding.path);
     return this.editsOf(({ toolSet }) => toolSet.findings(target).find(isSame)?.fix?.apply());
   }
 
   /** The edits of every safe fix, and of those that they uncover. */
-  fixAll(target: Target): TextEdit[] {
+  fixAll(target: SchemaTarget): TextEdit[] {
     return this.editsOf(({ root }) => settle(root.value, target, ({ fix }) => fix?.safe === true));
   }
 
@@ -72,7 +75,7 @@ export class ToolsFile {
     });
   }
 
-  edited(edits: readonly TextEdit[]): ToolsFile {
+  applyChange(edits: readonly TextEdit[]): ToolsFile {
     return edits.length === 0 ? this : new ToolsFile(applyEdits(this.text, edits), this.fileName);
   }
 
@@ -82,7 +85,7 @@ export class ToolsFile {
     const copy = new ToolsFile(this.text, this.fileName);
     const edits = rewrite(this.text, this.syntax, copy.root, () => change(copy));
     if (edits.length === 0) return edits;
-    const result = this.edited(edits);
+    const result = this.applyChange(edits);
     // A change to an anchor rightly reaches every mapping that merges it.
     const hasMerges = this.syntax === "yaml" && this.text.includes("<<:");
     if (!result.problem && (hasMerges || jsonEqual(result.root.value, copy.root.value))) return edits;
@@ -93,7 +96,7 @@ export class ToolsFile {
 }
 
 /** Applies the wanted fixes until none is left, the safe ones first. */
-function settle(document: unknown, target: Target, isWanted: (finding: SchemaFinding) => boolean): void {
+function settle(document: unknown, target: SchemaTarget, isWanted: (finding: SchemaFinding) => boolean): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const due = new ToolSet(document).findings(target).filter((finding) => finding.fix && isWanted(finding));
     if (due.length === 0) return;
@@ -104,4 +107,18 @@ function settle(document: unknown, target: Target, isWanted: (finding: SchemaFin
       changed.add(subject);
     }
   }
+}
+
+/** By the file's name, or where that says nothing, by how the text starts. */
+function syntaxOf(fileName: string, text: string): Syntax {
+  if (/\.ya?ml$/i.test(fileName)) return "yaml";
+  return /\.jsonc?$/i.test(fileName) || /^\s*[[{/]/.test(text) ? "json" : "yaml";
+}
+
+/** Throws a SourceError if the text cannot be read. */
+export function readSource(text: string, syntax: Syntax): SourceNode {
+  if (text.length > MAX_CHARACTERS) {
+    throw new SourceError(TOO_LARGE, `The text has over ${formatNumber(MAX_CHARACTERS)} characters.`, 0);
+  }
+  return syntax === "json" ? readJson(text) : readYaml(text);
 }

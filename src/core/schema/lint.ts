@@ -1,16 +1,36 @@
 import { nestsTooDeeply } from "../json/values";
-import { listOf, type Reports, type SchemaFinding, type SchemaRule } from "./lint/rule";
+import { listReports, type SchemaFinding, type SchemaReports, type SchemaRule } from "./lint/rule";
 import { findToolLists, type Tool } from "./lint/tool";
-import { SCHEMA_RULES } from "./rules/all";
-import { NO_TOOLS, TOO_DEEP, TOO_LARGE } from "./rules/file";
-import { TARGETS, type Target } from "./targets";
+import { CONTRADICTION_RULES } from "./rules/contradictions";
+import { NO_TOOLS, SYNTAX, TOO_DEEP, TOO_LARGE } from "./rules/file";
+import { PATTERN_RULES } from "./rules/patterns";
+import { REFERENCE_RULES } from "./rules/references";
+import { SERVER_RULES } from "./rules/servers";
+import { STRICT_RULES } from "./rules/strict";
+import { DEFINITION_RULES } from "./rules/tools";
+import { VALIDITY_RULES } from "./rules/validity";
+import { type SchemaTarget, TARGETS } from "./targets";
+
+/** Fixes are applied in this order, so a schema is made valid before it is fitted to a target. */
+export const SCHEMA_RULES: readonly SchemaRule[] = [
+  SYNTAX,
+  NO_TOOLS,
+  TOO_LARGE,
+  ...DEFINITION_RULES,
+  ...VALIDITY_RULES,
+  ...REFERENCE_RULES,
+  ...CONTRADICTION_RULES,
+  ...PATTERN_RULES,
+  ...STRICT_RULES,
+  ...SERVER_RULES,
+];
 
 export interface ToolRow {
   tool: Tool;
-  findings: Record<Target, SchemaFinding[]>;
+  findings: Record<SchemaTarget, SchemaFinding[]>;
 }
 
-function rulesFor(target: Target): SchemaRule[] {
+function rulesFor(target: SchemaTarget): SchemaRule[] {
   return SCHEMA_RULES.filter(({ targets }) => targets?.includes(target) ?? true);
 }
 
@@ -33,12 +53,12 @@ export class ToolSet {
     this.tools = this.lists.flat();
   }
 
-  findings(target: Target): SchemaFinding[] {
+  findings(target: SchemaTarget): SchemaFinding[] {
     const findings = this.problem ? [this.problem] : [];
-    const add = (rule: SchemaRule, reports: Reports, tool?: Tool, subject?: object): void => {
+    const add = (rule: SchemaRule, reports: SchemaReports, tool?: Tool, subject?: object): void => {
       if (!reports) return;
       const severity = rule.severityOn?.[target] ?? rule.severity;
-      for (const report of listOf(reports)) findings.push({ tool, subject, ...report, rule, severity });
+      for (const report of listReports(reports)) findings.push({ tool, subject, ...report, rule, severity });
     };
     for (const list of this.lists) for (const rule of rulesFor(target)) add(rule, [...(rule.checkList?.(list) ?? [])]);
     for (const tool of this.tools) {

@@ -29,7 +29,7 @@ interface Compiled {
 }
 
 /** Runs patterns from a schema, which may backtrack for years, within a budget of time. */
-export class Matcher {
+export class PatternMatcher {
   private readonly compiled = new Map<string, Compiled>();
   private spentMs = 0;
 

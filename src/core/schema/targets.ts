@@ -10,6 +10,6 @@ export const TARGET_NOTES = {
   ollama: "Ollama, which shows the model only part of the schema",
 } as const;
 
-export type Target = keyof typeof TARGET_NOTES;
+export type SchemaTarget = keyof typeof TARGET_NOTES;
 
-export const TARGETS = Object.keys(TARGET_NOTES) as readonly Target[];
+export const TARGETS = Object.keys(TARGET_NOTES) as readonly SchemaTarget[];

@@ -26,9 +26,9 @@ export function isSchema(value: unknown): boolean {
 }
 
 /** One text for all values that JSON Schema calls equal. */
-export function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+export function canonicalize(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalize).join()}]`;
   if (!isObject(value)) return JSON.stringify(value);
-  const members = Object.keys(value).map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
+  const members = Object.keys(value).map((key) => `${JSON.stringify(key)}:${canonicalize(value[key])}`);
   return `{${members.sort().join()}}`;
 }

@@ -1,7 +1,7 @@
 import { platform } from "#platform";
 import type { ExchangeBuilder } from "../exchange/exchange";
 import type { FramePositions } from "../exchange/frames";
-import type { ResponseHead } from "../http/types";
+import type { ResponseHead } from "../http";
 import type { Ending, ExchangeStart, Reread } from "../trace/types";
 import { decodeUtf8, encodeUtf8 } from "../util/bytes";
 

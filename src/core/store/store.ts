@@ -200,7 +200,7 @@ export class ExchangeStore {
 }
 
 /** The request is held as text and parsed, and the response as text with an index of its events. */
-function estimateSize({ sent, answer, frames }: Exchange): number {
-  const text = answer.lanes.reduce((length, lane) => length + lane.text.length, 0);
+function estimateSize({ sent, output, frames }: Exchange): number {
+  const text = output.tracks.reduce((length, track) => length + track.text.length, 0);
   return 32_000 + 4 * (sent?.body?.length ?? 0) + 2 * text + 64 * frames.count;
 }

@@ -5,7 +5,7 @@ import { findingsOf } from "../rules/findings";
 import type { Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import type { Ending } from "../trace/types";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 
 /** What lists show of an exchange. It stays in memory, and holds on to nothing of the exchange itself. */
 export interface ExchangeSummary {
@@ -33,14 +33,14 @@ export interface ExchangeSummary {
 }
 
 export function summarize(id: number, exchange: Exchange): ExchangeSummary {
-  const { api, stream, response, answer, lastUsage, request, turn, ending, origin } = exchange;
-  const finishes = new Set(answer.choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
-  const toolNames = new Set(answer.choices.flatMap(({ calls }) => calls.map(({ name }) => clipped(name, 100))));
+  const { api, stream, response, output, lastUsage, request, turn, ending, origin } = exchange;
+  const finishes = new Set(output.choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
+  const toolNames = new Set(output.choices.flatMap(({ calls }) => calls.map(({ name }) => truncate(name, 100))));
   // A copy, because a slice of a string keeps the whole string alive.
   const texts = structuredClone({
     model: modelOf(exchange),
-    finish: clipped([...finishes].join(", "), 60),
-    prompt: request ? clipped(lastUserTextOf(request) || request.prompts[0] || "", 160) : "",
+    finish: truncate([...finishes].join(", "), 60),
+    prompt: request ? truncate(lastUserTextOf(request) || request.prompts[0] || "", 160) : "",
     toolNames: [...toolNames],
     startedAt: origin.startedAt,
   });
@@ -64,5 +64,5 @@ export function summarize(id: number, exchange: Exchange): ExchangeSummary {
 }
 
 export function modelOf({ model, request }: Exchange): string {
-  return clipped(model || request?.model || "", 200);
+  return truncate(model || request?.model || "", 200);
 }

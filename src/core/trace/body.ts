@@ -1,5 +1,6 @@
-import { type Frame, jsonFrame } from "../http/types";
-import { JsonScanner, scanned } from "../json/scanner";
+import type { Frame } from "../http";
+import { jsonFrame } from "../http";
+import { JsonScanner, scanJson } from "../json/scanner";
 import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
 import { SseFramer } from "./sse";
 
@@ -65,7 +66,7 @@ export class BodyReader {
     } else if (
       (isFirst || this.document.fault) &&
       (isFirst ? content : text).startsWith("{") &&
-      scanned(text).status === "complete"
+      scanJson(text).status === "complete"
     ) {
       this.decide((text, start, end, number) => this.emitJson(text, start, end, number));
     }

@@ -1,4 +1,4 @@
-import type { Frame, ResponseHead } from "../http/types";
+import type { Frame, ResponseHead } from "../http";
 import { RepeatParser } from "../json/repeat-parser";
 import { FrameRedactor, HARMLESS_PREFIX, redactFrameText } from "../redact/frames";
 import type { Redactor } from "../redact/redactor";
@@ -200,7 +200,9 @@ export class ExchangeCapture {
   }
 
   private recordOf({ time, bytes, plain }: CapturedRead): TraceRecord & NetworkRead {
-    if (this.compressed) return { type: "read", time, bytes };
+    // A body that does not decompress may be plain text under a wrong header.
+    if (this.compressed)
+      return { type: "read", time, bytes: this.isUnreadable ? this.redactor.redactBytes(bytes) : bytes };
     return { type: "read", time, bytes: plain, isDecompressed: this.decompressor && true };
   }
 }

@@ -1,7 +1,7 @@
 import { Decompress as ZstdInflater } from "fzstd";
 import { platform } from "#platform";
-import { headerValue } from "../http/headers";
-import type { Header } from "../http/types";
+import type { Header } from "../http";
+import { headerValue } from "../http";
 import type { Inflater, ZlibFormat } from "../platform";
 import { concatBytes, decodeLatin1, MEBIBYTE, NO_BYTES } from "../util/bytes";
 import { messageOf, UserError } from "../util/errors";
@@ -12,6 +12,8 @@ const MAX_BODY_BYTES = 256 * MEBIBYTE;
 /** Input is fed in slices: the output of a slice is held at once, and is lost if the slice is damaged. */
 const SLICE_BYTES = 4096;
 const GZIP_TRAILER_BYTES = 8;
+/** As curl allows. */
+const MAX_CODINGS = 5;
 
 /** The content coding of a body, if it is compressed. */
 export function codingOf(headers: readonly Header[]): string | undefined {
@@ -24,7 +26,9 @@ export function codingOf(headers: readonly Header[]): string | undefined {
 export function detectCoding(start: Uint8Array): "gzip" | "zstd" | undefined {
   const magic = decodeLatin1(start.subarray(0, 4));
   if (magic.startsWith("\x1f\x8b")) return "gzip";
-  return magic === "\x28\xb5\x2f\xfd" ? "zstd" : undefined;
+  // pzstd starts with a skippable frame.
+  const isSkippable = /^[P-_]/.test(magic) && magic.slice(1) === "\x2a\x4d\x18";
+  return magic === "\x28\xb5\x2f\xfd" || isSkippable ? "zstd" : undefined;
 }
 
 /** Decompresses one body as its pieces arrive. It yields all that is readable before it throws a UserError. */
@@ -32,11 +36,18 @@ export class Decompressor {
   private inflater: Inflater | undefined;
   private readonly output: Uint8Array[] = [];
   private size = 0;
+  private readonly coding: string;
+  /** Undoes the codings that were applied before this one. */
+  private readonly next: Decompressor | undefined;
 
   constructor(
-    private readonly coding: string,
+    codings: string,
     private readonly limit = MAX_BODY_BYTES,
-  ) {}
+  ) {
+    const names = codings.split(/\s*,\s*/).filter((name) => name !== "identity");
+    this.coding = names.length > MAX_CODINGS ? codings : (names.pop() ?? "");
+    this.next = names.length > 0 && this.coding !== codings ? new Decompressor(names.join(), limit) : undefined;
+  }
 
   *push(bytes: Uint8Array): Generator<Uint8Array> {
     // A wrong checksum must not discard the data before it.
@@ -50,8 +61,9 @@ export class Decompressor {
   }
 
   /** Call it only for a body that should be complete. */
-  end(): Generator<Uint8Array> {
-    return this.run(() => this.inflater?.end());
+  *end(): Generator<Uint8Array> {
+    yield* this.run(() => this.inflater?.end());
+    yield* this.next?.end() ?? [];
   }
 
   private *run(step: () => void): Generator<Uint8Array> {
@@ -62,7 +74,7 @@ export class Decompressor {
       const isTooLarge = error instanceof RangeError;
       cause = isTooLarge ? `it expands to over ${formatSize(this.limit)}, which is the limit` : messageOf(error);
     }
-    yield* this.output.splice(0);
+    for (const piece of this.output.splice(0)) yield* this.next?.push(piece) ?? [piece];
     if (cause) throw new UserError(`The ${this.coding} data cannot be read to its end: ${cause}.`);
   }
 

@@ -1,24 +1,15 @@
 import { decodeLatin1, encodeLatin1, encodeUtf8 } from "../util/bytes";
+import { LETTER_ESCAPES } from "../util/words";
 
 const ESCAPE = /\\(?:x(\p{AHex}{2})|u(\p{AHex}{4})|U(00(?:0\p{AHex}|10)\p{AHex}{4})|([0-3][0-7]{2}|0)|(.))/gsu;
-const LETTERS: Readonly<Record<string, string>> = {
-  a: "\x07",
-  b: "\b",
-  e: "\x1b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-};
 
 /** Undoes the backslash escapes of JSON, Python, JavaScript and a shell's `$'...'`. One that none has is kept. */
-function unescaped(source: string): string {
+function decodeEscapes(source: string): string {
   return source.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, octal?: string, letter = "") => {
     const hex = byte ?? unit ?? point;
     if (hex) return String.fromCodePoint(Number.parseInt(hex, 16));
     if (octal) return String.fromCharCode(Number.parseInt(octal, 8));
-    return "\\'\"`/".includes(letter) ? letter : (LETTERS[letter] ?? whole);
+    return "\\'\"`/".includes(letter) ? letter : letter === "e" ? "\x1b" : (LETTER_ESCAPES[letter] ?? whole);
   });
 }
 
@@ -37,7 +28,7 @@ export function readQuoted(text: string, start: number): { value: string | Uint8
   for (let close = text.indexOf(quote, from); close >= 0; close = text.indexOf(quote, close + 1)) {
     if (isEscaped(text, close)) continue;
     const source = text.slice(from, close);
-    const value = source.includes("\\") ? unescaped(source) : source;
+    const value = source.includes("\\") ? decodeEscapes(source) : source;
     return {
       value: isBytes ? encodeLatin1(value.replace(/[^\0-\xff]+/g, (wide) => decodeLatin1(encodeUtf8(wide)))) : value,
       end: close + 1,

@@ -1,4 +1,4 @@
-import type { RequestRecord, ResponseHead } from "../http/types";
+import type { RequestRecord, ResponseHead } from "../http";
 import { asObject, type JsonObject, parseJson } from "../json/values";
 import { decodeBase64, decodeStrictUtf8, decodeUtf8, encodeBase64, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";

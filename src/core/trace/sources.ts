@@ -32,7 +32,7 @@ export async function headOf(source: ByteRanges): Promise<string> {
 }
 
 /** Serves neighbouring reads from one larger read, which is kept only until memory is wanted. */
-export function windowed(ranges: ByteRanges): ByteRanges {
+export function bufferReads(ranges: ByteRanges): ByteRanges {
   let start = 0;
   let end = 0;
   let kept: WeakRef<Promise<Uint8Array>> | undefined;
@@ -75,4 +75,9 @@ export class PiecedBody implements ByteRanges {
     const start = offset - this.starts.get(first);
     return concatBytes(pieces).subarray(start, start + length);
   }
+}
+
+/** `NAME.request.json` for `NAME.sse`, `NAME.json` or any other `NAME.ext`. */
+export function requestFileName(traceName: string): string | undefined {
+  return /\.request\.json$/i.test(traceName) ? undefined : `${traceName.replace(/\.[^./\\]*$/, "")}.request.json`;
 }

@@ -1,4 +1,4 @@
-import type { Frame } from "../http/types";
+import type { Frame } from "../http";
 import { refuseOversized } from "./lines";
 
 const NONE = -1;

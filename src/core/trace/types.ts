@@ -1,4 +1,4 @@
-import type { Frame, RequestRecord, ResponseHead } from "../http/types";
+import type { Frame, RequestRecord, ResponseHead } from "../http";
 import type { Redactor } from "../redact/redactor";
 
 /** What a form of trace does not keep. A rule that needs it stays silent, so the server is not blamed. */
@@ -42,7 +42,7 @@ export interface Source extends ByteRanges {
   name: string;
   size: number;
   /** It is known to lack its end, as a damaged gzip file does. */
-  isCut?: boolean;
+  isTruncated?: boolean;
   /** Reads from the start, giving the event loop a turn between pieces. The next piece may overwrite the last. */
   pieces(): AsyncIterable<Uint8Array>;
 }
@@ -96,7 +96,7 @@ export interface TraceSink {
 }
 
 /** Thrown by an importer that finds, part-way, that the file is not its own. All that it gave is dropped. */
-export class OtherForm extends Error {
+export class FormatMismatchError extends Error {
   /** `reason` is told to the user if no other importer can read the file either. */
   constructor(readonly reason?: string) {
     super(reason);
@@ -108,7 +108,7 @@ export interface Importer {
   /** As the user is told it: "Read as ...". */
   form: string;
   /** Judges by the first part of the text alone. */
-  claims(head: string): boolean;
+  detect(head: string): boolean;
   /** The file is a body's own bytes, so invalid UTF-8 in it is a finding and not an error. */
   isWire?: boolean;
   read(source: Source, sink: TraceSink): Promise<void>;

@@ -51,7 +51,7 @@ function createTranscoder(encoding: string): Converter {
 /** The converted source, or as much of it as can be read. */
 async function convert(source: Source, converter: Converter, sink: TraceSink): Promise<Source> {
   const bytes = new PackedBytes();
-  let { isCut } = source;
+  let { isTruncated } = source;
   try {
     for await (const piece of source.pieces()) for (const output of converter.push(piece)) bytes.append(output);
     for (const output of converter.end()) bytes.append(output);
@@ -59,9 +59,9 @@ async function convert(source: Source, converter: Converter, sink: TraceSink): P
     if (!(error instanceof UserError) || bytes.size === 0 || error.message.includes(formatSize(MAX_FILE_BYTES)))
       throw error;
     sink.fail(0, error.message);
-    isCut = true;
+    isTruncated = true;
   }
-  return { ...sourceOver(source.name, bytes.size, bytes), isCut };
+  return { ...sourceOver(source.name, bytes.size, bytes), isTruncated };
 }
 
 /** The same source, which calls `onInvalid` with the first line that is not valid UTF-8 before that line is read. */

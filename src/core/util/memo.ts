@@ -1,5 +1,5 @@
 /** Keeps the last result for each subject, for as long as the subject lives and its inputs are the same. */
-export function memoised<Subject extends object, Rest extends unknown[], Value>(
+export function memoize<Subject extends object, Rest extends unknown[], Value>(
   inputsOf: (subject: Subject, ...rest: Rest) => unknown[],
   compute: (subject: Subject, ...rest: Rest) => Value,
 ): (subject: Subject, ...rest: Rest) => Value {

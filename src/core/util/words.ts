@@ -1,25 +1,25 @@
 /** `1,234`, whatever the machine's locale. Loading Intl would cost the command line a tenth of its start-up. */
-export function grouped(count: number): string {
+export function formatNumber(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** `1 event`, `2,000 events`. */
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function pluralize(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** At most `limit` characters of a text, never ending inside a surrogate pair. */
-export function clipped(text: string, limit: number): string {
+export function truncate(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 /** Evidence for a message: short, in quotes, on one line. */
 export function quoted(text: string, limit = 60): string {
-  return JSON.stringify(clipped(text, limit));
+  return JSON.stringify(truncate(text, limit));
 }
 
 /** `0.4 ms`, `212 ms`, `3.25 s`. */
-export function duration(ms: number): string {
+export function formatDuration(ms: number): string {
   if (ms >= 1000) return `${(ms / 1000).toFixed(2)} s`;
   return `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
 }
@@ -36,7 +36,7 @@ export function turnLabel({ conversation, number }: { conversation: number; numb
 
 /** `128 MiB` */
 export function formatSize(bytes: number): string {
-  return `${grouped(bytes / 2 ** 20)} MiB`;
+  return `${formatNumber(bytes / 2 ** 20)} MiB`;
 }
 
 /** The line and column of an offset, both from 1. */
@@ -49,3 +49,14 @@ export function positionOf(text: string, offset: number): { line: number; column
 export function decodePercent(text: string): string {
   return new URLSearchParams(`v=${text.replace(/[+&]/g, encodeURIComponent)}`).get("v") ?? text;
 }
+
+/** What a backslash and a letter stand for in Python, C and JavaScript. */
+export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};

@@ -2,8 +2,9 @@ import type { Call } from "../exchange/model";
 import { describeFault } from "../json/scanner";
 import { formatPath, NO_NODE } from "../json/tree";
 import { argumentCheckOf } from "../rules/argument-checks";
-import { clipped, grouped } from "../util/words";
-import { type Subject, spread } from "./subject";
+import { formatNumber, truncate } from "../util/words";
+import type { ViewContext } from "./context";
+import { spreadEvenly } from "./context";
 import { textWindow } from "./text-window";
 import type { CallBlock, CallDetail, Highlight } from "./types";
 import { valueTree } from "./value-tree";
@@ -11,27 +12,33 @@ import { valueTree } from "./value-tree";
 const GROWTH_POINTS = 120;
 const PATH_STEPS = 16;
 
-export function callBlock(subject: Subject, call: Call, event: number, reach: number, isDetailed: boolean): CallBlock {
+export function callBlock(
+  context: ViewContext,
+  call: Call,
+  event: number,
+  reach: number,
+  isDetailed: boolean,
+): CallBlock {
   const { args, position, name, id } = call;
   const fault = call.takesJson ? call.json.fault : undefined;
-  const violations = argumentCheckOf(call, subject.exchange)?.violations ?? [];
+  const violations = argumentCheckOf(call, context.exchange)?.violations ?? [];
   const highlights = [...(fault ? [fault] : []), ...violations].map(
     ({ offset }): Highlight => ({ start: offset, end: offset + 1, kind: "error" }),
   );
-  const window = textWindow(subject, args, event, reach, highlights);
+  const window = textWindow(context, args, event, reach, highlights);
   return {
     ...window,
     position,
     event: call.event,
-    name: clipped(name, 200),
-    id: clipped(id, 200),
+    name: truncate(name, 200),
+    id: truncate(id, 200),
     fault: fault && {
       event: args.eventHolding(fault.offset),
       offset: fault.offset,
-      message: `Not JSON from character ${grouped(fault.offset + 1)}: ${describeFault(fault)}`,
+      message: `Not JSON from character ${formatNumber(fault.offset + 1)}: ${describeFault(fault)}`,
     },
     state: stateAt(call, window.length),
-    detail: isDetailed ? detailAt(subject, call, window.length) : undefined,
+    detail: isDetailed ? detailAt(context, call, window.length) : undefined,
   };
 }
 
@@ -44,9 +51,9 @@ function stateAt(call: Call, length: number): string {
   return call.tree.isClosedAt(0, length) ? "complete" : "unfinished";
 }
 
-function detailAt({ exchange }: Subject, call: Call, length: number): CallDetail {
+function detailAt({ exchange }: ViewContext, call: Call, length: number): CallDetail {
   const { args } = call;
-  const growth = spread(args.deltaCount, GROWTH_POINTS).map((delta) => ({
+  const growth = spreadEvenly(args.deltaCount, GROWTH_POINTS).map((delta) => ({
     event: delta > 0 ? args.eventOf(delta - 1) : call.event,
     delta,
     length: args.startOf(delta),
@@ -58,7 +65,7 @@ function detailAt({ exchange }: Subject, call: Call, length: number): CallDetail
   const path = open === NO_NODE ? undefined : call.tree.pathOf(open);
   return {
     tree: valueTree(call, validLength, check),
-    path: path && clipped(formatPath(path.slice(0, PATH_STEPS)) + (path.length > PATH_STEPS ? "…" : ""), 200),
+    path: path && truncate(formatPath(path.slice(0, PATH_STEPS)) + (path.length > PATH_STEPS ? "…" : ""), 200),
     growth,
     isChecked: check !== undefined,
   };

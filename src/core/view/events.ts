@@ -1,21 +1,22 @@
-import type { Lane } from "../exchange/lane";
+import type { DeltaTrack } from "../exchange/track";
 import { Column } from "../util/column";
-import { clipped, literalPattern } from "../util/words";
-import { byImportance, labelOf, mainLane, type Subject } from "./subject";
+import { literalPattern, truncate } from "../util/words";
+import type { ViewContext } from "./context";
+import { byImportance, labelOf, mainTrack } from "./context";
 import type { EventRow, TimelineCell } from "./types";
 
 const ROW_CHARACTERS = 160;
 const PARTS_PER_ROW = 6;
 
-export function eventRow({ exchange, answer, findings }: Subject, event: number): EventRow {
-  const deltas = answer.deltasAt(event).sort((a, b) => byImportance(a.lane, b.lane));
+export function eventRow({ exchange, output, findings }: ViewContext, event: number): EventRow {
+  const deltas = output.deltasAt(event).sort((a, b) => byImportance(a.track, b.track));
   return {
     event,
     gap: exchange.frames.gap(event),
-    parts: deltas.slice(0, PARTS_PER_ROW).map(({ lane, delta }) => {
-      const start = lane.startOf(delta);
-      const text = lane.text.slice(start, Math.min(lane.startOf(delta + 1), start + ROW_CHARACTERS + 1));
-      return { channel: lane.channel, label: labelOf(lane, answer), text: clipped(text, ROW_CHARACTERS) };
+    parts: deltas.slice(0, PARTS_PER_ROW).map(({ track, delta }) => {
+      const start = track.startOf(delta);
+      const text = track.text.slice(start, Math.min(track.startOf(delta + 1), start + ROW_CHARACTERS + 1));
+      return { channel: track.channel, label: labelOf(track, output), text: truncate(text, ROW_CHARACTERS) };
     }),
     // Findings on one event are in order of severity.
     severity: findings.find((finding) => finding.event === event)?.severity,
@@ -23,26 +24,26 @@ export function eventRow({ exchange, answer, findings }: Subject, event: number)
 }
 
 /** The events whose channel, text or finding matches a phrase. Text is searched joined, so a word cut into deltas is found. */
-export function matchingEvents({ exchange, answer, findings }: Subject, phrase: string): Column {
+export function matchingEvents({ exchange, output, findings }: ViewContext, phrase: string): Column {
   const matched = new Uint8Array(exchange.frames.count + 1);
   const wanted = phrase.trim().toLowerCase();
   const pattern = new RegExp(literalPattern(phrase), "gi");
-  const markDeltas = (lane: Lane, first: number, last: number): void => {
-    for (let delta = first; delta <= last; delta++) matched[lane.eventOf(delta)] = 1;
+  const markDeltas = (track: DeltaTrack, first: number, last: number): void => {
+    for (let delta = first; delta <= last; delta++) matched[track.eventOf(delta)] = 1;
   };
-  for (const lane of answer.lanes) {
-    const label = labelOf(lane, answer);
+  for (const track of output.tracks) {
+    const label = labelOf(track, output);
     const names = [
-      lane.channel,
+      track.channel,
       label,
       label.replace(/^\d+: /, ""),
       label.replace(/^\d+: | \d+$/g, ""),
-      `${lane.choice}:`,
+      `${track.choice}:`,
     ];
-    if (names.includes(wanted)) markDeltas(lane, 0, lane.deltaCount - 1);
+    if (names.includes(wanted)) markDeltas(track, 0, track.deltaCount - 1);
     else {
-      for (const { index } of lane.text.toString().matchAll(pattern)) {
-        markDeltas(lane, lane.deltaHolding(index), lane.deltaHolding(index + phrase.length - 1));
+      for (const { index } of track.text.toString().matchAll(pattern)) {
+        markDeltas(track, track.deltaHolding(index), track.deltaHolding(index + phrase.length - 1));
       }
     }
   }
@@ -56,10 +57,10 @@ export function matchingEvents({ exchange, answer, findings }: Subject, phrase: 
 }
 
 /** One cell an event, or `cells` samples of a longer stream. */
-export function timeline({ exchange, answer }: Subject, cells: number): TimelineCell[] {
+export function timeline({ exchange, output }: ViewContext, cells: number): TimelineCell[] {
   const { count } = exchange.frames;
   return Array.from({ length: Math.min(count, cells) }, (_, cell) => {
     const event = count <= cells ? cell + 1 : Math.floor((cell * count) / cells) + 1;
-    return { event, channel: mainLane(answer, event)?.channel };
+    return { event, channel: mainTrack(output, event)?.channel };
   });
 }

@@ -5,7 +5,7 @@ import { exchangeRow } from "./overview";
 import type { ExchangeRow, Page } from "./types";
 
 /** The searchable list of a trace's exchanges. */
-export class ExchangeList {
+export class ExchangeIndex {
   constructor(
     private readonly inspection: Inspection,
     private readonly muted: Muted,

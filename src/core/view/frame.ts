@@ -1,20 +1,20 @@
 import { alternativesOf } from "../apis";
 import type { Token } from "../apis/deltas";
 import { TEXT_MEMBER } from "../apis/members";
+import { JsonTree } from "../json/tree";
 import { asObject, parseJson } from "../json/values";
 import { decodeUtf8 } from "../util/bytes";
-import type { Subject } from "./subject";
+import type { ViewContext } from "./context";
 import type { FrameView, Highlight, TokenView } from "./types";
 
 const SHOWN_BYTES = 16 * 1024;
 const SHOWN_TOKENS = 256;
 const SHOWN_ALTERNATIVES = 20;
-const MEMBER = /"(\w+)"\s*:\s*("(?:[^"\\]|\\.)*"|[\w.+-]*)/g;
 
 /** Reads a frame back from where it lies. */
-export async function frameView(subject: Subject, event: number): Promise<FrameView> {
-  const { api, frames, answer } = subject.exchange;
-  const hasTokens = answer.choices.some(({ tokenLog }) => tokenLog.at(event));
+export async function frameView(context: ViewContext, event: number): Promise<FrameView> {
+  const { api, frames, output } = context.exchange;
+  const hasTokens = output.choices.some(({ tokenLog }) => tokenLog.at(event));
   const bytes = await frames.bytes(event, SHOWN_BYTES);
   const text = decodeUtf8(bytes);
   const position = frames.position(event);
@@ -23,7 +23,7 @@ export async function frameView(subject: Subject, event: number): Promise<FrameV
     ...position,
     text,
     isClipped: position.length > SHOWN_BYTES,
-    highlights: highlightsIn(text, subject, event),
+    highlights: highlightsIn(text, context, event),
     gap: frames.gap(event),
     tokenCount: tokens.length,
     tokens: tokens.slice(0, SHOWN_TOKENS).map((token) => ({
@@ -46,19 +46,30 @@ function tokenView({ text, bytes, id, logprob }: Token): TokenView {
 }
 
 /** Lights up the members that carried the event's deltas, and those that its findings are about. */
-function highlightsIn(text: string, { exchange, findings }: Subject, event: number): Highlight[] {
-  const deltas = exchange.answer
+function highlightsIn(text: string, { exchange, findings }: ViewContext, event: number): Highlight[] {
+  const deltas = exchange.output
     .deltasAt(event)
-    .filter(({ lane, delta }) => lane.startOf(delta + 1) - lane.startOf(delta) < SHOWN_BYTES);
-  const channels = new Map(deltas.map(({ lane, delta }) => [lane.textOf(delta), lane.channel]));
+    .filter(({ track, delta }) => track.startOf(delta + 1) - track.startOf(delta) < SHOWN_BYTES);
+  const channels = new Map(deltas.map(({ track, delta }) => [track.textOf(delta), track.channel]));
   const faulty = new Map(
     findings.filter((finding) => finding.event === event).map(({ member, severity }) => [member, severity]),
   );
-  return Array.from(text.matchAll(MEMBER)).flatMap(({ 0: whole, 1: name = "", 2: value = "", index }): Highlight[] => {
-    const end = index + whole.length;
-    const severity = faulty.get(name);
-    if (severity) return [{ start: index, end, kind: severity }];
-    const channel = TEXT_MEMBER.test(name) ? channels.get(parseJson(value) as string) : undefined;
-    return channel ? [{ start: end - value.length, end, kind: channel }] : [];
-  });
+  const highlights: Highlight[] = [];
+  const offset = Math.max(0, text.search(/(?<=^(?:data:)?\s*)\{/m));
+  const tree = new JsonTree(text.slice(offset)).update();
+  for (let id = 1; id < tree.countAt(text.length); id++) {
+    const { key, kind, ...node } = tree.node(id);
+    const [start, end] = [offset + node.start, Math.min(offset + node.end, text.length)];
+    const severity = typeof key === "string" && faulty.get(key);
+    const channel = TEXT_MEMBER.test(String(key)) && channels.get(parseJson(text.slice(start, end)) as string);
+    const isContainer = kind === "object" || kind === "array";
+    if (severity)
+      highlights.push({
+        start: text.lastIndexOf(`"${key}"`, start - 1),
+        end: isContainer ? start : end,
+        kind: severity,
+      });
+    else if (channel) highlights.push({ start, end, kind: channel });
+  }
+  return highlights;
 }

@@ -1,4 +1,5 @@
-import { mainLane, type Subject } from "./subject";
+import type { ViewContext } from "./context";
+import { mainTrack } from "./context";
 import type { GapsView } from "./types";
 
 const LONGEST_LISTED = 5;
@@ -6,7 +7,7 @@ const LONGEST_LISTED = 5;
 const SAMPLED_GAPS = 20_000;
 
 /** The time between events. The wait for the first is not a gap. */
-export function gapsOf({ exchange: { frames }, answer }: Subject, barCount: number): GapsView {
+export function gapsOf({ exchange: { frames }, output }: ViewContext, barCount: number): GapsView {
   const total = frames.hasTimes ? frames.count - 1 : 0;
   const stride = Math.ceil(total / SAMPLED_GAPS);
   const sample: number[] = [];
@@ -29,6 +30,6 @@ export function gapsOf({ exchange: { frames }, answer }: Subject, barCount: numb
     median: percentile(0.5),
     p95: percentile(0.95),
     longest,
-    bars: bars.map((bar) => ({ ...bar, channel: mainLane(answer, bar.event)?.channel })),
+    bars: bars.map((bar) => ({ ...bar, channel: mainTrack(output, bar.event)?.channel })),
   };
 }

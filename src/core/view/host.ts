@@ -15,7 +15,7 @@ const QUERIES = [
   "overview",
   "rows",
   "rowOf",
-  "moved",
+  "moveBy",
   "timeline",
   "step",
   "eventAfter",
@@ -25,7 +25,7 @@ const QUERIES = [
 ] as const;
 
 /** The diagnosis that a trace's exchanges were sent for. */
-export type Study =
+export type DiagnosticRun =
   | { kind: "probe"; plan: typeof PROBE_PLAN; results: CheckResult[]; report?: ProbeReport }
   | { kind: "repeat"; tally?: Tally }
   | { kind: "streaming" };
@@ -44,7 +44,7 @@ export interface DocumentInfo {
   isLab: boolean;
   /** Set while it is being recorded. */
   waiting?: string;
-  study?: Study;
+  diagnosticRun?: DiagnosticRun;
   progress?: Progress;
   parsers: { reasoning: string[]; tool: string[] };
 }
@@ -56,7 +56,7 @@ export interface TraceActions {
   save(): Promise<void>;
   showInFile(line: number): Promise<void>;
   copyFrame(target: Target, event: number): Promise<void>;
-  openText(target: Target, what: { lane: number } | { event: number } | "request"): Promise<void>;
+  openText(target: Target, what: { track: number } | { event: number } | "request"): Promise<void>;
   copyReport(target: Target): Promise<void>;
   copyText(text: string): Promise<void>;
   chooseTools(): Promise<void>;

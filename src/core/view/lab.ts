@@ -1,7 +1,7 @@
 import { platform } from "#platform";
-import type { Lane } from "../exchange/lane";
 import type { Exchange } from "../exchange/model";
 import { parserContextOf } from "../exchange/reparse";
+import type { DeltaTrack } from "../exchange/track";
 import { Inspection } from "../inspection";
 import {
   cutByCharacters,
@@ -17,7 +17,7 @@ import type { ParserChoice, ParserContext } from "../parsers/types";
 import { memorySource } from "../trace/sources";
 import { concatBytes, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
-import { grouped, quoted } from "../util/words";
+import { formatNumber, quoted } from "../util/words";
 import type { LabInput, LabResult } from "./types";
 
 const MAX_CHARACTERS = { word: 2_000_000, recorded: 2_000_000, character: 200_000 };
@@ -37,28 +37,28 @@ export async function runLab(
   exchange: Exchange | undefined,
   formats: Formats | undefined,
 ): Promise<LabRun> {
-  const wire = exchange?.answer.findChoice(input.choice) ?? exchange?.answer.choices[0];
-  const lane = input.text === undefined ? (wire?.content ?? wire?.reasoning) : undefined;
-  const text = input.text ?? lane?.text.toString() ?? "";
-  const cut = input.cut === "recorded" && !lane ? "word" : input.cut;
+  const wire = exchange?.output.findChoice(input.choice) ?? exchange?.output.choices[0];
+  const track = input.text === undefined ? (wire?.content ?? wire?.reasoning) : undefined;
+  const text = input.text ?? track?.text.toString() ?? "";
+  const cut = input.cut === "recorded" && !track ? "word" : input.cut;
   if (text.length > MAX_CHARACTERS[cut]) {
     throw new UserError(
-      `The lab cuts at most ${grouped(MAX_CHARACTERS[cut])} characters this way. Use "deltascope parse" for more.`,
+      `The lab cuts at most ${formatNumber(MAX_CHARACTERS[cut])} characters this way. Use "deltascope parse" for more.`,
     );
   }
   const context: ParserContext =
-    exchange && lane ? parserContextOf(exchange, wire?.index ?? 0) : { tools: exchange?.tools, formats };
+    exchange && track ? parserContextOf(exchange, wire?.index ?? 0) : { tools: exchange?.tools, formats };
   // Content that follows the server's own reasoning starts after it.
-  const start = lane?.channel === "content" && wire?.reasoning ? "think_end" : undefined;
-  const detection = detectFormats(text, { model: lane && exchange?.model, formats });
+  const start = track?.channel === "content" && wire?.reasoning ? "think_end" : undefined;
+  const detection = detectFormats(text, { model: track && exchange?.model, formats });
   const parsers: ParserChoice = input.parsers ?? { ...detection.choice, start: detection.choice.start ?? start };
   const log = new ParseLog();
   const { warnings } = parseMessage([text], parsers, context, log);
   const pieces =
     cut === "character"
       ? cutByCharacters(text)
-      : cut === "recorded" && lane
-        ? deltasOf(lane)
+      : cut === "recorded" && track
+        ? deltasOf(track)
         : cutByWords(text, parsers, formats);
   const sse = await collect(streamAsSse(pieces, parsers, context));
   const inspection = new Inspection({ tools: context.tools, formats });
@@ -78,7 +78,7 @@ export async function runLab(
     spans,
     parsers,
     cut,
-    hasRecordedCuts: lane !== undefined,
+    hasRecordedCuts: track !== undefined,
     alsoFit: (["reasoning", "tool"] as const).flatMap((kind) =>
       detection[kind].filter(({ name, best }) => best && name !== parsers[kind]).map(({ name }) => ({ kind, name })),
     ),
@@ -88,8 +88,8 @@ export async function runLab(
   return { result, sse, inspection };
 }
 
-function* deltasOf(lane: Lane): Generator<string> {
-  for (let delta = 0; delta < lane.deltaCount; delta++) yield lane.textOf(delta);
+function* deltasOf(track: DeltaTrack): Generator<string> {
+  for (let delta = 0; delta < track.deltaCount; delta++) yield track.textOf(delta);
 }
 
 async function collect(events: Iterable<string>): Promise<Uint8Array> {

@@ -1,17 +1,17 @@
 import { SEVERITIES } from "../apis/adapter";
 import { timingOf } from "../exchange/timing";
-import { type Muted, unmuted } from "../rules/findings";
+import { filterMuted, type Muted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
 import { type ExchangeSummary, modelOf } from "../store/summary";
-import type { Subject } from "./subject";
+import type { ViewContext } from "./context";
 import type { ExchangeRow, FindingView, Overview } from "./types";
 
 const SHOWN_FINDINGS = 200;
 const SHOWN_CHOICES = 256;
 
-export function overviewOf({ exchange, answer, findings, parserWarnings }: Subject): Overview {
+export function overviewOf({ exchange, output, findings, parserWarnings }: ViewContext): Overview {
   const { api, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
   return {
     route: api.route,
@@ -25,11 +25,11 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
     cancellation: describeCancellation(exchange),
     timing: timingOf(exchange),
     tokens: lastUsage?.completion,
-    limit: answer.choiceCount === 1 ? request?.limit?.tokens : undefined,
+    limit: output.choiceCount === 1 ? request?.limit?.tokens : undefined,
     contextLength,
-    hasProbabilities: exchange.answer.choices.some(({ tokenLog }) => tokenLog.scored > 0),
+    hasProbabilities: exchange.output.choices.some(({ tokenLog }) => tokenLog.scored > 0),
     isRawModelText: exchange.origin.rawModelText === true,
-    verdicts: answer.choices.slice(0, SHOWN_CHOICES).map((choice) => ({
+    verdicts: output.choices.slice(0, SHOWN_CHOICES).map((choice) => ({
       ...judgeFinish(choice, exchange),
       choice: choice.index,
       event: finishEvent(choice, exchange),
@@ -38,12 +38,12 @@ export function overviewOf({ exchange, answer, findings, parserWarnings }: Subje
     findingCount: findings.length,
     parserWarnings,
     hasRequest: request !== undefined,
-    hasCalls: exchange.answer.choices.some(({ calls }) => calls.length > 0),
+    hasCalls: exchange.output.choices.some(({ calls }) => calls.length > 0),
   };
 }
 
 export function exchangeRow({ findings: all, ...summary }: ExchangeSummary, muted: Muted): ExchangeRow {
-  const findings = unmuted(all, muted);
+  const findings = filterMuted(all, muted);
   return {
     ...summary,
     findingCount: findings.length,

@@ -1,43 +1,44 @@
 import type { Choice } from "../exchange/model";
 import { recoveredCalls } from "../rules/recovery";
 import { describeError } from "../util/errors";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 import { callBlock } from "./call-block";
+import type { ViewContext } from "./context";
+import { mainTrack } from "./context";
 import { frameView } from "./frame";
-import { mainLane, type Subject } from "./subject";
 import { textWindow } from "./text-window";
 import type { Step } from "./types";
 
-/** Deltas shown on each side of the cursor: more in the lane being written. */
+/** Deltas shown on each side of the cursor: more in the track being written. */
 const REACH = { active: 200, idle: 60 };
 const CALLS_ON_EACH_SIDE = 4;
 const DETAILED_CALLS = 4;
 const RECOVERED_CHARACTERS = 4000;
 
 /** `choiceIndex` pins a choice; without it, the one that the event belongs to is shown. */
-export async function stepAt(subject: Subject, event: number, choiceIndex?: number): Promise<Step> {
-  const { exchange, answer } = subject;
-  const choice = answer.findChoice(choiceIndex ?? mainLane(answer, event)?.choice ?? -1) ?? answer.choices[0];
-  const wire = choice && answer === exchange.answer ? choice : undefined;
+export async function stepAt(context: ViewContext, event: number, choiceIndex?: number): Promise<Step> {
+  const { exchange, output } = context;
+  const choice = output.findChoice(choiceIndex ?? mainTrack(output, event)?.choice ?? -1) ?? output.choices[0];
+  const wire = choice && output === exchange.output ? choice : undefined;
   return {
     event,
     time: exchange.frames.time(event),
     choice: choice?.index,
-    ...(choice ? messageAt(subject, choice, event) : { texts: [], calls: [] }),
+    ...(choice ? messageAt(context, choice, event) : { texts: [], calls: [] }),
     recovered: (wire ? (recoveredCalls(wire, exchange) ?? []) : [])
       .filter(({ how }) => how !== "")
       .slice(0, 2 * CALLS_ON_EACH_SIDE)
-      .map((call) => ({ ...call, arguments: clipped(call.arguments, RECOVERED_CHARACTERS) })),
-    frame: event > 0 ? await frameView(subject, event).catch(describeError) : undefined,
+      .map((call) => ({ ...call, arguments: truncate(call.arguments, RECOVERED_CHARACTERS) })),
+    frame: event > 0 ? await frameView(context, event).catch(describeError) : undefined,
   };
 }
 
 function messageAt(
-  subject: Subject,
+  context: ViewContext,
   { texts, calls, index }: Choice,
   event: number,
 ): Pick<Step, "texts" | "calls" | "callsBefore" | "callsAfter"> {
-  const written = subject.answer.lanesAt(event).filter((lane) => lane.choice === index);
+  const written = context.output.tracksAt(event).filter((track) => track.choice === index);
   const writtenCall = written.find(({ channel }) => channel === "arguments" || channel === "call")?.source;
   const focus =
     typeof writtenCall === "number"
@@ -50,15 +51,15 @@ function messageAt(
   const end = focus + CALLS_ON_EACH_SIDE + 1;
   const [before, after] = [calls[first - 1], calls[end]];
   return {
-    texts: texts.map((lane) => ({
-      ...textWindow(subject, lane, event, written.includes(lane) ? REACH.active : REACH.idle),
-      channel: lane.channel,
-      field: String(lane.source),
+    texts: texts.map((track) => ({
+      ...textWindow(context, track, event, written.includes(track) ? REACH.active : REACH.idle),
+      channel: track.channel,
+      field: String(track.source),
     })),
     calls: calls.slice(first, end).map((call) => {
       const isFocus = call.position === focus;
       return callBlock(
-        subject,
+        context,
         call,
         event,
         isFocus ? REACH.active : REACH.idle / 4,

@@ -5,19 +5,18 @@ import type { Formats } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
 import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
-import type { Target as SchemaTarget } from "../schema/targets";
+import type { SchemaTarget } from "../schema/targets";
 import type { Column } from "../util/column";
 import { describeError } from "../util/errors";
-import { memoised } from "../util/memo";
+import { memoize } from "../util/memo";
+import type { ViewContext } from "./context";
 import { eventRow, matchingEvents, timeline } from "./events";
-import { ExchangeList } from "./exchange-list";
+import { ExchangeIndex } from "./exchange-list";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
 import { overviewOf } from "./overview";
-import { requestView } from "./request";
+import { lintedTools, requestView } from "./request";
 import { stepAt } from "./step";
-import type { Subject } from "./subject";
-import { lintedTools } from "./tools";
 import type {
   EventRow,
   ExchangeRow,
@@ -39,19 +38,19 @@ export interface ViewSettings {
   formats?: Formats;
 }
 
-const reparseOf = memoised(
+const reparseOf = memoize(
   ({ tools, formats }: Exchange, parsers: ParserChoice) => [tools, formats, JSON.stringify(parsers)],
   (exchange, parsers) => new Reparse(exchange, parsers),
 );
 
-const matchesIn = memoised(
-  ({ event }: Output, { findings }: Subject, filter: string) => [event, findings.length, filter],
-  (_, subject, filter) => matchingEvents(subject, filter),
+const matchesIn = memoize(
+  ({ event }: Output, { findings }: ViewContext, filter: string) => [event, findings.length, filter],
+  (_, context, filter) => matchingEvents(context, filter),
 );
 
 /** Answers the panel's questions about a trace, at any moment of its loading. */
 export class TraceView {
-  private readonly labRun = memoised(
+  private readonly labRun = memoize(
     (_: Inspection, input: LabInput, exchange?: Exchange) => [
       JSON.stringify(input),
       exchange?.tools,
@@ -61,13 +60,13 @@ export class TraceView {
   );
   /** The stream that the parser lab last made. */
   labOutput: LabRun | undefined;
-  private readonly list: ExchangeList;
+  private readonly list: ExchangeIndex;
 
   constructor(
     readonly inspection: Inspection,
     private readonly settings: ViewSettings,
   ) {
-    this.list = new ExchangeList(inspection, settings.muted);
+    this.list = new ExchangeIndex(inspection, settings.muted);
   }
 
   summary(): TraceSummary {
@@ -94,39 +93,39 @@ export class TraceView {
   }
 
   async overview(target: Target): Promise<Overview> {
-    return overviewOf(await this.subject(target));
+    return overviewOf(await this.context(target));
   }
 
   async rows(target: Target, filter: string, start: number, count: number): Promise<Page<EventRow>> {
-    const subject = await this.subject(target);
-    const matches = this.matching(subject, filter);
-    const total = matches?.length ?? subject.answer.event;
+    const context = await this.context(target);
+    const matches = this.matching(context, filter);
+    const total = matches?.length ?? context.output.event;
     const rows = Array.from({ length: Math.min(count, total - start) }, (_, at) =>
-      eventRow(subject, matches?.get(start + at) ?? start + at + 1),
+      eventRow(context, matches?.get(start + at) ?? start + at + 1),
     );
     return { total, start, rows };
   }
 
   /** The row of an event under a filter, or of the last match before it. */
   async rowOf(target: Target, filter: string, event: number): Promise<number> {
-    return Math.max(0, (this.matching(await this.subject(target), filter)?.countUpTo(event) ?? event) - 1);
+    return Math.max(0, (this.matching(await this.context(target), filter)?.countUpTo(event) ?? event) - 1);
   }
 
   /** The event so many matching rows away, stopping at the first and the last. */
-  async moved(target: Target, filter: string, event: number, rows: number): Promise<number> {
-    const matches = this.matching(await this.subject(target), filter);
+  async moveBy(target: Target, filter: string, event: number, rows: number): Promise<number> {
+    const matches = this.matching(await this.context(target), filter);
     if (!matches?.length) return event;
     const row = rows > 0 ? matches.countUpTo(event) - 1 + rows : matches.countUpTo(event - 1) + rows;
     return matches.get(Math.max(0, Math.min(matches.length - 1, row)));
   }
 
   async timeline(target: Target, cells: number): Promise<TimelineCell[]> {
-    return timeline(await this.subject(target), cells);
+    return timeline(await this.context(target), cells);
   }
 
   async step(target: Target, event: number, choice?: number): Promise<Step> {
-    const subject = await this.subject(target);
-    return stepAt(subject, Math.min(event, subject.answer.event), choice);
+    const context = await this.context(target);
+    return stepAt(context, Math.min(event, context.output.event), choice);
   }
 
   /** The last event to have come by some milliseconds after another. */
@@ -136,7 +135,7 @@ export class TraceView {
   }
 
   async gaps(target: Target, bars: number): Promise<GapsView> {
-    return gapsOf(await this.subject(target), bars);
+    return gapsOf(await this.context(target), bars);
   }
 
   async request(target: Target): Promise<RequestView> {
@@ -156,8 +155,8 @@ export class TraceView {
     }
   }
 
-  async laneText(target: Target, lane: number): Promise<string> {
-    return (await this.subject(target)).answer.lanes[lane]?.text.toString() ?? "";
+  async trackText(target: Target, track: number): Promise<string> {
+    return (await this.context(target)).output.tracks[track]?.text.toString() ?? "";
   }
 
   async exchange({ exchange }: Target): Promise<Exchange> {
@@ -166,18 +165,18 @@ export class TraceView {
       : this.inspection.store.get(exchange);
   }
 
-  private async subject(target: Target): Promise<Subject> {
+  private async context(target: Target): Promise<ViewContext> {
     const exchange = await this.exchange(target);
     const reparse = target.parsers && (await reparseOf(exchange, target.parsers).catchUp());
     return {
       exchange,
-      answer: (reparse ?? exchange).answer,
+      output: (reparse ?? exchange).output,
       findings: findingsOf(exchange, this.settings.muted),
       parserWarnings: reparse?.warnings ?? [],
     };
   }
 
-  private matching(subject: Subject, filter: string): Column | undefined {
-    return filter === "" ? undefined : matchesIn(subject.answer, subject, filter);
+  private matching(context: ViewContext, filter: string): Column | undefined {
+    return filter === "" ? undefined : matchesIn(context.output, context, filter);
   }
 }

@@ -1,10 +1,11 @@
 import type { Severity } from "../apis/adapter";
-import type { Channel } from "../exchange/lane";
 import type { Timing } from "../exchange/timing";
-import type { Header } from "../http/types";
+import type { Channel } from "../exchange/track";
+import type { Header } from "../http";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
-import type { ServerFlags, Span } from "../parsers";
+import type { ServerFlags } from "../parsers";
+import type { ParsedSpan } from "../parsers/log";
 import type { ParserChoice } from "../parsers/types";
 import type { RecoveredCall } from "../rules/recovery";
 import type { Unchecked } from "../rules/unchecked";
@@ -98,7 +99,7 @@ export interface TimelineCell {
 
 export interface Chip {
   event: number;
-  /** Where its text starts in the lane. */
+  /** Where its text starts in the track. */
   offset: number;
   text: string;
   /** Characters of this delta left out before and after `text`. */
@@ -121,7 +122,7 @@ export interface Elided {
 }
 
 export interface TextWindow {
-  lane: number;
+  track: number;
   /** Up to the cursor. */
   deltaCount: number;
   length: number;
@@ -231,7 +232,7 @@ export interface LabResult {
   /** As much of the text as `spans` covers. */
   text: string;
   length: number;
-  spans: Span[];
+  spans: ParsedSpan[];
   parsers: ParserChoice;
   cut: LabInput["cut"];
   hasRecordedCuts: boolean;

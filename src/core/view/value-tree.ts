@@ -1,7 +1,7 @@
 import type { Call } from "../exchange/model";
 import { formatPath, type JsonNode, NO_NODE } from "../json/tree";
 import type { ArgumentCheck } from "../schema/arguments";
-import { clipped } from "../util/words";
+import { truncate } from "../util/words";
 import type { TreeRow } from "./types";
 
 const RECENT_ROWS = 24;
@@ -30,7 +30,7 @@ export function valueTree(call: Call, length: number, check: ArgumentCheck | und
     rows.push({
       kind: node.kind,
       depth: node.depth,
-      key: node.key === undefined ? undefined : clipped(String(node.key), HEAD_CHARACTERS),
+      key: node.key === undefined ? undefined : truncate(String(node.key), HEAD_CHARACTERS),
       text: valueText(call, node, length, isOpen, id + 1 < count && tree.node(id + 1).parent === id),
       isOpen,
       problems: violations

@@ -3,7 +3,7 @@ import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
 import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
 import { rawOutput } from "../../core/diagnose/raw/raw";
 import type { Exchange } from "../../core/exchange/model";
-import { memoised } from "../../core/util/memo";
+import { memoize } from "../../core/util/memo";
 import type { DiagnoseActions } from "../../core/view/host";
 import { Sandbox } from "../../node/clients/sandbox";
 import { copy } from "../commands";
@@ -12,26 +12,26 @@ import { saveAs } from "../panel/files";
 import type { ActionsFactory } from "../panel/host";
 import { noteKeyOf } from "../panel/notes";
 import { compareWith } from "./comparisons";
-import type { Studies } from "./studies";
+import type { DiagnosticRunner } from "./runner";
 
 /** What the Compare, Clients and Raw output views ask of the editor. */
 export function diagnoseActions(
   context: vscode.ExtensionContext,
   editor: TraceEditor,
-  studies: Studies,
+  diagnostics: DiagnosticRunner,
 ): ActionsFactory<DiagnoseActions> {
   const sandbox = new Sandbox(context.asAbsolutePath("dist/clients.cjs"));
   context.subscriptions.push(sandbox);
   const inputsOf = ({ ending, tools, formats }: Exchange): unknown[] => [ending, tools, formats];
-  const outcomesOf = memoised(inputsOf, (exchange) => clientOutcomes(exchange, sandbox));
-  const rawInTrace = memoised(inputsOf, (exchange) => rawOutput(exchange));
+  const outcomesOf = memoize(inputsOf, (exchange) => clientOutcomes(exchange, sandbox));
+  const rawInTrace = memoize(inputsOf, (exchange) => rawOutput(exchange));
 
   return (document, view) => ({
     clients: async (target) => outcomesOf(await view().exchange(target)),
     comparison: async (target) => document.notes.comparisons?.[noteKeyOf(await view().exchange(target))] ?? null,
     compareWith: (target) => compareWith(document, Number(target.exchange), editor.documents),
-    compareStreaming: async (target) => studies.compareStreaming(await view().exchange(target)),
-    repeat: async (target) => studies.repeat(await view().exchange(target)),
+    compareStreaming: async (target) => diagnostics.compareStreaming(await view().exchange(target)),
+    repeat: async (target) => diagnostics.repeat(await view().exchange(target)),
 
     async raw(target) {
       const exchange = await view().exchange(target);
@@ -40,12 +40,12 @@ export function diagnoseActions(
 
     async askForRaw(target) {
       const exchange = await view().exchange(target);
-      const raw = await studies.rawOutput(exchange, target.parsers);
+      const raw = await diagnostics.rawOutput(exchange, target.parsers);
       if (raw) document.addNotes({ rawOutputs: { ...document.notes.rawOutputs, [noteKeyOf(exchange)]: raw } });
     },
 
     async exportProbe(format) {
-      const report = document.shownStudy?.kind === "probe" ? document.shownStudy.report : undefined;
+      const report = document.shownRun?.kind === "probe" ? document.shownRun.report : undefined;
       if (!report) return;
       if (format === "markdown") await copy(probeMarkdown(report), "the probe's results");
       else

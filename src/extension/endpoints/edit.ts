@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import { headersFor } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
-import type { Header } from "../../core/http/types";
+import type { Header } from "../../core/http";
 import { isStandardName } from "../../core/redact/policy";
 import { askUrl } from "./picker";
-import { type Endpoints, type Extras, originOf, type SavedEndpoint } from "./store";
+import { type EndpointExtras, type Endpoints, originOf, type SavedEndpoint } from "./store";
 
 const ADD = "Add Endpoint";
 const EXTRA_NOUNS = { headers: "header", query: "query parameter" } as const;
@@ -44,7 +44,7 @@ export async function addEndpoint(endpoints: Endpoints): Promise<void> {
 
 export async function editEndpoint(endpoints: Endpoints, saved: SavedEndpoint): Promise<void> {
   const extras = await endpoints.extras(saved);
-  const setExtra = async (kind: keyof Extras, given?: Header): Promise<void> => {
+  const setExtra = async (kind: keyof EndpointExtras, given?: Header): Promise<void> => {
     const changed = await askExtra(extras[kind], EXTRA_NOUNS[kind], given);
     if (!changed) return;
     if (kind === "headers") headersFor({ ...saved, headers: changed });
@@ -82,17 +82,17 @@ export async function removeEndpoint(endpoints: Endpoints, saved: SavedEndpoint)
     await endpoints.remove(saved);
 }
 
-async function rename(endpoints: Endpoints, saved: SavedEndpoint, extras: Extras): Promise<void> {
+async function rename(endpoints: Endpoints, saved: SavedEndpoint, extras: EndpointExtras): Promise<void> {
   const name = await askName(endpoints, "Edit Endpoint: Name", saved.name);
   if (name !== undefined) await endpoints.save({ ...saved, name }, extras, saved);
 }
 
-async function move(endpoints: Endpoints, saved: SavedEndpoint, extras: Extras): Promise<void> {
+async function move(endpoints: Endpoints, saved: SavedEndpoint, extras: EndpointExtras): Promise<void> {
   const typed = await askUrl("Edit Endpoint: Base URL", saved.url);
   const moved = typed ? endpointOf({ url: typed }) : undefined;
   if (!moved) return;
   // Credentials stay with the origin that they were entered for.
-  const kept = (kind: keyof Extras): Header[] => [
+  const kept = (kind: keyof EndpointExtras): Header[] => [
     ...extras[kind].filter(([name]) => originOf(moved) === originOf(saved) || isStandardName(name)),
     ...(moved[kind] ?? []),
   ];

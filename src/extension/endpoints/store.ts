@@ -10,7 +10,7 @@ const pairs = z.array(z.tuple([z.string(), z.string()]));
 const storedExtras = z.object({ headers: pairs, query: pairs }).catch({ headers: [], query: [] });
 
 export type SavedEndpoint = z.infer<typeof savedList>[number];
-export type Extras = z.infer<typeof storedExtras>;
+export type EndpointExtras = z.infer<typeof storedExtras>;
 /** A saved endpoint, or one that was only typed. */
 export type Address = Pick<Endpoint, "name" | "url">;
 
@@ -42,12 +42,12 @@ export class Endpoints {
     return { name, url, key: await this.keys.get(url), ...(name !== undefined && (await this.extras({ name, url }))) };
   }
 
-  async extras(endpoint: SavedEndpoint): Promise<Extras> {
+  async extras(endpoint: SavedEndpoint): Promise<EndpointExtras> {
     return storedExtras.parse(parseJson((await this.context.secrets.get(extrasName(endpoint))) ?? ""));
   }
 
   /** Adds an endpoint, or puts it in the place of `former`. */
-  async save({ name, url }: SavedEndpoint, extras: Extras, former?: SavedEndpoint): Promise<void> {
+  async save({ name, url }: SavedEndpoint, extras: EndpointExtras, former?: SavedEndpoint): Promise<void> {
     await this.context.secrets.store(extrasName({ name, url }), JSON.stringify(extras));
     const { all } = this;
     await this.update(

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Model } from "../../core/apis/models";
 import { messageOf } from "../../core/util/errors";
-import { counted, grouped } from "../../core/util/words";
+import { formatNumber, pluralize } from "../../core/util/words";
 import { listModels } from "../../node/models";
 import type { Endpoints, SavedEndpoint } from "./store";
 
@@ -39,7 +39,7 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
     if (model) {
       return {
         label: model.id,
-        description: model.contextLength ? `context ${grouped(model.contextLength)}` : undefined,
+        description: model.contextLength ? `context ${formatNumber(model.contextLength)}` : undefined,
         iconPath: new vscode.ThemeIcon("sparkle"),
         contextValue: "model",
       };
@@ -74,7 +74,7 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
     try {
       const { status, models } = await listModels(await this.endpoints.resolve(saved));
       if (status < 300)
-        return { icon: icon("pass", "testing.iconPassed"), summary: counted(models.length, "model"), models };
+        return { icon: icon("pass", "testing.iconPassed"), summary: pluralize(models.length, "model"), models };
       return {
         icon: icon("warning", "list.warningForeground"),
         summary: status === 401 || status === 403 ? "needs a valid key" : `HTTP ${status}`,

@@ -1,14 +1,32 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import type { Exchange } from "../../core/exchange/model";
 import { parserNames } from "../../core/parsers";
+import { markdownReport } from "../../core/report/markdown";
 import { decodeUtf8 } from "../../core/util/bytes";
 import type { TraceActions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
 import { copy } from "../commands";
+import { readSettings } from "../settings";
 import type { TraceDocument } from "./document";
 import { chooseTools, saveAs } from "./files";
 import { LAB_URI } from "./open";
-import { copyReport } from "./report";
+
+const PROMPT_CHOICES = [
+  { label: "Without the prompt", description: "messages keep their roles and lose their words", omitsPrompt: true },
+  { label: "With the prompt", description: "the request as it was sent", omitsPrompt: false },
+];
+
+async function copyReport(title: string, exchange: Exchange): Promise<void> {
+  const options = { title: "Copy Report", placeHolder: "Credentials are left out either way" };
+  const choice =
+    exchange.sent?.body === undefined ? PROMPT_CHOICES[0] : await vscode.window.showQuickPick(PROMPT_CHOICES, options);
+  if (!choice) return;
+  await copy(
+    await markdownReport(title, exchange, { muted: readSettings().mutedRules, omitsPrompt: choice.omitsPrompt }),
+    "the report",
+  );
+}
 
 export function traceActions(document: TraceDocument, view: () => TraceView): TraceActions {
   return {
@@ -17,10 +35,10 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       canSave: document.isTemporary,
       hasFile: document.origin !== undefined,
       waiting: document.waiting,
-      study: document.shownStudy,
+      diagnosticRun: document.shownRun,
       progress: document.work && document.progress,
       isLab: document.uri.toString() === LAB_URI.toString(),
-      parsers: parserNames(document.knowledge.formats),
+      parsers: parserNames(document.options.formats),
     }),
 
     cancel: () => document.work?.abort(),
@@ -60,8 +78,8 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       const content =
         what === "request"
           ? sent?.body
-          : "lane" in what
-            ? await view().laneText(target, what.lane)
+          : "track" in what
+            ? await view().trackText(target, what.track)
             : decodeUtf8(await frames.bytes(what.event));
       const text = await vscode.workspace.openTextDocument({
         content,
@@ -72,17 +90,17 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
 
     async askContextLength(target) {
       const exchange = await view().exchange(target);
-      const answer = await vscode.window.showInputBox({
+      const output = await vscode.window.showInputBox({
         title: "Context Length",
         prompt: "The tokens that the server allows for prompt and answer together. Leave it empty if you do not know.",
         value: exchange.contextLength?.toString(),
         validateInput: (text) =>
           /^([1-9][\d,]*)?$/.test(text.trim()) ? undefined : "Enter a whole number, such as 8192.",
       });
-      if (answer === undefined) return;
+      if (output === undefined) return;
       const model = exchange.request?.model ?? "";
       const { [model]: _, ...others } = document.notes.contextLengths ?? {};
-      const length = Number(answer.replaceAll(",", ""));
+      const length = Number(output.replaceAll(",", ""));
       document.addNotes({ contextLengths: length > 0 ? { ...others, [model]: length } : others });
     },
   };

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Progress } from "../../core/diagnose/connection";
 import { Inspection } from "../../core/inspection";
 import type { AnalysisOptions } from "../../core/store/store";
-import type { Study } from "../../core/view/host";
+import type { DiagnosticRun } from "../../core/view/host";
 import { showFailure } from "../commands";
 import type { TraceNotes } from "./notes";
 
@@ -19,9 +19,9 @@ export class TraceDocument implements vscode.CustomDocument {
   /** While it is being recorded: what to tell the user until an exchange comes. */
   waiting: string | undefined;
   /** The diagnosis that its exchanges were sent for, and how far that is. */
-  study: Study | undefined;
+  diagnosticRun: DiagnosticRun | undefined;
   progress: Progress | undefined;
-  knowledge: AnalysisOptions = {};
+  options: AnalysisOptions = {};
   notes: TraceNotes = {};
   /** Stores the notes. A paste has nowhere to keep them. */
   onNotes: ((notes: TraceNotes) => void) | undefined;
@@ -42,7 +42,7 @@ export class TraceDocument implements vscode.CustomDocument {
     const controller = new AbortController();
     this.work = controller;
     this.inspection = inspection;
-    inspection.store.setOptions(this.knowledge);
+    inspection.store.setOptions(this.options);
     try {
       await work(controller.signal);
     } finally {
@@ -52,10 +52,10 @@ export class TraceDocument implements vscode.CustomDocument {
   }
 
   /** It outlasts a reload of the file. */
-  learn(knowledge: AnalysisOptions): void {
-    this.knowledge = { ...this.knowledge, ...knowledge };
+  setOptions(options: AnalysisOptions): void {
+    this.options = { ...this.options, ...options };
     const { store } = this.inspection;
-    if (store.setOptions(this.knowledge))
+    if (store.setOptions(this.options))
       store
         .refresh()
         .catch(showFailure)
@@ -71,15 +71,16 @@ export class TraceDocument implements vscode.CustomDocument {
 
   applyNotes(notes: TraceNotes): void {
     this.notes = { ...this.notes, ...notes };
-    this.learn({ tools: this.notes.tools, contextLengths: this.notes.contextLengths });
+    this.setOptions({ tools: this.notes.tools, contextLengths: this.notes.contextLengths });
   }
 
   /** The diagnosis that is running, or the one that the trace was made for. */
-  get shownStudy(): Study | undefined {
-    const { study } = this.notes;
+  get shownRun(): DiagnosticRun | undefined {
+    const { diagnosticRun } = this.notes;
     const { store } = this.inspection;
     return (
-      this.study ?? (store.count > 0 && study?.startedAt === store.summary(0).startedAt ? study?.result : undefined)
+      this.diagnosticRun ??
+      (store.count > 0 && diagnosticRun?.startedAt === store.summary(0).startedAt ? diagnosticRun?.result : undefined)
     );
   }
 

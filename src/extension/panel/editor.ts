@@ -9,7 +9,6 @@ import { followFile } from "./file-document";
 import { hostFor, type PanelActions } from "./host";
 import type { NoteStore } from "./notes";
 import { LAB_URI, MEMORY_SCHEME, openTrace, VIEW_TYPES } from "./open";
-import { pageHtml } from "./page";
 
 /** A call from the page, in birpc's terms. */
 const call = z.object({ t: z.literal("q"), i: z.string().optional(), m: z.string(), a: z.array(z.unknown()) });
@@ -52,12 +51,12 @@ export class TraceEditor {
   private async open(uri: vscode.Uri): Promise<TraceDocument> {
     const document = this.prepared.get(uri.toString()) ?? (await this.restore(uri));
     this.prepared.delete(uri.toString());
-    const learnFormats = async (): Promise<void> => document.learn({ formats: await this.formats.current });
+    const applyFormats = async (): Promise<void> => document.setOptions({ formats: await this.formats.current });
     this.documents.add(document);
-    document.subscriptions.push(this.formats.onDidChange(learnFormats), {
+    document.subscriptions.push(this.formats.onDidChange(applyFormats), {
       dispose: () => this.documents.delete(document),
     });
-    void learnFormats();
+    void applyFormats();
     this.opened.fire(document);
     return document;
   }
@@ -103,4 +102,21 @@ export class TraceEditor {
       document.inspection.error = "Pasted text is not saved, and was lost when the window reloaded. Paste it again.";
     return document;
   }
+}
+
+/** The page holds no data: all that comes as messages. */
+function pageHtml(webview: vscode.Webview, dist: vscode.Uri): string {
+  const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
+  const own = webview.cspSource;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${own}; style-src ${own}; font-src ${own}; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Deltascope</title>
+<link rel="stylesheet" href="${address("panel.css")}">
+</head>
+<body><script src="${address("panel.js")}"></script></body>
+</html>`;
 }

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { Inspection, type TraceFile } from "../../core/inspection";
-import { requestFileName } from "../../core/trace/request-file";
-import { memorySource } from "../../core/trace/sources";
+import { memorySource, requestFileName } from "../../core/trace/sources";
 import type { Source } from "../../core/trace/types";
 import { messageOf, UserError } from "../../core/util/errors";
 import { fileSource } from "../../node/files";

@@ -1,4 +1,4 @@
-import { memoised } from "../../core/util/memo";
+import { memoize } from "../../core/util/memo";
 import {
   createHost,
   type DiagnoseActions,
@@ -20,17 +20,17 @@ export type PanelActions = [
 
 /** All that one panel may ask of the editor. */
 export function hostFor(document: TraceDocument, [trace, request, diagnose]: PanelActions): Partial<Host> {
-  const viewWith = memoised(
-    ({ inspection, knowledge }: TraceDocument, settings: Settings) => [
+  const viewWith = memoize(
+    ({ inspection, options }: TraceDocument, settings: Settings) => [
       inspection,
-      knowledge.formats,
+      options.formats,
       JSON.stringify(settings),
     ],
-    ({ inspection, knowledge }, settings) =>
+    ({ inspection, options }, settings) =>
       new TraceView(inspection, {
         muted: settings.mutedRules,
         schemaTarget: settings["schema.target"],
-        formats: knowledge.formats,
+        formats: options.formats,
       }),
   );
   const view = (): TraceView => viewWith(document, readSettings(document.uri));

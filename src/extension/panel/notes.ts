@@ -6,7 +6,7 @@ import type { RawOutput } from "../../core/diagnose/raw/raw";
 import type { Exchange } from "../../core/exchange/model";
 import { asObject, parseJson } from "../../core/json/values";
 import type { AnalysisOptions } from "../../core/store/store";
-import type { ComparisonView, Study } from "../../core/view/host";
+import type { ComparisonView, DiagnosticRun } from "../../core/view/host";
 import { showFailure } from "../commands";
 
 const VERSION = 1;
@@ -15,7 +15,7 @@ const MAX_FILES = 1000;
 /** What the user has added to a trace, or found out about it. */
 export interface TraceNotes extends Pick<AnalysisOptions, "tools" | "contextLengths"> {
   /** The diagnosis that the exchanges were sent for, and when the first of them started. */
-  study?: { result: Study; startedAt?: string };
+  diagnosticRun?: { result: DiagnosticRun; startedAt?: string };
   /** By `noteKeyOf`. */
   rawOutputs?: Record<string, RawOutput>;
   comparisons?: Record<string, ComparisonView>;

@@ -74,7 +74,7 @@ export function registerRecording(
   );
 }
 
-export function registerReplay(context: vscode.ExtensionContext): Replay {
+export function registerReplayCommand(context: vscode.ExtensionContext): Replay {
   const service = new Service(context, "replay");
   const replay = new Replay(service);
   void service.takeInterrupted().then((was) => was && showWarning("The replay stopped when the window closed."));

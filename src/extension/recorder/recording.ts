@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { baseUrl, type Endpoint, secretNamesOf } from "../../core/endpoint/endpoint";
 import { Inspection } from "../../core/inspection";
-import { counted, grouped } from "../../core/util/words";
+import { formatNumber, pluralize } from "../../core/util/words";
 import type { LoopbackServer } from "../../node/loopback";
 import { startRecorder } from "../../node/recorder";
 import { TraceWriter } from "../../node/trace-writer";
@@ -76,10 +76,10 @@ export class Recording {
 
   private tally(id: number): void {
     this.count++;
-    const digest = this.inspection.store.summary(id);
-    if (addResult({}, digest).worst !== "info") this.faulty++;
-    this.result = addResult(this.result, digest);
-    this.onProgress(`${grouped(this.count)}${this.faulty > 0 ? ` $(warning) ${grouped(this.faulty)}` : ""}`);
+    const summary = this.inspection.store.summary(id);
+    if (addResult({}, summary).worst !== "info") this.faulty++;
+    this.result = addResult(this.result, summary);
+    this.onProgress(`${formatNumber(this.count)}${this.faulty > 0 ? ` $(warning) ${formatNumber(this.faulty)}` : ""}`);
   }
 
   private async close(path: string, unrecorded: string | undefined): Promise<void> {
@@ -99,7 +99,7 @@ export class Recording {
   private label(path: string, isActive: boolean): Promise<void> {
     const { name, url } = this.upstream;
     const label = `Recording of ${name ?? baseUrl(url).host}`;
-    const detail = isActive ? "" : counted(this.count, "exchange");
+    const detail = isActive ? "" : pluralize(this.count, "exchange");
     return this.recent.label(path, { label, detail, ...this.result }, isActive);
   }
 }

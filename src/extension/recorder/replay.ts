@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { Inspection } from "../../core/inspection";
 import { UserError } from "../../core/util/errors";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import { startReplay } from "../../node/replay";
 import { showFailure } from "../commands";
 import { traceFileAt } from "../panel/file-document";
@@ -43,7 +43,7 @@ export class Replay {
     const pace = hasTimes ? await vscode.window.showQuickPick(PACES, { title: "Replay Trace" }) : PACES[0];
     if (!pace) return;
     let served = 0;
-    const onServe = (): void => this.service.showProgress(grouped(++served));
+    const onServe = (): void => this.service.showProgress(formatNumber(++served));
     await this.service.start("a trace", (port) =>
       startReplay(exchanges, { port, keepsPace: pace.keepsPace, onServe, onProblem: showFailure }),
     );

@@ -8,7 +8,7 @@ import { formatJson, withMembers } from "../../core/json/format";
 import { MASK } from "../../core/redact/policy";
 import { findMaskedSettings } from "../../core/redact/redactor";
 import { UserError } from "../../core/util/errors";
-import { clipped } from "../../core/util/words";
+import { truncate } from "../../core/util/words";
 import { plainText } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { originOf } from "../endpoints/store";
@@ -40,7 +40,7 @@ export class ExchangeActions {
     for (const [at, call] of calls.entries()) {
       const result = await vscode.window.showInputBox({
         title: `Answer Tool Calls (${at + 1}/${calls.length})`,
-        prompt: plainText(clipped(`${call.name} ${call.arguments}`, 300)),
+        prompt: plainText(truncate(`${call.name} ${call.arguments}`, 300)),
         placeHolder: "What the tool returns, as text or JSON",
         ignoreFocusOut: true,
       });
@@ -95,7 +95,7 @@ async function withCredentials(
   const restored = before && originOf(before) === originOf(endpoint) ? redactor.restore(body) : body;
   const masked = findMaskedSettings(restored);
   if (masked.length === 0) return restored;
-  const detail = `${clipped(masked.join(", "), 200)} would be sent as "${MASK}". To fill them in, use Edit and Resend.`;
+  const detail = `${truncate(masked.join(", "), 200)} would be sent as "${MASK}". To fill them in, use Edit and Resend.`;
   const question = "The request's credentials were redacted.";
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Send Anyway")) && restored;
 }

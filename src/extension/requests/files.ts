@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { apiForBody, requestFor, secretNamesOf } from "../../core/endpoint/endpoint";
-import type { RequestRecord } from "../../core/http/types";
+import type { RequestRecord } from "../../core/http";
 import { objectText } from "../../core/json/object-text";
 import { Redactor } from "../../core/redact/redactor";
 import { curlCommand } from "../../core/report/curl";

@@ -1,17 +1,19 @@
 import * as vscode from "vscode";
 import { promptBody } from "../../core/apis";
-import { registerCommand } from "../commands";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { importCurl } from "../../core/endpoint/imported";
+import { plainText, registerCommand, showFailure } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
+import { type Endpoints, originOf } from "../endpoints/store";
 import type { EndpointNode } from "../endpoints/tree";
 import type { TraceEditor } from "../panel/editor";
-import { registerRecording, registerReplay } from "../recorder";
+import { registerRecording, registerReplayCommand } from "../recorder";
 import type { RecentTraces } from "../send/recent";
 import { registerRecentView } from "../send/recent-view";
 import { sendCommand } from "../send/send-command";
 import { Sender } from "../send/sender";
 import { ExchangeActions } from "./exchange-actions";
 import { RequestFiles, type Wanted } from "./files";
-import { importCurlCommand } from "./import-curl";
 
 /** All that talks to a server: endpoints, sending, request files, the recorder and replay. */
 export function registerLiveWork(
@@ -32,5 +34,29 @@ export function registerLiveWork(
   registerCommand(context, "request.importCurl", () => importCurlCommand(files, picker.endpoints));
   registerCommand(context, "request.send", (uri?: vscode.Uri, wanted?: Wanted) => files.send(uri, wanted));
   registerCommand(context, "request.copyAsCurl", (uri?: vscode.Uri) => files.copyAsCurl(uri));
-  return new ExchangeActions(picker, sender, files, registerReplay(context));
+  return new ExchangeActions(picker, sender, files, registerReplayCommand(context));
+}
+
+/** Makes a request file of the selected command, or else of the copied one. */
+async function importCurlCommand(files: RequestFiles, endpoints: Endpoints): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  const selected = editor?.document.getText(editor.selection) ?? "";
+  const { body, endpoint } = importCurl(
+    /\b(curl|Invoke-)/i.test(selected) ? selected : await vscode.env.clipboard.readText(),
+  );
+  await files.create(body, endpoint?.url);
+  if (endpoint) offerCredentials(endpoint, endpoints).catch(showFailure);
+}
+
+async function offerCredentials(endpoint: Endpoint, endpoints: Endpoints): Promise<void> {
+  const { url, key, headers = [], query = [] } = endpoint;
+  const hasExtras = headers.length + query.length > 0;
+  const stored = await endpoints.keys.get(url);
+  if (!hasExtras && (!key || key === stored)) return;
+  const message = `The command holds a key for ${originOf(endpoint)}, which was left out of the file. Keep it in the editor's secret storage?`;
+  if (!(await vscode.window.showInformationMessage(plainText(message), key && stored ? "Replace Key" : "Keep Key")))
+    return;
+  await endpoints.keys.store(url, key ?? stored ?? "");
+  if (hasExtras || !endpoints.all.some((saved) => saved.url === url))
+    await endpoints.save({ name: endpoints.freeName(new URL(url).host), url }, { headers, query });
 }

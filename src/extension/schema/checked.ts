@@ -1,21 +1,21 @@
 import * as vscode from "vscode";
 import { type PlacedFinding, ToolsFile } from "../../core/schema/file";
 import type { TextEdit } from "../../core/schema/source/rewrite";
-import type { Span } from "../../core/schema/source/tree";
-import type { Target } from "../../core/schema/targets";
+import type { SourceSpan } from "../../core/schema/source/tree";
+import type { SchemaTarget } from "../../core/schema/targets";
 import { targetFor } from "./target";
 
 /** A document, or a part of one, that is checked as tool definitions. It is read again only once it has changed. */
 export class CheckedDocument {
   private read: ToolsFile | undefined;
-  private linted: { file: ToolsFile; target: Target; findings: PlacedFinding[] } | undefined;
+  private linted: { file: ToolsFile; target: SchemaTarget; findings: PlacedFinding[] } | undefined;
 
   constructor(
     readonly document: vscode.TextDocument,
-    private readonly part?: Span,
+    private readonly part?: SourceSpan,
   ) {}
 
-  get target(): Target {
+  get target(): SchemaTarget {
     return targetFor(this.document.uri);
   }
 
@@ -58,12 +58,12 @@ export class CheckedDocument {
     }
   }
 
-  spanOf(range: vscode.Range): Span {
+  spanOf(range: vscode.Range): SourceSpan {
     const offsetAt = (position: vscode.Position): number => this.document.offsetAt(position) - (this.part?.start ?? 0);
     return { start: offsetAt(range.start), end: offsetAt(range.end) };
   }
 
-  rangeOf({ start, end }: Span): vscode.Range {
+  rangeOf({ start, end }: SourceSpan): vscode.Range {
     const base = this.part?.start ?? 0;
     return new vscode.Range(this.document.positionAt(base + start), this.document.positionAt(base + end));
   }

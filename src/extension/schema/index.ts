@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import type { TextEdit } from "../../core/schema/source/rewrite";
+import { TARGET_NOTES } from "../../core/schema/targets";
 import { tally } from "../../core/schema/wording";
 import { UserError } from "../../core/util/errors";
 import { registerCommand } from "../commands";
 import { registerActions } from "./actions";
 import type { CheckedDocument } from "./checked";
 import { Linter } from "./linter";
-import { registerStatus } from "./status";
 import { showTable } from "./table";
 import { chooseTarget } from "./target";
 import { Trials } from "./trial";
@@ -75,4 +75,22 @@ async function apply(checked: CheckedDocument, edits: readonly TextEdit[], ifNon
 async function summarize({ findings, file, target }: CheckedDocument): Promise<void> {
   void vscode.window.showInformationMessage(`Tool schemas: ${tally(findings, file.toolSet.tools.length, target)}.`);
   if (findings.length > 0) await vscode.commands.executeCommand("workbench.actions.view.problems");
+}
+
+/** Shows the target while a checked document is in front. */
+function registerStatus(linter: Linter): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("deltascope.schema.target", vscode.StatusBarAlignment.Right, 100);
+  item.name = "Tool Schema Target";
+  item.command = "deltascope.schema.chooseTarget";
+  const update = (): void => {
+    const target = linter.get(vscode.window.activeTextEditor?.document)?.target;
+    void vscode.commands.executeCommand("setContext", "deltascope.schema.checking", target !== undefined);
+    if (target) {
+      item.text = `$(tools) ${target}`;
+      item.tooltip = `Tool schemas are checked for ${target}. ${TARGET_NOTES[target]}.`;
+      item.show();
+    } else item.hide();
+  };
+  update();
+  return vscode.Disposable.from(item, vscode.window.onDidChangeActiveTextEditor(update), linter.onDidPublish(update));
 }

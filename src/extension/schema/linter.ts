@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Span } from "../../core/schema/source/tree";
+import type { SourceSpan } from "../../core/schema/source/tree";
 import { CheckedDocument } from "./checked";
 import { TARGET_SETTING } from "./target";
 
@@ -38,7 +38,7 @@ export class Linter implements vscode.Disposable {
   }
 
   /** Checks a document, or a part of it, from now until it is closed. */
-  check(document: vscode.TextDocument, part?: Span): CheckedDocument {
+  check(document: vscode.TextDocument, part?: SourceSpan): CheckedDocument {
     const checked = new CheckedDocument(document, part);
     this.checked.set(document, checked);
     this.publish(checked);
@@ -70,8 +70,8 @@ export class Linter implements vscode.Disposable {
     const { document, findings } = checked;
     clearTimeout(this.timers.get(document));
     const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
-    const shown = errorsFirst.slice(0, MAX_DIAGNOSTICS).map((finding) => checked.diagnosticOf(finding));
-    this.diagnostics.set(document.uri, shown);
+    const formatValue = errorsFirst.slice(0, MAX_DIAGNOSTICS).map((finding) => checked.diagnosticOf(finding));
+    this.diagnostics.set(document.uri, formatValue);
     this.published.fire(checked);
   }
 

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { escapeXml } from "../../core/report/markup";
 import type { ToolRow } from "../../core/schema/lint";
 import type { SchemaFinding } from "../../core/schema/lint/rule";
-import { TARGET_NOTES, TARGETS, type Target } from "../../core/schema/targets";
-import { clipped, counted } from "../../core/util/words";
+import { type SchemaTarget, TARGET_NOTES, TARGETS } from "../../core/schema/targets";
+import { pluralize, truncate } from "../../core/util/words";
 
 const MAX_NAME_LENGTH = 80;
 const MAX_LISTED = 50;
@@ -38,23 +39,23 @@ function html(parts: TemplateStringsArray, ...values: Content[]): Markup {
   const write = (value: Content): string => {
     if (value instanceof Markup) return value.html;
     if (typeof value === "object") return value.map(write).join("");
-    return String(value).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+    return escapeXml(String(value));
   };
   return new Markup(String.raw({ raw: parts }, ...values.map(write)));
 }
 
-const nameOf = ({ tool }: ToolRow): string => clipped(tool.name, MAX_NAME_LENGTH) || "(no name)";
+const nameOf = ({ tool }: ToolRow): string => truncate(tool.name, MAX_NAME_LENGTH) || "(no name)";
 
 function verdict(findings: readonly SchemaFinding[], row: number): Markup {
   if (findings.length === 0) return html`<span class="clean" role="img" aria-label="no findings">✓</span>`;
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const worst = errors > 0 ? "error" : "warning";
-  return html`<a class="${worst}" href="#tool-${row}">${counted(errors || findings.length, worst)}</a>`;
+  return html`<a class="${worst}" href="#tool-${row}">${pluralize(errors || findings.length, worst)}</a>`;
 }
 
 /** A finding that several targets share is listed once. */
 function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => number): Content {
-  const shared = new Map<string, { finding: SchemaFinding; targets: Target[] }>();
+  const shared = new Map<string, { finding: SchemaFinding; targets: SchemaTarget[] }>();
   for (const target of TARGETS) {
     for (const finding of row.findings[target]) {
       const key = JSON.stringify([finding.severity, finding.path, finding.message]);
@@ -77,11 +78,11 @@ function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => n
 export function tablePage(
   title: string,
   rows: readonly ToolRow[],
-  current: Target,
+  current: SchemaTarget,
   lineOf: (finding: SchemaFinding) => number,
 ): string {
   const nonce = randomUUID();
-  const mark = (target: Target): string => (target === current ? "current" : "");
+  const mark = (target: SchemaTarget): string => (target === current ? "current" : "");
   const heads = TARGETS.map(
     (target) => html`<th class="${mark(target)}" title="${TARGET_NOTES[target]}">${target}</th>`,
   );

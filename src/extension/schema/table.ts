@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { SchemaFinding } from "../../core/schema/lint/rule";
-import { counted } from "../../core/util/words";
+import { pluralize } from "../../core/util/words";
 import type { CheckedDocument } from "./checked";
 import type { Linter } from "./linter";
 import { tablePage } from "./table-page";
@@ -26,7 +26,7 @@ export function showTable(linter: Linter, checked: CheckedDocument): void {
     const { file, name, target, findings } = current;
     const lineOf = (finding: SchemaFinding): number => current.rangeOf(file.place(finding)).start.line + 1;
     const rows = file.toolSet.table();
-    panel.webview.html = tablePage(`${counted(rows.length, "tool")} in ${name}`, rows, target, lineOf);
+    panel.webview.html = tablePage(`${pluralize(rows.length, "tool")} in ${name}`, rows, target, lineOf);
     drawn = findings;
   };
 

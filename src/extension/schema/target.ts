@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { TARGET_NOTES, TARGETS, type Target } from "../../core/schema/targets";
+import { type SchemaTarget, TARGET_NOTES, TARGETS } from "../../core/schema/targets";
 import { readSettings } from "../settings";
 
 export const TARGET_SETTING = "deltascope.schema.target";
 
-export function targetFor(scope: vscode.Uri | undefined): Target {
+export function targetFor(scope: vscode.Uri | undefined): SchemaTarget {
   return readSettings(scope)["schema.target"];
 }
 

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { describeFault, scanned } from "../../core/json/scanner";
+import { describeFault, scanJson } from "../../core/json/scanner";
 import { asText } from "../../core/json/values";
 import { ArgumentCheck } from "../../core/schema/arguments";
 import type { Tool } from "../../core/schema/lint/tool";
 import { UserError } from "../../core/util/errors";
-import { clipped } from "../../core/util/words";
+import { truncate } from "../../core/util/words";
 import type { CheckedDocument } from "./checked";
 import type { Linter } from "./linter";
 
@@ -81,14 +81,14 @@ export class Trials implements vscode.Disposable, vscode.CodeLensProvider {
     const [first, ...others] = violations;
     const more = others.length > 0 ? `, and ${others.length} more` : "";
     const fault = first ? first.message + more : syntaxFault(text);
-    const words = [`${clipped(trial.tool.name, 60)}: ${fault ?? "valid"}`, ...unchecked].join(" · ");
+    const words = [`${truncate(trial.tool.name, 60)}: ${fault ?? "valid"}`, ...unchecked].join(" · ");
     trial.verdict = `$(${fault ? "error" : "pass"})\u00a0${withoutIcons(words)}`;
     this.judged.fire();
   }
 }
 
 function syntaxFault(text: string): string | undefined {
-  const { fault, status } = scanned(text);
+  const { fault, status } = scanJson(text);
   if (fault) return `not JSON, ${describeFault(fault)}`;
   return status === "complete" ? undefined : "not yet a whole JSON value";
 }
@@ -99,7 +99,7 @@ async function pickTool(tools: readonly Tool[]): Promise<Tool | undefined> {
   const items = tools.map((tool) => ({
     tool,
     label: withoutIcons(tool.name),
-    description: withoutIcons(clipped(asText(tool.definition.description), 100)),
+    description: withoutIcons(truncate(asText(tool.definition.description), 100)),
   }));
   return (await vscode.window.showQuickPick(items, { title: "Try Arguments" }))?.tool;
 }

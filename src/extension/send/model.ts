@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Model } from "../../core/apis/models";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { messageOf } from "../../core/util/errors";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import { listModels } from "../../node/models";
 import type { Endpoints } from "../endpoints/store";
 import { type Pick, pickOrType } from "./pick";
@@ -49,7 +49,7 @@ export async function askModel(
       .filter(({ id }) => id !== named?.model)
       .map(({ id, contextLength }) => ({
         label: id,
-        description: contextLength ? `context ${grouped(contextLength)}` : undefined,
+        description: contextLength ? `context ${formatNumber(contextLength)}` : undefined,
         value: id,
       })),
     { label: "$(key) Change the API key…", value: CHANGE_KEY },

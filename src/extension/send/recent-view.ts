@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { SEVERITIES, type Severity } from "../../core/apis/adapter";
-import { unmuted } from "../../core/rules/findings";
+import { filterMuted } from "../../core/rules/findings";
 import type { ExchangeSummary } from "../../core/store/summary";
 import { UserError } from "../../core/util/errors";
-import { counted, quoted } from "../../core/util/words";
+import { pluralize, quoted } from "../../core/util/words";
 import { plainText, registerCommand, showWarning } from "../commands";
 import { openTrace } from "../panel/open";
 import { readSettings } from "../settings";
@@ -21,11 +21,11 @@ const ICONS: Readonly<Record<Severity | "live" | "unchecked" | "none", [id: stri
 export type Result = Pick<Summary, "worst" | "unchecked">;
 
 /** Adds an exchange to the result of a trace. The severity `info` stands for no fault. */
-export function addResult({ worst = "info", unchecked }: Result, digest: ExchangeSummary): Result {
-  const found = unmuted(digest.findings, readSettings().mutedRules).map(({ severity }) => severity);
+export function addResult({ worst = "info", unchecked }: Result, summary: ExchangeSummary): Result {
+  const found = filterMuted(summary.findings, readSettings().mutedRules).map(({ severity }) => severity);
   return {
     worst: SEVERITIES.find((severity) => severity === worst || found.includes(severity)),
-    unchecked: unchecked ?? digest.cancellation ?? (digest.unchecked.length > 0 ? "Not fully checked" : undefined),
+    unchecked: unchecked ?? summary.cancellation ?? (summary.unchecked.length > 0 ? "Not fully checked" : undefined),
   };
 }
 
@@ -60,7 +60,7 @@ export function registerRecentView(context: vscode.ExtensionContext, recent: Rec
     const traces = selected ?? [trace];
     if (traces.length === 1 && (await recent.isActive(trace.path)))
       throw new UserError(`${quoted(trace.label)} is still being recorded, so it cannot be deleted.`);
-    await remove(traces, `Delete ${traces.length > 1 ? counted(traces.length, "trace") : quoted(trace.label)}?`);
+    await remove(traces, `Delete ${traces.length > 1 ? pluralize(traces.length, "trace") : quoted(trace.label)}?`);
   });
   registerCommand(context, "recent.clear", async () =>
     remove(await recent.list(), "Delete all recent exchanges and recordings?"),

@@ -3,7 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import { errorText } from "../../core/apis/errors";
 import { SDKS } from "../../core/apis/sdks";
-import type { Client, ClientError, Feed, Job, Reply, Result } from "../../core/diagnose/clients/types";
+import type { Client, ClientError, ClientResult, Feed, Job, Reply } from "../../core/diagnose/clients/types";
 
 // The libraries leave promises rejected that no application awaits.
 process.on("unhandledRejection", () => {});
@@ -13,7 +13,7 @@ function reply(message: Reply): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }
 
-async function run({ client, feed }: Job): Promise<Result> {
+async function run({ client, feed }: Job): Promise<ClientResult> {
   const server = new FeedServer(feed);
   let reported: ClientError | undefined;
   try {
@@ -53,7 +53,7 @@ class FeedServer {
     if (piece !== undefined) {
       await reply(++this.served);
       controller.enqueue(Buffer.from(piece));
-    } else if (this.feed.isCut) controller.error(new TypeError("terminated"));
+    } else if (this.feed.isTruncated) controller.error(new TypeError("terminated"));
     else controller.close();
   }
 }

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { on } from "node:events";
-import type { ClientRunner, Job, Reply, Result, Stall } from "../../core/diagnose/clients/types";
+import type { ClientResult, ClientRunner, Job, Reply, Stall } from "../../core/diagnose/clients/types";
 import { UserError } from "../../core/util/errors";
 
 /** A library that takes no event for this long is stuck. */
@@ -20,7 +20,7 @@ export class Sandbox implements ClientRunner {
     private readonly patienceMs = PATIENCE_MS,
   ) {}
 
-  run(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
+  run(job: Job, signal?: AbortSignal): Promise<ClientResult | Stall> {
     const result = this.queue.then(() => this.runAlone(job, signal));
     this.queue = result.catch(() => {});
     return result;
@@ -32,7 +32,7 @@ export class Sandbox implements ClientRunner {
     this.child = undefined;
   }
 
-  private async runAlone(job: Job, signal?: AbortSignal): Promise<Result | Stall> {
+  private async runAlone(job: Job, signal?: AbortSignal): Promise<ClientResult | Stall> {
     signal?.throwIfAborted();
     const child = this.child?.connected ? this.child : await this.start();
     const watchdog = setTimeout(() => this.dispose(), this.patienceMs);

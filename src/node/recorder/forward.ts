@@ -1,7 +1,7 @@
 import type { ClientRequest, IncomingMessage, ServerResponse } from "node:http";
-import { endToEnd } from "../../core/http/headers";
-import type { Header, ResponseHead } from "../../core/http/types";
-import { describeCut, explainConnectionFailure, headersOf, responseTo } from "../http";
+import type { Header, ResponseHead } from "../../core/http";
+import { endToEnd } from "../../core/http";
+import { describeDisconnect, explainConnectionFailure, headersOf, responseTo } from "../http";
 import { cut } from "../loopback";
 import type { ProxyObserver } from "./observer";
 
@@ -54,27 +54,30 @@ export async function forward(
   }
 }
 
-function relay(answer: IncomingMessage, response: ServerResponse, { observer, onHead }: Forwarding): void {
-  const head = { status: answer.statusCode ?? 0, headers: headersOf(answer) };
+function relay(incoming: IncomingMessage, response: ServerResponse, { observer, onHead }: Forwarding): void {
+  const head = { status: incoming.statusCode ?? 0, headers: headersOf(incoming) };
   let received = 0;
   response.sendDate = false;
-  response.writeHead(head.status, answer.statusMessage, endToEnd(head.headers).flat());
+  response.writeHead(head.status, incoming.statusMessage, endToEnd(head.headers).flat());
   observer?.respond(head);
   onHead(head);
   // A stream's head comes long before its first token. Where both came together, they leave together.
   setImmediate(() => received === 0 && !response.writableEnded && response.flushHeaders());
   // These listeners come before the pipe's, so that each read is stored before it is passed on.
-  answer.on("data", (bytes: Buffer) => {
+  incoming.on("data", (bytes: Buffer) => {
     received += bytes.length;
     observer?.read(bytes);
   });
-  answer.on("end", () => observer?.end({ outcome: "complete" }));
-  answer.pipe(response);
-  answer.on("error", () => {
+  incoming.on("end", () => {
+    response.addTrailers(incoming.trailersDistinct);
+    observer?.end({ outcome: "complete" });
+  });
+  incoming.pipe(response);
+  incoming.on("error", () => {
     // What a slow client has not yet taken is still owed to it.
-    answer.unpipe(response);
-    for (let rest = answer.read(); rest !== null; rest = answer.read()) response.write(rest);
-    observer?.end(describeCut(received));
+    incoming.unpipe(response);
+    for (let rest = incoming.read(); rest !== null; rest = incoming.read()) response.write(rest);
+    observer?.end(describeDisconnect(received));
     cut(response);
   });
 }

@@ -2,15 +2,14 @@ import type { Agent, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { apiOfUrl } from "../../core/apis";
 import { baseUrl } from "../../core/endpoint/endpoint";
-import type { ResponseHead } from "../../core/http/types";
+import type { ResponseHead } from "../../core/http";
 import { UserError } from "../../core/util/errors";
-import { counted } from "../../core/util/words";
+import { decodePercent, pluralize } from "../../core/util/words";
 import { createHttpClient } from "../http";
-import { answerError, isLoopback, type LoopbackServer, serveOnLoopback } from "../loopback";
+import { isLoopback, type LoopbackServer, sendError, serveOnLoopback } from "../loopback";
 import type { TraceWriter } from "../trace-writer";
 import { forward, forwardedHeaders } from "./forward";
 import { ProxyObserver } from "./observer";
-import { upstreamPath } from "./route";
 import { RecordingSession, type SessionOptions } from "./session";
 
 export interface RecorderOptions extends Omit<SessionOptions, "writer"> {
@@ -51,7 +50,7 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
   function handle(request: IncomingMessage, response: ServerResponse): Promise<void> | void {
     const { method, socket } = request;
     const path = upstreamPath(upstream, request.url as string);
-    if (path === undefined) return answerError(response, 400, "A path with . or .. in it is not forwarded.");
+    if (path === undefined) return sendError(response, 400, "A path with . or .. in it is not forwarded.");
     const isApi = apiOfUrl(path) !== undefined;
     let observer: ProxyObserver | undefined;
     if (method === "POST" && isApi) {
@@ -90,7 +89,7 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
     return {
       url: server.url,
       describeUnrecorded() {
-        const routes = [...session.unrecorded].map(([route, count]) => `${counted(count, "POST")} to ${route}`);
+        const routes = [...session.unrecorded].map(([route, count]) => `${pluralize(count, "POST")} to ${route}`);
         return routes.length > 0 ? `Forwarded but not recorded: ${routes.join(", ")}.` : undefined;
       },
       async close(): Promise<void> {
@@ -105,4 +104,20 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
     await server.close();
     throw error;
   }
+}
+
+/**
+ * The upstream's path for a client's. `/v1` stands for the upstream's base, and other routes, such as `/health`,
+ * lie beside it. Undefined for a path with dot segments, which could climb out of a gateway's prefix.
+ */
+export function upstreamPath({ pathname, searchParams }: URL, target: string): string | undefined {
+  const [, path = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(target) ?? [];
+  if (/(^|[/\\])\.\.?([/\\;]|$)/.test(decodePercent(path))) return undefined;
+  const base = pathname.replace(/\/$/, "");
+  const root = base.endsWith("/v1") ? base.slice(0, -"/v1".length) : "";
+  const route = /^\/v1(\/|$)/.test(path) ? base + path.slice("/v1".length) || "/" : root + path;
+  const own = new URLSearchParams(query);
+  const added = new URLSearchParams([...searchParams].filter(([name]) => !own.has(name))).toString();
+  const search = [query, added].filter(Boolean).join("&");
+  return search === "" ? route : `${route}?${search}`;
 }

@@ -1,4 +1,4 @@
-import type { Header, ResponseHead } from "../../core/http/types";
+import type { Header, ResponseHead } from "../../core/http";
 import type { ExchangeCapture } from "../../core/trace/capture";
 import { decodeBody } from "../../core/trace/decompress";
 import { MAX_REQUEST_BYTES } from "../../core/trace/lines";

@@ -2,7 +2,7 @@ import type { Inspection } from "../../core/inspection";
 import { redactFreeText } from "../../core/redact/policy";
 import { LiveTrace } from "../../core/trace/live";
 import { describeError } from "../../core/util/errors";
-import { clipped } from "../../core/util/words";
+import { truncate } from "../../core/util/words";
 import type { TraceWriter } from "../trace-writer";
 
 /** A problem that repeats on every exchange is reported once, and many different ones only so often. */
@@ -62,7 +62,7 @@ export class RecordingSession {
   }
 
   countUnrecorded(path: string): void {
-    const named = redactFreeText(clipped(path.replace(/\?.*/s, ""), 200));
+    const named = redactFreeText(truncate(path.replace(/\?.*/s, ""), 200));
     const route = this.unrecorded.has(named) || this.unrecorded.size < MAX_MESSAGES ? named : "other routes";
     const count = this.unrecorded.get(route) ?? 0;
     this.unrecorded.set(route, count + 1);

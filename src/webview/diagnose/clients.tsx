@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { ClientOutcome } from "../../core/diagnose/clients/outcomes";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import type { Target } from "../../core/view/types";
 import { useHost } from "../host";
 import { Icon, LinkButton } from "../parts/controls";
@@ -48,7 +48,7 @@ function Outcome({ outcome, exchange }: { outcome: ClientOutcome; exchange: numb
       <p>
         {summary}{" "}
         {event !== undefined && event > 0 && (
-          <LinkButton label={`Show event ${grouped(event)}`} onClick={() => showExchange(exchange, event)} />
+          <LinkButton label={`Show event ${formatNumber(event)}`} onClick={() => showExchange(exchange, event)} />
         )}
       </p>
       {differences.length > 0 && (

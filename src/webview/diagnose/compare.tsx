@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Side } from "../../core/diagnose/compare/compare";
-import { duration, grouped } from "../../core/util/words";
+import { formatDuration, formatNumber } from "../../core/util/words";
 import type { ComparisonView } from "../../core/view/host";
 import type { Overview, Target } from "../../core/view/types";
 import { action, useHost } from "../host";
@@ -9,9 +9,9 @@ import { Prose } from "../parts/text";
 import { SideBySide } from "./rows";
 
 const FIGURES: readonly [string, (side: Side) => string | undefined][] = [
-  ["delivery", ({ stream, events }) => (stream ? `streamed, ${grouped(events)} events` : "unary")],
-  ["first token", ({ timing }) => (timing?.firstToken === undefined ? undefined : duration(timing.firstToken))],
-  ["whole answer", ({ timing }) => timing && duration(timing.total)],
+  ["delivery", ({ stream, events }) => (stream ? `streamed, ${formatNumber(events)} events` : "unary")],
+  ["first token", ({ timing }) => (timing?.firstToken === undefined ? undefined : formatDuration(timing.firstToken))],
+  ["whole answer", ({ timing }) => timing && formatDuration(timing.total)],
   ["tokens a second", ({ timing }) => timing?.tokensPerSecond?.toFixed(0)],
   ["findings", ({ faults }) => faults.join(", ") || "none"],
 ];

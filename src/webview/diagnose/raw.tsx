@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { RawFound } from "../../core/diagnose/raw/raw";
-import { counted } from "../../core/util/words";
+import { pluralize } from "../../core/util/words";
 import type { Overview, Target } from "../../core/view/types";
 import { action, useHost } from "../host";
 import { Button, LinkButton } from "../parts/controls";
@@ -64,7 +64,7 @@ function Found({ raw: { lookAt, explanation, source, text, length, parsers, rows
       <pre class="raw-text">
         <Visible text={text} flows />
       </pre>
-      {text.length < length && <p class="muted">It has {counted(length, "character")} in all.</p>}
+      {text.length < length && <p class="muted">It has {pluralize(length, "character")} in all.</p>}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Excerpt, Row } from "../../core/diagnose/compare/rows";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import { Icon, LinkButton } from "../parts/controls";
 import { Visible } from "../parts/text";
 import { showExchange } from "../state";
@@ -75,9 +75,9 @@ function Side({
       {differs && event !== undefined && (
         <span class="muted absent">
           {exchange === undefined ? (
-            `event ${grouped(event)}`
+            `event ${formatNumber(event)}`
           ) : (
-            <LinkButton label={`event ${grouped(event)}`} onClick={() => showExchange(exchange, event)} />
+            <LinkButton label={`event ${formatNumber(event)}`} onClick={() => showExchange(exchange, event)} />
           )}
         </span>
       )}

@@ -35,7 +35,7 @@ export function Prose({ text }: { text: string }): JSX.Element {
 }
 
 /** Cuts a text that starts at `offset` along the highlights that touch it. Where two overlap, the earlier wins. */
-export function highlighted(
+export function renderHighlights(
   text: string,
   offset: number,
   highlights: readonly Highlight[],

@@ -1,7 +1,7 @@
 import type { ComponentChild, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Page } from "../../core/view/types";
-import { useSize } from "./use-size";
+import { useSize } from "./hooks";
 
 const ROW_PX = 22;
 /** Chromium caps an element at 16.7M px at 2x scale, so a longer list scrolls at a smaller scale. */

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { counted, grouped } from "../../core/util/words";
+import { formatNumber, pluralize } from "../../core/util/words";
 import type { CallBlock, TreeRow } from "../../core/view/types";
 import { Icon, LinkButton, SeverityIcon } from "../parts/controls";
 import { Visible } from "../parts/text";
@@ -9,17 +9,18 @@ import { GrowthChart } from "./growth-chart";
 
 const MAX_INDENT = 12;
 
-export function Call({ call, event, stepper }: { call: CallBlock; event: number; stepper: Stepper }): JSX.Element {
+export function CallPane({ call, event, stepper }: { call: CallBlock; event: number; stepper: Stepper }): JSX.Element {
   const { position, name, id, length, state, fault, detail } = call;
   const hasBegun = call.event <= event;
-  const progress = state === "complete" ? counted(length, "character") : `${counted(length, "character")}, ${state}`;
+  const progress =
+    state === "complete" ? pluralize(length, "character") : `${pluralize(length, "character")}, ${state}`;
   return (
     <article class={`block call is-call${hasBegun ? "" : " ahead"}`}>
       <h3>
         <span class="block-title">
           Tool call {position} <code>{name || "(no name)"}</code>
         </span>
-        <span class="muted"> · {hasBegun ? progress : `opens at event ${grouped(call.event)}`}</span>
+        <span class="muted"> · {hasBegun ? progress : `opens at event ${formatNumber(call.event)}`}</span>
         {id && (
           <span class="muted call-id" title={id}>
             {" "}
@@ -31,7 +32,7 @@ export function Call({ call, event, stepper }: { call: CallBlock; event: number;
       {fault && (
         <p class={`fault${fault.event > event ? " ahead" : ""}`}>
           <SeverityIcon severity="error" /> {fault.message}.{" "}
-          <LinkButton label={`Event ${grouped(fault.event)}`} onClick={() => stepper.seek(fault.event)} />
+          <LinkButton label={`Event ${formatNumber(fault.event)}`} onClick={() => stepper.seek(fault.event)} />
         </p>
       )}
       {detail && hasBegun && (
@@ -61,7 +62,7 @@ export function Call({ call, event, stepper }: { call: CallBlock; event: number;
 }
 
 function TreeCells({ row, isChecked }: { row: TreeRow; isChecked: boolean }): JSX.Element {
-  if (row.kind === "elided") return <span class="muted">… {counted(row.count, "value")}</span>;
+  if (row.kind === "elided") return <span class="muted">… {pluralize(row.count, "value")}</span>;
   if (row.kind === "missing") return <span class="muted">{row.key}: required, not yet seen</span>;
   const { kind, key, text, isOpen, problems } = row;
   const isContainer = kind === "object" || kind === "array";

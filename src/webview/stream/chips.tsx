@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { counted, duration, grouped } from "../../core/util/words";
+import { formatDuration, formatNumber, pluralize } from "../../core/util/words";
 import type { Chip, Elided, TextWindow } from "../../core/view/types";
 import { action } from "../host";
 import { LinkButton } from "../parts/controls";
-import { highlighted, percent, Visible } from "../parts/text";
+import { percent, renderHighlights, Visible } from "../parts/text";
 import { type ColourBy, colourBy } from "../state";
 import type { Stepper } from "../stepper";
 
@@ -20,7 +20,7 @@ interface Props {
 
 /** A text as its deltas: those after the cursor dimmed, each one a way to its event. */
 export function Chips({ window, event, stepper }: Props): JSX.Element {
-  const { chips, before, after, highlights, lane } = window;
+  const { chips, before, after, highlights, track } = window;
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const box = ref.current as HTMLElement;
@@ -47,7 +47,7 @@ export function Chips({ window, event, stepper }: Props): JSX.Element {
             style={{ "--heat": heatOf(chip, colourBy.value) }}
           >
             <Omitted count={chip.omitted?.[0]} />
-            {highlighted(chip.text, chip.offset, highlights, (text) => (
+            {renderHighlights(chip.text, chip.offset, highlights, (text) => (
               <Visible text={text} flows />
             ))}
             <Omitted count={chip.omitted?.[1]} />
@@ -55,7 +55,7 @@ export function Chips({ window, event, stepper }: Props): JSX.Element {
         ))}
         <More elided={after} noun="later delta" stepper={stepper} />
       </div>
-      {isPartial && <LinkButton label="Open the whole text" onClick={action("openText", stepper.target, { lane })} />}
+      {isPartial && <LinkButton label="Open the whole text" onClick={action("openText", stepper.target, { track })} />}
     </>
   );
 }
@@ -72,20 +72,20 @@ export function More({
   if (!elided) return null;
   return (
     <div class="more">
-      <LinkButton label={`… ${counted(elided.count, noun)}`} onClick={() => stepper.seek(elided.event)} />
+      <LinkButton label={`… ${pluralize(elided.count, noun)}`} onClick={() => stepper.seek(elided.event)} />
     </div>
   );
 }
 
 function Omitted({ count }: { count?: number }): JSX.Element | null {
-  return count ? <span class="unseen"> … {counted(count, "character")} … </span> : null;
+  return count ? <span class="unseen"> … {pluralize(count, "character")} … </span> : null;
 }
 
 function titleOf({ event, gap, tokens, probability }: Chip): string {
   return [
-    `event ${grouped(event)}`,
-    gap !== undefined && `+${duration(gap)}`,
-    tokens !== undefined && counted(tokens, "token"),
+    `event ${formatNumber(event)}`,
+    gap !== undefined && `+${formatDuration(gap)}`,
+    tokens !== undefined && pluralize(tokens, "token"),
     probability !== undefined && percent(probability),
   ]
     .filter(Boolean)

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { duration, grouped } from "../../core/util/words";
+import { formatDuration, formatNumber } from "../../core/util/words";
 import type { EventRow } from "../../core/view/types";
 import { useHost } from "../host";
 import { Filter, SeverityIcon } from "../parts/controls";
@@ -11,7 +11,7 @@ export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
   const { target, filter, event, overview } = stepper;
   const filteredRow = useHost("rowOf", filter === "" ? undefined : [target, filter, event]);
   const widths = {
-    "--number-width": `${grouped(overview.eventCount).length}ch`,
+    "--number-width": `${formatNumber(overview.eventCount).length}ch`,
     "--label-width": overview.verdicts.length > 1 ? "12ch" : "9ch",
   };
   return (
@@ -44,8 +44,8 @@ function Cells({ row: { event, gap, parts, severity } }: { row: EventRow }): JSX
   const [main] = parts;
   return (
     <>
-      <span class="row-number">{grouped(event)}</span>
-      {gap !== undefined && <span class="row-gap">+{duration(gap)}</span>}
+      <span class="row-number">{formatNumber(event)}</span>
+      {gap !== undefined && <span class="row-gap">+{formatDuration(gap)}</span>}
       <span class={`row-channel is-${main?.channel === "finish" && severity ? severity : main?.channel}`}>
         {main?.label ?? "empty"}
       </span>

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import type { FindingView } from "../../core/view/types";
 import { Icon, SeverityIcon } from "../parts/controls";
-import { reveal } from "../parts/reveal";
+import { reveal } from "../parts/hooks";
 import { Prose } from "../parts/text";
 import type { Stepper } from "../stepper";
 
@@ -26,7 +26,7 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
         <Entry key={at} finding={finding} stepper={stepper} />
       ))}
       {findingCount > findings.length && (
-        <p class="muted">And {grouped(findingCount - findings.length)} more, which the report lists.</p>
+        <p class="muted">And {formatNumber(findingCount - findings.length)} more, which the report lists.</p>
       )}
       {unchecked.length > 0 && <h2>Not checked</h2>}
       {unchecked.map(({ what, why, isUnread }, at) => (
@@ -44,7 +44,7 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
 function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper }): JSX.Element {
   const { rule, severity, event, choice, summary, message, blame, breaks, advice } = finding;
   const isCurrent = event === stepper.event;
-  const place = event > 0 ? `event ${grouped(event)}` : stepper.overview.eventCount > 0 ? "request" : "no event";
+  const place = event > 0 ? `event ${formatNumber(event)}` : stepper.overview.eventCount > 0 ? "request" : "no event";
   return (
     <div class="finding" aria-current={isCurrent}>
       <button type="button" class="finding-head" onClick={() => event > 0 && stepper.seek(event)}>

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { counted, duration, grouped } from "../../core/util/words";
+import { formatDuration, formatNumber, pluralize } from "../../core/util/words";
 import type { FrameView, Target, TokenView } from "../../core/view/types";
 import { action } from "../host";
 import { LinkButton } from "../parts/controls";
-import { highlighted, percent, Visible } from "../parts/text";
+import { percent, renderHighlights, Visible } from "../parts/text";
 
 interface Props {
   frame: FrameView | string;
@@ -13,23 +13,23 @@ interface Props {
   hasFile: boolean;
 }
 
-export function Frame({ frame, event, target, hasFile }: Props): JSX.Element {
+export function FramePane({ frame, event, target, hasFile }: Props): JSX.Element {
   return (
     <section class="frame" aria-label="Frame">
       <h2>
-        Event {grouped(event)} · {target.exchange === "lab" ? "as it would be sent" : "as received"}
+        Event {formatNumber(event)} · {target.exchange === "lab" ? "as it would be sent" : "as received"}
       </h2>
       {typeof frame === "string" ? (
         <p class="is-error">The frame could not be read back. {frame}</p>
       ) : (
         <>
           <pre>
-            {highlighted(frame.text, 0, frame.highlights, (text) => text)}
+            {renderHighlights(frame.text, 0, frame.highlights, (text) => text)}
             {frame.isClipped && "…"}
           </pre>
           <p class="muted">
-            {counted(frame.length, "byte")} at offset {grouped(frame.offset)}
-            {frame.gap !== undefined && ` · ${duration(frame.gap)} after the ${event > 1 ? "last" : "request"}`}
+            {pluralize(frame.length, "byte")} at offset {formatNumber(frame.offset)}
+            {frame.gap !== undefined && ` · ${formatDuration(frame.gap)} after the ${event > 1 ? "last" : "request"}`}
           </p>
           <p class="links">
             {hasFile && (
@@ -72,7 +72,7 @@ function Tokens({ frame: { tokens, tokenCount } }: { frame: FrameView }): JSX.El
               <Visible text={each.text || `#${each.id ?? at}`} />
             </button>
           ))}
-          {tokenCount > tokens.length && <span class="muted"> … {grouped(tokenCount - tokens.length)} more</span>}
+          {tokenCount > tokens.length && <span class="muted"> … {formatNumber(tokenCount - tokens.length)} more</span>}
         </div>
       )}
       {rows.map((row, at) => (

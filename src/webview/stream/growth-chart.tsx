@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { counted } from "../../core/util/words";
+import { pluralize } from "../../core/util/words";
 import type { CallBlock, CallDetail } from "../../core/view/types";
 
 /** The chart is drawn in a square of this side, and stretched. */
@@ -35,7 +35,7 @@ export function GrowthChart({ call, growth, onSeek }: Props): JSX.Element | null
         viewBox={`0 0 ${SIDE} ${SIDE}`}
         preserveAspectRatio="none"
         role="img"
-        aria-label={`The arguments grow to ${counted(last.length, "character")} in ${counted(last.delta, "delta")}`}
+        aria-label={`The arguments grow to ${pluralize(last.length, "character")} in ${pluralize(last.delta, "delta")}`}
         onPointerDown={onPointer}
         onPointerMove={onPointer}
       >

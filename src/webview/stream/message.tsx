@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { counted, duration, grouped } from "../../core/util/words";
+import { formatDuration, formatNumber, pluralize } from "../../core/util/words";
 import type { Overview, Step, TextBlock } from "../../core/view/types";
 import { action } from "../host";
 import { LinkButton, Select } from "../parts/controls";
-import { reveal } from "../parts/reveal";
+import { reveal } from "../parts/hooks";
 import { Prose } from "../parts/text";
 import { colourBy } from "../state";
 import type { Stepper } from "../stepper";
-import { Call } from "./call";
+import { CallPane } from "./call";
 import { Chips, More, SLOWEST_MS } from "./chips";
 
 const FOLLOW = "follow";
@@ -20,7 +20,7 @@ interface Props {
   onPinChoice(choice: number | undefined): void;
 }
 
-export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JSX.Element {
+export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props): JSX.Element {
   const { event, texts, calls, recovered } = step;
   const { verdicts, parserWarnings, isOpen } = stepper.overview;
   const verdict = verdicts.find(({ choice }) => choice === step.choice);
@@ -34,7 +34,7 @@ export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JS
   return (
     <section class="message" aria-label="Message">
       <header class="pane-head">
-        <h2>Message at event {grouped(event)}</h2>
+        <h2>Message at event {formatNumber(event)}</h2>
         {stepper.target.parsers && <span class="tag">our parse, not the server's</span>}
         <Legend />
         {verdicts.length > 1 && (
@@ -56,11 +56,11 @@ export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JS
           </p>
         )}
         {texts.map((block) => (
-          <Text key={block.lane} block={block} event={event} stepper={stepper} />
+          <Text key={block.track} block={block} event={event} stepper={stepper} />
         ))}
         <More elided={step.callsBefore} noun="earlier call" stepper={stepper} />
         {calls.map((call) => (
-          <Call key={call.lane} call={call} event={event} stepper={stepper} />
+          <CallPane key={call.track} call={call} event={event} stepper={stepper} />
         ))}
         <More elided={step.callsAfter} noun="later call" stepper={stepper} />
         {recovered.map((call, at) => (
@@ -80,7 +80,10 @@ export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JS
             {parserWarnings.map((warning, at) => (
               <p key={at}>
                 {warning.message}{" "}
-                <LinkButton label={`Event ${grouped(warning.event)}`} onClick={() => stepper.seek(warning.event)} />
+                <LinkButton
+                  label={`Event ${formatNumber(warning.event)}`}
+                  onClick={() => stepper.seek(warning.event)}
+                />
               </p>
             ))}
           </article>
@@ -93,7 +96,7 @@ export function Message({ step, stepper, pinnedChoice, onPinChoice }: Props): JS
 
 function Legend(): JSX.Element | null {
   if (colourBy.value === "channel") return null;
-  const [low, high] = colourBy.value === "latency" ? ["0 ms", duration(SLOWEST_MS)] : ["certain", "unlikely"];
+  const [low, high] = colourBy.value === "latency" ? ["0 ms", formatDuration(SLOWEST_MS)] : ["certain", "unlikely"];
   return (
     <span class="legend muted">
       {low} <span class="ramp" /> {high}
@@ -109,7 +112,7 @@ function Text({ block, event, stepper }: { block: TextBlock; event: number; step
         <span class="block-title channel-name">{channel}</span>
         <span class="muted">
           {" "}
-          · {counted(deltaCount, "delta")}
+          · {pluralize(deltaCount, "delta")}
           {field !== channel && field !== "" && ` · from ${field}`}
         </span>
       </h3>
@@ -136,13 +139,13 @@ function Finish({
         {said !== null && (
           <span class="muted">
             {" "}
-            · <LinkButton label={`event ${grouped(verdict.event)}`} onClick={() => stepper.seek(verdict.event)} />
+            · <LinkButton label={`event ${formatNumber(verdict.event)}`} onClick={() => stepper.seek(verdict.event)} />
           </span>
         )}
         {tokens !== undefined && (
           <span class="aside">
             <LinkButton
-              label={contextLength ? `Context: ${grouped(contextLength)}` : "Set context length"}
+              label={contextLength ? `Context: ${formatNumber(contextLength)}` : "Set context length"}
               title="A server may clamp the limit to the context that is left"
               onClick={action("askContextLength", stepper.target)}
             />

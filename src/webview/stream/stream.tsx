@@ -5,9 +5,9 @@ import { useSteppingKeys } from "../keys";
 import type { Stepper } from "../stepper";
 import { EventList } from "./event-list";
 import { Findings } from "./findings";
-import { Frame } from "./frame";
-import { Message } from "./message";
-import { Transport } from "./transport";
+import { FramePane } from "./frame";
+import { MessagePane } from "./message";
+import { Playback } from "./playback";
 
 /** The stepping views: timeline, events, the message at the cursor, findings and the frame. */
 export function Stream({ stepper, hasFile }: { stepper: Stepper; hasFile: boolean }): JSX.Element {
@@ -16,12 +16,12 @@ export function Stream({ stepper, hasFile }: { stepper: Stepper; hasFile: boolea
   useSteppingKeys(stepper);
   return (
     <div class="stream" data-event={step?.event}>
-      <Transport stepper={stepper} />
+      <Playback stepper={stepper} />
       <EventList stepper={stepper} />
-      {step && <Message step={step} stepper={stepper} pinnedChoice={choice} onPinChoice={setChoice} />}
+      {step && <MessagePane step={step} stepper={stepper} pinnedChoice={choice} onPinChoice={setChoice} />}
       <aside class="details">
         <Findings stepper={stepper} />
-        {step?.frame && <Frame frame={step.frame} event={step.event} target={stepper.target} hasFile={hasFile} />}
+        {step?.frame && <FramePane frame={step.frame} event={step.event} target={stepper.target} hasFile={hasFile} />}
       </aside>
     </div>
   );

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { useHost } from "../host";
-import { useSize } from "../parts/use-size";
+import { useSize } from "../parts/hooks";
 import type { Stepper } from "../stepper";
 
 const CELL_PX = { min: 3, max: 26 };

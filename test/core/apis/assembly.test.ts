@@ -89,8 +89,8 @@ describe("tokens", () => {
     ["legacy logprobs", { logprobs: { tokens: ["a", "b"], token_logprobs: [-1, -1] } }, Math.exp(-2)],
     ["token ids", { token_ids: [5, 6] }, undefined],
   ])("come from %s", async (_, fields, probability) => {
-    const [{ answer }] = (await load(chat(chunk({ content: "ab" }, fields), text("c")))).exchanges;
-    expect([2, 3].map((event) => answer.choices[0].tokenLog.at(event))).toEqual([{ count: 2, probability }, undefined]);
+    const [{ output }] = (await load(chat(chunk({ content: "ab" }, fields), text("c")))).exchanges;
+    expect([2, 3].map((event) => output.choices[0].tokenLog.at(event))).toEqual([{ count: 2, probability }, undefined]);
   });
 });
 
@@ -118,9 +118,9 @@ describe("a file", () => {
   });
 
   it("goes on after a malformed frame, and keeps its bytes", async () => {
-    const [{ answer, frames }] = (await load(chat(text("a"), "{oops", text("b"), finish("stop")))).exchanges;
-    expect(answer.choices[0].content.text.toString()).toBe("ab");
-    expect([answer.lanesAt(3)[0].channel, decodeUtf8(await frames.bytes(3))]).toEqual(["malformed", "data: {oops"]);
+    const [{ output, frames }] = (await load(chat(text("a"), "{oops", text("b"), finish("stop")))).exchanges;
+    expect(output.choices[0].content.text.toString()).toBe("ab");
+    expect([output.tracksAt(3)[0].channel, decodeUtf8(await frames.bytes(3))]).toEqual(["malformed", "data: {oops"]);
   });
 
   it("refuses a frame nested past the limit, and reads the rest", async () => {

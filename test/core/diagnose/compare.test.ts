@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compare, compareStreaming } from "../../../src/core/diagnose/compare/compare";
-import { jsonParting } from "../../../src/core/diagnose/compare/parting";
+import { findJsonDifference } from "../../../src/core/diagnose/compare/difference";
 import { repeat } from "../../../src/core/diagnose/repeat";
 import { cut, pieceSizes } from "../../support/cut";
 import { args, chat, chatRequest, finish, openCall, sse, text, usage } from "../../support/streams";
@@ -80,16 +80,16 @@ describe("where two answers part", () => {
     ['{"a": "x y"}', '{"a":"xy"}', [8, 7]],
     ['{"a":"x\\n"}', '{"a":"x\n"}', [7, 7]],
     ['{"id":12345678901234567891}', '{"id":12345678901234567000}', [23, 23]],
-  ])("the arguments %s and %s part at %j", (a, b, parting) => {
-    expect(jsonParting(a, b)).toEqual(parting);
+  ])("the arguments %s and %s part at %j", (a, b, firstDifference) => {
+    expect(findJsonDifference(a, b)).toEqual(firstDifference);
   });
 
   test("two JSON texts part just when their values differ", () => {
     fc.assert(
       fc.property(fc.json(), fc.json(), (a, b) => {
-        expect(jsonParting(a, JSON.stringify(JSON.parse(a), null, 2))).toBeUndefined();
+        expect(findJsonDifference(a, JSON.stringify(JSON.parse(a), null, 2))).toBeUndefined();
         fc.pre(JSON.stringify(JSON.parse(a)).length !== JSON.stringify(JSON.parse(b)).length);
-        expect(jsonParting(a, b)).toBeDefined();
+        expect(findJsonDifference(a, b)).toBeDefined();
       }),
     );
   });
@@ -146,4 +146,9 @@ describe("sending", () => {
       rows: [{ rule: "args/invalid-json", count: 2, exchanges: [1, 3] }],
     });
   });
+});
+
+test("two errors are no successful comparison", async () => {
+  const error = await exchangeOf('{"error":{"message":"Wrong key"}}');
+  expect(compare(error, error)).toMatchObject({ isEmpty: true, summary: expect.stringContaining("Neither") });
 });

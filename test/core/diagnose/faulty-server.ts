@@ -39,14 +39,14 @@ function completionsAnswer({ stream, max_tokens }) {
 }
 
 function responsesAnswer({ input, stream, tools, max_output_tokens }) {
-  const isCut = input.startsWith("Count");
+  const isTruncated = input.startsWith("Count");
   const leaked = '<tool_call>{"name": "get_weather", "arguments": {"city": "Bern"}}</tool_call>';
-  const text = isCut ? "1 2 3" : tools ? leaked : stream ? "Hello." : "Hello.<|im_end|>";
+  const text = isTruncated ? "1 2 3" : tools ? leaked : stream ? "Hello." : "Hello.<|im_end|>";
   const response = {
     object: "response",
     status: "completed",
     output: [{ type: "message", role: "assistant", content: [{ type: "output_text", text }] }],
-    usage: { input_tokens: 5, output_tokens: isCut ? max_output_tokens : 8 },
+    usage: { input_tokens: 5, output_tokens: isTruncated ? max_output_tokens : 8 },
   };
   return stream ? sse({ type: "response.created", response: {} }, { type: "response.completed", response }) : response;
 }

@@ -5,7 +5,7 @@ import { chat, chatRequest, chunk, finish, sse, text } from "../../support/strea
 
 async function parsed(body, parsers, request) {
   const [exchange] = (await load(body, { request })).exchanges;
-  return (await new Reparse(exchange, parsers).catchUp()).answer;
+  return (await new Reparse(exchange, parsers).catchUp()).output;
 }
 
 const message = ({ reasoning, content, calls }) => [
@@ -23,7 +23,7 @@ describe("our parse", () => {
       tool: "hermes",
     });
     expect(message(answer.choices[0])).toEqual(["hm", "", 'f{"a": 1}']);
-    expect([2, 3, 4, 5, 6, 7, 8].map((event) => answer.lanesAt(event).at(-1).channel)).toEqual([
+    expect([2, 3, 4, 5, 6, 7, 8].map((event) => answer.tracksAt(event).at(-1).channel)).toEqual([
       "markup",
       "reasoning",
       "markup",

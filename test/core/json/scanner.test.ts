@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { JsonScanner, scanned } from "../../../src/core/json/scanner";
+import { JsonScanner, scanJson } from "../../../src/core/json/scanner";
 import { formatPath, JsonTree, NO_NODE } from "../../../src/core/json/tree";
 import { parseJson } from "../../../src/core/json/values";
 import { TextBuffer } from "../../../src/core/util/text-buffer";
@@ -17,7 +17,7 @@ describe("JsonScanner", () => {
   it("accepts exactly what JSON.parse accepts", () => {
     fc.assert(
       fc.property(damagedText, (text) => {
-        expect(scanned(text).status === "complete").toBe(parseJson(text) !== undefined);
+        expect(scanJson(text).status === "complete").toBe(parseJson(text) !== undefined);
       }),
       { numRuns: 5000 },
     );
@@ -26,7 +26,7 @@ describe("JsonScanner", () => {
   it("finds no fault in any prefix of valid JSON", () => {
     fc.assert(
       fc.property(jsonText, fc.nat(), (text, at) => {
-        expect(scanned(text.slice(0, at % text.length)).fault).toBeUndefined();
+        expect(scanJson(text.slice(0, at % text.length)).fault).toBeUndefined();
       }),
     );
   });
@@ -36,7 +36,7 @@ describe("JsonScanner", () => {
       fc.property(damagedText, pieceSizes, (text, sizes) => {
         const scanner = new JsonScanner();
         for (const piece of cut(text, sizes)) scanner.push(piece);
-        expect([scanner.status, scanner.fault]).toEqual([scanned(text).status, scanned(text).fault]);
+        expect([scanner.status, scanner.fault]).toEqual([scanJson(text).status, scanJson(text).fault]);
       }),
     );
   });
@@ -51,7 +51,7 @@ describe("JsonScanner", () => {
     ['{"a": 1}}', 8],
     ["{} </tool_call>", 3],
   ])("puts the first bad character of %j at %i", (text, offset) => {
-    expect(scanned(text).fault?.offset).toBe(offset);
+    expect(scanJson(text).fault?.offset).toBe(offset);
   });
 
   it("stops at the end of the value, so that a caller can read on", () => {

@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest";
 import { Inspection } from "../../../src/core/inspection";
 import { exchangeJson } from "../../../src/core/report/json";
 import { decodeUtf8 } from "../../../src/core/util/bytes";
-import { upstreamPath } from "../../../src/node/recorder/route";
+import { upstreamPath } from "../../../src/node/recorder";
 import { cut } from "../../support/cut";
 import { inspect, load } from "../../support/inspect";
 import { chat, chatRequest, finish, role, sse, text } from "../../support/streams";
@@ -122,7 +122,7 @@ describe("the recorder's traffic", () => {
 
   it("owes a slow client all that came before a cut", async () => {
     let written = 0;
-    let wasCut;
+    let wasTruncated;
     const upstream = await serve(async (response) => {
       const piece = `: ${"x".repeat(1000)}\n\n`;
       // Writes until every buffer on the way is full.
@@ -130,10 +130,10 @@ describe("the recorder's traffic", () => {
         written += piece.length;
       written += piece.length;
       response.socket.end();
-      wasCut = true;
+      wasTruncated = true;
     });
     const response = await open((await record(upstream.url)).url);
-    await expect.poll(() => wasCut, { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => wasTruncated, { timeout: 20_000 }).toBe(true);
     let received = 0;
     const sink = new Writable({
       write: (bytes, _, done) => {
@@ -353,5 +353,31 @@ describe("the recorder's safety", () => {
     expect(body).toContain("Bad keys: [redacted], [redacted], [redacted].");
     expect(file).not.toMatch(/sk-test|-secret/);
     if (process.platform !== "win32") expect(statSync(recorder.writer.path).mode & 0o777).toBe(0o600);
+  });
+});
+
+describe("less common HTTP", () => {
+  it("passes on a reset of a body that has no length as a failure", async () => {
+    const upstream = await serve(async ({ socket }) => {
+      socket.write(`HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n${sse(role())}`);
+      await setTimeout(50);
+      socket.resetAndDestroy();
+    });
+    const recorder = await record(upstream.url);
+    const { complete, bytes } = await call(recorder.url);
+    expect({ complete, body: String(bytes) }).toEqual({ complete: false, body: sse(role()) });
+    expect((await load(await recorder.stop())).exchanges[0].ending.outcome).toBe("failed");
+  });
+
+  it("passes on a large head, and trailers", async () => {
+    const large = "x".repeat(20_000);
+    const upstream = await serve((response) => {
+      response.writeHead(200, { ...SSE, "x-large": large, trailer: "x-cost" }).addTrailers({ "x-cost": "3" });
+      response.end(ANSWER);
+    });
+    const response = await open((await record(upstream.url)).url, { maxHeaderSize: 100_000 });
+    await response.toArray();
+    expect(response.headers["x-large"]).toBe(large);
+    expect(response.trailers).toEqual({ "x-cost": "3" });
   });
 });

@@ -159,7 +159,7 @@ describe("a compressed answer", () => {
   it.each([
     ["gzip", "cannot be read to its end"],
     ["zstd", "cannot be read to its end"],
-    ["gzip, br", "compressed with gzip, br"],
+    ["gzip, compress", "compressed with compress"],
   ])("that is no readable %s is kept, and said to be unreadable", async (coding, cause) => {
     const { url } = await serve((response) => response.writeHead(200, { "content-encoding": coding }).end("rubbish"));
     const [exchange] = (await load((await sent({ url })).file)).exchanges;

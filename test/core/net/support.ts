@@ -97,7 +97,7 @@ export async function replay({ exchanges }, options = {}) {
   return server.url;
 }
 
-export const contentOf = (exchange) => exchange.answer.findChoice(0)?.content?.text.toString();
+export const contentOf = (exchange) => exchange.output.findChoice(0)?.content?.text.toString();
 
 /** The body that an exchange's trace kept. */
 export async function storedBytes(exchange) {

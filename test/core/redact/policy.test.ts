@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { findMaskedSettings, Redactor } from "../../../src/core/redact/redactor";
 import { exchangeJson } from "../../../src/core/report/json";
@@ -9,7 +10,7 @@ import { inspect, load } from "../../support/inspect";
 import { chat, chatRequest, chunk, finish, responsesStream, text } from "../../support/streams";
 import { contentOf } from "../net/support";
 import { python } from "../trace/importers/support";
-import { asHar, CHAT_URL, outputsOf, viewsOf } from "./support";
+import { asHar, CHAT_URL, captureLive, outputsOf, viewsOf } from "./support";
 
 const KEY = "sk-proj-4f9c1b7e2a6d8c3b5e0f";
 const refusal = (message, fields = {}) => ({
@@ -131,4 +132,58 @@ describe("without the prompt", () => {
     expect(report).toContain("history/arguments-altered");
     expect(report).not.toMatch(PRIVATE);
   });
+});
+
+describe("the request's own key", () => {
+  const key = "Zq7fake/W9xKp2LmN4vB8tR6yH3";
+  const traffic = (fields) => ({ headers: [["api-key", key]], body: chatRequest(), ...fields });
+  const error = JSON.stringify({ error: { message: `${key} is not valid` } });
+
+  it.each([
+    [
+      "a plain body labelled as gzip",
+      { status: 401, responseHeaders: [["content-encoding", "gzip"]], response: error },
+    ],
+    [
+      "a body that is gzipped twice",
+      { status: 401, responseHeaders: [["content-encoding", "gzip, gzip"]], response: gzipSync(gzipSync(error)) },
+    ],
+    ["an HTML page", { status: 401, response: `<html><title>${key.replace("/", "&#x2F;")}</title></html>` }],
+    [
+      "events with no blank lines",
+      { response: chat(...cut(key, [4]).map((piece) => text(piece)), finish("stop")).replaceAll("\n\n", "\n") },
+    ],
+  ])("is masked in %s", async (_, fields) => {
+    const { file, exchange } = await captureLive(traffic(fields));
+    expect(file).toContain('"end"');
+    expect(file).not.toContain("base64");
+    expect(`${file}${JSON.stringify(exchangeJson(exchange))}`).not.toMatch(/W9xKp2|"p2Lm/);
+  });
+
+  it("is taken from the headers of a logged request", async () => {
+    const options = { method: "post", headers: { "api-key": key }, json_data: chatRequest() };
+    const report = await inspect(
+      `DEBUG: Request options: ${python(options)}\nError code: 401 - ${python(JSON.parse(error))}\n`,
+      { name: "app.log" },
+    );
+    expect(report.exchanges[0].findings[0].message).toContain("[redacted] is not valid");
+  });
+});
+
+it("masks a key in an MCP server's address under any name, and no setting", () => {
+  const tools = [{ type: "mcp", server_url: `https://m.invalid/mcp?config=Zq7fakeW9xKp2LmN4vB8&lang=en` }];
+  expect(new Redactor({ body: JSON.stringify({ tools }) }).request.body).toContain("?config=[redacted]&lang=en");
+});
+
+it("does not search the response for a cookie that is only a setting", () => {
+  const redactor = new Redactor({ headers: [["Cookie", "tz=America/Los_Angeles; sid=a1b2-c3d4-e5f6-a7b8"]] });
+  expect(redactor.redactKeys("America/Los_Angeles a1b2-c3d4-e5f6-a7b8")).toBe("America/Los_Angeles [redacted]");
+});
+
+it("leaves text for the chat template out with the prompt", async () => {
+  const request = chatRequest({ chat_template_kwargs: { system_prompt: "Zebra plans", reasoning_effort: "high" } });
+  const [exchange] = (await load(chat(text("a"), finish("stop")), { request })).exchanges;
+  const report = await markdownReport("trace", exchange, { omitsPrompt: true });
+  expect(report).not.toContain("Zebra");
+  expect(report).toContain("high");
 });

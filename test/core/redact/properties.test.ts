@@ -108,7 +108,7 @@ function trafficOf({ settings, ...carrier }, { asks, response, ...rest }, coding
 const deltaSizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1, maxLength: 5 });
 const readSizes = fc.array(fc.integer({ min: 20, max: 400 }), { minLength: 1, maxLength: 5 });
 const rulesIn = (exchange) => findingsOf(exchange).map(({ rule }) => rule.id);
-const outputIn = ({ answer }) => answer.choices.map(({ content, calls }) => `${content?.text ?? calls[0]?.args.text}`);
+const outputIn = ({ output }) => output.choices.map(({ content, calls }) => `${content?.text ?? calls[0]?.args.text}`);
 /** What a reader gets by joining the values of one member. */
 const joined = (content, member) =>
   [...content.matchAll(new RegExp(`"${member}": ?"([^"]*)"`, "g"))].map(([, value]) => value).join("");

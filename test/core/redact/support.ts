@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Inspection } from "../../../src/core/inspection";
-import { recordedAnswer } from "../../../src/core/replay/answer";
+import { readRecordedResponse } from "../../../src/core/replay/response";
 import { exchangeJson } from "../../../src/core/report/json";
 import { markdownReport } from "../../../src/core/report/markdown";
 import { LiveTrace } from "../../../src/core/trace/live";
@@ -48,13 +48,13 @@ export function asHar({ url = CHAT_URL, headers = [], body, status = 200, respon
 
 export async function replayedText(exchange) {
   const pieces = [];
-  for await (const { bytes } of (await recordedAnswer(exchange)).chunks) pieces.push(bytes);
+  for await (const { bytes } of (await readRecordedResponse(exchange)).chunks) pieces.push(bytes);
   return String(Buffer.concat(pieces));
 }
 
 /** Every text that Deltascope makes of an exchange. */
 export async function outputsOf(exchange) {
-  const { head } = await recordedAnswer(exchange);
+  const { head } = await readRecordedResponse(exchange);
   return [
     JSON.stringify([exchangeJson(exchange), requestView(exchange), head, await framesOf(exchange)]),
     await markdownReport("trace", exchange, {}),

@@ -68,7 +68,7 @@ it("writes a curl command whose words are the request's, less its credentials", 
 });
 
 it("writes JUnit XML that no message can break out of", () => {
-  const xml = junitXml([
+  const escapeXml = junitXml([
     {
       name: 'a"b',
       cases: [
@@ -77,6 +77,6 @@ it("writes JUnit XML that no message can break out of", () => {
       ],
     },
   ]);
-  expect(xml).toContain('<testsuite name="a&#34;b" tests="2" failures="1" errors="0" skipped="0">');
-  expect(xml).toContain('<failure message="&#60;&#38;&#62;">]]&#62;\\u0000\\ud83d</failure>');
+  expect(escapeXml).toContain('<testsuite name="a&#34;b" tests="2" failures="1" errors="0" skipped="0">');
+  expect(escapeXml).toContain('<failure message="&#60;&#38;&#62;">]]&#62;\\u0000\\ud83d</failure>');
 });

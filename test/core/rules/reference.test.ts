@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { RULES } from "../../../src/core/rules/catalogue";
+import { RULES } from "../../../src/core/rules/findings";
 import { CULPRIT_WORDS } from "../../../src/core/rules/rule";
 
 function reference() {

@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { dump } from "js-yaml";
 import { describe, expect, it } from "vitest";
-import { ToolsFile } from "../../../src/core/schema/file";
+import { readSource, ToolsFile } from "../../../src/core/schema/file";
 import { ToolSet } from "../../../src/core/schema/lint";
-import { readSource } from "../../../src/core/schema/source/read";
 import { allNodes } from "../../../src/core/schema/source/tree";
 import { chat, fileOf, object, withX } from "./support";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { contributes } from "../../../package.json";
-import { SCHEMA_RULES } from "../../../src/core/schema/rules/all";
+import { SCHEMA_RULES } from "../../../src/core/schema/lint";
 import { TARGET_NOTES, TARGETS } from "../../../src/core/schema/targets";
 
 const INTRO = `# Tool schema rules

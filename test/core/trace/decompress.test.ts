@@ -4,6 +4,8 @@ import { expect, it } from "vitest";
 import { Decompressor } from "../../../src/core/trace/decompress";
 import { UserError } from "../../../src/core/util/errors";
 import { cut, pieceSizes } from "../../support/cut";
+import { inspect } from "../../support/inspect";
+import { chat, finish, text } from "../../support/streams";
 import { storeAsZstd } from "../../support/zstd";
 
 const decompress = (coding, pieces, output = []) => {
@@ -33,4 +35,10 @@ it("gives all the data before a wrong checksum", () => {
   const output = [];
   expect(() => decompress("gzip", [bytes], output)).toThrow(UserError);
   expect(String(Buffer.concat(output))).toBe("All of it.");
+});
+
+it("reads a zstd file that starts with a skippable frame, as pzstd writes it", async () => {
+  const skippable = Buffer.from([0x50, 0x2a, 0x4d, 0x18, 4, 0, 0, 0, 1, 2, 3, 4]);
+  const report = await inspect(Buffer.concat([skippable, storeAsZstd(chat(text("Hi"), finish("stop")))]));
+  expect(report.exchanges[0].choices[0].content).toBe("Hi");
 });

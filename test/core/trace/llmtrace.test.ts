@@ -31,7 +31,7 @@ describe(".llmtrace", () => {
             stored.map((lines) => lines[at] ?? ""),
           );
           const { exchanges } = await load(FORMAT_LINE + mixed.flat().join(""));
-          expect(exchanges.map((each) => each.answer.choices[0].content.text.toString())).toEqual(contents);
+          expect(exchanges.map((each) => each.output.choices[0].content.text.toString())).toEqual(contents);
           for (const [at, { frames }] of exchanges.entries()) {
             const read = await Promise.all([1, 2, 3, 4].map((event) => frames.bytes(event)));
             expect(`${read.map(decodeUtf8).join("\n\n")}\n\n`).toBe(answer(contents[at]));

@@ -80,7 +80,7 @@ describe("the event filter", () => {
       [20, -1],
       [9, -1],
     ];
-    expect(await Promise.all(moves.map(([event, rows]) => view.moved(target, "content", event, rows)))).toEqual([
+    expect(await Promise.all(moves.map(([event, rows]) => view.moveBy(target, "content", event, rows)))).toEqual([
       9, 11, 12, 12, 9,
     ]);
   });

@@ -6,8 +6,7 @@ import { COMPLETION_OBJECT, describeChoices, firstChoice, startsNextChoices } fr
 import { encodeSse, openaiClients, openaiRoute, readOpenaiSettings, withStreamOptions } from "../openai/common";
 import { createChatDecoder } from "./decode";
 import { wrapChatFragment } from "./fragments";
-import { chatRawAccess } from "./raw";
-import { nextChatRequest, readChatMessage } from "./request";
+import { chatRawAccess, nextChatRequest, readChatMessage } from "./request";
 
 export const COMPATIBLE_PROVIDER = `@ai-sdk/openai-compatible ${providerVersion}`;
 

@@ -1,4 +1,4 @@
-import type { Check, Context } from "../../diagnose/probe/check";
+import type { Context, ProbeCheck } from "../../diagnose/probe/check";
 import type { JsonObject } from "../../json/values";
 
 export const STREAMED = { stream: true, stream_options: { include_usage: true } };
@@ -18,14 +18,14 @@ export function tokenLimit(context: Context, tokens = context.room): JsonObject 
 }
 
 /** A check in both forms, as servers take different code paths for them. */
-export function streamedAndNot(check: (suffix: string) => Check): Check[] {
-  const [streamed, unary] = [check(""), check("-unary")];
+export function streamedAndNot(check: (suffix: string) => ProbeCheck): ProbeCheck[] {
+  const [streamed, nonStreaming] = [check(""), check("-unary")];
   return [
     {
       ...streamed,
       title: `${streamed.title}, streamed`,
       body: (context) => ({ ...streamed.body(context), ...STREAMED }),
     },
-    { ...unary, title: `${unary.title}, non-streaming`, owns: [] },
+    { ...nonStreaming, title: `${nonStreaming.title}, non-streaming`, owns: [] },
   ];
 }

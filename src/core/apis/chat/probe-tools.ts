@@ -1,9 +1,8 @@
-import { type Check, type Context, inconclusive, pass } from "../../diagnose/probe/check";
-import { answered, called, RAN_OUT } from "../../diagnose/probe/judges";
-import { GREETING, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/prompts";
+import { type Context, inconclusive, type ProbeCheck, pass } from "../../diagnose/probe/check";
+import { answered, called, GREETING, RAN_OUT, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/judges";
 import type { Exchange } from "../../exchange/model";
 import type { JsonObject } from "../../json/values";
-import { unfinishedCall } from "../../rules/wholeness";
+import { unfinishedCall } from "../../rules/completeness";
 import { isReasoningModel, STREAMED, streamedAndNot, tokenLimit, userMessage } from "./probe-requests";
 
 const CLOCK = {
@@ -31,7 +30,7 @@ const RESULT_TURN = [
 ];
 
 const offering =
-  (prompt: string, members?: JsonObject): Check["body"] =>
+  (prompt: string, members?: JsonObject): ProbeCheck["body"] =>
   (context) => ({ ...userMessage(prompt), tools, ...members, ...tokenLimit(context), ...STREAMED });
 
 const longCall = (context: Context, tokens?: number): JsonObject => ({
@@ -41,9 +40,9 @@ const longCall = (context: Context, tokens?: number): JsonObject => ({
   ...tokenLimit(context, tokens),
 });
 
-const callCount = (exchange: Exchange | undefined): number => exchange?.answer.choices[0]?.calls.length ?? 0;
+const callCount = (exchange: Exchange | undefined): number => exchange?.output.choices[0]?.calls.length ?? 0;
 
-export const TOOL_CHECKS: readonly Check[] = [
+export const TOOL_CHECKS: readonly ProbeCheck[] = [
   ...streamedAndNot((suffix) => ({
     id: `tools/call${suffix}`,
     title: "A tool call",
@@ -58,7 +57,7 @@ export const TOOL_CHECKS: readonly Check[] = [
       return longCall(context, Math.max(SHORT_LIMIT, whole - TOKENS_CUT_OFF));
     },
     judge(choice, _, { earlier }) {
-      const whole = earlier(`tools/call${suffix}`)?.answer.choices[0];
+      const whole = earlier(`tools/call${suffix}`)?.output.choices[0];
       const isPastReasoning = (choice.reasoning?.text.length ?? 0) === (whole?.reasoning?.text.length ?? 0);
       if (choice.firstFinish?.meaning !== "length") return inconclusive("The model finished before the limit.");
       if (unfinishedCall(choice)) return pass("The call is cut, and the answer ends with `length`.");

@@ -1,8 +1,7 @@
 import { failureOf } from "../../diagnose/connection";
 import { messageIn } from "../../diagnose/message";
-import { type Check, fail, inconclusive, pass } from "../../diagnose/probe/check";
-import { answered, cutAtLimit, RAN_OUT, scored } from "../../diagnose/probe/judges";
-import { COUNTING, GREETING, SHORT_LIMIT } from "../../diagnose/probe/prompts";
+import { fail, inconclusive, type ProbeCheck, pass } from "../../diagnose/probe/check";
+import { answered, COUNTING, cutAtLimit, GREETING, RAN_OUT, SHORT_LIMIT, scored } from "../../diagnose/probe/judges";
 import { isBlank } from "../../rules/leaks";
 import { hasErrorMessage } from "../errors";
 import { STREAMED, streamedAndNot, tokenLimit, userMessage } from "./probe-requests";
@@ -12,7 +11,7 @@ const STOP = { word: "today", before: /Zürich\s*$/ };
 /** UTF-8 that was read as Latin-1. */
 const GARBLED = /Â°|Ã¼|æ\x9d±/;
 
-export const CHAT_CHECKS: readonly Check[] = [
+export const CHAT_CHECKS: readonly ProbeCheck[] = [
   ...streamedAndNot((suffix) => ({
     id: `chat/no-limit${suffix}`,
     title: "An answer with no token limit",
@@ -96,11 +95,11 @@ export const CHAT_CHECKS: readonly Check[] = [
     title: "The error for a bad request",
     body: () => ({ messages: "This should be a list." }),
     judge: () => inconclusive("The server answered a request whose messages are no list."),
-    async judgeRefusal(exchange) {
+    async judgeHttpError(exchange) {
       const status = exchange.response?.status ?? 0;
       if (status < 400 || status >= 500)
         return fail(
-          `A bad request should get a status of 4xx, and got ${exchange.refused ? "" : `${status}: `}${failureOf(exchange)}`,
+          `A bad request should get a status of 4xx, and got ${exchange.isHttpError ? "" : `${status}: `}${failureOf(exchange)}`,
         );
       const [body = {}] = await exchange.frames.payloads();
       return !hasErrorMessage(body)

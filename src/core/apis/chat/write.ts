@@ -27,8 +27,8 @@ export class ChatStreamWriter {
     return this.event({ tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] });
   }
 
-  end(isCutOff: boolean): string[] {
-    return [this.event({}, isCutOff ? "length" : this.hasCalls ? "tool_calls" : "stop"), encodeSse(DONE, "")];
+  end(isTruncated: boolean): string[] {
+    return [this.event({}, isTruncated ? "length" : this.hasCalls ? "tool_calls" : "stop"), encodeSse(DONE, "")];
   }
 
   private event(delta: object, finishReason: string | null = null): string {

@@ -1,13 +1,12 @@
-import type { Check } from "../../diagnose/probe/check";
-import { cutAtLimit, scored } from "../../diagnose/probe/judges";
-import { COUNTING, SHORT_LIMIT } from "../../diagnose/probe/prompts";
+import type { ProbeCheck } from "../../diagnose/probe/check";
+import { COUNTING, cutAtLimit, SHORT_LIMIT, scored } from "../../diagnose/probe/judges";
 import { STREAMED } from "../chat/probe-requests";
 
 /** Without a template a model only goes on; with one, as on Ollama, it takes the order. */
 const counting = (from: number): string => `${COUNTING}\n${from} ${from + 1} ${from + 2} ${from + 3}`;
 const LOGPROBS_LIMIT = 64;
 
-export const COMPLETIONS_CHECKS: readonly Check[] = [
+export const COMPLETIONS_CHECKS: readonly ProbeCheck[] = [
   {
     id: "completions/length",
     title: "Completions: a cut at the token limit, streamed",

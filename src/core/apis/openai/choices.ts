@@ -2,8 +2,8 @@ import { asArray, asInteger, asObject, asText, isObject, type JsonObject, typeNa
 import type { Api, PayloadInfo, ResponseState } from "../adapter";
 import type { ChoiceSink, DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";
+import { readUsage } from "./common";
 import { readTokens } from "./tokens";
-import { readUsage } from "./usage";
 
 type ChoiceReader = (choice: JsonObject, sink: ChoiceSink, isStream: boolean) => void;
 

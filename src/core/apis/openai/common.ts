@@ -4,8 +4,9 @@ import { version as aiVersion } from "ai/package.json";
 import { VERSION as openaiVersion } from "openai/version";
 import { withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asNumber, asObject, asText, isObject, parseJson } from "../../json/values";
+import { asArray, asInteger, asNumber, asObject, asText, copyOf, isObject, parseJson } from "../../json/values";
 import type { Api, Library } from "../adapter";
+import type { Usage } from "../deltas";
 import { type ModelRequest, readLimit, readStop, type ToolChoice } from "../request";
 import { readTools } from "../tools";
 import { tokensIn } from "./tokens";
@@ -99,4 +100,18 @@ function readJsonFormat(format: JsonObject): ModelRequest["jsonFormat"] {
   if (format.type !== "json_object" && format.type !== "json_schema") return undefined;
   const { schema, strict } = asObject(format.json_schema ?? format);
   return { schema, strict: strict === true };
+}
+
+export function readUsage(usage: JsonObject): Usage {
+  const input = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
+  const output = asObject(usage.completion_tokens_details ?? usage.output_tokens_details);
+  return {
+    sent: copyOf(usage),
+    prompt: asNumber(usage.prompt_tokens ?? usage.input_tokens),
+    completion: asNumber(usage.completion_tokens ?? usage.output_tokens),
+    total: asNumber(usage.total_tokens),
+    reasoning: asNumber(output.reasoning_tokens),
+    cached: asNumber(input.cached_tokens),
+    rejectedPrediction: asNumber(output.rejected_prediction_tokens),
+  };
 }

@@ -1,8 +1,70 @@
+import { createOpenAI } from "@ai-sdk/openai";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, jsonSchema, type LanguageModel, streamText, type ToolSet, type TypedToolCall, tool } from "ai";
 import OpenAI from "openai";
-import { BASE_URL, type Client, type Feed, type Result } from "../../diagnose/clients/types";
+import { BASE_URL, type Client, type ClientResult, type Feed } from "../../diagnose/clients/types";
 import type { Message } from "../../diagnose/message";
-import { asObject } from "../../json/values";
+import { asArray, asObject, asText } from "../../json/values";
+
+export const RESPONSES_SDKS: Readonly<Record<string, Client>> = {
+  ai: aiSdkClient((settings) => createOpenAI({ ...settings, name: undefined }).responses("model")),
+  openai: openaiClient(async ({ responses }, { stream, request }) => {
+    const { output, status } = await (stream
+      ? responses.stream({ ...request, stream }).finalResponse()
+      : responses.create({ ...request, stream }));
+    const items = (...types: string[]): unknown[] =>
+      asArray(output).filter((item) => types.includes(asText(asObject(item).type)));
+    const join = (type: string, member: string): string =>
+      items(type)
+        .flatMap((item) => asArray(asObject(item)[member]))
+        .map((part) => coerceText(asObject(part).text ?? asObject(part).refusal))
+        .join("");
+    const message = {
+      reasoning: join("reasoning", "content") || join("reasoning", "summary"),
+      content: join("message", "content"),
+      toolCalls: items("function_call", "custom_tool_call").map(returnedCall),
+    };
+    return { message, finishReason: status };
+  }),
+};
+
+export const CHAT_SDKS: Readonly<Record<string, Client>> = {
+  ai: aiSdkClient((settings) => createOpenAICompatible(settings).chatModel("model")),
+  openai: openaiClient(async ({ chat: { completions } }, { stream, request }) => {
+    const body = { model: "", messages: [], ...request };
+    const { choices } = await (stream
+      ? completions.stream(body).finalChatCompletion()
+      : completions.create({ ...body, stream: false }));
+    const choice = asObject(asArray(choices)[0]);
+    const { content, refusal, reasoning_content, reasoning, tool_calls, function_call } = asObject(choice.message);
+    const calls = asArray(tool_calls).flatMap((call) => [asObject(call).function ?? asObject(call).custom]);
+    const message = {
+      reasoning: coerceText(reasoning_content || reasoning),
+      content: coerceText(content || refusal),
+      toolCalls: (asObject(function_call).name ? [function_call] : calls).map(returnedCall),
+    };
+    return { message, finishReason: coerceText(choice.finish_reason) };
+  }),
+};
+
+export const COMPLETIONS_SDKS: Readonly<Record<string, Client>> = {
+  ai: aiSdkClient((settings) => createOpenAICompatible(settings).completionModel("model")),
+  // The library has no accumulator for this API, so the pieces are joined as its examples do.
+  openai: openaiClient(async (client, { stream }) => {
+    const body = { model: "", prompt: "" };
+    const chunks = stream
+      ? await client.completions.create({ ...body, stream })
+      : [await client.completions.create(body)];
+    let content = "";
+    let finishReason = "";
+    for await (const { choices } of chunks) {
+      const choice = choices.find(({ index }) => !index);
+      content += choice?.text ?? "";
+      finishReason = choice?.finish_reason ?? finishReason;
+    }
+    return { message: { reasoning: "", content, toolCalls: [] }, finishReason };
+  }),
+};
 
 interface ProviderSettings {
   name: string;
@@ -12,7 +74,7 @@ interface ProviderSettings {
 }
 
 /** Calls the openai library. The request goes along, as the library parses responses by it: strict tools, JSON formats. */
-export function openaiClient(call: (client: OpenAI, feed: Feed) => Promise<Result>): Client {
+export function openaiClient(call: (client: OpenAI, feed: Feed) => Promise<ClientResult>): Client {
   return (feed, fetch) =>
     call(new OpenAI({ baseURL: BASE_URL, apiKey: "none", fetch, maxRetries: 0, logLevel: "off" }), feed);
 }
@@ -22,7 +84,7 @@ export function aiSdkClient(createModel: (settings: ProviderSettings) => Languag
     runAiSdk(createModel({ name: "deltascope", baseURL: BASE_URL, apiKey: "none", fetch }), feed, report);
 }
 
-async function runAiSdk(model: LanguageModel, feed: Feed, report: (error: unknown) => void): Promise<Result> {
+async function runAiSdk(model: LanguageModel, feed: Feed, report: (error: unknown) => void): Promise<ClientResult> {
   // Any arguments pass: what the schema says of them is for the rules to tell.
   const tools = Object.fromEntries(feed.toolNames.map((name) => [name, tool({ inputSchema: jsonSchema({}) })]));
   const options = { model, prompt: "?", tools, maxRetries: 0 };

@@ -2,7 +2,7 @@ import { asArray, asInteger, asObject, asText, isObject, type JsonObject } from 
 import { quoted } from "../../util/words";
 import type { DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";
-import { readUsage } from "../openai/usage";
+import { readUsage } from "../openai/common";
 import { PART_KINDS, type PartKind, partPosition, ResponseItem } from "./items";
 
 const TERMINAL = new Set(["completed", "incomplete", "failed"]);

@@ -1,8 +1,16 @@
-import type { Check } from "../../diagnose/probe/check";
-import { answered, called, cutAtLimit } from "../../diagnose/probe/judges";
-import { COUNTING, GREETING, SHORT_LIMIT, TWO_CITIES, WEATHER } from "../../diagnose/probe/prompts";
+import type { ProbeCheck } from "../../diagnose/probe/check";
+import {
+  answered,
+  COUNTING,
+  called,
+  cutAtLimit,
+  GREETING,
+  SHORT_LIMIT,
+  TWO_CITIES,
+  WEATHER,
+} from "../../diagnose/probe/judges";
 
-export const RESPONSES_CHECKS: readonly Check[] = [
+export const RESPONSES_CHECKS: readonly ProbeCheck[] = [
   {
     id: "responses/events",
     title: "Responses: the events of an answer",

@@ -1,7 +1,7 @@
 import type { Exchange } from "../../exchange/model";
-import { headerValue } from "../../http/headers";
-import { recordedAnswer } from "../../replay/answer";
-import { endsInsideFrame } from "../../rules/wholeness";
+import { headerValue } from "../../http";
+import { readRecordedResponse } from "../../replay/response";
+import { endsInsideFrame } from "../../rules/completeness";
 import { decodeUtf8 } from "../../util/bytes";
 import type { Message } from "../message";
 import type { Feed } from "./types";
@@ -10,7 +10,7 @@ import type { Feed } from "./types";
 export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> {
   const { api, request, response, tools, ending } = exchange;
   const hasFraming = !exchange.hasLost("framing");
-  const pieces = await (hasFraming ? asSent(exchange) : reframed(exchange));
+  const pieces = await (hasFraming ? asSent(exchange) : reframe(exchange));
   const contentType = hasFraming ? headerValue(response?.headers ?? [], "content-type") : undefined;
   return {
     api: api.id,
@@ -18,7 +18,7 @@ export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> 
     status: response?.status ?? (isBareError(exchange) ? 500 : 200),
     contentType: contentType ?? (exchange.stream ? "text/event-stream" : "application/json"),
     pieces,
-    isCut: ending?.outcome === "failed",
+    isTruncated: ending?.outcome === "failed",
     request: request?.body ?? {},
     toolNames: (tools.length > 0 ? tools : meant.toolCalls).map(({ name }) => name),
   };
@@ -32,7 +32,7 @@ export function caveatsOf(exchange: Exchange): string[] {
       "The trace leaves out some of the answer, so a library may fail on what is only missing here.",
     ],
     [isBareError(exchange), "The trace keeps no HTTP status, so the error was served with 500."],
-    [exchange.answer.choiceCount > 1, "Only the first choice is compared. The AI SDK never asks for more."],
+    [exchange.output.choiceCount > 1, "Only the first choice is compared. The AI SDK never asks for more."],
   ];
   return caveats.flatMap(([applies, sentence]) => (applies ? sentence : []));
 }
@@ -49,13 +49,13 @@ async function asSent(exchange: Exchange): Promise<string[]> {
 }
 
 /** The end marker, where one is added, is no event of the trace: it goes with the last. */
-async function reframed(exchange: Exchange): Promise<string[]> {
+async function reframe(exchange: Exchange): Promise<string[]> {
   const pieces: string[] = [];
-  for await (const { bytes } of (await recordedAnswer(exchange)).chunks) pieces.push(decodeUtf8(bytes));
+  for await (const { bytes } of (await readRecordedResponse(exchange)).chunks) pieces.push(decodeUtf8(bytes));
   pieces.push(pieces.splice(exchange.frames.count - 1).join(""));
   return pieces;
 }
 
-function isBareError({ response, stream, flaws, answer }: Exchange): boolean {
-  return !response && !stream && flaws.has("server-error") && answer.choiceCount === 0;
+function isBareError({ response, stream, flaws, output }: Exchange): boolean {
+  return !response && !stream && flaws.has("server-error") && output.choiceCount === 0;
 }

@@ -1,12 +1,12 @@
 import type { Library } from "../../apis/adapter";
 import type { Exchange } from "../../exchange/model";
 import { recoveredCalls } from "../../rules/recovery";
-import { clipped, counted } from "../../util/words";
-import { bounded, describeRow, isDifferent, messageRows, type Row } from "../compare/rows";
+import { pluralize, truncate } from "../../util/words";
+import { describeRow, isDifferent, limitRows, messageRows, type Row } from "../compare/rows";
+import { describeOversize } from "../connection";
 import { type Message, messageIn, type Preview, previewOf } from "../message";
-import { oversize } from "../size";
 import { caveatsOf, feedOf } from "./feed";
-import type { ClientError, ClientRunner, Result, Stall } from "./types";
+import type { ClientError, ClientResult, ClientRunner, Stall } from "./types";
 
 interface Judgement {
   /** `intact` is about content and calls: the libraries do not promise to keep reasoning. */
@@ -52,11 +52,11 @@ function obstacleIn(exchange: Exchange): string | undefined {
   const { origin, ending, response, frames } = exchange;
   if (origin.rawModelText) return "This is text that a model wrote, and no answer that a client could read.";
   if (!ending) return "The answer is still arriving.";
-  return !response && frames.count === 0 ? "No answer came." : oversize(exchange);
+  return !response && frames.count === 0 ? "No answer came." : describeOversize(exchange);
 }
 
 function meantBy(exchange: Exchange): Message {
-  const [choice] = exchange.answer.choices;
+  const [choice] = exchange.output.choices;
   const message = messageIn(choice);
   return {
     ...message,
@@ -65,7 +65,7 @@ function meantBy(exchange: Exchange): Message {
   };
 }
 
-function judge(result: Result | Stall, meant: Message, { stream, frames }: Exchange): Judgement {
+function judge(result: ClientResult | Stall, meant: Message, { stream, frames }: Exchange): Judgement {
   const at = (event: number): string =>
     !stream || event === 0 ? "" : event < frames.count ? ` at event ${event}` : ` at the last event (${event})`;
   if ("stalledAt" in result) {
@@ -75,13 +75,13 @@ function judge(result: Result | Stall, meant: Message, { stream, frames }: Excha
   const { message, finishReason, error } = result;
   const rows = message ? messageRows(meant, message).filter(isDifferent) : [];
   const shown = {
-    returned: message && { ...previewOf(message), finishReason: finishReason && clipped(finishReason, 40) },
-    differences: bounded(rows),
+    returned: message && { ...previewOf(message), finishReason: finishReason && truncate(finishReason, 40) },
+    differences: limitRows(rows),
   };
   const loss = message && describeLoss(rows, meant, message);
   if (error) {
     const verb = error.isThrown ? "throws" : "reports";
-    const summary = `${loss ? `${loss} ` : ""}It ${verb} ${error.name}${at(error.event)}: ${clipped(error.message, 300)}`;
+    const summary = `${loss ? `${loss} ` : ""}It ${verb} ${error.name}${at(error.event)}: ${truncate(error.message, 300)}`;
     return { status: "error", summary, event: error.event, error, ...shown };
   }
   if (loss) return { status: "differs", summary: `${loss} It raises no error.`, ...shown };
@@ -92,7 +92,7 @@ function judge(result: Result | Stall, meant: Message, { stream, frames }: Excha
 function describeLoss(differences: readonly Row[], meant: Message, returned: Message): string | undefined {
   const [wanted, got] = [meant.toolCalls.length, returned.toolCalls.length];
   if (got < wanted) return wanted === 1 ? "It drops the call." : `It returns ${got} of the ${wanted} calls.`;
-  if (got > wanted) return `It returns ${counted(got, "call")} in place of ${wanted}.`;
+  if (got > wanted) return `It returns ${pluralize(got, "call")} in place of ${wanted}.`;
   const first = differences.find(({ part }) => part !== "reasoning");
   return first && `Its result differs in ${describeRow(first, "what was meant", "the result")}.`;
 }

@@ -11,7 +11,7 @@ export interface Feed {
   /** One for each event. */
   pieces: string[];
   /** The connection was cut after the last piece. */
-  isCut: boolean;
+  isTruncated: boolean;
   request: JsonObject;
   toolNames: string[];
 }
@@ -26,7 +26,7 @@ export interface ClientError {
 }
 
 /** What an application would have got. */
-export interface Result {
+export interface ClientResult {
   message?: Message;
   finishReason?: string;
   /** The first one. */
@@ -39,10 +39,10 @@ export interface Job {
 }
 
 /** What the child process sends: the number of each event before it is served, and then the result. */
-export type Reply = number | Result;
+export type Reply = number | ClientResult;
 
 /** Calls a library as an application would. It may throw, and tells `report` of errors that come as data. */
-export type Client = (feed: Feed, serve: typeof fetch, report: (error: unknown) => void) => Promise<Result>;
+export type Client = (feed: Feed, serve: typeof fetch, report: (error: unknown) => void) => Promise<ClientResult>;
 
 /** The library got no further, or ran out of memory. */
 export interface Stall {
@@ -51,7 +51,7 @@ export interface Stall {
 
 /** Runs jobs where a library can neither block nor log. */
 export interface ClientRunner {
-  run(job: Job, signal?: AbortSignal): Promise<Result | Stall>;
+  run(job: Job, signal?: AbortSignal): Promise<ClientResult | Stall>;
 }
 
 /** Never resolved: every request goes to the `fetch` that a client is given. */

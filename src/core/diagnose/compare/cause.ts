@@ -1,8 +1,8 @@
 import { DELIVERY_MEMBER } from "../../apis/members";
 import type { Exchange } from "../../exchange/model";
 import { jsonEqual } from "../../json/values";
-import { isCut, isTruncated } from "../../rules/wholeness";
-import { clipped } from "../../util/words";
+import { isInterrupted, isTruncated } from "../../rules/completeness";
+import { truncate } from "../../util/words";
 import { failureOf } from "../connection";
 import type { Row } from "./rows";
 
@@ -19,7 +19,7 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
   if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
     return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
   const members = differingMembers(a, b);
-  if (members.length > 0) return because("request", `The requests differ in ${clipped(members.join(", "), 200)}.`);
+  if (members.length > 0) return because("request", `The requests differ in ${truncate(members.join(", "), 200)}.`);
   if (haveSameTokens(a, b))
     return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
 
@@ -51,8 +51,8 @@ function differingMembers({ request: a }: Exchange, { request: b }: Exchange): s
 
 /** Logprobs may leave out reasoning and calls, so they prove nothing unless they cover all that was counted. */
 function haveSameTokens(a: Exchange, b: Exchange): boolean {
-  const [left, right] = [a, b].map(({ answer, lastUsage }) => {
-    const log = answer.choiceCount === 1 ? answer.choices[0]?.tokenLog : undefined;
+  const [left, right] = [a, b].map(({ output, lastUsage }) => {
+    const log = output.choiceCount === 1 ? output.choices[0]?.tokenLog : undefined;
     return log && log.scored > 0 && log.scored + 1 >= (lastUsage?.completion ?? Infinity)
       ? log.bytes.toBytes()
       : undefined;
@@ -63,8 +63,8 @@ function haveSameTokens(a: Exchange, b: Exchange): boolean {
 /** Two answers cut at one limit have the same count whatever they say. */
 function haveSameCount(a: Exchange, b: Exchange): boolean {
   const count = a.lastUsage?.completion;
-  const wasCut = (side: Exchange): boolean => side.answer.choices.some((choice) => isCut(choice, side));
-  return count !== undefined && count === b.lastUsage?.completion && !wasCut(a) && !wasCut(b);
+  const wasTruncated = (side: Exchange): boolean => side.output.choices.some((choice) => isInterrupted(choice, side));
+  return count !== undefined && count === b.lastUsage?.completion && !wasTruncated(a) && !wasTruncated(b);
 }
 
 /** Something was dropped or added, where another sample would have put other words. */

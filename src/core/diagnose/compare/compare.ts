@@ -5,7 +5,7 @@ import { ask, type Connection } from "../connection";
 import { faultsOf, rulesOf } from "../faults";
 import { type Cause, causeOf } from "./cause";
 import { exchangeRows } from "./exchange-rows";
-import { bounded, describeRow, isDifferent, type Row } from "./rows";
+import { describeRow, isDifferent, limitRows, type Row } from "./rows";
 
 export interface Side {
   api: string;
@@ -18,6 +18,8 @@ export interface Side {
 
 export interface Comparison extends Cause {
   same: boolean;
+  /** Neither side has any output, so nothing was compared. */
+  isEmpty: boolean;
   /** Where the two first part. */
   summary: string;
   a: Side;
@@ -31,13 +33,16 @@ export function compare(a: Exchange, b: Exchange, muted?: Muted): Comparison {
   const rows = exchangeRows(a, b);
   const differences = rows.filter(isDifferent);
   const [first] = differences;
+  const isEmpty = a.output.choiceCount + b.output.choiceCount === 0;
+  const sameness = isEmpty ? "Neither response has any output to compare." : "The two answers say the same.";
   return {
     same: !first,
-    summary: first ? `They first part in ${describeRow(first, "A", "B")}.` : "The two answers say the same.",
+    isEmpty,
+    summary: first ? `They first part in ${describeRow(first, "A", "B")}.` : sameness,
     ...causeOf(a, b, differences),
     a: sideOf(a, muted),
     b: sideOf(b, muted),
-    rows: bounded(rows),
+    rows: limitRows(rows),
     differenceCount: differences.length,
   };
 }

@@ -5,7 +5,7 @@ import { type Excerpt, messageRows, type Row, textRow, valueRow } from "./rows";
 
 /** All that two exchanges answer, part by part, with the event on each side. */
 export function exchangeRows(a: Exchange, b: Exchange): Row[] {
-  const indexes = new Set([...a.answer.choices, ...b.answer.choices].map(({ index }) => index));
+  const indexes = new Set([...a.output.choices, ...b.output.choices].map(({ index }) => index));
   const ofChoices = [...indexes]
     .sort((left, right) => left - right)
     .flatMap((choice) =>
@@ -27,7 +27,7 @@ export function exchangeRows(a: Exchange, b: Exchange): Row[] {
 }
 
 function choiceRows(a: Exchange, b: Exchange, index: number): Row[] {
-  const [left, right] = [a.answer.findChoice(index), b.answer.findChoice(index)];
+  const [left, right] = [a.output.findChoice(index), b.output.findChoice(index)];
   const refusal = (choice: Choice | undefined): string => choice?.refusal?.text.toString() ?? "";
   const finish = valueRow("finish", "finish", finishOf(left, a), finishOf(right, b));
   if (finish.status === "different" && a.api !== b.api && meaningOf(left, a) === meaningOf(right, b))
@@ -50,7 +50,7 @@ function meaningOf(choice: Choice | undefined, { api }: Exchange): string | unde
 }
 
 function eventOf({ part, choice: index = -1, call = -1 }: Row, at: Excerpt, exchange: Exchange): number | undefined {
-  const choice = exchange.answer.findChoice(index);
+  const choice = exchange.output.findChoice(index);
   switch (part) {
     case "error":
       return exchange.flaws.get("server-error")?.event;

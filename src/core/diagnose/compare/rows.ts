@@ -1,6 +1,7 @@
-import { clipped, quoted } from "../../util/words";
+import { quoted, truncate } from "../../util/words";
 import type { Message } from "../message";
-import { jsonParting, type Parting, textParting } from "./parting";
+import type { FirstDifference } from "./difference";
+import { findJsonDifference, findTextDifference } from "./difference";
 
 const BEFORE_CHARACTERS = 40;
 const AFTER_CHARACTERS = 120;
@@ -38,14 +39,14 @@ export function messageRows(a: Message, b: Message): Row[] {
     const [nameA, nameB] = [left, right].map((each) => (each ? each.name || "(no name)" : ""));
     rows.push({ ...valueRow("call", `call ${call}`, nameA, nameB), call });
     if (!left || !right) continue;
-    const row = partedRow("arguments", left.arguments, right.arguments, jsonParting);
+    const row = differenceRow("arguments", left.arguments, right.arguments, findJsonDifference);
     rows.push({ ...row, label: `call ${call} arguments`, call });
   }
   return rows;
 }
 
 export function textRow(part: Part, a: string, b: string): Row[] {
-  return a === "" && b === "" ? [] : [partedRow(part, a, b, textParting)];
+  return a === "" && b === "" ? [] : [differenceRow(part, a, b, findTextDifference)];
 }
 
 /** For what is compared whole. An undefined side is not known. */
@@ -59,7 +60,7 @@ export function isDifferent({ status }: Row): boolean {
 }
 
 /** Of too many rows, the first that differ are kept. */
-export function bounded(rows: Row[]): Row[] {
+export function limitRows(rows: Row[]): Row[] {
   return rows.length > MAX_ROWS && rows.some(isDifferent)
     ? rows.filter(isDifferent).slice(0, MAX_ROWS)
     : rows.slice(0, MAX_ROWS);
@@ -72,10 +73,15 @@ export function describeRow({ label, a, b }: Row, nameA: string, nameB: string):
   return `${label}: ${after}${nameA} has ${has(a)} and ${nameB} has ${has(b)}`;
 }
 
-function partedRow(part: Part, a: string, b: string, find: (a: string, b: string) => Parting | undefined): Row {
-  const parting = a === b ? undefined : find(a, b);
-  const [atA, atB] = parting ?? [0, 0];
-  const status = parting ? "different" : a === b ? "same" : "equivalent";
+function differenceRow(
+  part: Part,
+  a: string,
+  b: string,
+  find: (a: string, b: string) => FirstDifference | undefined,
+): Row {
+  const firstDifference = a === b ? undefined : find(a, b);
+  const [atA, atB] = firstDifference ?? [0, 0];
+  const status = firstDifference ? "different" : a === b ? "same" : "equivalent";
   return { part, label: part, status, a: excerptOf(a, atA), b: excerptOf(b, atB) };
 }
 
@@ -83,7 +89,7 @@ function excerptOf(whole: string, at: number): Excerpt {
   const offset = characterStart(whole, at);
   const start = characterStart(whole, Math.max(0, offset - BEFORE_CHARACTERS));
   const before = `${start > 0 ? "…" : ""}${whole.slice(start, offset)}`;
-  return { before, text: clipped(whole.slice(offset), AFTER_CHARACTERS), offset };
+  return { before, text: truncate(whole.slice(offset), AFTER_CHARACTERS), offset };
 }
 
 /** Steps back out of a surrogate pair. */

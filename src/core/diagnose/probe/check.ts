@@ -17,7 +17,7 @@ export interface Context {
   earlier(id: string): Exchange | undefined;
 }
 
-export interface Check {
+export interface ProbeCheck {
   id: string;
   title: string;
   /** The request, less its model. */
@@ -25,7 +25,7 @@ export interface Check {
   /** Judges an answer in which the rules found nothing. */
   judge(choice: Choice, exchange: Exchange, context: Context): Outcome;
   /** Judges an HTTP error, for a request that is meant to get one. */
-  judgeRefusal?(exchange: Exchange): Promise<Outcome>;
+  judgeHttpError?(exchange: Exchange): Promise<Outcome>;
   /** Rules that a faulty server breaks in every answer. They fail this check, and not all the others too. */
   owns?: readonly string[];
   /** Rules that this request may set off on a sound server. */

@@ -1,5 +1,5 @@
 import { junitXml, type TestCase } from "../../report/junit";
-import { fenced, inlineCode } from "../../report/markup";
+import { codeBlock, inlineCode } from "../../report/markup";
 import { rulesOf } from "../faults";
 import type { Status } from "./check";
 import type { CheckResult, ProbeReport } from "./probe";
@@ -19,11 +19,11 @@ export function probeMarkdown({ model, summary, error, checks }: ProbeReport): s
   });
   const details = checks
     .filter(({ status, exchange }) => status !== "pass" && exchange !== undefined)
-    .flatMap((check) => [`### ${inlineCode(check.id)}: ${check.status}`, fenced(detailsOf(check))]);
+    .flatMap((check) => [`### ${inlineCode(check.id)}: ${check.status}`, codeBlock(detailsOf(check))]);
   return [
     `## Probe of ${inlineCode(model)}`,
     summary,
-    ...(error === undefined ? [] : [fenced(error)]),
+    ...(error === undefined ? [] : [codeBlock(error)]),
     ["| Check | Request | Result | Findings |", "| --- | --- | --- | --- |", ...rows].join("\n"),
     ...details,
   ].join("\n\n");

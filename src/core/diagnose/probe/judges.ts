@@ -1,31 +1,49 @@
 import { isBlank } from "../../rules/leaks";
-import { counted } from "../../util/words";
-import { type Check, inconclusive, pass } from "./check";
+import { pluralize } from "../../util/words";
+import { inconclusive, type ProbeCheck, pass } from "./check";
+
+/** The least limit that OpenAI's Responses API takes. */
+export const SHORT_LIMIT = 16;
+
+export const GREETING = "Say hello in one short sentence.";
+/** No word of the answer ends a sentence, so a cut one cannot pass for whole. */
+export const COUNTING = "Count from 1 to 200, with only spaces between the numbers.";
+export const TWO_CITIES = "What is the weather in Zürich and in Tokyo? Look up both at once.";
+
+export const WEATHER = {
+  name: "get_weather",
+  description: "Get the weather forecast for one city.",
+  parameters: {
+    type: "object",
+    properties: { city: { type: "string" }, days: { type: "integer" } },
+    required: ["city"],
+  },
+};
 
 /** Judges that several checks share. The rules have passed the answer: these ask if it put the server to the test. */
 
 export const RAN_OUT = inconclusive("The model ran out of tokens first.");
 
-export const answered: Check["judge"] = ({ firstFinish, content }) => {
+export const answered: ProbeCheck["judge"] = ({ firstFinish, content }) => {
   if (firstFinish?.meaning === "length") return RAN_OUT;
   if (firstFinish?.meaning !== "stop" || isBlank(content)) return inconclusive("The model did not answer in text.");
   return pass(`The answer ends with \`${firstFinish.said}\`.`);
 };
 
-export const cutAtLimit: Check["judge"] = (_, { answer: { choices }, api }) => {
+export const cutAtLimit: ProbeCheck["judge"] = (_, { output: { choices }, api }) => {
   if (choices.some(({ firstFinish }) => firstFinish?.meaning !== "length"))
     return inconclusive("The model finished before the limit, or the answer cannot show that it did not.");
-  const subject = choices.length > 1 ? `Each of ${counted(choices.length, "choice")}` : "The answer";
+  const subject = choices.length > 1 ? `Each of ${pluralize(choices.length, "choice")}` : "The answer";
   return pass(`${subject} ends with \`${api.words.length}\`.`);
 };
 
-export const called: Check["judge"] = ({ calls, firstFinish }) => {
+export const called: ProbeCheck["judge"] = ({ calls, firstFinish }) => {
   if (firstFinish?.meaning === "length") return RAN_OUT;
   if (calls.length === 0) return inconclusive("The model called no tool.");
-  return pass(`The answer has ${counted(calls.length, "sound call")}, and ends with \`${firstFinish?.said}\`.`);
+  return pass(`The answer has ${pluralize(calls.length, "sound call")}, and ends with \`${firstFinish?.said}\`.`);
 };
 
-export const scored: Check["judge"] = ({ content, tokenLog }) =>
+export const scored: ProbeCheck["judge"] = ({ content, tokenLog }) =>
   isBlank(content)
     ? inconclusive("The model wrote no content to match logprobs with.")
-    : pass(`The logprobs of ${counted(tokenLog.scored, "token")} cover the content.`);
+    : pass(`The logprobs of ${pluralize(tokenLog.scored, "token")} cover the content.`);

@@ -3,12 +3,42 @@ import type { Exchange } from "../../exchange/model";
 import type { Muted } from "../../rules/findings";
 import { explainStatus } from "../../rules/http-status";
 import { UserError } from "../../util/errors";
-import { clipped } from "../../util/words";
-import { ask, type Connection, failureOf } from "../connection";
+import { truncate } from "../../util/words";
+import { ask, type Connection, failureOf, withTimeout } from "../connection";
 import { type Fault, faultsOf } from "../faults";
-import { withTimeout } from "../timeout";
-import { type Check, type Context, inconclusive, type Outcome, type Status } from "./check";
-import { outcomeOf } from "./outcome";
+import { type Context, fail, inconclusive, type Outcome, type ProbeCheck, type Status, unsupported } from "./check";
+
+const NO_ROUTE = new Set([404, 405, 501]);
+const REJECTED = new Set([400, 422]);
+/** A key, a quota or a busy moment: they say nothing of how the server would have answered. */
+const NOT_SERVED = new Set([401, 402, 403, 408, 429, 502, 503, 504]);
+/** llama.cpp says this with a 500, and some servers inside a stream. */
+const LACKS_FEATURE = /not (yet )?(supported|implemented)|unsupported|does not support|requires --/i;
+
+/** `faults` are those that count against this check. */
+async function outcomeOf(
+  check: ProbeCheck,
+  exchange: Exchange,
+  faults: readonly Fault[],
+  context: Context,
+): Promise<Outcome> {
+  const failure = failureOf(exchange);
+  if (failure !== undefined) return judgeFailure(check, exchange, failure);
+  const fault = faults.find(({ culprit }) => culprit === "server");
+  if (fault) return fail(fault.message);
+  const [markUnchecked] = faults;
+  if (markUnchecked) return inconclusive(`${markUnchecked.message} That may be the model's doing.`);
+  const [choice] = exchange.output.choices;
+  return choice ? check.judge(choice, exchange, context) : fail("The answer has no choice.");
+}
+
+function judgeFailure(check: ProbeCheck, exchange: Exchange, failure: string): Outcome | Promise<Outcome> {
+  const status = exchange.response?.status ?? 0;
+  if (NO_ROUTE.has(status)) return unsupported(failure);
+  if (NOT_SERVED.has(status) || (status >= 300 && status < 400)) return inconclusive(failure);
+  if (check.judgeHttpError) return check.judgeHttpError(exchange);
+  return REJECTED.has(status) || LACKS_FEATURE.test(failure) ? unsupported(failure) : fail(failure);
+}
 
 const ROOM_TO_REASON = 2048;
 export const TIMEOUT_SECONDS = 180;
@@ -57,7 +87,7 @@ export async function probe(connection: Connection, options: ProbeOptions): Prom
       results.push(result);
       options.onResult?.(result);
     }
-    run.requireAnswer();
+    run.requireResponse();
   } catch (failure) {
     if (!(failure instanceof UserError)) throw failure;
     error = failure.message;
@@ -82,7 +112,7 @@ class Run {
     private readonly options: ProbeOptions,
   ) {}
 
-  async check(check: Check): Promise<CheckResult> {
+  async check(check: ProbeCheck): Promise<CheckResult> {
     const { id, title, owns = [], excuses = [] } = check;
     const { model, muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
     const { connection, context } = this;
@@ -102,24 +132,24 @@ class Run {
       exchange.ending?.outcome === "cancelled"
         ? inconclusive(`The answer had not ended after ${timeoutSeconds} s.`)
         : await outcomeOf(check, exchange, counting, context);
-    const wasRefusedAsMeant = check.judgeRefusal !== undefined && status === "pass";
-    this.hasVerdict ||= check.judgeRefusal === undefined && (status === "fail" || exchange.answer.allFinished);
-    const findings = wasRefusedAsMeant ? [] : faults.slice(0, MAX_FINDINGS);
+    const isExpectedError = check.judgeHttpError !== undefined && status === "pass";
+    this.hasVerdict ||= check.judgeHttpError === undefined && (status === "fail" || exchange.output.allFinished);
+    const findings = isExpectedError ? [] : faults.slice(0, MAX_FINDINGS);
     return {
       id,
       title,
       status,
-      explanation: clipped(explanation, MAX_EXPLANATION_CHARACTERS),
+      explanation: truncate(explanation, MAX_EXPLANATION_CHARACTERS),
       findings,
       exchange: index,
     };
   }
 
   /** A wrong address, key or model must not look like an endpoint without faults. */
-  requireAnswer(): void {
+  requireResponse(): void {
     if (this.hasVerdict) return;
     const [first] = this.answers.values();
-    const cause = first?.refused && first.response && explainStatus(first.response, first.sent);
+    const cause = first?.isHttpError && first.response && explainStatus(first.response, first.sent);
     throw new UserError(`No request got an answer.${cause ? ` ${cause.cause} ${cause.advice}` : ""}`);
   }
 

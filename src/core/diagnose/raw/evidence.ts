@@ -3,7 +3,7 @@ import type { Token } from "../../apis/deltas";
 import type { Exchange } from "../../exchange/model";
 import { asText } from "../../json/values";
 import { concatBytes, decodeUtf8, encodeUtf8 } from "../../util/bytes";
-import { counted } from "../../util/words";
+import { pluralize } from "../../util/words";
 import type { Connection } from "../connection";
 import { messageIn } from "../message";
 
@@ -16,7 +16,7 @@ export interface RawText {
   /** The rendered prompt, where the route shows it. */
   prompt?: string;
   /** Why the text may not be what the server's parser read. */
-  doubt?: string;
+  markUnchecked?: string;
 }
 
 /** What an exchange's first choice shows of the text before parsing. Token ids need a connection. */
@@ -25,37 +25,41 @@ export async function rawTextIn(
   access: RawAccess,
   connection?: Connection,
 ): Promise<RawText | undefined> {
-  const [choice] = exchange.answer.choices;
+  const [choice] = exchange.output.choices;
   if (!choice) return undefined;
   const { verbose, tokens, text } = access.read(await exchange.frames.payloads(), choice.index);
-  if (verbose && exchange.answer.choiceCount === 1) return { route: "verbose", ...verbose };
-  const doubt = shortfall(tokens, exchange);
-  if (text) return { route: "completion-tokens", text, doubt };
+  if (verbose && exchange.output.choiceCount === 1) return { route: "verbose", ...verbose };
+  const markUnchecked = shortfall(tokens, exchange);
+  if (text) return { route: "completion-tokens", text, markUnchecked };
 
   const spelt = spelling(tokens, exchange);
-  const decoded = connection && (!spelt || spelt.doubt) && (await detokenize(tokens, exchange, connection));
-  if (decoded) return { route: "token-ids", text: decoded, doubt };
-  return spelt && { ...spelt, doubt: doubt ?? spelt.doubt };
+  const decoded = connection && (!spelt || spelt.markUnchecked) && (await detokenize(tokens, exchange, connection));
+  if (decoded) return { route: "token-ids", text: decoded, markUnchecked };
+  return spelt && { ...spelt, markUnchecked: markUnchecked ?? spelt.markUnchecked };
 }
 
 /** Servers drop the tokens of chunks that their parsers swallow, which are just the ones that matter here. */
-function shortfall(tokens: readonly Token[], { lastUsage, answer }: Exchange): string | undefined {
-  const count = answer.choiceCount === 1 ? lastUsage?.completion : undefined;
+function shortfall(tokens: readonly Token[], { lastUsage, output }: Exchange): string | undefined {
+  const count = output.choiceCount === 1 ? lastUsage?.completion : undefined;
   if (count === undefined) return "no token count shows whether all of the tokens are here";
   // The end token is counted and often not sent.
-  return tokens.length + 1 < count ? `the server sent ${tokens.length} of the ${counted(count, "token")}` : undefined;
+  return tokens.length + 1 < count ? `the server sent ${tokens.length} of the ${pluralize(count, "token")}` : undefined;
 }
 
-function spelling(tokens: readonly Token[], { answer }: Exchange): RawText | undefined {
+function spelling(tokens: readonly Token[], { output }: Exchange): RawText | undefined {
   if (tokens.length === 0 || tokens.some(({ text }) => text === undefined || NOT_TEXT.test(text))) return undefined;
   const spelt = tokens.map(({ bytes, text = "" }) =>
     bytes?.length ? Uint8Array.from(bytes, Number) : encodeUtf8(text),
   );
   const text = decodeUtf8(concatBytes(spelt));
-  const isGarbled = text.includes("\ufffd") && !JSON.stringify(messageIn(answer.choices[0])).includes("\ufffd");
+  const isGarbled = text.includes("\ufffd") && !JSON.stringify(messageIn(output.choices[0])).includes("\ufffd");
   // A server that hides special tokens gives them no text.
   const hasHidden = spelt.slice(0, -1).some(({ length }) => length === 0);
-  return { route: "logprobs", text, doubt: isGarbled || hasHidden ? "some tokens came without their text" : undefined };
+  return {
+    route: "logprobs",
+    text,
+    markUnchecked: isGarbled || hasHidden ? "some tokens came without their text" : undefined,
+  };
 }
 
 /** vLLM answers with `prompt`, llama.cpp with `content`. */

@@ -1,10 +1,10 @@
 import type { Exchange } from "../../exchange/model";
 import type { ParserChoice } from "../../parsers/types";
-import { clipped } from "../../util/words";
-import { bounded, messageRows, type Row } from "../compare/rows";
+import { truncate } from "../../util/words";
+import { limitRows, messageRows, type Row } from "../compare/rows";
 import type { Connection } from "../connection";
+import { describeOversize } from "../connection";
 import { messageIn, type Preview, previewOf } from "../message";
-import { oversize } from "../size";
 import { type RawText, rawTextIn } from "./evidence";
 import { Regenerator } from "./generate";
 import { readRaw } from "./reading";
@@ -53,16 +53,18 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
   const { api, request, sent } = exchange;
   if (api.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
   if (!api.raw) return unavailable("Raw output can be had only for chat. Send the same turn to that API.");
-  const tooLarge = oversize(exchange);
+  const tooLarge = describeOversize(exchange);
   if (tooLarge) return unavailable(tooLarge);
   const known = await rawTextIn(exchange, api.raw, connection);
   const body = request && sent?.body;
   const again =
-    connection && body && (!known || known.doubt) ? new Regenerator(connection, request, api.raw, body) : undefined;
+    connection && body && (!known || known.markUnchecked)
+      ? new Regenerator(connection, request, api.raw, body)
+      : undefined;
   const fresh = await again?.generate();
-  if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
+  if (fresh && !(known && fresh.raw.markUnchecked)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
   if (known) return found(known, exchange, parsers);
-  if (again?.refusal) return unavailable(`The server refuses the request. ${clipped(again.refusal, 400)}`);
+  if (again?.refusal) return unavailable(`The server refuses the request. ${truncate(again.refusal, 400)}`);
   if (again) {
     const tried = "It sent no logprobs, no token ids that it can decode and no verbose field, and renders no prompt.";
     return unavailable(`The server offers no way to the raw text. ${tried}`);
@@ -79,22 +81,22 @@ function found(given: RawText, exchange: Exchange, parsers?: ParserChoice, fresh
   // Text that the server decoded from token ids has not been through the pipeline.
   const raw = { ...given, text: exchange.redactor.redactKeys(given.text) };
   const reading = readRaw(raw, exchange, parsers);
-  const servers = messageIn(exchange.answer.choices[0]);
+  const servers = messageIn(exchange.output.choices[0]);
   const rows = messageRows(reading.message, servers);
   const origin =
     freshExchange === undefined ? "This answer's own text" : "A fresh generation, which may differ from the trace's";
   return {
     available: true,
     route: raw.route,
-    source: `${origin}, from ${SOURCES[raw.route]}${raw.doubt ? `; ${raw.doubt}` : ""}.`,
+    source: `${origin}, from ${SOURCES[raw.route]}${raw.markUnchecked ? `; ${raw.markUnchecked}` : ""}.`,
     freshExchange,
-    text: clipped(raw.text, SHOWN_CHARACTERS),
+    text: truncate(raw.text, SHOWN_CHARACTERS),
     length: raw.text.length,
-    isDoubtful: raw.doubt !== undefined,
+    isDoubtful: raw.markUnchecked !== undefined,
     parsers: reading.parsers,
     ours: previewOf(reading.message),
     servers: previewOf(servers),
-    rows: bounded(rows),
-    ...judgeRaw(rows, reading, exchange, raw.doubt),
+    rows: limitRows(rows),
+    ...judgeRaw(rows, reading, exchange, raw.markUnchecked),
   };
 }

@@ -8,13 +8,13 @@ import type { RawText } from "./evidence";
 const END_OF_TURN =
   /(?:<\|(?:im_end|endoftext|eot|eot_id|eom_id|EOT|end|user|observation)\|>|<end_of_turn>|<turn\|>|<eos>|<\/s>|<｜end▁of▁sentence｜>)$/;
 
-export interface Reading {
+export interface RawParse {
   parsers: ParserChoice;
   message: ParsedMessage;
 }
 
 /** Our own parse of raw text, by the chosen parsers or else those that fit it. */
-export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: ParserChoice): Reading {
+export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: ParserChoice): RawParse {
   const output = beforeStop(text.replace(END_OF_TURN, ""), exchange);
   const parsers = chosen?.reasoning || chosen?.tool ? chosen : detect(output, exchange, chosen);
   const context = parserContextOf(exchange, 0);
@@ -28,13 +28,13 @@ function beforeStop(text: string, { request }: Exchange): string {
 
 function detect(
   text: string,
-  { answer, model, request, tools, formats }: Exchange,
+  { output, model, request, tools, formats }: Exchange,
   chosen?: ParserChoice,
 ): ParserChoice {
   const hints = { model: model || request?.model, formats, start: chosen?.start };
   let { choice } = detectFormats(text, hints);
   // Reasoning that the prompt opened and the limit cut has no marker of its own.
-  if (!choice.reasoning && answer.choices[0]?.reasoning)
+  if (!choice.reasoning && output.choices[0]?.reasoning)
     choice = detectFormats(text, { ...hints, start: hints.start ?? "think_start" }).choice;
   // Where no tools were offered, markup is the client's to read.
   return request && tools.length === 0 ? { ...choice, tool: undefined } : choice;

@@ -2,7 +2,7 @@ import type { Exchange } from "../../exchange/model";
 import { isObjectText } from "../../rules/arguments-reading";
 import { describeRow, isDifferent, type Row } from "../compare/rows";
 import { faultsOf } from "../faults";
-import type { Reading } from "./reading";
+import type { RawParse } from "./reading";
 
 export interface RawVerdict {
   /** `request` is its token limit. */
@@ -13,29 +13,35 @@ export interface RawVerdict {
 const verdict = (lookAt: RawVerdict["lookAt"], explanation: string): RawVerdict => ({ lookAt, explanation });
 
 /** `rows` set our parse against the server's. */
-export function judgeRaw(rows: readonly Row[], reading: Reading, exchange: Exchange, doubt?: string): RawVerdict {
+export function judgeRaw(
+  rows: readonly Row[],
+  reading: RawParse,
+  exchange: Exchange,
+  markUnchecked?: string,
+): RawVerdict {
   const difference = rows.find(isDifferent);
-  const parting = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
+  const firstDifference = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
   const { warnings, toolCalls } = reading.message;
-  const [choice] = exchange.answer.choices;
-  const isCut = choice?.firstFinish?.meaning === "length";
+  const [choice] = exchange.output.choices;
+  const isTruncated = choice?.firstFinish?.meaning === "length";
   const badCall = toolCalls.findIndex((call) => !isObjectText(call.arguments));
   const flaw = warnings[0]?.message ?? (badCall >= 0 && `The arguments of call ${badCall} are no JSON object.`);
 
-  if (doubt && (parting || flaw)) {
+  if (markUnchecked && (firstDifference || flaw)) {
     const callsAgree = toolCalls.length > 0 && !rows.some((row) => row.call !== undefined && isDifferent(row));
     return verdict(
       "unknown",
-      `${callsAgree ? "The calls agree. " : ""}${parting || flaw} That proves nothing, as ${doubt}.`,
+      `${callsAgree ? "The calls agree. " : ""}${firstDifference || flaw} That proves nothing, as ${markUnchecked}.`,
     );
   }
-  if (flaw && isCut) return verdict("request", `The token limit cut the raw text: raise it. ${flaw}`);
+  if (flaw && isTruncated) return verdict("request", `The token limit cut the raw text: raise it. ${flaw}`);
   if (flaw) return verdict("model", `The raw text is already wrong, so look at the model. ${flaw}`);
-  if (parting && toolCalls.length === 0 && choice?.calls.length) {
+  if (firstDifference && toolCalls.length === 0 && choice?.calls.length) {
     const cause = "The call may have been forced into plain JSON, or be in a format that needs another parser.";
     return verdict("unknown", `The server found a call, and our parsers find none. ${cause}`);
   }
-  if (parting) return verdict("server", `The raw text is sound, so look at the server's parser. ${parting}`);
+  if (firstDifference)
+    return verdict("server", `The raw text is sound, so look at the server's parser. ${firstDifference}`);
 
   const faults = faultsOf(exchange);
   const ofModel = faults.find(({ culprit }) => culprit === "model" || culprit === "unknown");

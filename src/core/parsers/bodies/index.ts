@@ -5,12 +5,12 @@ import { readJsonArguments } from "./json";
 import { readName } from "./name";
 import { ObjectReader } from "./object";
 import { PythonReader } from "./python";
-import type { Refusal, Scope } from "./scope";
+import type { ParseError, Scope } from "./scope";
 import { readTags } from "./tags";
 import { readTree } from "./tree";
 
 /** Reads what the innermost wrapper holds: one call's name and arguments. */
-export function readBody(scope: Scope, body: Form["body"]): Reading<Refusal> {
+export function readBody(scope: Scope, body: Form["body"]): Reading<ParseError> {
   switch (body.reader) {
     case "object":
       return new ObjectReader(scope, body).read();

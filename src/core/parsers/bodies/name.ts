@@ -2,7 +2,7 @@ import { quoted } from "../../util/words";
 import type { Reading } from "../engine/input";
 import { type Body, type Marker, spellings } from "../format";
 import type { Schema } from "./schema";
-import type { Refusal, Scope } from "./scope";
+import type { ParseError, Scope } from "./scope";
 
 /** OpenAI allows a name 64 characters. The limit keeps a quoted opener from holding back the text after it. */
 const MAX_HEADER = 512;
@@ -15,7 +15,7 @@ export function* readName(
   argumentsOpener: Marker,
   readArguments: (schema: Schema) => Reading,
   entities = false,
-): Reading<Refusal> {
+): Reading<ParseError> {
   if (after) {
     yield* input.collect(spellings(after, stops), "marker", MAX_HEADER);
     if (!(yield* input.accept(after))) return `expected ${quoted(spellings(after)[0] as string)}`;

@@ -5,7 +5,7 @@ import { quoted } from "../../util/words";
 import type { Reading } from "../engine/input";
 import { type Body, spellings } from "../format";
 import { brokenJson, NOT_AN_OBJECT, RAW_CONTROL_CHARACTER, scanBroken, scanValid } from "./json";
-import type { Refusal, Scope } from "./scope";
+import type { ParseError, Scope } from "./scope";
 import { escaped } from "./value";
 
 type Role = "name" | "id" | "arguments" | "other";
@@ -38,14 +38,14 @@ export class ObjectReader implements MemberListener {
     this.argumentsKeys = spellings(body.argumentsKey ?? "arguments");
   }
 
-  *read(): Reading<Refusal> {
+  *read(): Reading<ParseError> {
     const { scope, scanner } = this;
     const { input, out } = scope;
     if ((yield* input.next()) !== "{") return 'expected "{"';
     yield* scanValid(scope, scanner);
     const { fault } = scanner;
     if (!this.announced) return fault ? describeFault(fault) : this.missingMember();
-    const isCutOff = !fault && !scanner.done;
+    const isTruncated = !fault && !scanner.done;
     if (fault) {
       out.flag(brokenJson(fault));
       // After whole arguments only the last brace is missing, and what follows is no longer the call.
@@ -54,7 +54,7 @@ export class ObjectReader implements MemberListener {
       if (!isOver) yield* scanBroken(scope, scanner);
     }
     if (this.role === "arguments") this.closeValue();
-    if (isCutOff) out.cutOff();
+    if (isTruncated) out.cutOff();
     else if (this.argumentsOpener === undefined) out.arguments(this.wreckage?.trim() || "{}");
     return undefined;
   }

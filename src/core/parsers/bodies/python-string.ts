@@ -1,19 +1,14 @@
+import { LETTER_ESCAPES } from "../../util/words";
 import type { Input, Reading } from "../engine/input";
 
 const SINGLE_QUOTES = ["'", "'''"];
 const DOUBLE_QUOTES = ['"', '"""'];
 const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
+  ...LETTER_ESCAPES,
   "\n": "",
   "\\": "\\",
   "'": "'",
   '"': '"',
-  a: "\x07",
-  b: "\b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
 };
 const NUMERIC_ESCAPE = /^(?:([0-7]{1,3})|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})/;
 const LONGEST_ESCAPE = "U0010ffff".length;

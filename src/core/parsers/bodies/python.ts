@@ -1,8 +1,8 @@
 import type { Reading } from "../engine/input";
 import { LiteralReader } from "./literal";
 import { readPythonString } from "./python-string";
-import type { Refusal, Scope } from "./scope";
-import { asNumber } from "./typing";
+import type { ParseError, Scope } from "./scope";
+import { toJsonNumber } from "./typing";
 import { escaped } from "./value";
 
 const QUOTES = ["'", '"'];
@@ -30,7 +30,7 @@ export class PythonReader extends LiteralReader {
     super(scope, QUOTES);
   }
 
-  *read(): Reading<Refusal> {
+  *read(): Reading<ParseError> {
     const { input } = this;
     const { out, cautious } = this.scope;
     const name = yield* input.takeWhile(NAME, "name");
@@ -139,5 +139,5 @@ function pythonNumber(word: string): string | undefined {
   if (PLAIN_INTEGER.test(word)) return word;
   const digits = word.replace(/(?<=[\da-fox])_(?=[\da-f])/gi, "");
   const [, sign, prefixed] = /^([+-]?)(0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.exec(digits) ?? [];
-  return asNumber(prefixed ? `${sign}${BigInt(prefixed)}` : digits);
+  return toJsonNumber(prefixed ? `${sign}${BigInt(prefixed)}` : digits);
 }

@@ -1,10 +1,10 @@
 import type { Input } from "../engine/input";
-import type { Output } from "../engine/output";
+import type { ParserOutput } from "../engine/output";
 
 /** What a body reader works with. */
 export interface Scope {
   input: Input;
-  out: Output;
+  out: ParserOutput;
   /** The markers around calls, at which a broken body ends. */
   stops: readonly string[];
   /** A name alone does not make a call. */
@@ -12,4 +12,4 @@ export interface Scope {
 }
 
 /** Why a candidate is not a call. Once a reader has announced a call, it can no longer refuse. */
-export type Refusal = string | undefined;
+export type ParseError = string | undefined;

@@ -14,8 +14,8 @@ const BOOLEANS = new Map([
 /** In the order they are tried. Each gets trimmed text. */
 const READERS: Readonly<Record<string, (text: string) => string | undefined>> = {
   null: (text) => (/^null$/i.test(text) ? "null" : undefined),
-  integer: (text) => (/^[+-]?\d+$/.test(text) ? asNumber(text) : undefined),
-  number: (text) => (Number.isFinite(Number(text)) ? asNumber(text) : undefined),
+  integer: (text) => (/^[+-]?\d+$/.test(text) ? toJsonNumber(text) : undefined),
+  number: (text) => (Number.isFinite(Number(text)) ? toJsonNumber(text) : undefined),
   boolean: (text) => BOOLEANS.get(text.toLowerCase()),
   object: (text) => (isObject(parseJson(text)) ? text : undefined),
   array: (text) => (Array.isArray(parseJson(text)) ? text : undefined),
@@ -41,7 +41,7 @@ export function asJsonOrString(text: string): string {
 }
 
 /** A decimal number as JSON spells it: `+007.` is `7`, and `.5` is `0.5`. */
-export function asNumber(text: string): string | undefined {
+export function toJsonNumber(text: string): string | undefined {
   const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?([eE][+-]?\d+)?$/.exec(text);
   if (!match) return undefined;
   const [, sign, whole = "", fraction, exponent = ""] = match;

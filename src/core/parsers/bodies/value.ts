@@ -1,4 +1,4 @@
-import type { Output } from "../engine/output";
+import type { ParserOutput } from "../engine/output";
 import type { Typing } from "./typing";
 
 /** Anything but the characters that a JSON string holds as they are. */
@@ -14,7 +14,7 @@ export class ValueWriter {
   private held = "";
 
   constructor(
-    private readonly out: Output,
+    private readonly out: ParserOutput,
     private readonly typing: Typing | undefined,
     private readonly trimsEnd = false,
   ) {

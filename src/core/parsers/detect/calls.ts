@@ -2,7 +2,7 @@ import { openersOf, type ToolFormat } from "../format";
 import { ParseLog } from "../log";
 import { startParser } from "../parser";
 import type { Evidence } from "./evidence";
-import { type Fit, modelScore, ranked } from "./rank";
+import { type Fit, modelScore, rankCandidates } from "./rank";
 
 /** A trial reads to its first call and one or two such steps further, however long the text. */
 const STEP = 8192;
@@ -22,7 +22,7 @@ export function toolFits(evidence: Evidence, offset: number, formats: ToolFormat
       const score = trials.get(grammar);
       return score ? [{ format, score: [...score, modelScore(format, model)] }] : [];
     });
-  return ranked(fits);
+  return rankCandidates(fits);
 }
 
 function mayHoldCall(evidence: Evidence, offset: number, { forms = [] }: ToolFormat): boolean {

@@ -1,10 +1,10 @@
 import { type Catalogue, catalogue, withSuffix } from "../catalogue";
-import { type Channels, type Format, type Formats, openersOf, spellings, type ToolFormat } from "../format";
+import type { ReasoningFormat } from "../format";
+import { type Channels, type Format, type Formats, isSpecial, openersOf, spellings, type ToolFormat } from "../format";
 import type { ParserChoice, StartState } from "../types";
 import { isInsideCall, toolFits } from "./calls";
 import { Evidence } from "./evidence";
-import { type Candidate, candidates, type Fit, modelScore, ranked } from "./rank";
-import { type ReasoningFit, reasoningFit } from "./reasoning";
+import { type Candidate, candidates, type Fit, modelScore, rankCandidates } from "./rank";
 
 export interface Detection {
   /** The first candidates. It is empty for text without markers, which then stays content. */
@@ -54,7 +54,7 @@ function withSuffixIn(text: string, formats: Catalogue): Catalogue {
 function detectChannels(evidence: Evidence, formats: Catalogue): Detection | undefined {
   const fitsOf = (list: Format[]): Candidate[] => {
     const fits = list.map((format) => ({ format, score: [channelScore(evidence, format.channels)] }));
-    return candidates(ranked(fits.filter(({ score }) => score[0] !== 0)));
+    return candidates(rankCandidates(fits.filter(({ score }) => score[0] !== 0)));
   };
   const [reasoning, tool] = [fitsOf(formats.reasoning), fitsOf(formats.tool)];
   if (reasoning.length + tool.length === 0) return undefined;
@@ -73,7 +73,7 @@ function channelScore(evidence: Evidence, channels: Channels | undefined): numbe
 
 function detectBlocks(evidence: Evidence, formats: Catalogue, model?: string): Detection {
   const toolsFrom = (offset: number): Fit<ToolFormat>[] => toolFits(evidence, offset, formats.tool, model);
-  let fits = ranked(formats.reasoning.flatMap((format) => reasoningFit(evidence, format) ?? []));
+  let fits = rankCandidates(formats.reasoning.flatMap((format) => reasoningFit(evidence, format) ?? []));
   const [first] = fits;
   const caller = first?.isHeadless ? toolsFrom(0)[0]?.format : undefined;
   if (first && caller && isInsideCall(evidence.text, first.end, caller)) fits = [];
@@ -84,7 +84,7 @@ function detectBlocks(evidence: Evidence, formats: Catalogue, model?: string): D
     const needless = fit.format.answer && !evidence.has(fit.format.answer.open);
     fit.score.push(callScore(evidence, fit, tool), modelScore(fit.format, model), -Number(needless ?? false));
   }
-  const [reasoning] = ranked(fits);
+  const [reasoning] = rankCandidates(fits);
   return {
     choice: { reasoning: reasoning?.format.name, tool: tool?.name, start: reasoning?.start },
     reasoning: candidates(fits),
@@ -97,4 +97,33 @@ function callScore(evidence: Evidence, { format, end }: ReasoningFit, tool: Tool
   const opener = evidence.indexOf(tool?.forms?.flatMap(openersOf));
   if (end === 0) return Number(Number.isFinite(opener) && format.think?.call !== undefined);
   return -Number(opener < end && format.think?.call === "ends");
+}
+
+interface ReasoningFit extends Fit<ReasoningFormat> {
+  /** The start state that the text shows, where the format's default would misread it. */
+  start?: StartState;
+  /** Where the reasoning ends; 0 if it has no end. */
+  end: number;
+  /** Only a closer speaks for it. */
+  isHeadless: boolean;
+}
+
+/** How well a format's blocks account for the text; nothing if the text has none of its markers in their places. */
+function reasoningFit(evidence: Evidence, format: ReasoningFormat): ReasoningFit | undefined {
+  const { think, answer } = format;
+  const opens = evidence.hasAt(think?.open) || (think?.anywhere === true && evidence.has(think.open));
+  const closes = evidence.has(think?.close) && (opens || spellings(think?.close).some(isSpecial));
+  const end = closes ? evidence.endOf(think?.close) : 0;
+  const wraps = evidence.hasAt(answer?.open, end);
+  if (!opens && !closes && !(wraps && isWrapper(evidence, format))) return undefined;
+  // A block in mid-text, in a format whose opener counts only at the start, is being talked about.
+  if (!opens && evidence.indexOf(think?.open) < end) return undefined;
+  const needed: StartState = closes ? "think_start" : "think_end";
+  const start = opens || closes === (think?.start === "open") ? undefined : needed;
+  return { format, score: [Number(opens) + Number(closes) + Number(wraps)], start, end, isHeadless: closes && !opens };
+}
+
+/** With no reasoning before it, `<response>` or `<answer>` is as likely the answer's own XML, unlike a special token. */
+function isWrapper(evidence: Evidence, { answer }: ReasoningFormat): boolean {
+  return spellings(answer?.open).some((opener) => !/^<\w+>\s*$/.test(opener) && evidence.has(opener));
 }

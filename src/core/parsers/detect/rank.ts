@@ -1,4 +1,4 @@
-import { simplified } from "../catalogue";
+import { simplify } from "../catalogue";
 import type { Format } from "../format";
 
 export interface Candidate {
@@ -15,15 +15,15 @@ export interface Fit<F extends Format> {
 
 /** How much of the model's name speaks for the format. */
 export function modelScore({ models = [] }: Format, model = ""): number {
-  const name = simplified(model);
-  return Math.max(0, ...models.map(simplified).map((part) => (name.includes(part) ? part.length : 0)));
+  const name = simplify(model);
+  return Math.max(0, ...models.map(simplify).map((part) => (name.includes(part) ? part.length : 0)));
 }
 
 function compare(a: Fit<Format>, b: Fit<Format>): number {
   return b.score.map((value, place) => value - (a.score[place] ?? 0)).find((difference) => difference !== 0) ?? 0;
 }
 
-export function ranked<F extends Fit<Format>>(fits: F[]): F[] {
+export function rankCandidates<F extends Fit<Format>>(fits: F[]): F[] {
   return fits.sort(compare);
 }
 

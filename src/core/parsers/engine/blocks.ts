@@ -2,8 +2,8 @@ import type { ChosenFormats } from "../catalogue";
 import { type ReasoningFormat, spellings } from "../format";
 import type { StartState } from "../types";
 import type { Input, Reading } from "./input";
-import type { Output } from "./output";
-import { type Block, ProseReader } from "./prose";
+import type { ParserOutput } from "./output";
+import { type ProseBlock, ProseReader } from "./prose";
 
 type Think = NonNullable<ReasoningFormat["think"]>;
 type Answer = NonNullable<ReasoningFormat["answer"]>;
@@ -11,11 +11,11 @@ type Answer = NonNullable<ReasoningFormat["answer"]>;
 /** Reads output made of a reasoning block, content that may be wrapped, and calls. */
 export class BlockReader {
   private readonly prose: ProseReader;
-  private readonly discards: Pick<Block, "discard" | "discardFinal">;
+  private readonly discards: Pick<ProseBlock, "discard" | "discardFinal">;
 
   constructor(
     private readonly input: Input,
-    private readonly out: Output,
+    private readonly out: ParserOutput,
     private readonly formats: ChosenFormats,
   ) {
     const { reasoning, tool } = formats;
@@ -49,7 +49,7 @@ export class BlockReader {
     }
   }
 
-  private get callPlaces(): Block["calls"] {
+  private get callPlaces(): ProseBlock["calls"] {
     return this.out.wrote.content || this.out.callCount > 0 ? "anywhere" : "from-start";
   }
 

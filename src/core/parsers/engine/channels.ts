@@ -3,7 +3,7 @@ import { readJsonArguments } from "../bodies/json";
 import { type Channels, spellings } from "../format";
 import type { StartState } from "../types";
 import type { Input, Reading } from "./input";
-import type { Output, TextKind } from "./output";
+import type { ParserOutput, TextKind } from "./output";
 import { ProseReader } from "./prose";
 import { lastMarker } from "./start";
 
@@ -24,7 +24,7 @@ export class ChannelReader {
 
   constructor(
     private readonly input: Input,
-    private readonly out: Output,
+    private readonly out: ParserOutput,
     private readonly channels: Channels,
   ) {
     this.closers = spellings(channels.close);

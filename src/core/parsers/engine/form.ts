@@ -1,9 +1,9 @@
 import { quoted } from "../../util/words";
 import { readBody } from "../bodies";
-import type { Refusal, Scope } from "../bodies/scope";
+import type { ParseError, Scope } from "../bodies/scope";
 import { type Form, isSpecial, openersOf, spellings } from "../format";
 import type { Input, Reading } from "./input";
-import type { Output } from "./output";
+import type { ParserOutput } from "./output";
 
 const NEWLINES = /[\r\n]*/y;
 
@@ -20,7 +20,7 @@ export class FormReader {
   /** `outerStops` are markers of the surrounding grammar that end a broken call. */
   constructor(
     private readonly input: Input,
-    private readonly out: Output,
+    private readonly out: ParserOutput,
     readonly form: Form,
     outerStops: readonly string[],
   ) {
@@ -112,7 +112,7 @@ export class FormReader {
     this.depth = this.form.wrappers.findLastIndex(({ close }, level) => level < depth && close !== undefined) + 1;
   }
 
-  private *call(bare: boolean): Reading<Refusal> {
+  private *call(bare: boolean): Reading<ParseError> {
     const { input, form } = this;
     let opened = false;
     for (const [level, { open, optional, tight }] of form.wrappers.entries()) {

@@ -7,7 +7,7 @@ import type { Input } from "./input";
 export type TextKind = "reasoning" | "content";
 
 /** Turns what the grammar reads into pieces. It joins neighbours of one kind, and decides what white space is. */
-export class Output {
+export class ParserOutput {
   callCount = 0;
   /** Whether there has been any text but white space. */
   readonly wrote = { reasoning: false, content: false };

@@ -1,10 +1,10 @@
 import { type Form, isSpecial, type Marker, spellings, type ToolFormat } from "../format";
 import { FormReader } from "./form";
 import type { Input, Reading } from "./input";
-import type { Output, TextKind } from "./output";
+import type { ParserOutput, TextKind } from "./output";
 
 /** A stretch of reasoning or content. */
-export interface Block {
+export interface ProseBlock {
   kind: TextKind;
   ends: Marker;
   /** Whether calls count in it, and whether it begins the answer, where some forms must stand. */
@@ -25,7 +25,7 @@ export class ProseReader {
 
   constructor(
     readonly input: Input,
-    readonly out: Output,
+    readonly out: ParserOutput,
     forms: readonly Form[] = [],
     stops: readonly string[] = [],
     private readonly notInside?: ToolFormat["notInside"],
@@ -49,7 +49,7 @@ export class ProseReader {
   }
 
   /** Returns the marker that ends the block, not consumed, or nothing at the end of the output. */
-  *read(block: Block): Reading<string | undefined> {
+  *read(block: ProseBlock): Reading<string | undefined> {
     const { input } = this;
     const { kind, calls } = block;
     const write = this.writer(block);
@@ -75,7 +75,7 @@ export class ProseReader {
     }
   }
 
-  private writer({ kind, calls, holdsSpace, warning }: Block): (text: string) => void {
+  private writer({ kind, calls, holdsSpace, warning }: ProseBlock): (text: string) => void {
     const { input, out } = this;
     const holds = holdsSpace || (calls && this.forms.length > 0);
     let unsaid = warning;

@@ -2,19 +2,19 @@ import type { Call, Choice, Exchange } from "../../exchange/model";
 import { describeFault } from "../../json/scanner";
 import { asArray, asObject, typeName } from "../../json/values";
 import type { Violation } from "../../schema/arguments";
-import { grouped, quoted } from "../../util/words";
+import { formatNumber, quoted } from "../../util/words";
 import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments } from "../arguments-reading";
+import { isCompleteCall } from "../completeness";
 import { atText, eachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
-import { isWholeCall } from "../wholeness";
 
 const CONTEXT_CHARACTERS = 24;
 
 type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange, choice: Choice) => Report | undefined;
 
-function eachWholeCall(check: ArgumentsCheck): Rule["check"] {
+function eachCompleteCall(check: ArgumentsCheck): Rule["check"] {
   return eachCall((call, choice, exchange) =>
-    call.takesJson && isWholeCall(call, choice, exchange)
+    call.takesJson && isCompleteCall(call, choice, exchange)
       ? check(readArguments(call), call, exchange, choice)
       : undefined,
   );
@@ -51,7 +51,7 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Everyone who appends fragments.",
     advice: "Have the server send each character once. Its tool parser, or a gateway, flushes the whole text again.",
     culprit: "server",
-    check: eachWholeCall((reading, call) => {
+    check: eachCompleteCall((reading, call) => {
       if (reading.kind !== "resent") return undefined;
       const how = reading.isCumulative ? "Each fragment repeats all before it" : "The arguments start over here";
       const message = `${how}, so ${nameOf(call)} joins up as ${quoted(call.args.text.slice(0, 100), 80)}.`;
@@ -66,7 +66,7 @@ export const ARGS_RULES: readonly Rule[] = [
     advice: 'Have the server send "{}" for a call without arguments, or read "" as {} in the client.',
     culprit: "server",
     member: "arguments",
-    check: eachWholeCall(({ kind }, call, exchange, choice) => {
+    check: eachCompleteCall(({ kind }, call, exchange, choice) => {
       if (kind !== "empty") return undefined;
       const event = finishEvent(choice, exchange);
       const required = asArray(asObject(toolOf(call, exchange)?.parameters).required).filter(
@@ -92,7 +92,7 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "Decode once more when the arguments parse to a string. A chat template that quotes the history's arguments teaches models this.",
     culprit: "unknown",
-    check: eachWholeCall(({ kind }, call) => {
+    check: eachCompleteCall(({ kind }, call) => {
       if (kind !== "double-encoded") return undefined;
       return atText(
         call.args,
@@ -110,12 +110,12 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "If the same request works unstreamed, the server's streaming parser drops the last fragment. Otherwise raise the token limit.",
     culprit: "unknown",
-    check: eachWholeCall(({ kind }, call, exchange, choice) => {
+    check: eachCompleteCall(({ kind }, call, exchange, choice) => {
       if (kind !== "incomplete") return undefined;
       const { args } = call;
       const end = args.text.length;
       const message = `The arguments of ${nameOf(call)} stop unfinished after ${quoted(args.text.slice(Math.max(0, end - CONTEXT_CHARACTERS)))}.`;
-      return { event: finishEvent(choice, exchange), message, span: { lane: args, start: end - 1, end } };
+      return { event: finishEvent(choice, exchange), message, span: { track: args, start: end - 1, end } };
     }),
   },
   {
@@ -125,7 +125,7 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Every JSON parser; servers refuse the call when it comes back as history.",
     advice: "Constrain decoding (strict: true, or the server's grammar), or return the parse error to the model.",
     culprit: "unknown",
-    check: eachWholeCall(({ kind }, call) => {
+    check: eachCompleteCall(({ kind }, call) => {
       const { args, json } = call;
       if (kind === "not-object") {
         return atText(
@@ -138,7 +138,7 @@ export const ARGS_RULES: readonly Rule[] = [
       if (kind !== "invalid" || !json.fault) return undefined;
       const { offset } = json.fault;
       const near = quoted(args.text.slice(Math.max(0, offset - CONTEXT_CHARACTERS), offset + CONTEXT_CHARACTERS));
-      const message = `The arguments of ${nameOf(call)} break at character ${grouped(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
+      const message = `The arguments of ${nameOf(call)} break at character ${formatNumber(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
       const report = atText(args, offset, offset + 1, message);
       if (json.fault.character !== "<" || json.depth > 0) return report;
       return {
@@ -156,7 +156,7 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Dispatchers that validate.",
     advice: "Constrain decoding (strict: true, or the server's grammar), or return the violation to the model.",
     culprit: "model",
-    check: eachWholeCall(({ kind }, call, exchange) => {
+    check: eachCompleteCall(({ kind }, call, exchange) => {
       const violations = checkMeantArguments(call, exchange)?.violations ?? [];
       const [first] = violations;
       if (!first) return undefined;

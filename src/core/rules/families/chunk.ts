@@ -1,6 +1,6 @@
-import { counted, quoted } from "../../util/words";
+import { pluralize, quoted } from "../../util/words";
+import { isStrayChoice, isTruncated } from "../completeness";
 import { eachChoice, listOf, onFlaw, type Rule } from "../rule";
-import { isStrayChoice, isTruncated } from "../wholeness";
 
 export const CHUNK_RULES: readonly Rule[] = [
   {
@@ -89,14 +89,14 @@ export const CHUNK_RULES: readonly Rule[] = [
     culprit: "server",
     needs: ["request", "envelope", "ending"],
     check(exchange) {
-      const { ending, expectedChoices = 0, answer, flaws, frames } = exchange;
-      const count = answer.choiceCount;
+      const { ending, expectedChoices = 0, output, flaws, frames } = exchange;
+      const count = output.choiceCount;
       if (!ending || count === 0 || count >= expectedChoices) return undefined;
       if (flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps) return undefined;
-      if (answer.choices.some((choice) => choice.flaws.has("choice-index"))) return undefined;
+      if (output.choices.some((choice) => choice.flaws.has("choice-index"))) return undefined;
       return {
         event: frames.count,
-        message: `The request asks for ${expectedChoices} choices, and the answer has ${counted(count, "choice")}.`,
+        message: `The request asks for ${expectedChoices} choices, and the answer has ${pluralize(count, "choice")}.`,
       };
     },
   },

@@ -1,8 +1,8 @@
-import { counted, quoted } from "../../util/words";
+import { pluralize, quoted } from "../../util/words";
+import { isStrayChoice, isTruncated, stoppedAtLimit, unfinishedCall } from "../completeness";
 import { limitEvidence } from "../limit";
 import { eachChoice, type Rule } from "../rule";
 import { callsContradict } from "../verdict";
-import { isStrayChoice, isTruncated, stoppedAtLimit, unfinishedCall } from "../wholeness";
 
 const member = "finish_reason";
 
@@ -80,7 +80,7 @@ export const FINISH_RULES: readonly Rule[] = [
       return {
         event: firstFinish.event,
         severity: exchange.request ? "error" : "warning",
-        message: `finish_reason is "stop", yet the choice has ${counted(calls.length, "tool call")}: it should be "tool_calls".${proviso}`,
+        message: `finish_reason is "stop", yet the choice has ${pluralize(calls.length, "tool call")}: it should be "tool_calls".${proviso}`,
       };
     }),
   },
@@ -96,7 +96,7 @@ export const FINISH_RULES: readonly Rule[] = [
     check: eachChoice(({ firstFinish, calls }, exchange) => {
       if (!exchange.ending || firstFinish?.meaning !== "tool_calls" || calls.length > 0 || exchange.hasGaps)
         return undefined;
-      if (exchange.answer.choices.some((other) => other.calls.length > 0 && isStrayChoice(other, exchange)))
+      if (exchange.output.choices.some((other) => other.calls.length > 0 && isStrayChoice(other, exchange)))
         return undefined;
       return {
         event: firstFinish.event,

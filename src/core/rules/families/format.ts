@@ -1,8 +1,8 @@
-import { describeFault, scanned } from "../../json/scanner";
+import { describeFault, scanJson } from "../../json/scanner";
 import { quoted } from "../../util/words";
 import { checkContent } from "../argument-checks";
+import { isComplete } from "../completeness";
 import { atText, eachChoice, finishEvent, type Rule } from "../rule";
-import { isWhole } from "../wholeness";
 import { describeViolations } from "./args";
 
 export const FORMAT_RULES: readonly Rule[] = [
@@ -19,9 +19,9 @@ export const FORMAT_RULES: readonly Rule[] = [
       const { content, calls, refusal, firstFinish, otherOutputs } = choice;
       const isElsewhere =
         calls.length > 0 || refusal || firstFinish?.meaning === "tool_calls" || (!content && otherOutputs.size > 0);
-      if (!format || isElsewhere || !isWhole(choice, exchange)) return undefined;
+      if (!format || isElsewhere || !isComplete(choice, exchange)) return undefined;
       const text = content?.text.toString() ?? "";
-      const { status, fault } = scanned(text);
+      const { status, fault } = scanJson(text);
       if (content && fault) {
         const message = `JSON was asked for, and the content is not JSON: ${describeFault(fault)}, in ${quoted(text.slice(Math.max(0, fault.offset - 20)))}.`;
         return atText(content, fault.offset, fault.offset + 1, message);

@@ -1,9 +1,9 @@
 import { lastUserTextOf } from "../../apis/request";
 import { quoted } from "../../util/words";
+import { isComplete } from "../completeness";
 import { callInContent, callInReasoning, isBlank, parserAdvice } from "../leaks";
 import { markupIn } from "../markup-scan";
 import { atText, eachChoice, finishEvent, type Rule } from "../rule";
-import { isWhole } from "../wholeness";
 
 export const LEAK_RULES: readonly Rule[] = [
   {
@@ -89,7 +89,7 @@ export const LEAK_RULES: readonly Rule[] = [
       const { firstFinish, reasoning, content, calls, refusal, otherOutputs } = choice;
       if (firstFinish?.meaning !== "stop" || !reasoning || calls.length > 0 || refusal || otherOutputs.size > 0)
         return undefined;
-      if (!isWhole(choice, exchange) || !isBlank(content) || isBlank(reasoning)) return undefined;
+      if (!isComplete(choice, exchange) || !isBlank(content) || isBlank(reasoning)) return undefined;
       const tail = reasoning.text.slice(Math.max(0, reasoning.text.length - 60));
       return {
         event: firstFinish.event,

@@ -1,7 +1,7 @@
 import { quoted } from "../../util/words";
+import { holdsRedaction } from "../completeness";
 import { isBlank } from "../leaks";
 import { eachChoice, finishEvent, type Rule } from "../rule";
-import { holdsRedaction } from "../wholeness";
 
 /** Tokens shown as ids, byte escapes or raw vocabulary pieces, which cannot be compared with text. */
 const NOT_TEXT = /token_id:\d|bytes:|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}|<0x[0-9a-f]{2}>|[ĠĊ▁\ufffd]/i;

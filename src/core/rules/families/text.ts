@@ -1,10 +1,10 @@
-import type { Lane } from "../../exchange/lane";
 import type { Choice, Exchange } from "../../exchange/model";
+import type { DeltaTrack } from "../../exchange/track";
 import { quoted } from "../../util/words";
+import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
 import { isBlank } from "../leaks";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
-import { endsInsideFrame, isCut, isTruncated, isWhole } from "../wholeness";
 
 /** Room for the bytes of one character that was cut short. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
@@ -12,9 +12,9 @@ const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
 const SAVED_OR_SENT =
   "If the file was saved in another encoding, such as GBK or Windows-1252, save it as UTF-8. If it holds the bytes as they were sent, the server must hold incomplete UTF-8 back until the rest has come.";
 
-const outputOf = ({ texts, calls }: Choice): Lane[] =>
-  [...texts, ...calls.map(({ args }) => args)].filter((lane) => lane.deltaCount > 0);
-const lastEventOf = (lane: Lane): number => lane.eventOf(lane.deltaCount - 1);
+const outputOf = ({ texts, calls }: Choice): DeltaTrack[] =>
+  [...texts, ...calls.map(({ args }) => args)].filter((track) => track.deltaCount > 0);
+const lastEventOf = (track: DeltaTrack): number => track.eventOf(track.deltaCount - 1);
 
 export const TEXT_RULES: readonly Rule[] = [
   {
@@ -49,18 +49,18 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "model",
     check: eachChoice((choice, exchange) => {
       const { ending } = exchange;
-      if (!ending || !(isCut(choice, exchange) || (ending.outcome === "cancelled" && !choice.firstFinish)))
+      if (!ending || !(isInterrupted(choice, exchange) || (ending.outcome === "cancelled" && !choice.firstFinish)))
         return undefined;
-      const lane = outputOf(choice)
+      const track = outputOf(choice)
         .sort((a, b) => lastEventOf(a) - lastEventOf(b))
         .at(-1);
-      const loop = lane && finalLoop(lane);
+      const loop = track && finalLoop(track);
       if (!loop) return undefined;
-      const message = `Until the cut, the ${lane.channel} repeats ${quoted(loop.unit)}.`;
+      const message = `Until the cut, the ${track.channel} repeats ${quoted(loop.unit)}.`;
       return {
         event: finishEvent(choice, exchange),
         message,
-        span: { lane, start: loop.start, end: lane.text.length },
+        span: { track, start: loop.start, end: track.text.length },
       };
     }),
   },
@@ -73,17 +73,17 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "server",
     replaces: ["logprobs/mismatch", "format/violated", "text/repetition"],
     check: eachChoice(({ content, reasoning }, { ending }) => {
-      for (const lane of ending ? [reasoning, content] : []) {
-        const resent = lane && resentDelta(lane);
+      for (const track of ending ? [reasoning, content] : []) {
+        const resent = track && resentDelta(track);
         if (!resent) continue;
         const how = resent.isCumulative
-          ? `Each ${lane.channel} delta repeats all before it`
-          : `The last ${lane.channel} delta repeats all before it`;
+          ? `Each ${track.channel} delta repeats all before it`
+          : `The last ${track.channel} delta repeats all before it`;
         return atText(
-          lane,
-          lane.startOf(resent.delta),
-          lane.text.length,
-          `${how}: ${quoted(lane.textOf(resent.delta))}.`,
+          track,
+          track.startOf(resent.delta),
+          track.text.length,
+          `${how}: ${quoted(track.textOf(resent.delta))}.`,
         );
       }
       return undefined;
@@ -99,10 +99,10 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "unknown",
     replaces: ["format/violated"],
     check(exchange) {
-      const { ending, api, answer, recognised, flaws, frames, request } = exchange;
+      const { ending, api, output, recognised, flaws, frames, request } = exchange;
 
       if (!ending || api.rawText || request?.stop.length) return undefined;
-      if (answer.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
+      if (output.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
       const isExplained =
         flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps || exchange.hasLost("ending");
       return recognised && !isExplained
@@ -113,11 +113,12 @@ export const TEXT_RULES: readonly Rule[] = [
 ];
 
 function brokenCharacter(choice: Choice, exchange: Exchange): Report | undefined {
-  const reports = outputOf(choice).flatMap((lane) => {
-    const at = firstBrokenCharacter(lane);
-    if (at === undefined || (CUT_CHARACTER.test(lane.text.slice(at, at + 5)) && !isWhole(choice, exchange))) return [];
-    const near = quoted(lane.text.slice(Math.max(0, at - 20), at + 10));
-    return [atText(lane, at, at + 1, `There is a broken character in the ${lane.channel}: ${near}.`)];
+  const reports = outputOf(choice).flatMap((track) => {
+    const at = firstBrokenCharacter(track);
+    if (at === undefined || (CUT_CHARACTER.test(track.text.slice(at, at + 5)) && !isComplete(choice, exchange)))
+      return [];
+    const near = quoted(track.text.slice(Math.max(0, at - 20), at + 10));
+    return [atText(track, at, at + 1, `There is a broken character in the ${track.channel}: ${near}.`)];
   });
   return reports.sort((a, b) => a.event - b.event)[0];
 }
@@ -125,7 +126,7 @@ function brokenCharacter(choice: Choice, exchange: Exchange): Report | undefined
 function emptyChoice(choice: Choice, exchange: Exchange): Report | undefined {
   const { firstFinish, texts, calls, otherOutputs } = choice;
   if (firstFinish?.meaning !== "stop" || calls.length > 0 || otherOutputs.size > 0) return undefined;
-  if (!isWhole(choice, exchange) || !texts.every(isBlank)) return undefined;
+  if (!isComplete(choice, exchange) || !texts.every(isBlank)) return undefined;
   return {
     event: firstFinish.event,
     message: `The answer finishes with "${firstFinish.said}", and has no content, reasoning or call.`,

@@ -1,4 +1,4 @@
-import { counted, duration } from "../../util/words";
+import { formatDuration, pluralize } from "../../util/words";
 import type { Rule } from "../rule";
 
 const BURST = { leastEvents: 10, leastWaitMs: 250, mostShareOfWait: 0.05, mostMsPerEvent: 0.5 };
@@ -13,8 +13,8 @@ export const TIMING_RULES: readonly Rule[] = [
     advice: "Switch off buffering and compression for this route in any proxy (nginx: proxy_buffering off).",
     culprit: "server",
     needs: ["times"],
-    check({ ending, frames, answer }) {
-      const event = answer.choices[0]?.firstOutputEvent;
+    check({ ending, frames, output }) {
+      const event = output.choices[0]?.firstOutputEvent;
       if (!ending || event === undefined) return undefined;
       const count = frames.count - event + 1;
       const wait = frames.time(event) ?? 0;
@@ -23,7 +23,7 @@ export const TIMING_RULES: readonly Rule[] = [
       if (span > wait * BURST.mostShareOfWait || span > count * BURST.mostMsPerEvent) return undefined;
       return {
         event,
-        message: `After ${duration(wait)} with no output, ${counted(count, "event")} came within ${duration(span)}, as from a buffering proxy.`,
+        message: `After ${formatDuration(wait)} with no output, ${pluralize(count, "event")} came within ${formatDuration(span)}, as from a buffering proxy.`,
       };
     },
   },
@@ -38,7 +38,9 @@ export const TIMING_RULES: readonly Rule[] = [
     needs: ["times"],
     check({ frames: { longestGap } }) {
       const { event, ms } = longestGap;
-      return ms >= STALL_MS ? { event, message: `Nothing came for ${duration(ms)} before this event.` } : undefined;
+      return ms >= STALL_MS
+        ? { event, message: `Nothing came for ${formatDuration(ms)} before this event.` }
+        : undefined;
     },
   },
 ];

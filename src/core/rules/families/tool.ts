@@ -1,13 +1,13 @@
 import { historyCallsOf } from "../../apis/request";
 import type { Call, Choice, Exchange } from "../../exchange/model";
-import { clipped, quoted } from "../../util/words";
+import { quoted, truncate } from "../../util/words";
 import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
+import { isComplete, isCompleteCall } from "../completeness";
 import { callInContent, callInReasoning } from "../leaks";
 import { eachCall, eachChoice, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
-import { isWhole, isWholeCall } from "../wholeness";
 
-const listed = (names: readonly string[]): string => clipped(names.join(", "), 200);
+const listed = (names: readonly string[]): string => truncate(names.join(", "), 200);
 
 export const TOOL_RULES: readonly Rule[] = [
   {
@@ -150,7 +150,7 @@ export const TOOL_RULES: readonly Rule[] = [
     check: eachCall((call, choice, exchange) => {
       const again = call.flaws.get("name-repeated");
       if (!again) return undefined;
-      const reading = call.takesJson && isWholeCall(call, choice, exchange) ? readArguments(call) : undefined;
+      const reading = call.takesJson && isCompleteCall(call, choice, exchange) ? readArguments(call) : undefined;
       if (reading?.kind === "resent" && (reading.isCumulative || again.event === call.args.eventHolding(reading.start)))
         return undefined;
       return {
@@ -183,7 +183,7 @@ export const TOOL_RULES: readonly Rule[] = [
     check: eachCall((call, choice, exchange) => {
       const { request, tools } = exchange;
       const { name, event, args } = call;
-      const mayGrow = args.text.length === 0 && !isWholeCall(call, choice, exchange);
+      const mayGrow = args.text.length === 0 && !isCompleteCall(call, choice, exchange);
       if (name === "" || mayGrow || toolOf(call, exchange)) return undefined;
       if (/\s|<[|｜/]|[|｜]>|<\w+>/.test(name)) {
         const advice =
@@ -217,7 +217,7 @@ function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
   if (first && mode === "none")
     return { event: first.event, message: `tool_choice is "none", and the answer has ${nameOf(first)}.` };
   const isNamed = (call: Call): boolean =>
-    call.name !== "" && (call.args.text.length > 0 || isWholeCall(call, choice, exchange));
+    call.name !== "" && (call.args.text.length > 0 || isCompleteCall(call, choice, exchange));
   const other = names && choice.calls.find((call) => isNamed(call) && !names.includes(call.name));
   if (other)
     return {
@@ -232,7 +232,7 @@ function missingCall(choice: Choice, exchange: Exchange): Report | undefined {
   const { mode, names } = exchange.request?.toolChoice ?? {};
   if (mode !== "required" || choice.calls.length > 0 || choice.refusal || choice.otherOutputs.size > 0)
     return undefined;
-  if (!isWhole(choice, exchange) || callInContent(choice, exchange) || callInReasoning(choice, exchange))
+  if (!isComplete(choice, exchange) || callInContent(choice, exchange) || callInReasoning(choice, exchange))
     return undefined;
   return {
     event: finishEvent(choice, exchange),

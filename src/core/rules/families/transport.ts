@@ -1,12 +1,12 @@
 import type { Exchange } from "../../exchange/model";
 import { quoted } from "../../util/words";
+import { endsInsideFrame, hasWrongBody, isTruncated } from "../completeness";
 import { explainStatus } from "../http-status";
 import type { Report, Rule } from "../rule";
-import { endsInsideFrame, hasWrongBody, isTruncated } from "../wholeness";
 
 /** What an HTTP error status adds to a report. */
 function withStatus(exchange: Exchange, report: Report): Report {
-  if (!exchange.response || !exchange.refused) return report;
+  if (!exchange.response || !exchange.isHttpError) return report;
   const { cause, advice, culprit } = explainStatus(exchange.response, exchange.sent);
   return { ...report, message: `${cause} ${report.message}`, advice, culprit };
 }
@@ -20,9 +20,9 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     advice: "End the stream with data: [DONE].",
     culprit: "server",
     needs: ["framing", "ending"],
-    check({ ending, stream, api, doneEvent, answer, flaws, frames }) {
+    check({ ending, stream, api, doneEvent, output, flaws, frames }) {
       if (!ending || !stream || !api.separateEndMarker || doneEvent !== undefined) return undefined;
-      if (!answer.allFinished || flaws.has("server-error")) return undefined;
+      if (!output.allFinished || flaws.has("server-error")) return undefined;
       const cause = ending.message ? ` ${ending.message}` : "";
       return {
         event: frames.count,
@@ -107,12 +107,12 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     advice: "Check that the address is the API's, and that no proxy or login page answers in its place.",
     culprit: "server",
     check(exchange) {
-      const { foreign, frames, request, stream, answer, flaws } = exchange;
+      const { foreign, frames, request, stream, output, flaws } = exchange;
       if (hasWrongBody(exchange)) {
         const found = foreign?.description ?? (frames.count > 0 ? "text with no data in it" : "empty");
         return withStatus(exchange, { event: Math.min(1, frames.count), message: `The body is ${found}.` });
       }
-      if (!request || answer.choices.length === 0 || flaws.has("server-error") || exchange.hasLost("framing"))
+      if (!request || output.choices.length === 0 || flaws.has("server-error") || exchange.hasLost("framing"))
         return undefined;
       const advice = "Look for a gateway that changes the stream setting.";
       if (stream && exchange.framing === "json") {

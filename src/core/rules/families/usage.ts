@@ -1,27 +1,27 @@
 import type { Usage } from "../../apis/deltas";
 import type { Exchange } from "../../exchange/model";
-import { counted, grouped } from "../../util/words";
+import { formatNumber, pluralize } from "../../util/words";
+import { holdsRedaction, isTruncated } from "../completeness";
 import type { Rule } from "../rule";
-import { holdsRedaction, isTruncated } from "../wholeness";
 
 /** Text has two characters a token or more, so under a quarter of one is next to nothing. */
 const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
 
 /** The answer came to its end, so its last usage object is the final one. */
 function isFinal(exchange: Exchange): boolean {
-  const { ending, answer, flaws } = exchange;
+  const { ending, output, flaws } = exchange;
   return (
     ending !== undefined &&
-    answer.allFinished &&
+    output.allFinished &&
     !flaws.has("server-error") &&
     !isTruncated(exchange) &&
     !exchange.hasGaps
   );
 }
 
-function deliveredCharacters({ answer }: Exchange): number {
-  const lanes = answer.choices.flatMap(({ texts, calls }) => [...texts, ...calls.map(({ args }) => args)]);
-  return lanes.reduce((sum, lane) => sum + lane.text.length, 0);
+function deliveredCharacters({ output }: Exchange): number {
+  const tracks = output.choices.flatMap(({ texts, calls }) => [...texts, ...calls.map(({ args }) => args)]);
+  return tracks.reduce((sum, track) => sum + track.text.length, 0);
 }
 
 export const USAGE_RULES: readonly Rule[] = [
@@ -75,7 +75,7 @@ export const USAGE_RULES: readonly Rule[] = [
       const each = sequences > 1 ? ` for each of ${sequences} choices` : "";
       return {
         event,
-        message: `${counted(completion, "token")} were generated, though ${limit.field} is ${grouped(limit.tokens)}${each}.`,
+        message: `${pluralize(completion, "token")} were generated, though ${limit.field} is ${formatNumber(limit.tokens)}${each}.`,
       };
     },
   },
@@ -88,17 +88,17 @@ export const USAGE_RULES: readonly Rule[] = [
     culprit: "unknown",
     member: "usage",
     check(exchange) {
-      const { lastUsage, answer } = exchange;
-      if (!lastUsage || !isFinal(exchange) || answer.choices.some(({ otherOutputs }) => otherOutputs.size > 0))
+      const { lastUsage, output } = exchange;
+      if (!lastUsage || !isFinal(exchange) || output.choices.some(({ otherOutputs }) => otherOutputs.size > 0))
         return undefined;
       const { completion = 0, reasoning = 0, rejectedPrediction = 0, event } = lastUsage;
       const tokens = completion - reasoning - rejectedPrediction;
       const characters = deliveredCharacters(exchange);
       if (tokens < HIDDEN.leastTokens || characters > tokens * HIDDEN.mostCharactersPerToken) return undefined;
-      if (answer.choices.some(holdsRedaction)) return undefined;
+      if (output.choices.some(holdsRedaction)) return undefined;
       return {
         event,
-        message: `The server counts ${counted(tokens, "token")} of output, and delivered ${counted(characters, "character")}.`,
+        message: `The server counts ${pluralize(tokens, "token")} of output, and delivered ${pluralize(characters, "character")}.`,
       };
     },
   },

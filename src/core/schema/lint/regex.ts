@@ -1,4 +1,4 @@
-import { compilePattern, type Matcher } from "../matcher";
+import { compilePattern, type PatternMatcher } from "../matcher";
 
 const ESCAPE = /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)/su;
 const CLASS = /\[(?:\\.|[^\]\\])*\]/su;
@@ -91,7 +91,7 @@ function matchedBy(atom: string, characters: readonly string[]): string[] {
 }
 
 /** Whether a short text makes a valid pattern backtrack without end. Undefined if there is no time left to try. */
-export function backtracksBadly(pattern: string, matcher: Matcher): boolean | undefined {
+export function backtracksBadly(pattern: string, matcher: PatternMatcher): boolean | undefined {
   if (!/\)[*+{]/.test(pattern)) return false;
   for (const text of [...nearMisses(pattern)].slice(0, MAX_PROBES)) {
     if (matcher.exhausted) return undefined;

@@ -14,11 +14,11 @@ function setMember(holder: Editable, key: string, value: unknown): void {
   Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-export function setting(holder: Editable, key: string, value: unknown, title: string): Fix {
+export function setFix(holder: Editable, key: string, value: unknown, title: string): Fix {
   return safeFix(title, () => setMember(holder, key, value));
 }
 
-export function removing(holder: Editable, key: string): Fix {
+export function removeFix(holder: Editable, key: string): Fix {
   return safeFix(`Remove ${key}`, () => delete holder[key]);
 }
 
@@ -52,7 +52,7 @@ export function takesRequired({ required }: Editable): boolean {
 }
 
 /** Replaces a `$ref` with what it leads to, unless that is recursive, huge, or at odds with the keywords beside it. */
-export function inlining(node: SchemaNode): Fix | undefined {
+export function inlineFix(node: SchemaNode): Fix | undefined {
   if (!node.target || !expandsFinitely(node.target)) return undefined;
   const chain = [node];
   for (const link of chain) if (link.target) chain.push(link.target);

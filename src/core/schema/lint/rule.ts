@@ -1,7 +1,20 @@
-import type { Target } from "../targets";
+import type { SchemaTarget } from "../targets";
 import type { Path } from "../types";
 import type { SchemaNode } from "./node";
 import type { Tool } from "./tool";
+
+const GITHUB = "https://github.com";
+
+/** Pages that more than one rule rests on. */
+export const LINKS = {
+  openaiGuide: "https://developers.openai.com/api/docs/guides/structured-outputs",
+  openaiTypes: `${GITHUB}/openai/openai-node/blob/7b7d6ca71130d37ec09792c50056b47861f2eccf/src/resources/shared.ts`,
+  llamaSchema: `${GITHUB}/ggml-org/llama.cpp/blob/198c6becbcc96341bd1d05bd3922fe450796e956/common/json-schema.cpp`,
+  llamaRegex: `${GITHUB}/ggml-org/llama.cpp/pull/26939`,
+  xgrammarSchema: `${GITHUB}/mlc-ai/xgrammar/blob/53da3ff8c0db359ecb6d4b41f154308c82a89aaf/cpp/json_schema_converter.cc`,
+  validationSpec: "https://json-schema.org/draft/2020-12/json-schema-validation",
+  coreSpec: "https://json-schema.org/draft/2020-12/json-schema-core",
+} as const;
 
 type SchemaSeverity = "error" | "warning";
 
@@ -14,7 +27,7 @@ export interface Fix {
 }
 
 /** What a rule saw. Its declaration supplies the rest of the finding. */
-export interface Report {
+export interface SchemaReport {
   /** From the top of the document. */
   path: Path;
   message: string;
@@ -24,33 +37,33 @@ export interface Report {
   subject?: object;
 }
 
-export type Reports = Report | readonly (Report | false)[] | false | undefined;
+export type SchemaReports = SchemaReport | readonly (SchemaReport | false)[] | false | undefined;
 
 export interface SchemaRule {
   id: string;
   /** An error is rejected or invalid; a warning is silently ignored or risky. */
   severity: SchemaSeverity;
-  severityOn?: Partial<Record<Target, SchemaSeverity>>;
+  severityOn?: Partial<Record<SchemaTarget, SchemaSeverity>>;
   /** Every target, if left out. */
-  targets?: readonly Target[];
+  targets?: readonly SchemaTarget[];
   /** Why it matters. */
   reason: string;
   /** What its quick fixes do, for the docs. */
   fixes?: string;
   /** The outside page that the rule rests on. */
   docs: string;
-  checkList?(tools: readonly Tool[]): Iterable<Report>;
+  checkList?(tools: readonly Tool[]): Iterable<SchemaReport>;
   /** This and `checkNode` get the target as it is for that tool. */
-  checkTool?(tool: Tool, target: Target): Reports;
-  checkNode?(node: SchemaNode, target: Target, tool: Tool): Reports;
+  checkTool?(tool: Tool, target: SchemaTarget): SchemaReports;
+  checkNode?(node: SchemaNode, target: SchemaTarget, tool: Tool): SchemaReports;
 }
 
-export interface SchemaFinding extends Report {
+export interface SchemaFinding extends SchemaReport {
   rule: SchemaRule;
   severity: SchemaSeverity;
 }
 
-export function listOf(reports: Reports): readonly Report[] {
+export function listReports(reports: SchemaReports): readonly SchemaReport[] {
   if (!reports) return [];
   return "path" in reports ? [reports] : reports.filter((report) => report !== false);
 }
@@ -60,7 +73,7 @@ export function atRoot(check: NonNullable<SchemaRule["checkNode"]>): SchemaRule[
 }
 
 /** A report at one keyword of a schema. */
-export function at(node: SchemaNode, keyword: string, message: string, fix?: Fix): Report {
+export function at(node: SchemaNode, keyword: string, message: string, fix?: Fix): SchemaReport {
   return { path: node.path(keyword), message, fix };
 }
 

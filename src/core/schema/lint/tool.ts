@@ -1,6 +1,6 @@
 import { asObject, asText, isObject, type JsonObject } from "../../json/values";
-import { Matcher } from "../matcher";
-import type { Target } from "../targets";
+import { PatternMatcher } from "../matcher";
+import type { SchemaTarget } from "../targets";
 import type { Path } from "../types";
 import { type Editable, SchemaNode, schemaNodes } from "./node";
 
@@ -30,7 +30,7 @@ export class Tool {
     readonly entryPath: Path,
     /** The list that holds the entry, unless it stands alone. */
     readonly list: unknown[] | undefined,
-    readonly matcher: Matcher,
+    readonly matcher: PatternMatcher,
   ) {
     const outer = asObject(entry);
     const flatShape = outer.type === "function" ? "flat" : "bare";
@@ -59,7 +59,7 @@ export class Tool {
     return [...this.entryPath, ...(this.shape === "nested" ? ["function"] : []), ...further];
   }
 
-  targetUnder(target: Target): Target {
+  targetUnder(target: SchemaTarget): SchemaTarget {
     return target === "openai" && this.strict ? "openai-strict" : target;
   }
 }
@@ -73,7 +73,7 @@ export function isPropertyMap(schema: JsonObject): boolean {
 /** The lists of tools in a document. A request without tools has one that is empty; other documents have none. */
 export function findToolLists(document: unknown): Tool[][] {
   const lists: Tool[][] = [];
-  const matcher = new Matcher();
+  const matcher = new PatternMatcher();
 
   const readList = (list: unknown[], path: Path): void => {
     const tools: Tool[] = [];

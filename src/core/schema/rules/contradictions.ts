@@ -3,12 +3,11 @@ import { quoted } from "../../util/words";
 import { IN_PLACE, UNIONS } from "../lint/keywords";
 import { nearestName } from "../lint/nearest";
 import type { Editable, SchemaNode } from "../lint/node";
-import { removing } from "../lint/repairs";
-import { at, type Fix, offer, type Report, type SchemaRule } from "../lint/rule";
-import type { Matcher } from "../matcher";
-import { allowedTypes, canonical, kindOf } from "../types";
-import { aType, listed, shown } from "../wording";
-import { LINKS } from "./links";
+import { removeFix } from "../lint/repairs";
+import { at, type Fix, LINKS, offer, type SchemaReport, type SchemaRule } from "../lint/rule";
+import type { PatternMatcher } from "../matcher";
+import { allowedTypes, canonicalize, kindOf } from "../types";
+import { aType, formatList, formatValue } from "../wording";
 
 /** Each suggestion compares a name with every property. */
 const MAX_SUGGESTIONS = 20;
@@ -27,7 +26,7 @@ const BOUND_PAIRS = [
 function typeConflict(schema: Editable, value: unknown): string | undefined {
   const types = allowedTypes(schema);
   if (!types || types.includes(kindOf(value))) return undefined;
-  return Number.isInteger(value) && types.includes("integer") ? undefined : `not ${listed(types.map(aType), "or")}`;
+  return Number.isInteger(value) && types.includes("integer") ? undefined : `not ${formatList(types.map(aType), "or")}`;
 }
 
 function typeOrEnumConflict(node: SchemaNode, value: unknown): string | undefined {
@@ -35,7 +34,7 @@ function typeOrEnumConflict(node: SchemaNode, value: unknown): string | undefine
   const constants = "const" in schema ? [schema.const] : schema.enum;
   // OpenAI's guide writes a nullable enum without null in it.
   const isExcused = !Array.isArray(constants) || (value === null && allowedTypes(schema)?.includes("null"));
-  if (isExcused || constants.map(canonical).includes(canonical(value))) return typeConflict(schema, value);
+  if (isExcused || constants.map(canonicalize).includes(canonicalize(value))) return typeConflict(schema, value);
   return "not one of the allowed values";
 }
 
@@ -63,13 +62,13 @@ function companionsOf(node: SchemaNode): SchemaNode[] {
   return [...companions];
 }
 
-function couldSupply(node: SchemaNode, name: string, matcher: Matcher): boolean {
+function couldSupply(node: SchemaNode, name: string, matcher: PatternMatcher): boolean {
   const { properties, patternProperties } = node.schema;
   if (Object.hasOwn(asObject(properties), name) || (node.has("$ref") && !node.target)) return true;
   return Object.keys(asObject(patternProperties)).some((pattern) => matcher.test(pattern, name) !== false);
 }
 
-function undefinedRequired(node: SchemaNode, matcher: Matcher): Report[] {
+function undefinedRequired(node: SchemaNode, matcher: PatternMatcher): SchemaReport[] {
   const { required, properties, additionalProperties } = node.schema;
   const isPlainObject = node.hasType("object") && !node.has("properties") && !isObject(additionalProperties);
   if (!Array.isArray(required) || !(isObject(properties) || isPlainObject)) return [];
@@ -113,9 +112,9 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
       "An `enum` or `const` value of another type than the declared one is never valid, yet xgrammar follows the enum and allows it.",
     docs: LINKS.xgrammarSchema,
     checkNode: (node) => {
-      const report = (value: unknown, ...steps: (string | number)[]): Report | false => {
+      const report = (value: unknown, ...steps: (string | number)[]): SchemaReport | false => {
         const conflict = typeConflict(node.schema, value);
-        return !!conflict && { path: node.path(...steps), message: `${shown(value)} is ${conflict}.` };
+        return !!conflict && { path: node.path(...steps), message: `${formatValue(value)} is ${conflict}.` };
       };
       const reports = asArray(node.schema.enum).map((value, index) => report(value, "enum", index));
       return [...reports, node.has("const") && report(node.schema.const, "const")];
@@ -131,8 +130,8 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
     checkNode: (node) => {
       const conflict = node.has("default") && defaultConflict(node);
       if (!conflict) return false;
-      const message = `The default ${shown(node.schema.default)} is ${conflict}.`;
-      return at(node, "default", message, removing(node.schema, "default"));
+      const message = `The default ${formatValue(node.schema.default)} is ${conflict}.`;
+      return at(node, "default", message, removeFix(node.schema, "default"));
     },
   },
   {

@@ -1,13 +1,13 @@
 import { MAX_NESTING } from "../../json/values";
-import { grouped } from "../../util/words";
+import { formatNumber } from "../../util/words";
 import type { SchemaRule } from "../lint/rule";
-import { LINKS } from "./links";
+import { LINKS } from "../lint/rule";
 
 export const MAX_CHARACTERS = 16_000_000;
 /** With YAML's aliases expanded. */
 export const MAX_VALUES = 1_000_000;
 
-export const TOO_MANY = `There are over ${grouped(MAX_VALUES)} values, counting all that any alias repeats.`;
+export const TOO_MANY = `There are over ${formatNumber(MAX_VALUES)} values, counting all that any alias repeats.`;
 export const TOO_DEEP = `Values nest more than ${MAX_NESTING} levels deep.`;
 
 export const SYNTAX: SchemaRule = {
@@ -27,6 +27,6 @@ export const NO_TOOLS: SchemaRule = {
 export const TOO_LARGE: SchemaRule = {
   id: "schema/too-large",
   severity: "error",
-  reason: `Nothing is checked past ${grouped(MAX_CHARACTERS)} characters, ${grouped(MAX_VALUES)} values or ${MAX_NESTING} levels of nesting.`,
+  reason: `Nothing is checked past ${formatNumber(MAX_CHARACTERS)} characters, ${formatNumber(MAX_VALUES)} values or ${MAX_NESTING} levels of nesting.`,
   docs: "https://www.rfc-editor.org/rfc/rfc8259#section-9",
 };

@@ -2,16 +2,15 @@ import { asObject } from "../../json/values";
 import { quoted } from "../../util/words";
 import type { SchemaNode } from "../lint/node";
 import { backtracksBadly, featuresOf, isAnchored, type RegexFeature, withPlainClasses } from "../lint/regex";
-import { setting } from "../lint/repairs";
-import { at, type Report, type SchemaRule } from "../lint/rule";
-import { compilePattern, type Matcher } from "../matcher";
-import type { Target } from "../targets";
-import { LINKS } from "./links";
+import { setFix } from "../lint/repairs";
+import { at, LINKS, type SchemaReport, type SchemaRule } from "../lint/rule";
+import { compilePattern, type PatternMatcher } from "../matcher";
+import type { SchemaTarget } from "../targets";
 
 const MAX_REMEMBERED = 10_000;
 
 const XGRAMMAR_LACKS: RegexFeature[] = ["a Unicode property", "lookbehind", "a backreference", "a word boundary"];
-const LACKING: Partial<Record<Target, readonly RegexFeature[]>> = {
+const LACKING: Partial<Record<SchemaTarget, readonly RegexFeature[]>> = {
   openai: ["a Unicode property"],
   "openai-strict": ["a Unicode property", "lookahead", "lookbehind"],
   xgrammar: XGRAMMAR_LACKS,
@@ -27,7 +26,7 @@ const LACKING: Partial<Record<Target, readonly RegexFeature[]>> = {
 /** Trying a slow pattern takes a tenth of a second, too long to repeat at every keystroke. */
 const slowness = new Map<string, boolean | undefined>();
 
-function isSlow(pattern: string, matcher: Matcher): boolean {
+function isSlow(pattern: string, matcher: PatternMatcher): boolean {
   if (slowness.size === MAX_REMEMBERED) slowness.clear();
   const slow =
     slowness.get(pattern) ?? (compilePattern(pattern) instanceof RegExp && backtracksBadly(pattern, matcher));
@@ -36,10 +35,10 @@ function isSlow(pattern: string, matcher: Matcher): boolean {
 }
 
 /** Judges `pattern` and each key of `patternProperties`. */
-function eachPattern(judge: (pattern: string, matcher: Matcher) => string | false): SchemaRule["checkNode"] {
+function eachPattern(judge: (pattern: string, matcher: PatternMatcher) => string | false): SchemaRule["checkNode"] {
   return (node, _target, { matcher }) => {
     const { pattern, patternProperties } = node.schema;
-    const report = (text: string, ...steps: string[]): Report | false => {
+    const report = (text: string, ...steps: string[]): SchemaReport | false => {
       const message = judge(text, matcher);
       return message !== false && { path: node.path(...steps), message };
     };
@@ -53,12 +52,12 @@ export function validPattern({ schema: { pattern } }: SchemaNode): string | unde
   return typeof pattern === "string" && compilePattern(pattern) instanceof RegExp ? pattern : undefined;
 }
 
-function unsupportedFeatures(node: SchemaNode, pattern: string, target: Target): Report[] {
+function unsupportedFeatures(node: SchemaNode, pattern: string, target: SchemaTarget): SchemaReport[] {
   return [...featuresOf(pattern)]
     .filter(([feature]) => LACKING[target]?.includes(feature))
     .map(([feature, spelling]) => {
       const plain = withPlainClasses(pattern);
-      const fix = setting(node.schema, "pattern", plain, "Spell out its character classes");
+      const fix = setFix(node.schema, "pattern", plain, "Spell out its character classes");
       const message = `The pattern uses ${feature}, ${spelling}, which ${target} does not support.`;
       return at(node, "pattern", message, featuresOf(plain).has(feature) ? undefined : fix);
     });

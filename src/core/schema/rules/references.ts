@@ -1,18 +1,17 @@
 import { asObject, asText } from "../../json/values";
 import { quoted } from "../../util/words";
 import type { Editable, SchemaNode } from "../lint/node";
-import { renameKey, setting } from "../lint/repairs";
-import { at, type Fix, type SchemaRule, safeFix } from "../lint/rule";
+import { renameKey, setFix } from "../lint/repairs";
+import { at, type Fix, LINKS, type SchemaRule, safeFix } from "../lint/rule";
 import type { Tool } from "../lint/tool";
 import { Refs, refTo } from "../refs";
-import { canonical } from "../types";
-import { LINKS } from "./links";
+import { canonicalize } from "../types";
 
-function repointing({ schema }: SchemaNode, tool: Tool): Fix | undefined {
+function repointFix({ schema }: SchemaNode, tool: Tool): Fix | undefined {
   const other = asText(schema.$ref).replace(/^#\/(\$defs|definitions)\//, (_, keyword) =>
     keyword === "$defs" ? "#/definitions/" : "#/$defs/",
   );
-  return new Refs(tool.schema).resolve(other) && setting(schema, "$ref", other, `Point it at ${quoted(other)}`);
+  return new Refs(tool.schema).resolve(other) && setFix(schema, "$ref", other, `Point it at ${quoted(other)}`);
 }
 
 /** One `$ref` of each cycle that comes back without stepping into a member or an item. */
@@ -35,7 +34,7 @@ function cyclicRefs(nodes: readonly SchemaNode[]): SchemaNode[] {
 }
 
 /** Renames a definition, and every `$ref` that leads to it or into it. */
-function renaming(tool: Tool, name: string, newName: string): Fix {
+function renameFix(tool: Tool, name: string, newName: string): Fix {
   return safeFix(`Rename it to ${quoted(newName)}`, () => {
     const refs = new Refs(tool.schema);
     for (const { schema } of tool.nodes) {
@@ -61,7 +60,7 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
     checkNode: (node, _target, tool) => {
       const ref = asText(node.schema.$ref);
       if (!ref.startsWith("#") || node.target) return false;
-      return at(node, "$ref", `${quoted(ref)} leads to no schema.`, repointing(node, tool));
+      return at(node, "$ref", `${quoted(ref)} leads to no schema.`, repointFix(node, tool));
     },
   },
   {
@@ -86,7 +85,7 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
       const firsts = new Map<string, { tool: Tool; text: string; suffix: number }>();
       for (const tool of tools) {
         for (const [name, definition] of Object.entries(definitionsOf(tool))) {
-          const text = canonical(definition);
+          const text = canonicalize(definition);
           const first = firsts.get(name) ?? { tool, text, suffix: 2 };
           firsts.set(name, first);
           if (first.text === text) continue;
@@ -96,7 +95,7 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
             tool,
             path: tool.path(tool.schemaKey ?? "", "$defs", name),
             message: `The tool ${quoted(first.tool.name)} defines ${quoted(name)} differently.`,
-            fix: renaming(tool, name, name + first.suffix),
+            fix: renameFix(tool, name, name + first.suffix),
             subject: definitionsOf(tool),
           };
         }

@@ -1,12 +1,11 @@
 import { asArray, asObject } from "../../json/values";
-import { grouped, quoted } from "../../util/words";
+import { formatNumber, quoted } from "../../util/words";
 import { COMBINATORS, UNIONS } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { featuresOf } from "../lint/regex";
-import { constToEnum, inlining, removing } from "../lint/repairs";
-import { at, atRoot, type Fix, type Report, type SchemaRule, safeFix } from "../lint/rule";
-import type { Target } from "../targets";
-import { LINKS } from "./links";
+import { constToEnum, inlineFix, removeFix } from "../lint/repairs";
+import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import type { SchemaTarget } from "../targets";
 import { validPattern } from "./patterns";
 
 const GEMINI_KEEPS = new Set(
@@ -20,7 +19,7 @@ const NEVER_ENFORCED = ["not", "if", "dependentRequired", "dependentSchemas", "c
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 const LLAMA_MAX_REPEATS = 2000;
 
-function geminiFault(node: SchemaNode, keyword: string): Report | false {
+function geminiFault(node: SchemaNode, keyword: string): SchemaReport | false {
   const value = node.schema[keyword];
   if (keyword === "type" && Array.isArray(value)) return at(node, keyword, "Gemini takes one type, not a list.");
   if (keyword === "enum" && asArray(value).some((one) => typeof one !== "string")) {
@@ -28,7 +27,7 @@ function geminiFault(node: SchemaNode, keyword: string): Report | false {
   }
   if (GEMINI_KEEPS.has(keyword)) return false;
   let fix: Fix | undefined;
-  if (keyword === "$schema") fix = removing(node.schema, keyword);
+  if (keyword === "$schema") fix = removeFix(node.schema, keyword);
   if (keyword === "const" && typeof value === "string") fix = constToEnum(node);
   return at(node, keyword, `Gemini's schema has no ${quoted(keyword)}.`, fix);
 }
@@ -39,7 +38,7 @@ function isOllamaProperty({ parent, keyword }: SchemaNode): boolean {
   return (keyword === "properties" || keyword === "anyOf") && isOllamaProperty(parent);
 }
 
-function droppedByOllama(node: SchemaNode): Report[] {
+function droppedByOllama(node: SchemaNode): SchemaReport[] {
   const matters = (keyword: string): boolean => {
     if (!node.parent) return keyword === "$ref" || COMBINATORS.includes(keyword);
     if (keyword === "additionalProperties") return node.schema[keyword] !== false;
@@ -50,16 +49,16 @@ function droppedByOllama(node: SchemaNode): Report[] {
     .filter(matters)
     .map((keyword) => {
       let fix: Fix | undefined;
-      if (keyword === "$ref") fix = inlining(node);
+      if (keyword === "$ref") fix = inlineFix(node);
       if (keyword === "const") fix = constToEnum(node);
       return at(node, keyword, `Ollama drops ${quoted(keyword)}, so the model never sees it.`, fix);
     });
 }
 
-function unenforced(node: SchemaNode, target: Target): (Report | false)[] {
+function unenforced(node: SchemaNode, target: SchemaTarget): (SchemaReport | false)[] {
   const { schema } = node;
   const isLlama = target === "llama.cpp";
-  const skips = (keywords: readonly string[], when = true, where = ""): Report[] =>
+  const skips = (keywords: readonly string[], when = true, where = ""): SchemaReport[] =>
     keywords
       .filter((keyword) => when && node.has(keyword))
       .map((keyword) => at(node, keyword, `The grammar does not enforce ${keyword}${where}.`));
@@ -74,11 +73,11 @@ function unenforced(node: SchemaNode, target: Target): (Report | false)[] {
     ...skips(["pattern"], pattern !== undefined && featuresOf(pattern).has("lookahead"), " where it looks ahead"),
     ...skips(BOUNDS, isLlama && node.hasType("number"), " on a number, only on an integer"),
     ...skips(["patternProperties"], isLlama),
-    isTooLong && at(node, "maxLength", `At ${grouped(LLAMA_MAX_REPEATS)} or more it can cost the whole grammar.`),
+    isTooLong && at(node, "maxLength", `At ${formatNumber(LLAMA_MAX_REPEATS)} or more it can cost the whole grammar.`),
   ];
 }
 
-function booleanSchema(node: SchemaNode, target: Target): Report | false {
+function booleanSchema(node: SchemaNode, target: SchemaTarget): SchemaReport | false {
   if (typeof node.written !== "boolean") return false;
   const isRead =
     target === "ollama" ? isOllamaProperty(node) : ["properties", "items", ...UNIONS].includes(node.keyword);

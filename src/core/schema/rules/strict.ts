@@ -1,11 +1,10 @@
 import { asArray, asObject, asText } from "../../json/values";
-import { grouped, quoted } from "../../util/words";
+import { formatNumber, quoted } from "../../util/words";
 import { COMBINATORS, DEFINITIONS, IN_PLACE } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
-import { addRequired, inlining, nullable, renameKey, setting, takesRequired } from "../lint/repairs";
-import { at, atRoot, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
-import { canonical } from "../types";
-import { LINKS } from "./links";
+import { addRequired, inlineFix, nullable, renameKey, setFix, takesRequired } from "../lint/repairs";
+import { at, atRoot, type Fix, LINKS, offer, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import { canonicalize } from "../types";
 
 const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
 const UNSUPPORTED = new Set(
@@ -30,20 +29,20 @@ const isObjectSchema = (node: SchemaNode): boolean =>
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, number) => total + number, 0);
 const lengthOf = (values: readonly unknown[]): number =>
-  sum(values.map((value) => (typeof value === "string" ? value : canonical(value)).length));
+  sum(values.map((value) => (typeof value === "string" ? value : canonicalize(value)).length));
 
-function requiring(property: SchemaNode, parent: SchemaNode): Fix | undefined {
+function requireFix(property: SchemaNode, parent: SchemaNode): Fix | undefined {
   if (!takesRequired(parent.schema) || property.written === false) return undefined;
   return offer("Require it and allow null (the handler will see null)", () => {
     // zod 3 reuses a property by $ref, and those uses must not turn nullable with it.
-    for (const referrer of property.referrers) inlining(referrer)?.apply();
+    for (const referrer of property.referrers) inlineFix(referrer)?.apply();
     if (property.written !== true) property.replace(nullable(property));
     addRequired(parent.schema, property.name);
   });
 }
 
 /** Closing a map, or an object whose members are declared elsewhere, would forbid what it is there to hold. */
-function closing(node: SchemaNode): Fix | undefined {
+function closeFix(node: SchemaNode): Fix | undefined {
   const isOpenByDesign = ["additionalProperties", "patternProperties", "propertyNames"].some((key) => node.has(key));
   const isPart = IN_PLACE.includes(node.keyword) && (node.keyword === "allOf" || node.parent?.has("properties"));
   const declared = asObject(node.schema.properties);
@@ -51,7 +50,7 @@ function closing(node: SchemaNode): Fix | undefined {
   const isExtended = node.referrers.some((referrer) => referrer.keyword === "allOf" || referrer.has("properties"));
   if (isOpenByDesign || isPart || isExtended || needsOthers || node.inPlace.length > 0) return undefined;
   if (node.parent && Object.keys(declared).length === 0) return undefined;
-  return setting(node.schema, "additionalProperties", false, "Add additionalProperties: false");
+  return setFix(node.schema, "additionalProperties", false, "Add additionalProperties: false");
 }
 
 /** Whether a required property tells all members of a `oneOf` apart, so that `anyOf` means the same. */
@@ -62,7 +61,7 @@ function isDiscriminated(node: SchemaNode): boolean {
     const tag = member.under("properties").find((property) => property.name === name);
     if (!tag || !asArray(member.schema.required).includes(name)) return [];
     const { schema } = tag.target ?? tag;
-    return ("const" in schema ? [schema.const] : asArray(schema.enum)).map(canonical);
+    return ("const" in schema ? [schema.const] : asArray(schema.enum)).map(canonicalize);
   };
   return asArray(resolved[0]?.schema.required).some((name) => {
     const tags = resolved.map((member) => tagsOf(member, name));
@@ -76,7 +75,7 @@ function oneOfFix(node: SchemaNode): Fix | undefined {
   return fix("Change oneOf to anyOf", () => renameKey(node.schema, "oneOf", "anyOf"));
 }
 
-function formatFault(node: SchemaNode): Report | false {
+function formatFault(node: SchemaNode): SchemaReport | false {
   const { schema } = node;
   const { format } = schema;
   if (typeof format !== "string" || FORMATS.includes(format)) return false;
@@ -100,17 +99,17 @@ function tooDeep(node: SchemaNode, level: number): SchemaNode | undefined {
   return undefined;
 }
 
-function exceededLimits(root: SchemaNode, nodes: readonly SchemaNode[]): (Report | false)[] {
+function exceededLimits(root: SchemaNode, nodes: readonly SchemaNode[]): (SchemaReport | false)[] {
   const properties = nodes.filter(({ keyword }) => keyword === "properties");
   const names = [...properties, ...nodes.filter(({ keyword }) => DEFINITIONS.includes(keyword))].map(
     ({ name }) => name,
   );
   const enumValues = nodes.flatMap(({ schema }) => asArray(schema.enum));
   const constants = nodes.filter((node) => node.has("const")).map(({ schema }) => schema.const);
-  const over = (count: number, limit: number, what: string, node = root, ...steps: string[]): Report | false =>
+  const over = (count: number, limit: number, what: string, node = root, ...steps: string[]): SchemaReport | false =>
     count > limit && {
       path: node.path(...steps),
-      message: `This has ${grouped(count)} ${what}; strict mode allows ${grouped(limit)}.`,
+      message: `This has ${formatNumber(count)} ${what}; strict mode allows ${formatNumber(limit)}.`,
     };
   const longEnums = nodes.map((node) => {
     const strings = asArray(node.schema.enum).filter((value) => typeof value === "string");
@@ -140,7 +139,7 @@ export const NOT_REQUIRED = strictRule({
       .map((property) => ({
         path: property.path(),
         message: `${quoted(property.name)} is not in required.`,
-        fix: requiring(property, node),
+        fix: requireFix(property, node),
         subject: property.schema,
       }));
   },
@@ -156,7 +155,7 @@ export const STRICT_RULES: readonly SchemaRule[] = [
     checkNode: (node) => {
       if (!isObjectSchema(node) || node.schema.additionalProperties === false) return false;
       if (node.has("additionalProperties")) return at(node, "additionalProperties", "It must be false in strict mode.");
-      return { path: node.path(), message: "This object lacks additionalProperties: false.", fix: closing(node) };
+      return { path: node.path(), message: "This object lacks additionalProperties: false.", fix: closeFix(node) };
     },
   }),
   strictRule({
@@ -199,7 +198,7 @@ export const STRICT_RULES: readonly SchemaRule[] = [
       const sibling = Object.keys(schema).find((keyword) => !own.includes(keyword));
       if (sibling === undefined) return false;
       const wrap = safeFix("Wrap the $ref in anyOf", () => renameKey(schema, "$ref", "anyOf", [{ $ref: schema.$ref }]));
-      const fix = inlining(node) ?? (parent && target && !node.has("anyOf") ? wrap : undefined);
+      const fix = inlineFix(node) ?? (parent && target && !node.has("anyOf") ? wrap : undefined);
       return at(node, "$ref", `$ref has ${quoted(sibling)} beside it.`, fix);
     },
   }),

@@ -1,18 +1,17 @@
 import { isObject, jsonEqual, typeName } from "../../json/values";
-import { grouped, quoted } from "../../util/words";
+import { formatNumber, quoted } from "../../util/words";
 import { COMBINATORS } from "../lint/keywords";
 import type { Editable } from "../lint/node";
-import { renameKey, setting } from "../lint/repairs";
-import { at, atRoot, type Report, type SchemaRule, safeFix } from "../lint/rule";
+import { renameKey, setFix } from "../lint/repairs";
+import { at, atRoot, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
 import { isPropertyMap, SCHEMA_KEYS, type Tool } from "../lint/tool";
-import type { Target } from "../targets";
-import { shown } from "../wording";
-import { LINKS } from "./links";
+import type { SchemaTarget } from "../targets";
+import { formatValue } from "../wording";
 
 const MAX_CHAT_TOOLS = 128;
 
 const OPENAI_NAME = { form: /^[\w-]{1,64}$/, words: "1 to 64 letters, digits, _ or -" };
-const NAME_FORMS: Partial<Record<Target, { form: RegExp; words: string }>> = {
+const NAME_FORMS: Partial<Record<SchemaTarget, { form: RegExp; words: string }>> = {
   openai: OPENAI_NAME,
   "openai-strict": OPENAI_NAME,
   anthropic: { form: /^[\w-]{1,128}$/, words: "1 to 128 letters, digits, _ or -" },
@@ -22,7 +21,7 @@ const NAME_FORMS: Partial<Record<Target, { form: RegExp; words: string }>> = {
   },
 };
 
-function missingName(tool: Tool): Report | false {
+function missingName(tool: Tool): SchemaReport | false {
   const { entry, definition } = tool;
   if (!isObject(entry)) return { path: tool.path(), message: `A tool must be an object, not ${typeName(entry)}.` };
   if (definition.name === undefined) return { path: tool.path(), message: "The tool has no name." };
@@ -30,7 +29,7 @@ function missingName(tool: Tool): Report | false {
   return typeof definition.name !== "string" && { path: tool.path("name"), message };
 }
 
-function misplacedSchema(tool: Tool): Report | false {
+function misplacedSchema(tool: Tool): SchemaReport | false {
   const { shape, definition, schemaKey } = tool;
   if (shape === "bare" || schemaKey === "parameters") return false;
   if (schemaKey) {
@@ -52,10 +51,10 @@ function rootFault(schema: unknown): string | undefined {
   if (schema.type === "object" || Object.keys(schema).length === 0) return undefined;
   if (isPropertyMap(schema)) return 'These are bare properties: wrap them in { "type": "object", "properties": … }.';
   if (schema.type === undefined) return 'The root lacks type: "object".';
-  return `The root's type is ${shown(schema.type)}, not "object".`;
+  return `The root's type is ${formatValue(schema.type)}, not "object".`;
 }
 
-export const TOOL_RULES: readonly SchemaRule[] = [
+export const DEFINITION_RULES: readonly SchemaRule[] = [
   {
     id: "schema/tool-shape",
     severity: "error",
@@ -107,7 +106,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     *checkList(tools) {
       const chat = tools.filter(({ shape }) => shape === "nested");
       const tool = chat[MAX_CHAT_TOOLS];
-      const message = `There are ${grouped(chat.length)} tools, and this is the first past the limit of ${MAX_CHAT_TOOLS}.`;
+      const message = `There are ${formatNumber(chat.length)} tools, and this is the first past the limit of ${MAX_CHAT_TOOLS}.`;
       if (tool) yield { tool, path: tool.path("name"), message };
     },
   },
@@ -123,7 +122,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
       if (!message) return false;
       const [root] = tool.nodes;
       if (root?.has("type")) return at(root, "type", message);
-      const fix = root?.has("properties") ? setting(root.schema, "type", "object", 'Add type: "object"') : undefined;
+      const fix = root?.has("properties") ? setFix(root.schema, "type", "object", 'Add type: "object"') : undefined;
       return { path: tool.path(tool.schemaKey ?? ""), message, fix, subject: root?.schema };
     },
   },
@@ -148,7 +147,7 @@ export const TOOL_RULES: readonly SchemaRule[] = [
     docs: "https://github.com/openai/openai-agents-python/pull/454",
     checkNode: atRoot((root) => {
       if (root.schema.type !== "object" || root.has("properties")) return false;
-      const fix = setting(root.schema, "properties", {}, "Add properties: {}");
+      const fix = setFix(root.schema, "properties", {}, "Add properties: {}");
       return { path: root.path(), message: "The root object has no properties.", fix };
     }),
   },

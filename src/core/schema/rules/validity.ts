@@ -1,14 +1,13 @@
 import { asArray, asObject, asText, isObject, jsonEqual } from "../../json/values";
 import { entriesOf, type Operand, operandOf } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
-import { addRequired, removing, setting, takesRequired } from "../lint/repairs";
-import { at, type Fix, offer, type Report, type SchemaRule, safeFix } from "../lint/rule";
-import type { Target } from "../targets";
+import { addRequired, removeFix, setFix, takesRequired } from "../lint/repairs";
+import { at, type Fix, LINKS, offer, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import type { SchemaTarget } from "../targets";
 import { JSON_TYPES, type Path, typesOf } from "../types";
-import { shown } from "../wording";
-import { LINKS } from "./links";
+import { formatValue } from "../wording";
 
-const TUPLE_TARGETS: readonly Target[] = ["openai-strict", "anthropic", "xgrammar"];
+const TUPLE_TARGETS: readonly SchemaTarget[] = ["openai-strict", "anthropic", "xgrammar"];
 
 const TYPE_ALIASES: [string, RegExp][] = [
   ["string", /^(str|string|text|char|varchar)$/],
@@ -27,17 +26,17 @@ function typeMeant(alias: unknown): string | undefined {
 }
 
 function aliasFix({ schema }: SchemaNode, alias: unknown): Fix | undefined {
-  if (/^any$/i.test(asText(schema.type))) return removing(schema, "type");
+  if (/^any$/i.test(asText(schema.type))) return removeFix(schema, "type");
   const meant = typeMeant(alias);
   if (!meant) return undefined;
   const types = new Set(typesOf(schema).map((type) => (type === alias ? meant : type)));
-  return setting(schema, "type", Array.isArray(schema.type) ? [...types] : meant, `Change it to "${meant}"`);
+  return setFix(schema, "type", Array.isArray(schema.type) ? [...types] : meant, `Change it to "${meant}"`);
 }
 
 function* wrongValues(operand: Operand, value: unknown, steps: Path): Generator<[Path, string]> {
   if (!operand.accepts(value)) {
     const subject = steps.length > 1 ? `Each entry of ${steps[0]}` : steps[0];
-    yield [steps, `${subject} must be ${operand.expected}, not ${shown(value)}.`];
+    yield [steps, `${subject} must be ${operand.expected}, not ${formatValue(value)}.`];
   } else if (operand.each) {
     for (const [key, member] of entriesOf(value)) yield* wrongValues(operand.each, member, [...steps, key]);
   }
@@ -46,7 +45,7 @@ function* wrongValues(operand: Operand, value: unknown, steps: Path): Generator<
 /** Draft-03 marked a property as required in its own schema. */
 function requiredFlagFix(node: SchemaNode): Fix | undefined {
   const { schema, parent, name } = node;
-  if (schema.required === false) return removing(schema, "required");
+  if (schema.required === false) return removeFix(schema, "required");
   if (!parent || node.keyword !== "properties" || !takesRequired(parent.schema)) return undefined;
   return safeFix("Move it to the parent's required list", () => {
     delete schema.required;
@@ -58,7 +57,7 @@ function requiredFlagFix(node: SchemaNode): Fix | undefined {
 function exclusiveFlagFix({ schema }: SchemaNode, keyword: string): Fix | undefined {
   const inclusive = keyword.replace("exclusiveM", "m");
   const bound = schema[inclusive];
-  if (schema[keyword] === false) return removing(schema, keyword);
+  if (schema[keyword] === false) return removeFix(schema, keyword);
   if (typeof bound !== "number") return undefined;
   return safeFix(`Write it as ${keyword}: ${bound}`, () => {
     schema[keyword] = bound;
@@ -72,7 +71,7 @@ function valueFix(node: SchemaNode, keyword: string, operand: Operand): Fix | un
   if (typeof value === "boolean" && keyword === "required") return requiredFlagFix(node);
   if (typeof value === "boolean" && keyword.startsWith("exclusiveM")) return exclusiveFlagFix(node, keyword);
   // Serializers write an unset field as null.
-  if (value === null) return removing(schema, keyword);
+  if (value === null) return removeFix(schema, keyword);
   const candidates: unknown[] = [];
   // PHP and Lua write an empty map as [], and an empty list as {}.
   if (Array.isArray(value)) candidates.push(value.length === 0 ? {} : [...new Set(value)]);
@@ -82,11 +81,11 @@ function valueFix(node: SchemaNode, keyword: string, operand: Operand): Fix | un
     candidates.push(value === "true" || (value !== "false" && Number(value)));
   }
   const mended = candidates.find(operand.accepts);
-  return mended === undefined ? undefined : setting(schema, keyword, mended, `Change it to ${shown(mended)}`);
+  return mended === undefined ? undefined : setFix(schema, keyword, mended, `Change it to ${formatValue(mended)}`);
 }
 
-function keywordFaults(node: SchemaNode): Report[] {
-  const reports: Report[] = [];
+function keywordFaults(node: SchemaNode): SchemaReport[] {
+  const reports: SchemaReport[] = [];
   for (const keyword in node.schema) {
     const operand = operandOf(keyword, node.schema[keyword]);
     if (!operand || (!operand.each && operand.accepts(node.schema[keyword]))) continue;
@@ -133,7 +132,8 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
       typesOf(node.schema).map((type, index) => {
         const isListed = Array.isArray(node.schema.type);
         if (JSON_TYPES.includes(type) || !(isListed || typeof type === "string" || type === null)) return false;
-        const message = type === null ? 'The type "null" needs quotes.' : `${shown(type)} is not a JSON Schema type.`;
+        const message =
+          type === null ? 'The type "null" needs quotes.' : `${formatValue(type)} is not a JSON Schema type.`;
         return { path: node.path("type", ...(isListed ? [index] : [])), message, fix: aliasFix(node, type) };
       }),
   },
@@ -165,7 +165,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     checkNode: (node) =>
       node.hasType("array") &&
       !node.has("items") &&
-      at(node, "type", "This array has no items.", setting(node.schema, "items", {}, "Add items: {}")),
+      at(node, "type", "This array has no items.", setFix(node.schema, "items", {}, "Add items: {}")),
   },
   {
     id: "schema/tuple-items",

@@ -10,7 +10,7 @@ export function readJson(text: string): SourceNode {
   let plain = text;
   let tree = new JsonTree(plain).update();
   if (tree.scanner.fault) {
-    plain = withoutExtras(text);
+    plain = blankExtras(text);
     tree = new JsonTree(plain).update();
   }
   const { fault, status, depth } = tree.scanner;
@@ -22,7 +22,7 @@ export function readJson(text: string): SourceNode {
 }
 
 /** Puts spaces in place of comments and trailing commas, so that every offset still holds. */
-function withoutExtras(text: string): string {
+function blankExtras(text: string): string {
   const scanner = createScanner(text);
   const parts: string[] = [];
   let previous = { token: "", at: 0, followsValue: false };

@@ -2,9 +2,9 @@ import { asObject, jsonEqual } from "../../json/values";
 import { kindOf } from "../types";
 import { type Changes, itemChanges, memberChanges, type NewEntry } from "./changes";
 import { isFlat, type Layout, Printer } from "./printer";
-import { allNodes, type Entry, type SourceNode, type Span, type Syntax } from "./tree";
+import { allNodes, type Entry, type SourceNode, type SourceSpan, type Syntax } from "./tree";
 
-export interface TextEdit extends Span {
+export interface TextEdit extends SourceSpan {
   text: string;
 }
 
@@ -133,7 +133,7 @@ class Rewriter {
   private commentsIn(entry: Entry): string {
     const gaps: string[] = [];
     let from = entry.node.block ? entry.headEnd : entry.node.start;
-    const pass = ({ start, end }: Span): void => {
+    const pass = ({ start, end }: SourceSpan): void => {
       gaps.push(this.text.slice(from, start));
       from = end;
     };
@@ -149,7 +149,7 @@ class Rewriter {
     return comments.map((comment) => comment + this.printer.gap("block", this.indentOf(entry, "block"))).join("");
   }
 
-  private commaAfter({ node }: Entry): Span | undefined {
+  private commaAfter({ node }: Entry): SourceSpan | undefined {
     const end = this.skip(this.upToComma, node.end);
     return end > node.end ? { start: end - 1, end } : undefined;
   }
@@ -177,7 +177,7 @@ class Rewriter {
     if (text !== "") this.edit({ start: offset, end: offset }, text);
   }
 
-  private edit(span: Span | undefined, text: string): void {
+  private edit(span: SourceSpan | undefined, text: string): void {
     if (span) this.edits.push({ start: span.start, end: span.end, text });
   }
 }

@@ -4,13 +4,13 @@ import type { Path } from "../types";
 export type Syntax = "json" | "yaml";
 
 /** UTF-16 offsets; the end is exclusive. */
-export interface Span {
+export interface SourceSpan {
   start: number;
   end: number;
 }
 
 /** Where a value is written. */
-export interface SourceNode extends Span {
+export interface SourceNode extends SourceSpan {
   /** For an object or a list, the parsed one itself, so it shows any change made since. */
   value: unknown;
   entries?: Entry[];
@@ -58,7 +58,7 @@ export class Locator {
   constructor(private readonly root: SourceNode) {}
 
   /** The key that a path ends in, or as near to it as is written. An item has no key, so its start stands in. */
-  locate(path: Path): Span {
+  locate(path: Path): SourceSpan {
     let node = this.root;
     let found: Entry | undefined;
     for (const key of path) {

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../json/values";
 import type { Path } from "../types";
-import { listed } from "../wording";
+import { formatList } from "../wording";
 
-import { shownPath, type Value } from "./value";
+import { formatValuePath, type Value } from "./value";
 
 const MAX_FAILURES = 100;
 
@@ -22,7 +22,7 @@ export interface CheckContext {
   resolve(ref: string): unknown;
   matches(pattern: string, text: string): boolean | undefined;
   /** Notes that something here passed only because it could not be checked. */
-  doubt(reason: string): void;
+  markUnchecked(reason: string): void;
   /** An unchecked pass must not turn into a violation by way of `not`, `if` or `oneOf`. */
   isSureOf(value: Value): boolean;
   /** Runs a task now, or after the one in progress, so a failure climbs many levels without using the stack. */
@@ -30,9 +30,9 @@ export interface CheckContext {
 }
 
 /** Worded only when read: most failures belong to an alternative that the value never meant. */
-export type Failure = Breach | Mismatch;
+export type Failure = Violation | Mismatch;
 
-interface Breach {
+interface Violation {
   value: Value;
   /** Set when the fault is a member that is missing or not allowed. */
   member?: string;
@@ -54,16 +54,16 @@ export function pathOf(failure: Failure): Path {
 
 export function describeFailure(failure: Failure): string {
   const predicate =
-    "of" in failure ? `is ${failure.found()}, not ${listed(failure.expected(), "or")}` : failure.predicate();
-  return `${shownPath(pathOf(failure))} ${predicate}`;
+    "of" in failure ? `is ${failure.found()}, not ${formatList(failure.expected(), "or")}` : failure.predicate();
+  return `${formatValuePath(pathOf(failure))} ${predicate}`;
 }
 
 /** One schema held against one value. All that ask the same question share it, so unions never multiply the work. */
 export class Check {
   readonly failures: Failure[] = [];
   failedAt = Number.POSITIVE_INFINITY;
-  /** The checks that need this one to hold: from some offset on, or once all its `rivals` have failed. */
-  readonly askers: { check: Check; since?: number; rivals?: readonly Check[] }[] = [];
+  /** The checks that need this one to hold: from some offset on, or once all its `alternatives` have failed. */
+  readonly parents: { check: Check; since?: number; alternatives?: readonly Check[] }[] = [];
   private readonly listeners: ((failure: Failure) => void)[] = [];
 
   constructor(
@@ -82,7 +82,7 @@ export class Check {
     for (const listener of this.listeners) this.run.enqueue(() => listener(failure));
   }
 
-  breach(predicate: () => string, value: Value = this.value): void {
+  violate(predicate: () => string, value: Value = this.value): void {
     this.fail({ value, predicate });
   }
 
@@ -94,7 +94,7 @@ export class Check {
 
   /** Makes the failures of another check this one's too. */
   adopt(other: Check): void {
-    other.askers.push({ check: this, since: this.run.offset });
+    other.parents.push({ check: this, since: this.run.offset });
     other.onFailure((failure) => this.fail(failure));
   }
 
@@ -108,9 +108,11 @@ export class Check {
     const reached = new Set<Check>([this]);
     for (const check of reached) {
       if (check === this.run.root) return true;
-      for (const { check: asker, since = 0, rivals = [] } of check.askers) {
-        const isLastHope = rivals.every((rival) => (rival === check) === rival.failedAt >= length);
-        if (since < length && isLastHope) reached.add(asker);
+      for (const { check: parent, since = 0, alternatives = [] } of check.parents) {
+        const isOnlyRemaining = alternatives.every(
+          (alternative) => (alternative === check) === alternative.failedAt >= length,
+        );
+        if (since < length && isOnlyRemaining) reached.add(parent);
       }
     }
     return false;

@@ -1,5 +1,5 @@
 import { asArray } from "../../json/values";
-import { clipped } from "../../util/words";
+import { truncate } from "../../util/words";
 import { isSchema } from "../types";
 import { type Check, describeFailure, type Failure, type Keywords, type Mismatch } from "./check";
 
@@ -9,36 +9,39 @@ const isMismatch = (failure: Failure): failure is Mismatch => "of" in failure;
 
 /** Fails once every alternative has. */
 function checkAlternatives(check: Check, schemas: unknown): Check[] {
-  const rivals = asArray(schemas).map((schema) => check.run.check(schema, check.value));
-  const standing = new Set(rivals);
-  for (const rival of new Set(rivals)) {
-    rival.askers.push({ check, rivals });
-    rival.onFailure(() => standing.delete(rival) && standing.size === 0 && explainNoMatch(check, rivals));
+  const alternatives = asArray(schemas).map((schema) => check.run.check(schema, check.value));
+  const standing = new Set(alternatives);
+  for (const alternative of new Set(alternatives)) {
+    alternative.parents.push({ check, alternatives });
+    alternative.onFailure(
+      () => standing.delete(alternative) && standing.size === 0 && explainNoMatch(check, alternatives),
+    );
   }
-  return rivals;
+  return alternatives;
 }
 
 /** Blames the alternative that the value meant, where its type or a tag such as `"kind": "circle"` tells which. */
-function explainNoMatch(check: Check, rivals: readonly Check[]): void {
+function explainNoMatch(check: Check, alternatives: readonly Check[]): void {
   const { value } = check;
-  const first = (rival: Check): Failure => rival.failures[0] as Failure;
-  const wrongValue = (rival: Check): boolean => isMismatch(first(rival)) && first(rival).value === value;
-  const wrongTag = (rival: Check): Failure | undefined =>
-    rival.failures.find(
+  const first = (alternative: Check): Failure => alternative.failures[0] as Failure;
+  const wrongValue = (alternative: Check): boolean =>
+    isMismatch(first(alternative)) && first(alternative).value === value;
+  const wrongTag = (alternative: Check): Failure | undefined =>
+    alternative.failures.find(
       (failure) =>
         isMismatch(failure) &&
         failure.of === "constant" &&
         failure.value.parent === value &&
         failure.expected().length === 1,
     );
-  const near = rivals.filter((rival) => !wrongValue(rival));
-  const meant = near.length > 1 ? near.filter((rival) => !wrongTag(rival)) : near;
+  const near = alternatives.filter((alternative) => !wrongValue(alternative));
+  const meant = near.length > 1 ? near.filter((alternative) => !wrongTag(alternative)) : near;
   if (meant.length === 1) {
     meant[0]?.onFailure((failure) => check.fail(failure));
     return;
   }
-  const suspects = [meant, near, rivals].find((group) => group.length > 0) ?? [];
-  const reasons = suspects.map((rival) => wrongTag(rival) ?? first(rival));
+  const suspects = [meant, near, alternatives].find((group) => group.length > 0) ?? [];
+  const reasons = suspects.map((alternative) => wrongTag(alternative) ?? first(alternative));
   check.fail(merged(reasons) ?? { value, predicate: once(() => `matches no alternative: ${listReasons(reasons)}`) });
 }
 
@@ -50,7 +53,7 @@ function merged(reasons: readonly Failure[]): Mismatch | undefined {
 }
 
 function listReasons(reasons: readonly Failure[]): string {
-  const texts = new Set(reasons.slice(0, MAX_REASONS).map((reason) => clipped(describeFailure(reason), 160)));
+  const texts = new Set(reasons.slice(0, MAX_REASONS).map((reason) => truncate(describeFailure(reason), 160)));
   return [...texts, ...(reasons.length > MAX_REASONS ? ["…"] : [])].join("; ");
 }
 
@@ -63,9 +66,9 @@ function once<T>(compute: () => T): () => T {
   };
 }
 
-export const COMBINATORS: Keywords = {
+export const COMBINATOR_KEYWORDS: Keywords = {
   $ref: (check, ref) => typeof ref === "string" && check.demand(check.run.resolve(ref)),
-  $dynamicRef: ({ run }) => run.doubt("$dynamicRef is not applied."),
+  $dynamicRef: ({ run }) => run.markUnchecked("$dynamicRef is not applied."),
 
   allOf(check, schemas) {
     for (const schema of asArray(schemas)) check.demand(schema);
@@ -75,10 +78,10 @@ export const COMBINATORS: Keywords = {
 
   oneOf(check, schemas) {
     const { run, value } = check;
-    const rivals = checkAlternatives(check, schemas);
+    const alternatives = checkAlternatives(check, schemas);
     const close = (): void => {
-      const count = rivals.filter((rival) => !rival.failed).length;
-      if (count > 1 && run.isSureOf(value)) check.breach(() => `matches ${count} alternatives of oneOf, not just one`);
+      const count = alternatives.filter((alternative) => !alternative.failed).length;
+      if (count > 1 && run.isSureOf(value)) check.violate(() => `matches ${count} alternatives of oneOf, not just one`);
     };
     value.watchers.push({ close });
   },
@@ -88,7 +91,7 @@ export const COMBINATORS: Keywords = {
     if (!isSchema(schema)) return;
     const forbidden = run.check(schema, value);
     value.watchers.push({
-      close: () => !forbidden.failed && run.isSureOf(value) && check.breach(() => "matches the schema under not"),
+      close: () => !forbidden.failed && run.isSureOf(value) && check.violate(() => "matches the schema under not"),
     });
   },
 

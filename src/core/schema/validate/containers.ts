@@ -1,9 +1,9 @@
 import { asArray, asObject, type JsonObject } from "../../json/values";
-import { counted } from "../../util/words";
-import { canonical } from "../types";
+import { pluralize } from "../../util/words";
+import { canonicalize } from "../types";
 import type { Check, Keyword, Keywords } from "./check";
 import { limit } from "./scalars";
-import { shownPath, Value } from "./value";
+import { formatValuePath, Value } from "./value";
 
 const namesIn = (list: unknown): string[] => asArray(list).filter((name) => typeof name === "string");
 
@@ -11,7 +11,7 @@ function atLeast(noun: string): Keyword {
   return limit((check, bound) => {
     const { value } = check;
     value.watchers.push({
-      close: () => value.size < bound && check.breach(() => `has ${counted(value.size, noun)}, fewer than ${bound}`),
+      close: () => value.size < bound && check.violate(() => `has ${pluralize(value.size, noun)}, fewer than ${bound}`),
     });
   });
 }
@@ -20,7 +20,7 @@ function atMost(noun: string): Keyword {
   return limit((check, bound) => {
     const { value } = check;
     value.watchers.push({
-      child: () => value.size === bound + 1 && check.breach(() => `has more than ${counted(bound, noun)}`),
+      child: () => value.size === bound + 1 && check.violate(() => `has more than ${pluralize(bound, noun)}`),
     });
   });
 }
@@ -28,7 +28,7 @@ function atMost(noun: string): Keyword {
 const notApplied =
   (keyword: string): Keyword =>
   ({ run }) =>
-    run.doubt(`${keyword} is not applied.`);
+    run.markUnchecked(`${keyword} is not applied.`);
 
 /** Holds each member against the schemas that its name selects. A forbidden member fails at its name. */
 function checkMembers(check: Check, schemasFor: (name: string) => unknown[]): void {
@@ -55,7 +55,7 @@ function checkDependencies(check: Check, dependencies: unknown): void {
   const { run, value } = check;
   for (const [trigger, dependency] of Object.entries(asObject(dependencies))) {
     if (Array.isArray(dependency)) {
-      const predicate = `is required beside ${shownPath([trigger]).replace(/^\$\.?/, "")}, but missing`;
+      const predicate = `is required beside ${formatValuePath([trigger]).replace(/^\$\.?/, "")}, but missing`;
       value.watchers.push({
         close: () => value.names?.has(trigger) && requireMembers(check, namesIn(dependency), predicate),
       });
@@ -129,10 +129,10 @@ export const ARRAY_KEYWORDS: Keywords = {
     if (unique !== true) return;
     const firstIndexes = new Map<string, string | number>();
     const compare = (item: Value): void => {
-      const text = canonical(item.parsed);
+      const text = canonicalize(item.parsed);
       const first = firstIndexes.get(text);
       if (first === undefined) firstIndexes.set(text, item.key);
-      else check.breach(() => `repeats item ${first}`, item);
+      else check.violate(() => `repeats item ${first}`, item);
     };
     check.value.watchers.push({ child: (item) => item.watchers.push({ close: () => compare(item) }) });
   },
@@ -147,7 +147,7 @@ export const ARRAY_KEYWORDS: Keywords = {
     const close = (): void => {
       const tooMany = count > Number(maxContains ?? count) && run.isSureOf(value);
       if (!tooMany && !(count < Number(minContains))) return;
-      check.breach(() => `has ${counted(count, "item")} of the kind in contains, too ${tooMany ? "many" : "few"}`);
+      check.violate(() => `has ${pluralize(count, "item")} of the kind in contains, too ${tooMany ? "many" : "few"}`);
     };
     value.watchers.push({ child, close });
   },

@@ -1,9 +1,9 @@
 import { isObject, nestsTooDeeply } from "../../json/values";
 import { quoted } from "../../util/words";
-import { Matcher } from "../matcher";
+import { PatternMatcher } from "../matcher";
 import { Refs } from "../refs";
 import { Check, type CheckContext, type Keyword, type Keywords } from "./check";
-import { COMBINATORS } from "./combinators";
+import { COMBINATOR_KEYWORDS } from "./combinators";
 import { ARRAY_KEYWORDS, OBJECT_KEYWORDS } from "./containers";
 import { CONSTANT_KEYWORDS, checkType, NUMBER_KEYWORDS, STRING_KEYWORDS } from "./scalars";
 import type { Value } from "./value";
@@ -11,7 +11,7 @@ import type { Value } from "./value";
 const MAX_REF_CHAIN = 200;
 
 const keywordsWith = (own: Keywords): Map<string, Keyword> =>
-  new Map(Object.entries({ ...CONSTANT_KEYWORDS, ...COMBINATORS, ...own }));
+  new Map(Object.entries({ ...CONSTANT_KEYWORDS, ...COMBINATOR_KEYWORDS, ...own }));
 
 const KEYWORDS_BY_KIND = {
   object: keywordsWith(OBJECT_KEYWORDS),
@@ -24,7 +24,7 @@ const KEYWORDS_BY_KIND = {
 
 interface Prepared {
   refs: Refs;
-  matcher: Matcher;
+  matcher: PatternMatcher;
   tooDeep: boolean;
 }
 
@@ -33,7 +33,11 @@ const prepared = new WeakMap<object, Prepared>();
 
 function prepare(schema: unknown): Prepared {
   const key = isObject(schema) ? schema : {};
-  const entry = prepared.get(key) ?? { refs: new Refs(key), matcher: new Matcher(), tooDeep: nestsTooDeeply(key) };
+  const entry = prepared.get(key) ?? {
+    refs: new Refs(key),
+    matcher: new PatternMatcher(),
+    tooDeep: nestsTooDeeply(key),
+  };
   prepared.set(key, entry);
   return entry;
 }
@@ -46,7 +50,7 @@ export class Run implements CheckContext {
 
   readonly requirements = new Map<Value, { check: Check; names: readonly string[] }[]>();
   private readonly prepared: Prepared;
-  private doubtedAt = -1;
+  private uncheckedAt = -1;
   private readonly tasks: (() => void)[] = [];
   /** The checks of the value that began last. Undefined marks one still being set up. */
   private readonly checks = new Map<unknown, Check | undefined>();
@@ -58,7 +62,7 @@ export class Run implements CheckContext {
   }
 
   begin(value: Value): Check {
-    if (this.prepared.tooDeep) this.doubt("The schema nests too deeply to be applied.");
+    if (this.prepared.tooDeep) this.markUnchecked("The schema nests too deeply to be applied.");
     this.root = this.check(this.prepared.tooDeep || this.schema, value);
     return this.root;
   }
@@ -70,12 +74,12 @@ export class Run implements CheckContext {
     if (known) return known;
     const check = new Check(this, value);
     if (this.checks.has(schema) || this.chain === MAX_REF_CHAIN) {
-      this.doubt("A cycle or a very long chain of $ref was not followed.");
+      this.markUnchecked("A cycle or a very long chain of $ref was not followed.");
       return check;
     }
     this.checks.set(schema, undefined);
     this.chain++;
-    if (schema === false) check.breach(() => "is not allowed");
+    if (schema === false) check.violate(() => "is not allowed");
     else if (isObject(schema) && checkType(check, schema)) {
       const keywords = KEYWORDS_BY_KIND[value.kind];
       for (const name in schema) keywords.get(name)?.(check, schema[name], schema);
@@ -87,23 +91,23 @@ export class Run implements CheckContext {
 
   resolve(ref: string): unknown {
     const target = this.prepared.refs.resolve(ref);
-    if (!target) this.doubt(`$ref ${quoted(ref)} is not in this schema, and nothing is fetched.`);
+    if (!target) this.markUnchecked(`$ref ${quoted(ref)} is not in this schema, and nothing is fetched.`);
     return target?.schema;
   }
 
   matches(pattern: string, text: string): boolean | undefined {
     const result = this.prepared.matcher.test(pattern, text);
-    if (result === undefined) this.doubt(`The pattern ${quoted(pattern)} is invalid or takes too long.`);
+    if (result === undefined) this.markUnchecked(`The pattern ${quoted(pattern)} is invalid or takes too long.`);
     return result;
   }
 
-  doubt(reason: string): void {
-    this.doubtedAt = this.offset;
+  markUnchecked(reason: string): void {
+    this.uncheckedAt = this.offset;
     this.unchecked.add(reason);
   }
 
   isSureOf(value: Value): boolean {
-    return this.doubtedAt < value.start;
+    return this.uncheckedAt < value.start;
   }
 
   enqueue(task: () => void): void {

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../json/values";
-import { counted, quoted } from "../../util/words";
-import { allowedTypes, canonical, kindOf } from "../types";
-import { aType, shown } from "../wording";
+import { pluralize, quoted } from "../../util/words";
+import { allowedTypes, canonicalize, kindOf } from "../types";
+import { aType, formatValue } from "../wording";
 import type { Check, Keyword, Keywords } from "./check";
 
 /** Returns whether the value can be of the schema's type; if not, the other keywords have nothing to add. */
@@ -9,7 +9,7 @@ export function checkType(check: Check, schema: JsonObject): boolean {
   const { value } = check;
   const types = allowedTypes(schema);
   if (!types && schema.type !== undefined)
-    check.run.doubt(`The type ${shown(schema.type)} is not one that JSON Schema defines.`);
+    check.run.markUnchecked(`The type ${formatValue(schema.type)} is not one that JSON Schema defines.`);
   if (!types || types.includes(value.kind)) return true;
   const fail = (found: () => string): void =>
     check.fail({ value, of: "type", found, expected: () => types.map(aType) });
@@ -25,7 +25,7 @@ export function checkType(check: Check, schema: JsonObject): boolean {
 function checkConstants(check: Check, constants: readonly unknown[]): void {
   const { value } = check;
   const fail = (): void =>
-    check.fail({ value, of: "constant", found: () => value.excerpt, expected: () => constants.map(shown) });
+    check.fail({ value, of: "constant", found: () => value.excerpt, expected: () => constants.map(formatValue) });
   let candidates = constants.filter((constant) => kindOf(constant) === value.kind);
   if (value.kind === "boolean") candidates = candidates.filter((constant) => constant === value.parsed);
   let length = 0;
@@ -37,9 +37,9 @@ function checkConstants(check: Check, constants: readonly unknown[]): void {
   };
   const close = (): void => {
     if (candidates.length === 0 || candidates.includes(value.parsed)) return;
-    if (!candidates.map(canonical).includes(canonical(value.parsed))) fail();
+    if (!candidates.map(canonicalize).includes(canonicalize(value.parsed))) fail();
   };
-  if (constants.length === 0) check.breach(() => "is not allowed: its enum is empty");
+  if (constants.length === 0) check.violate(() => "is not allowed: its enum is empty");
   else if (candidates.length === 0) fail();
   else value.watchers.push({ unit, close });
 }
@@ -51,14 +51,18 @@ export const CONSTANT_KEYWORDS: Keywords = {
 
 /** A keyword whose operand is a number. */
 export function limit(watch: (check: Check, bound: number) => void): Keyword {
-  return (check, bound) => typeof bound === "number" && watch(check, bound);
+  return (check, bound) =>
+    typeof bound === "number"
+      ? watch(check, bound)
+      : check.run.markUnchecked(`The limit ${formatValue(bound)} is not a number.`);
 }
 
 function numberLimit(holds: (number: number, bound: number) => boolean, fault: string): Keyword {
   return limit((check, bound) => {
     const { value } = check;
     value.watchers.push({
-      close: () => holds(value.parsed as number, bound) || check.breach(() => `is ${value.excerpt}, ${fault} ${bound}`),
+      close: () =>
+        holds(value.parsed as number, bound) || check.violate(() => `is ${value.excerpt}, ${fault} ${bound}`),
     });
   });
 }
@@ -93,7 +97,7 @@ export const STRING_KEYWORDS: Keywords = {
     const lengthWith = codePointCounter();
     const unit = (next: string): boolean => {
       if (lengthWith(next) <= bound) return true;
-      check.breach(() => `is longer than ${counted(bound, "character")}`);
+      check.violate(() => `is longer than ${pluralize(bound, "character")}`);
       return false;
     };
     check.value.watchers.push({ unit });
@@ -102,7 +106,7 @@ export const STRING_KEYWORDS: Keywords = {
   minLength: limit((check, bound) => {
     const close = (): void => {
       const length = [...(check.value.parsed as string).slice(0, 2 * bound)].length;
-      if (length < bound) check.breach(() => `is shorter than ${counted(bound, "character")}`);
+      if (length < bound) check.violate(() => `is shorter than ${pluralize(bound, "character")}`);
     };
     check.value.watchers.push({ close });
   }),
@@ -112,11 +116,11 @@ export const STRING_KEYWORDS: Keywords = {
     if (typeof pattern !== "string") return;
     const close = (): void => {
       if (run.matches(pattern, value.parsed as string) !== false) return;
-      check.breach(() => `is ${value.excerpt}, which does not match ${quoted(pattern)}`);
+      check.violate(() => `is ${value.excerpt}, which does not match ${quoted(pattern)}`);
     };
     value.watchers.push({ close });
   },
 
   // An annotation to some validators and an assertion to others.
-  format: ({ run }, format) => run.doubt(`The format ${shown(format)} is not applied.`),
+  format: ({ run }, format) => run.markUnchecked(`The format ${formatValue(format)} is not applied.`),
 };

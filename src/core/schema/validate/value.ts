@@ -1,6 +1,6 @@
 import type { JsonKind } from "../../json/scanner";
 import { formatPath, type Sliceable } from "../../json/tree";
-import { clipped } from "../../util/words";
+import { truncate } from "../../util/words";
 import type { Path } from "../types";
 
 const SHOWN_LENGTH = 60;
@@ -58,7 +58,7 @@ export class Value {
     if (this.kind === "null" || this.kind === "boolean") return String(this.parsed);
     const end = Math.min(this.end, this.text.length, this.start + SHOWN_LENGTH + 1);
     const written = this.text.slice(this.start, end).replace(/\s*[\r\n]\s*/g, " ");
-    return clipped(written, SHOWN_LENGTH) + (end < this.end && written.length <= SHOWN_LENGTH ? "…" : "");
+    return truncate(written, SHOWN_LENGTH) + (end < this.end && written.length <= SHOWN_LENGTH ? "…" : "");
   }
 
   addName(name: string, offset: number): void {
@@ -88,6 +88,6 @@ export class Value {
 }
 
 /** A path for a message, however long its names. */
-export function shownPath(path: Path): string {
-  return formatPath(path.map((key) => (typeof key === "string" ? clipped(key, SHOWN_LENGTH) : key)));
+export function formatValuePath(path: Path): string {
+  return formatPath(path.map((key) => (typeof key === "string" ? truncate(key, SHOWN_LENGTH) : key)));
 }

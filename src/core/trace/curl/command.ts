@@ -1,4 +1,4 @@
-import type { Header, RequestRecord } from "../../http/types";
+import type { Header, RequestRecord } from "../../http";
 import { encodeBase64, encodeUtf8 } from "../../util/bytes";
 import { powerShellTable, readShellCommand, type ShellCommand, type Unfinished } from "./shell";
 

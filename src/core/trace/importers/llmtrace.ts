@@ -2,16 +2,16 @@ import { asObject, parseJson } from "../../json/values";
 import { UserError } from "../../util/errors";
 import { LineSplitter } from "../lines";
 import { FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads, type TraceRecord } from "../records";
-import { headOf, sourceOver, windowed } from "../sources";
+import { bufferReads, headOf, sourceOver } from "../sources";
 import type { ByteRanges, Importer, Reread, Source, TraceSink } from "../types";
 
 export const llmtrace: Importer = {
   form: "Deltascope trace",
-  claims: (head) => /^\s*\{\s*"llmtrace"\s*:/.test(head),
+  detect: (head) => /^\s*\{\s*"llmtrace"\s*:/.test(head),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     checkVersion((await headOf(source)).trimStart().split(/[\r\n]/, 1)[0] ?? "");
-    await readRecords(windowed(source), source.pieces(), sink);
+    await readRecords(bufferReads(source), source.pieces(), sink);
   },
 };
 

@@ -1,11 +1,11 @@
 import { wrapModelText } from "../../apis/completions";
-import { jsonFrame } from "../../http/types";
+import { jsonFrame } from "../../http";
 import { redactFreeText } from "../../redact/policy";
 import { encodeUtf8, MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { formatSize } from "../../util/words";
 import { headOf, memorySource } from "../sources";
-import { type Importer, OtherForm, type Source, type TraceSink } from "../types";
+import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
 
 /** No model writes this much in one answer. */
 const MAX_TEXT_BYTES = 8 * MEBIBYTE;
@@ -18,11 +18,11 @@ const MENTION = /^```.*?^```|(?<!\w)(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[
 /** What a model wrote, before any server parsed it. Only its markup tells it from other text. */
 export const modelText: Importer = {
   form: "raw model text",
-  claims: () => true,
+  detect: () => true,
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     if (source.size > MAX_TEXT_BYTES) {
-      if (!(await hasMarkup(await headOf(source)))) throw new OtherForm();
+      if (!(await hasMarkup(await headOf(source)))) throw new FormatMismatchError();
       throw new UserError(
         `This raw model text is over ${formatSize(MAX_TEXT_BYTES)}, which is the limit. "deltascope parse" reads longer texts.`,
       );
@@ -31,7 +31,7 @@ export const modelText: Importer = {
     for await (const _ of source.pieces());
     const pasted = new TextDecoder().decode(await source.read(0, source.size)).replaceAll("\r\n", "\n");
     const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
-    if (!(await hasMarkup(text))) throw new OtherForm();
+    if (!(await hasMarkup(text))) throw new FormatMismatchError();
     const data = wrapModelText(text.replace(COMMAND_BEFORE_TEXT, redactFreeText));
     const body = memorySource(source.name, encodeUtf8(data));
     const lost = ["framing", "envelope", "times", "request"] as const;

@@ -1,42 +1,42 @@
 import { likelyApiOf } from "../../apis";
 import { errorIn, errorInStrayLines } from "../../apis/errors";
-import { resemblesAnswer } from "../../apis/foreign";
+import { resemblesResponse } from "../../apis/foreign";
 import { DONE } from "../../apis/members";
-import type { Frame } from "../../http/types";
+import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, parseJson } from "../../json/values";
 import { BodyReader } from "../body";
-import { windowed } from "../sources";
-import { type Importer, OtherForm, type Source, type TraceSink } from "../types";
+import { bufferReads } from "../sources";
+import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
 
-const FORM = "response body";
+const FORMAT = "response body";
 const LINES_SAMPLED = 256;
 /** Elisions are made by hand, in short texts, and looking inside every event would slow a large file by a tenth. */
 const LINES_EDITED_BY_HAND = 4096;
 
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
-  form: FORM,
+  form: FORMAT,
   isWire: true,
-  claims: (head) => (opensAsEvents(head) || opensAsJson(head)) && !mixesAnswers(head),
+  detect: (head) => (opensAsEvents(head) || opensAsJson(head)) && !interleavesResponses(head),
   read: (source, sink) =>
     readBody(source, sink, (frame) => {
-      if (!isAsSent(frame)) throw new OtherForm();
+      if (!isAsSent(frame)) throw new FormatMismatchError();
     }),
 };
 
 /** The last resort, which finds an error page or says what else the file holds. */
-export const anyBody: Importer = { form: FORM, isWire: true, claims: () => true, read: readBody };
+export const anyBody: Importer = { form: FORMAT, isWire: true, detect: () => true, read: readBody };
 
 async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) => void): Promise<void> {
-  const exchange = sink.open({ body: windowed(source), delimited: false, lost: ["times", "request"], line: 1 });
+  const exchange = sink.open({ body: bufferReads(source), delimited: false, lost: ["times", "request"], line: 1 });
   const reader = new BodyReader((frame) => {
     check?.(frame);
     exchange.frame(frame);
   }, true);
   for await (const piece of source.pieces()) reader.push(piece);
   reader.end();
-  exchange.end({ outcome: source.isCut ? "unrecorded" : "complete" });
+  exchange.end({ outcome: source.isTruncated ? "unrecorded" : "complete" });
 }
 
 /** Blank lines between the events, and JSON in them. */
@@ -53,17 +53,17 @@ function opensAsJson(head: string): boolean {
   if (!/^\s*\{\s*"/.test(head)) return false;
   const scanner = new JsonScanner();
   const end = scanner.scan(head);
-  if (scanner.status !== "complete") return resemblesAnswer(head);
+  if (scanner.status !== "complete") return resemblesResponse(head);
   const first = head.slice(0, end).trim();
   const payload = asObject(parseJson(first));
-  const isAnswer = likelyApiOf(payload) !== undefined;
+  const isResponse = likelyApiOf(payload) !== undefined;
   const rest = head.slice(end);
-  if (rest.trim() === "") return isAnswer || errorIn(payload) !== undefined;
-  return isAnswer && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
+  if (rest.trim() === "") return isResponse || errorIn(payload) !== undefined;
+  return isResponse && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
 }
 
 /** Whether one answer's id comes back after another's, as in the output of requests that ran at once. */
-function mixesAnswers(head: string): boolean {
+function interleavesResponses(head: string): boolean {
   const ids = head
     .split("\n", LINES_SAMPLED)
     .map((line) => asObject(parseJson(/^\s*(?:data: ?)?(\{.*\})/.exec(line)?.[1] ?? "0")))

@@ -40,7 +40,7 @@ const CONSTANTS = new Map<string, unknown>([
  * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, or what Node's console shows.
  * A class's name is dropped and its fields kept. Nothing is evaluated.
  */
-export class LiteralReader {
+export class ReprReader {
   value: unknown;
   isComplete = false;
   readonly holes: Hole[] = [];

@@ -1,37 +1,41 @@
-import { counted } from "../../util/words";
+import { pluralize } from "../../util/words";
 import { LineSplitter } from "../lines";
 import { headOf } from "../sources";
-import { OtherForm, type Source, type TraceSink } from "../types";
-import { Router } from "./router";
+import { FormatMismatchError, type Source, type TraceSink } from "../types";
+import { StreamDemuxer } from "./demuxer";
+import { DuplicateFilter } from "./duplicates";
 import { PasteScanner } from "./scanner";
 import { Screen } from "./screen";
-import { Sifter } from "./sifter";
-import type { Find } from "./types";
+import type { PasteItem } from "./types";
 
 const UNRELATED = "This line holds no part of an answer.";
 
-/** Reads text that a program printed or a terminal showed: lines, then finds, then answers. */
+/**
+ * Reads text that a program printed or a terminal showed. The stages: `Screen` undoes what a terminal did to lines,
+ * `PasteScanner` finds commands, HTTP heads and payloads in them, `DuplicateFilter` drops repeats, and
+ * `StreamDemuxer` sorts payloads into responses.
+ */
 export async function readPaste(source: Source, sink: TraceSink): Promise<void> {
   const notes = new Notes();
   const note = (line: number, reason: string): void => notes.add(line, reason);
   /** Why the paste is of no use, should it hold no answer. */
   let failure: string | undefined;
-  const router = new Router(sink, (id) => sifter.comesAgain(id));
-  const sifter: Sifter = new Sifter({
+  const demuxer = new StreamDemuxer(sink, (id) => duplicates.comesAgain(id));
+  const duplicates: DuplicateFilter = new DuplicateFilter({
     note,
-    add(find: Find): void {
-      if (find.kind === "gap" && find.damage) {
-        const { line, cause } = find.damage;
+    add(item: PasteItem): void {
+      if (item.kind === "gap" && item.damage) {
+        const { line, cause } = item.damage;
         note(line, `The value that begins here cannot be read: ${cause}.`);
         failure ??= `The value that begins at line ${line} cannot be read: ${cause}.`;
-      } else if (find.kind === "request" && find.origin === "command") {
-        failure ??= `Line ${find.line} holds a command, but no answer of a chat, completions or Responses API follows.`;
+      } else if (item.kind === "request" && item.origin === "command") {
+        failure ??= `Line ${item.line} holds a command, but no answer of a chat, completions or Responses API follows.`;
       }
-      router.add(find);
+      demuxer.add(item);
     },
   });
   const scanner = new PasteScanner({
-    add: (find) => sifter.add(find),
+    add: (item) => duplicates.add(item),
     note,
     passOver: (line) => note(line, UNRELATED),
   });
@@ -41,10 +45,10 @@ export async function readPaste(source: Source, sink: TraceSink): Promise<void> 
     for await (const piece of source.pieces()) lines.push(piece);
     lines.end();
   } finally {
-    for (const stage of [screen, scanner, sifter, router]) stage.end();
-    if (!router.isEmpty) notes.report(sink);
+    for (const stage of [screen, scanner, duplicates, demuxer]) stage.end();
+    if (!demuxer.isEmpty) notes.report(sink);
   }
-  if (router.isEmpty) throw new OtherForm(failure);
+  if (demuxer.isEmpty) throw new FormatMismatchError(failure);
 }
 
 /** Each reason is told once, at its first line. */
@@ -59,7 +63,7 @@ class Notes {
 
   report(sink: TraceSink): void {
     for (const [reason, { first, last, count }] of [...this.reasons].sort(([, a], [, b]) => a.first - b.first)) {
-      sink.skip(first, count > 1 ? `${reason} (${counted(count, "time")}, up to line ${last})` : reason);
+      sink.skip(first, count > 1 ? `${reason} (${pluralize(count, "time")}, up to line ${last})` : reason);
     }
   }
 }

@@ -4,7 +4,7 @@ const SERVICE = /^[\w.-]+ +\|/;
 const UNIT = /\d+|[A-Za-z]+|./gs;
 
 /** Takes from a later line of a block what its first line also began with: a log's prefix, or a quote's mark. */
-export function withoutPrefix(text: string, prefix: string): string {
+export function stripPrefix(text: string, prefix: string): string {
   if (prefix === "") return text;
   const units = text.slice(0, 2 * prefix.length).match(UNIT) ?? [];
   let shared = 0;
@@ -23,7 +23,7 @@ function isNumber(unit: string): boolean {
 }
 
 /** The words of a prefix, less those with digits in them, which vary. */
-export function labelOf(prefix: string): string {
+export function logLabelOf(prefix: string): string {
   return (prefix.slice(-LABEL_CHARACTERS).match(/\b[A-Za-z_]+\b(?![-\w]*\d)/g) ?? []).join(" ");
 }
 

@@ -1,8 +1,46 @@
-import { withoutColours } from "./screen";
+import { decodeLatin1, encodeUtf8 } from "../../util/bytes";
+import { LineSplitter } from "../lines";
+import { stripColours } from "./screen";
 import { commandBlock, commandStart, curlEnding, headBlock, isCurlInfo, pageBlock } from "./terminal";
-import type { Block, Find, FindSink } from "./types";
-import { UnquotedLines } from "./unquoted";
+import type { PasteBlock, PasteItem, PasteSink } from "./types";
 import { leadOf, ValueScanner } from "./value-scanner";
+
+const LINE_BREAK = encodeUtf8("\n");
+
+/**
+ * Joins printed strings and bytes into the lines that they were cut from. Some programs print
+ * network reads, which end anywhere, and some print lines without their breaks.
+ */
+class UnquotedLines {
+  private readonly lines: LineSplitter;
+  /** The line of the paste that is being unquoted, and the one in which the unfinished line began. */
+  private current = 0;
+  private began = 0;
+  private lastCharacter = "\n";
+
+  constructor(onLine: (text: string, line: number) => void) {
+    this.lines = new LineSplitter((text) => {
+      onLine(text, this.began);
+      this.began = this.current;
+    });
+  }
+
+  push(piece: string | Uint8Array, line: number): void {
+    const bytes = typeof piece === "string" ? encodeUtf8(piece) : piece;
+    if (bytes.length === 0) return;
+    if (/^(?:.(?:data|event): |\}\{")/s.test(this.lastCharacter + decodeLatin1(bytes.subarray(0, 7)))) this.endLine();
+    this.current = line;
+    if (this.lastCharacter === "\n") this.began = line;
+    this.lastCharacter = decodeLatin1(bytes.subarray(-1));
+    this.lines.push(bytes);
+  }
+
+  endLine(): void {
+    if (this.lastCharacter === "\n") return;
+    this.lastCharacter = "\n";
+    this.lines.push(LINE_BREAK);
+  }
+}
 
 const ELLIPSIS = /(?:^[\s>#/]*|\| +|data: ?)[[(<]? ?(?:\.{3}|…|⋮|\. \. \.)/;
 const ELISION_IN_WORDS = /^[\s>#/]*[[(<].*\b(?:snip|truncated|omitted|more|skipped)\b/i;
@@ -12,14 +50,14 @@ const DECORATION = /^[\s>[\](),]*(?:(?:```|~~~)\w*\s*|: [^{]*|(?:id|retry): ?\S*
 const MAX_QUOTING = 3;
 
 /** Picks requests, HTTP heads and payloads out of lines of text, whatever stands around them. */
-export class PasteScanner implements FindSink {
+export class PasteScanner implements PasteSink {
   private readonly values: ValueScanner;
-  private block: Block | undefined;
+  private block: PasteBlock | undefined;
   private inner: { lines: UnquotedLines; scanner: PasteScanner } | undefined;
 
   /** `quoting` counts the strings that this text lay within. */
   constructor(
-    private readonly sink: FindSink,
+    private readonly sink: PasteSink,
     private readonly quoting = 0,
   ) {
     this.values = new ValueScanner(this, (piece, line) => this.unquote(piece, line), quoting === 0);
@@ -38,7 +76,7 @@ export class PasteScanner implements FindSink {
     this.inner?.scanner.end();
   }
 
-  add(find: Find): void {
+  add(find: PasteItem): void {
     if (find.kind === "payload") this.inner?.lines.endLine();
     if (find.kind !== "exit") this.values.setting.status = find.kind === "head" ? find.head.status : undefined;
     this.sink.add(find);
@@ -60,7 +98,7 @@ export class PasteScanner implements FindSink {
     else if (text.length > LONGEST_REMARK || !this.readRemark(text, line)) this.readOther(text, line);
   }
 
-  private begin(block: Block, text: string, line: number): void {
+  private begin(block: PasteBlock, text: string, line: number): void {
     this.block = block;
     this.line(text, line);
   }
@@ -91,7 +129,7 @@ export class PasteScanner implements FindSink {
     if (this.quoting === MAX_QUOTING) return;
     if (!this.inner) {
       const scanner = new PasteScanner(this.sink, this.quoting + 1);
-      this.inner = { scanner, lines: new UnquotedLines((text, line) => scanner.line(withoutColours(text), line)) };
+      this.inner = { scanner, lines: new UnquotedLines((text, line) => scanner.line(stripColours(text), line)) };
     }
     this.inner.lines.push(piece, line);
   }

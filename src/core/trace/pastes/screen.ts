@@ -1,5 +1,5 @@
 import stripAnsi from "strip-ansi";
-import { scanned } from "../../json/scanner";
+import { scanJson } from "../../json/scanner";
 import { refuseOversized } from "../lines";
 
 type Output = (text: string, line: number) => void;
@@ -28,7 +28,7 @@ export class Screen {
   }
 
   line(raw: string, line: number): void {
-    const plain = withoutColours(raw);
+    const plain = stripColours(raw);
     if (METER_HEADING.test(plain)) return;
     const meter = METER.exec(plain)?.[0] ?? "";
     const remark = CURL_REMARK.exec(plain.slice(-LONGEST_REMARK))?.[0] ?? "";
@@ -59,11 +59,11 @@ export class Screen {
 
   private checkInterruption(): void {
     const json = /^(?:data: ?)?(\{".*)/s.exec(this.held?.text ?? "")?.[1];
-    this.isBroken = json !== undefined && scanned(json).status === "open";
+    this.isBroken = json !== undefined && scanJson(json).status === "open";
   }
 }
 
-export function withoutColours(text: string): string {
+export function stripColours(text: string): string {
   return text.includes("\x1b") ? stripAnsi(text) : text;
 }
 
@@ -74,7 +74,7 @@ function reachesEdge(text: string, width: number): boolean {
 
 /** The width that no line passes, if many that reach it go on in the next. */
 function wrapWidth(head: string): number | undefined {
-  const lines = withoutColours(head).split(/\r\n?|\n/);
+  const lines = stripColours(head).split(/\r\n?|\n/);
   const width = lines.reduce((widest, line) => Math.max(widest, line.length), 0);
   const full = lines.flatMap((line, at) => (line.length === width ? [[line, lines[at + 1] ?? ""] as const] : []));
   const wrapped = full.filter(([line, next]) => goesOn(line, next)).length;

@@ -1,11 +1,11 @@
-import { headerValue } from "../../http/headers";
-import type { Header } from "../../http/types";
+import type { Header } from "../../http";
+import { headerValue } from "../../http";
 import { isObject, parseJson } from "../../json/values";
 import { MEBIBYTE } from "../../util/bytes";
 import { readCurlCommand, readHeader } from "../curl/command";
 import type { Ending } from "../types";
-import { withoutPrefix } from "./prefix";
-import type { Block, FindSink } from "./types";
+import { stripPrefix } from "./prefix";
+import type { PasteBlock, PasteSink } from "./types";
 import { payloadAt } from "./values";
 
 const COMMAND = /(?<![^\s$#%>])(?:curl(?:\.exe)? +(?:[-'"$\\^`]|\S+[:/.]\S)|Invoke-(?:WebRequest|RestMethod) )/;
@@ -38,7 +38,7 @@ export function commandStart(text: string): number {
 }
 
 /** A curl command, which becomes the request. Its first line is given to `take` like the others. */
-export function commandBlock(prompt: string, line: number, sink: FindSink): Block {
+export function commandBlock(prompt: string, line: number, sink: PasteSink): PasteBlock {
   const lines: string[] = [];
   let length = 0;
   let reread = 0;
@@ -49,7 +49,7 @@ export function commandBlock(prompt: string, line: number, sink: FindSink): Bloc
     end,
     take(text: string): string | undefined {
       // The shell prompts for each further line with a > of its own.
-      const own = lines.length === 0 ? text.slice(prompt.length) : withoutPrefix(text, prompt).replace(/^>>? /, "");
+      const own = lines.length === 0 ? text.slice(prompt.length) : stripPrefix(text, prompt).replace(/^>>? /, "");
       if (lines.length > 0 && AFTER_COMMAND.test(own)) {
         end();
         return text;
@@ -80,7 +80,7 @@ export function commandBlock(prompt: string, line: number, sink: FindSink): Bloc
 }
 
 /** The head of a request or a response, as curl -v and -i show it. */
-export function headBlock(first: string, line: number, sink: FindSink): Block | undefined {
+export function headBlock(first: string, line: number, sink: PasteSink): PasteBlock | undefined {
   const request = REQUEST_LINE.exec(first);
   const [, prefix, word = "", path] = request ?? STATUS_LINE.exec(first) ?? [];
   if (prefix === undefined) return undefined;
@@ -94,7 +94,7 @@ export function headBlock(first: string, line: number, sink: FindSink): Block | 
   return {
     end,
     take(text: string): string | undefined {
-      const own = withoutPrefix(text, prefix);
+      const own = stripPrefix(text, prefix);
       const header = /^(data|event):/.test(own) ? undefined : readHeader(own);
       if (header) headers.push(header);
       if (header || isCurlInfo(text)) return undefined;
@@ -105,7 +105,7 @@ export function headBlock(first: string, line: number, sink: FindSink): Block | 
 }
 
 /** A body that is no JSON: an HTML page, or one line of text. Its first line is given to `take` like the others. */
-export function pageBlock(line: number, sink: FindSink): Block {
+export function pageBlock(line: number, sink: PasteSink): PasteBlock {
   const lines: string[] = [];
   const end = (): void => sink.add(payloadAt(line, "", "other", lines.join("\n")));
   return {

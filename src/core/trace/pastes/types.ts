@@ -1,5 +1,5 @@
 import type { Api, Fragment, PayloadInfo } from "../../apis/adapter";
-import type { Frame, RequestRecord, ResponseHead } from "../../http/types";
+import type { Frame, RequestRecord, ResponseHead } from "../../http";
 import type { JsonObject } from "../../json/values";
 import type { Ending, Loss } from "../types";
 
@@ -32,7 +32,7 @@ export interface Payload extends Pick<Frame, "framing" | "name" | "data" | "line
 }
 
 /** What a paste holds, in order. */
-export type Find =
+export type PasteItem =
   | Payload
   /** `command` is what was typed, `wire` what curl -v shows of it, and `log` a body that a program printed. */
   | { kind: "request"; line: number; origin: "command" | "wire" | "log"; request: RequestRecord }
@@ -42,8 +42,8 @@ export type Find =
   /** Something is left out, or cannot be read. */
   | { kind: "gap"; damage?: { line: number; cause: string } };
 
-export interface FindSink {
-  add(find: Find): void;
+export interface PasteSink {
+  add(item: PasteItem): void;
   /** Tells the user of something passed over. The reason must not quote the paste, which may hold credentials. */
   note(line: number, reason: string): void;
   /** The line holds nothing of use. */
@@ -54,7 +54,7 @@ export interface FindSink {
 export type Unquote = (piece: string | Uint8Array, line: number) => void;
 
 /** Something that spans lines. */
-export interface Block {
+export interface PasteBlock {
   /** Undefined while the block goes on. After that, what is left of the line. */
   take(text: string, line: number): string | undefined;
   /** The paste ends inside the block. */

@@ -2,9 +2,9 @@ import { DONE, MENTIONS_PAYLOAD, STARTS_PAYLOAD } from "../../apis/members";
 import { parseJson } from "../../json/values";
 import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
-import { LiteralReader } from "./literal";
-import { isFromAnotherService, withoutPrefix } from "./prefix";
-import type { Block, FindSink, Unquote } from "./types";
+import { ReprReader } from "./literal";
+import { isFromAnotherService, stripPrefix } from "./prefix";
+import type { PasteBlock, PasteSink, Unquote } from "./types";
 import { isBareEvent, isEventData, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
 
 /** Where something printed begins. Lists are not looked for: their items are read one by one. */
@@ -47,14 +47,14 @@ export class ValueScanner {
   private lastUsedLine = 0;
 
   constructor(
-    private readonly sink: FindSink,
+    private readonly sink: PasteSink,
     private readonly unquote: Unquote,
     private readonly keepsBlankLines: boolean,
   ) {
     this.sorter = new ValueSorter(sink, unquote);
   }
 
-  scan(text: string, line: number): Block | undefined {
+  scan(text: string, line: number): PasteBlock | undefined {
     let lead = "";
     for (let at = 0, opener = nextOpener(text, 0); opener; opener = nextOpener(text, at)) {
       const { index, groups } = opener;
@@ -65,7 +65,7 @@ export class ValueScanner {
       else if (groups?.done) at = this.readDone(start, text.length);
       else if (at === 0 && this.readJson(start)) break;
       else {
-        const reader = new LiteralReader();
+        const reader = new ReprReader();
         at = reader.read(text, index);
         if (!reader.isOver && (!isEventData(lead) || /[{[,]\s*$/.test(text.slice(-80))))
           return this.block(reader, start);
@@ -114,14 +114,14 @@ export class ValueScanner {
     return true;
   }
 
-  private block(reader: LiteralReader, start: Start): Block {
+  private block(reader: ReprReader, start: Start): PasteBlock {
     let { source } = start;
     const end = (): void => this.finish(reader, { ...start, source });
     return {
       end,
       take: (text) => {
         if (isFromAnotherService(text, start.lead)) return undefined;
-        const own = withoutPrefix(text, start.lead);
+        const own = stripPrefix(text, start.lead);
         const stop = AFTER_VALUE.test(own) ? 0 : reader.read(own);
         source += own.slice(0, stop);
         refuseOversized(source.length, start.line);
@@ -132,7 +132,7 @@ export class ValueScanner {
     };
   }
 
-  private finish({ isComplete, value, holes, fault }: LiteralReader, start: Start): void {
+  private finish({ isComplete, value, holes, fault }: ReprReader, start: Start): void {
     if (isComplete) this.sort({ ...start, value, holes, isJson: false });
     else if (MENTIONS_PAYLOAD.test(start.source) || STARTS_PAYLOAD.test(start.source)) {
       this.lastUsedLine = start.line;

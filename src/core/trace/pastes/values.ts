@@ -2,11 +2,12 @@ import { apiOfPrinted, isPrintedRequest, wrapFragment } from "../../apis";
 import type { PayloadInfo } from "../../apis/adapter";
 import { isPrintedError } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
-import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
+import type { Header } from "../../http";
+import { asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import type { Loss } from "../types";
 import type { Hole } from "./literal";
-import { labelOf } from "./prefix";
-import type { FindSink, Payload, Shape, Unquote } from "./types";
+import { logLabelOf } from "./prefix";
+import type { PasteSink, Payload, Shape, Unquote } from "./types";
 
 /** Log records, batch results and the SDK's stream events hold an answer no deeper than this. */
 const MAX_WRAPPERS = 3;
@@ -66,7 +67,7 @@ export function payloadAt(line: number, lead: string, shape: Shape, data: string
     line,
     framing,
     name: "",
-    label: labelOf(lead),
+    label: logLabelOf(lead),
     lost: [],
   };
 }
@@ -74,7 +75,7 @@ export function payloadAt(line: number, lead: string, shape: Shape, data: string
 /** Finds the answers and requests in printed values. */
 export class ValueSorter {
   constructor(
-    private readonly sink: FindSink,
+    private readonly sink: PasteSink,
     private readonly unquote: Unquote,
   ) {}
 
@@ -97,7 +98,7 @@ export class ValueSorter {
     return this.search(value, printed, MAX_WRAPPERS);
   }
 
-  private search(value: unknown, printed: Printed, depth: number): boolean {
+  private search(value: unknown, printed: Printed, depth: number, headers?: Header[]): boolean {
     const { line, holes } = printed;
     if (typeof value === "string" && MENTIONS_PAYLOAD.test(value)) {
       this.unquote(`${value}\n`, line);
@@ -114,14 +115,17 @@ export class ValueSorter {
     }
     if (!isPrintedRequest(value)) return this.searchMembers(value, printed, depth);
     if (holes.length === 0 && !nestsTooDeeply(value))
-      this.sink.add({ kind: "request", line, origin: "log", request: { body: JSON.stringify(value) } });
+      this.sink.add({ kind: "request", line, origin: "log", request: { headers, body: JSON.stringify(value) } });
     return this.searchMembers({ response: value.response }, printed, depth) || holes.length === 0;
   }
 
   /** A record may hold a request and its answer. Any more are the same again, such as a chunk's snapshot. */
   private searchMembers({ request, ...rest }: JsonObject, printed: Printed, depth: number): boolean {
-    const hasRequest = this.search(request, printed, depth - 1);
-    return Object.values(rest).some((member) => this.search(member, printed, depth - 1)) || hasRequest;
+    // The headers beside a request body hold the keys to mask in its response.
+    const given = Object.entries(asObject(rest.headers)).map(([name, value]): Header => [name, asText(value)]);
+    const headers = given.length > 0 ? given : undefined;
+    const hasRequest = this.search(request, printed, depth - 1, headers);
+    return Object.values(rest).some((member) => this.search(member, printed, depth - 1, headers)) || hasRequest;
   }
 
   private add(printed: Printed, envelope: Envelope, name: string, lost: Loss[] = []): boolean {

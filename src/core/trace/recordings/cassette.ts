@@ -1,4 +1,4 @@
-import type { Header } from "../../http/types";
+import type { Header } from "../../http";
 import { asInteger, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import type { Recorded, StoredBody } from "./types";
 

@@ -1,4 +1,4 @@
-import type { Header } from "../../http/types";
+import type { Header } from "../../http";
 import { asArray, asInteger, asObject, asText, type JsonObject } from "../../json/values";
 import { MEBIBYTE } from "../../util/bytes";
 import type { Ending } from "../types";

@@ -2,7 +2,7 @@ import { decodeLatin1 } from "../../util/bytes";
 import { countLineBreaks } from "../lines";
 import type { Source } from "../types";
 import { EntryScan, unreadable } from "./json-entry";
-import type { Entry } from "./types";
+import type { RecordingEntry } from "./types";
 
 const LIST = /"(?:entries|(?:http_)?interactions)"\s{0,64}:\s{0,64}\[/g;
 const ITEM_OR_END = /[{\]]/g;
@@ -12,7 +12,7 @@ const ENTRY_AFTER_DAMAGE =
 const LONGEST_MATCH = 160;
 
 /** The entries of a HAR or a JSON cassette. After a broken one it looks for the start of the next. */
-export async function* jsonEntries(source: Source): AsyncIterable<Entry> {
+export async function* jsonEntries(source: Source): AsyncIterable<RecordingEntry> {
   let wanted = LIST;
   let scan: EntryScan | undefined;
   let rest = "";

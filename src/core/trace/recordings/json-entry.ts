@@ -5,7 +5,7 @@ import { UserError } from "../../util/errors";
 import { countLineBreaks, refuseOversized } from "../lines";
 import type { ByteRanges } from "../types";
 import { LongString } from "./long-string";
-import type { Entry, ParsedEntry } from "./types";
+import type { ParsedEntry, RecordingEntry } from "./types";
 
 const LONG_STRING_BYTES = 256 * 1024;
 const CLOSERS: Partial<Record<JsonKind, string>> = { object: "}", array: "]" };
@@ -48,7 +48,7 @@ export class EntryScan implements JsonListener {
   }
 
   /** `lastLine` is where the scan stopped. */
-  entry(lastLine: number): Entry {
+  entry(lastLine: number): RecordingEntry {
     const { fault, depth, offset } = this.scanner;
     if (fault) return unreadable(this.line, `Its JSON breaks at line ${lastLine}: ${describeFault(fault)}.`);
     if (depth > MAX_NESTING) return unreadable(this.line, `It nests over ${MAX_NESTING} levels, which is the limit.`);
@@ -61,11 +61,11 @@ export class EntryScan implements JsonListener {
   }
 }
 
-export function unreadable(line: number, reason: string): Entry {
+export function unreadable(line: number, reason: string): RecordingEntry {
   return { line, parse: () => Promise.reject(new UserError(reason)) };
 }
 
-class JsonEntry implements Entry {
+class JsonEntry implements RecordingEntry {
   constructor(
     readonly line: number,
     private readonly offset: number,
@@ -94,7 +94,7 @@ class JsonEntry implements Entry {
     const bodyLine = line + countLineBreaks(text, 0, response + Math.max(0, text.slice(response).search(BODY_MEMBER)));
     return {
       value: longStrings.length > 0 ? JSON.parse(text, revive) : parseJson(text),
-      isCut: missingClosers !== "",
+      isTruncated: missingClosers !== "",
       locate: () => () => bodyLine,
     };
   }

@@ -1,24 +1,45 @@
 import { apiOfUrl } from "../../apis";
 import { unsupportedApiOfUrl } from "../../apis/foreign";
 import { RELAYED_RESPONSE } from "../../apis/members";
-import type { ResponseHead } from "../../http/types";
+import type { ResponseHead } from "../../http";
 import { asObject, asText, type JsonObject } from "../../json/values";
 import { UserError } from "../../util/errors";
-import { counted, formatSize } from "../../util/words";
+import { formatSize, pluralize } from "../../util/words";
 import { BodyReader } from "../body";
 import { MAX_REQUEST_BYTES } from "../lines";
-import { windowed } from "../sources";
+import { bufferReads } from "../sources";
 import type { ByteRanges, Ending, ExchangeSink, Reread, Source, TraceSink } from "../types";
-import { GarblingCheck } from "./garbling";
 import { bodyPieces, rangeOf } from "./stored-body";
-import type { Entry, ParsedEntry, Recorded, Syntax } from "./types";
+import type { EntryReader, ParsedEntry, Recorded, RecordingEntry } from "./types";
+
+/** What Windows-1252 makes of a UTF-8 continuation byte. */
+const TRAIL = "[\\x80-\\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]";
+const MISREAD_CHARACTER = new RegExp(`[\\xc2-\\xdb]${TRAIL}|[\\xe0-\\xef]${TRAIL}{2}|[\\xf0-\\xf4]${TRAIL}{3}`, "g");
+const BEYOND_ASCII = /[\x80-\uffff]/;
+
+/** Finds UTF-8 that was read as Windows-1252. One healthy character beyond ASCII rules that out. */
+class GarblingCheck {
+  private firstLine: number | undefined;
+  private sawHealthy = false;
+
+  /** Where garbled text first shows, if all of it is garbled. */
+  get line(): number | undefined {
+    return this.sawHealthy ? undefined : this.firstLine;
+  }
+
+  add(text: string, line: number): void {
+    if (this.sawHealthy || !BEYOND_ASCII.test(text)) return;
+    this.firstLine ??= line;
+    this.sawHealthy = BEYOND_ASCII.test(text.replace(MISREAD_CHARACTER, ""));
+  }
+}
 
 const GARBLED =
   "Characters beyond ASCII look like UTF-8 read as Windows-1252. The recorder, not the server, probably garbled " +
   "them, because the answer names no charset. They are shown as the file holds them.";
 
 /** Takes the entries that a recorder saved into the pipeline, each apart from the others. */
-export class Recording {
+export class RecordingReader {
   private otherCalls = 0;
   private firstOtherLine = 0;
 
@@ -26,22 +47,22 @@ export class Recording {
     private readonly source: Source,
     private readonly sink: TraceSink,
     private readonly interpret: (entry: JsonObject) => Recorded,
-    private readonly file: ByteRanges = windowed(source),
+    private readonly file: ByteRanges = bufferReads(source),
     /** The latest CORS preflight. A browser caches its answer, and sends no other for a while. */
     private preflight?: ResponseHead,
   ) {}
 
-  async read(entriesOf: Syntax): Promise<void> {
+  async read(entriesOf: EntryReader): Promise<void> {
     for await (const entry of entriesOf(this.source)) {
-      await this.surviving(entry, "This entry was left out.", () => this.readEntry(entry));
+      await this.tryStep(entry, "This entry was left out.", () => this.readEntry(entry));
     }
     if (this.otherCalls === 0) return;
-    const calls = counted(this.otherCalls, "request");
+    const calls = pluralize(this.otherCalls, "request");
     this.sink.skip(this.firstOtherLine, `Skipped ${calls} to unsupported endpoints.`);
   }
 
   /** Whether the step got to its end. */
-  private async surviving({ line }: Entry, consequence: string, step: () => Promise<void>): Promise<boolean> {
+  private async tryStep({ line }: RecordingEntry, consequence: string, step: () => Promise<void>): Promise<boolean> {
     try {
       await step();
       return true;
@@ -52,18 +73,18 @@ export class Recording {
     }
   }
 
-  private async readEntry(entry: Entry): Promise<void> {
+  private async readEntry(entry: RecordingEntry): Promise<void> {
     const parsed = await entry.parse(this.file);
-    const { value, isCut } = parsed;
+    const { value, isTruncated } = parsed;
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
-    if (isCut) this.sink.fail(entry.line, "The file stops inside this entry.");
+    if (isTruncated) this.sink.fail(entry.line, "The file stops inside this entry.");
     const isApiCall = apiOfUrl(url) !== undefined;
     if (isApiCall && method === "OPTIONS") this.preflight = structuredClone(response);
     if (method !== "POST" || !(isApiCall || RELAYED_RESPONSE.test(asText(responseBody.content)))) {
       const unsupported = method === "POST" ? unsupportedApiOfUrl(url) : undefined;
       if (unsupported) this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not read.`);
-      else if (!isCut && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
+      else if (!isTruncated && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
       return;
     }
     const body = isApiCall ? await this.requestBody(entry, recorded) : undefined;
@@ -81,14 +102,14 @@ export class Recording {
       preflight: this.preflight,
     });
     if (head) exchange.respond(head);
-    const isWhole = await this.readAnswer(entry, parsed, recorded, exchange);
+    const isWhole = await this.readResponse(entry, parsed, recorded, exchange);
     exchange.end(this.endingOf(entry, recorded, isWhole));
   }
 
   /** Whether the file holds all of it. */
-  private async readAnswer(
-    entry: Entry,
-    { isCut, locate }: ParsedEntry,
+  private async readResponse(
+    entry: RecordingEntry,
+    { isTruncated, locate }: ParsedEntry,
     recorded: Recorded,
     exchange: ExchangeSink,
   ): Promise<boolean> {
@@ -101,13 +122,13 @@ export class Recording {
       exchange.frame(frame);
     });
     let size = 0;
-    const isRead = await this.surviving(entry, "The response is shown only in part.", async () => {
+    const isRead = await this.tryStep(entry, "The response is shown only in part.", async () => {
       for await (const piece of bodyPieces(responseBody, response?.headers)) {
         reader.push(piece);
         size += piece.length;
       }
     });
-    const isWhole = isRead && !isCut;
+    const isWhole = isRead && !isTruncated;
     // A few letters left by a cut would be taken for a body of the wrong kind.
     if (isWhole || size > "event:".length) reader.end();
     if (garbling?.line) {
@@ -117,9 +138,12 @@ export class Recording {
     return isWhole;
   }
 
-  private async requestBody(entry: Entry, { requestBody, requestHeaders }: Recorded): Promise<string | undefined> {
+  private async requestBody(
+    entry: RecordingEntry,
+    { requestBody, requestHeaders }: Recorded,
+  ): Promise<string | undefined> {
     let body = "";
-    await this.surviving(entry, "The request's body was left out.", async () => {
+    await this.tryStep(entry, "The request's body was left out.", async () => {
       const bytes = await rangeOf(bodyPieces(requestBody, requestHeaders), 0, MAX_REQUEST_BYTES + 1);
       if (bytes.length > MAX_REQUEST_BYTES)
         throw new UserError(`It is over ${formatSize(MAX_REQUEST_BYTES)}, which is the limit.`);
@@ -128,7 +152,7 @@ export class Recording {
     return body || undefined;
   }
 
-  private endingOf({ line }: Entry, { ending, response, responseBody }: Recorded, isWhole: boolean): Ending {
+  private endingOf({ line }: RecordingEntry, { ending, response, responseBody }: Recorded, isWhole: boolean): Ending {
     const isMissing = responseBody.content === undefined;
     if (isMissing && isWhole && response) this.sink.fail(line, "The recorder did not keep the body of this response.");
     // With no body to look at, a failure after the head may be the recorder's own.
@@ -137,13 +161,13 @@ export class Recording {
   }
 
   /** A method of its own, so that the function holds on to the entry and to nothing that was read from it. */
-  private rereader(entry: Entry): Reread {
+  private rereader(entry: RecordingEntry): Reread {
     const { preflight } = this;
-    return (sink) => new Recording(this.source, sink, this.interpret, this.file, preflight).readEntry(entry);
+    return (sink) => new RecordingReader(this.source, sink, this.interpret, this.file, preflight).readEntry(entry);
   }
 
-  private bodyOf(entry: Entry): ByteRanges {
-    return windowed({
+  private bodyOf(entry: RecordingEntry): ByteRanges {
+    return bufferReads({
       read: async (offset, length) => {
         const { responseBody, response } = this.interpret(asObject((await entry.parse(this.file)).value));
         return rangeOf(upToDamage(bodyPieces(responseBody, response?.headers)), offset, length);

@@ -1,5 +1,5 @@
 import { fromHex } from "@exodus/bytes/hex.js";
-import type { Header } from "../../http/types";
+import type { Header } from "../../http";
 import { concatBytes, decodeBase64, decodeLatin1, encodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { codingOf, Decompressor, detectCoding } from "../decompress";

@@ -1,8 +1,8 @@
-import type { Header, ResponseHead } from "../../http/types";
+import type { Header, ResponseHead } from "../../http";
 import type { ByteRanges, Ending, Source } from "../types";
 
 /** One item of a recorder's list. It holds only its position, and is parsed anew whenever it is needed. */
-export interface Entry {
+export interface RecordingEntry {
   line: number;
   /** Throws a UserError if the entry cannot be read. */
   parse(file: ByteRanges): Promise<ParsedEntry>;
@@ -11,13 +11,13 @@ export interface Entry {
 export interface ParsedEntry {
   value: unknown;
   /** The file stops inside the entry, and `value` is what came before. */
-  isCut: boolean;
+  isTruncated: boolean;
   /** For a body found in `value`, maps its lines to those of the file. */
   locate(body: unknown): (bodyLine: number) => number;
 }
 
 /** Finds the entries of a file, in one pass. */
-export type Syntax = (source: Source) => AsyncIterable<Entry>;
+export type EntryReader = (source: Source) => AsyncIterable<RecordingEntry>;
 
 export interface StoredBody {
   /** Text, a LongString, bytes, or the parsed JSON. */

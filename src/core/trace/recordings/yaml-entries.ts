@@ -4,7 +4,7 @@ import { decodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { LineSplitter, refuseOversized } from "../lines";
 import type { ByteRanges, Source } from "../types";
-import type { Entry, ParsedEntry } from "./types";
+import type { ParsedEntry, RecordingEntry } from "./types";
 import { type Anchors, YamlDocument } from "./yaml";
 
 /** A line that begins at the margin, unless it is a comment or the last quote of a text. */
@@ -15,9 +15,9 @@ const LAST_MEMBER = /^ +(?:duration|recorded_at):|^ +status:\s+code: \d+\s+messa
 const OTHER_PROTOCOL = /^ *- (?:kind|request_\w+):/;
 
 /** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
-export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
+export async function* yamlEntries(source: Source): AsyncIterable<RecordingEntry> {
   const anchors: Anchors = new Map();
-  const ready: Entry[] = [];
+  const ready: RecordingEntry[] = [];
   let open: { line: number; start: number } | undefined;
   let dash: string | undefined;
   const close = (end: number): void => {
@@ -39,7 +39,7 @@ export async function* yamlEntries(source: Source): AsyncIterable<Entry> {
   yield* ready;
 }
 
-class YamlEntry implements Entry {
+class YamlEntry implements RecordingEntry {
   constructor(
     readonly line: number,
     private readonly offset: number,
@@ -53,7 +53,7 @@ class YamlEntry implements Entry {
     const text = decodeUtf8(await file.read(this.offset, this.length));
     const lacksEnd = this.endsFile && !LAST_MEMBER.test(text) && !OTHER_PROTOCOL.test(text);
     let firstError: YAMLException | undefined;
-    for (const attempt of lacksEnd ? [text, ...mendedEnds(text)] : [text]) {
+    for (const attempt of lacksEnd ? [text, ...repairEnds(text)] : [text]) {
       try {
         return this.parsed(new YamlDocument(attempt, this.anchors), lacksEnd);
       } catch (error) {
@@ -65,10 +65,10 @@ class YamlEntry implements Entry {
     throw new UserError(`Its YAML breaks at line ${this.line + (firstError?.mark?.line ?? 0)}: ${firstError?.reason}.`);
   }
 
-  private parsed(document: YamlDocument, isCut: boolean): ParsedEntry {
+  private parsed(document: YamlDocument, isTruncated: boolean): ParsedEntry {
     return {
       value: asArray(document.value)[0],
-      isCut,
+      isTruncated,
       locate: (body) => {
         const lines = document.linesOf(body);
         return (bodyLine) => this.line + (lines[Math.min(bodyLine, lines.length) - 1] as number);
@@ -78,7 +78,7 @@ class YamlEntry implements Entry {
 }
 
 /** Ways to end a file that was cut inside a quoted text, an escape or a key. */
-function mendedEnds(text: string): string[] {
+function repairEnds(text: string): string[] {
   const whole = text.trimEnd().replace(/\\{1,2}\w{0,8}$/, "");
   return [`${whole}'`, `${whole}"`, whole.slice(0, whole.lastIndexOf("\n") + 1)].filter(Boolean);
 }

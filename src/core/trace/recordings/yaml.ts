@@ -13,7 +13,11 @@ type Scalar = Extract<Event, { valueStart: number }>;
 /** Each anchor's value, and its size with every alias written out. */
 export type Anchors = Map<string, { value: unknown; size: number }>;
 
-/** YAML as plain data that remembers where it stood. No tag but `binary` has a meaning. */
+/**
+ * YAML as plain data that remembers where it stood. No tag but `binary` has a meaning.
+ * The schema reader's walker cannot serve here: it needs the library's own values for a whole file, and a cassette
+ * has Python's tags, is parsed one entry at a time, and has aliases that point into other entries.
+ */
 export class YamlDocument {
   readonly value: unknown;
   private readonly events: Event[];

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { readCurlCommand } from "../../../../src/core/trace/curl/command";
 import { readQuoted } from "../../../../src/core/trace/escapes";
 import { PackedBytes } from "../../../../src/core/trace/packed";
-import { LiteralReader } from "../../../../src/core/trace/pastes/literal";
+import { ReprReader } from "../../../../src/core/trace/pastes/literal";
 import { LongString } from "../../../../src/core/trace/recordings/long-string";
 import { memorySource } from "../../../../src/core/trace/sources";
 import { decodeUtf8 } from "../../../../src/core/util/bytes";
@@ -28,7 +28,7 @@ const { value: anyValue } = fc.letrec((tie) => ({
 }));
 
 function readLiteral(text) {
-  const reader = new LiteralReader();
+  const reader = new ReprReader();
   for (const line of text.split("\n")) reader.read(line);
   return reader;
 }

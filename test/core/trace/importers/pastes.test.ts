@@ -181,7 +181,7 @@ describe("less than a chunk", () => {
     ],
   ])("reads %s, with its envelope lost", async (_, content, expected) => {
     const { exchanges } = await load(content, { name: "clipboard" });
-    expect(exchanges.map(({ stream, answer }) => [stream, `${answer.choices[0].content.text}`])).toEqual(expected);
+    expect(exchanges.map(({ stream, output }) => [stream, `${output.choices[0].content.text}`])).toEqual(expected);
     expect(exchanges.every((exchange) => exchange.hasLost("envelope"))).toBe(true);
     expect(rulesOf(await paste(content))).toEqual([]);
   });

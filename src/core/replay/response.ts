@@ -1,7 +1,7 @@
 import { DONE } from "../apis/members";
 import type { Exchange } from "../exchange/model";
-import { endToEnd, headerValue } from "../http/headers";
-import type { Header, ResponseHead } from "../http/types";
+import type { Header, ResponseHead } from "../http";
+import { endToEnd, headerValue } from "../http";
 import { MASK } from "../redact/policy";
 import type { NetworkRead } from "../trace/types";
 import { concatBytes, encodeUtf8, MEBIBYTE } from "../util/bytes";
@@ -10,40 +10,45 @@ import { concatBytes, encodeUtf8, MEBIBYTE } from "../util/bytes";
 const TAIL_BYTES = MEBIBYTE;
 
 /** An exchange's answer, as it can be sent again. */
-export interface RecordedAnswer {
+export interface RecordedResponse {
   /** Undefined where the connection failed before any answer. */
   head?: { status: number; headers: Header[]; time: number };
   chunks: AsyncIterable<NetworkRead>;
-  isCut: boolean;
+  isTruncated: boolean;
 }
 
 /** `before` and `after` are its neighbours in the trace, with which it may share one body. */
-export async function recordedAnswer(exchange: Exchange, before?: Exchange, after?: Exchange): Promise<RecordedAnswer> {
+export async function readRecordedResponse(
+  exchange: Exchange,
+  before?: Exchange,
+  after?: Exchange,
+): Promise<RecordedResponse> {
   const { response, ending, frames } = exchange;
   // A client may hang up as soon as it has the end marker.
-  const isCut = ending?.outcome === "failed" || (ending?.outcome !== "complete" && exchange.doneEvent === undefined);
+  const isTruncated =
+    ending?.outcome === "failed" || (ending?.outcome !== "complete" && exchange.doneEvent === undefined);
   const startOf = (other: Exchange): number => other.frames.position(1).offset;
   const start = before?.frames.body === frames.body ? startOf(exchange) : 0;
   const end = after?.frames.body === frames.body ? startOf(after) : Number.POSITIVE_INFINITY;
-  const chunks = exchange.reads() ?? (exchange.hasLost("framing") ? reframed(exchange) : byFrame(exchange, start, end));
-  if (!response && frames.count === 0 && isCut) return { chunks, isCut };
+  const chunks = exchange.reads() ?? (exchange.hasLost("framing") ? reframe(exchange) : byFrame(exchange, start, end));
+  if (!response && frames.count === 0 && isTruncated) return { chunks, isTruncated };
   const head = {
     status: response?.status ?? 200,
-    headers: await headersOf(exchange, isCut),
+    headers: await headersOf(exchange, isTruncated),
     time: response?.time ?? 0,
   };
-  return { head, chunks, isCut };
+  return { head, chunks, isTruncated };
 }
 
-async function headersOf(exchange: Exchange, isCut: boolean): Promise<Header[]> {
+async function headersOf(exchange: Exchange, isTruncated: boolean): Promise<Header[]> {
   const { response, stream, foreign } = exchange;
-  const recorded = sendable(response?.headers ?? []);
+  const recorded = filterSendable(response?.headers ?? []);
   const reads = exchange.reads();
   const less = (names: RegExp): Header[] => recorded.filter(([name]) => !names.test(name));
   if (reads) {
     const length = headerValue(recorded, "content-length");
     // Masking a credential changes a body's length.
-    const isLengthRight = length === undefined || isCut || Number(length) === (await sizeOf(reads));
+    const isLengthRight = length === undefined || isTruncated || Number(length) === (await sizeOf(reads));
     return isLengthRight ? recorded : less(/^content-length$/i);
   }
   // Other forms hold the body decoded.
@@ -52,7 +57,7 @@ async function headersOf(exchange: Exchange, isCut: boolean): Promise<Header[]> 
   return [["Content-Type", recordedType ?? type], ...less(/^(content-(type|length|encoding)|trailer)$/i)];
 }
 
-function sendable(headers: readonly Header[]): Header[] {
+function filterSendable(headers: readonly Header[]): Header[] {
   return endToEnd(headers).filter(
     ([name, value]) => value !== MASK && /^[\w-]+$/.test(name) && !/[^\t\x20-\x7e\x80-\xff]/.test(value),
   );
@@ -60,7 +65,7 @@ function sendable(headers: readonly Header[]): Header[] {
 
 /** The headers by which the recorded server let a web page read its response. */
 export function corsHeadersOf({ response }: Exchange): Header[] {
-  return sendable(response?.headers ?? []).filter(([name]) => /^(access-control-|vary$)/i.test(name));
+  return filterSendable(response?.headers ?? []).filter(([name]) => /^(access-control-|vary$)/i.test(name));
 }
 
 /** The recorded answer to a CORS preflight. Where the trace has none, a request that was allowed shows what it was. */
@@ -69,7 +74,7 @@ export function preflightOf(exchange: Exchange, askedHeaders = ""): ResponseHead
   if (preflight)
     return {
       ...preflight,
-      headers: sendable(preflight.headers).filter(([name]) => !/^content-(length|encoding)$/i.test(name)),
+      headers: filterSendable(preflight.headers).filter(([name]) => !/^content-(length|encoding)$/i.test(name)),
     };
   const headers = corsHeadersOf(exchange);
   if (headerValue(headers, "access-control-allow-origin") === undefined) return undefined;
@@ -108,13 +113,13 @@ async function* byFrame({ frames }: Exchange, start: number, end: number): Async
 }
 
 /** Server-sent events, or one JSON answer, from a form that kept only the payloads. */
-async function* reframed(exchange: Exchange): AsyncIterable<NetworkRead> {
-  const { stream, api, doneEvent, answer } = exchange;
+async function* reframe(exchange: Exchange): AsyncIterable<NetworkRead> {
+  const { stream, api, doneEvent, output } = exchange;
   const chunk = (text: string): NetworkRead => ({ time: 0, bytes: encodeUtf8(text) });
   for (let event = 1; event <= exchange.frames.count; event++) {
     const { data, name } = await exchange.frames.frame(event);
     yield chunk(stream ? api.encodeEvent(data, name) : data);
   }
-  if (stream && api.separateEndMarker && doneEvent === undefined && answer.allFinished)
+  if (stream && api.separateEndMarker && doneEvent === undefined && output.allFinished)
     yield chunk(api.encodeEvent(DONE, ""));
 }

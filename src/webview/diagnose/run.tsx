@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Progress } from "../../core/diagnose/connection";
 import type { Status } from "../../core/diagnose/probe/check";
 import type { Tally } from "../../core/diagnose/repeat";
-import type { Study } from "../../core/view/host";
+import type { DiagnosticRun } from "../../core/view/host";
 import { action } from "../host";
 import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";
 import { Prose, percent } from "../parts/text";
@@ -16,20 +16,20 @@ const STATUS_LOOKS: Readonly<Record<Status, [icon: string, tone: string]>> = {
 };
 
 /** The progress and the results of a diagnosis, above the exchanges that it sent. */
-export function StudyView({
-  study,
+export function DiagnosticRunView({
+  diagnosticRun,
   progress,
   selected,
 }: {
-  study: Study;
+  diagnosticRun: DiagnosticRun;
   progress?: Progress;
   selected: number;
 }): JSX.Element | null {
-  const report = study.kind === "probe" ? study.report : undefined;
-  const tally = study.kind === "repeat" ? study.tally : undefined;
+  const report = diagnosticRun.kind === "probe" ? diagnosticRun.report : undefined;
+  const tally = diagnosticRun.kind === "repeat" ? diagnosticRun.tally : undefined;
   if (!progress && !report && !tally) return null;
   return (
-    <section class="study" aria-label="Diagnosis">
+    <section class="diagnostic-run" aria-label="Diagnosis">
       <div class="bar" role="status">
         {progress ? (
           <>
@@ -49,19 +49,26 @@ export function StudyView({
           </span>
         )}
       </div>
-      {study.kind === "probe" && <Checks study={study} selected={selected} />}
+      {diagnosticRun.kind === "probe" && <Checks diagnosticRun={diagnosticRun} selected={selected} />}
       {tally && tally.rows.length > 0 && <Counts tally={tally} />}
     </section>
   );
 }
 
-function Checks({ study, selected }: { study: Extract<Study, { kind: "probe" }>; selected: number }): JSX.Element {
-  const results = study.report?.checks ?? study.results;
-  const rows = study.plan.map((planned, at) => ({ ...planned, result: results[at] }));
+function Checks({
+  diagnosticRun,
+  selected,
+}: {
+  diagnosticRun: Extract<DiagnosticRun, { kind: "probe" }>;
+  selected: number;
+}): JSX.Element {
+  const results = diagnosticRun.report?.checks ?? diagnosticRun.results;
+  const rows = diagnosticRun.plan.map((planned, at) => ({ ...planned, result: results[at] }));
   // Once all is known, what needs a look comes first.
-  if (study.report) rows.sort((a, b) => Number(b.result?.status === "fail") - Number(a.result?.status === "fail"));
+  if (diagnosticRun.report)
+    rows.sort((a, b) => Number(b.result?.status === "fail") - Number(a.result?.status === "fail"));
   return (
-    <div class="study-rows">
+    <div class="diagnostic-run-rows">
       {rows.map(({ id, title, result }) => {
         const [icon, tone] = result ? STATUS_LOOKS[result.status] : ["dash", "muted"];
         const exchange = result?.exchange;
@@ -91,7 +98,7 @@ function Checks({ study, selected }: { study: Extract<Study, { kind: "probe" }>;
 
 function Counts({ tally: { rows, total } }: { tally: Tally }): JSX.Element {
   return (
-    <div class="study-rows">
+    <div class="diagnostic-run-rows">
       {rows.map(({ rule, severity, summary, count, exchanges }) => (
         <p key={rule} class="row count">
           <SeverityIcon severity={severity} />

@@ -1,9 +1,9 @@
 import type { ResponseState } from "../../apis/adapter";
-import { jsonFrame } from "../../http/types";
+import { jsonFrame } from "../../http";
 import { encodeUtf8 } from "../../util/bytes";
 import type { PackedBytes } from "../packed";
 import type { ExchangeSink, TraceSink } from "../types";
-import type { Call } from "./calls";
+import type { HttpCall } from "./calls";
 import type { Payload } from "./types";
 
 /** The payloads of a paste that belong to one response. */
@@ -31,7 +31,7 @@ export class PastedStream implements ResponseState {
   constructor(
     sink: TraceSink,
     private readonly frames: PackedBytes,
-    readonly call: Call,
+    readonly call: HttpCall,
     private gapsSeen: number,
   ) {
     const { line, request, head, hasGap } = call;

@@ -1,25 +1,25 @@
-import type { Find, FindSink, Payload, Shape } from "./types";
+import type { PasteItem, PasteSink, Payload, Shape } from "./types";
 
 /** How far ahead of a payload the paste is known. */
 const LOOKAHEAD = 512;
 /** A gateway logs a chunk again within this many payloads. */
-const ECHO_DISTANCE = 6;
+const DUPLICATE_DISTANCE = 6;
 const REPEATED = "This repeats what the paste also shows in full, so it was not counted twice.";
 
-/** Holds finds back for a while, to judge each by those around it. */
-export class Sifter {
-  private readonly queue: Find[] = [];
+/** Drops payloads that a log printed twice. It holds items back for a while, to compare each with those around it. */
+export class DuplicateFilter {
+  private readonly queue: PasteItem[] = [];
   private readonly waitingIds = new Tally<string>();
   private readonly waitingShapes = new Tally<Shape>();
   private readonly seenShapes = new Tally<Shape>();
   private readonly labels = new Set<string>();
   /** How often each logging statement has printed what another had just printed. */
-  private readonly echoes = new Tally<string>();
+  private readonly duplicates = new Tally<string>();
   private readonly recent: Payload[] = [];
 
-  constructor(private readonly sink: Pick<FindSink, "add" | "note">) {}
+  constructor(private readonly sink: Pick<PasteSink, "add" | "note">) {}
 
-  add(find: Find): void {
+  add(find: PasteItem): void {
     if (find.kind === "payload") this.count(find);
     if (this.queue.push(find) < 2 * LOOKAHEAD) return;
     this.release(LOOKAHEAD);
@@ -42,9 +42,10 @@ export class Sifter {
     if (shape === "done") return;
     this.labels.add(label);
     // One repeat may be the model's own. A whole answer is never sent twice.
-    if (this.recent.some((earlier) => isEcho(payload, earlier))) this.echoes.add(label, shape === "whole" ? 2 : 1);
-    if (this.echoes.of(label) < 2) this.recent.push(payload);
-    if (this.recent.length > ECHO_DISTANCE) this.recent.shift();
+    if (this.recent.some((earlier) => isDuplicate(payload, earlier)))
+      this.duplicates.add(label, shape === "whole" ? 2 : 1);
+    if (this.duplicates.of(label) < 2) this.recent.push(payload);
+    if (this.recent.length > DUPLICATE_DISTANCE) this.recent.shift();
   }
 
   private release(count: number): void {
@@ -55,11 +56,11 @@ export class Sifter {
     this.queue.splice(0, count);
   }
 
-  private judge(payload: Payload, following: Find | undefined): Find | undefined {
+  private judge(payload: Payload, following: PasteItem | undefined): PasteItem | undefined {
     const { shape, label, line, info, fragment } = payload;
     this.waitingIds.add(info.id, -1);
     this.waitingShapes.add(shape, -1);
-    if (this.echoes.of(label) >= 2 || this.isShownInFull(shape)) {
+    if (this.duplicates.of(label) >= 2 || this.isShownInFull(shape)) {
       this.sink.note(line, REPEATED);
       return undefined;
     }
@@ -105,7 +106,7 @@ export class Sifter {
   }
 }
 
-function isEcho({ label, shape, info }: Payload, earlier: Payload): boolean {
+function isDuplicate({ label, shape, info }: Payload, earlier: Payload): boolean {
   return (
     label !== earlier.label &&
     shape === earlier.shape &&

@@ -3,13 +3,13 @@ import { Column } from "../util/column";
 import { TextBuffer } from "../util/text-buffer";
 
 export type OutputChannel = TextChannel | "arguments";
-/** Lanes that only give events their rows. `call` holds a call's name; `markup` is text that our parsers held back. */
+/** Tracks that only give events their rows. `call` holds a call's name; `markup` is text that our parsers held back. */
 export type MarkChannel =
   "role" | "call" | "finish" | "usage" | "done" | "note" | "error" | "malformed" | "ignored" | "markup";
 export type Channel = OutputChannel | MarkChannel;
 
-/** One growing text, and the event at which each delta of it came. An event adds at most one delta to a lane. */
-export class Lane {
+/** One growing text, and the event at which each delta of it came. An event adds at most one delta to a track. */
+export class DeltaTrack {
   readonly text = new TextBuffer();
   private readonly events = new Column(Uint32Array);
   private readonly ends = new Column(Uint32Array);
@@ -26,7 +26,7 @@ export class Lane {
     return this.events.length;
   }
 
-  /** Returns whether this is the event's first text in the lane. */
+  /** Returns whether this is the event's first text in the track. */
   append(event: number, text: string): boolean {
     this.text.append(text);
     const last = this.events.length - 1;

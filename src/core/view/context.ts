@@ -1,12 +1,12 @@
-import type { Channel, Lane } from "../exchange/lane";
 import type { Exchange, Output } from "../exchange/model";
+import type { Channel, DeltaTrack } from "../exchange/track";
 import type { Finding } from "../rules/rule";
 import type { Overview } from "./types";
 
 /** What a view is made from: an exchange, and either the wire's answer or our parse of it. */
-export interface Subject {
+export interface ViewContext {
   exchange: Exchange;
-  answer: Output;
+  output: Output;
   findings: readonly Finding[];
   parserWarnings: Overview["parserWarnings"];
 }
@@ -28,23 +28,23 @@ const BY_IMPORTANCE: readonly Channel[] = [
   "ignored",
 ];
 
-export function byImportance(a: Lane, b: Lane): number {
+export function byImportance(a: DeltaTrack, b: DeltaTrack): number {
   return BY_IMPORTANCE.indexOf(a.channel) - BY_IMPORTANCE.indexOf(b.channel);
 }
 
-/** The lane that gives an event its colour. */
-export function mainLane(answer: Output, event: number): Lane | undefined {
-  return answer.lanesAt(event).sort(byImportance)[0];
+/** The track that gives an event its colour. */
+export function mainTrack(output: Output, event: number): DeltaTrack | undefined {
+  return output.tracksAt(event).sort(byImportance)[0];
 }
 
-export function labelOf({ channel, source, choice }: Lane, answer: Output): string {
+export function labelOf({ channel, source, choice }: DeltaTrack, output: Output): string {
   const name =
     channel === "call" || channel === "arguments" ? `call ${source}` : channel === "note" ? "event" : channel;
-  return answer.choiceCount > 1 && choice !== undefined ? `${choice}: ${name}` : name;
+  return output.choiceCount > 1 && choice !== undefined ? `${choice}: ${name}` : name;
 }
 
 /** `count` positions spread evenly from 0 to `last`, or all of them if there are fewer. */
-export function spread(last: number, count: number): number[] {
+export function spreadEvenly(last: number, count: number): number[] {
   const steps = Math.min(last, count - 1);
   return Array.from({ length: steps + 1 }, (_, step) => (steps === 0 ? 0 : Math.round((step * last) / steps)));
 }

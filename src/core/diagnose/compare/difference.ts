@@ -1,10 +1,10 @@
 import { jsonEqual, nestsTooDeeply, parseJson } from "../../json/values";
 
 /** The offset in each of two texts at which they first say something different. */
-export type Parting = [a: number, b: number];
+export type FirstDifference = [a: number, b: number];
 
 /** Undefined if the texts differ only in the white space around them, which parsers trim as they like. */
-export function textParting(a: string, b: string): Parting | undefined {
+export function findTextDifference(a: string, b: string): FirstDifference | undefined {
   const [left, right] = [a.trim(), b.trim()];
   if (left === right) return undefined;
   let same = 0;
@@ -13,7 +13,7 @@ export function textParting(a: string, b: string): Parting | undefined {
 }
 
 /** Undefined if the texts are one JSON value, however it is spaced, escaped or ordered. Broken JSON is welcome. */
-export function jsonParting(a: string, b: string): Parting | undefined {
+export function findJsonDifference(a: string, b: string): FirstDifference | undefined {
   const [left, right] = [new JsonCursor(a), new JsonCursor(b)];
   for (let unit = left.next(); unit === right.next(); unit = left.next()) {
     if (unit === "") return undefined;

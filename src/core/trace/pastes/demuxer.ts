@@ -1,16 +1,16 @@
 import { PackedBytes } from "../packed";
 import type { TraceSink } from "../types";
-import { type Call, CallTracker } from "./calls";
-import { PastedStream } from "./strand";
-import type { Find, Payload } from "./types";
+import { CallTracker, type HttpCall } from "./calls";
+import { PastedStream } from "./stream";
+import type { PasteItem, Payload } from "./types";
 
 /** Older responses are not looked through for the owner of a payload that has no id, and are closed once finished. */
 const MAX_IN_FLIGHT = 256;
 
 /** Sorts the payloads of a paste into answers: by their ids where they have any, else by their order. */
-export class Router {
+export class StreamDemuxer {
   /** The latest streams, and the older ones that may still go on. */
-  private readonly strands: PastedStream[] = [];
+  private readonly streams: PastedStream[] = [];
   private readonly stragglers: PastedStream[] = [];
   private readonly byId = new Map<string, PastedStream>();
   private readonly frames = new PackedBytes();
@@ -24,10 +24,10 @@ export class Router {
   ) {}
 
   get isEmpty(): boolean {
-    return this.strands.length === 0;
+    return this.streams.length === 0;
   }
 
-  add(find: Find): void {
+  add(find: PasteItem): void {
     const { pending } = this.calls;
     if (find.kind === "payload") this.addPayload(find);
     else if (find.kind === "gap") {
@@ -41,19 +41,19 @@ export class Router {
 
   end(): void {
     this.calls.end();
-    for (const strand of [...this.stragglers, ...this.strands]) strand.end(this.gaps);
+    for (const stream of [...this.stragglers, ...this.streams]) stream.end(this.gaps);
   }
 
   private addPayload(payload: Payload): void {
-    const strand = this.ownerOf(payload);
-    if (!strand) return;
-    this.current = strand;
+    const stream = this.ownerOf(payload);
+    if (!stream) return;
+    this.current = stream;
     const { id } = payload.info;
-    if (id && !strand.isComplete) {
-      this.byId.set(id, strand);
-      strand.ids.add(id);
+    if (id && !stream.isComplete) {
+      this.byId.set(id, stream);
+      stream.ids.add(id);
     }
-    strand.add(payload, this.gaps);
+    stream.add(payload, this.gaps);
   }
 
   private ownerOf(payload: Payload): PastedStream | undefined {
@@ -61,7 +61,7 @@ export class Router {
     const { current, calls } = this;
     switch (shape) {
       case "done":
-        return this.strandToEnd();
+        return this.streamToEnd();
       case "chunk":
       case "delta":
         return (
@@ -96,46 +96,46 @@ export class Router {
     if (opens) return undefined;
     const known = this.byId.get(id);
     if (known) return known;
-    const open = this.strands.filter(({ isFinished }) => !isFinished);
+    const open = this.streams.filter(({ isFinished }) => !isFinished);
     if (open.length <= 1) return open[0] ?? (this.current?.isComplete ? undefined : this.current);
     const next = open.filter(({ nextSequence }) => nextSequence === sequence);
     if (next.length === 1) return next[0];
     if (next.length === 0 && this.current && !open.some((other) => other !== this.current && this.comesAgain(other.id)))
       return this.current;
-    for (const strand of open) strand.exchange.lose("events");
+    for (const stream of open) stream.exchange.lose("events");
     return undefined;
   }
 
-  private strandToEnd(): PastedStream | undefined {
-    const { current, strands } = this;
+  private streamToEnd(): PastedStream | undefined {
+    const { current, streams } = this;
     const isOver = ({ id, isDone, isComplete }: PastedStream): boolean =>
       !isDone && !isComplete && !this.comesAgain(id);
-    if (current && (isOver(current) || (strands.length === 1 && !current.isComplete))) return current;
-    return strands.findLast((strand) => strand.isFinished && isOver(strand));
+    if (current && (isOver(current) || (streams.length === 1 && !current.isComplete))) return current;
+    return streams.findLast((stream) => stream.isFinished && isOver(stream));
   }
 
   private begin({ shape, info, line }: Payload): PastedStream {
     const isPiece = shape === "chunk" || shape === "delta" || shape === "broken";
     const isStart = !isPiece || info.opens === true;
     const call = this.calls.take(isStart);
-    const strand = this.open(call ?? { line });
+    const stream = this.open(call ?? { line });
     const mayBeStart = info.opens === undefined && this.gaps === 0;
-    if (!isStart && !strand.followsCall && !mayBeStart) strand.exchange.lose("events");
-    return strand;
+    if (!isStart && !stream.followsCall && !mayBeStart) stream.exchange.lose("events");
+    return stream;
   }
 
-  private open(call: Call): PastedStream {
-    const strand = new PastedStream(this.sink, this.frames, call, this.gaps);
-    this.strands.push(strand);
-    if (this.strands.length > MAX_IN_FLIGHT) this.retire(this.strands.shift() as PastedStream);
-    return strand;
+  private open(call: HttpCall): PastedStream {
+    const stream = new PastedStream(this.sink, this.frames, call, this.gaps);
+    this.streams.push(stream);
+    if (this.streams.length > MAX_IN_FLIGHT) this.retire(this.streams.shift() as PastedStream);
+    return stream;
   }
 
-  private retire(strand: PastedStream): void {
-    if (!strand.isFinished || this.comesAgain(strand.id)) this.stragglers.push(strand);
+  private retire(stream: PastedStream): void {
+    if (!stream.isFinished || this.comesAgain(stream.id)) this.stragglers.push(stream);
     else {
-      for (const id of strand.ids) if (this.byId.get(id) === strand) this.byId.delete(id);
-      strand.end(this.gaps);
+      for (const id of stream.ids) if (this.byId.get(id) === stream) this.byId.delete(id);
+      stream.end(this.gaps);
     }
   }
 }

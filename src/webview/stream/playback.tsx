@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { grouped } from "../../core/util/words";
+import { formatNumber } from "../../core/util/words";
 import { IconButton, Select } from "../parts/controls";
 import { speed } from "../state";
 import type { Stepper } from "../stepper";
@@ -7,9 +7,9 @@ import { Timeline } from "./timeline";
 
 const SPEEDS = [0.01, 0.1, 1, 2, 5, 20, 100];
 
-export function Transport({ stepper }: { stepper: Stepper }): JSX.Element {
+export function Playback({ stepper }: { stepper: Stepper }): JSX.Element {
   const { event, isPlaying, overview } = stepper;
-  const count = grouped(overview.eventCount);
+  const count = formatNumber(overview.eventCount);
   const hasFindings = overview.findings.some((finding) => finding.event > 0);
   return (
     <div class="bar transport">
@@ -44,7 +44,7 @@ export function Transport({ stepper }: { stepper: Stepper }): JSX.Element {
         />
       </div>
       <span class="counter" style={{ minWidth: `${count.length * 2 + 9}ch` }}>
-        event {grouped(event)} / {count}
+        event {formatNumber(event)} / {count}
       </span>
       <Timeline stepper={stepper} />
       {hasFindings && (

@@ -28,9 +28,9 @@ export function stoppedAtLimit(choice: Choice, exchange: Exchange): boolean {
 
 /** The body is empty, or text that is neither SSE nor JSON. */
 export function hasWrongBody(exchange: Exchange): boolean {
-  const { ending, recognised, foreign, frames, refused } = exchange;
+  const { ending, recognised, foreign, frames, isHttpError } = exchange;
   if (!ending || recognised || foreign?.isJson) return false;
-  return frames.count > 0 || refused || ending.outcome === "complete";
+  return frames.count > 0 || isHttpError || ending.outcome === "complete";
 }
 
 /** The last frame stops inside a JSON value. */
@@ -39,15 +39,15 @@ export function endsInsideFrame({ flaws, frames }: Exchange): boolean {
 }
 
 export function isTruncated(exchange: Exchange): boolean {
-  const { ending, flaws, stream, doneEvent, api, answer, frames } = exchange;
+  const { ending, flaws, stream, doneEvent, api, output, frames } = exchange;
   if (!ending || exchange.isExcerpt || flaws.has("server-error") || hasWrongBody(exchange)) return false;
   if (endsInsideFrame(exchange) || frames.count === 0) return true;
   if (!stream || doneEvent !== undefined || exchange.hasLost("ending") || exchange.hasLost("envelope")) return false;
-  return !(api.separateEndMarker && answer.allFinished);
+  return !(api.separateEndMarker && output.allFinished);
 }
 
 /** The output was ended by something other than the model. */
-export function isCut(choice: Choice, exchange: Exchange): boolean {
+export function isInterrupted(choice: Choice, exchange: Exchange): boolean {
   const meanings = [choice.firstFinish?.meaning, choice.lastFinish?.meaning];
   return (
     meanings.some((meaning) => meaning === "length" || meaning === "content_filter" || meaning === "error") ||
@@ -58,23 +58,23 @@ export function isCut(choice: Choice, exchange: Exchange): boolean {
 }
 
 /** The choice's output is all here, and the model ended it: only then can it be judged as a whole. */
-export function isWhole(choice: Choice, exchange: Exchange): boolean {
-  if (!exchange.ending || exchange.hasGaps || isCut(choice, exchange)) return false;
+export function isComplete(choice: Choice, exchange: Exchange): boolean {
+  if (!exchange.ending || exchange.hasGaps || isInterrupted(choice, exchange)) return false;
   return choice.firstFinish !== undefined || !(exchange.hasLost("ending") || exchange.hasLost("envelope"));
 }
 
 /** A cut can only have hit the last call; a gap, any. */
-export function isWholeCall(call: Call, choice: Choice, exchange: Exchange): boolean {
-  if (call === choice.calls.at(-1)) return isWhole(choice, exchange);
+export function isCompleteCall(call: Call, choice: Choice, exchange: Exchange): boolean {
+  if (call === choice.calls.at(-1)) return isComplete(choice, exchange);
   return exchange.ending !== undefined && !exchange.hasGaps;
 }
 
 /** With no request to say how many choices there should be, one that is never opened or closed is part of another. */
 export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchange: Exchange): boolean {
-  const { request, ending, doneEvent, answer, api } = exchange;
+  const { request, ending, doneEvent, output, api } = exchange;
   if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || exchange.hasGaps) return false;
   // Where a stream broke off, a choice with no role to miss has simply not finished yet.
-  return doneEvent !== undefined || (api.hasRoles && answer.findChoice(0)?.firstFinish !== undefined);
+  return doneEvent !== undefined || (api.hasRoles && output.findChoice(0)?.firstFinish !== undefined);
 }
 
 /** A credential was taken out of the choice's output, so it is shorter than what the model wrote. */

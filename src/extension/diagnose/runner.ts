@@ -7,7 +7,7 @@ import { repeat } from "../../core/diagnose/repeat";
 import { baseUrl, type Endpoint } from "../../core/endpoint/endpoint";
 import type { Exchange } from "../../core/exchange/model";
 import type { ParserChoice } from "../../core/parsers/types";
-import type { Study } from "../../core/view/host";
+import type { DiagnosticRun } from "../../core/view/host";
 import { connect } from "../../node/connection";
 import type { EndpointPicker } from "../endpoints/picker";
 import type { TraceEditor } from "../panel/editor";
@@ -23,7 +23,7 @@ const MOST_REPEATS = 1000;
 type Work = (connection: Connection, document: LiveDocument) => Promise<void>;
 
 /** The diagnoses that send requests. Each keeps its exchanges in a trace of its own. */
-export class Studies {
+export class DiagnosticRunner {
   constructor(
     private readonly editor: TraceEditor,
     private readonly recent: RecentTraces,
@@ -42,12 +42,12 @@ export class Studies {
     };
     if (!(await vscode.window.showQuickPick([start], { title: `${title}: Start` }))) return;
     await this.show(title, endpoint, JSON.stringify({ model }), async (connection, document) => {
-      const study: Study = { kind: "probe", plan: PROBE_PLAN, results: [] };
-      document.study = study;
-      study.report = await probe(connection, {
+      const diagnosticRun: DiagnosticRun = { kind: "probe", plan: PROBE_PLAN, results: [] };
+      document.diagnosticRun = diagnosticRun;
+      diagnosticRun.report = await probe(connection, {
         model,
         muted: readSettings().mutedRules,
-        onResult: (result) => study.results.push(result),
+        onResult: (result) => diagnosticRun.results.push(result),
       });
     });
   }
@@ -66,9 +66,9 @@ export class Studies {
     const chosen = times && (await this.actions.address(exchange, title));
     if (!chosen) return;
     await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
-      const study: Study = { kind: "repeat" };
-      document.study = study;
-      study.tally = await repeat(connection, chosen.body, Number(times), readSettings().mutedRules);
+      const diagnosticRun: DiagnosticRun = { kind: "repeat" };
+      document.diagnosticRun = diagnosticRun;
+      diagnosticRun.tally = await repeat(connection, chosen.body, Number(times), readSettings().mutedRules);
     });
   }
 
@@ -77,7 +77,7 @@ export class Studies {
     const chosen = await this.actions.address(exchange, title);
     if (!chosen) return;
     await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
-      document.study = { kind: "streaming" };
+      document.diagnosticRun = { kind: "streaming" };
       const comparison = await compareStreaming(connection, chosen.body, readSettings().mutedRules);
       const [a, b] = comparison.exchanges;
       for (const index of [a, b]) {
@@ -126,8 +126,10 @@ export class Studies {
         await work(await connect(endpoint, body, trace, { store, signal, onProgress }), document).catch((error) => {
           if (!signal.aborted) throw error;
         });
-        if (document.study && store.count > 0)
-          document.addNotes({ study: { result: document.study, startedAt: store.summary(0).startedAt } });
+        if (document.diagnosticRun && store.count > 0)
+          document.addNotes({
+            diagnosticRun: { result: document.diagnosticRun, startedAt: store.summary(0).startedAt },
+          });
       },
     );
   }
