@@ -26,8 +26,8 @@ async function outcomeOf(
   if (failure !== undefined) return judgeFailure(check, exchange, failure);
   const fault = faults.find(({ culprit }) => culprit === "server");
   if (fault) return fail(fault.message);
-  const [markUnchecked] = faults;
-  if (markUnchecked) return inconclusive(`${markUnchecked.message} That may be the model's doing.`);
+  const [other] = faults;
+  if (other) return inconclusive(`${other.message} That may be the model's doing.`);
   const [choice] = exchange.output.choices;
   return choice ? check.judge(choice, exchange, context) : fail("The answer has no choice.");
 }

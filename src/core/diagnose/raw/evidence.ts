@@ -16,7 +16,7 @@ export interface RawText {
   /** The rendered prompt, where the route shows it. */
   prompt?: string;
   /** Why the text may not be what the server's parser read. */
-  markUnchecked?: string;
+  doubt?: string;
 }
 
 /** What an exchange's first choice shows of the text before parsing. Token ids need a connection. */
@@ -29,13 +29,13 @@ export async function rawTextIn(
   if (!choice) return undefined;
   const { verbose, tokens, text } = access.read(await exchange.frames.payloads(), choice.index);
   if (verbose && exchange.output.choiceCount === 1) return { route: "verbose", ...verbose };
-  const markUnchecked = shortfall(tokens, exchange);
-  if (text) return { route: "completion-tokens", text, markUnchecked };
+  const doubt = shortfall(tokens, exchange);
+  if (text) return { route: "completion-tokens", text, doubt };
 
   const spelt = spelling(tokens, exchange);
-  const decoded = connection && (!spelt || spelt.markUnchecked) && (await detokenize(tokens, exchange, connection));
-  if (decoded) return { route: "token-ids", text: decoded, markUnchecked };
-  return spelt && { ...spelt, markUnchecked: markUnchecked ?? spelt.markUnchecked };
+  const decoded = connection && (!spelt || spelt.doubt) && (await detokenize(tokens, exchange, connection));
+  if (decoded) return { route: "token-ids", text: decoded, doubt };
+  return spelt && { ...spelt, doubt: doubt ?? spelt.doubt };
 }
 
 /** Servers drop the tokens of chunks that their parsers swallow, which are just the ones that matter here. */
@@ -58,7 +58,7 @@ function spelling(tokens: readonly Token[], { output }: Exchange): RawText | und
   return {
     route: "logprobs",
     text,
-    markUnchecked: isGarbled || hasHidden ? "some tokens came without their text" : undefined,
+    doubt: isGarbled || hasHidden ? "some tokens came without their text" : undefined,
   };
 }
 

@@ -42,7 +42,7 @@ export class Regenerator {
     let doubtful: Generation | undefined;
     for (const way of ways) {
       const generation = await way();
-      if (generation && !generation.raw.markUnchecked) return generation;
+      if (generation && !generation.raw.doubt) return generation;
       doubtful ??= generation;
     }
     return doubtful;
@@ -68,11 +68,11 @@ export class Regenerator {
     const plain = (await this.send(body, "Generating from the rendered prompt"))?.exchange;
     if (!plain) return undefined;
     const tokens = await rawTextIn(plain, access, connection);
-    const text = tokens && !tokens.markUnchecked ? tokens.text : messageIn(plain.output.choices[0]).content;
+    const text = tokens && !tokens.doubt ? tokens.text : messageIn(plain.output.choices[0]).content;
     const [count, parsedCount] = [plain.lastUsage?.completion, parsed.exchange.lastUsage?.completion];
-    const markUnchecked =
+    const doubt =
       count === parsedCount ? undefined : `the two generations went apart (${count} and ${parsedCount} tokens)`;
-    return { ...parsed, raw: { route: "rendered-prompt", text, prompt, markUnchecked } };
+    return { ...parsed, raw: { route: "rendered-prompt", text, prompt, doubt } };
   }
 
   private async send(body: string, label: string): Promise<Sent | undefined> {

@@ -58,11 +58,11 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
   const known = await rawTextIn(exchange, api.raw, connection);
   const body = request && sent?.body;
   const again =
-    connection && body && (!known || known.markUnchecked)
+    connection && body && (!known || known.doubt)
       ? new Regenerator(connection, request, api.raw, body)
       : undefined;
   const fresh = await again?.generate();
-  if (fresh && !(known && fresh.raw.markUnchecked)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
+  if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
   if (known) return found(known, exchange, parsers);
   if (again?.refusal) return unavailable(`The server refuses the request. ${truncate(again.refusal, 400)}`);
   if (again) {
@@ -88,15 +88,15 @@ function found(given: RawText, exchange: Exchange, parsers?: ParserChoice, fresh
   return {
     available: true,
     route: raw.route,
-    source: `${origin}, from ${SOURCES[raw.route]}${raw.markUnchecked ? `; ${raw.markUnchecked}` : ""}.`,
+    source: `${origin}, from ${SOURCES[raw.route]}${raw.doubt ? `; ${raw.doubt}` : ""}.`,
     freshExchange,
     text: truncate(raw.text, SHOWN_CHARACTERS),
     length: raw.text.length,
-    isDoubtful: raw.markUnchecked !== undefined,
+    isDoubtful: raw.doubt !== undefined,
     parsers: reading.parsers,
     ours: previewOf(reading.message),
     servers: previewOf(servers),
     rows: limitRows(rows),
-    ...judgeRaw(rows, reading, exchange, raw.markUnchecked),
+    ...judgeRaw(rows, reading, exchange, raw.doubt),
   };
 }

@@ -17,7 +17,7 @@ export function judgeRaw(
   rows: readonly Row[],
   reading: RawParse,
   exchange: Exchange,
-  markUnchecked?: string,
+  doubt?: string,
 ): RawVerdict {
   const difference = rows.find(isDifferent);
   const firstDifference = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
@@ -27,11 +27,11 @@ export function judgeRaw(
   const badCall = toolCalls.findIndex((call) => !isObjectText(call.arguments));
   const flaw = warnings[0]?.message ?? (badCall >= 0 && `The arguments of call ${badCall} are no JSON object.`);
 
-  if (markUnchecked && (firstDifference || flaw)) {
+  if (doubt && (firstDifference || flaw)) {
     const callsAgree = toolCalls.length > 0 && !rows.some((row) => row.call !== undefined && isDifferent(row));
     return verdict(
       "unknown",
-      `${callsAgree ? "The calls agree. " : ""}${firstDifference || flaw} That proves nothing, as ${markUnchecked}.`,
+      `${callsAgree ? "The calls agree. " : ""}${firstDifference || flaw} That proves nothing, as ${doubt}.`,
     );
   }
   if (flaw && isTruncated) return verdict("request", `The token limit cut the raw text: raise it. ${flaw}`);
