@@ -16,6 +16,7 @@ const SHAPES = [
   "counted",
   "interleaved",
   "responses",
+  "messages",
 ];
 const SIZES = [
   { events: 1000, rounds: 7, most: 0.6 },
@@ -32,7 +33,7 @@ for (const shape of process.argv.length > 2 ? process.argv.slice(2) : SHAPES) {
     const trace = makeTrace(shape, events);
     const pairs = Array.from({ length: rounds }, () => [
       runMeasured(CLI, "inspect", "--json", trace),
-      runMeasured(join(import.meta.dirname, "peer.mjs"), trace, shape),
+      runMeasured(join(import.meta.dirname, shape === "messages" ? "peer-messages.mjs" : "peer.mjs"), trace, shape),
     ]);
     const [ours, peer] = [0, 1].map((side) => fastest(pairs.map((pair) => pair[side])));
     rmSync(trace);

@@ -180,6 +180,7 @@ const SHAPES = {
   },
   interleaved: { finish: "stop", body: interleaved },
   responses: {},
+  messages: {},
 };
 
 function* responsesStream() {
@@ -215,6 +216,36 @@ function* responsesStream() {
     event("completed", { response: { ...response, status: "completed", output: [item] } });
 }
 
+function* messagesStream() {
+  const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+  const usage = { input_tokens: 128, output_tokens: 1 };
+  const message = {
+    id: `msg_${randomId(24)}`,
+    type: "message",
+    role: "assistant",
+    model: "bench-model",
+    content: [],
+    usage,
+  };
+  let batch =
+    event("message_start", { message }) +
+    event("content_block_start", { index: 0, content_block: { type: "text", text: "" } });
+  for (let i = 5; i < events; i++) {
+    // Anthropic pads each payload with a few spaces.
+    batch += event("content_block_delta", { index: 0, delta: { type: "text_delta", text: textToken() } }).replace(
+      /\}\n\n$/,
+      `${" ".repeat(below(16))}}\n\n`,
+    );
+    if (batch.length >= 1 << 16) {
+      yield batch;
+      batch = "";
+    }
+  }
+  yield batch + event("content_block_stop", { index: 0 });
+  yield event("message_delta", { delta: { stop_reason: "end_turn" }, usage: { output_tokens: events } }) +
+    event("message_stop");
+}
+
 function* stream({ finish, body, layout = (chunk) => chunk }) {
   let sent = 0;
   const envelope = {
@@ -248,8 +279,9 @@ if (!Object.hasOwn(SHAPES, shape) || !Number.isInteger(events) || events < MIN_E
   console.error(`EVENTS and SEED are integers; EVENTS is at least ${MIN_EVENTS}.`);
   process.exit(2);
 }
-await pipeline(Readable.from(shape === "responses" ? responsesStream() : stream(SHAPES[shape])), process.stdout).catch(
-  (error) => {
-    if (error.code !== "EPIPE") throw error;
-  },
-);
+await pipeline(
+  Readable.from({ responses: responsesStream, messages: messagesStream }[shape]?.() ?? stream(SHAPES[shape])),
+  process.stdout,
+).catch((error) => {
+  if (error.code !== "EPIPE") throw error;
+});

@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 
@@ -65,5 +65,15 @@ export async function startServer(program, args, readyUrl, env = {}) {
     process.off("exit", kill);
     kill();
     await exited;
+    // A child of the server may hold the port a moment longer.
+    for (let tries = 0; tries < 100 && (await isListening(readyUrl)); tries++) await setTimeout(100);
   };
+}
+
+function isListening(url) {
+  const { hostname, port } = new URL(url);
+  return new Promise((resolve) => {
+    const socket = connect(port, hostname).on("error", () => resolve(false));
+    socket.on("connect", () => resolve(Boolean(socket.destroy())));
+  });
 }

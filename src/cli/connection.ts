@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { API_IDS } from "../core/apis";
 import type { Connection } from "../core/diagnose/connection";
 import { baseUrl, type Endpoint } from "../core/endpoint/endpoint";
 import { Inspection } from "../core/inspection";
@@ -15,10 +16,13 @@ export interface ConnectionFlags {
   url: string;
   out?: string;
   keyEnv?: string;
+  api?: string;
 }
 
 /** The flags that go with `--url`. */
-export function withConnectionFlags(command: Command): Command {
+export function withConnectionFlags(command: Command, choosesApi = true): Command {
+  if (choosesApi)
+    command.addOption(new Option("--api <api>", "the API to send to, where the body fits several").choices(API_IDS));
   return command
     .option("--key-env <name>", "the environment variable that holds the API key")
     .option("--out <file>", "store the exchanges in a new .llmtrace");
@@ -46,11 +50,11 @@ export async function withConnection<Result>(
   }
 }
 
-export function endpointFrom({ url, keyEnv }: ConnectionFlags): Endpoint {
+export function endpointFrom({ url, keyEnv, api }: ConnectionFlags): Endpoint {
   baseUrl(url);
-  if (keyEnv === undefined) return { url };
+  if (keyEnv === undefined) return { url, api };
   const key = process.env[keyEnv]?.trim();
-  if (key) return { url, key };
+  if (key) return { url, key, api };
   // A key pasted in place of the name must not be echoed.
   const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
   throw new UserError(`The environment variable ${name} is not set.`);

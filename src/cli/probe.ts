@@ -38,7 +38,7 @@ export function registerProbe(program: Command): void {
     .description(`check an endpoint with ${PROBE_PLAN.length} small requests`)
     .requiredOption("--url <base>", URL_HELP)
     .requiredOption("--model <name>", "the model to ask for");
-  withConnectionFlags(command)
+  withConnectionFlags(command, false)
     .option("--timeout <seconds>", "how long each request may take", positiveInteger, TIMEOUT_SECONDS)
     .option("--mute <rules>", "rules that fail no check, separated by commas", addRules)
     .addOption(new Option("--format <format>", "how to print the results").choices(FORMATS).default("text"))

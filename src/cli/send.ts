@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { requestFor } from "../core/endpoint/endpoint";
 import type { Inspection } from "../core/inspection";
 import { LiveTrace } from "../core/trace/live";
 import { describeError } from "../core/util/errors";
@@ -39,6 +40,8 @@ export function registerSend(program: Command): void {
 async function sendAll(file: string, flags: SendFlags, inspection: Inspection): Promise<void> {
   const body = await readRequestInput(file);
   const endpoint = endpointFrom(flags);
+  // A request that cannot be sent must leave no file.
+  requestFor(endpoint, body);
   const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
   const contextLength = flags.contextLength ?? (await askContextLength(endpoint, body));
   const trace = new LiveTrace(inspection, { writer });

@@ -30,7 +30,8 @@ export interface ResponseHead {
 
 /** One event of a stream, or a complete non-streaming body. */
 export interface Frame {
-  framing: "sse" | "json";
+  /** `json` is a whole body or a line of JSON Lines, and `array` an item of a streamed JSON array. */
+  framing: "sse" | "json" | "array";
   data: string;
   /** The SSE `event:` field. */
   name: string;

@@ -23,7 +23,8 @@ export async function connect(
     ...rest,
     contextLength,
     apiFor: (request) => apiForBody(request, endpoint),
-    send: (request, signal) => send({ endpoint, body: request, contextLength, signal }, trace),
+    send: (request, signal, api = endpoint.api) =>
+      send({ endpoint: { ...endpoint, api }, body: request, contextLength, signal }, trace),
     async askServer(route, request) {
       const { status, json } = await withTimeout(SIDE_ROUTE_TIMEOUT_MS, rest.signal, (signal) =>
         requestJson(endpoint, `${root}/${route}`, { body: request, signal }),

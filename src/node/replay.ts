@@ -43,8 +43,8 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     const api = method === "POST" ? apiOfUrl(url) : undefined;
     const exchange = api && matcher.take(api, readRequest(body, url));
     if (!exchange) {
-      const routes = new Set(exchanges.map((each) => `POST /v1/${each.api.route}`));
-      return sendError(response, 404, `This trace has answers only for ${[...routes].join(" and ")}.`);
+      const routes = new Set(exchanges.map((each) => each.api.route));
+      return sendError(response, 404, `This trace has responses only for POST to ${[...routes].join(" and ")}.`);
     }
     const index = exchanges.indexOf(exchange);
     options.onServe?.(index);

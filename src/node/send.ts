@@ -7,15 +7,16 @@ import { describeDisconnect, explainConnectionFailure, headersOf, httpRequest, s
 
 export interface Sending {
   endpoint: Endpoint;
-  /** Goes out as written. */
+  /** Goes out as written, except for settings that its API takes in the URL. */
   body: string;
   contextLength?: number;
   signal?: AbortSignal;
 }
 
 /** Sends one request into a trace, and returns the exchange's place there. It throws only before anything is sent. */
-export async function send({ endpoint, body, contextLength, signal }: Sending, trace: LiveTrace): Promise<number> {
-  const { url, headers } = requestFor(endpoint, body);
+export async function send(sending: Sending, trace: LiveTrace): Promise<number> {
+  const { endpoint, contextLength, signal } = sending;
+  const { url, headers, body } = requestFor(endpoint, sending.body);
   const request = { startedAt: new Date().toISOString(), method: "POST", url: url.href, headers, body, contextLength };
   let index = 0;
   const capture = trace.open({ ...request, secretNames: secretNamesOf(endpoint) }, (opened) => {

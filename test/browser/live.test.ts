@@ -102,7 +102,7 @@ it("follows a live stream until the user steps back, and keeps all of it when ca
     await closed;
     await expect
       .poll(() => textsOf(panel, ".notice, .chips, .finding"))
-      .toEqual([expect.stringContaining("cancelled"), "one two three"]);
+      .toEqual([expect.stringContaining("Cancelled by the client"), "one two three"]);
   } finally {
     server.closeAllConnections();
     server.close();

@@ -1,4 +1,4 @@
-import type { Header } from "../http";
+import type { Frame, Header } from "../http";
 import type { JsonObject } from "../json/values";
 import type { DeltaSink, Token } from "./deltas";
 import type { AssistantMessage, HistoryCall, ModelRequest } from "./request";
@@ -11,8 +11,12 @@ export interface Api {
   readonly route: string;
 
   matchesPath(path: string): boolean;
+  /** For a path that other applications use too: whether a recorded call to it is this API's. */
+  confirmsCall?(url: string, contentType: string, response: string): boolean;
   /** Whether a request body has the members that this API requires. */
   matchesRequest(body: JsonObject): boolean;
+  /** A member that sets a body apart from those of other APIs that it matches. A weak one may be a server's extension. */
+  findMark?(body: JsonObject): { member: string; isWeak?: boolean } | undefined;
   matchesPayload(payload: JsonObject): boolean;
   describe(payload: JsonObject): PayloadInfo;
   /** In a file of responses back to back, whether a payload belongs to the next one. */
@@ -30,7 +34,7 @@ export interface Api {
   readonly rules: readonly ApiRule[];
   /** What ends a stream, in words. */
   readonly endMarker: string;
-  /** The stream ends with `[DONE]`, after the finish. */
+  /** The end marker is an event of its own, after the finish. */
   readonly separateEndMarker: boolean;
   /** Events of an unknown type are legal. */
   readonly allowsUnknownEvents: boolean;
@@ -40,12 +44,22 @@ export interface Api {
   readonly hasFinishReason: boolean;
   /** The text is the model's own, unparsed, so markup in it is no leak. */
   readonly rawText: boolean;
-  /** The API's finish reasons. `toolCalls` is absent where the finish does not say whether there were calls. */
-  readonly words: { stop: string; length: string; toolCalls?: string; legacyCall?: string };
+  /** Calls need no ids, and results are paired with them by order or name. */
+  readonly hasOptionalCallIds?: boolean;
+  readonly words: FinishWords;
 
-  /** The path of a request: below the base URL, or from the origin if it starts with a slash. */
-  pathFor(body: JsonObject, base: URL): string;
-  authenticate(key: string): Header[];
+  /** An endpoint keeps its route, because neither a request's body nor the list of models would be found without it. */
+  readonly needsRoute?: boolean;
+  /** The base URL's path, given a path that `matchesPath`. */
+  basePathOf(path: string): string;
+  /** The path of a request, with any query. `typed` is the route that the user gave, if it is this API's. */
+  pathFor(basePath: string, body: JsonObject, typed?: string): string;
+  /** For an API that has the model and streaming in its URL. A request file holds them as `model` and `stream`. */
+  readonly urlSettings?: readonly string[];
+  /** The headers that the API needs, with the key if there is one. */
+  headersFor(key: string | undefined, host: string): Header[];
+  /** A request that asks a model one thing. */
+  promptRequest(model: string, prompt: string): JsonObject;
   /** The same request, streamed or not. */
   withStreaming(body: string, stream: boolean): string;
   /** The same request with greedy decoding. It needs no seed, which several APIs would reject. */
@@ -55,11 +69,25 @@ export interface Api {
   /** Frames the payload of a stream's event, for a trace that has lost its framing. */
   encodeEvent(data: string, name: string): string;
   readonly streamType: string;
+  /** How its streams may be framed. */
+  readonly framings: readonly Frame["framing"][];
 
   /** The client libraries that speak it. `apis/sdks.ts` runs them. */
   clients(stream: boolean): Library[];
   /** The ways to get what the model wrote before the server parsed it. */
   readonly raw?: RawAccess;
+}
+
+/** The API's finish reasons, and the member that holds them. */
+export interface FinishWords {
+  member: string;
+  stop: string;
+  length: string;
+  /** Absent where the finish does not say whether there were calls. */
+  toolCalls?: string;
+  legacyCall?: string;
+  /** `stop` is right after a call that the request forced. */
+  mayStopAfterForcedCall?: boolean;
 }
 
 /** What an importer needs to know of a payload to tell which response it belongs to. */
@@ -107,7 +135,7 @@ export interface Fragment {
 }
 
 /** Reads one payload of a response into the sink. */
-export type Decoder = (payload: JsonObject, isStream: boolean) => void;
+export type Decoder = (payload: JsonObject, isStream: boolean, frame: Pick<Frame, "data" | "name" | "framing">) => void;
 
 export const SEVERITIES = ["error", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -131,7 +159,10 @@ export interface RuleInfo {
   replaces?: readonly string[];
 }
 
+/** A decoder reports the flaw `ID`, or `ID/mild` for a case that the maker's SDK survives, which is a warning. */
 export interface ApiRule extends RuleInfo {
+  /** It stays silent on a paste, which may have lost event names and members. */
+  needsWire?: boolean;
   /** A missing event would look the same, so it stays silent on a trace with gaps. */
   needsAllEvents?: boolean;
 }

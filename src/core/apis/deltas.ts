@@ -1,4 +1,5 @@
-import { asText, typeName } from "../json/values";
+import { replaceValues } from "../json/edit";
+import { asText, parseJson, typeName } from "../json/values";
 
 export type TextChannel = "content" | "reasoning" | "refusal";
 
@@ -28,8 +29,8 @@ export interface Token {
 export interface Finish {
   /** The server's own word: a `finish_reason`, or a Responses status. */
   said: string;
-  /** The same in the terms of chat: `completed` is `stop`, `function_call` is `tool_calls`. */
-  meaning: "stop" | "length" | "tool_calls" | "content_filter" | "error" | "unknown";
+  /** The same in the terms of chat: `completed` is `stop`, `function_call` is `tool_calls`. `other` is defined by the API, and has no match in Chat. */
+  meaning: "stop" | "length" | "tool_calls" | "content_filter" | "error" | "other" | "unknown";
   /** The server named the stop sequence or token that ended it. */
   matchedStop: boolean;
 }
@@ -95,4 +96,17 @@ export function callPiece(slot: CallPiece["slot"], id: string, type: string, nam
     arguments: isText ? asText(value) : JSON.stringify(value),
     argumentsType: isText ? undefined : typeName(value),
   };
+}
+
+/** The text of arguments that came as a JSON value. `data` is the frame, which still has the digits of long numbers. */
+export function stringifyArguments(value: unknown, data: string): string {
+  const text = JSON.stringify(value);
+  let written: string | undefined;
+  if (/\d{16}|\de\+/.test(text))
+    replaceValues(data, (source, path) => {
+      if (/^(input|args|arguments)$/.test(String(path.at(-1))) && JSON.stringify(parseJson(source)) === text)
+        written ??= source;
+      return undefined;
+    });
+  return written ?? text;
 }

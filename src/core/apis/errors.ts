@@ -29,8 +29,8 @@ export function errorInStrayLines(stray: string): string | undefined {
 }
 
 /** Whether a payload is only model output. Nearly all are, and they need no search for credentials by name. */
-export function isPlainOutput({ choices, delta, error }: JsonObject): boolean {
-  return Boolean(choices || delta) && !error && !asObject(asArray(choices)[0]).error;
+export function isPlainOutput({ choices, delta, candidates, done, error }: JsonObject): boolean {
+  return Boolean(choices || delta || candidates || done === false) && !error && !asObject(asArray(choices)[0]).error;
 }
 
 /** Like `errorIn`, and also true of FastAPI's `detail`. */

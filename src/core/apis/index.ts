@@ -2,11 +2,16 @@ import type { JsonObject } from "../json/values";
 import type { Api, Fragment } from "./adapter";
 import { chat } from "./chat";
 import { completions } from "./completions";
+import { gemini } from "./gemini";
+import { messages } from "./messages";
+import { ollamaChat, ollamaGenerate } from "./ollama";
 import type { ModelRequest } from "./request";
 import { responses } from "./responses";
 
 /** In the order they are asked. */
-export const APIS: readonly Api[] = [chat, responses, completions];
+export const APIS: readonly Api[] = [chat, responses, completions, messages, gemini, ollamaChat, ollamaGenerate];
+
+export const API_IDS: readonly string[] = [...new Set(APIS.map(({ id }) => id))];
 
 /** What is assumed of an exchange until something shows its API. */
 export const DEFAULT_API: Api = chat;
@@ -16,8 +21,19 @@ export function apiOfUrl(url: string): Api | undefined {
   return APIS.find((api) => api.matchesPath(path));
 }
 
+/** The APIs that a request body may be meant for, likeliest first. Only the route can decide between several. */
+export function apisOfRequest(body: JsonObject): Api[] {
+  const matching = APIS.filter((api) => api.matchesRequest(body));
+  const [usual] = matching;
+  const marked = matching.filter((api) => api !== usual && api.findMark?.(body));
+  const strong = marked.filter((api) => !api.findMark?.(body)?.isWeak);
+  if (!usual) return [];
+  if (usual.findMark?.(body)) return strong.length > 0 ? [...strong, usual] : [usual];
+  return strong.length > 0 ? strong : [...marked, usual];
+}
+
 export function apiOfRequest(body: JsonObject): Api | undefined {
-  return APIS.find((api) => api.matchesRequest(body));
+  return apisOfRequest(body)[0];
 }
 
 export function apiOfPayload(payload: JsonObject): Api | undefined {
@@ -29,16 +45,18 @@ export function likelyApiOf(payload: JsonObject): Api | undefined {
   return apiOfPayload(payload) ?? (Array.isArray(payload.choices) ? DEFAULT_API : undefined);
 }
 
-/** Reads a request by the API of its address, unless the body is plainly another's. */
-export function readRequest(body: JsonObject, url = ""): ModelRequest {
-  const addressed = apiOfUrl(url);
+/** Reads a request by the API of its address or its response, unless the body is plainly another's. */
+export function readRequest(body: JsonObject, url = "", addressed = apiOfUrl(url)): ModelRequest {
   const api = addressed?.matchesRequest(body) ? addressed : (apiOfRequest(body) ?? addressed ?? DEFAULT_API);
   return { api, body, ...api.readRequest(body, url) };
 }
 
 /** Whether a printed value is a request, and not just any object with a member named `input`. */
 export function isPrintedRequest(value: JsonObject): boolean {
-  return apiOfRequest(value) !== undefined && (typeof value.model === "string" || Array.isArray(value.messages));
+  return (
+    apiOfRequest(value) !== undefined &&
+    (typeof value.model === "string" || Array.isArray(value.messages ?? value.contents))
+  );
 }
 
 /** The API of a printed value that says by itself that it is a response or a piece of one. */
@@ -54,7 +72,12 @@ export function wrapFragment(value: JsonObject, className: string): (Fragment & 
   return undefined;
 }
 
-// Where Deltascope itself writes a request or a stream, it uses Chat, which every server speaks.
-export { promptBody } from "./chat/request";
+/** The body of a request that asks a model one thing. */
+export function promptBody(model: string, prompt: string, api: Api = DEFAULT_API): string {
+  return JSON.stringify(api.promptRequest(model, prompt), null, 2);
+}
+
+// The parser lab writes Chat streams, and every API's alternatives are kept in Chat's shape.
+
 export { ChatStreamWriter } from "./chat/write";
 export { alternativesOf } from "./openai/tokens";

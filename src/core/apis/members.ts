@@ -15,6 +15,11 @@ export const PROMPT_MEMBERS: ReadonlySet<unknown> = new Set([
   "suffix",
   "system",
   "system_prompt",
+  "contents",
+  "systemInstruction",
+  "system_instruction",
+  "images",
+  "context",
   "prediction",
   "documents",
 ]);
@@ -25,23 +30,23 @@ export function isTemplateText(text: string, path: JsonPath): boolean {
 }
 
 /** Members of a response that repeat the prompt, at any depth. */
-export const ECHOED_PROMPT = /^(messages|instructions|prompt|prompt_(token_ids|tokens_text|logprobs))$/;
+export const ECHOED_PROMPT = /^(messages|instructions|context|prompt|prompt_(token_ids|tokens_text|logprobs))$/;
 
 /** Members that give a conversation its shape, and say nothing of its subject. */
-export const STRUCTURE_MEMBER = /^(role|type|id|tool_call_id|call_id|status)$/;
+export const STRUCTURE_MEMBER = /^(role|type|id|tool_call_id|call_id|tool_use_id|status)$/;
 
 /** Members that hold a schema or a call's arguments. Whoever wrote the tool chose the names inside. */
 export const FREE_FORM_MEMBER = /^(properties|schema|input_?schema|\$defs|definitions|guided_json|arguments|args)$/i;
 
 /** Members of a response that hold the model's output. */
-export const OUTPUT_MEMBER = /^(choices|output|response|delta)$/;
+export const OUTPUT_MEMBER = /^(choices|output|response|delta|candidates)$/;
 
 /** Members that describe a chunk, and never hold a piece of its output. */
 export const ENVELOPE_MEMBER =
-  /^(\w+_id|id|model|object|type|role|status|\w+_reason|system_fingerprint|service_tier|obfuscation|provider)$/;
+  /^(\w+_id|id|model|object|type|role|status|\w+_reason|system_fingerprint|service_tier|obfuscation|provider|created_at|responseId|modelVersion|createTime|finishReason|jsonPath|signature|thoughtSignature)$/;
 
 /** Members that spell the output once more, as tokens. */
-export const TOKEN_MEMBER = /^(logprobs|\w*token_ids)$/;
+export const TOKEN_MEMBER = /^(logprobs|logprobsResult|\w*token_ids)$/;
 export const ALTERNATIVES_MEMBER = "top_logprobs";
 
 /** Whether a path leads to a setting of a tool, such as an MCP server's headers. Responses repeats these. */
@@ -59,27 +64,32 @@ export const REASONING_FIELDS: readonly string[] = [
 
 /** Members whose value may be a delta's text. */
 export const TEXT_MEMBER =
-  /^(content|text|delta|arguments|input|name|refusal|reasoning\w*|summary|thinking|finish_reason|role)$/;
+  /^(content|text|delta|arguments|input|name|refusal|reasoning\w*|summary|thinking|partial_json|response|stringValue|(finish|stop|done)_reason|finishReason|role)$/;
 
 /** Members of a response that nothing is assembled from. */
-export const SIDE_MEMBER = /logprobs|filter|_details|timings|usage|metadata/;
+export const SIDE_MEMBER =
+  /logprobs|filter|_?details|timings|usage|metadata|safety|headers|http_?response|cache_creation|^context$/i;
 
 /** Members of a request that change how a response is delivered, and not what it says. */
 export const DELIVERY_MEMBER = /^(stream|stream_options|logprobs|top_logprobs|return_token_ids|user)$/;
 
 /** Printed text that holds a payload, or the start of one. */
-export const MENTIONS_PAYLOAD = /\b(?:choices|delta)\\?['"]?\s*[:=]|['"]response\.\w|^data:/;
+export const MENTIONS_PAYLOAD =
+  /\b(?:choices|delta|candidates|content_block|stop_reason|done_reason)\\?['"]?\s*[:=]|"done\\?": ?false|['"]response\.\w|^data:/;
 export const STARTS_PAYLOAD = /^\{['"]id['"]: ?['"](chat)?cmpl|^\w+(Chunk|Delta)\(/;
 
 /** The body of an application's own route that passes on a model's response unchanged. */
-export const RELAYED_RESPONSE = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion/;
+export const RELAYED_RESPONSE = /^(?:data: ?)?\{[^\n]{0,2000}?"object": ?"chat\.completion|^event: ?message_start\r?\n/;
+
+/** Paths that SDKs write in full below a base URL that has no version in it. */
+export const VERSIONED_PATH = /^\/(v1\/messages|v1(alpha|beta)\d*\/)/;
 
 /** Whether a payload with holes in it still shows what it is. */
 export function hasEnvelope(payload: JsonObject): boolean {
-  return "choices" in payload || "type" in payload;
+  return ["choices", "type", "candidates", "done"].some((name) => name in payload);
 }
 
-/** Whether a payload names the response that it continues. It is a shortcut: false says nothing. */
+/** Whether a payload plainly continues the response with this id. It is a shortcut: false says nothing. */
 export function hasResponseId(payload: JsonObject, id: string): boolean {
-  return payload.id === id;
+  return payload.id === id || payload.type === "content_block_delta";
 }

@@ -5,11 +5,14 @@ export interface Model {
   contextLength?: number;
 }
 
-/** Reads the response of `/models`. Together answers with a bare list. */
+/** Reads the response of `/models`. Together answers with a bare list, and Gemini with `models`. */
 export function readModels(json: unknown): Model[] {
-  return asArray(asObject(json).data ?? json)
+  return asArray(asObject(json).data ?? asObject(json).models ?? json)
     .map(asObject)
-    .map((entry) => ({ id: asText(entry.id), contextLength: contextLengthOf(entry) }))
+    .map((entry) => ({
+      id: asText(entry.id ?? entry.name).replace(entry.id ? /^$/ : /^models\//, ""),
+      contextLength: contextLengthOf(entry),
+    }))
     .filter(({ id }) => id !== "");
 }
 

@@ -48,9 +48,15 @@ export interface ModelRequest {
   /** For showing and comparing. Only `apis` reads its members. */
   body: JsonObject;
   model: string;
-  stream: boolean;
+  /** Undefined where only the URL would say, and it is not known. */
+  stream: boolean | undefined;
   /** Tokens allowed for each choice, and the field that says so. */
-  limit?: { tokens: number; field: string; mayExcludeReasoning?: boolean };
+  limit?: {
+    tokens: number;
+    field: string;
+    mayExcludeReasoning?: boolean /** How many tokens of it the server may use without counting them. */;
+    uncounted?: number;
+  };
   /** Choices for each prompt. */
   n: number;
   /** Sequences generated for each prompt, where that is more than are returned. */
@@ -61,6 +67,8 @@ export interface ModelRequest {
   /** Undefined for a request that is not a conversation. */
   history?: HistoryMessage[];
   tools: ToolDefinition[];
+  /** It offers tools that it does not name, so any name may be right. */
+  hasUnnamedTools?: boolean;
   toolChoice: ToolChoice;
   /** The schema is absent where any JSON object will do. */
   jsonFormat?: { schema?: unknown; strict: boolean };
@@ -76,7 +84,7 @@ export interface ModelRequest {
   keepsStopText?: boolean;
   keepsSpecialTokens?: boolean;
   /** Earlier turns or tools are kept on the server, so the request does not show them all. */
-  storedState?: { responseId?: string; conversationId?: string; hasTools?: boolean };
+  storedState?: { responseId?: string; conversationId?: string };
 }
 
 export function assistantMessage(fields: Partial<Extract<HistoryMessage, { role: "assistant" }>>): HistoryMessage {

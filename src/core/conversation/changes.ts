@@ -24,6 +24,7 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
   // Some clients send parallel calls back one by one, each followed by its result.
   const turn = added.slice(0, nextQuestion < 0 ? undefined : nextQuestion);
   const calls = turn.flatMap((message) => (message.role === "assistant" ? message.calls : []));
+  const signatures = turn.flatMap((message) => (message.role === "assistant" ? message.signatures : []));
   const hasResults = turn.some(({ role }) => role === "tool");
   // An example written into the prompt, or a retry with a nudge, is not this answer sent back.
   const isSameResponse =
@@ -32,7 +33,25 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
   const changes = callChanges(said.calls, calls);
   // Once the user has spoken again, chat templates drop earlier reasoning themselves.
   const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
-  return isMidTurn ? [...changes, ...reasoningChanges(said.reasoning, returned)] : changes;
+  return isMidTurn
+    ? [...changes, ...reasoningChanges(said.reasoning, returned), ...signatureChanges(said.signatures, signatures)]
+    : changes;
+}
+
+function signatureChanges(given: readonly string[], sent: readonly string[]): Change[] {
+  const [known, returned] = [new Set(given), new Set(sent)];
+  const strays = sent.filter((signature) => !known.has(signature));
+  return given
+    .filter((signature) => !returned.has(signature))
+    .map((signature, at): Change => {
+      const stray = strays[at];
+      return stray === undefined
+        ? {
+            kind: "signature-dropped",
+            message: "The calls of the turn before are sent back without the signature of their reasoning.",
+          }
+        : { kind: "signature-altered", message: `A signature of the turn before was ${contrast(signature, stray)}.` };
+    });
 }
 
 /** Pairs calls by ever weaker likeness, since clients make up ids and servers repeat them. */

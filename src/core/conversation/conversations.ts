@@ -16,6 +16,8 @@ interface Parent {
   turn: Turn;
   /** Undefined where the trace does not hold all of the response. */
   message?: AssistantMessage;
+  /** The API and the model that it was asked of. */
+  target: string;
 }
 
 /** The history up to one of its inputs, which is where an earlier request may have ended. */
@@ -45,7 +47,8 @@ export class Conversations {
     const stored = this.find(responseId ? [`response ${responseId}`] : conversationKeys(conversationId));
     const { parent, added } = stored ? { parent: stored, added: [] } : this.findParent(messages, prefixes);
     if (!parent) return { conversation: ++this.count, number: 1, changes: [] };
-    const changes = parent.message && !storedState ? changesTo(parent.message, added) : [];
+    const changes =
+      parent.message && !storedState ? changesTo(expectedOf(parent.message, parent.target, exchange), added) : [];
     return { conversation: parent.turn.conversation, number: parent.turn.number + 1, parent: parent.id, changes };
   }
 
@@ -75,7 +78,7 @@ export class Conversations {
         continue;
       }
       if (!turn || output.choiceCount === 0) continue;
-      const parent = { id: entry.id, turn };
+      const parent = { id: entry.id, turn, target: targetOf(exchange) };
       const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
       this.index([`response ${exchange.id}`, ...conversationKeys(request?.storedState?.conversationId)], parent);
       // Of several choices, the first is the likeliest to be continued, and so is indexed last.
@@ -127,4 +130,17 @@ function lookupKeys({ content, calls }: AssistantMessage, fingerprint: string): 
 
 function conversationKeys(id = ""): string[] {
   return id === "" ? [] : [`conversation ${id}`];
+}
+
+function targetOf({ request }: Exchange): string {
+  return `${request?.api.id} ${request?.model}`;
+}
+
+/** What a request should send back of a message. Signatures hold only for the model that made them. */
+function expectedOf(message: AssistantMessage, target: string, next: Exchange): AssistantMessage {
+  return {
+    ...message,
+    signatures: target === targetOf(next) ? message.signatures : [],
+    calls: next.api.hasOptionalCallIds ? message.calls.map((call) => ({ ...call, id: "" })) : message.calls,
+  };
 }

@@ -1,6 +1,7 @@
 import type { HistoryCall } from "../apis/request";
 import { messageOfChoice } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
+import { withMembers } from "../json/format";
 import { UserError } from "../util/errors";
 
 /** The calls of the first choice that made any. Throws a UserError where the exchange cannot be continued. */
@@ -14,13 +15,22 @@ export function openCalls(exchange: Exchange): HistoryCall[] {
   }));
 }
 
+/** An exchange's request as it can be sent again, with any settings that were in its URL. */
+export function sendableBodyOf({ sent, request, stream }: Exchange): string {
+  if (sent?.body === undefined) throw new UserError("This trace does not hold the request's body.");
+  if (!request) throw new UserError("The request's body is not a JSON object.");
+  return request.api.urlSettings
+    ? withMembers(sent.body, { model: request.model, stream: request.stream ?? stream })
+    : sent.body;
+}
+
 /** The request that follows an exchange's calls, given a result for each. The rest of the body stays as written. */
 export async function nextRequest(exchange: Exchange, results: readonly string[]): Promise<string> {
-  const { api, sent, request, id } = exchange;
+  const { api, request, id } = exchange;
   const choice = callingChoice(exchange);
   if (!api.nextRequest) throw new UserError(`A request to ${api.route} cannot carry tool results.`);
   return api.nextRequest({
-    body: sent?.body ?? "",
+    body: sendableBodyOf(exchange),
     request: request?.body ?? {},
     responseId: id,
     payloads: await exchange.frames.payloads(),

@@ -26,8 +26,8 @@ export interface Progress {
 
 /** Where a diagnosis sends its requests, and where their exchanges go. */
 export interface Connection {
-  /** Sends a request into the trace, and returns the exchange's id. */
-  send(body: string, signal?: AbortSignal): Promise<number>;
+  /** Sends a request into the trace, and returns the exchange's id. `api` overrides the endpoint's. */
+  send(body: string, signal?: AbortSignal, api?: string): Promise<number>;
   /** Posts to a route that lies beside `/v1`, outside the trace. A server that lacks the route gives `{}`. */
   askServer(route: string, body: JsonObject): Promise<JsonObject>;
   /** The API that a request body would be sent to. */
@@ -45,9 +45,9 @@ export interface Sent {
 }
 
 /** Sends one request and waits for its end. Throws a UserError if the server could not be reached. */
-export async function ask(connection: Connection, body: string): Promise<Sent> {
+export async function ask(connection: Connection, body: string, api?: string): Promise<Sent> {
   const { store, signal } = connection;
-  const index = await connection.send(body, signal);
+  const index = await connection.send(body, signal, api);
   const exchange = await store.get(index);
   if (!exchange.response && !signal?.aborted) throw new UserError(exchange.ending?.message ?? "No answer came.");
   return { index, exchange };

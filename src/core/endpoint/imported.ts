@@ -1,13 +1,15 @@
+import { readRequest } from "../apis";
 import type { Header, RequestRecord } from "../http";
-import { formatJson } from "../json/format";
+import { formatJson, withMembers } from "../json/format";
 import { objectText } from "../json/object-text";
+import { asObject, parseJson } from "../json/values";
 import { isSecretName, MASK } from "../redact/policy";
 import { Redactor } from "../redact/redactor";
 import { readCurlCommand } from "../trace/curl/command";
 import { encodeBase64, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { decodePercent } from "../util/words";
-import { baseUrl, type Endpoint } from "./endpoint";
+import { addressOf, type Endpoint } from "./endpoint";
 
 /** A shell variable, a mask of ours, or a manual's stand-in for a key. */
 const PLACEHOLDER = /\$[\w{(]|%\w+%|<.*>|\[redacted\]|\byour[\w-]*key/i;
@@ -16,7 +18,7 @@ const PLACEHOLDER = /\$[\w{(]|%\w+%|<.*>|\[redacted\]|\byour[\w-]*key/i;
 export function endpointOf({ url, headers = [] }: RequestRecord): Endpoint | undefined {
   let base: URL;
   try {
-    base = baseUrl(url?.replace(`${MASK}@`, "") ?? "");
+    base = addressOf(url?.replace(`${MASK}@`, "") ?? "");
   } catch {
     return undefined;
   }
@@ -47,5 +49,9 @@ export function importCurl(text: string): { body: string; endpoint?: Endpoint } 
   if ("awaited" in request) throw new UserError("The curl command stops inside a quote or before its last line.");
   if (request.body === undefined) throw new UserError("The curl command has no body, or reads it from a file.");
   const body = objectText(new Redactor(request).request?.body ?? "", "The command's body");
-  return { body: formatJson(body), endpoint: endpointOf(request) };
+  const { api, model, stream } = readRequest(asObject(parseJson(body)), request.url);
+  return {
+    body: formatJson(api.urlSettings ? withMembers(body, { model, stream }) : body),
+    endpoint: endpointOf(request),
+  };
 }

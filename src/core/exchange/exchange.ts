@@ -18,7 +18,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   readonly output = new OutputBuilder();
   readonly flaws = new FlawLog<ExchangeFlaw>();
   readonly sent?: RequestRecord;
-  readonly request?: ModelRequest;
+  request?: ModelRequest;
   readonly origin: ExchangeStart;
   readonly losses: Set<Loss>;
   api: Api;
@@ -76,7 +76,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
 
   hasLost(loss: Loss): boolean {
     // A saved list of chunks shows neither [DONE] nor whether the list is whole. With its HTTP head, it is the body itself.
-    const isChunkList = this.stream && this.framing === "json" && !this.response;
+    const isChunkList = this.stream && this.framing === "json" && !this.response && !this.api.framings.includes("json");
     switch (loss) {
       case "request":
         return !this.request;
@@ -97,6 +97,20 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
 
   lineOf(event: number): number {
     return event > 0 ? this.frames.position(event).line : this.origin.line;
+  }
+
+  /** Takes the API that a payload shows. A request body that fits several is read again as this one's. */
+  setApi(api: Api): void {
+    const { request, sent } = this;
+    const addressed = apiOfUrl(sent?.url ?? "");
+    this.api = api;
+    if (!request || request.api === api) return;
+    if (addressed && !addressed.confirmsCall) {
+      if (addressed.words.member !== api.words.member) this.flaw("other-api", addressed.route);
+      return;
+    }
+    this.request = readRequest(request.body, sent?.url, api);
+    if (this.request.tools.length > 0) this.tools = this.request.tools;
   }
 
   lose(loss: Loss): void {

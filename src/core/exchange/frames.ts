@@ -11,6 +11,7 @@ import { Column } from "../util/column";
 const SSE = 1;
 const NAMED_ERROR = 2;
 const INVALID_UTF8 = 4;
+const ARRAY = 8;
 
 /** Where each frame lies and when it came. Events are numbered from 1; event 0 stands for the request. */
 export class FramePositions {
@@ -26,7 +27,9 @@ export class FramePositions {
     this.lengths.push(length);
     this.lines.push(line);
     this.flags.push(
-      (framing === "sse" ? SSE : 0) | (name === "error" ? NAMED_ERROR : 0) | (invalidUtf8 ? INVALID_UTF8 : 0),
+      (framing === "sse" ? SSE : framing === "array" ? ARRAY : 0) |
+        (name === "error" ? NAMED_ERROR : 0) |
+        (invalidUtf8 ? INVALID_UTF8 : 0),
     );
     if (!Number.isNaN(time)) this.times.push(time);
   }
@@ -50,6 +53,7 @@ export class FramePositions {
       for (const each of text.split(/\r\n|\n|\r/)) framer.line(each.replace(/^\s+(?=data:|event:|$)/, ""), 0, 0, 0);
       framer.dispatch();
     } else if (flags & NAMED_ERROR) frame = { ...frame, name: "error" };
+    else if (flags & ARRAY) frame.framing = "array";
     const time = event <= this.times.length ? this.times.get(event - 1) : Number.NaN;
     return { ...frame, time, invalidUtf8: (flags & INVALID_UTF8) !== 0 };
   }

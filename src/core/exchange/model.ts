@@ -142,7 +142,14 @@ export interface Turn {
 
 /** How a request's history differs from the response that it continues. */
 export interface Change {
-  kind: "call-dropped" | "call-altered" | "arguments-altered" | "reasoning-dropped" | "reasoning-altered";
+  kind:
+    | "call-dropped"
+    | "call-altered"
+    | "arguments-altered"
+    | "reasoning-dropped"
+    | "reasoning-altered"
+    | "signature-dropped"
+    | "signature-altered";
   message: string;
   /** The client had good reason, or most servers will not mind. */
   isMild?: boolean;
@@ -158,7 +165,7 @@ export interface Flaw {
 
 export type Flaws<Kind extends string> = ReadonlyMap<Kind, Flaw>;
 type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "unfinished-frame" | "too-deep";
-export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error";
+export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error" | "other-api";
 export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated";
 export type CallFlaw =
   "index-missing" | "index-reused" | "header-missing" | "id-changed" | "name-repeated" | "name-split" | "not-string";

@@ -77,12 +77,17 @@ export class ExchangeReader implements ExchangeSink {
     if (!this.start.delimited && isObject(value) && this.startsNext(value)) this.openNext(frame.line);
     const { exchange } = this;
     exchange.addFrame(frame, original);
-    if (frame.framing === "sse" || (exchange.frames.count > 1 && exchange.recognised)) exchange.stream = true;
+    if (
+      frame.framing === "sse" ||
+      (frame.framing === "array" && !exchange.isHttpError) ||
+      (exchange.frames.count > 1 && exchange.recognised)
+    )
+      exchange.stream = true;
     if (frame.invalidUtf8) exchange.flaw("invalid-utf8", "");
     if (frame.stray !== "") this.readStray(frame.stray);
     if (frame.data === "") return;
     if (frame.name === "error") exchange.error(errorText(value ?? frame.data));
-    if (value !== undefined || frame.data.trim() === DONE) this.readData(frame.data, value);
+    if (value !== undefined || frame.data.trim() === DONE) this.readData(frame, value);
     else if (frame.name !== "error") this.readBroken(frame);
   }
 
@@ -117,18 +122,19 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   /** `value` is undefined for `[DONE]`. */
-  private readData(data: string, value: unknown): void {
+  private readData(frame: Frame, value: unknown): void {
     const { exchange } = this;
+    const { data } = frame;
     if (this.isAfterDone(data)) return;
     if (value === undefined) {
       exchange.recognised = true;
       exchange.output.mark("done", DONE);
-      if (exchange.api.separateEndMarker) exchange.done();
+      if (exchange.api.endMarker === DONE) exchange.done();
     } else if (data.length > 2 * MAX_NESTING && nestsTooDeeply(value)) {
       exchange.flaw("too-deep", "");
       exchange.flaw("lost-data", "");
       exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
-    } else if (isObject(value)) this.readPayload(value);
+    } else if (isObject(value)) this.readPayload(value, frame);
     else {
       exchange.foreign ??= { description: describeForeignJson(value), isJson: true };
       exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
@@ -141,12 +147,14 @@ export class ExchangeReader implements ExchangeSink {
   private isAfterDone(data: string): boolean {
     const { exchange } = this;
     if (exchange.doneEvent === undefined || !exchange.api.separateEndMarker) return false;
+    // Gateways add [DONE] to the streams of every API.
+    if (exchange.api.endMarker !== DONE && data.trim() === DONE) return false;
     exchange.flaw("after-done", truncate(data, ROW_CHARACTERS));
     exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
     return true;
   }
 
-  private readPayload(payload: JsonObject): void {
+  private readPayload(payload: JsonObject, frame: Frame): void {
     const { exchange } = this;
     const error = errorIn(payload) ?? (exchange.isHttpError ? errorText(payload) : undefined);
     if (error !== undefined) {
@@ -156,7 +164,7 @@ export class ExchangeReader implements ExchangeSink {
     this.decode ??= this.recognise(payload);
     // Some gateways wrap a complete response in one event.
     const isChunk = exchange.frames.count === 1 ? (exchange.api.describe(payload).isChunk ?? true) : exchange.stream;
-    (this.decode ?? exchange.api.createDecoder(exchange))(payload, isChunk);
+    (this.decode ?? exchange.api.createDecoder(exchange))(payload, isChunk, frame);
   }
 
   private recognise(payload: JsonObject): Decoder | undefined {
@@ -173,13 +181,14 @@ export class ExchangeReader implements ExchangeSink {
         isResponse: describeUnsupportedResponse(payload) !== undefined,
       };
     if (!api) return undefined;
-    exchange.api = api;
+    exchange.setApi(api);
     // Earlier events of an unknown type were judged by the default API.
     if (api.allowsUnknownEvents) exchange.flaws.delete("bad-shape");
     return api.createDecoder(exchange);
   }
 
-  private readBroken({ data, framing }: Frame): void {
+  private readBroken(frame: Frame): void {
+    const { data, framing } = frame;
     const { exchange } = this;
     if (this.isAfterDone(data)) return;
     const { pieces, lostData, unfinished, problem } = salvage(data);
@@ -190,7 +199,8 @@ export class ExchangeReader implements ExchangeSink {
     for (const piece of pieces) {
       const value = parseJson(piece);
       // What is left of a broken frame may be an inner object, which says nothing of the answer's shape.
-      if (!isObject(value) || !lostData || apiOfPayload(value) || errorIn(value)) this.readData(piece, value);
+      if (!isObject(value) || !lostData || apiOfPayload(value) || errorIn(value))
+        this.readData({ ...frame, data: piece }, value);
     }
   }
 

@@ -41,7 +41,7 @@ const LONGEST_COPIED_SLICE = 12;
 /** Compiling a pattern costs as much as some hundreds of plain parses, so each must be earned. */
 const MISSES_PER_LESSON = 64;
 
-const decodeEscapes = new Map<string, string>();
+const unescaped = new Map<string, string>();
 
 /**
  * `JSON.parse` for a run of texts that differ only in a few values, as the chunks of a stream do.
@@ -140,10 +140,10 @@ function readString(source: string): string {
 
 /** The same few tokens, such as a quote or a line break, come again and again. */
 function readEscaped(source: string): string {
-  let text = decodeEscapes.get(source);
+  let text = unescaped.get(source);
   if (text === undefined) {
     text = JSON.parse(source) as string;
-    if (decodeEscapes.size < MAX_UNESCAPED) decodeEscapes.set(JSON.stringify(text), text);
+    if (unescaped.size < MAX_UNESCAPED) unescaped.set(JSON.stringify(text), text);
   }
   return text;
 }

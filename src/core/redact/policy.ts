@@ -21,7 +21,7 @@ const DESCRIBES_SECRET =
   /^(ids?|name|alias|type|kind|count|limit|spend|budget|url|mode|method|version|provider|expiry|expires|expiration|length|status|error|usage)$/;
 const HARMLESS_NAME = /ratelimit|idempotency|cache.?key|(routing|partition|public).?key|^access-control-|^sec-/i;
 const SECRET_MEMBER =
-  /(^|_)(\w*secret|\w*passw(or)?d|pwd|passphrase|authorization|auth|credentials?|cookie|jwt|connection_string|access_key_id|(api|access|secret|private|subscription|license|auth|master|virtual|account|admin)_?keys?|(access|auth|session|refresh|id|ad|bearer|api|hf|security|oauth|sas)_?token)$/;
+  /(^|_)(\w*secret|\w*passw(or)?d|pwd|passphrase|authorization|auth|credentials?|cookie|jwt|connection_string|access_key_id|(api|access|secret|private|subscription|license|auth|master|virtual|account|admin)_?keys?|(access|auth|authorization|session|refresh|id|ad|bearer|api|hf|security|oauth|sas)_?token)$/;
 /** Any member may be named so, so the value decides. */
 const MAYBE_SECRET_MEMBER = /(^|_)(?<!(cache|idempotency|routing|partition|public|page|next)_)(key|token)$/;
 /** Headers that are known to hold no credential, even where the user keeps them in secret storage. */
@@ -162,7 +162,7 @@ export function redactMember(value: string, path: JsonPath, collect = ignore): s
     return isUnknownSecret ? mask(value, collect) : redactHeader([name, value], collect);
   }
   if (isSecretMember(name, value, parent) || redactIssuedKeys(value) === MASK) return mask(value, collect);
-  if (name !== "server_url") return redactUrlValue(value, collect);
+  if (name !== "server_url" && parent !== "mcp_servers") return redactUrlValue(value, collect);
   // MCP servers take their keys, or a whole configuration, under any name.
   const tokens = [...value.matchAll(/[?&]([^=&#]*)=([^&#]*)/g)].filter(([, , each = ""]) =>
     looksLikeToken(decodePercent(each)),

@@ -5,7 +5,7 @@ import { jsonEqual } from "../json/values";
 
 /** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
 const LIKENESSES: readonly ((exchange: Exchange, asked: ModelRequest) => boolean)[] = [
-  ({ request, stream }, asked) => (request?.stream ?? stream) === asked.stream,
+  ({ request, stream }, asked) => (request?.stream ?? stream) === (asked.stream ?? stream),
   ({ request }, asked) => request !== undefined && lastUserTextOf(request) === lastUserTextOf(asked),
   ({ request }, asked) => request !== undefined && request.history?.length === asked.history?.length,
   ({ request }, asked) => jsonEqual(request?.body, asked.body),

@@ -120,6 +120,6 @@ async function* reframe(exchange: Exchange): AsyncIterable<NetworkRead> {
     const { data, name } = await exchange.frames.frame(event);
     yield chunk(stream ? api.encodeEvent(data, name) : data);
   }
-  if (stream && api.separateEndMarker && doneEvent === undefined && output.allFinished)
+  if (stream && api.endMarker === DONE && doneEvent === undefined && output.allFinished)
     yield chunk(api.encodeEvent(DONE, ""));
 }

@@ -50,7 +50,9 @@ export function isTruncated(exchange: Exchange): boolean {
 export function isInterrupted(choice: Choice, exchange: Exchange): boolean {
   const meanings = [choice.firstFinish?.meaning, choice.lastFinish?.meaning];
   return (
-    meanings.some((meaning) => meaning === "length" || meaning === "content_filter" || meaning === "error") ||
+    meanings.some(
+      (meaning) => meaning === "length" || meaning === "content_filter" || meaning === "error" || meaning === "other",
+    ) ||
     exchange.flaws.has("server-error") ||
     isTruncated(exchange) ||
     stoppedAtLimit(choice, exchange)

@@ -6,7 +6,7 @@ import { formatNumber } from "../util/words";
 import { hasWrongBody } from "./completeness";
 import { ARGS_RULES } from "./families/args";
 import { CHUNK_RULES } from "./families/chunk";
-import { FINISH_RULES } from "./families/finish";
+import { FINISH_MEMBER, FINISH_RULES } from "./families/finish";
 import { FORMAT_RULES } from "./families/format";
 import { HISTORY_RULES } from "./families/history";
 import { LEAK_RULES } from "./families/leak";
@@ -17,12 +17,22 @@ import { TIMING_RULES } from "./families/timing";
 import { TOOL_RULES } from "./families/tool";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
-import { type Finding, listOf, onFlaw, type Report, type Rule } from "./rule";
+import { type Finding, listOf, type Report, type Rule } from "./rule";
 
 /** The rules that one API has for itself. Its decoder finds their faults. */
 const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {
-  const check = onFlaw(rule.id as ExchangeFlaw, ({ detail }) => `In the stream, ${detail}.`);
-  return { ...rule, check: (exchange) => (rule.needsAllEvents && exchange.hasGaps ? undefined : check(exchange)) };
+  const check = (kind: string, exchange: Exchange): Report | undefined => {
+    const flaw = exchange.flaws.get(kind as ExchangeFlaw);
+    return flaw && { event: flaw.event, message: `In the ${exchange.stream ? "stream" : "response"}, ${flaw.detail}.` };
+  };
+  return {
+    ...rule,
+    check(exchange) {
+      if ((rule.needsAllEvents && exchange.hasGaps) || (rule.needsWire && exchange.isPasted)) return undefined;
+      const mild = check(`${rule.id}/mild`, exchange);
+      return check(rule.id, exchange) ?? (mild && { ...mild, severity: "warning" });
+    },
+  };
 });
 
 /** In the order of the rule reference. */
@@ -80,7 +90,7 @@ function runRules(exchange: Exchange): Finding[] {
       capReports(listOf(rule.check(exchange))).map((report) => ({
         ...report,
         rule,
-        member: report.member ?? rule.member,
+        member: report.member ?? (rule.member === FINISH_MEMBER ? exchange.api.words.member : rule.member),
         severity: report.severity ?? rule.severity,
         culprit: report.culprit ?? rule.culprit,
         advice: report.advice ?? rule.advice,

@@ -48,6 +48,9 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
   if (meaning === "content_filter")
     return unclear("A filter ended the answer, which the trace can neither confirm nor refute.");
 
+  if (meaning === "other")
+    return unclear("The server ended the response for a reason of its own, which the trace cannot check.");
+
   const limit = limitEvidence(choice, exchange);
   const atLimit = limit.state === "reached" || limit.state === "passed";
   if (meaning === "length") {
@@ -118,6 +121,6 @@ export function callsContradict({ firstFinish, calls }: Choice, { api, request }
     firstFinish?.meaning === "stop" &&
     calls.length > 0 &&
     api.words.toolCalls !== undefined &&
-    request?.toolChoice.mode !== "required"
+    !(api.words.mayStopAfterForcedCall && request?.toolChoice.mode === "required")
   );
 }

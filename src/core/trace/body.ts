@@ -1,6 +1,7 @@
 import type { Frame } from "../http";
 import { jsonFrame } from "../http";
 import { JsonScanner, scanJson } from "../json/scanner";
+import { ArrayFramer } from "./array";
 import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
 import { SseFramer } from "./sse";
 
@@ -10,12 +11,12 @@ const OPENS_SSE = /^(data|event|id|retry)?:/;
 
 /**
  * Cuts a response body into frames, whatever its content type claims: server-sent events,
- * JSON Lines, or else one frame for the whole text.
+ * JSON Lines, the items of a JSON array, or else one frame for the whole text.
  */
 export class BodyReader {
   private readonly lines = new LineSplitter((text, start, end, number) => this.onLine(text, start, end, number));
   private onLine: LineHandler = (...line) => this.sniff(line);
-  private sse: SseFramer | undefined;
+  private framer: SseFramer | ArrayFramer | undefined;
   /** The lines so far, while the framing is unknown, and whether they could be one JSON document. */
   private held: Line[] = [];
   private readonly document = new JsonScanner();
@@ -30,7 +31,7 @@ export class BodyReader {
 
   /** Every byte so far belongs to a frame that has been passed on, or to none. */
   get isIdle(): boolean {
-    return this.lines.isIdle && this.held.length === 0 && (this.sse?.isIdle ?? true);
+    return this.lines.isIdle && this.held.length === 0 && (this.framer?.isIdle ?? true);
   }
 
   /** `fileLine` is for containers in which the body's lines are not the file's. */
@@ -42,7 +43,7 @@ export class BodyReader {
 
   end(): void {
     this.lines.end();
-    this.sse?.dispatch();
+    this.framer?.dispatch();
     const [first, last] = [this.held[0], this.held.at(-1)];
     if (first && last) this.emitJson(this.held.map(([text]) => text).join("\n"), first[1], last[2], first[3]);
     this.held = [];
@@ -58,11 +59,19 @@ export class BodyReader {
     const content = this.isSaved ? text.trimStart() : text;
     if (isFirst ? OPENS_SSE.test(content) : text.startsWith("data:")) {
       const sse = new SseFramer((frame) => this.emit(frame));
-      this.sse = sse;
+      this.framer = sse;
       const { isSaved } = this;
       this.decide((text, start, end, number) =>
         sse.line(isSaved && text !== "" && text[0] !== "d" ? text.trimStart() : text, start, end, number),
       );
+    } else if (
+      !this.isSaved &&
+      this.held.length <= 2 &&
+      /^\s*\[\s*\{/.test(this.held.map(([each]) => each.slice(0, 80)).join(""))
+    ) {
+      const array = new ArrayFramer((frame) => this.emit(frame));
+      this.framer = array;
+      this.decide((...each) => array.line(...each));
     } else if (
       (isFirst || this.document.fault) &&
       (isFirst ? content : text).startsWith("{") &&

@@ -17,6 +17,13 @@ const PRESETS: readonly { label: string; description: string; keyHeader?: string
   { label: "LM Studio", description: "http://localhost:1234/v1" },
   { label: "OpenAI", description: "https://api.openai.com/v1" },
   { label: "Azure OpenAI", description: "https://RESOURCE.openai.azure.com/openai/v1", keyHeader: "api-key" },
+  { label: "Anthropic", description: "https://api.anthropic.com/v1/messages" },
+  {
+    label: "Gemini",
+    description:
+      "https://generativelanguage.googleapis.com/v1beta/models/gemini-flash-latest:streamGenerateContent?alt=sse",
+  },
+  { label: "Ollama's own API", description: "http://localhost:11434/api/chat" },
   { label: "Another server", description: "" },
 ];
 

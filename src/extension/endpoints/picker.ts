@@ -18,7 +18,7 @@ export interface EndpointHint {
 export function askUrl(title: string, value: string): Thenable<string | undefined> {
   return vscode.window.showInputBox({
     title,
-    prompt: "The base URL of an OpenAI-compatible server.",
+    prompt: "The server's base URL. For another API than OpenAI's, the whole route, such as /v1/messages.",
     value,
     ignoreFocusOut: true,
     validateInput(text) {

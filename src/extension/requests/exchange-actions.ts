@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { nextRequest, openCalls } from "../../core/conversation/next-request";
+import { nextRequest, openCalls, sendableBodyOf } from "../../core/conversation/next-request";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
 import type { Exchange } from "../../core/exchange/model";
@@ -7,7 +7,6 @@ import type { Inspection } from "../../core/inspection";
 import { formatJson, withMembers } from "../../core/json/format";
 import { MASK } from "../../core/redact/policy";
 import { findMaskedSettings } from "../../core/redact/redactor";
-import { UserError } from "../../core/util/errors";
 import { truncate } from "../../core/util/words";
 import { plainText } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
@@ -27,11 +26,11 @@ export class ExchangeActions {
   ) {}
 
   async resend(exchange: Exchange): Promise<void> {
-    await this.sendLike(exchange, bodyOf(exchange), "Resend");
+    await this.sendLike(exchange, sendableBodyOf(exchange), "Resend");
   }
 
   async editAndResend(exchange: Exchange): Promise<void> {
-    await this.files.create(formatJson(bodyOf(exchange)), exchange.sent?.url);
+    await this.files.create(formatJson(sendableBodyOf(exchange)), exchange.sent?.url, exchange.request?.api);
   }
 
   async answerCalls(exchange: Exchange): Promise<void> {
@@ -51,7 +50,7 @@ export class ExchangeActions {
   }
 
   async copyAsCurl(exchange: Exchange): Promise<void> {
-    await copyCurl({ ...exchange.sent, body: bodyOf(exchange) });
+    await copyCurl({ ...exchange.sent, body: exchange.request ? exchange.sent?.body : sendableBodyOf(exchange) });
   }
 
   replay(inspection: Inspection): Promise<void> {
@@ -62,7 +61,7 @@ export class ExchangeActions {
   async address(
     exchange: Exchange,
     title: string,
-    body: string = bodyOf(exchange),
+    body: string = sendableBodyOf(exchange),
   ): Promise<{ endpoint: Endpoint; body: string } | undefined> {
     const endpoint = await this.picker.pick({ title, url: exchange.sent?.url });
     if (!endpoint) return undefined;
@@ -70,19 +69,16 @@ export class ExchangeActions {
     const model = await askModel(title, this.picker.endpoints, endpoint, { named, takesListed: true });
     const complete = model === undefined ? undefined : await withCredentials(body, exchange, endpoint);
     if (complete === undefined) return undefined;
-    return { endpoint, body: model === named.model ? complete : withMembers(complete, { model }) };
+    return {
+      endpoint: { ...endpoint, api: exchange.request?.api.id },
+      body: model === named.model ? complete : withMembers(complete, { model }),
+    };
   }
 
   private async sendLike(exchange: Exchange, body: string, title: string): Promise<void> {
     const chosen = await this.address(exchange, title, body);
     if (chosen) await this.sender.send(chosen.endpoint, chosen.body);
   }
-}
-
-function bodyOf({ sent, request }: Exchange): string {
-  if (sent?.body === undefined) throw new UserError("This trace does not hold the request's body.");
-  if (!request) throw new UserError("The request's body is not a JSON object.");
-  return sent.body;
 }
 
 /** Puts a body's credentials back if it goes where it went before. Undefined if some stay masked and the user backs out. */

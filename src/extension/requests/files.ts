@@ -1,9 +1,12 @@
 import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { apiForBody, requestFor, secretNamesOf } from "../../core/endpoint/endpoint";
+import { apiOfUrl } from "../../core/apis";
+import type { Api } from "../../core/apis/adapter";
+import { apisForBody, requestFor, secretNamesOf } from "../../core/endpoint/endpoint";
 import type { RequestRecord } from "../../core/http";
 import { objectText } from "../../core/json/object-text";
+import { asObject, parseJson } from "../../core/json/values";
 import { Redactor } from "../../core/redact/redactor";
 import { curlCommand } from "../../core/report/curl";
 import { UserError } from "../../core/util/errors";
@@ -11,6 +14,7 @@ import { copy } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
 import type { Sender } from "../send/sender";
+import { chooseApi } from "../send/sender";
 
 /** Where a link above a file sends it. */
 export type Wanted = Address | "ask";
@@ -20,7 +24,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses: vscode.Event<void> = this.changes.event;
   private readonly targets = new Map<string, Address>();
-  private readonly hints = new Map<string, string | undefined>();
+  private readonly hints = new Map<string, { url?: string; api?: Api }>();
 
   constructor(
     private readonly picker: EndpointPicker,
@@ -45,13 +49,13 @@ export class RequestFiles implements vscode.CodeLensProvider {
     return [...sends, lens("Copy as curl", "copyAsCurl")];
   }
 
-  /** Opens a new, unsaved request file. `url` is offered when it is first sent. */
-  async create(body: string, url?: string): Promise<void> {
+  /** Opens a new, unsaved request file. `url` is offered when it is first sent, and `api` is used while the body fits it. */
+  async create(body: string, url?: string, api = apiOfUrl(url ?? "")): Promise<void> {
     const document = await vscode.workspace.openTextDocument(await freeUntitledUri());
     const edit = new vscode.WorkspaceEdit();
     edit.insert(document.uri, new vscode.Position(0, 0), body);
     await vscode.workspace.applyEdit(edit);
-    this.hints.set(document.uri.toString(), url);
+    this.hints.set(document.uri.toString(), { url, api });
     this.targets.delete(document.uri.toString());
     await vscode.window.showTextDocument(document);
   }
@@ -59,11 +63,16 @@ export class RequestFiles implements vscode.CodeLensProvider {
   async send(given?: vscode.Uri, wanted?: Wanted): Promise<void> {
     const { uri, body } = await requestAt(given);
     const known = wanted === "ask" ? undefined : this.targetOf(uri, wanted);
-    const target = known ?? (await this.picker.pick({ title: "Send Request", url: this.hints.get(uri.toString()) }));
+    const { url, api } = this.hints.get(uri.toString()) ?? {};
+    const target = known ?? (await this.picker.pick({ title: "Send Request", url }));
     if (!target) return;
     this.targets.set(uri.toString(), { name: target.name, url: target.url });
     this.changes.fire();
-    await this.sender.send(target, body, vscode.ViewColumn.Beside);
+    await this.sender.send(
+      { ...target, api: api?.matchesRequest(asObject(parseJson(body))) ? api.id : undefined },
+      body,
+      vscode.ViewColumn.Beside,
+    );
   }
 
   async copyAsCurl(given?: vscode.Uri): Promise<void> {
@@ -71,8 +80,9 @@ export class RequestFiles implements vscode.CodeLensProvider {
     const target = this.targetOf(uri);
     const endpoint = target && (await this.picker.endpoints.resolve(target));
     if (!endpoint) return copyCurl({ body });
-    const { url, headers } = requestFor(endpoint, body);
-    await copyCurl({ url: url.href, headers, body }, secretNamesOf(endpoint));
+    const api = await chooseApi(body, endpoint);
+    const request = api && requestFor({ ...endpoint, api }, body);
+    if (request) await copyCurl({ ...request, url: request.url.href }, secretNamesOf(endpoint));
   }
 
   /** A saved endpoint may have been moved or removed since. */
@@ -85,7 +95,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
 }
 
 export async function copyCurl(request: RequestRecord, secretNames?: readonly string[]): Promise<void> {
-  const path = apiForBody(request.body ?? "").route;
+  const path = apisForBody(request.body ?? "")[0]?.route ?? "";
   await copy(curlCommand(new Redactor(request, secretNames).request ?? {}, path), "the request as a curl command");
 }
 

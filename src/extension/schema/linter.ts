@@ -70,8 +70,8 @@ export class Linter implements vscode.Disposable {
     const { document, findings } = checked;
     clearTimeout(this.timers.get(document));
     const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
-    const formatValue = errorsFirst.slice(0, MAX_DIAGNOSTICS).map((finding) => checked.diagnosticOf(finding));
-    this.diagnostics.set(document.uri, formatValue);
+    const shown = errorsFirst.slice(0, MAX_DIAGNOSTICS).map((finding) => checked.diagnosticOf(finding));
+    this.diagnostics.set(document.uri, shown);
     this.published.fire(checked);
   }
 

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { apiOfRequest, promptBody } from "../../core/apis";
+import type { Api } from "../../core/apis/adapter";
+import { apiOfEndpoint } from "../../core/endpoint/endpoint";
 import { withMembers } from "../../core/json/format";
 import { objectText } from "../../core/json/object-text";
 import { asObject, asText, parseJson } from "../../core/json/values";
@@ -22,7 +24,7 @@ export async function sendCommand(picker: EndpointPicker, sender: Sender, node?:
   const endpoint = node ? await picker.endpoints.resolve(node) : await picker.pick({ title: TITLE });
   if (!endpoint) return;
   const model = node?.model?.id ?? (await askModel(TITLE, picker.endpoints, endpoint, { named: open }));
-  const body = model === undefined ? undefined : await askBody(model, open);
+  const body = model === undefined ? undefined : await askBody(model, open, apiOfEndpoint(endpoint));
   if (body !== undefined) await sender.send(endpoint, body);
 }
 
@@ -39,7 +41,7 @@ function requestInEditor(): OpenRequest | undefined {
   return body === undefined ? undefined : { name, body, model: asText(asObject(parseJson(body)).model) };
 }
 
-async function askBody(model: string, open: OpenRequest | undefined): Promise<string | undefined> {
+async function askBody(model: string, open: OpenRequest | undefined, api?: Api): Promise<string | undefined> {
   const title = `${TITLE}: Prompt`;
   if (!open) {
     const prompt = await vscode.window.showInputBox({
@@ -48,7 +50,7 @@ async function askBody(model: string, open: OpenRequest | undefined): Promise<st
       placeHolder: "What to ask the model",
       ignoreFocusOut: true,
     });
-    return prompt ? promptBody(model, prompt) : undefined;
+    return prompt ? promptBody(model, prompt, api) : undefined;
   }
   return pickOrType({
     title,
@@ -61,6 +63,6 @@ async function askBody(model: string, open: OpenRequest | undefined): Promise<st
       },
     ],
     prefersTyped: true,
-    typed: (prompt) => ({ label: prompt, description: "as a prompt", value: promptBody(model, prompt) }),
+    typed: (prompt) => ({ label: prompt, description: "as a prompt", value: promptBody(model, prompt, api) }),
   });
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { baseUrl } from "../../core/endpoint/endpoint";
+import type { Endpoint } from "../../core/endpoint/endpoint";
+import { apisForBody, baseUrl, requestFor } from "../../core/endpoint/endpoint";
 import { askContextLength } from "../../node/models";
 import { send } from "../../node/send";
 import { showFailure } from "../commands";
@@ -16,8 +17,13 @@ export class Sender {
     private readonly recent: RecentTraces,
   ) {}
 
-  async send(address: Address, body: string, viewColumn?: vscode.ViewColumn): Promise<void> {
-    const endpoint = await this.endpoints.resolve(address);
+  async send(address: Address & { api?: string }, body: string, viewColumn?: vscode.ViewColumn): Promise<void> {
+    const resolved = await this.endpoints.resolve(address);
+    const api = await chooseApi(body, { ...resolved, api: address.api });
+    if (api === undefined) return;
+    const endpoint = { ...resolved, api };
+    // A request that cannot be sent must open no panel.
+    requestFor(endpoint, body);
     const [document, contextLength] = await Promise.all([
       LiveDocument.create(this.recent),
       askContextLength(endpoint, body),
@@ -34,7 +40,8 @@ export class Sender {
       await send({ endpoint, body, contextLength, signal }, trace);
     });
     await Promise.all([answered, this.editor.show(document, viewColumn)]);
-    if (inspection.store.peek(0)?.response?.status === 401) this.offerKey(address, body).catch(showFailure);
+    if (inspection.store.peek(0)?.response?.status === 401)
+      this.offerKey({ ...address, ...{ api } }, body).catch(showFailure);
   }
 
   private async offerKey(address: Address, body: string): Promise<void> {
@@ -42,4 +49,11 @@ export class Sender {
     if (!(await vscode.window.showWarningMessage(message, "Enter Key and Resend"))) return;
     if ((await this.endpoints.keys.ask(address.url)) !== undefined) await this.send(address, body);
   }
+}
+
+/** The id of the API to send a body to. It asks where the body fits several. */
+export async function chooseApi(body: string, endpoint: Endpoint): Promise<string | undefined> {
+  const items = apisForBody(body, endpoint).map(({ id, route }) => ({ label: route, description: id }));
+  const options = { title: "Send Request: API", placeHolder: "The request fits several APIs. Choose one." };
+  return (items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, options))?.description;
 }

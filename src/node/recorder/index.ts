@@ -1,6 +1,7 @@
 import type { Agent, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { apiOfUrl } from "../../core/apis";
+import { VERSIONED_PATH } from "../../core/apis/members";
 import { baseUrl } from "../../core/endpoint/endpoint";
 import type { ResponseHead } from "../../core/http";
 import { UserError } from "../../core/util/errors";
@@ -111,11 +112,16 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
  * lie beside it. Undefined for a path with dot segments, which could climb out of a gateway's prefix.
  */
 export function upstreamPath({ pathname, searchParams }: URL, target: string): string | undefined {
-  const [, path = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(target) ?? [];
+  // Some SDKs add a whole route of their own to the base URL that we give out.
+  const [, path = "", query = ""] = /^(?:\/v1(?=\/(?:v1\w*|api)\/))?([^?]*)\??(.*)$/s.exec(target) ?? [];
   if (/(^|[/\\])\.\.?([/\\;]|$)/.test(decodePercent(path))) return undefined;
   const base = pathname.replace(/\/$/, "");
   const root = base.endsWith("/v1") ? base.slice(0, -"/v1".length) : "";
-  const route = /^\/v1(\/|$)/.test(path) ? base + path.slice("/v1".length) || "/" : root + path;
+  const route = VERSIONED_PATH.test(path)
+    ? base.replace(/\/v1\w*(\/openai)?$/, "") + path
+    : /^\/v1(\/|$)/.test(path)
+      ? base + path.slice("/v1".length) || "/"
+      : root + path;
   const own = new URLSearchParams(query);
   const added = new URLSearchParams([...searchParams].filter(([name]) => !own.has(name))).toString();
   const search = [query, added].filter(Boolean).join("&");

@@ -10,11 +10,28 @@ import { chatRawAccess, nextChatRequest, readChatMessage } from "./request";
 
 export const COMPATIBLE_PROVIDER = `@ai-sdk/openai-compatible ${providerVersion}`;
 
+/** Members that neither Messages nor Ollama's own API has. */
+const OWN_MEMBERS = [
+  "stream_options",
+  "max_completion_tokens",
+  "response_format",
+  "parallel_tool_calls",
+  "reasoning_effort",
+  "chat_template_kwargs",
+  "n",
+  "stop",
+  "seed",
+];
+
 /** OpenAI's Chat Completions. */
 export const chat: Api = {
   id: "chat",
   ...openaiRoute("chat/completions"),
   matchesRequest: (body) => "messages" in body,
+  findMark(body) {
+    const member = OWN_MEMBERS.find((name) => name in body);
+    return member === undefined ? undefined : { member, isWeak: true };
+  },
   matchesPayload(payload) {
     const [object, choice] = [asText(payload.object), firstChoice(payload)];
     // Together's completion chunks have a delta too, so the object's name comes first.
@@ -39,7 +56,21 @@ export const chat: Api = {
   hasRoles: true,
   hasFinishReason: true,
   rawText: false,
-  words: { stop: "stop", length: "length", toolCalls: "tool_calls", legacyCall: "function_call" },
+  words: {
+    member: "finish_reason",
+    stop: "stop",
+    length: "length",
+    toolCalls: "tool_calls",
+    legacyCall: "function_call",
+    mayStopAfterForcedCall: true,
+  },
+
+  promptRequest: (model, content) => ({
+    model,
+    messages: [{ role: "user", content }],
+    stream: true,
+    stream_options: { include_usage: true },
+  }),
 
   withStreaming: (body, stream) => withStreamOptions(body, stream, { include_usage: true }),
   nextRequest: nextChatRequest,

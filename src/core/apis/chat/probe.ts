@@ -1,13 +1,22 @@
 import { failureOf } from "../../diagnose/connection";
 import { messageIn } from "../../diagnose/message";
 import { fail, inconclusive, type ProbeCheck, pass } from "../../diagnose/probe/check";
-import { answered, COUNTING, cutAtLimit, GREETING, RAN_OUT, SHORT_LIMIT, scored } from "../../diagnose/probe/judges";
+import {
+  answered,
+  COUNTING,
+  cutAtLimit,
+  GREETING,
+  RAN_OUT,
+  RECITAL,
+  SHORT_LIMIT,
+  STOP,
+  scored,
+  stoppedAtSequence,
+} from "../../diagnose/probe/judges";
 import { isBlank } from "../../rules/leaks";
 import { hasErrorMessage } from "../errors";
 import { STREAMED, streamedAndNot, tokenLimit, userMessage } from "./probe-requests";
 
-const RECITAL = "Repeat this line exactly, and write nothing else: It is 18°C in Zürich today.";
-const STOP = { word: "today", before: /Zürich\s*$/ };
 /** UTF-8 that was read as Latin-1. */
 const GARBLED = /Â°|Ã¼|æ\x9d±/;
 
@@ -55,16 +64,7 @@ export const CHAT_CHECKS: readonly ProbeCheck[] = [
     // Most servers apply it to reasoning too, where a model is likely to quote the line.
     excuses: ["leak/answer-in-reasoning"],
     body: (context) => ({ ...userMessage(RECITAL), stop: [STOP.word], ...tokenLimit(context), ...STREAMED }),
-    judge(choice) {
-      const { content, reasoning } = messageIn(choice);
-      const { said, meaning, matchedStop } = choice.firstFinish ?? {};
-      if (content.includes(STOP.word)) return fail(`The content holds the stop sequence "${STOP.word}".`);
-      if (!STOP.before.test(content.trim() || reasoning) && !(matchedStop && content.trim() === ""))
-        return inconclusive("The model did not write the line that holds the stop sequence.");
-      return meaning === "stop"
-        ? pass("The answer ends before the stop sequence, with `stop`.")
-        : fail(`The answer ends at the stop sequence with \`${said}\`, and not \`stop\`.`);
-    },
+    judge: stoppedAtSequence("stop"),
   },
   {
     id: "chat/choices",

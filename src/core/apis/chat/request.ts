@@ -71,12 +71,6 @@ function readCall(call: JsonObject): HistoryCall {
   return historyCall(call.id, name, args ?? input);
 }
 
-/** A request that asks a model one thing. */
-export function promptBody(model: string, prompt: string): string {
-  const messages = [{ role: "user", content: prompt }];
-  return JSON.stringify({ model, messages, stream: true, stream_options: { include_usage: true } }, null, 2);
-}
-
 export function nextChatRequest({
   body,
   payloads,

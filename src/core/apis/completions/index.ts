@@ -32,7 +32,9 @@ export const completions: Api = {
   hasRoles: false,
   hasFinishReason: true,
   rawText: true,
-  words: { stop: "stop", length: "length" },
+  words: { member: "finish_reason", stop: "stop", length: "length" },
+
+  promptRequest: (model, prompt) => ({ model, prompt, max_tokens: 256, stream: true }),
 
   withStreaming: (body, stream) => withStreamOptions(body, stream, { include_usage: true }),
   encodeEvent: encodeSse,

@@ -2,6 +2,7 @@
 
 import { version as aiVersion } from "ai/package.json";
 import { VERSION as openaiVersion } from "openai/version";
+import type { Header } from "../../http";
 import { withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asInteger, asNumber, asObject, asText, copyOf, isObject, parseJson } from "../../json/values";
@@ -13,16 +14,33 @@ import { tokensIn } from "./tokens";
 
 export function openaiRoute(
   route: string,
-): Pick<Api, "route" | "matchesPath" | "pathFor" | "authenticate" | "withZeroTemperature" | "streamType" | "tokensIn"> {
+): Pick<
+  Api,
+  | "route"
+  | "matchesPath"
+  | "basePathOf"
+  | "pathFor"
+  | "headersFor"
+  | "withZeroTemperature"
+  | "streamType"
+  | "framings"
+  | "tokensIn"
+> {
   return {
     route,
     matchesPath: (path) => path.endsWith(`/${route}`),
-    pathFor: () => route,
-    authenticate: (key) => [["authorization", `Bearer ${key}`]],
+    basePathOf: (path) => path.slice(0, -route.length - 1),
+    pathFor: (basePath) => `${basePath}/${route}`,
+    headersFor: bearerHeaders,
+    framings: ["sse"],
     withZeroTemperature: (body) => withMembers(body, { temperature: 0 }),
     streamType: "text/event-stream",
     tokensIn,
   };
+}
+
+export function bearerHeaders(key: string | undefined): Header[] {
+  return key ? [["authorization", `Bearer ${key}`]] : [];
 }
 
 export function openaiClients(call: string, provider: string, stream: boolean): Library[] {
@@ -96,7 +114,7 @@ function readToolChoice(choice: unknown): ToolChoice {
   return named && choice.type !== "mcp" ? { mode: "required", names: [named.name] } : { mode: "auto" };
 }
 
-function readJsonFormat(format: JsonObject): ModelRequest["jsonFormat"] {
+export function readJsonFormat(format: JsonObject): ModelRequest["jsonFormat"] {
   if (format.type !== "json_object" && format.type !== "json_schema") return undefined;
   const { schema, strict } = asObject(format.json_schema ?? format);
   return { schema, strict: strict === true };

@@ -80,7 +80,9 @@ export const responses: Api = {
   hasRoles: false,
   hasFinishReason: false,
   rawText: false,
-  words: { stop: "completed", length: "incomplete" },
+  words: { member: "status", stop: "completed", length: "incomplete" },
+
+  promptRequest: (model, input) => ({ model, input, stream: true }),
 
   withStreaming: withStreamOptions,
   nextRequest: nextResponsesRequest,

@@ -17,7 +17,9 @@ export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api"
   return {
     ...readOpenaiSettings(body),
     history: typeof input === "string" ? [{ role: "user", text: input }] : items.map(readItem),
-    storedState: isStored ? { responseId: asText(responseId), conversationId, hasTools: isObject(prompt) } : undefined,
+    storedState: isStored ? { responseId: asText(responseId), conversationId } : undefined,
+    // A stored prompt brings tools of its own.
+    hasUnnamedTools: isObject(prompt),
   };
 }
 

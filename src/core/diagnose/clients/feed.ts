@@ -14,7 +14,7 @@ export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> 
   const contentType = hasFraming ? headerValue(response?.headers ?? [], "content-type") : undefined;
   return {
     api: api.id,
-    stream: request && hasFraming ? request.stream : exchange.stream,
+    stream: (hasFraming ? request?.stream : undefined) ?? exchange.stream,
     status: response?.status ?? (isBareError(exchange) ? 500 : 200),
     contentType: contentType ?? (exchange.stream ? "text/event-stream" : "application/json"),
     pieces,

@@ -1,4 +1,7 @@
 import { DELIVERY_MEMBER } from "../../apis/members";
+import type { ModelRequest } from "../../apis/request";
+import { lastUserTextOf } from "../../apis/request";
+import { normalize } from "../../conversation/changes";
 import type { Exchange } from "../../exchange/model";
 import { jsonEqual } from "../../json/values";
 import { isInterrupted, isTruncated } from "../../rules/completeness";
@@ -13,6 +16,14 @@ export interface Cause {
 
 const because = (cause: Cause["cause"], explanation: string): Cause => ({ cause, explanation });
 
+/** What requests of different APIs can be compared by. */
+const SETTINGS: Readonly<Record<string, (request: ModelRequest) => unknown>> = {
+  "the last user message": (request) => normalize(lastUserTextOf(request)),
+  "the tools": ({ tools }) => tools.map(({ name }) => name),
+  "the tool choice": ({ toolChoice: { mode, names = [] } }) => [mode, names],
+  "the stop sequences": ({ stop }) => stop,
+};
+
 /** What explains the differences. The server is named only where sampling cannot have made them. */
 export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): Cause {
   if (differences.length === 0) return because("none", "");
@@ -22,6 +33,13 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
   if (members.length > 0) return because("request", `The requests differ in ${truncate(members.join(", "), 200)}.`);
   if (haveSameTokens(a, b))
     return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
+
+  if (a.api !== b.api) {
+    const translated = "a gateway translated one into the other, so the gateway made the difference";
+    return haveSameIds(a, b) || haveSameCount(a, b)
+      ? because("server", `The ids or the token counts agree. That suggests ${translated}.`)
+      : because("unknown", `The two use different APIs. Either they are separate samples, or ${translated}.`);
+  }
 
   const ofOutput = differences.filter(({ part }) => part !== "finish" && part !== "usage");
   const isPinned = [a, b].every(({ request }) => request?.temperature === 0);
@@ -44,6 +62,10 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
 
 function differingMembers({ request: a }: Exchange, { request: b }: Exchange): string[] {
   if (!a || !b) return [];
+  if (a.api !== b.api)
+    return Object.entries(SETTINGS).flatMap(([name, read]) =>
+      jsonEqual(read(a) ?? null, read(b) ?? null) ? [] : name,
+    );
   return Object.keys({ ...a.body, ...b.body }).filter(
     (name) => !DELIVERY_MEMBER.test(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null),
   );
@@ -58,6 +80,13 @@ function haveSameTokens(a: Exchange, b: Exchange): boolean {
       : undefined;
   });
   return left !== undefined && jsonEqual(left, right);
+}
+
+function haveSameIds(a: Exchange, b: Exchange): boolean {
+  const idsOf = ({ id, output }: Exchange): string[] =>
+    [id, ...output.choices.flatMap(({ calls }) => calls.map((call) => call.id))].filter((each) => each.length >= 12);
+  const ids = new Set(idsOf(a));
+  return idsOf(b).some((id) => ids.has(id));
 }
 
 /** Two answers cut at one limit have the same count whatever they say. */

@@ -1,6 +1,7 @@
 import { isBlank } from "../../rules/leaks";
 import { pluralize } from "../../util/words";
-import { inconclusive, type ProbeCheck, pass } from "./check";
+import { messageIn } from "../message";
+import { fail, inconclusive, type ProbeCheck, pass } from "./check";
 
 /** The least limit that OpenAI's Responses API takes. */
 export const SHORT_LIMIT = 16;
@@ -47,3 +48,20 @@ export const scored: ProbeCheck["judge"] = ({ content, tokenLog }) =>
   isBlank(content)
     ? inconclusive("The model wrote no content to match logprobs with.")
     : pass(`The logprobs of ${pluralize(tokenLog.scored, "token")} cover the content.`);
+
+export const RECITAL = "Repeat this line exactly, and write nothing else: It is 18°C in Zürich today.";
+export const STOP = { word: "today", before: /Zürich\s*$/ };
+
+/** `expected` is the API's finish reason for a stop sequence. */
+export function stoppedAtSequence(expected: string): ProbeCheck["judge"] {
+  return (choice) => {
+    const { content, reasoning } = messageIn(choice);
+    const { said, matchedStop } = choice.firstFinish ?? {};
+    if (content.includes(STOP.word)) return fail(`The content holds the stop sequence "${STOP.word}".`);
+    if (!STOP.before.test(content.trim() || reasoning) && !(matchedStop && content.trim() === ""))
+      return inconclusive("The model did not write the line that holds the stop sequence.");
+    return said === expected
+      ? pass(`The response ends before the stop sequence, with \`${expected}\`.`)
+      : fail(`The response ends at the stop sequence with \`${said}\`, and not \`${expected}\`.`);
+  };
+}

@@ -112,14 +112,14 @@ class Run {
     private readonly options: ProbeOptions,
   ) {}
 
-  async check(check: ProbeCheck): Promise<CheckResult> {
+  async check(check: (typeof CHECKS)[number]): Promise<CheckResult> {
     const { id, title, owns = [], excuses = [] } = check;
     const { model, muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
     const { connection, context } = this;
     const body = JSON.stringify({ model, ...check.body(context) });
     this.requireNotCancelled();
     const { index, exchange } = await withTimeout(timeoutSeconds * 1000, connection.signal, (signal) =>
-      ask({ ...connection, signal }, body),
+      ask({ ...connection, signal }, body, check.api),
     );
     this.requireNotCancelled();
     this.answers.set(id, exchange);

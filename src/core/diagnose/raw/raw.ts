@@ -58,9 +58,7 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
   const known = await rawTextIn(exchange, api.raw, connection);
   const body = request && sent?.body;
   const again =
-    connection && body && (!known || known.doubt)
-      ? new Regenerator(connection, request, api.raw, body)
-      : undefined;
+    connection && body && (!known || known.doubt) ? new Regenerator(connection, request, api.raw, body) : undefined;
   const fresh = await again?.generate();
   if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
   if (known) return found(known, exchange, parsers);

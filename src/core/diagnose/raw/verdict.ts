@@ -13,12 +13,7 @@ export interface RawVerdict {
 const verdict = (lookAt: RawVerdict["lookAt"], explanation: string): RawVerdict => ({ lookAt, explanation });
 
 /** `rows` set our parse against the server's. */
-export function judgeRaw(
-  rows: readonly Row[],
-  reading: RawParse,
-  exchange: Exchange,
-  doubt?: string,
-): RawVerdict {
+export function judgeRaw(rows: readonly Row[], reading: RawParse, exchange: Exchange, doubt?: string): RawVerdict {
   const difference = rows.find(isDifferent);
   const firstDifference = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
   const { warnings, toolCalls } = reading.message;

@@ -4,7 +4,9 @@ import { limitEvidence } from "../limit";
 import { eachChoice, type Rule } from "../rule";
 import { callsContradict } from "../verdict";
 
-const member = "finish_reason";
+/** Stands for the member that holds the finish reason in the exchange's own API. */
+export const FINISH_MEMBER = "finish";
+const member = FINISH_MEMBER;
 
 export const FINISH_RULES: readonly Rule[] = [
   {
@@ -12,7 +14,7 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "error",
     summary: "A choice has no finish_reason",
     breaks: "The Node SDK throws; agents retry.",
-    advice: "Have the server send a finish_reason for every choice before it ends the answer.",
+    advice: "Have the server send a finish reason for every choice before it ends the response.",
     culprit: "server",
     member,
     needs: ["envelope"],
@@ -24,7 +26,7 @@ export const FINISH_RULES: readonly Rule[] = [
       if (flaws.has("server-error") || isTruncated(exchange) || exchange.hasLost("events")) return undefined;
       return {
         event: doneEvent ?? frames.count,
-        message: `The answer ends, and choice ${choice.index} never got a finish_reason.`,
+        message: `The answer ends, and choice ${choice.index} never got a ${exchange.api.words.member}.`,
       };
     }),
   },
@@ -33,7 +35,7 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "A choice finishes twice",
     breaks: "Tools run twice, or a late stop discards them.",
-    advice: "Send one finish_reason a choice. A gateway that appends its own is the usual cause.",
+    advice: "Send one finish reason per choice. A gateway that appends its own is the usual cause.",
     culprit: "server",
     member,
     check: eachChoice(({ flaws, firstFinish }) => {
@@ -48,18 +50,21 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "The finish_reason is not one that the API defines",
     breaks: "Typed clients throw; Go clients end early on an empty one.",
-    advice: "Send null until the end, then stop, length, tool_calls or content_filter.",
+    advice: "Send null until the end, then one of the API's own values.",
     culprit: "server",
     member,
     check: eachChoice(({ flaws, firstFinish }, exchange) => {
       const empty = flaws.get("empty-finish");
       if (empty)
-        return { event: empty.event, message: 'finish_reason is "", where an unfinished choice should have null.' };
+        return {
+          event: empty.event,
+          message: `${exchange.api.words.member} is "", where an unfinished choice should have null.`,
+        };
       const isUnexplainedError = firstFinish?.meaning === "error" && !exchange.flaws.has("server-error");
       if (firstFinish?.meaning !== "unknown" && !isUnexplainedError) return undefined;
       return {
         event: firstFinish.event,
-        message: `finish_reason is ${quoted(firstFinish.said)}, which the API does not define.`,
+        message: `${exchange.api.words.member} is ${quoted(firstFinish.said)}, which the API does not define.`,
       };
     }),
   },
@@ -68,19 +73,21 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "error",
     summary: "A tool call is reported as stop",
     breaks: "Agent loops end without running the call.",
-    advice: "Update the server, or have the client look at tool_calls and not at finish_reason.",
+    advice: "Update the server, or have the client look for calls and not at the finish reason.",
     culprit: "server",
     member,
     check: eachChoice((choice, exchange) => {
       const { firstFinish, calls } = choice;
       if (firstFinish?.meaning !== "stop" || !callsContradict(choice, exchange)) return undefined;
-      const proviso = exchange.request
+      const { words } = exchange.api;
+      const isCertain = exchange.request !== undefined || !words.mayStopAfterForcedCall;
+      const proviso = isCertain
         ? ""
         : " That is legal only if tool_choice forced the call, and the trace has no request.";
       return {
         event: firstFinish.event,
-        severity: exchange.request ? "error" : "warning",
-        message: `finish_reason is "stop", yet the choice has ${pluralize(calls.length, "tool call")}: it should be "tool_calls".${proviso}`,
+        severity: isCertain ? "error" : "warning",
+        message: `${words.member} is ${quoted(firstFinish.said)}, yet the choice has ${pluralize(calls.length, "tool call")}: it should be "${words.toolCalls}".${proviso}`,
       };
     }),
   },
@@ -100,7 +107,7 @@ export const FINISH_RULES: readonly Rule[] = [
         return undefined;
       return {
         event: firstFinish.event,
-        message: `finish_reason is ${quoted(firstFinish.said)}, but the choice has no tool call.`,
+        message: `${exchange.api.words.member} is ${quoted(firstFinish.said)}, but the choice has no tool call.`,
       };
     }),
   },
@@ -149,7 +156,7 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "error",
     summary: "Output arrives after the finish_reason",
     breaks: "Clients that stop at the finish lose the rest.",
-    advice: "Have the server flush its parsers before it sends the finish_reason, or read on to the end of the stream.",
+    advice: "Have the server flush its parsers before it sends the finish reason, or read on to the end of the stream.",
     culprit: "server",
     member: "delta",
     replaces: ["finish/repeated"],

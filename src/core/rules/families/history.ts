@@ -2,7 +2,10 @@ import type { Change } from "../../exchange/model";
 import type { Rule } from "../rule";
 
 /** Reports the first change of a kind, as one fault of the client is likely behind them all. */
-function rule(kind: Change["kind"], fields: Pick<Rule, "severity" | "summary" | "breaks" | "advice">): Rule {
+function rule(
+  kind: Change["kind"],
+  fields: Pick<Rule, "severity" | "summary" | "breaks" | "advice" | "replaces">,
+): Rule {
   return {
     id: `history/${kind}`,
     culprit: "request",
@@ -11,7 +14,7 @@ function rule(kind: Change["kind"], fields: Pick<Rule, "severity" | "summary" | 
       const changes = turn?.changes.filter((change) => change.kind === kind) ?? [];
       const shown = changes.find(({ isMild }) => !isMild) ?? changes[0];
       if (!shown) return undefined;
-      const more = changes.length > 1 ? ` The like goes for ${changes.length - 1} more.` : "";
+      const more = changes.length > 1 ? ` The same is true of ${changes.length - 1} more.` : "";
       return { event: 0, message: shown.message + more, severity: shown.isMild ? "info" : undefined };
     },
   };
@@ -48,5 +51,18 @@ export const HISTORY_RULES: readonly Rule[] = [
     summary: "The reasoning is sent back changed",
     breaks: "The model goes on from thoughts that it did not have; signed reasoning is refused.",
     advice: "Join all the reasoning deltas. A client that does not know the field may keep only the last.",
+  }),
+  rule("signature-dropped", {
+    severity: "warning",
+    summary: "A signature of the turn before is missing from the history",
+    breaks: "Gemini 3 rejects the request. Anthropic rejects it or goes on without the earlier thinking.",
+    advice: "Until the user speaks again, send every signed block or part back whole, with its signature.",
+    replaces: ["history/reasoning-dropped"],
+  }),
+  rule("signature-altered", {
+    severity: "error",
+    summary: "A signature is sent back changed",
+    breaks: "The server rejects the request.",
+    advice: "Store the signature as opaque text. Check that the client does not join, shorten or re-encode it.",
   }),
 ];

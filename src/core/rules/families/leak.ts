@@ -94,6 +94,9 @@ export const LEAK_RULES: readonly Rule[] = [
       return {
         event: firstFinish.event,
         message: `The answer finishes with no content. Its reasoning ends ${quoted(tail)}.`,
+        advice: exchange.request?.stop.length
+          ? "A stop sequence may have matched inside the reasoning. Try the request without it."
+          : undefined,
       };
     }),
   },

@@ -12,7 +12,8 @@ export const REQUEST_RULES: readonly Rule[] = [
       "Follow each assistant message that has calls with one result for each. When trimming history, drop calls and results together.",
     culprit: "request",
     check({ request }) {
-      const message = request?.history && !request.storedState ? describeUnpaired(request.history) : undefined;
+      const isPaired = request && !request.storedState && !request.api.hasOptionalCallIds;
+      const message = isPaired && request.history ? describeUnpaired(request.history) : undefined;
       return message === undefined ? undefined : { event: 0, message };
     },
   },

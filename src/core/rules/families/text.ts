@@ -72,10 +72,13 @@ export const TEXT_RULES: readonly Rule[] = [
     advice: "Have the server send only what is new in each delta.",
     culprit: "server",
     replaces: ["logprobs/mismatch", "format/violated", "text/repetition"],
-    check: eachChoice(({ content, reasoning }, { ending }) => {
+    check: eachChoice(({ content, reasoning, blocks }, { ending }) => {
       for (const track of ending ? [reasoning, content] : []) {
         const resent = track && resentDelta(track);
         if (!resent) continue;
+        // A later block may say the same again, as a cited passage does.
+        const [before, last] = blocks.slice(-2);
+        if (!resent.isCumulative && before?.kind === track.channel && last?.kind === track.channel) continue;
         const how = resent.isCumulative
           ? `Each ${track.channel} delta repeats all before it`
           : `The last ${track.channel} delta repeats all before it`;

@@ -58,14 +58,17 @@ export const TOOL_RULES: readonly Rule[] = [
     severity: "error",
     summary: "A call opens without its id, type or name",
     breaks: "The AI SDK throws; results cannot be paired with calls.",
-    advice: "Send id, type and function.name together in the first delta of each call.",
+    advice: "Send the id, the type and the name together, in the first event of each call.",
     culprit: "server",
     member: "tool_calls",
     check: eachCall((call, _, exchange) => {
-      const fields = call.flaws.get("header-missing")?.detail.split(" ") as ("id" | "type" | "name")[] | undefined;
-      if (!fields || exchange.hasGaps) return undefined;
+      const missing = call.flaws.get("header-missing")?.detail.split(" ") as ("id" | "type" | "name")[] | undefined;
+      const fields = missing?.filter((field) => field !== "id" || !exchange.api.hasOptionalCallIds) ?? [];
+      if (fields.length === 0 || exchange.hasGaps) return undefined;
       const cameLater = fields.every((field) => call[field] !== "");
-      const names = fields.map((field) => (field === "name" ? "function.name" : field)).join(" or ");
+      const names = fields
+        .map((field) => (field === "name" && exchange.api.hasRoles ? "function.name" : field))
+        .join(" or ");
       return {
         event: call.event,
         severity: cameLater ? "warning" : "error",
@@ -190,8 +193,8 @@ export const TOOL_RULES: readonly Rule[] = [
           "The server's tool parser took more than the name. Check that it is the right one for this model, and update it.";
         return { event, culprit: "server", advice, message: `The name ${quoted(name)} holds markup or white space.` };
       }
-      // A stored prompt brings tools of its own.
-      if ((!request && tools.length === 0) || request?.storedState?.hasTools) return undefined;
+
+      if ((!request && tools.length === 0) || request?.hasUnnamedTools) return undefined;
       const offered =
         tools.length > 0 ? `the tools are ${listed(tools.map((tool) => tool.name))}` : "the request offers no tools";
       return { event, message: `The call is to ${quoted(name)}, but ${offered}.` };
@@ -225,7 +228,10 @@ function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
       message: `tool_choice allows only ${listed(names)}, and the answer has ${nameOf(other)}.`,
     };
   if (!second || !exchange.request?.toolChoice.isSerial) return undefined;
-  return { event: second.event, message: `parallel_tool_calls is false, and a second call opens: ${nameOf(second)}.` };
+  return {
+    event: second.event,
+    message: `The request forbids parallel calls, and a second call opens: ${nameOf(second)}.`,
+  };
 }
 
 function missingCall(choice: Choice, exchange: Exchange): Report | undefined {

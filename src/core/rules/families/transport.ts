@@ -1,8 +1,11 @@
+import { DONE } from "../../apis/members";
 import type { Exchange } from "../../exchange/model";
 import { quoted } from "../../util/words";
 import { endsInsideFrame, hasWrongBody, isTruncated } from "../completeness";
 import { explainStatus } from "../http-status";
 import type { Report, Rule } from "../rule";
+
+const FRAMING_WORDS = { sse: "server-sent events with a data: prefix", json: "JSON Lines", array: "a JSON array" };
 
 /** What an HTTP error status adds to a report. */
 function withStatus(exchange: Exchange, report: Report): Report {
@@ -15,9 +18,9 @@ export const TRANSPORT_RULES: readonly Rule[] = [
   {
     id: "transport/missing-done",
     severity: "warning",
-    summary: "The stream ends without [DONE]",
-    breaks: "Benchmarks and proxies that wait for the marker.",
-    advice: "End the stream with data: [DONE].",
+    summary: "The stream ends without [DONE] or message_stop",
+    breaks: "Benchmarks and proxies wait for the marker. The Anthropic SDK throws.",
+    advice: "End the stream with its end marker.",
     culprit: "server",
     needs: ["framing", "ending"],
     check({ ending, stream, api, doneEvent, output, flaws, frames }) {
@@ -26,16 +29,17 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       const cause = ending.message ? ` ${ending.message}` : "";
       return {
         event: frames.count,
-        message: `Every choice finished, but the stream ends without data: [DONE].${cause}`,
+        severity: api.endMarker === DONE ? "warning" : "error",
+        message: `Every choice finished, but the stream ends without ${api.endMarker === DONE ? "data: " : ""}${api.endMarker}.${cause}`,
       };
     },
   },
   {
     id: "transport/after-done",
     severity: "warning",
-    summary: "Data follows [DONE]",
+    summary: "Data follows [DONE] or message_stop",
     breaks: "SDKs drop the data; simple loops choke on it.",
-    advice: "Send [DONE] once, as the last event.",
+    advice: "Send the end marker once, as the last event.",
     culprit: "server",
     check({ flaws, doneEvent }) {
       const late = flaws.get("after-done");
@@ -107,7 +111,16 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     advice: "Check that the address is the API's, and that no proxy or login page answers in its place.",
     culprit: "server",
     check(exchange) {
-      const { foreign, frames, request, stream, output, flaws } = exchange;
+      const { foreign, frames, request, stream, output, flaws, api, framing = "sse" } = exchange;
+      const other = flaws.get("other-api");
+      if (other) {
+        const message = `The request went to ${other.detail}, and the response has the format of ${api.route}.`;
+        return {
+          event: other.event,
+          message,
+          advice: "Look for a gateway that passes the response on without translating it.",
+        };
+      }
       if (hasWrongBody(exchange)) {
         const found = foreign?.description ?? (frames.count > 0 ? "text with no data in it" : "empty");
         return withStatus(exchange, { event: Math.min(1, frames.count), message: `The body is ${found}.` });
@@ -115,14 +128,13 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       if (!request || output.choices.length === 0 || flaws.has("server-error") || exchange.hasLost("framing"))
         return undefined;
       const advice = "Look for a gateway that changes the stream setting.";
-      if (stream && exchange.framing === "json") {
-        return {
-          event: 1,
-          message: "The chunks come as JSON Lines, without the data: prefix of server-sent events.",
-          advice,
-        };
+      if (stream && !api.framings.includes(framing)) {
+        const wanted = FRAMING_WORDS[api.framings[0] ?? "sse"];
+        return { event: 1, message: `The chunks come as ${FRAMING_WORDS[framing]}, and not as ${wanted}.`, advice };
       }
-      if (!exchange.ending || request.stream === stream) return undefined;
+      // One line of JSON Lines looks like a complete response.
+      const isOneLine = !stream && api.framings.includes("json");
+      if (!exchange.ending || (request.stream ?? stream) === stream || isOneLine) return undefined;
       const message = stream
         ? "The request does not ask for a stream, and got one."
         : "The request has stream: true, and got one JSON answer.";

@@ -21,7 +21,8 @@ function isFinal(exchange: Exchange): boolean {
 
 function deliveredCharacters({ output }: Exchange): number {
   const tracks = output.choices.flatMap(({ texts, calls }) => [...texts, ...calls.map(({ args }) => args)]);
-  return tracks.reduce((sum, track) => sum + track.text.length, 0);
+  const names = output.choices.flatMap(({ calls }) => calls.map(({ name }) => name));
+  return [...tracks.map(({ text }) => text), ...names].reduce((sum, { length }) => sum + length, 0);
 }
 
 export const USAGE_RULES: readonly Rule[] = [

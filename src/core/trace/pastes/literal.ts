@@ -21,11 +21,13 @@ interface Level {
 /** White space, the indent guides of Python's rich, and the comments and arrows that people add. */
 const PADDING = /[\s│]*(?:(?:#|\/\/|<-|←).*)?/y;
 const OPENER = /(?:[A-Za-z_][\w.]*(?:\[[\w[\], .|]{0,200}\])? ?(?=[({])|\[Object: null prototype\] )?([[({])/y;
-const HOLE = /\[(?:Object|Array|Getter|Circular \*\d+)\]|(?:\.{3,}|…)(?: \d+ more \w+)?/y;
+const HOLE = /\[(?:Object|Array|Getter|Circular \*\d+)\]|(?:\.{3,}|…)(?: \d+ more \w+)?|<\.\.\. [^<>]*>|<Max depth>/y;
 const WORD = /[\w$.+-]+/y;
 const KEY_MARK = /\s*(?::|=>?)/y;
 /** An enum member shows its value. Any other object in angle brackets has none. */
 const ANGLED = /<(?:[\w.]+: '([^']*)'|[^<>]*)>/y;
+/** Python's time zones, which have bare words in them. */
+const TIME_ZONE = /tzinfo=(?:TzInfo\([^)]*\)|[\w.]+(?=\)))/y;
 const CLOSERS: Readonly<Record<string, string>> = { "{": "}", "[": "]", "(": ")" };
 const CONSTANTS = new Map<string, unknown>([
   ["True", true],
@@ -49,6 +51,8 @@ export class ReprReader {
   private readonly levels: Level[] = [];
   private text = "";
   private at = 0;
+  /** The lines so far of a string in triple quotes, as Google's Python SDK prints a text with line breaks. */
+  private longString: string[] | undefined;
 
   get isOver(): boolean {
     return this.isComplete || this.fault !== undefined;
@@ -59,6 +63,7 @@ export class ReprReader {
     this.text = text;
     this.at = from;
     while (!this.isOver) {
+      if (this.longString && !this.readLongString(this.longString)) break;
       this.take(PADDING);
       if (this.at < text.length) this.step(this.levels.at(-1));
       else if (this.levels.at(-1)?.closer === "") this.close();
@@ -85,10 +90,21 @@ export class ReprReader {
         level.needsComma = false;
         if (character !== ",") this.close();
       }
-    } else if (this.tryHole(level)) return;
+    } else if (this.tryHole(level) || this.take(TIME_ZONE)) return;
     else if (level.needsComma) this.continueString(level);
+    else if (this.take(/"""/y)) this.longString = [];
     else if (level.closer === "}" && level.key === undefined) this.readScalar(level);
     else if (!this.tryOpen()) this.readScalar(level);
+  }
+
+  /** Returns whether the string ends in this line. */
+  private readLongString(lines: string[]): boolean {
+    const end = this.take(/(.*?)"""(?!")/y)?.[1];
+    lines.push(end ?? this.take(/.*/sy)?.[0] ?? "");
+    if (end === undefined) return false;
+    this.longString = undefined;
+    this.add(lines.join("\n").replaceAll('\\"\\"\\"', '"""'));
+    return true;
   }
 
   private tryOpen(): boolean {

@@ -29,7 +29,7 @@ export async function readPaste(source: Source, sink: TraceSink): Promise<void> 
         note(line, `The value that begins here cannot be read: ${cause}.`);
         failure ??= `The value that begins at line ${line} cannot be read: ${cause}.`;
       } else if (item.kind === "request" && item.origin === "command") {
-        failure ??= `Line ${item.line} holds a command, but no answer of a chat, completions or Responses API follows.`;
+        failure ??= `Line ${item.line} holds a command, but no response of a supported API follows.`;
       }
       demuxer.add(item);
     },

@@ -14,7 +14,8 @@ const OPENER = new RegExp(
     /(?<done>\[DONE\](?=\s*$|\t))/,
     /\{(?=\s*(?:["'A-Za-z_.…]|$))/,
     /\b[A-Z]\w*(?:\[[\w[\], .|]{0,200}\])?\((?=\w+=|\s*$)/,
-    /\bid='[^']*' (?:choices|created|model|object)=/,
+    /\bid='[^']*' (?:choices|created|model|object|container|content)=|\bmodel='[^']*' created_at=/,
+    /\b(?:sdk_http_response=(?=HttpResponse\(|None )|candidates=\[Candidate\()/,
   ]
     .map(({ source }) => source)
     .join("|"),

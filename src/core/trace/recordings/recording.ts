@@ -2,6 +2,7 @@ import { apiOfUrl } from "../../apis";
 import { unsupportedApiOfUrl } from "../../apis/foreign";
 import { RELAYED_RESPONSE } from "../../apis/members";
 import type { ResponseHead } from "../../http";
+import { headerValue } from "../../http";
 import { asObject, asText, type JsonObject } from "../../json/values";
 import { UserError } from "../../util/errors";
 import { formatSize, pluralize } from "../../util/words";
@@ -79,8 +80,10 @@ export class RecordingReader {
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
     if (isTruncated) this.sink.fail(entry.line, "The file stops inside this entry.");
-    const isApiCall = apiOfUrl(url) !== undefined;
-    if (isApiCall && method === "OPTIONS") this.preflight = structuredClone(response);
+    const api = apiOfUrl(url);
+    const contentType = headerValue(response?.headers ?? [], "content-type") ?? "";
+    const isApiCall = api !== undefined && (api.confirmsCall?.(url, contentType, asText(responseBody.content)) ?? true);
+    if (api && method === "OPTIONS") this.preflight = structuredClone(response);
     if (method !== "POST" || !(isApiCall || RELAYED_RESPONSE.test(asText(responseBody.content)))) {
       const unsupported = method === "POST" ? unsupportedApiOfUrl(url) : undefined;
       if (unsupported) this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not read.`);

@@ -1,0 +1,15 @@
+// Assembles a Messages stream with Anthropic's SDK, from a file and with no network, and prints its length.
+import Anthropic from "@anthropic-ai/sdk";
+import { fileFetch } from "./file-fetch.mjs";
+
+const client = new Anthropic({
+  apiKey: "unused",
+  baseURL: "http://bench.invalid",
+  fetch: () => fileFetch(process.argv[2]),
+});
+const stream = client.messages.stream({
+  model: "bench-model",
+  max_tokens: 1,
+  messages: [{ role: "user", content: "Go." }],
+});
+console.log((await stream.finalMessage()).content[0].text.length);

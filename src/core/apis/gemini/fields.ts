@@ -1,0 +1,26 @@
+import type { JsonObject } from "../../json/values";
+import { asObject, asText, isObject } from "../../json/values";
+
+const snakeNames = new Map<string, string>();
+
+/** A member under its own name, or in snake case, which the API also takes and its Python SDK prints. */
+export function field(holder: unknown, name: string): unknown {
+  const object = asObject(holder);
+  if (!snakeNames.has(name))
+    snakeNames.set(
+      name,
+      name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    );
+  return object[name] ?? object[snakeNames.get(name) as string] ?? undefined;
+}
+
+/** A list, or the one item that the API takes in its place. */
+export function objectsIn(value: unknown): JsonObject[] {
+  return [value].flat().filter(isObject);
+}
+
+/** The Python SDK sends signatures back in the URL-safe alphabet of base64, and prints them as bytes. */
+export function signatureOf(part: JsonObject): string {
+  const signature = asText(field(part, "thoughtSignature"));
+  return /^[\w+/=-]+$/.test(signature) ? signature.replaceAll("-", "+").replaceAll("_", "/").replace(/=+$/, "") : "";
+}

@@ -1,0 +1,101 @@
+import { withMembers, withValue } from "../../json/format";
+import type { JsonObject } from "../../json/values";
+import { asObject, asText, isObject, parseJson } from "../../json/values";
+import { UserError } from "../../util/errors";
+import type { Api, ApiRule } from "../adapter";
+import { bearerHeaders, encodeSse } from "../openai/common";
+import { joinText } from "../request";
+import { GeminiDecoder, tokensOf } from "./decode";
+import { field, objectsIn } from "./fields";
+import { GEMINI_ROUTE, nextGeminiRequest, readGeminiRequest } from "./request";
+
+const RULES: readonly ApiRule[] = [
+  {
+    id: "gemini/malformed-call",
+    severity: "error",
+    summary: "The server rejected the model's function call",
+    breaks: "The response has no call, and SDKs raise no error, so an agent stops without a word.",
+    advice:
+      "Retry, and check finishReason in the client. Simpler schemas, shorter arguments or the mode VALIDATED make it rarer.",
+    culprit: "model",
+    member: "finishReason",
+  },
+];
+
+const idOf = (payload: JsonObject): string => asText(field(payload, "responseId"));
+
+function pathFor(basePath: string, { model, stream }: JsonObject, typed = ""): string {
+  const [route, typedModel, method = "streamG"] = GEMINI_ROUTE.exec(typed) ?? [];
+  const name = asText(model).replace(/^models\//, "");
+  if (name === "" && typedModel === undefined)
+    throw new UserError(
+      'Gemini takes the model in the URL. Add "model" to the request, or give the whole route as the URL.',
+    );
+  const isStream = typeof stream === "boolean" ? stream : method === "streamG";
+  const isTyped = route !== undefined && (name === "" || name === typedModel);
+  const resource = isTyped
+    ? typed.replace(/(:|%3A)\w+$/, "")
+    : `${route === undefined ? basePath.replace(/\/(v1|v1beta\/openai)$/, "/v1beta") : basePath}/models/${encodeURIComponent(name)}`;
+  // Without alt=sse the stream is a JSON array. A route that the user typed keeps its own query.
+  const query = route !== undefined && method === "streamG" ? "" : "?alt=sse";
+  return isStream ? `${resource}:streamGenerateContent${query}` : `${resource}:generateContent?alt=json`;
+}
+
+/** Google's `generateContent` and `streamGenerateContent`, of the Gemini API and of Vertex AI. */
+export const gemini: Api = {
+  id: "gemini",
+  route: "generateContent",
+  matchesPath: (path) => GEMINI_ROUTE.test(path),
+  matchesRequest: (body) => "contents" in body,
+  matchesPayload: (payload) =>
+    objectsIn(payload.candidates).some((each) => isObject(each.content) || field(each, "finishReason")) ||
+    (!("choices" in payload) &&
+      isObject(field(payload, "usageMetadata") ?? field(payload, "promptFeedback")) &&
+      !("content" in payload)),
+  describe(payload) {
+    const [candidate] = objectsIn(payload.candidates);
+    const closes = Boolean(field(candidate, "finishReason") ?? field(field(payload, "promptFeedback"), "blockReason"));
+    const text = joinText(asObject(candidate?.content).parts);
+    return { isChunk: closes ? undefined : true, id: idOf(payload), opens: undefined, closes, text };
+  },
+  startsNext(payload, { id, isFinished, hasError }) {
+    const own = idOf(payload);
+    return own !== "" && id !== "" ? own !== id : (isFinished || hasError) && objectsIn(payload.candidates).length > 0;
+  },
+  createDecoder(sink) {
+    const decoder = new GeminiDecoder(sink);
+    return (payload, _, frame) => decoder.read(payload, frame.data);
+  },
+  tokensIn: ({ candidates }) => objectsIn(candidates).flatMap(tokensOf),
+  readRequest: readGeminiRequest,
+
+  rules: RULES,
+  endMarker: "a finishReason",
+  separateEndMarker: false,
+  allowsUnknownEvents: true,
+  hasRoles: false,
+  hasFinishReason: true,
+  hasOptionalCallIds: true,
+  rawText: false,
+  words: { member: "finishReason", stop: "STOP", length: "MAX_TOKENS" },
+
+  needsRoute: true,
+  basePathOf: (path) => path.replace(GEMINI_ROUTE, ""),
+  pathFor,
+  urlSettings: ["model", "stream"],
+  // Vertex AI takes an OAuth access token.
+  headersFor: (key) => (!key || key.startsWith("ya29.") ? bearerHeaders(key) : [["x-goog-api-key", key]]),
+  promptRequest: (model, text) => ({ model, contents: [{ role: "user", parts: [{ text }] }] }),
+  withStreaming: (body, stream) => withMembers(body, { stream }),
+  withZeroTemperature: (body) =>
+    withValue(
+      body,
+      ["generation_config" in asObject(parseJson(body)) ? "generation_config" : "generationConfig", "temperature"],
+      0,
+    ),
+  nextRequest: nextGeminiRequest,
+  encodeEvent: (data) => encodeSse(data, ""),
+  streamType: "text/event-stream",
+  framings: ["sse", "array"],
+  clients: () => [],
+};
