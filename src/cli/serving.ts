@@ -19,7 +19,8 @@ export function printStatus(text: string): void {
 /** Says where to point the client, and serves until Ctrl+C or a `kill`. */
 export async function serveUntilStopped(server: LoopbackServer, activity: string): Promise<void> {
   const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-  printStatus(`${activity} Stop with Ctrl+C.\n\n  OPENAI_BASE_URL=${server.url}\n`);
+  const variables = Object.entries(server.environment).map(([name, value]) => `  ${name}=${value}\n`);
+  printStatus(`${activity} Stop with Ctrl+C.\n\n${variables.join("")}`);
   await stopped;
   await server.close();
 }

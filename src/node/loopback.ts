@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { RequestListener, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Api } from "../core/apis/adapter";
 import { errorPayload } from "../core/apis/errors";
 import { messageOf, UserError } from "../core/util/errors";
 import { MAX_HEAD_BYTES } from "./http";
@@ -8,6 +9,8 @@ import { MAX_HEAD_BYTES } from "./http";
 export interface LoopbackServer {
   /** The base URL to give an SDK. */
   url: string;
+  /** The variables that point SDKs at it. */
+  environment: Record<string, string>;
   /** Cuts the connections that are still open. */
   close(): Promise<void>;
 }
@@ -17,8 +20,12 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
 }
 
-/** Port 0 takes any that is free. */
-export async function serveOnLoopback(port: number, handle: RequestListener): Promise<LoopbackServer> {
+/** Port 0 takes any that is free. `apis` are those that it is known to serve, beside OpenAI's. */
+export async function serveOnLoopback(
+  port: number,
+  apis: readonly (Api | undefined)[],
+  handle: RequestListener,
+): Promise<LoopbackServer> {
   const { createServer } = await import("node:http");
   // An idle connection that we closed could meet the client's next request on its way.
   const server = createServer(
@@ -36,8 +43,11 @@ export async function serveOnLoopback(port: number, handle: RequestListener): Pr
     const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
     throw new UserError(isTaken ? `Port ${port} is in use.` : `Port ${port} cannot be used: ${messageOf(error)}`);
   }
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const others = apis.flatMap((api) => (api?.baseUrlVariable ? [[api.baseUrlVariable, origin]] : []));
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `${origin}/v1`,
+    environment: { OPENAI_BASE_URL: `${origin}/v1`, ...Object.fromEntries(others) },
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

@@ -52,14 +52,17 @@ export function startReplay(exchanges: readonly Exchange[], options: ReplayOptio
     return play(answer, response, (time) => (options.keepsPace ? time - now() : 0));
   }
 
-  return serveOnLoopback(options.port, (request, response) =>
-    serve(request, response).catch((error) => {
-      if (response.destroyed) return;
-      const message = `The answer could not be replayed: ${describeError(error)}`;
-      options.onProblem(message);
-      if (response.headersSent) cut(response);
-      else sendError(response, 500, message);
-    }),
+  return serveOnLoopback(
+    options.port,
+    exchanges.map(({ api }) => api),
+    (request, response) =>
+      serve(request, response).catch((error) => {
+        if (response.destroyed) return;
+        const message = `The answer could not be replayed: ${describeError(error)}`;
+        options.onProblem(message);
+        if (response.headersSent) cut(response);
+        else sendError(response, 500, message);
+      }),
   );
 }
 

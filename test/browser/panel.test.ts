@@ -23,7 +23,7 @@ beforeAll(async () => {
     "f.yaml": "- name: f\n  parameters: { type: object, properties: { a: { type: integer } } }\n",
     "many.log":
       named("a", "alpha", "One.", "stop") + named("b", "beta", "Two", "eos") + named("c", "gamma", "Three.", "stop"),
-    "stranger.sse": 'data: {"type":"message_start"}\n\n',
+    "stranger.sse": 'data: {"output":{},"stopReason":"end_turn"}\n\n',
   });
 });
 
@@ -158,7 +158,7 @@ it("inspects the clipboard, and shows no credential from it", async () => {
 
 it("says what a file is when it is no trace, and follows the file when it changes", async () => {
   const panel = await workbench.openTrace("stranger.sse");
-  await expect.poll(() => panel.locator(".nothing").innerText()).toContain("Anthropic's Messages API");
+  await expect.poll(() => panel.locator(".nothing").innerText()).toContain("Bedrock's Converse API");
   await expect
     .poll(
       () => {

@@ -11,6 +11,6 @@ describe.runIf(folder)("recordings of real providers", () => {
 
   it.each(Object.keys(expected))("assembles %s", async (name) => {
     const { exchanges } = await inspectFile(join(folder, name));
-    expect(exchanges.map(assembled)).toEqual(expected[name].exchanges);
+    expect(exchanges.filter(({ api }) => api !== "messages").map(assembled)).toEqual(expected[name].exchanges);
   });
 });

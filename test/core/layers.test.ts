@@ -68,7 +68,10 @@ const WIRE_MEMBER =
   "previous_response_id|sequence_number|\\w+_tokens|stop_reason|content_block|candidates|finishReason|done_reason";
 
 it.each([
-  ["compares an API's name", new RegExp(`\\bapi\\w*(?:\\.id)? [!=]== "|[!=]== ${API_ID}|case ${API_ID}`, "i")],
+  [
+    "compares an API's name",
+    new RegExp(`\\bapi\\w*(?:\\.id)? [!=]== "|(?<!target )[!=]== ${API_ID}|case ${API_ID}`, "i"),
+  ],
   ["imports one API's folder", /from "[^"]*apis\/(?:chat|responses|messages|gemini|ollama|openai)\b/],
   [
     "reads a member of a payload or a request body",

@@ -28,7 +28,7 @@ async function shortfalls(connection) {
   return Object.fromEntries(
     others.map(({ id, status, findings, explanation }) => [
       id,
-      status === "fail" ? findings.find(({ message }) => message === explanation).rule : status,
+      status === "fail" ? (findings.find(({ message }) => message === explanation)?.rule ?? explanation) : status,
     ]),
   );
 }
@@ -43,6 +43,10 @@ describe("llama.cpp", () => {
       "tools/choice-none": "leak/tool-markup",
       "tools/serial": "tool/choice-ignored",
       "responses/events": "responses/sequence",
+      "messages/events": "messages/block-overlap",
+      "messages/stop-sequence": expect.stringContaining("with `end_turn`, and not `stop_sequence`"),
+      "messages/calls": "messages/missing-field",
+      "messages/choice-none": "tool/choice-ignored",
       "responses/length": "finish/stop-at-limit",
     });
   });
@@ -86,6 +90,8 @@ describe("Ollama", { timeout: 360_000 }, () => {
       "completions/logprobs": "logprobs/mismatch",
       "responses/length": "finish/stop-at-limit",
       "responses/calls": "responses/id-mismatch",
+      "messages/stop-sequence": expect.stringContaining("with `end_turn`, and not `stop_sequence`"),
+      "messages/choice-none": "tool/choice-ignored",
     });
   });
 

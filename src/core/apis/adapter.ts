@@ -50,6 +50,8 @@ export interface Api {
 
   /** An endpoint keeps its route, because neither a request's body nor the list of models would be found without it. */
   readonly needsRoute?: boolean;
+  /** The environment variable that points its maker's SDKs at another server. OpenAI's are always set. */
+  readonly baseUrlVariable?: string;
   /** The base URL's path, given a path that `matchesPath`. */
   basePathOf(path: string): string;
   /** The path of a request, with any query. `typed` is the route that the user gave, if it is this API's. */
@@ -161,7 +163,7 @@ export interface RuleInfo {
 
 /** A decoder reports the flaw `ID`, or `ID/mild` for a case that the maker's SDK survives, which is a warning. */
 export interface ApiRule extends RuleInfo {
-  /** It stays silent on a paste, which may have lost event names and members. */
+  /** It stays silent on a paste, which may have lost the names of events. */
   needsWire?: boolean;
   /** A missing event would look the same, so it stays silent on a trace with gaps. */
   needsAllEvents?: boolean;

@@ -75,6 +75,7 @@ export class RepeatParser {
   private learn(text: string): void {
     // Odd places hold the strings and numbers, even places all between them.
     const tokens = text.split(TOKEN);
+    tokens.push((tokens.pop() as string).replace(/ +(?=\}|$)/g, ""));
     const isValue = (at: number): boolean => at % 2 === 1 && !/^\s*:/.test(tokens[at + 1] as string);
     const name = tokens.map((token, at) => (isValue(at) ? patternOf(token) : token)).join("");
     const shape = this.shapes.get(name);
@@ -123,6 +124,8 @@ function compile({ tokens, varies }: Shape): Template | undefined {
     }
   }
   const pattern = tokens.map((token, at) => (varies[at] ? `(${patternOf(token)})` : literalPattern(token)));
+  // Anthropic pads each payload with spaces around its last braces.
+  pattern.push(`${(pattern.pop() as string).replaceAll("\\}", " *\\}")} *`);
   return { pattern: new RegExp(`^${pattern.join("")}$`), holes, value };
 }
 

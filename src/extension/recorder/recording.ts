@@ -55,7 +55,7 @@ export class Recording {
     });
     this.waiting = `Set your application's base URL to ${server.url}. Each exchange shows here as it happens.`;
     await this.label(path, true);
-    return { url: server.url, close: () => server.close().then(() => this.close(path, server.describeUnrecorded())) };
+    return { ...server, close: () => server.close().then(() => this.close(path, server.describeUnrecorded())) };
   }
 
   async show(): Promise<void> {

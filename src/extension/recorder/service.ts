@@ -81,10 +81,10 @@ export class Service {
       .then(undefined, showFailure);
   }
 
-  /** Older SDKs, LangChain and LiteLLM read the second name. */
+  /** Older SDKs, LangChain and LiteLLM read OPENAI_API_BASE. */
   openTerminal(): void {
     if (!this.server) return;
-    const env = { OPENAI_BASE_URL: this.server.url, OPENAI_API_BASE: this.server.url };
+    const env = { ...this.server.environment, OPENAI_API_BASE: this.server.url };
     const { icon, terminal: name } = KINDS[this.kind];
     // A terminal that came back after a restart would point at a server that is gone.
     vscode.window.createTerminal({ name, env, iconPath: new vscode.ThemeIcon(icon), isTransient: true }).show();
@@ -93,7 +93,7 @@ export class Service {
   async showMenu(own: MenuItem[]): Promise<void> {
     const items: MenuItem[] = [
       { label: "$(copy) Copy Base URL", description: this.server?.url, run: () => this.copyUrl() },
-      { label: "$(terminal) Open Terminal", description: "with OPENAI_BASE_URL set", run: () => this.openTerminal() },
+      { label: "$(terminal) Open Terminal", description: "with the base URL set", run: () => this.openTerminal() },
       ...own,
     ];
     await (await vscode.window.showQuickPick(items, { title: KINDS[this.kind].activity }))?.run();

@@ -2,7 +2,7 @@ import type { Agent, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { apiOfUrl } from "../../core/apis";
 import { VERSIONED_PATH } from "../../core/apis/members";
-import { baseUrl } from "../../core/endpoint/endpoint";
+import { apiOfEndpoint, baseUrl } from "../../core/endpoint/endpoint";
 import type { ResponseHead } from "../../core/http";
 import { UserError } from "../../core/util/errors";
 import { decodePercent, pluralize } from "../../core/util/words";
@@ -81,14 +81,14 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
     });
   }
 
-  const server = await serveOnLoopback(port, handle);
+  const server = await serveOnLoopback(port, [apiOfEndpoint({ url: options.upstream })], handle);
   try {
     if (isLoopback(upstream.host) && upstream.port === new URL(server.url).port)
       throw new UserError("The recorder cannot be its own upstream. Give it another port.");
     const writer = openWriter();
     session = new RecordingSession({ ...options, writer });
     return {
-      url: server.url,
+      ...server,
       describeUnrecorded() {
         const routes = [...session.unrecorded].map(([route, count]) => `${pluralize(count, "POST")} to ${route}`);
         return routes.length > 0 ? `Forwarded but not recorded: ${routes.join(", ")}.` : undefined;

@@ -136,9 +136,8 @@ describe("a file", () => {
   it.each([
     ["notes.txt", "Shopping list\nmilk", /text that starts "Shopping list/],
     ["a.json", '{"name": "x"}', /a JSON object with "name"/],
-    ["a.json", '{"messages": []}', /a request body, not an answer/],
-    ["a.sse", 'event: message_start\ndata: {"type":"message_start"}\n\n', /Anthropic's Messages API/],
-    ["a.jsonl", '{"model":"m","message":{},"done":false}\n', /Ollama's own API/],
+    ["a.json", '{"messages": []}', /a request body, not a response/],
+    ["a.json", '{"output":{},"stopReason":"end_turn"}', /Bedrock's Converse API/],
     ["a.png", "\x89PNG\r\n\x1a\n\0\0", /binary data/],
     ["a.txt", "", /It contains nothing/],
   ])("named %s that is no trace says what it is", async (name, content, found) => {

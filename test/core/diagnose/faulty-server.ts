@@ -1,9 +1,11 @@
+import { eventsOf, messageOf, messagesSse, textBlock, toolUse } from "../../support/native";
 import { sse } from "../../support/streams";
 import { call, chatAnswer } from "./support";
 
 /** A model-written server that gets each request of the probe wrong, in the way that its check looks for. */
 export function faultyAnswer(body, path) {
   if (path.endsWith("/responses")) return responsesAnswer(body);
+  if (path.endsWith("/messages")) return messagesAnswer(body);
   if (!path.endsWith("/chat/completions")) return completionsAnswer(body);
   if (!Array.isArray(body.messages)) return [500, "Internal Server Error"];
   return chatAnswer(body, ...(body.tools ? toolsFault(body) : textFault(body)));
@@ -49,4 +51,14 @@ function responsesAnswer({ input, stream, tools, max_output_tokens }) {
     usage: { input_tokens: 5, output_tokens: isTruncated ? max_output_tokens : 8 },
   };
   return stream ? sse({ type: "response.created", response: {} }, { type: "response.completed", response }) : response;
+}
+
+function messagesAnswer({ stream, tools, stop_sequences, max_tokens, messages: [{ content: prompt }] }) {
+  const block = tools
+    ? toolUse("get_weather", { city: "Bern" })
+    : textBlock(stop_sequences ? "It is 18°C in Zürich " : "1 2 3");
+  const isCounting = prompt.startsWith("Count");
+  const reason = tools || stop_sequences || isCounting ? "end_turn" : "eos";
+  const message = messageOf([block], tools && !stream ? "tool_use" : reason, isCounting ? max_tokens : 5);
+  return stream ? messagesSse(eventsOf(message)) : message;
 }

@@ -56,6 +56,12 @@ test("every check fails on a faulty server, each for its own fault", async () =>
     "responses/length": "finish/stop-at-limit",
     "responses/calls": "leak/tool-markup",
     "chat/error": expect.stringContaining("got HTTP 500"),
+    "messages/events": "finish/invalid-value",
+    "messages/unary": "finish/invalid-value",
+    "messages/length": "finish/stop-at-limit",
+    "messages/stop-sequence": expect.stringContaining("and not `stop_sequence`"),
+    "messages/calls": "finish/stop-with-tool-calls",
+    "messages/choice-none": "tool/choice-ignored",
   });
   expect(requests).toHaveLength(total);
   expect(progress).toEqual(PROBE_PLAN.map(({ title }, done) => ({ done, total, label: title })));

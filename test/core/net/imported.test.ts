@@ -46,18 +46,18 @@ describe("importing curl", () => {
 describe("the schema of request files", () => {
   const isValid = new Ajv({ strict: false }).compile(schema);
 
-  it("takes real requests of the three APIs, with vendor fields", () => {
+  it("takes real requests of each API, with vendor fields", () => {
     const folder = fixture("recordings", "ollama");
     const bodies = readdirSync(folder)
       .filter((name) => name.endsWith(".request.json"))
       .map((name) => ({ ...JSON.parse(readFileSync(`${folder}/${name}`, "utf8")), guided_regex: "a+" }));
-    expect(bodies.map((body) => isValid(body))).toEqual(Array(14).fill(true));
+    expect(bodies.map((body) => isValid(body))).toEqual(Array(23).fill(true));
   });
 
   it.each([
     { messages: [{ content: "Hello" }] },
     { messages: [{ role: "tool", content: "18" }] },
-    { messages: [{ role: "assistant", tool_calls: [{ function: { name: "a", arguments: {} } }] }] },
+    { messages: [{ role: "assistant", tool_calls: [{ type: "function", function: { name: "a", arguments: {} } }] }] },
     { input: "Hello", max_output_tokens: "10" },
     { prompt: "Hello", stream: "true" },
   ])("refuses %j", (body) => expect(isValid(body)).toBe(false));

@@ -149,7 +149,7 @@ describe("replay of other forms", () => {
     const models = await call(url, { method: "GET", path: "/v1/models" });
     expect(JSON.parse(models.bytes).data.map(({ id }) => id)).toEqual(["test-model"]);
     const missing = await call(url, { path: "/v1/responses" });
-    expect([missing.status, String(missing.bytes)]).toEqual([404, expect.stringContaining("/v1/chat/completions")]);
+    expect([missing.status, String(missing.bytes)]).toEqual([404, expect.stringContaining("POST to chat/completions")]);
     expect((await call(url, { headers: { host: "example.com" } })).status).toBe(403);
   });
 });

@@ -17,6 +17,12 @@ async function faultsUnder(folder) {
 describe("findings on real traffic", () => {
   it("are just the faults of llama.cpp and Ollama", async () => {
     expect(await faultsUnder(fixture("recordings"))).toEqual({
+      "llama.cpp/messages-stop.sse": "messages/block-overlap",
+      "llama.cpp/messages-text.sse": "messages/block-overlap",
+      "llama.cpp/messages-tools-length.sse": "messages/block-overlap messages/missing-field",
+      "llama.cpp/messages-tools-none.sse": "tool/choice-ignored messages/block-overlap messages/missing-field",
+      "llama.cpp/messages-tools.sse": "messages/block-overlap messages/missing-field",
+      "ollama/messages-tools-none.sse": "tool/choice-ignored",
       "llama.cpp/responses-length.sse": "responses/sequence finish/stop-at-limit",
       "llama.cpp/responses.sse": "responses/sequence",
       "llama.cpp/tools-none.sse": "leak/tool-markup",

@@ -80,6 +80,7 @@ export const gemini: Api = {
   words: { member: "finishReason", stop: "STOP", length: "MAX_TOKENS" },
 
   needsRoute: true,
+  baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   basePathOf: (path) => path.replace(GEMINI_ROUTE, ""),
   pathFor,
   urlSettings: ["model", "stream"],

@@ -42,6 +42,8 @@ export class MessagesDecoder {
   private blockCount = 0;
   private lastStarted: ContentBlock | undefined;
   private hasStarted = false;
+  /** Code that the server runs has called a tool, which takes no tokens of the model. */
+  private hasCallFromCode = false;
   /** The usage so far. Each count is a total, and replaces the one before. */
   private readonly counts: Record<string, number> = {};
 
@@ -124,12 +126,12 @@ export class MessagesDecoder {
       block.signed = Object.assign(choice.openBlock(channel), { signature: asText(fields.signature) });
       choice.text(channel, type, asText(fields[type]));
     } else if (type === "tool_use") {
-      const { input } = fields;
+      const [input, { caller }] = [fields.input ?? undefined, fields];
+      this.hasCallFromCode ||= (asObject(caller).type ?? "direct") !== "direct";
       this.require(input !== undefined, "a tool_use block has no input", true);
       if (input !== undefined && !isObject(input))
         choice.flaw("bad-shape", `input is ${typeName(input)}, not an object`);
-      block.input =
-        typeof input === "string" || input === undefined ? input : stringifyArguments(input ?? {}, frame.data);
+      block.input = typeof input === "string" || input === undefined ? input : stringifyArguments(input, frame.data);
       choice.call(callPiece(block, asText(fields.id), "function", asText(fields.name), ""));
     } else {
       this.require(type !== "", "a block has no type");
@@ -230,7 +232,8 @@ export class MessagesDecoder {
     // Unlike Chat's prompt_tokens, input_tokens leaves out what the cache read or stored.
     const prompt = input === undefined ? undefined : input + (cached ?? 0) + written;
     const reasoning = asNumber(asObject(usage.output_tokens_details).thinking_tokens);
-    const completion = hasOutput ? asNumber(usage.output_tokens) : undefined;
+    const completion =
+      hasOutput && !(this.hasCallFromCode && !usage.output_tokens) ? asNumber(usage.output_tokens) : undefined;
     this.sink.usage({ sent: structuredClone(usage), prompt, cached, completion, reasoning }, true);
   }
 

@@ -74,6 +74,6 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     breaks: "The Anthropic SDK throws without usage or content. Clients that validate events reject the other cases.",
     advice: "Send every field that the API requires, even if it is empty or 0.",
     culprit: "server",
-    needsWire: true,
+    needsAllEvents: true,
   },
 ];

@@ -26,6 +26,8 @@ const WORD = /[\w$.+-]+/y;
 const KEY_MARK = /\s*(?::|=>?)/y;
 /** An enum member shows its value. Any other object in angle brackets has none. */
 const ANGLED = /<(?:[\w.]+: '([^']*)'|[^<>]*)>/y;
+/** Google's Python SDK shortens bytes without regard to their escapes or their quote. */
+const SHORTENED_BYTES = /b['"].{0,400}\.\.\.'(?=,?$)/y;
 /** Python's time zones, which have bare words in them. */
 const TIME_ZONE = /tzinfo=(?:TzInfo\([^)]*\)|[\w.]+(?=\)))/y;
 const CLOSERS: Readonly<Record<string, string>> = { "{": "}", "[": "]", "(": ")" };
@@ -92,6 +94,7 @@ export class ReprReader {
       }
     } else if (this.tryHole(level) || this.take(TIME_ZONE)) return;
     else if (level.needsComma) this.continueString(level);
+    else if (this.take(SHORTENED_BYTES)) this.add(null);
     else if (this.take(/"""/y)) this.longString = [];
     else if (level.closer === "}" && level.key === undefined) this.readScalar(level);
     else if (!this.tryOpen()) this.readScalar(level);

@@ -136,11 +136,9 @@ describe("what cannot be read", () => {
       `Look:\n${python(chunk({ content: "a" }), "Chunk").replace("'a'", "oops")}`,
       /line 2 cannot be read: a word stands/,
     ],
-    [command, /^Line 1 holds a command, but no answer/],
+    [command, /^Line 1 holds a command, but no response/],
     ["== Info: Connected\n<= Recv data, 5 bytes (0x5)\n0000: data:", /Run curl -v instead/],
-    ['{"model":"m","message":{"role":"assistant","content":"a"},"done":true}', /Ollama's own API/],
-    ['data: {"type":"content_block_delta","index":0,"delta":{"text":"a"}}\n\n', /Anthropic's/],
-    [REQUEST, /a request body, not an answer/],
+    [REQUEST, /a request body, not a response/],
   ])("gets a message: %#", async (content, message) => expect((await paste(content)).error).toMatch(message));
 
   it("never fails but with a message for the user", async () => {

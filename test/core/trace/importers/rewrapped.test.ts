@@ -9,7 +9,12 @@ const BODIES = FOLDERS.flatMap((folder) =>
   namesIn(folder, /^(?!expected|.*request\.json)/).map((name) => [`${folder}/${name}`, read(folder, name)]),
 );
 const payloadsOf = (body) =>
-  body.startsWith("{") ? [JSON.parse(body)] : body.match(/(?<=^data: )\{.*/gm).map((json) => JSON.parse(json));
+  body.startsWith("{")
+    ? body
+        .trim()
+        .split(/\n(?=\{)/)
+        .map((json) => JSON.parse(json))
+    : body.match(/(?<=^data: )\{.*/gm).map((json) => JSON.parse(json));
 /** Bodies that an SDK could have parsed, and so printed. */
 const PARSEABLE = BODIES.filter(([name]) => !/broken|html|dialect|after-done/.test(name));
 
