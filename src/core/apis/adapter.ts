@@ -38,6 +38,8 @@ export interface Api {
   readonly separateEndMarker: boolean;
   /** Events of an unknown type are legal. */
   readonly allowsUnknownEvents: boolean;
+  /** A delta that only adds text leaves the decoder as it was, so a run of them need not be decoded one by one. */
+  readonly hasPlainDeltas?: boolean;
   /** Each choice starts with a role. */
   readonly hasRoles: boolean;
   /** The response has a finish reason, and not only a status. */

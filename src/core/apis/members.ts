@@ -45,6 +45,9 @@ export const OUTPUT_MEMBER = /^(choices|output|response|delta|candidates)$/;
 export const ENVELOPE_MEMBER =
   /^(\w+_id|id|model|object|type|role|status|\w+_reason|system_fingerprint|service_tier|obfuscation|provider|created_at|responseId|modelVersion|createTime|finishReason|jsonPath|signature|thoughtSignature)$/;
 
+/** Members that vary between chunks, and that no decoder reads. */
+export const UNREAD_MEMBER = /^(obfuscation|created)$/;
+
 /** Members that spell the output once more, as tokens. */
 export const TOKEN_MEMBER = /^(logprobs|logprobsResult|\w*token_ids)$/;
 export const ALTERNATIVES_MEMBER = "top_logprobs";

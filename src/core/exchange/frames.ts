@@ -34,6 +34,13 @@ export class FramePositions {
     if (!Number.isNaN(time)) this.times.push(time);
   }
 
+  addRepeat(offset: number, length: number, line: number): void {
+    this.offsets.push(offset);
+    this.lengths.push(length);
+    this.lines.push(line);
+    this.flags.push(SSE);
+  }
+
   get(event: number): { offset: number; length: number; line: number } {
     return {
       offset: this.offsets.get(event - 1),
@@ -95,6 +102,12 @@ export class FrameIndex {
     const ms = this.count > 1 ? (this.gap(this.count) ?? 0) : 0;
     if (ms > this.longestGap.ms) this.longestGap = { event: this.count, ms };
     return this.count;
+  }
+
+  /** Adds a plain server-sent event that has no time. */
+  addRepeat(offset: number, length: number, line: number): number {
+    this.positions.addRepeat(offset, length, line);
+    return ++this.count;
   }
 
   position(event: number): { offset: number; length: number; line: number } {

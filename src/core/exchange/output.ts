@@ -29,6 +29,14 @@ export class OutputBuilder implements Output, DeltaLog {
     return this.choicesByIndex.size > 0;
   }
 
+  /** The track that the latest event added to, if it added to just one. */
+  get onlyTrack(): DeltaTrack | undefined {
+    const { deltaEvents, event } = this;
+    const last = deltaEvents.length - 1;
+    const isOnly = last > 0 && deltaEvents.get(last) === event && deltaEvents.get(last - 1) !== event;
+    return isOnly ? this.tracks[this.deltaTracks.get(last)] : undefined;
+  }
+
   findChoice(index: number): Choice | undefined {
     return this.choicesByIndex.get(index);
   }

@@ -13,9 +13,11 @@ import { RepeatParser } from "../json/repeat-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
 import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
+import type { LineWindow } from "../trace/lines";
 import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
+import { RunReader } from "./run";
 import { salvage } from "./salvage";
 
 /** Rows show the start of what could not be read; the frame itself has the rest. */
@@ -35,6 +37,7 @@ export class ExchangeReader implements ExchangeSink {
   /** Made for the first payload that shows its API. */
   private decode: Decoder | undefined;
   private parser: RepeatParser | undefined;
+  private run: RunReader | undefined;
   private readonly redactor: Redactor;
   /** Undefined if the frames come redacted. */
   private readonly frames: FrameRedactor | undefined;
@@ -62,7 +65,7 @@ export class ExchangeReader implements ExchangeSink {
   end({ outcome, message, time }: Ending): void {
     this.frames?.end();
     this.exchange.ending = { outcome, message: message && this.redactor.redactText(message), time };
-    this.parser = undefined;
+    this.parser = this.run = undefined;
     this.owner.end(this.exchange);
   }
 
@@ -71,6 +74,13 @@ export class ExchangeReader implements ExchangeSink {
     const value = this.parser.parse(frame.data);
     if (this.frames) this.frames.push(frame, value);
     else this.read(frame, value);
+    if (this.run && this.parser) this.run.observe(frame, this.parser.matched, this.exchange);
+  }
+
+  readRun(window: LineWindow): void {
+    if (this.redactor.keys.length > 0 || !this.exchange.api.hasPlainDeltas) return;
+    this.run ??= new RunReader();
+    this.run.read(window, this.exchange);
   }
 
   private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {

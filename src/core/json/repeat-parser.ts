@@ -10,8 +10,10 @@ interface Hole {
   read: (source: string) => unknown;
 }
 
-interface Template {
+export interface Template {
   pattern: RegExp;
+  /** The pattern's source in pieces. Each hole is a group. */
+  parts: string[];
   /** Undefined for a member that a later one of the same name overrides. */
   holes: (Hole | undefined)[];
   value: unknown;
@@ -54,9 +56,12 @@ export class RepeatParser {
   private misses = 0;
   private hits = 0;
   private missesPerLesson = MISSES_PER_LESSON;
+  /** The template that the last text matched, if one did. */
+  matched: Template | undefined;
 
   /** Undefined if the text is not exactly one JSON value. */
   parse(text: string): unknown {
+    this.matched = undefined;
     if (text.length > MAX_TEXT_LENGTH) return parseJson(text);
     const { templates } = this;
     for (let at = 0; at < templates.length; at++) {
@@ -65,6 +70,7 @@ export class RepeatParser {
       if (match === null) continue;
       if (at > 0) templates.unshift(...templates.splice(at, 1));
       this.hits++;
+      this.matched = template;
       return fill(template, match);
     }
     const value = parseJson(text);
@@ -100,6 +106,21 @@ export class RepeatParser {
   }
 }
 
+/**
+ * A sticky pattern for a template's texts where they stand between two others, in UTF-8 that was read as Latin-1.
+ * It captures one hole, and matches only ASCII on one line outside that.
+ */
+export function embedTemplate({ parts }: Template, hole: number, before: string, after: string): RegExp | undefined {
+  if (/[^ -~]/.test(parts.join("") + before.replaceAll("\n", ""))) return undefined;
+  let count = 0;
+  const sources = parts.map((part) =>
+    !part.startsWith("(") || count++ === hole
+      ? part
+      : `(?:${part.slice(1).replaceAll(String.raw`\x1f]`, String.raw`\x1f\x80-\xff]`)}`,
+  );
+  return new RegExp(literalPattern(before) + sources.join("") + literalPattern(after), "y");
+}
+
 function patternOf(token: string): string {
   return FIRST_CHARACTERS[token[0] as string] ?? NUMBER;
 }
@@ -126,7 +147,7 @@ function compile({ tokens, varies }: Shape): Template | undefined {
   const pattern = tokens.map((token, at) => (varies[at] ? `(${patternOf(token)})` : literalPattern(token)));
   // Anthropic pads each payload with spaces around its last braces.
   pattern.push(`${(pattern.pop() as string).replaceAll("\\}", " *\\}")} *`);
-  return { pattern: new RegExp(`^${pattern.join("")}$`), holes, value };
+  return { pattern: new RegExp(`^${pattern.join("")}$`), parts: pattern, holes, value };
 }
 
 function readerOf(token: string): Hole["read"] {
@@ -134,7 +155,7 @@ function readerOf(token: string): Hole["read"] {
   return token[0] === "[" ? readIntegers : readNumber;
 }
 
-function readString(source: string): string {
+export function readString(source: string): string {
   // A longer slice would keep its whole chunk alive for as long as the text is kept.
   if (source.length > LONGEST_COPIED_SLICE + 2) return JSON.parse(source);
   for (let at = 1; at < source.length; at++) if (source[at] === "\\") return readEscaped(source);

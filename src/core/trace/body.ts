@@ -2,11 +2,14 @@ import type { Frame } from "../http";
 import { jsonFrame } from "../http";
 import { JsonScanner, scanJson } from "../json/scanner";
 import { ArrayFramer } from "./array";
+import type { LineWindow } from "./lines";
 import { type LineHandler, LineSplitter, refuseOversized } from "./lines";
 import { SseFramer } from "./sse";
 
 type Line = Parameters<LineHandler>;
 
+/** Elisions are made by hand, in short texts, and only those are searched for them. */
+export const LINES_EDITED_BY_HAND = 4096;
 const OPENS_SSE = /^(data|event|id|retry)?:/;
 
 /**
@@ -23,10 +26,12 @@ export class BodyReader {
   private time = Number.NaN;
   private fileLine: number | undefined;
 
-  /** `isSaved`: an editor may have indented the body, or put spaces on its blank lines. */
+  /** `isSaved`: an editor may have indented the body, or put spaces on its blank lines.
+   * `afterEvent` is offered what follows each server-sent event of a long body. */
   constructor(
     private readonly onFrame: (frame: Frame) => void,
     private readonly isSaved = false,
+    private readonly afterEvent?: (window: LineWindow) => void,
   ) {}
 
   /** Every byte so far belongs to a frame that has been passed on, or to none. */
@@ -96,5 +101,6 @@ export class BodyReader {
     frame.invalidUtf8 = this.lines.invalidLines > 0;
     this.lines.invalidLines = 0;
     this.onFrame(frame);
+    if (frame.framing === "sse" && frame.line > LINES_EDITED_BY_HAND) this.lines.skip = this.afterEvent;
   }
 }

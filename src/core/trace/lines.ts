@@ -13,6 +13,14 @@ export const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 /** `start` and `end` are byte offsets, less the line break; `number` counts from 1. */
 export type LineHandler = (text: string, start: number, end: number, number: number) => void;
 
+/** Bytes as Latin-1 text, with a position at the start of a line. `offset` is where the text lies in the whole. */
+export interface LineWindow {
+  readonly text: string;
+  readonly offset: number;
+  at: number;
+  line: number;
+}
+
 export function refuseOversized(bytes: number, line: number): void {
   if (bytes <= MAX_EVENT_BYTES) return;
   throw new UserError(`Line ${line} begins an event of over ${formatSize(MAX_EVENT_BYTES)}, which is the limit.`);
@@ -22,6 +30,8 @@ export function refuseOversized(bytes: number, line: number): void {
 export class LineSplitter {
   /** Lines so far whose bytes were not valid UTF-8. */
   invalidLines = 0;
+  /** Set it while handling a line to be offered the lines that follow. It is called once, and may skip some. */
+  skip: ((window: LineWindow) => void) | undefined;
   private unfinished: Uint8Array[] = [];
   private lineStart = 0;
   private lineNumber = 1;
@@ -53,6 +63,7 @@ export class LineSplitter {
     this.lineStart += at;
     this.afterCr = bytes[bytes.length - 1] === CR;
     let [nextLf, nextCr, nextWide] = [-1, -1, -1];
+    const window = { text: view, offset: base, at, line: 0 };
     while (at < bytes.length) {
       // Every other line of a stream is blank, and needs no search.
       if (nextLf < at) nextLf = bytes[at] === LF ? at : indexOrEnd(view, "\n", at);
@@ -70,6 +81,14 @@ export class LineSplitter {
         this.emitUnfinished(base + end);
       } else this.emit(end <= nextWide ? view.slice(at, end) : this.decode(bytes, at, end), base + end);
       at = end + (end === nextCr && bytes[end + 1] === LF ? 2 : 1);
+      if (this.skip) {
+        window.at = at;
+        window.line = this.lineNumber;
+        this.skip(window);
+        this.skip = undefined;
+        at = window.at;
+        this.lineNumber = window.line;
+      }
       this.lineStart = base + at;
     }
   }

@@ -1,5 +1,6 @@
 import type { Frame, RequestRecord, ResponseHead } from "../http";
 import type { Redactor } from "../redact/redactor";
+import type { LineWindow } from "./lines";
 
 /** What a form of trace does not keep. A rule that needs it stays silent, so the server is not blamed. */
 export type Loss =
@@ -81,6 +82,8 @@ export interface ExchangeSink {
   readonly id: number;
   respond(head: ResponseHead): void;
   frame(frame: Frame): void;
+  /** May read events that repeat the last frame straight from the window. Only for a body that has no times. */
+  readRun(window: LineWindow): void;
   /** For a loss that shows only part-way, such as an elision. */
   lose(loss: Loss): void;
   end(ending: Ending): void;

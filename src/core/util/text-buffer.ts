@@ -23,6 +23,7 @@ export class TextBuffer {
     // Whoever follows the text as it grows asks for a few characters near its end.
     if (start >= this.sealedLength && this.length - start <= NEAR_END) return this.recent(start, end);
     this.seal();
+    if (start === 0 && end >= this.length) return this.toString();
     const parts: string[] = [];
     for (let block = Math.max(0, this.blockStarts.countUpTo(start) - 1); block < this.blocks.length; block++) {
       const blockStart = this.blockStarts.get(block);
@@ -34,7 +35,8 @@ export class TextBuffer {
 
   /** The whole takes the place of its blocks, so that asking again copies nothing. */
   toString(): string {
-    const text = this.slice(0);
+    this.seal();
+    const text = this.blocks.join("");
     if (this.blocks.length > 1) {
       this.blocks = [text];
       this.blockStarts = new Column(Uint32Array);

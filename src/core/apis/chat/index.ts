@@ -53,6 +53,7 @@ export const chat: Api = {
   endMarker: DONE,
   separateEndMarker: true,
   allowsUnknownEvents: false,
+  hasPlainDeltas: true,
   hasRoles: true,
   hasFinishReason: true,
   rawText: false,

@@ -29,6 +29,7 @@ export const completions: Api = {
   endMarker: DONE,
   separateEndMarker: true,
   allowsUnknownEvents: false,
+  hasPlainDeltas: true,
   hasRoles: false,
   hasFinishReason: true,
   rawText: true,

@@ -55,6 +55,7 @@ export const messages: Api = {
   endMarker: "message_stop",
   separateEndMarker: true,
   allowsUnknownEvents: true,
+  hasPlainDeltas: true,
   hasRoles: false,
   hasFinishReason: true,
   rawText: false,

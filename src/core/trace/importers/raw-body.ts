@@ -5,14 +5,12 @@ import { DONE } from "../../apis/members";
 import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, parseJson } from "../../json/values";
-import { BodyReader } from "../body";
+import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
 import { bufferReads } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
 
 const FORMAT = "response body";
 const LINES_SAMPLED = 256;
-/** Elisions are made by hand, in short texts, and looking inside every event would slow a large file by a tenth. */
-const LINES_EDITED_BY_HAND = 4096;
 
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
@@ -30,10 +28,14 @@ export const anyBody: Importer = { form: FORMAT, isWire: true, detect: () => tru
 
 async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) => void): Promise<void> {
   const exchange = sink.open({ body: bufferReads(source), delimited: false, lost: ["times", "request"], line: 1 });
-  const reader = new BodyReader((frame) => {
-    check?.(frame);
-    exchange.frame(frame);
-  }, true);
+  const reader = new BodyReader(
+    (frame) => {
+      check?.(frame);
+      exchange.frame(frame);
+    },
+    true,
+    (window) => exchange.readRun(window),
+  );
   for await (const piece of source.pieces()) reader.push(piece);
   reader.end();
   exchange.end({ outcome: source.isTruncated ? "unrecorded" : "complete" });
