@@ -6,8 +6,8 @@ export interface ToolChoice {
   mode: "auto" | "none" | "required";
   /** The only tools allowed, where the request names any. */
   names?: string[];
-  /** At most one call is allowed. */
-  isSerial?: boolean;
+  /** The setting that allows at most one call, in words. */
+  serialSetting?: string;
 }
 
 export interface HistoryCall {

@@ -45,7 +45,7 @@ export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelReque
     toolChoice: {
       mode: choice.type === "any" || choice.type === "tool" ? "required" : choice.type === "none" ? "none" : "auto",
       names: choice.type === "tool" ? [asText(choice.name)] : undefined,
-      isSerial: choice.disable_parallel_tool_use === true,
+      serialSetting: choice.disable_parallel_tool_use === true ? "disable_parallel_tool_use is true" : undefined,
     },
     jsonFormat: schema ? { schema, strict: true } : undefined,
     temperature: asNumber(body.temperature),

@@ -76,7 +76,7 @@ export function readOpenaiSettings(body: JsonObject): Omit<ModelRequest, "api" |
     tools: readTools([...asArray(body.tools), ...asArray(body.functions)]),
     toolChoice: {
       ...readToolChoice(body.tool_choice ?? body.function_call),
-      isSerial: body.parallel_tool_calls === false,
+      serialSetting: body.parallel_tool_calls === false ? "parallel_tool_calls is false" : undefined,
     },
     jsonFormat: readJsonFormat(asObject(body.response_format ?? asObject(body.text).format)),
     temperature: asNumber(body.temperature),

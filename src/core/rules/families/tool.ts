@@ -215,7 +215,7 @@ export const TOOL_RULES: readonly Rule[] = [
 ];
 
 function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
-  const { mode, names } = exchange.request?.toolChoice ?? {};
+  const { mode, names, serialSetting } = exchange.request?.toolChoice ?? {};
   const [first, second] = choice.calls;
   if (first && mode === "none")
     return { event: first.event, message: `tool_choice is "none", and the answer has ${nameOf(first)}.` };
@@ -227,10 +227,10 @@ function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
       event: other.event,
       message: `tool_choice allows only ${listed(names)}, and the answer has ${nameOf(other)}.`,
     };
-  if (!second || !exchange.request?.toolChoice.isSerial) return undefined;
+  if (!second || !serialSetting) return undefined;
   return {
     event: second.event,
-    message: `The request forbids parallel calls, and a second call opens: ${nameOf(second)}.`,
+    message: `${serialSetting}, and a second call opens: ${nameOf(second)}.`,
   };
 }
 
