@@ -36,6 +36,10 @@ export interface Api {
   readonly endMarker: string;
   /** The end marker is an event of its own, after the finish. */
   readonly separateEndMarker: boolean;
+  /** Its SDKs throw on `[DONE]`, which gateways add to the streams of every API. */
+  readonly rejectsDone?: boolean;
+  /** How its maker's models start a call that the server failed to parse. */
+  readonly leakedCall?: RegExp;
   /** Events of an unknown type are legal. */
   readonly allowsUnknownEvents: boolean;
   /** A delta that only adds text leaves the decoder as it was, so a run of them need not be decoded one by one. */

@@ -6,6 +6,8 @@ export const DONE = "[DONE]";
 import type { JsonPath } from "../json/tree";
 import type { JsonObject } from "../json/values";
 
+export const PING = /^\{\s*"type":\s*"ping"\s*\}/;
+
 /** Top-level members of a request that hold the conversation. */
 export const PROMPT_MEMBERS: ReadonlySet<unknown> = new Set([
   "messages",
@@ -19,6 +21,7 @@ export const PROMPT_MEMBERS: ReadonlySet<unknown> = new Set([
   "systemInstruction",
   "system_instruction",
   "images",
+  "template",
   "context",
   "prediction",
   "documents",
@@ -37,6 +40,15 @@ export const STRUCTURE_MEMBER = /^(role|type|id|tool_call_id|call_id|tool_use_id
 
 /** Members that hold a schema or a call's arguments. Whoever wrote the tool chose the names inside. */
 export const FREE_FORM_MEMBER = /^(properties|schema|input_?schema|\$defs|definitions|guided_json|arguments|args)$/i;
+
+/** Whether a path leads into a call's input or a tool's result that an API holds as a JSON value. */
+export function isToolData(path: JsonPath): boolean {
+  return path.some(
+    (key, at) =>
+      (key === "input" && path[at - 2] === "content") ||
+      (key === "response" && /^function_?response$/i.test(String(path[at - 1]))),
+  );
+}
 
 /** Members of a response that hold the model's output. */
 export const OUTPUT_MEMBER = /^(choices|output|response|delta|candidates)$/;

@@ -66,6 +66,8 @@ export interface ModelRequest {
   prompts: string[];
   /** Undefined for a request that is not a conversation. */
   history?: HistoryMessage[];
+  /** How its calls and results break a rule of this API's own, in words. */
+  pairingFault?: string;
   tools: ToolDefinition[];
   /** It offers tools that it does not name, so any name may be right. */
   hasUnnamedTools?: boolean;

@@ -7,7 +7,7 @@ import {
   describeUnsupportedResponse,
   resemblesResponse,
 } from "../apis/foreign";
-import { DONE, hasResponseId } from "../apis/members";
+import { DONE, hasResponseId, PING } from "../apis/members";
 import type { Frame, ResponseHead } from "../http";
 import { RepeatParser } from "../json/repeat-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
@@ -140,6 +140,7 @@ export class ExchangeReader implements ExchangeSink {
       exchange.recognised = true;
       exchange.output.mark("done", DONE);
       if (exchange.api.endMarker === DONE) exchange.done();
+      else if (exchange.api.rejectsDone) exchange.flaw("bad-json", "is [DONE], which this API does not have");
     } else if (data.length > 2 * MAX_NESTING && nestsTooDeeply(value)) {
       exchange.flaw("too-deep", "");
       exchange.flaw("lost-data", "");
@@ -157,8 +158,8 @@ export class ExchangeReader implements ExchangeSink {
   private isAfterDone(data: string): boolean {
     const { exchange } = this;
     if (exchange.doneEvent === undefined || !exchange.api.separateEndMarker) return false;
-    // Gateways add [DONE] to the streams of every API.
-    if (exchange.api.endMarker !== DONE && data.trim() === DONE) return false;
+    // The SDKs of other APIs skip a gateway's [DONE], and a ping.
+    if (exchange.api.endMarker !== DONE && (data.trim() === DONE || PING.test(data))) return false;
     exchange.flaw("after-done", truncate(data, ROW_CHARACTERS));
     exchange.output.mark("ignored", truncate(data, ROW_CHARACTERS));
     return true;

@@ -21,7 +21,7 @@ const DESCRIBES_SECRET =
   /^(ids?|name|alias|type|kind|count|limit|spend|budget|url|mode|method|version|provider|expiry|expires|expiration|length|status|error|usage)$/;
 const HARMLESS_NAME = /ratelimit|idempotency|cache.?key|(routing|partition|public).?key|^access-control-|^sec-/i;
 const SECRET_MEMBER =
-  /(^|_)(\w*secret|\w*passw(or)?d|pwd|passphrase|authorization|auth|credentials?|cookie|jwt|connection_string|access_key_id|(api|access|secret|private|subscription|license|auth|master|virtual|account|admin)_?keys?|(access|auth|authorization|session|refresh|id|ad|bearer|api|hf|security|oauth|sas)_?token)$/;
+  /(^|_)(\w*secret|\w*passw(or)?d|pwd|passphrase|authorization|auth|credentials?|cookie|jwt|(connection|api_key)_string|access_key_id|(api|access|secret|private|subscription|license|auth|master|virtual|account|admin)_?keys?|(access|auth|authorization|session|refresh|id|ad|bearer|api|hf|security|oauth|sas)_?token)$/;
 /** Any member may be named so, so the value decides. */
 const MAYBE_SECRET_MEMBER = /(^|_)(?<!(cache|idempotency|routing|partition|public|page|next)_)(key|token)$/;
 /** Headers that are known to hold no credential, even where the user keeps them in secret storage. */

@@ -1,4 +1,11 @@
-import { ECHOED_PROMPT, FREE_FORM_MEMBER, isTemplateText, PROMPT_MEMBERS, STRUCTURE_MEMBER } from "../apis/members";
+import {
+  ECHOED_PROMPT,
+  FREE_FORM_MEMBER,
+  isTemplateText,
+  isToolData,
+  PROMPT_MEMBERS,
+  STRUCTURE_MEMBER,
+} from "../apis/members";
 import { replaceValues, visitStrings } from "../json/edit";
 import { decodeString } from "../json/members";
 import type { JsonPath } from "../json/tree";
@@ -108,5 +115,10 @@ export class PromptFilter {
 function isIdentifier(text: string, path: JsonPath): boolean {
   const isStructure =
     STRUCTURE_MEMBER.test(String(path.at(-1))) || (path.at(-1) === "name" && path.at(-2) === "function");
-  return isStructure && /^[\w.:-]{1,128}$/.test(text) && !path.some((key) => FREE_FORM_MEMBER.test(String(key)));
+  return (
+    isStructure &&
+    /^[\w.:-]{1,128}$/.test(text) &&
+    !isToolData(path) &&
+    !path.some((key) => FREE_FORM_MEMBER.test(String(key)))
+  );
 }

@@ -18,6 +18,8 @@ export function callInContent({ content }: Choice, exchange: Exchange): Hit | un
   if (!content || api.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
   const { call, finalCloser } = markupIn(content, exchange);
   if (call || !ending) return call;
+  const own = api.leakedCall?.exec(content.text.toString());
+  if (own) return { start: own.index, end: own.index + own[0].length, text: own[0] };
   if (finalCloser || tools.length === 0) return finalCloser;
   const text = content.text.toString();
   const json = asObject(/^\s*\{/.test(text) && parseJson(text));

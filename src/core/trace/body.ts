@@ -25,6 +25,8 @@ export class BodyReader {
   private readonly document = new JsonScanner();
   private time = Number.NaN;
   private fileLine: number | undefined;
+  /** A saved JSON array is cut into its items only if this is set, because most are no response. */
+  readsArrays = false;
 
   /** `isSaved`: an editor may have indented the body, or put spaces on its blank lines.
    * `afterEvent` is offered what follows each server-sent event of a long body. */
@@ -70,8 +72,8 @@ export class BodyReader {
         sse.line(isSaved && text !== "" && text[0] !== "d" ? text.trimStart() : text, start, end, number),
       );
     } else if (
-      !this.isSaved &&
       this.held.length <= 2 &&
+      (!this.isSaved || this.readsArrays) &&
       /^\s*\[\s*\{/.test(this.held.map(([each]) => each.slice(0, 80)).join(""))
     ) {
       const array = new ArrayFramer((frame) => this.emit(frame));

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { nextRequest } from "../../../src/core/conversation/next-request";
+import { Redactor } from "../../../src/core/redact/redactor";
 import { exchangeJson } from "../../../src/core/report/json";
 import { findingsOf } from "../../../src/core/rules/findings";
 import { cut, pieceSizes } from "../../support/cut";
@@ -68,6 +69,29 @@ it.each([
   expect(exchange.choices[0]).toMatchObject({ ...kept, toolCalls: [{ name: "get" }] });
 });
 
+it("judges a saved array as the wire", async () => {
+  expect(faultsOf((await inspect(asArray(CHUNKS, 2).slice(0, -60), { name: "a.json" })).exchanges[0])).toEqual([
+    "transport/truncated",
+  ]);
+});
+
+it("reports a turn with fewer responses than calls", async () => {
+  const call = { functionCall: { name: "get" } };
+  const contents = [
+    ...REQUEST.contents,
+    { role: "model", parts: [call, call] },
+    { role: "user", parts: [{ functionResponse: { name: "get" } }] },
+  ];
+  expect(faultsOf((await inspect(sse(...CHUNKS), { request: { ...REQUEST, contents } })).exchanges[0])).toEqual([
+    "request/tool-pairing",
+  ]);
+});
+
+it("masks the key of a retrieval tool", () => {
+  const tools = [{ retrieval: { externalApi: { apiAuth: { apiKeyConfig: { apiKeyString: "zqsecret" } } } } }];
+  expect(new Redactor({ body: JSON.stringify({ ...REQUEST, tools }) }).request.body).not.toContain("zqsecret");
+});
+
 it("writes partialArgs as the JSON that they stand for", async () => {
   const { object } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -120,6 +144,9 @@ it.each([
     ["gemini/malformed-call"],
   ],
   [[geminiChunk([], "SAFETY")], []],
+  [[geminiChunk([], "MISSING_THOUGHT_SIGNATURE")], ["gemini/failed"]],
+  [[...CHUNKS, "[DONE]"], ["transport/bad-json"]],
+  [[geminiChunk([{ text: "```tool_code\nprint(default_api.get(city='Bern'))\n```" }], "STOP")], ["leak/tool-markup"]],
   [[{ promptFeedback: { blockReason: "SAFETY" } }], []],
   [CHUNKS.slice(0, 2), ["transport/truncated"]],
 ])("finds the fault of stream %#", async (chunks, rules) => {

@@ -3,11 +3,21 @@ import { describe, expect, it } from "vitest";
 import { nextRequest } from "../../../src/core/conversation/next-request";
 import { clientOutcomes } from "../../../src/core/diagnose/clients/outcomes";
 import { compare } from "../../../src/core/diagnose/compare/compare";
+import { markdownReport } from "../../../src/core/report/markdown";
 import { findingsOf } from "../../../src/core/rules/findings";
 import { Sandbox } from "../../../src/node/clients/sandbox";
 import { pieceSizes } from "../../support/cut";
 import { faultsOf, inspect, load } from "../../support/inspect";
-import { eventsOf, messageOf, messagesSse, textBlock, thinkingBlock, toolUse, traceOf } from "../../support/native";
+import {
+  eventsOf,
+  jsonLines,
+  messageOf,
+  messagesSse,
+  textBlock,
+  thinkingBlock,
+  toolUse,
+  traceOf,
+} from "../../support/native";
 import { chat, finish, openCall, text } from "../../support/streams";
 import { dist, exchangeOf } from "../diagnose/support";
 import { python } from "../trace/importers/support";
@@ -111,6 +121,7 @@ describe.each([
   ["no usage in message_delta", (events) => delete events[11].usage, "messages/missing-field", "error"],
   ["no usage in message_start", (events) => delete events[0].message.usage, "messages/missing-field", "error"],
   ["no input in tool_use", (events) => delete events[8].content_block.input, "messages/missing-field", "intact"],
+  ["a block that is closed twice", (events) => events.splice(7, 0, events[7]), "messages/block-not-open", "intact"],
   ["no message_stop", (events) => events.pop(), "transport/missing-done", "error"],
   ["no ending", (events) => events.splice(11), "transport/truncated", "error"],
 ])("a stream with %s", (_, change, rule, outcome) => {
@@ -128,6 +139,24 @@ describe.each([
     );
     expect(outcomes).toMatchObject([{ client: "@anthropic-ai/sdk", status: outcome }]);
   });
+});
+
+it("reports a message_delta that erases the stop reason", async () => {
+  const body = changed((events) =>
+    events.splice(12, 0, { type: "message_delta", delta: {}, usage: { output_tokens: 9 } }),
+  );
+  expect(faultsOf(await reportOn(body))).toEqual(["messages/stop-reason-erased"]);
+});
+
+it("reads events that were printed after the TypeScript SDK had filled message_start", async () => {
+  const report = await reportOn(jsonLines([{ type: "message_start", message: MESSAGE }, ...sound().slice(1)]));
+  expect(report).toMatchObject({ findings: [], choices: [{ content: "Wait.", toolCalls: [{ name: "get" }] }] });
+});
+
+it("leaves ids inside a call's input out with the prompt", async () => {
+  const messages = [{ role: "assistant", content: [toolUse("get", { id: "customer-77" })] }];
+  const exchange = await exchangeOf(messagesSse(sound()), { ...REQUEST, messages });
+  expect(await markdownReport("trace", exchange, { omitsPrompt: true })).not.toContain("customer-77");
 });
 
 it("reports events that have no name, which the SDK skips", async () => {
@@ -184,6 +213,8 @@ describe("the next turn", () => {
     [([, { content }]) => content.shift(), ["history/signature-dropped"]],
     [([, { content }]) => Object.assign(content[0], { signature: "c2ln" }), ["history/signature-altered"]],
     [([, { content }]) => Object.assign(content[0], { thinking: "Other." }), ["history/reasoning-altered"]],
+    [([, , { content }]) => content.push(content[0]), ["request/tool-pairing"]],
+    [([, , { content }]) => content.unshift(textBlock("Here:")), ["request/tool-pairing"]],
     [([, , { content }]) => Object.assign(content[0], { tool_use_id: "x" }), ["request/tool-pairing"]],
   ])("is checked against the response: %#", async (change, rules) => {
     const body = await answer();

@@ -9,7 +9,8 @@ import { PartialArgsWriter } from "./partial-args";
 
 const FILTERED = /^(IMAGE_)?(SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CONTENT|SPII)$|^MODEL_ARMOR$/;
 const REJECTED_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/;
-const OTHER = /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION|MISSING_THOUGHT_SIGNATURE|MALFORMED_RESPONSE)$/;
+const OTHER = /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION)$/;
+const FAILED = /^(MISSING_THOUGHT_SIGNATURE|MALFORMED_RESPONSE)$/;
 /** Members of a part that describe it, and are no output. */
 const PART_METADATA = /^(thought|thought_?signature|text|\w*metadata|media_?resolution)$/i;
 
@@ -17,7 +18,7 @@ function meaningOf(reason: string): Finish["meaning"] {
   if (reason === "STOP") return "stop";
   if (reason === "MAX_TOKENS") return "length";
   if (FILTERED.test(reason)) return "content_filter";
-  return REJECTED_CALL.test(reason) || OTHER.test(reason) ? "other" : "unknown";
+  return [REJECTED_CALL, FAILED, OTHER].some((kind) => kind.test(reason)) ? "other" : "unknown";
 }
 
 /** Reads one response. A chunk of a stream has the same shape as a complete response. */
@@ -60,10 +61,10 @@ export class GeminiDecoder {
     const said = asText(field(candidate, "finishReason"));
     if (said === "" || said === "FINISH_REASON_UNSPECIFIED") return;
     choice.finish({ said, meaning: meaningOf(said), matchedStop: false });
-    if (REJECTED_CALL.test(said)) {
+    if (REJECTED_CALL.test(said) || FAILED.test(said)) {
       const message = asText(field(candidate, "finishMessage"));
       this.sink.flaw(
-        "gemini/malformed-call",
+        FAILED.test(said) ? "gemini/failed" : "gemini/malformed-call",
         `finishReason is ${said}${message ? `, with the message ${quoted(message, 500)}` : ""}`,
       );
     }

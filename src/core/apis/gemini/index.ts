@@ -20,6 +20,15 @@ const RULES: readonly ApiRule[] = [
     culprit: "model",
     member: "finishReason",
   },
+  {
+    id: "gemini/failed",
+    severity: "error",
+    summary: "The finishReason says that generation failed",
+    breaks: "SDKs raise no error, so the response looks empty or short.",
+    advice: "For MISSING_THOUGHT_SIGNATURE, send every part of the history back with its signature. Otherwise retry.",
+    culprit: "unknown",
+    member: "finishReason",
+  },
 ];
 
 const idOf = (payload: JsonObject): string => asText(field(payload, "responseId"));
@@ -73,6 +82,8 @@ export const gemini: Api = {
   endMarker: "a finishReason",
   separateEndMarker: false,
   allowsUnknownEvents: true,
+  rejectsDone: true,
+  leakedCall: /\bdefault_api[.:][\w-]+[({]/,
   hasRoles: false,
   hasFinishReason: true,
   hasOptionalCallIds: true,

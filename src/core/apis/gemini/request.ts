@@ -1,6 +1,7 @@
 import { withItems, withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asInteger, asNumber, asObject, asText, isObject, jsonEqual, parseJson } from "../../json/values";
+import { pluralize } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
 import type { HistoryMessage, ModelRequest } from "../request";
 import { assistantMessage, historyCall, joinText, readLimit, readStop } from "../request";
@@ -22,17 +23,16 @@ export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest
   const system = joinText(objectsIn(field(field(body, "systemInstruction"), "parts")), "\n");
   const tools = objectsIn(body.tools);
   const isCached = Boolean(field(body, "cachedContent"));
+  const history = objectsIn(body.contents).flatMap(readContent);
   return {
     model,
+    pairingFault: isCached ? undefined : findPairingFault(history),
     stream: method ? method === "streamG" : undefined,
     limit: limit && { ...limit, mayExcludeReasoning: true, uncounted: UNCOUNTED_TOKENS },
     n: Math.max(1, asInteger(field(config, "candidateCount")) ?? 1),
     promptCount: 1,
     prompts: [],
-    history: [
-      ...(system ? [{ role: "system", text: system } as const] : []),
-      ...objectsIn(body.contents).flatMap(readContent),
-    ],
+    history: [...(system ? [{ role: "system", text: system } as const] : []), ...history],
     tools: tools
       .flatMap((tool) => objectsIn(field(tool, "functionDeclarations")))
       .map((declaration) => ({
@@ -56,6 +56,19 @@ export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest
     stop: readStop(field(config, "stopSequences")),
     wantsLogprobs: field(config, "responseLogprobs") === true,
   };
+}
+
+/** The API demands as many responses as the turn before has calls. */
+function findPairingFault(history: readonly HistoryMessage[]): string | undefined {
+  let [calls, results] = [0, 0];
+  for (const message of [...history, assistantMessage({})]) {
+    if (message.role === "tool") results++;
+    if (message.role !== "assistant") continue;
+    if (results > 0 && results !== calls)
+      return `A turn in the history has ${pluralize(calls, "call")} and ${pluralize(results, "functionResponse part")}.`;
+    [calls, results] = [(results > 0 ? 0 : calls) + message.calls.length, 0];
+  }
+  return undefined;
 }
 
 /** Converts Gemini's subset of OpenAPI: types are in capitals, `nullable` is a flag, and counts and enums are strings. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asNumber, asObject, asText, isObject, typeName } from "../../json/values";
+import { asArray, asInteger, asNumber, asObject, asText, copyOf, isObject, typeName } from "../../json/values";
+import { quoted, truncate } from "../../util/words";
 import type { Decoder } from "../adapter";
 import type { ChoiceSink, DeltaSink, Finish } from "../deltas";
 import { callPiece, stringifyArguments } from "../deltas";
@@ -42,6 +43,9 @@ export class MessagesDecoder {
   private blockCount = 0;
   private lastStarted: ContentBlock | undefined;
   private hasStarted = false;
+  private hasFinished = false;
+  /** A message_start with content that was not read from the wire. The next event shows what the content is. */
+  private printedStart: JsonObject | undefined;
   /** Code that the server runs has called a tool, which takes no tokens of the model. */
   private hasCallFromCode = false;
   /** The usage so far. Each count is a total, and replaces the one before. */
@@ -51,16 +55,19 @@ export class MessagesDecoder {
 
   read(payload: JsonObject, frame: FrameInfo): void {
     const { sink } = this;
-    const type = asText(payload.type);
+    const type = asText(payload.type) || frame.name;
     if (type === "message") {
       this.readMessage(payload, "the message", frame);
       return;
     }
     if (type !== "content_block_delta") {
-      if (type !== "message_stop") sink.note(type || "unknown");
+      // These two get a row of their own below.
+      if (type !== "message_stop" && asObject(payload.content_block).type !== "tool_use") sink.note(type || "unknown");
       if (!/^(message|content_block)_(start|delta|stop)$/.test(type)) return;
     }
-    if (frame.name === "" && frame.framing === "sse") sink.flaw("messages/event-name", `${type} has no event: line`);
+    this.require(payload.type !== undefined, `${type} has no type`);
+    if (frame.name !== type && frame.framing === "sse") this.reportName(type, frame.name);
+    if (this.printedStart) this.readPrintedStart(this.printedStart, type, frame);
     if (this.hasStarted === (type === "message_start"))
       sink.flaw(
         "messages/event-order",
@@ -73,12 +80,33 @@ export class MessagesDecoder {
     else if (type === "message_delta") this.readEnding(payload);
     else if (type === "message_start") {
       this.hasStarted = true;
-      this.readMessage(asObject(payload.message), "the message of message_start", frame);
+      const message = asObject(payload.message);
+      this.printedStart =
+        frame.framing !== "sse" && asArray(message.content).length > 0 ? asObject(copyOf(message)) : undefined;
+      this.readMessage(
+        this.printedStart ? { ...message, content: [], stop_reason: null } : message,
+        "the message of message_start",
+        frame,
+      );
     } else {
       this.closeAll(true);
       sink.note(type);
       sink.done();
     }
+  }
+
+  private reportName(type: string, name: string): void {
+    const isSkipped = name === "" || name === "ping";
+    this.sink.flaw(
+      isSkipped ? "messages/event-name" : "messages/event-name/mild",
+      name ? `${type} is named ${quoted(name)}` : `${type} has no event: line`,
+    );
+  }
+
+  /** The TypeScript SDK builds its result inside message_start, so a late print of it shows blocks that are still to come. */
+  private readPrintedStart(message: JsonObject, next: string, frame: FrameInfo): void {
+    this.printedStart = undefined;
+    if (next !== "content_block_start") this.readMessage(message, "the message of message_start", frame);
   }
 
   private readMessage(message: JsonObject, where: string, frame: FrameInfo): void {
@@ -121,8 +149,8 @@ export class MessagesDecoder {
     this.lastStarted = block;
     if (type === "text" || type === "thinking") {
       const channel = type === "text" ? "content" : "reasoning";
-      // The SDK would start the thinking with the word "undefined".
-      this.require(typeof fields[type] === "string", `a ${type} block has no ${type}`, type === "text");
+      // The Python SDK throws, and the TypeScript SDK starts the thinking with the word "undefined".
+      this.require(typeof fields[type] === "string", `a ${type} block has no ${type}`);
       block.signed = Object.assign(choice.openBlock(channel), { signature: asText(fields.signature) });
       choice.text(channel, type, asText(fields[type]));
     } else if (type === "tool_use") {
@@ -175,10 +203,13 @@ export class MessagesDecoder {
 
   private openBlockAt(index: unknown, event: string): ContentBlock | undefined {
     const block = this.blocks.get(index);
-    if (!block?.isOpen)
+    // The SDKs still find a closed block.
+    if (block?.isOpen === false)
+      this.sink.flaw("messages/block-not-open/mild", `${event} is sent for block ${index}, which is closed`);
+    if (!block)
       this.sink.flaw(
         "messages/block-not-open",
-        `${event} is sent for block ${asInteger(index) ?? typeName(index)}, which ${block ? "is closed" : "never started"}`,
+        `${event} has the index ${truncate(JSON.stringify(index) ?? "undefined", 20)}, and no such block has started`,
       );
     return block;
   }
@@ -210,6 +241,8 @@ export class MessagesDecoder {
   private readEnding({ delta, usage }: JsonObject): void {
     const { stop_reason } = asObject(delta);
     if (stop_reason) this.closeAll(stop_reason !== "max_tokens" && stop_reason !== "refusal");
+    else if (this.hasFinished)
+      this.sink.flaw("messages/stop-reason-erased", "a later message_delta has no stop_reason");
     this.require(isObject(delta), "message_delta has no delta");
     this.require(isObject(usage), "message_delta has no usage");
     this.readFinish(asObject(delta));
@@ -220,6 +253,7 @@ export class MessagesDecoder {
     if (reason === undefined || reason === null) return;
     const said = typeof reason === "string" ? reason : JSON.stringify(reason);
     const choice = this.sink.choice(0);
+    this.hasFinished = true;
     if (said === "") choice.flaw("empty-finish", "");
     else choice.finish({ said, meaning: MEANINGS.get(said) ?? "unknown", matchedStop: said === "stop_sequence" });
   }

@@ -18,6 +18,12 @@ export function findMessagesMark(body: JsonObject): { member: string; isWeak?: b
   if (asArray(body.tools).some((tool) => "input_schema" in asObject(tool))) return { member: "input_schema" };
   const blocks = asArray(body.messages).flatMap((message) => asArray(asObject(message).content));
   const block = blocks.map((each) => asText(asObject(each).type)).find((type) => OWN_BLOCK.test(type));
+  if (blocks.some((each) => isObject(asObject(each).source))) return { member: "source" };
+  const builtIn = asArray(body.tools)
+    .map((tool) => asText(asObject(tool).type))
+    .find((type) => /_20\d{6}$/.test(type));
+  // Gateways take Anthropic's own tools on their Chat route too.
+  if (builtIn && !block && !("system" in body)) return { member: builtIn, isWeak: true };
   const member = block ?? ["system", "stop_sequences", "anthropic_version"].find((name) => name in body);
   // The API requires max_tokens.
   return member === undefined ? undefined : { member, isWeak: !block && !("max_tokens" in body) };
@@ -40,6 +46,7 @@ export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelReque
     promptCount: 1,
     prompts: [],
     history: body.system ? [{ role: "system", text: joinText(body.system, "\n") }, ...history] : history,
+    pairingFault: asArray(body.messages).map(asObject).map(findPairingFault).find(Boolean),
     tools: readTools(tools),
     hasUnnamedTools: tools.some(({ name, type }) => name === undefined && type !== "mcp_toolset"),
     toolChoice: {
@@ -51,6 +58,14 @@ export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelReque
     temperature: asNumber(body.temperature),
     stop: readStop(body.stop_sequences),
   };
+}
+
+function findPairingFault(message: JsonObject): string | undefined {
+  const blocks = blocksOf(message);
+  const ids = blocks.filter(({ type }) => type === "tool_result").map(({ tool_use_id }) => tool_use_id);
+  if (new Set(ids).size < ids.length) return "A call in the history has more than one tool_result.";
+  const isResultsFirst = blocks.slice(0, ids.length).every(({ type }) => type === "tool_result");
+  return isResultsFirst ? undefined : "A message in the history has other content before its tool_result blocks.";
 }
 
 /** A user's message holds the results of calls too. Each becomes a step of its own. */
@@ -90,12 +105,16 @@ function readMessage(message: JsonObject): HistoryMessage[] {
 export function nextMessagesRequest({ body, payloads, calls }: AnsweredTurn): string {
   const blocks: { fields: Record<string, unknown>; json: string }[] = [];
   const byIndex = new Map<unknown, (typeof blocks)[number]>();
+  let hasStartedBlock = false;
   for (const payload of payloads) {
     const given = payload.content_block
       ? [payload.content_block]
       : asArray(asObject(payload.message ?? payload).content);
     for (const fields of payload.type === "content_block_stop" || payload.type === "message_stop" ? [] : given) {
       const block = { fields: { ...asObject(fields) }, json: "" };
+      // A printed message_start may show a block that is still to come.
+      if (payload.index === 0 && !hasStartedBlock) blocks.length = 0;
+      hasStartedBlock ||= payload.index !== undefined;
       byIndex.set(payload.index ?? blocks.length, block);
       blocks.push(block);
     }

@@ -16,7 +16,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   {
     id: "messages/event-name",
     severity: "error",
-    summary: "An event has no event: line",
+    summary: "An event has no event: line, or a wrong one",
     breaks: "The Anthropic SDKs skip the event.",
     advice: "Send an event: line with the payload's type before each data: line.",
     culprit: "server",
@@ -66,6 +66,15 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     culprit: "server",
     member: "index",
     needsAllEvents: true,
+  },
+  {
+    id: "messages/stop-reason-erased",
+    severity: "error",
+    summary: "A later message_delta erases the stop_reason",
+    breaks: "The Anthropic SDKs return no stop_reason, so agents do not run the calls.",
+    advice: "Send the usage and the stop_reason in one message_delta, or repeat the stop_reason.",
+    culprit: "server",
+    member: "delta",
   },
   {
     id: "messages/missing-field",

@@ -78,7 +78,7 @@ function readSettings(body: JsonObject): Omit<ModelRequest, "api" | "body"> {
 
 function findMark(body: JsonObject): { member: string; isWeak?: boolean } | undefined {
   const history = asArray(body.messages).map(asObject);
-  if (history.some(({ images }) => images)) return { member: "images" };
+  if ([body, ...history].some(({ images }) => images)) return { member: "images" };
   const calls = history.flatMap(({ tool_calls }) => asArray(tool_calls)).map(asObject);
   if (calls.some(({ type, function: called }) => !type && isObject(asObject(called).arguments)))
     return { member: "arguments" };
@@ -86,7 +86,7 @@ function findMark(body: JsonObject): { member: string; isWeak?: boolean } | unde
   const member =
     "max_tokens" in body || "temperature" in body
       ? undefined
-      : ["options", "think", "format", "raw"].find((name) => name in body);
+      : ["options", "think", "format", "raw", ...("prompt" in body ? ["system"] : [])].find((name) => name in body);
   return member === undefined ? undefined : { member, isWeak: true };
 }
 

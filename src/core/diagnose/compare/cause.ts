@@ -29,17 +29,21 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
   if (differences.length === 0) return because("none", "");
   if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
     return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
+  if (a.api !== b.api && haveSameIds(a, b))
+    return because(
+      "server",
+      "The two share an id, so a gateway translated one into the other, and made the difference.",
+    );
   const members = differingMembers(a, b);
   if (members.length > 0) return because("request", `The requests differ in ${truncate(members.join(", "), 200)}.`);
   if (haveSameTokens(a, b))
     return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
 
-  if (a.api !== b.api) {
-    const translated = "a gateway translated one into the other, so the gateway made the difference";
-    return haveSameIds(a, b) || haveSameCount(a, b)
-      ? because("server", `The ids or the token counts agree. That suggests ${translated}.`)
-      : because("unknown", `The two use different APIs. Either they are separate samples, or ${translated}.`);
-  }
+  if (a.api !== b.api)
+    return because(
+      "unknown",
+      "The two use different APIs. If a gateway translated one into the other, it made the difference.",
+    );
 
   const ofOutput = differences.filter(({ part }) => part !== "finish" && part !== "usage");
   const isPinned = [a, b].every(({ request }) => request?.temperature === 0);

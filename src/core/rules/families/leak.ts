@@ -19,8 +19,9 @@ export const LEAK_RULES: readonly Rule[] = [
       const { content } = choice;
       if (!hit || !content) return undefined;
       const message = `The content holds tool-call markup: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
-      const advice =
-        exchange.request?.toolChoice.mode === "none"
+      const advice = exchange.api.leakedCall
+        ? "The model wrote its call as text. Retry, or set the calling mode to VALIDATED or ANY."
+        : exchange.request?.toolChoice.mode === "none"
           ? 'With tool_choice: "none" this server still shows the model the tools, and then parses no calls. Leave the tools out of such requests.'
           : parserAdvice("tool", content, exchange);
       return { ...atText(content, hit.start, hit.end, message), advice };

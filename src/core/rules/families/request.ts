@@ -14,7 +14,8 @@ export const REQUEST_RULES: readonly Rule[] = [
     check({ request }) {
       const isPaired = request && !request.storedState && !request.api.hasOptionalCallIds;
       const message = isPaired && request.history ? describeUnpaired(request.history) : undefined;
-      return message === undefined ? undefined : { event: 0, message };
+      const fault = message ?? request?.pairingFault;
+      return fault === undefined ? undefined : { event: 0, message: fault };
     },
   },
 ];

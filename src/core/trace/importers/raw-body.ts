@@ -1,4 +1,4 @@
-import { likelyApiOf } from "../../apis";
+import { apiOfPayload, likelyApiOf } from "../../apis";
 import { errorIn, errorInStrayLines } from "../../apis/errors";
 import { resemblesResponse } from "../../apis/foreign";
 import { DONE } from "../../apis/members";
@@ -16,7 +16,7 @@ const LINES_SAMPLED = 256;
 export const rawBody: Importer = {
   form: FORMAT,
   isWire: true,
-  detect: (head) => (opensAsEvents(head) || opensAsJson(head)) && !interleavesResponses(head),
+  detect: (head) => (opensAsEvents(head) || opensAsJson(head) || opensAsArray(head)) && !interleavesResponses(head),
   read: (source, sink) =>
     readBody(source, sink, (frame) => {
       if (!isAsSent(frame)) throw new FormatMismatchError();
@@ -36,6 +36,7 @@ async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) 
     true,
     (window) => exchange.readRun(window),
   );
+  reader.readsArrays = check !== undefined;
   for await (const piece of source.pieces()) reader.push(piece);
   reader.end();
   exchange.end({ outcome: source.isTruncated ? "unrecorded" : "complete" });
@@ -48,6 +49,13 @@ function opensAsEvents(head: string): boolean {
   const counts = blocks.map((block) => block.match(/^[ \t]*data: ?(?:\{"|\[DONE)/gm)?.length ?? 0);
   // A few events run together are the server's fault. If all are, the blank lines were lost in copying.
   return !counts.some((count) => count > 1) || counts.filter((count) => count === 1).length > 1;
+}
+
+/** A JSON array of an API that streams as one. */
+function opensAsArray(head: string): boolean {
+  const start = /^\s*\[\s*(?=\{\s*")/.exec(head)?.[0].length;
+  const first = start === undefined ? "" : head.slice(start, new JsonScanner().scan(head, start));
+  return apiOfPayload(asObject(parseJson(first)))?.framings.includes("array") === true;
 }
 
 /** One answer, or chunks a line each. */
