@@ -1,6 +1,7 @@
 import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outcomes";
 import type { Excerpt, Row } from "../core/diagnose/compare/rows";
 import type { Tally } from "../core/diagnose/repeat";
+import { textIn } from "../core/exchange/choice";
 import type { Choice, Exchange } from "../core/exchange/model";
 import { timingOf } from "../core/exchange/timing";
 import type { Inspection } from "../core/inspection";
@@ -135,6 +136,7 @@ function tallyLines({ summary, total, rows }: Tally): string[] {
 
 function choiceLines(choice: Choice, exchange: Exchange, heading: string): string[] {
   const { reasoning, content, refusal, calls } = choice;
+  const [transcript, wholeText] = [textIn(choice, "transcript"), textIn(choice, "recovered")];
   const verdict = judgeFinish(choice, exchange);
   const isWire = exchange.output.findChoice(choice.index) === choice;
   const recovered = ((isWire && recoveredCalls(choice, exchange)) || []).filter(({ how }) => how !== "");
@@ -143,6 +145,8 @@ function choiceLines(choice: Choice, exchange: Exchange, heading: string): strin
     reasoning && formatLabelled("magenta", "reasoning", reasoning.text.toString()),
     content && formatLabelled("blue", "content", content.text.toString()),
     refusal && formatLabelled("red", "refusal", refusal.text.toString()),
+    transcript && formatLabelled("blue", "transcript", transcript),
+    wholeText && formatLabelled("green", "recovered", `${wholeText}\n(the whole text, from its .done event)`),
     ...calls.map(({ position, name, args }) => formatLabelled("yellow", `call ${position}`, `${name} ${args.text}`)),
     ...recovered.map((call) => formatLabelled("green", "recovered", `${call.name} ${call.arguments}\n(${call.how})`)),
     formatLabelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),

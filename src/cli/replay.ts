@@ -21,17 +21,17 @@ async function replay(file: string, { port, pace }: { port: number; pace?: boole
   const inspection = new Inspection();
   await inspection.loadFile(traceFile(file));
   const { failure: error, skipped } = inspection;
-  const exchanges = await inspection.store.getAll();
-  if (exchanges.length === 0) throw new UserError(`${file}: ${error}`);
+  const { store } = inspection;
+  if (store.count === 0) throw new UserError(`${file}: ${error}`);
   if (error !== undefined) printFailure(`${file}: ${error}`);
   for (const skip of skipped) printStatus(describeSkip(skip));
-  if (pace && exchanges.every((exchange) => exchange.hasLost("times")))
+  if (pace && store.summaries().every(({ timing }) => !timing))
     printStatus("This trace has no times, so there is no pace to keep.");
-  const server = await startReplay(exchanges, {
+  const server = await startReplay(store, {
     port,
     keepsPace: pace,
-    onServe: (index) => printStatus(`Serving exchange ${index + 1} of ${exchanges.length}.`),
+    onServe: (index) => printStatus(`Serving exchange ${index + 1} of ${store.count}.`),
     onProblem: printFailure,
   });
-  await serveUntilStopped(server, `Replaying ${pluralize(exchanges.length, "exchange")} from ${file}.`);
+  await serveUntilStopped(server, `Replaying ${pluralize(store.count, "exchange")} from ${file}.`);
 }

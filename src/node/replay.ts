@@ -4,10 +4,13 @@ import { setTimeout } from "node:timers/promises";
 import { apiOfUrl, readRequest } from "../core/apis";
 import { writeModels } from "../core/apis/models";
 import type { Exchange } from "../core/exchange/model";
-import { asObject, parseJson } from "../core/json/values";
+import type { Header } from "../core/http";
+import { asObject, nestsTooDeeply } from "../core/json/values";
+import { Redactor } from "../core/redact/redactor";
 import { RequestMatcher } from "../core/replay/matcher";
 import type { RecordedResponse } from "../core/replay/response";
 import { corsHeadersOf, preflightOf, readRecordedResponse } from "../core/replay/response";
+import type { ExchangeStore } from "../core/store/store";
 import { decodeBody } from "../core/trace/decompress";
 import { describeError } from "../core/util/errors";
 import { headersOf, startStopwatch } from "./http";
@@ -23,46 +26,46 @@ export interface ReplayOptions {
 }
 
 /** Serves a trace's answers again. It never connects to anything. */
-export function startReplay(exchanges: readonly Exchange[], options: ReplayOptions): Promise<LoopbackServer> {
-  const matcher = new RequestMatcher(exchanges);
+export async function startReplay(store: ExchangeStore, options: ReplayOptions): Promise<LoopbackServer> {
+  const { matcher, models, corsHeaders, preflightId } = await indexTrace(store);
+  const neighbour = async (id: number): Promise<Exchange | undefined> =>
+    id >= 0 && id < store.count ? store.get(id) : undefined;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const now = startStopwatch();
     const { method, url = "" } = request;
     if (method === "OPTIONS") {
       const asked = request.headers["access-control-request-headers"];
-      const recorded = exchanges.find(({ origin }) => origin.preflight) ?? exchanges.find((each) => preflightOf(each));
-      const head = recorded && preflightOf(recorded, asked);
+      const head = preflightId !== undefined && preflightOf(await store.get(preflightId), asked);
       if (head) return void response.writeHead(head.status, head.headers.flat()).end();
     }
     if (method === "GET" && /\/models\/?(\?|$)/.test(url)) {
-      for (const [name, value] of exchanges[0] ? corsHeadersOf(exchanges[0]) : []) response.appendHeader(name, value);
-      return sendJson(response, 200, modelList(exchanges));
+      for (const [name, value] of corsHeaders) response.appendHeader(name, value);
+      return sendJson(response, 200, writeModels([...models].map(([id, contextLength]) => ({ id, contextLength }))));
     }
-    const body = asObject(parseJson(decodeBody(await buffer(request), headersOf(request))));
+    const headers = headersOf(request);
+    // The trace's requests are redacted, so this one must be too.
+    const { json } = new Redactor({ method, url, headers, body: decodeBody(await buffer(request), headers) });
+    const body = nestsTooDeeply(json) ? {} : asObject(json);
     const api = method === "POST" ? apiOfUrl(url) : undefined;
-    const exchange = api && matcher.take(api, readRequest(body, url));
-    if (!exchange) {
-      const routes = new Set(exchanges.map((each) => each.api.route));
-      return sendError(response, 404, `This trace has responses only for POST to ${[...routes].join(" and ")}.`);
+    const id = api && matcher.take(api, readRequest(body, url));
+    if (id === undefined) {
+      const routes = matcher.apis.map(({ route }) => route);
+      return sendError(response, 404, `This trace has responses only for POST to ${routes.join(" and ")}.`);
     }
-    const index = exchanges.indexOf(exchange);
-    options.onServe?.(index);
-    const answer = await readRecordedResponse(exchange, exchanges[index - 1], exchanges[index + 1]);
+    options.onServe?.(id);
+    const answer = await readRecordedResponse(await store.get(id), await neighbour(id - 1), await neighbour(id + 1));
     return play(answer, response, (time) => (options.keepsPace ? time - now() : 0));
   }
 
-  return serveOnLoopback(
-    options.port,
-    exchanges.map(({ api }) => api),
-    (request, response) =>
-      serve(request, response).catch((error) => {
-        if (response.destroyed) return;
-        const message = `The answer could not be replayed: ${describeError(error)}`;
-        options.onProblem(message);
-        if (response.headersSent) cut(response);
-        else sendError(response, 500, message);
-      }),
+  return serveOnLoopback(options.port, matcher.apis, (request, response) =>
+    serve(request, response).catch((error) => {
+      if (response.destroyed) return;
+      const message = `The answer could not be replayed: ${describeError(error)}`;
+      options.onProblem(message);
+      if (response.headersSent) cut(response);
+      else sendError(response, 500, message);
+    }),
   );
 }
 
@@ -93,7 +96,29 @@ async function play(
   else response.end();
 }
 
-function modelList(exchanges: readonly Exchange[]): object {
-  const lengths = new Map(exchanges.map((each) => [each.request?.model || each.model || "replay", each.contextLength]));
-  return writeModels([...lengths].map(([id, contextLength]) => ({ id, contextLength })));
+interface TraceIndex {
+  matcher: RequestMatcher;
+  /** Context lengths by model. */
+  models: Map<string, number | undefined>;
+  corsHeaders: Header[];
+  /** The exchange that best shows how a CORS preflight was answered. */
+  preflightId?: number;
+}
+
+async function indexTrace(store: ExchangeStore): Promise<TraceIndex> {
+  const matcher = new RequestMatcher();
+  const models: TraceIndex["models"] = new Map();
+  let corsHeaders: Header[] | undefined;
+  let recorded: number | undefined;
+  let implied: number | undefined;
+  for (let id = 0; id < store.count; id++) {
+    const exchange = await store.get(id);
+    if (!exchange.ending) continue;
+    matcher.add(id, exchange);
+    models.set(exchange.request?.model || exchange.model || "replay", exchange.contextLength);
+    corsHeaders ??= corsHeadersOf(exchange);
+    if (exchange.origin.preflight) recorded ??= id;
+    else if (preflightOf(exchange)) implied ??= id;
+  }
+  return { matcher, models, corsHeaders: corsHeaders ?? [], preflightId: recorded ?? implied };
 }

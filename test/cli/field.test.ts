@@ -10,6 +10,7 @@ const cases = readFileSync(fixture("field", "expected.jsonl"), "utf8")
   .map((line) => JSON.parse(line));
 
 const faults = ({ findings }) => findings.filter(({ severity }) => severity !== "info");
+const culprits = (exchange) => faults(exchange).map(({ culprit }) => culprit);
 const rules = ({ findings }) => findings.map(({ rule }) => rule);
 const calls = ({ choices }) =>
   choices[0].toolCalls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
@@ -25,6 +26,12 @@ const CHECKS = {
   rules: (wanted, { exchange }) => expect(rules(exchange)).toEqual(expect.arrayContaining(wanted)),
   noRules: (wanted, { exchange }) => expect(rules(exchange).filter((rule) => wanted.includes(rule))).toEqual([]),
   clean: (_, { exchange }) => expect(faults(exchange)).toEqual([]),
+  noticed: (_, { exchange }) => expect(exchange.findings).not.toEqual([]),
+  present: (wanted, { stdout }) => expect(wanted.filter((text) => !stdout.includes(text))).toEqual([]),
+  culprit: (wanted, { exchange }) => expect(culprits(exchange)).toContain(wanted),
+  notCulprit: (wanted, { exchange }) => expect(culprits(exchange)).not.toContain(wanted),
+  notExpected: (wanted, { exchange }) => expect(exchange.verdicts[0].expected).not.toBe(wanted),
+  lookAt: (wanted, { report }) => expect(report.lookAt).toBe(wanted),
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };
 

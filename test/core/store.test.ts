@@ -8,6 +8,7 @@ import { Inspection } from "../../src/core/inspection";
 import { exchangeJson } from "../../src/core/report/json";
 import { memorySource } from "../../src/core/trace/sources";
 import { TraceView } from "../../src/core/view/trace-view";
+import { allExchanges } from "../support/inspect";
 import { chat, chatRequest, chunk, finish, openCall, sse, text, tool } from "../support/streams";
 import { dist } from "./diagnose/support";
 
@@ -92,7 +93,7 @@ describe.each(Object.entries(FORMATS))("%s that does not fit in memory", (_, con
     const [small, large] = [await open(content, { cacheBytes: 0 }), await open(content)];
     const reportOf = async ({ store }) =>
       Promise.all(
-        (await store.getAll()).map(async (each) => [
+        (await allExchanges(store)).map(async (each) => [
           exchangeJson(each),
           each.turn,
           each.sent,

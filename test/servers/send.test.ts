@@ -8,7 +8,7 @@ import { LiveTrace } from "../../src/core/trace/live";
 import { listModels } from "../../src/node/models";
 import { send } from "../../src/node/send";
 import { contentOf } from "../core/net/support";
-import { fixture } from "../support/inspect";
+import { allExchanges, fixture } from "../support/inspect";
 
 describe.each([
   ["llama.cpp", startLlama],
@@ -29,11 +29,11 @@ describe.each([
     const trace = new LiveTrace(inspection);
     const body = readFileSync(fixture("recordings", name, `${request}.request.json`), "utf8");
     await send({ endpoint: server, body }, trace);
-    const [first] = await inspection.store.getAll();
+    const [first] = await allExchanges(inspection.store);
     expect(openCalls(first).map((call) => JSON.parse(call.arguments).city)).toEqual(["Zürich", "東京"]);
 
     await send({ endpoint: server, body: await nextRequest(first, ["18°C", "25°C"]) }, trace);
-    const [, second] = await inspection.store.getAll();
+    const [, second] = await allExchanges(inspection.store);
     expect([second.response.status, contentOf(second)?.trim()]).toEqual([200, "It is 18°C in Zürich today."]);
     expect(second.turn).toMatchObject({ conversation: first.turn.conversation, number: 2 });
     expect(findingsOf(second).filter(({ event }) => event === 0)).toEqual([]);

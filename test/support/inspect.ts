@@ -21,7 +21,7 @@ export async function load(content, { name = "trace.sse", request, contextLength
     contextLength,
   });
   await inspection.load(source);
-  return Object.assign(inspection, { exchanges: await inspection.store.getAll() });
+  return Object.assign(inspection, { exchanges: await allExchanges(inspection.store) });
 }
 
 /** What `inspect --json` prints. */
@@ -55,4 +55,10 @@ export function assembled({ api, stream, choices }) {
       finishReason,
     })),
   };
+}
+
+export async function allExchanges(store) {
+  const exchanges = [];
+  for (let id = 0; id < store.count; id++) exchanges.push(await store.get(id));
+  return exchanges;
 }

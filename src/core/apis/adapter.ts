@@ -107,6 +107,8 @@ export interface PayloadInfo {
   /** It may be the first of its response. Undefined where the first looks like any other. */
   opens: boolean | undefined;
   closes: boolean;
+  /** It looks like a complete response, and so does the last chunk of some streams. */
+  mayEndStream?: boolean;
   /** Its number in the stream, for APIs whose events mostly do not name their response. */
   sequence?: number | null;
   /** The choice that it continues without opening it. */
@@ -208,10 +210,14 @@ export interface RawAccess {
   /** The members that ask for token ids, and for logprobs. */
   asksIds: JsonObject;
   asksLogprobs: JsonObject;
+  /** The body that asks this API what another API's request asks. */
+  translate(request: ModelRequest): JsonObject;
   /** The request with one choice only. */
   withOneChoice(body: string): string;
   /** The body that asks the server to render the request's prompt. */
   renderRequest(request: JsonObject): JsonObject;
+  /** The id of the API that takes a rendered prompt. */
+  promptApi: string;
   /** The body that generates from the rendered prompt, on a route that parses nothing. */
   generateRequest(request: JsonObject, prompt: string, limit: number | undefined): string;
 }

@@ -1,7 +1,9 @@
 import { replaceValues } from "../json/edit";
 import { asText, parseJson, typeName } from "../json/values";
+import type { ToolDefinition } from "./tools";
 
-export type TextChannel = "content" | "reasoning" | "refusal";
+/** `transcript` is that of audio. `recovered` is a whole text that an event restates, where the trace lacks its start. */
+export type TextChannel = "content" | "reasoning" | "refusal" | "transcript" | "recovered";
 
 /** Part of a tool call. Empty strings mean absent. */
 export interface CallPiece {
@@ -14,6 +16,9 @@ export interface CallPiece {
   arguments: string;
   /** What `arguments` was, if not a string. */
   argumentsType?: string;
+  namespace?: string;
+  /** The name was sent, as an empty string. */
+  hasEmptyName?: boolean;
 }
 
 export interface Token {
@@ -55,6 +60,8 @@ export interface ChoiceSink {
   /** `field` is where the wire had it, such as `reasoning_content`. */
   text(channel: TextChannel, field: string, text: string): void;
   call(piece: CallPiece): void;
+  /** The content so far only comments on the work, and is not the answer. */
+  endCommentary(): void;
   /** Starts a block. Without this, one starts whenever the kind of output changes. */
   openBlock(kind: TextChannel): { signature: string };
   /** Gives the latest block an opaque signature. */
@@ -70,7 +77,9 @@ export interface ChoiceSink {
 
 /** Where a decoder puts what one frame said. Nothing passed in may be kept: payloads are reused. */
 export interface DeltaSink {
+  readonly sent?: { url?: string };
   envelope(id: string, model: string): void;
+  loadTools(tools: ToolDefinition[]): void;
   choice(index: number): ChoiceSink;
   /** A `partial` usage adds to the one before. Any other replaces it. */
   usage(usage: Usage, partial?: boolean): void;

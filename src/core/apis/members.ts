@@ -33,7 +33,7 @@ export function isTemplateText(text: string, path: JsonPath): boolean {
 }
 
 /** Members of a response that repeat the prompt, at any depth. */
-export const ECHOED_PROMPT = /^(messages|instructions|context|prompt|prompt_(token_ids|tokens_text|logprobs))$/;
+export const ECHOED_PROMPT = /^(messages|instructions|prompt|prompt_(token_ids|tokens_text|logprobs))$/;
 
 /** Members that give a conversation its shape, and say nothing of its subject. */
 export const STRUCTURE_MEMBER = /^(role|type|id|tool_call_id|call_id|tool_use_id|status)$/;

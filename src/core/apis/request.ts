@@ -16,12 +16,16 @@ export interface HistoryCall {
   type: string;
   name: string;
   arguments: string;
+  /** Its result may come in any later turn. */
+  isAsync?: boolean;
 }
 
 /** What the model said in one turn: on the wire, or in a later request's history. */
 export interface AssistantMessage {
   content: string;
   reasoning: string;
+  /** The members that hold the reasoning, where an API has several for it. */
+  reasoningFields?: string[];
   calls: HistoryCall[];
   /** The opaque signatures of its blocks, which a client must send back unchanged. */
   signatures: string[];

@@ -1,8 +1,11 @@
+import type { JsonObject } from "../json/values";
 import { asArray, asObject, asText } from "../json/values";
 
 /** A tool that the client runs, whichever API's shape it was written in. */
 export interface ToolDefinition {
   name: string;
+  namespace?: string;
+  description?: string;
   /** The JSON Schema of its arguments, as given. */
   parameters: unknown;
   strict: boolean;
@@ -12,12 +15,20 @@ export interface ToolDefinition {
 export function readTools(list: unknown): ToolDefinition[] {
   return asArray(list)
     .map(asObject)
-    .flatMap((tool) => (tool.type === "namespace" ? asArray(tool.tools).map(asObject) : [tool]))
-    .map((tool) => asObject(tool.function ?? tool.custom ?? tool))
-    .map((tool) => ({
-      name: asText(tool.name),
-      parameters: tool.parameters ?? tool.inputSchema ?? tool.input_schema,
-      strict: tool.strict === true,
-    }))
+    .flatMap((tool) =>
+      tool.type === "namespace"
+        ? asArray(tool.tools).map((inner) => ({ ...readTool(asObject(inner)), namespace: asText(tool.name) }))
+        : [readTool(tool)],
+    )
     .filter((tool) => tool.name !== "");
+}
+
+function readTool(entry: JsonObject): ToolDefinition {
+  const tool = asObject(entry.function ?? entry.custom ?? entry);
+  return {
+    name: asText(tool.name),
+    description: asText(tool.description) || undefined,
+    parameters: tool.parameters ?? tool.inputSchema ?? tool.input_schema,
+    strict: tool.strict === true,
+  };
 }

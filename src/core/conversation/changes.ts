@@ -4,6 +4,8 @@ import { jsonEqual, nestsTooDeeply, parseJson } from "../json/values";
 import { MASK } from "../redact/policy";
 import { quoted } from "../util/words";
 
+const PLAIN_FIELD = /^reasoning(_content)?$/;
+
 /** The assistant's messages that open `messages`, as one. Some APIs spread a turn over several. */
 export function assistantTurnIn(messages: readonly HistoryMessage[]): AssistantMessage & { hasReasoning: boolean } {
   const end = messages.findIndex(({ role }) => role !== "assistant");
@@ -11,6 +13,7 @@ export function assistantTurnIn(messages: readonly HistoryMessage[]): AssistantM
   return {
     content: own.map(({ content }) => content).join(""),
     reasoning: own.map(({ reasoning }) => reasoning).join(""),
+    reasoningFields: own.flatMap(({ reasoningFields = [] }) => reasoningFields),
     hasReasoning: own.some(({ hasReasoning }) => hasReasoning),
     calls: own.flatMap(({ calls }) => calls),
     signatures: own.flatMap(({ signatures }) => signatures),
@@ -34,7 +37,7 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
   // Once the user has spoken again, chat templates drop earlier reasoning themselves.
   const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
   return isMidTurn
-    ? [...changes, ...reasoningChanges(said.reasoning, returned), ...signatureChanges(said.signatures, signatures)]
+    ? [...changes, ...reasoningChanges(said, returned), ...signatureChanges(said.signatures, signatures)]
     : changes;
 }
 
@@ -97,7 +100,10 @@ function compareCall(said: HistoryCall, position: number, sent: HistoryCall | un
   return { kind: "call-altered", message: `${call} had the id ${contrast(said.id, sent.id)}.`, isMild: true };
 }
 
-function reasoningChanges(said: string, returned: ReturnType<typeof assistantTurnIn>): Change[] {
+function reasoningChanges(
+  { reasoning: said, reasoningFields: [field = ""] = [] }: AssistantMessage,
+  returned: ReturnType<typeof assistantTurnIn>,
+): Change[] {
   const whole = normalize(said);
   if (whole === "" || normalize(returned.content).includes(whole)) return [];
   if (!returned.hasReasoning)
@@ -107,6 +113,11 @@ function reasoningChanges(said: string, returned: ReturnType<typeof assistantTur
         message: "The calls of the turn before are sent back without the reasoning that led to them.",
       },
     ];
+  const fields = returned.reasoningFields ?? [];
+  if (PLAIN_FIELD.test(field) && fields.length === 1 && fields[0] !== field && PLAIN_FIELD.test(fields[0] ?? "")) {
+    const message = `The reasoning of the turn before came as ${field} and is sent back as ${fields[0]}, which the server may ignore.`;
+    return [{ kind: "reasoning-dropped", message }];
+  }
   if (
     returned.reasoning === "" ||
     normalize(returned.reasoning) === whole ||

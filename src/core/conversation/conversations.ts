@@ -141,6 +141,7 @@ function expectedOf(message: AssistantMessage, target: string, next: Exchange): 
   return {
     ...message,
     signatures: target === targetOf(next) ? message.signatures : [],
+    reasoningFields: target === targetOf(next) ? message.reasoningFields : [],
     calls: next.api.hasOptionalCallIds ? message.calls.map((call) => ({ ...call, id: "" })) : message.calls,
   };
 }

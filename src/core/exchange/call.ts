@@ -8,6 +8,7 @@ export class CallBuilder implements Call {
   id = "";
   type = "";
   name = "";
+  namespace?: string;
   restatedArguments?: string;
   readonly flaws = new FlawLog<CallFlaw>();
   readonly wireIndex?: number;
@@ -50,9 +51,11 @@ export class CallBuilder implements Call {
   }
 
   /** Takes in all of a piece but its arguments. */
-  absorb({ slot, id, type, name, argumentsType }: CallPiece, event: number): void {
+  absorb({ slot, id, type, name, argumentsType, namespace, hasEmptyName }: CallPiece, event: number): void {
     if (slot === undefined) this.flaws.note("index-missing", event);
     if (argumentsType) this.flaws.note("not-string", event, argumentsType);
+    if (hasEmptyName && this.name !== "") this.flaws.note("name-empty", event);
+    this.namespace ||= namespace;
     this.type ||= type;
     this.id ||= id;
     if (id !== "" && id !== this.id) this.flaws.note("id-changed", event, id);

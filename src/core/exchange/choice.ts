@@ -29,6 +29,7 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   readonly tokenLog = new TokenLog();
   readonly flaws = new FlawLog<ChoiceFlaw>();
   readonly otherOutputs = new Set<string>();
+  answerStart = 0;
   roleEvent?: number;
   firstOutputEvent?: number;
   firstFinish?: Choice["firstFinish"];
@@ -79,6 +80,10 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
     if (piece.arguments !== "") this.output.append(call.args, piece.arguments);
   }
 
+  endCommentary(): void {
+    this.answerStart = this.content?.text.length ?? 0;
+  }
+
   openBlock(kind: BlockKind): Block {
     this.block = { kind, event: this.output.event, signature: "" };
     this.blocks.push(this.block);
@@ -110,6 +115,7 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
     if (!this.firstFinish) this.firstFinish = { ...finish, event: this.output.event };
     // A filter may act after the model has finished.
     else if (finish.meaning !== "content_filter") this.flaws.note("finish-repeated", this.output.event, finish.said);
+    else if (this.firstFinish.meaning !== "content_filter") this.flaws.note("late-filter", this.output.event);
   }
 
   flaw(flaw: ProtocolFlaw, detail: string): void {
@@ -159,6 +165,7 @@ export function messageOfChoice(choice: Choice | undefined): AssistantMessage {
   return {
     content: choice?.content?.text.toString() ?? "",
     reasoning: choice?.reasoning?.text.toString() ?? "",
+    reasoningFields: choice?.reasoning && [String(choice.reasoning.source)],
     calls: (choice?.calls ?? []).map(({ id, type, name, args, restatedArguments }) => ({
       id,
       type,
@@ -167,4 +174,9 @@ export function messageOfChoice(choice: Choice | undefined): AssistantMessage {
     })),
     signatures: (choice?.blocks ?? []).map(({ signature }) => signature).filter(Boolean),
   };
+}
+
+export function textIn({ texts }: Choice, channel: TextChannel): string | undefined {
+  const tracks = texts.filter((track) => track.channel === channel);
+  return tracks.length > 0 ? tracks.map(({ text }) => text.toString()).join("\n") : undefined;
 }

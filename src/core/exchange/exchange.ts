@@ -33,6 +33,9 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   model = "";
   lastUsage?: Exchange["lastUsage"];
   doneEvent?: number;
+  readonly gapEvents: number[] = [];
+  readonly loadedTools: ToolDefinition[] = [];
+  rawOutputs?: Exchange["rawOutputs"];
   ending?: Ending;
   recognised = false;
   foreign?: Exchange["foreign"];
@@ -52,6 +55,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
     this.api = apiOfUrl(this.sent?.url ?? "") ?? this.request?.api ?? DEFAULT_API;
     this.tools = this.request?.tools ?? [];
     this.losses = new Set(start.lost);
+    if (this.losses.has("events")) this.gapEvents.push(1);
   }
   get expectedChoices(): number | undefined {
     return this.request && this.request.n * this.request.promptCount;
@@ -115,6 +119,8 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
 
   lose(loss: Loss): void {
     this.losses.add(loss);
+    const next = this.frames.count + 1;
+    if (loss === "events" && this.gapEvents.at(-1) !== next) this.gapEvents.push(next);
   }
 
   addFrame(frame: Frame, original?: Pick<Frame, "data" | "stray">): void {
@@ -150,6 +156,10 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
     this.recognised = true;
     this.flaws.note("server-error", this.output.event, message);
     this.output.mark("error", message);
+  }
+
+  loadTools(tools: ToolDefinition[]): void {
+    for (const tool of tools) this.loadedTools.push(tool);
   }
 
   note(label: string): void {

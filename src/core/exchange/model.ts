@@ -1,4 +1,4 @@
-import type { Api } from "../apis/adapter";
+import type { Api, Culprit } from "../apis/adapter";
 import type { BlockKind, Finish, ProtocolFlaw, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
@@ -39,6 +39,12 @@ export interface Exchange {
   readonly model: string;
   readonly lastUsage?: Usage & { event: number };
   readonly doneEvent?: number;
+  /** The events before which the trace has lost some. */
+  readonly gapEvents: readonly number[];
+  /** Tools that the response itself added, as a tool search does. */
+  readonly loadedTools: readonly ToolDefinition[];
+  /** What raw output has shown of the trace's exchanges, by `keyOf`. */
+  readonly rawOutputs?: Readonly<Record<string, RawVerdict | { available: false }>>;
   /** Undefined while the response is still arriving or loading. */
   readonly ending?: Ending;
   /** Some frame plainly belongs to a supported API. */
@@ -88,6 +94,8 @@ export interface Choice {
   readonly refusal?: DeltaTrack;
   readonly calls: readonly Call[];
   readonly blocks: readonly Readonly<Block>[];
+  /** Where the content's commentary ends, and the answer itself starts. */
+  readonly answerStart: number;
   readonly tokenLog: TokenLog;
   readonly flaws: Flaws<ChoiceFlaw>;
   readonly otherOutputs: ReadonlySet<string>;
@@ -115,6 +123,7 @@ export interface Call {
   readonly id: string;
   readonly type: string;
   readonly name: string;
+  readonly namespace?: string;
   readonly args: DeltaTrack;
   /** The complete arguments that the server sent at the end, if they differ from those streamed. */
   readonly restatedArguments?: string;
@@ -127,6 +136,20 @@ export interface Call {
   readonly json: JsonScanner;
   /** The positions of the values in the arguments. */
   readonly tree: JsonTree;
+}
+
+/** Whom the model's raw text shows to be at fault. */
+export interface RawVerdict {
+  /** `request` is its token limit. */
+  lookAt: Culprit | "nobody";
+  explanation: string;
+  /** The rules whose findings take this culprit. */
+  settles?: string[];
+}
+
+/** Names an exchange so that a note on it does not pass to another one when the file is replaced. */
+export function keyOf({ origin: { line, startedAt }, id, frames }: Exchange): string {
+  return JSON.stringify([line, startedAt, id, frames.count]);
 }
 
 /** An exchange's place in a conversation. */
@@ -166,9 +189,16 @@ export interface Flaw {
 export type Flaws<Kind extends string> = ReadonlyMap<Kind, Flaw>;
 type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "unfinished-frame" | "too-deep";
 export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error" | "other-api";
-export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated";
+export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated" | "late-filter";
 export type CallFlaw =
-  "index-missing" | "index-reused" | "header-missing" | "id-changed" | "name-repeated" | "name-split" | "not-string";
+  | "index-missing"
+  | "index-reused"
+  | "header-missing"
+  | "id-changed"
+  | "name-empty"
+  | "name-repeated"
+  | "name-split"
+  | "not-string";
 
 /** Keeps the first flaw of each kind, so a stream that is wrong a million times costs no more than once. */
 export class FlawLog<Kind extends string> extends Map<Kind, Flaw> {

@@ -39,7 +39,12 @@ export class Reparse {
     const choice = wire && this.output.choice(index);
     if (channel === "content") {
       if (wire) this.parse(wire, text);
-    } else if (channel === "reasoning" || channel === "refusal") {
+    } else if (
+      channel === "reasoning" ||
+      channel === "refusal" ||
+      channel === "transcript" ||
+      channel === "recovered"
+    ) {
       choice?.text(channel, String(source), text);
     } else if (channel === "call" || channel === "arguments") {
       const call = wire?.calls[Number(source)];

@@ -1,5 +1,8 @@
 import type { Exchange } from "./model";
 
+/** Output that came within less than this was buffered on its way, and shows no rate. */
+const MIN_RATE_MS = 50;
+
 /** In milliseconds after the request was sent. */
 export interface Timing {
   headers?: number;
@@ -20,6 +23,7 @@ export function timingOf(exchange: Exchange): Timing | undefined {
   if (!stream || outputEvents.length === 0) return timing;
   const firstToken = frames.time(Math.min(...outputEvents)) ?? 0;
   const count = lastUsage?.completion ?? output.choices.reduce((sum, { tokenLog }) => sum + tokenLog.count, 0);
-  const tokensPerSecond = count > 1 && last > firstToken ? ((count - 1) * 1000) / (last - firstToken) : undefined;
+  const tokensPerSecond =
+    count > 1 && last - firstToken >= MIN_RATE_MS ? ((count - 1) * 1000) / (last - firstToken) : undefined;
   return { ...timing, firstToken, tokensPerSecond };
 }

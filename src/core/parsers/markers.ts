@@ -1,5 +1,6 @@
-import { catalogue } from "./catalogue";
+import { catalogue, chosenFormats } from "./catalogue";
 import { type Form, type Format, type Formats, isSpecial, openersOf, spellings, type ToolFormat } from "./format";
+import type { ParserChoice } from "./types";
 
 export interface CallMarker {
   text: string;
@@ -72,4 +73,17 @@ export function markupOf(format: Format | undefined): string[] {
   const textsIn = (value: unknown): string[] =>
     typeof value === "string" ? [value.trim()] : Object.values(value ?? {}).flatMap(textsIn);
   return textsIn(format).filter(isSpecial);
+}
+
+/** A closing marker of the chosen tool format that a text lacks. Our parsers read such a call, and servers may not. */
+export function findMissingCloser(text: string, choice: ParserChoice, custom?: Formats): string | undefined {
+  const wrappers = (chosenFormats(choice, custom).tool?.forms ?? []).flatMap((form) => form.wrappers);
+  for (const opener of spellings(...wrappers.map(({ open }) => open)).filter(isSpecial)) {
+    const at = text.lastIndexOf(opener);
+    const alike = wrappers.filter(({ open }) => spellings(open).includes(opener));
+    const closers = spellings(...alike.map(({ close }) => close)).map((closer) => closer.trim());
+    const isNeeded = at >= 0 && alike.every(({ close }) => close !== undefined);
+    if (isNeeded && !closers.some((closer) => text.includes(closer, at))) return closers[0];
+  }
+  return undefined;
 }

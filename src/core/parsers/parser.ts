@@ -57,7 +57,7 @@ function* readOutput(
   const channels = tool?.channels ?? reasoning?.channels;
   if (channels) {
     const unused = [reasoning, tool].find((format) => format && format.channels !== channels);
-    if (unused) out.warn(`The ${unused.name} parser is not used: the other one reads both reasoning and calls.`);
+    if (unused) out.note(`The ${unused.name} parser is not used: the other one reads both reasoning and calls.`);
     yield* new ChannelReader(input, out, channels).read(start, start ? undefined : prompt);
   } else {
     const fromPrompt = prompt && reasoning ? startStateOf(prompt, reasoning) : undefined;

@@ -47,6 +47,8 @@ export interface ParseWarning {
   call?: number;
   /** The output stopped inside that call. */
   cutOff?: boolean;
+  /** It is no fault of the markup. */
+  isNote?: boolean;
 }
 
 /** The result is the same however the text is cut into pieces. */

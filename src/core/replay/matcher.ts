@@ -1,32 +1,51 @@
+import { crc32 } from "@exodus/bytes/crc.js";
 import type { Api } from "../apis/adapter";
 import { lastUserTextOf, type ModelRequest } from "../apis/request";
 import type { Exchange } from "../exchange/model";
-import { jsonEqual } from "../json/values";
+import { isObject } from "../json/values";
+import { encodeUtf8 } from "../util/bytes";
 
-/** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
-const LIKENESSES: readonly ((exchange: Exchange, asked: ModelRequest) => boolean)[] = [
-  ({ request, stream }, asked) => (request?.stream ?? stream) === (asked.stream ?? stream),
-  ({ request }, asked) => request !== undefined && lastUserTextOf(request) === lastUserTextOf(asked),
-  ({ request }, asked) => request !== undefined && request.history?.length === asked.history?.length,
-  ({ request }, asked) => jsonEqual(request?.body, asked.body),
-];
+interface Candidate {
+  id: number;
+  api: Api;
+  keys: unknown[];
+  timesServed: number;
+}
 
-/** Chooses the exchange for a request: the most alike, and of equals each in turn, round and round. */
+/** Chooses the exchange for a request: the most alike, and of equals each in turn. It holds no exchange in memory. */
 export class RequestMatcher {
-  private readonly timesServed = new Map<Exchange, number>();
+  private readonly entries: Candidate[] = [];
 
-  constructor(private readonly exchanges: readonly Exchange[]) {}
+  get apis(): Api[] {
+    return [...new Set(this.entries.map(({ api }) => api))];
+  }
 
-  take(api: Api, asked: ModelRequest): Exchange | undefined {
-    let candidates = this.exchanges.filter((exchange) => exchange.api === api);
+  add(id: number, { api, request, stream }: Exchange): void {
+    this.entries.push({ id, api, keys: request ? keysOf(request, stream) : [stream], timesServed: 0 });
+  }
+
+  /** Returns the exchange's id. */
+  take(api: Api, asked: ModelRequest): number | undefined {
+    let candidates = this.entries.filter((candidate) => candidate.api === api);
     if (candidates.length === 0) return undefined;
-    for (const isAlike of LIKENESSES) {
-      const alike = candidates.filter((exchange) => isAlike(exchange, asked));
+    for (const [at, key] of keysOf(asked).entries()) {
+      const alike = candidates.filter(({ keys }) => keys[at] === key);
       if (alike.length > 0) candidates = alike;
     }
-    const served = (exchange: Exchange): number => this.timesServed.get(exchange) ?? 0;
-    const chosen = candidates.reduce((least, exchange) => (served(exchange) < served(least) ? exchange : least));
-    this.timesServed.set(chosen, served(chosen) + 1);
-    return chosen;
+    const chosen = candidates.reduce((least, each) => (each.timesServed < least.timesServed ? each : least));
+    chosen.timesServed++;
+    return chosen.id;
   }
+}
+
+/** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
+function keysOf(request: ModelRequest, stream?: boolean): unknown[] {
+  const sortMembers = (_: string, value: unknown): unknown =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return [
+    request.stream ?? stream,
+    crc32(encodeUtf8(lastUserTextOf(request))),
+    request.history?.length ?? -1,
+    crc32(encodeUtf8(JSON.stringify(request.body, sortMembers))),
+  ];
 }

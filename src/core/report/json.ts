@@ -1,3 +1,4 @@
+import { textIn } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
 import type { Inspection } from "../inspection";
 import type { Muted } from "../rules/findings";
@@ -56,6 +57,8 @@ function choiceJson(choice: Choice, { api }: Exchange): object {
     content: choice.content?.text.toString() ?? "",
     reasoning: choice.reasoning?.text.toString() ?? "",
     refusal: choice.refusal?.text.toString(),
+    transcript: textIn(choice, "transcript"),
+    recoveredText: textIn(choice, "recovered"),
     toolCalls: choice.calls.map(({ id, name, args }) => ({ id: id || null, name, arguments: args.text.toString() })),
     // Where there is only a status, the verdict gives it.
     finishReason: api.hasFinishReason ? (choice.lastFinish?.said ?? null) : undefined,

@@ -4,20 +4,22 @@ import type { DeltaTrack } from "../exchange/track";
 import { ArgumentCheck, checkArguments } from "../schema/arguments";
 import { memoize } from "../util/memo";
 import { readArguments } from "./arguments-reading";
+import { hasKnownStart } from "./completeness";
 
 const checkOf = memoize(
   (_: Call, tool: ToolDefinition) => [tool],
   (call, tool) => new ArgumentCheck(tool.parameters, call.args.text),
 );
 
-export function toolOf({ name }: Call, { tools }: Exchange): ToolDefinition | undefined {
-  return tools.find((tool) => tool.name === name);
+export function toolOf({ name, namespace }: Call, { tools, loadedTools }: Exchange): ToolDefinition | undefined {
+  const named = [...tools, ...loadedTools].filter((tool) => tool.name === name);
+  return named.find((tool) => tool.namespace === namespace) ?? named[0];
 }
 
 /** A call's arguments so far against its tool's schema. The rules and the panel share one pass over the text. */
 export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck | undefined {
   const tool = toolOf(call, exchange);
-  return tool?.parameters && call.takesJson ? checkOf(call, tool).update() : undefined;
+  return tool?.parameters && call.takesJson && hasKnownStart(call, exchange) ? checkOf(call, tool).update() : undefined;
 }
 
 type Result = Pick<ArgumentCheck, "violations" | "unchecked">;
@@ -31,7 +33,7 @@ export function checkMeantArguments(call: Call, exchange: Exchange): Result | un
 }
 
 /** A finished text against the schema of the request's JSON format. */
-export const checkContent: (content: DeltaTrack, schema: unknown) => Result = memoize(
-  (_: DeltaTrack, schema: unknown) => [schema],
-  (content: DeltaTrack, schema: unknown) => checkArguments(schema, content.text.toString()),
+export const checkContent: (content: DeltaTrack, schema: unknown, start: number) => Result = memoize(
+  (_: DeltaTrack, schema: unknown, start: number) => [schema, start],
+  (content: DeltaTrack, schema: unknown, start: number) => checkArguments(schema, content.text.slice(start)),
 );

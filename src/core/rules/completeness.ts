@@ -1,4 +1,5 @@
 import type { Call, Choice, Exchange } from "../exchange/model";
+import type { JsonFault } from "../json/scanner";
 import { MASK } from "../redact/policy";
 import { limitEvidence } from "./limit";
 
@@ -82,4 +83,23 @@ export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchang
 /** A credential was taken out of the choice's output, so it is shorter than what the model wrote. */
 export function holdsRedaction({ texts, calls }: Choice): boolean {
   return [...texts, ...calls.map(({ args }) => args)].some(({ text }) => text.toString().includes(MASK));
+}
+
+/** Whether the trace holds the start of a call's arguments. */
+export function hasKnownStart({ event, id, name, args }: Call, { gapEvents, flaws }: Exchange): boolean {
+  const followsGap = (gapEvents[0] ?? Infinity) <= event + 1 || (flaws.get("lost-data")?.event ?? Infinity) <= event;
+  if (!followsGap) return true;
+  // Some servers repeat the name in every delta, and Responses gives it again at the end.
+  const startsMidway = args.deltaCount > 0 && args.eventOf(0) === event && !/^\s*(\{|$)/.test(args.textOf(0));
+  return (id !== "" || name !== "") && !startsMidway;
+}
+
+/** Where a call's arguments stop being JSON, if the trace holds all of them up to there. */
+export function provenFault(call: Call, exchange: Exchange): JsonFault | undefined {
+  const fault = call.takesJson ? call.json.fault : undefined;
+  if (!fault || !hasKnownStart(call, exchange)) return undefined;
+  const event = call.args.eventHolding(fault.offset);
+  const lost = exchange.flaws.get("lost-data");
+  const hasLostData = lost !== undefined && lost.event <= event && (lost.event >= call.event || lost.count > 1);
+  return hasLostData || exchange.gapEvents.some((gap) => gap > call.event && gap <= event) ? undefined : fault;
 }

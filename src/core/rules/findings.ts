@@ -1,6 +1,7 @@
 import { APIS } from "../apis";
 import { SEVERITIES } from "../apis/adapter";
 import type { Exchange, ExchangeFlaw } from "../exchange/model";
+import { keyOf } from "../exchange/model";
 import { memoize } from "../util/memo";
 import { formatNumber } from "../util/words";
 import { hasWrongBody } from "./completeness";
@@ -59,7 +60,8 @@ export type Muted = readonly string[];
 const MAX_PER_RULE = 100;
 
 const allFindings = memoize(
-  ({ frames, ending, contextLength, tools, formats }: Exchange) => [
+  ({ frames, ending, contextLength, tools, formats, rawOutputs }: Exchange) => [
+    rawOutputs,
     frames.count,
     ending,
     contextLength,
@@ -96,9 +98,17 @@ function runRules(exchange: Exchange): Finding[] {
         advice: report.advice ?? rule.advice,
       })),
     );
-  return dropDerivedFindings(findings).sort(
-    (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
-  );
+  return dropDerivedFindings(findings)
+    .map((finding) => withRawVerdict(finding, exchange))
+    .sort((a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** Raw output is better evidence than the response, so its verdict replaces a rule's. */
+function withRawVerdict(finding: Finding, exchange: Exchange): Finding {
+  const raw = exchange.rawOutputs?.[keyOf(exchange)];
+  if (!raw || !("lookAt" in raw) || raw.lookAt === "nobody" || raw.lookAt === finding.culprit) return finding;
+  const isSettled = raw.settles?.includes(finding.rule.id) && finding.choice === exchange.output.choices[0]?.index;
+  return isSettled ? { ...finding, culprit: raw.lookAt, advice: raw.explanation } : finding;
 }
 
 function capReports(reports: readonly Report[]): readonly Report[] {

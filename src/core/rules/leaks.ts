@@ -1,7 +1,10 @@
+import type { ToolDefinition } from "../apis/tools";
 import type { Choice, Exchange } from "../exchange/model";
 import type { DeltaTrack } from "../exchange/track";
-import { asObject, parseJson } from "../json/values";
+import { asObject, asText, isObject, parseJson } from "../json/values";
 import { type Detection, detectFormats, serverFlags } from "../parsers";
+import type { ParsedMessage } from "../parsers/message";
+import { parseMessage } from "../parsers/message";
 import type { ParserChoice } from "../parsers/types";
 import { memoize } from "../util/memo";
 import { isComplete } from "./completeness";
@@ -11,20 +14,47 @@ export function isBlank(track: DeltaTrack | undefined): boolean {
   return !track || (track.textOf(0).trim() === "" && track.text.toString().trim() === "");
 }
 
+export interface LeakedCall extends Hit {
+  /** `closer` is a closing tag alone. `json` and `fenced` have no markup of any format. */
+  form?: "closer" | "json" | "fenced";
+}
+
 /** A call that the server left in the content as text. */
-export function callInContent({ content }: Choice, exchange: Exchange): Hit | undefined {
+export function callInContent({ content, calls }: Choice, exchange: Exchange): LeakedCall | undefined {
   const { api, request, tools, ending } = exchange;
   // With no tools offered, the client parses its own markup.
   if (!content || api.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
   const { call, finalCloser } = markupIn(content, exchange);
   if (call || !ending) return call;
-  const own = api.leakedCall?.exec(content.text.toString());
-  if (own) return { start: own.index, end: own.index + own[0].length, text: own[0] };
-  if (finalCloser || tools.length === 0) return finalCloser;
   const text = content.text.toString();
-  const json = asObject(/^\s*\{/.test(text) && parseJson(text));
-  const isBareCall = tools.some(({ name }) => name === json.name) && ("arguments" in json || "parameters" in json);
-  return isBareCall ? { start: text.indexOf("{"), end: text.trimEnd().length, text } : undefined;
+  const own = api.leakedCall?.exec(text);
+  if (own) return { start: own.index, end: own.index + own[0].length, text: own[0] };
+  if (finalCloser) return { ...finalCloser, form: "closer" };
+  if (isCallJson(text, tools)) return { start: text.search(/\S/), end: text.trimEnd().length, text, form: "json" };
+  const fenced = calls.length === 0 && tools.length > 0 ? finalCodeBlock(text) : undefined;
+  // Around the JSON there may be a format's tags.
+  const json = fenced?.text.replace(/^\s*<[^<>{]+>|<\/[^<>]+>\s*$/g, "") ?? "";
+  return fenced && isCallJson(json, tools) ? { ...fenced, form: "fenced" } : undefined;
+}
+
+/** Whether a text is one or more calls in JSON: to offered tools or, where none are known, with no other members. */
+function isCallJson(text: string, tools: readonly ToolDefinition[]): boolean {
+  const entries = /^\s*(\[\s*)?\{/.test(text) && text.includes('"name"') ? [parseJson(text)].flat() : [];
+  const isCall = (entry: unknown): boolean => {
+    const { name, type: _, arguments: args, parameters, ...rest } = asObject(asObject(entry).function ?? entry);
+    if ("description" in rest || (args ?? parameters) === undefined) return false;
+    if (tools.length > 0) return tools.some((tool) => tool.name === name);
+    return /^[\w.-]+$/.test(asText(name)) && isObject(args ?? parameters) && Object.keys(rest).length === 0;
+  };
+  return entries.length > 0 && entries.every(isCall);
+}
+
+/** A block that prose follows is an example. */
+function finalCodeBlock(text: string): Hit | undefined {
+  const end = text.trimEnd().length - "```".length;
+  const opener = text.startsWith("```", end) ? text.lastIndexOf("```", end - "```".length) : -1;
+  const start = opener < 0 ? 0 : text.indexOf("\n", opener) + 1;
+  return start > 0 && start < end ? { start, end, text: text.slice(start, end) } : undefined;
 }
 
 /** A call that is all that the model did, and that never left the reasoning. */
@@ -39,6 +69,27 @@ export const formatsOf: (track: DeltaTrack, exchange: Exchange) => Detection = m
   (_: DeltaTrack, { formats }: Exchange) => [formats],
   (track, { model, request, formats }) =>
     detectFormats(track.text.toString(), { model: model || request?.model, formats }),
+);
+
+export interface ParsedText {
+  text: string;
+  parsers: ParserChoice;
+  message: ParsedMessage;
+}
+
+/** A finished text, as the parsers that fit it read it. */
+export const parseTrack: (track: DeltaTrack, exchange: Exchange) => ParsedText = memoize(
+  (_: DeltaTrack, { formats, tools }: Exchange) => [formats, tools],
+  (track, exchange) => {
+    const { choice } = formatsOf(track, exchange);
+    const parsers = track.channel === "content" ? choice : { tool: choice.tool };
+    const text = track.text.toString();
+    return {
+      text,
+      parsers,
+      message: parseMessage([text], parsers, { tools: exchange.tools, formats: exchange.formats }),
+    };
+  },
 );
 
 /** Raw model text means little unparsed, so the parsers that fit it are on from the start. */

@@ -94,12 +94,20 @@ function scan(track: DeltaTrack, from: Progress, until: number, { anywhere }: Pa
     next.offset = Math.max(until, hit.end);
     const [, fence, call, think, token] = match;
     if (fence) next.fence = next.fence === "" ? fence.trim() : fence.trim().startsWith(next.fence) ? "" : next.fence;
-    else if (next.fence !== "") continue;
+    else if (next.fence !== "" || ((call || think || token) && isInStringLiteral(track, hit))) continue;
     else if (call) next.call ??= hit;
     else if (think) next.think ??= hit;
     else if (token && !next.tokens.some(({ text }) => text === token)) next.tokens.push(hit);
   }
   return next;
+}
+
+/** Whether markup lies between quotes on its line, as in code that is not fenced. */
+function isInStringLiteral({ text }: DeltaTrack, { start, end }: Hit): boolean {
+  const before = text.slice(Math.max(0, start - EDGE_CHARACTERS), start).replace(/^.*\n/s, "");
+  const after = text.slice(end, end + EDGE_CHARACTERS).replace(/\n.*/s, "");
+  const isOpen = (line: string): boolean => line.replaceAll('\\"', "").split('"').length % 2 === 0;
+  return (isOpen(before) && isOpen(after)) || (/(?<!\w)'[^'\s]*$/.test(before) && /^[^'\s]*'(?!\w)/.test(after));
 }
 
 function hitOf(match: RegExpExecArray | null, base: number): Hit | undefined {

@@ -1,9 +1,8 @@
 import type { Call, Choice, Exchange } from "../exchange/model";
-import { parseMessage } from "../parsers";
 import { memoize } from "../util/memo";
 import { type ArgumentsReading, isObjectText, readArguments } from "./arguments-reading";
 import { isCompleteCall } from "./completeness";
-import { callInContent, callInReasoning, formatsOf } from "./leaks";
+import { callInContent, callInReasoning, parseTrack } from "./leaks";
 
 export interface RecoveredCall {
   name: string;
@@ -33,18 +32,12 @@ export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCa
 );
 
 function leakedCalls(choice: Choice, exchange: Exchange): RecoveredCall[] {
-  const track = callInContent(choice, exchange)
-    ? choice.content
-    : callInReasoning(choice, exchange) && choice.reasoning;
+  const leak = callInContent(choice, exchange);
+  const track = leak && leak.form !== "fenced" ? choice.content : callInReasoning(choice, exchange) && choice.reasoning;
   if (!track) return [];
-  const { reasoning, tool, start } = formatsOf(track, exchange).choice;
-  const parsers = track.channel === "content" ? { reasoning, tool, start } : { tool };
-  const { toolCalls } = parseMessage([track.text.toString()], parsers, {
-    tools: exchange.tools,
-    formats: exchange.formats,
-  });
-  const how = `read from the ${track.channel} by the ${tool} parser`;
-  return toolCalls
+  const { parsers, message } = parseTrack(track, exchange);
+  const how = `read from the ${track.channel} by the ${parsers.tool} parser`;
+  return message.toolCalls
     .filter((call) => isObjectText(call.arguments))
     .map((call) => ({ name: call.name, arguments: call.arguments, how }));
 }

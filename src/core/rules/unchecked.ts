@@ -79,7 +79,10 @@ function describeSchemaGaps(exchange: Exchange): Unchecked[] {
           why,
         })),
       );
-    const ofContent = schema && content && isComplete(choice, exchange) ? checkContent(content, schema).unchecked : [];
+    const ofContent =
+      schema && content && isComplete(choice, exchange)
+        ? checkContent(content, schema, choice.answerStart).unchecked
+        : [];
     return [...ofCalls, ...ofContent.map((why) => ({ what: "Part of the response format's schema", why }))];
   });
 }

@@ -1,3 +1,4 @@
+import { textIn } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
 import { pluralize, truncate } from "../util/words";
 import { endsLikeFinishedText, isTruncated, stoppedAtLimit, unfinishedCall } from "./completeness";
@@ -12,6 +13,9 @@ export interface Verdict {
   /** Sentences, with the API's words in backticks. */
   explanation: string;
 }
+
+/** Other words for a model's own end. */
+const NATURAL_END = /^(eos(_token)?|end(_turn)?|stop(_sequence)?|completed?|tool_(use|calls?))$/i;
 
 type Judgement = Omit<Verdict, "said">;
 
@@ -43,6 +47,8 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
   const { said = "", meaning } = choice.firstFinish ?? {};
   if (meaning === "error" || (!meaning && exchange.flaws.has("server-error")))
     return unclear("It reported an error instead of finishing.");
+  if (!meaning && (choice.otherOutputs.has("audio") || textIn(choice, "transcript")))
+    return unclear("OpenAI ends a stream of audio without one.");
   if (!meaning && isTruncated(exchange))
     return unclear("The stream broke off, so the trace cannot tell how the answer would have ended.");
   if (meaning === "content_filter")
@@ -86,6 +92,8 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksComplete: boolean):
   if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && exchange.hasGaps) {
     return unclear("The trace shows no call, but some of its data is missing.");
   }
+  if (firstFinish?.meaning === "unknown" && !NATURAL_END.test(firstFinish.said))
+    return unclear("The API does not define that, and the trace cannot tell what the server means by it.");
   if (!firstFinish || firstFinish.meaning === "unknown" || callsContradict(choice, exchange))
     return wrong(expected, holds);
 

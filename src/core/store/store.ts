@@ -23,6 +23,8 @@ export interface AnalysisOptions {
   formats?: Formats;
   /** Context lengths in tokens, by the request's model. They override what a trace recorded. */
   contextLengths?: Readonly<Record<string, number>>;
+  /** Raw output that was fetched, by `keyOf` its exchange. */
+  rawOutputs?: Exchange["rawOutputs"];
 }
 
 export interface StoreOptions extends AnalysisOptions {
@@ -95,13 +97,6 @@ export class ExchangeStore {
     return exchange;
   }
 
-  /** All exchanges, in memory together. */
-  async getAll(): Promise<Exchange[]> {
-    const exchanges: Exchange[] = [];
-    for (let id = 0; id < this.count; id++) exchanges.push(await this.get(id));
-    return exchanges;
-  }
-
   /** The id must be below `count`. */
   summary(id: number): ExchangeSummary {
     const entry = this.entries[id] as Entry;
@@ -163,6 +158,7 @@ export class ExchangeStore {
       ? contextLengths[model]
       : (contextLength ?? exchange.origin.contextLength);
     exchange.formats = formats;
+    exchange.rawOutputs = this.options.rawOutputs;
     exchange.tools = offered.length > 0 ? offered : (tools ?? offered);
     if (isGarbled) exchange.lose("characters");
     return exchange;

@@ -2,6 +2,7 @@ import type { Call } from "../exchange/model";
 import { describeFault } from "../json/scanner";
 import { formatPath, NO_NODE } from "../json/tree";
 import { argumentCheckOf } from "../rules/argument-checks";
+import { hasKnownStart, provenFault } from "../rules/completeness";
 import { formatNumber, truncate } from "../util/words";
 import type { ViewContext } from "./context";
 import { spreadEvenly } from "./context";
@@ -20,7 +21,8 @@ export function callBlock(
   isDetailed: boolean,
 ): CallBlock {
   const { args, position, name, id } = call;
-  const fault = call.takesJson ? call.json.fault : undefined;
+  const fault = provenFault(call, context.exchange);
+  const isPartial = !hasKnownStart(call, context.exchange) || (call.takesJson && call.json.fault !== fault);
   const violations = argumentCheckOf(call, context.exchange)?.violations ?? [];
   const highlights = [...(fault ? [fault] : []), ...violations].map(
     ({ offset }): Highlight => ({ start: offset, end: offset + 1, kind: "error" }),
@@ -37,7 +39,7 @@ export function callBlock(
       offset: fault.offset,
       message: `Not JSON from character ${formatNumber(fault.offset + 1)}: ${describeFault(fault)}`,
     },
-    state: stateAt(call, window.length),
+    state: isPartial ? "partly missing" : stateAt(call, window.length),
     detail: isDetailed ? detailAt(context, call, window.length) : undefined,
   };
 }
@@ -58,7 +60,7 @@ function detailAt({ exchange }: ViewContext, call: Call, length: number): CallDe
     delta,
     length: args.startOf(delta),
   }));
-  if (!call.takesJson) return { tree: [], growth, isChecked: false };
+  if (!call.takesJson || !hasKnownStart(call, exchange)) return { tree: [], growth, isChecked: false };
   const validLength = Math.min(length, call.json.fault?.offset ?? length);
   const check = argumentCheckOf(call, exchange);
   const open = validLength === length ? call.tree.openNodeAt(length) : NO_NODE;

@@ -19,6 +19,8 @@ const BY_IMPORTANCE: readonly Channel[] = [
   "content",
   "reasoning",
   "refusal",
+  "transcript",
+  "recovered",
   "markup",
   "finish",
   "role",

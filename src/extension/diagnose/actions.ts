@@ -3,6 +3,7 @@ import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
 import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
 import { rawOutput } from "../../core/diagnose/raw/raw";
 import type { Exchange } from "../../core/exchange/model";
+import { keyOf } from "../../core/exchange/model";
 import { memoize } from "../../core/util/memo";
 import type { DiagnoseActions } from "../../core/view/host";
 import { Sandbox } from "../../node/clients/sandbox";
@@ -10,7 +11,6 @@ import { copy } from "../commands";
 import type { TraceEditor } from "../panel/editor";
 import { saveAs } from "../panel/files";
 import type { ActionsFactory } from "../panel/host";
-import { noteKeyOf } from "../panel/notes";
 import { compareWith } from "./comparisons";
 import type { DiagnosticRunner } from "./runner";
 
@@ -28,20 +28,20 @@ export function diagnoseActions(
 
   return (document, view) => ({
     clients: async (target) => outcomesOf(await view().exchange(target)),
-    comparison: async (target) => document.notes.comparisons?.[noteKeyOf(await view().exchange(target))] ?? null,
+    comparison: async (target) => document.notes.comparisons?.[keyOf(await view().exchange(target))] ?? null,
     compareWith: (target) => compareWith(document, Number(target.exchange), editor.documents),
     compareStreaming: async (target) => diagnostics.compareStreaming(await view().exchange(target)),
     repeat: async (target) => diagnostics.repeat(await view().exchange(target)),
 
     async raw(target) {
       const exchange = await view().exchange(target);
-      return document.notes.rawOutputs?.[noteKeyOf(exchange)] ?? rawInTrace(exchange);
+      return document.notes.rawOutputs?.[keyOf(exchange)] ?? rawInTrace(exchange);
     },
 
     async askForRaw(target) {
       const exchange = await view().exchange(target);
       const raw = await diagnostics.rawOutput(exchange, target.parsers);
-      if (raw) document.addNotes({ rawOutputs: { ...document.notes.rawOutputs, [noteKeyOf(exchange)]: raw } });
+      if (raw) document.addNotes({ rawOutputs: { ...document.notes.rawOutputs, [keyOf(exchange)]: raw } });
     },
 
     async exportProbe(format) {

@@ -2,13 +2,13 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { compare } from "../../core/diagnose/compare/compare";
 import type { Exchange } from "../../core/exchange/model";
+import { keyOf } from "../../core/exchange/model";
 import { Inspection } from "../../core/inspection";
 import { UserError } from "../../core/util/errors";
 import type { ComparisonView } from "../../core/view/host";
 import type { TraceDocument } from "../panel/document";
 import { traceFileAt } from "../panel/file-document";
 import { pickFile } from "../panel/files";
-import { noteKeyOf } from "../panel/notes";
 import { readSettings } from "../settings";
 
 const TITLE = "Compare With";
@@ -16,7 +16,7 @@ const MOST_OFFERED = 5000;
 
 /** Keeps what an exchange was last compared with. */
 export function noteComparison(document: TraceDocument, exchange: Exchange, view: ComparisonView): void {
-  document.addNotes({ comparisons: { ...document.notes.comparisons, [noteKeyOf(exchange)]: view } });
+  document.addNotes({ comparisons: { ...document.notes.comparisons, [keyOf(exchange)]: view } });
 }
 
 interface Candidate extends vscode.QuickPickItem {

@@ -71,7 +71,8 @@ export class TraceDocument implements vscode.CustomDocument {
 
   applyNotes(notes: TraceNotes): void {
     this.notes = { ...this.notes, ...notes };
-    this.setOptions({ tools: this.notes.tools, contextLengths: this.notes.contextLengths });
+    const { tools, contextLengths, rawOutputs } = this.notes;
+    this.setOptions({ tools, contextLengths, rawOutputs });
   }
 
   /** The diagnosis that is running, or the one that the trace was made for. */

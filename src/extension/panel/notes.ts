@@ -3,7 +3,6 @@ import { copyFile, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 
 import { join } from "node:path";
 import type * as vscode from "vscode";
 import type { RawOutput } from "../../core/diagnose/raw/raw";
-import type { Exchange } from "../../core/exchange/model";
 import { asObject, parseJson } from "../../core/json/values";
 import type { AnalysisOptions } from "../../core/store/store";
 import type { ComparisonView, DiagnosticRun } from "../../core/view/host";
@@ -16,14 +15,9 @@ const MAX_FILES = 1000;
 export interface TraceNotes extends Pick<AnalysisOptions, "tools" | "contextLengths"> {
   /** The diagnosis that the exchanges were sent for, and when the first of them started. */
   diagnosticRun?: { result: DiagnosticRun; startedAt?: string };
-  /** By `noteKeyOf`. */
+  /** By `keyOf`. */
   rawOutputs?: Record<string, RawOutput>;
   comparisons?: Record<string, ComparisonView>;
-}
-
-/** Names an exchange so that a note does not pass to another one when the file is replaced. */
-export function noteKeyOf({ origin: { line, startedAt }, id, frames }: Exchange): string {
-  return JSON.stringify([line, startedAt, id, frames.count]);
 }
 
 /** Keeps each trace's notes in the extension's storage, because a user's own file is never written to. */

@@ -36,16 +36,16 @@ export class Replay {
 
   async start(inspection: Inspection): Promise<void> {
     if (inspection.progress !== undefined) throw new UserError("The trace is still loading.");
-    const exchanges = (await inspection.store.getAll()).filter(({ ending }) => ending);
+    const exchanges = inspection.store.summaries().filter(({ outcome }) => outcome);
     if (exchanges.length === 0)
       throw new UserError(inspection.error ?? "This trace has no finished exchange to replay.");
-    const hasTimes = exchanges.some((exchange) => !exchange.hasLost("times"));
+    const hasTimes = exchanges.some(({ timing }) => timing);
     const pace = hasTimes ? await vscode.window.showQuickPick(PACES, { title: "Replay Trace" }) : PACES[0];
     if (!pace) return;
     let served = 0;
     const onServe = (): void => this.service.showProgress(formatNumber(++served));
     await this.service.start("a trace", (port) =>
-      startReplay(exchanges, { port, keepsPace: pace.keepsPace, onServe, onProblem: showFailure }),
+      startReplay(inspection.store, { port, keepsPace: pace.keepsPace, onServe, onProblem: showFailure }),
     );
     await this.service.remember(true);
     this.service.announce();

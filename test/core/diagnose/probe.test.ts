@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { probeJunit, probeMarkdown } from "../../../src/core/diagnose/probe/export";
 import { PROBE_PLAN, probe } from "../../../src/core/diagnose/probe/probe";
+import { allExchanges } from "../../support/inspect";
 import { faultyAnswer } from "./faulty-server";
 import { call, chatAnswer, connectionTo, serve } from "./support";
 
@@ -10,7 +11,7 @@ async function probed(answer, options = {}, fields = {}) {
   const report = await probe(connection, { model: "m", ...options });
   const byId = Object.fromEntries(report.checks.map((check) => [check.id, check]));
   const failed = report.checks.filter(({ status }) => status === "fail").map(({ id }) => id);
-  return { ...report, report, byId, failed, requests, exchanges: await connection.store.getAll() };
+  return { ...report, report, byId, failed, requests, exchanges: await allExchanges(connection.store) };
 }
 
 /** A server with only chat, which turns a bad request down properly. */

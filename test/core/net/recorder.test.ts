@@ -9,7 +9,7 @@ import { exchangeJson } from "../../../src/core/report/json";
 import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { upstreamPath } from "../../../src/node/recorder";
 import { cut } from "../../support/cut";
-import { inspect, load } from "../../support/inspect";
+import { allExchanges, inspect, load } from "../../support/inspect";
 import { chat, chatRequest, finish, role, sse, text } from "../../support/streams";
 import { storeAsZstd } from "../../support/zstd";
 import {
@@ -304,7 +304,7 @@ describe("the recorder's failures", () => {
     for (let times = 0; times < 10; times++) await call(recorder.url);
     const { exchanges } = await load(await recorder.stop());
     expect(inspection.store.peek(3)).toBeUndefined();
-    expect((await inspection.store.getAll()).map((each) => exchangeJson(each))).toEqual(
+    expect((await allExchanges(inspection.store)).map((each) => exchangeJson(each))).toEqual(
       exchanges.map((each) => exchangeJson(each)),
     );
   });

@@ -10,7 +10,7 @@ import { requestJson } from "../../../src/node/http";
 import { send } from "../../../src/node/send";
 import { TraceWriter } from "../../../src/node/trace-writer";
 import { cut } from "../../support/cut";
-import { load } from "../../support/inspect";
+import { allExchanges, load } from "../../support/inspect";
 import { role, sse, text } from "../../support/streams";
 import { storeAsZstd } from "../../support/zstd";
 import { ANSWER, BODY, contentOf, KEY, SSE, scratch, serve, storedBytes, trickle } from "./support";
@@ -28,7 +28,7 @@ async function sent(endpoint, body = BODY, signal = undefined) {
   const writer = new TraceWriter(scratch());
   await send({ endpoint, body, signal }, new LiveTrace(inspection, { writer }));
   writer.close();
-  const [exchange] = await inspection.store.getAll();
+  const [exchange] = await allExchanges(inspection.store);
   const said = findingsOf(exchange).map(({ message }) => message);
   return { exchange, said: said.join("\n"), file: readFileSync(writer.path, "utf8") };
 }

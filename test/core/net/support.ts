@@ -88,11 +88,11 @@ export async function record(upstream, options = {}) {
   return { url: server.url, writer, inspection, problems, notices, stop };
 }
 
-export async function replay({ exchanges }, options = {}) {
+export async function replay({ store }, options = {}) {
   const onProblem = (message) => {
     throw new Error(message);
   };
-  const server = await startReplay(exchanges, { port: 0, onProblem, ...options });
+  const server = await startReplay(store, { port: 0, onProblem, ...options });
   onTestFinished(server.close);
   return server.url;
 }

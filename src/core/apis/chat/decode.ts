@@ -14,7 +14,7 @@ export const createChatDecoder: Api["createDecoder"] = choicesDecoder((choice, s
   readReasoning(message, sink);
   readContent(message.content, sink);
   if (message.refusal) sink.text("refusal", "refusal", asText(message.refusal));
-  if (message.audio) sink.otherOutput("audio");
+  if (message.audio) readAudio(asObject(message.audio), sink);
   if (asArray(message.images).length > 0) sink.otherOutput("image");
   if (message.tool_calls) readCalls(message.tool_calls, sink, isStream);
   if (isObject(message.function_call)) {
@@ -29,6 +29,11 @@ function readReasoning(message: JsonObject, sink: ChoiceSink): void {
   if (asText(reasoning_content)) sink.text("reasoning", "reasoning_content", asText(reasoning_content));
   else if (asText(reasoning)) sink.text("reasoning", "reasoning", asText(reasoning));
   else if (reasoning_details) sink.text("reasoning", "reasoning_details", joinParts(reasoning_details));
+}
+
+function readAudio({ transcript, ...rest }: JsonObject, sink: ChoiceSink): void {
+  if (!transcript || Object.keys(rest).length > 0) sink.otherOutput("audio");
+  sink.text("transcript", "audio.transcript", asText(transcript));
 }
 
 function readContent(content: unknown, sink: ChoiceSink): void {
@@ -58,11 +63,15 @@ function readCalls(calls: unknown, sink: ChoiceSink, isStream: boolean): void {
   if (!Array.isArray(calls)) sink.flaw("bad-shape", `tool_calls is ${typeName(calls)}, not an array`);
   for (const entry of Array.isArray(calls) ? calls : [calls]) {
     const call = asObject(entry);
-    const isCustom = isObject(call.custom);
+    // Servers written in Go send the unused member too, empty.
+    const { name, input } = asObject(call.custom);
+    const isCustom = isObject(call.custom) && (call.type === "custom" || !call.function || Boolean(name || input));
     const body = asObject(isCustom ? call.custom : call.function);
     const slot = isStream ? asInteger(call.index) : {};
     const type = isCustom ? "custom" : asText(call.type);
-    sink.call(callPiece(slot, asText(call.id), type, asText(body.name), isCustom ? body.input : body.arguments));
+    const piece = callPiece(slot, asText(call.id), type, asText(body.name), isCustom ? input : body.arguments);
+    if (body.name === "") piece.hasEmptyName = true;
+    sink.call(piece);
     if (call.extra_content) sink.sign(signatureOf(call));
   }
 }

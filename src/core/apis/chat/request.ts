@@ -5,6 +5,7 @@ import { REASONING_FIELDS } from "../members";
 import { readTokens } from "../openai/tokens";
 import { assistantMessage, type HistoryCall, type HistoryMessage, historyCall, joinText } from "../request";
 import { signatureOf } from "./decode";
+import { chatRequestFor } from "./translate";
 
 /** What the rendered prompt stands in for, or a completions route would misread. */
 const CHAT_MEMBERS = /^(messages|tools|tool_choice|parallel_tool_calls|stream\w*|(top_)?logprobs|max_\w*tokens|n)$/;
@@ -22,6 +23,8 @@ export const chatRawAccess: RawAccess = {
   },
   asksIds: { return_token_ids: true },
   asksLogprobs: { logprobs: true },
+  translate: chatRequestFor,
+  promptApi: "completions",
   withOneChoice: (body) => withMembers(body, "n" in asObject(parseJson(body)) ? { n: 1 } : {}),
   renderRequest: (request) => ({ ...request, logprobs: false, top_logprobs: null }),
   generateRequest(request, prompt, limit = -1) {
@@ -60,6 +63,7 @@ function readAssistantMessage(message: JsonObject): HistoryMessage {
     content: text.slice(block.length),
     prefill: asText(message.content),
     reasoning: holders.map((holder) => joinText(holder)).find(Boolean) ?? "",
+    reasoningFields: REASONING_FIELDS.filter((field) => joinText(message[field]) !== ""),
     hasReasoning: holders.some((holder) => asText(holder) !== "" || asArray(holder).length > 0),
     calls: message.function_call ? [historyCall("", legacy.name, legacy.arguments, "legacy")] : calls.map(readCall),
     signatures: calls.map(signatureOf).filter(Boolean),

@@ -180,7 +180,10 @@ export class MessagesDecoder {
         this.sink.note(type || "unknown");
         return;
       }
-      this.sink.flaw("messages/delta-type", `${type} is sent for block ${index}, which is a ${block.type} block`);
+      this.sink.flaw(
+        "messages/delta-type",
+        `${type} is sent for block ${describeIndex(index)}, which is a ${block.type} block`,
+      );
     }
     if (type === "text_delta") choice.text("content", "text", this.textOf(delta.text, "text"));
     else if (type === "thinking_delta") choice.text("reasoning", "thinking", this.textOf(delta.thinking, "thinking"));
@@ -205,11 +208,14 @@ export class MessagesDecoder {
     const block = this.blocks.get(index);
     // The SDKs still find a closed block.
     if (block?.isOpen === false)
-      this.sink.flaw("messages/block-not-open/mild", `${event} is sent for block ${index}, which is closed`);
+      this.sink.flaw(
+        "messages/block-not-open/mild",
+        `${event} is sent for block ${describeIndex(index)}, which is closed`,
+      );
     if (!block)
       this.sink.flaw(
         "messages/block-not-open",
-        `${event} has the index ${truncate(JSON.stringify(index) ?? "undefined", 20)}, and no such block has started`,
+        `${event} has the index ${describeIndex(index)}, and no such block has started`,
       );
     return block;
   }
@@ -233,7 +239,8 @@ export class MessagesDecoder {
   private closeAll(reports: boolean): void {
     for (const [index, block] of this.blocks) {
       if (!block.isOpen) continue;
-      if (reports) this.sink.flaw("messages/block-overlap", `the message ends while block ${index} is still open`);
+      if (reports)
+        this.sink.flaw("messages/block-overlap", `the message ends while block ${describeIndex(index)} is still open`);
       this.close(block);
     }
   }
@@ -274,4 +281,8 @@ export class MessagesDecoder {
   private require(isPresent: boolean, detail: string, isMild = false): void {
     if (!isPresent) this.sink.flaw(isMild ? "messages/missing-field/mild" : "messages/missing-field", detail);
   }
+}
+
+function describeIndex(index: unknown): string {
+  return truncate(JSON.stringify(index) ?? "undefined", 20);
 }

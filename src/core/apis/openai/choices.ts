@@ -79,6 +79,7 @@ export function describeChoices(payload: JsonObject): PayloadInfo {
     id: asText(payload.id),
     opens: opens || ("text" in choice ? undefined : false),
     closes: Boolean(choice.finish_reason),
+    mayEndStream: "delta" in choice && "message" in choice,
     choice: choice.index ?? 0,
     // A call that opens another choice is a known fault, and not the sign of an excerpt.
     continuesChoice: choice.delta !== undefined && !role && !tool_calls ? (choice.index ?? 0) : undefined,
@@ -87,7 +88,14 @@ export function describeChoices(payload: JsonObject): PayloadInfo {
 }
 
 function isChunk(payload: JsonObject, choice: JsonObject): boolean | undefined {
-  if ("delta" in choice) return true;
+  // Perplexity sends both members in both forms, and Go servers leave the unused one empty.
+  if ("delta" in choice)
+    return (
+      asText(payload.object).endsWith("chunk") ||
+      !choice.finish_reason ||
+      hasOutput(asObject(choice.delta)) ||
+      !hasOutput(asObject(choice.message))
+    );
   if ("message" in choice) return false;
   if (asText(payload.object).endsWith("chunk")) return true;
   if (payload.object === "chat.completion") return false;
@@ -105,7 +113,8 @@ export function startsNextChoices(payload: JsonObject, current: ResponseState): 
 
   const delta = asObject(choice.delta);
   const opens = pasted ? describeChoices(payload).opens === true : Boolean(delta.role) && !choice.finish_reason;
-  const isOnlyRole = opens && Boolean(delta.role) && !hasOutput(delta);
+  // Ollama opens with a role beside its first piece of reasoning.
+  const isOnlyRole = opens && Boolean(delta.role) && (pasted ? !hasOutput(delta) : !delta.content && !delta.tool_calls);
   const hasChoice = "delta" in choice || "text" in choice;
   const hasNewId = id !== "" && id !== current.id;
   const isPreamble = "prompt_filter_results" in payload;

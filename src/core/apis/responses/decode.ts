@@ -3,6 +3,7 @@ import { quoted } from "../../util/words";
 import type { DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";
 import { readUsage } from "../openai/common";
+import { findMissingField } from "./fields";
 import { PART_KINDS, type PartKind, partPosition, ResponseItem } from "./items";
 
 const TERMINAL = new Set(["completed", "incomplete", "failed"]);
@@ -46,20 +47,29 @@ export class ResponsesDecoder {
     const isKnown = family === "response" && (kind !== undefined || STRUCTURAL.has(subject) || TERMINAL.has(subject));
     if (!(isKnown && kind && action === "delta"))
       sink.note(family === "response" ? type.slice("response.".length) : type);
+    if (subject === "audio") sink.choice(0).otherOutput("audio");
+    if (type === "response.audio.transcript.delta")
+      sink.choice(0).text("transcript", "audio.transcript", asText(payload.delta));
     if (!isKnown) return;
+    const missing = findMissingField(subject, payload);
+    if (missing) sink.flaw("responses/missing-field", `${type} has no ${missing}`);
     sink.choice(0);
     this.checkOrder(type, asInteger(payload.sequence_number), sink);
     if (isObject(payload.response)) this.readEnvelope(payload.response, sink);
     if (kind) this.readText(kind, action, payload, sink);
     else if (subject === "output_item") this.readItem(action, payload, sink);
-    else if (subject === "content_part") this.itemOf(payload, "message", sink).announced.add(partPosition(payload));
+    else if (subject === "content_part")
+      this.itemOf(payload, "message", sink).announced.content.add(partPosition(payload));
+    else if (subject === "reasoning_summary_part")
+      this.itemOf(payload, "reasoning", sink).announced.summary.add(partPosition(payload));
     else if (TERMINAL.has(subject)) this.readTerminal(subject, asObject(payload.response), sink);
   }
 
   private checkOrder(type: string, sequence: number | undefined, sink: DeltaSink): void {
     if (!this.started) {
       this.started = true;
-      this.resumed = (sequence ?? 0) > 1 && type !== "response.created";
+      this.resumed =
+        ((sequence ?? 0) > 1 || /[?&]starting_after=/.test(sink.sent?.url ?? "")) && type !== "response.created";
       if (this.resumed) sink.lose("events");
       if (type !== "response.created" && !this.resumed)
         sink.flaw("responses/event-order", `the first event is ${type}, not response.created`);
@@ -81,7 +91,7 @@ export class ResponsesDecoder {
 
   private readItem(action: string | undefined, event: JsonObject, sink: DeltaSink): void {
     const item = asObject(event.item);
-    if (action === "added") this.addItem(asInteger(event.output_index), asText(item.type), sink).describe(item);
+    if (action === "added") this.addItem(asInteger(event.output_index), asText(item.type), sink).open(item);
     else this.itemOf(event, asText(item.type), sink).close(item);
   }
 
@@ -89,8 +99,9 @@ export class ResponsesDecoder {
     if (action !== "delta" && action !== "done") return;
     const item = this.itemOf(event, kind.item, sink);
     const position = partPosition(event);
-    if (kind.item === "message" && !item.announced.has(position) && !this.resumed) {
-      sink.flaw("responses/event-order", `text of item ${item.index} comes before its content_part.added`);
+    if (kind.list && !item.announced[kind.list].has(position) && !this.resumed) {
+      const opener = kind.list === "summary" ? "reasoning_summary_part" : "content_part";
+      sink.flaw("responses/event-order", `text of item ${item.index} comes before its ${opener}.added`);
     }
     if (action === "delta") item.delta(kind, position, event);
     else item.whole(kind, position, event);
@@ -117,6 +128,7 @@ export class ResponsesDecoder {
     if (!item) {
       item = this.addItem(index, type, sink);
       item.unannounced = true;
+      item.lacksStart = this.resumed;
       if (!this.resumed)
         sink.flaw("responses/event-order", `${asText(event.type)} comes before the output_item.added of its item`);
     }
@@ -135,7 +147,7 @@ export class ResponsesDecoder {
     if (status !== subject && subject !== "failed") {
       sink.flaw("responses/done-mismatch", `response.${subject} has the status ${quoted(status)}`);
     }
-    const open = this.items.find((item) => !item.closed);
+    const open = this.items.find((item) => !item.closed && item.hasText);
     if (open && status === "completed")
       sink.flaw("responses/event-order", `item ${open.index} is still open at response.completed`);
     this.readEnding(response, subject === "completed" ? status : subject, sink);
@@ -175,6 +187,8 @@ export class ResponsesDecoder {
 function meaningOf(status: string, response: JsonObject): Finish["meaning"] {
   if (status === "completed") return "stop";
   if (status === "failed") return "error";
-  if (status !== "incomplete") return "unknown";
-  return asObject(response.incomplete_details).reason === "content_filter" ? "content_filter" : "length";
+  if (status !== "incomplete") return /^(queued|in_progress|cancelled)$/.test(status) ? "other" : "unknown";
+  const reason = asText(asObject(response.incomplete_details).reason);
+  if (reason === "content_filter") return reason;
+  return /^(max_\w*tokens|length)$/.test(reason) ? "length" : "other";
 }

@@ -18,6 +18,16 @@ const RESPONSES_RULES: readonly ApiRule[] = [
     needsAllEvents: true,
   },
   {
+    id: "responses/missing-field",
+    severity: "error",
+    summary: "A Responses event lacks a required field",
+    breaks: "The OpenAI SDKs throw; the AI SDK rejects the event.",
+    advice:
+      "Send output: [] in response.created, and output_index, item_id and the part's index in the events of an item.",
+    culprit: "server",
+    member: "type",
+  },
+  {
     id: "responses/id-mismatch",
     severity: "error",
     summary: "An item or the response changes its id",

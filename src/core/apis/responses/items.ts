@@ -1,8 +1,9 @@
-import { asArray, asInteger, asObject, asText, type JsonObject } from "../../json/values";
+import { asArray, asInteger, asObject, asText, copyOf, type JsonObject } from "../../json/values";
 import { TextBuffer } from "../../util/text-buffer";
 import { quoted } from "../../util/words";
 import { callPiece, type DeltaSink, type TextChannel } from "../deltas";
 import { readTokens } from "../openai/tokens";
+import { toolsLoadedBy } from "./request";
 
 /** A kind of text that a Responses item holds. */
 export interface PartKind {
@@ -11,18 +12,32 @@ export interface PartKind {
   field: string;
   /** The member that has the whole text in a `.done` event or a finished item. */
   member: string;
+  /** The item's list in which the part must be announced before its text. */
+  list?: "content" | "summary";
 }
 
-const OUTPUT_TEXT: PartKind = { item: "message", channel: "content", field: "output_text", member: "text" };
+const OUTPUT_TEXT: PartKind = {
+  item: "message",
+  channel: "content",
+  field: "output_text",
+  member: "text",
+  list: "content",
+};
 const REASONING_TEXT: PartKind = { item: "reasoning", channel: "reasoning", field: "reasoning_text", member: "text" };
-const SUMMARY_TEXT: PartKind = { item: "reasoning", channel: "reasoning", field: "summary_text", member: "text" };
+const SUMMARY_TEXT: PartKind = {
+  item: "reasoning",
+  channel: "reasoning",
+  field: "summary_text",
+  member: "text",
+  list: "summary",
+};
 const ARGUMENTS: PartKind = { item: "function_call", channel: "call", field: "arguments", member: "arguments" };
 const INPUT: PartKind = { item: "custom_tool_call", channel: "call", field: "input", member: "input" };
 
 /** By the middle of an event's type: `response.NAME.delta`. */
 export const PART_KINDS = new Map<string, PartKind>([
   ["output_text", OUTPUT_TEXT],
-  ["refusal", { item: "message", channel: "refusal", field: "refusal", member: "refusal" }],
+  ["refusal", { item: "message", channel: "refusal", field: "refusal", member: "refusal", list: "content" }],
   ["reasoning_text", REASONING_TEXT],
   ["reasoning", REASONING_TEXT],
   ["reasoning_summary_text", SUMMARY_TEXT],
@@ -41,8 +56,14 @@ export class ResponseItem {
   closed = false;
   /** Its events came before its `output_item.added`. */
   unannounced = false;
-  /** The content indexes that `content_part.added` announced. */
-  readonly announced = new Set<number>();
+  /** The stream was resumed inside it. */
+  lacksStart = false;
+  /** The indexes of the parts that have been added. */
+  readonly announced = { content: new Set<number>(), summary: new Set<number>() };
+  /** It is a message, reasoning or a call, and not the work of a tool that the server runs. */
+  readonly hasText: boolean;
+  private namespace = "";
+  private readonly recovered = new Set<string>();
   private id = "";
   private callId = "";
   private name = "";
@@ -55,7 +76,8 @@ export class ResponseItem {
     private readonly sink: DeltaSink,
   ) {
     this.callKind = [ARGUMENTS, INPUT].find((kind) => kind.item === type);
-    if (!this.callKind && type !== "message" && type !== "reasoning") sink.choice(0).otherOutput(type);
+    this.hasText = this.callKind !== undefined || type === "message" || type === "reasoning";
+    if (!this.hasText) sink.choice(0).otherOutput(type);
   }
 
   /** llama.cpp sends no output_index, and gives a call's `call_id` as `item_id`. */
@@ -73,8 +95,14 @@ export class ResponseItem {
       );
   }
 
+  open(item: JsonObject): void {
+    this.describe(item);
+    for (const list of ["content", "summary"] as const)
+      for (const position of asArray(item[list]).keys()) this.announced[list].add(position);
+  }
+
   /** Takes in the item as `output_item.added`, `.done` or the final output shows it. */
-  describe(item: JsonObject): void {
+  private describe(item: JsonObject): void {
     this.checkId(asText(item.id));
     if (!this.callKind) return;
     const callId = asText(item.call_id);
@@ -86,6 +114,7 @@ export class ResponseItem {
     }
     const newId = this.callId ? "" : callId;
     const newName = this.name ? "" : asText(item.name);
+    this.namespace ||= asText(item.namespace);
     this.callId += newId;
     this.name += newName;
     this.emitCall(newId, newName, "");
@@ -109,7 +138,9 @@ export class ResponseItem {
 
   close(item: JsonObject): void {
     this.describe(item);
+    const isFirst = !this.closed;
     this.closed = true;
+    if (isFirst && item.tools) this.sink.loadTools(toolsLoadedBy(asObject(copyOf(item))));
     if (this.callKind) this.whole(this.callKind, 0, item);
     const pieces = [...asArray(item.content), ...asArray(item.summary)].map(asObject);
     for (const kind of new Set(PART_KINDS.values())) {
@@ -125,10 +156,16 @@ export class ResponseItem {
         this.compare(streamed, own.map((piece) => asText(piece[kind.member])).join(""), kind);
       }
     }
+    if (isFirst && item.phase === "commentary") this.sink.choice(0).endCommentary();
   }
 
   private compare(streamed: string, whole: string, { field, channel }: PartKind): void {
-    if (streamed === whole) return;
+    // OpenAI itself may write a summary anew at its end.
+    if (streamed === whole || field === SUMMARY_TEXT.field) return;
+    if (this.lacksStart && channel !== "call" && !this.recovered.has(field)) {
+      this.recovered.add(field);
+      this.sink.choice(0).text("recovered", `${field}.done`, whole);
+    }
     if (channel === "call") this.sink.choice(0).restateCall(this, whole);
     let at = 0;
     while (streamed[at] === whole[at]) at++;
@@ -161,6 +198,7 @@ export class ResponseItem {
 
   private emitCall(id: string, name: string, value: unknown): string {
     const piece = callPiece(this, id, this.callKind === INPUT ? "custom" : "function", name, value);
+    if (this.namespace) piece.namespace = this.namespace;
     this.sink.choice(0).call(piece);
     return piece.arguments;
   }

@@ -5,6 +5,8 @@ import { readChatMessage } from "../chat/request";
 import { readOpenaiSettings } from "../openai/common";
 import type { HistoryCall, HistoryMessage, ModelRequest } from "../request";
 import { assistantMessage, historyCall, joinText } from "../request";
+import type { ToolDefinition } from "../tools";
+import { readTools } from "../tools";
 
 const CALL_ITEM = /^(function|custom_tool)_call$/;
 
@@ -14,31 +16,42 @@ export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api"
   const isStored =
     Boolean(responseId || conversation) || isObject(prompt) || items.some(({ type }) => type === "item_reference");
   const conversationId = asText(asObject(conversation).id ?? conversation);
+  const settings = readOpenaiSettings(body);
+  const history: HistoryMessage[] = typeof input === "string" ? [{ role: "user", text: input }] : items.map(readItem);
+  const hasToolSearch = asArray(body.tools).some((tool) => asObject(tool).type === "tool_search");
   return {
-    ...readOpenaiSettings(body),
-    history: typeof input === "string" ? [{ role: "user", text: input }] : items.map(readItem),
+    ...settings,
+    tools: [...settings.tools, ...items.flatMap(toolsLoadedBy)],
+    history: body.instructions ? [{ role: "system", text: joinText(body.instructions) }, ...history] : history,
     storedState: isStored ? { responseId: asText(responseId), conversationId } : undefined,
-    // A stored prompt brings tools of its own.
-    hasUnnamedTools: isObject(prompt),
+    // A stored prompt brings tools of its own, and so may a search in a stored turn.
+    hasUnnamedTools: isObject(prompt) || (isStored && hasToolSearch),
   };
+}
+
+export function toolsLoadedBy({ type, tools }: JsonObject): ToolDefinition[] {
+  return type === "tool_search_output" || type === "additional_tools" ? readTools(tools) : [];
 }
 
 function readItem(item: JsonObject): HistoryMessage {
   const type = asText(item.type);
+  if (type === "additional_tools") return assistantMessage({ isPartOfTurn: true });
   if (item.role === "assistant") return { ...readChatMessage(item), ...{ isPartOfTurn: true, prefill: undefined } };
   if (item.role !== undefined) return readChatMessage(item);
   if (type.endsWith("_output"))
     return {
       role: "tool",
       text: joinText(item.output),
-      callId: CALL_ITEM.test(type.slice(0, -"_output".length)) ? asText(item.call_id) : undefined,
+      callId: (CALL_ITEM.test(type.slice(0, -"_output".length)) && asText(item.call_id)) || undefined,
     };
   const hasReasoning = type === "reasoning";
   return assistantMessage({
     isPartOfTurn: true,
     hasReasoning,
     reasoning: hasReasoning ? joinText(item.content) || joinText(item.summary) : "",
-    calls: CALL_ITEM.test(type) ? [historyCall(item.call_id, item.name, item.arguments ?? item.input)] : [],
+    calls: CALL_ITEM.test(type)
+      ? [{ ...historyCall(item.call_id, item.name, item.arguments ?? item.input), isAsync: item.async === true }]
+      : [],
   });
 }
 

@@ -29,6 +29,11 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
   if (differences.length === 0) return because("none", "");
   if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
     return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
+  if (a.origin.rawModelText !== b.origin.rawModelText && (a.origin.rawModelText || b.origin.rawModelText))
+    return because(
+      "unknown",
+      "One side is raw text, parsed here. If it is the text that the server parsed, look at the server's parser.",
+    );
   if (a.api !== b.api && haveSameIds(a, b))
     return because(
       "server",
@@ -66,7 +71,8 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
 
 function differingMembers({ request: a }: Exchange, { request: b }: Exchange): string[] {
   if (!a || !b) return [];
-  if (a.api !== b.api)
+  // OpenAI's APIs share most members, so theirs are compared one by one.
+  if (a.api !== b.api && (a.api.needsRoute || b.api.needsRoute))
     return Object.entries(SETTINGS).flatMap(([name, read]) =>
       jsonEqual(read(a) ?? null, read(b) ?? null) ? [] : name,
     );

@@ -1,5 +1,7 @@
 import type { Choice, Exchange } from "../../exchange/model";
+import { parseTrack } from "../../rules/leaks";
 import { failureOf } from "../connection";
+import type { Message } from "../message";
 import { messageIn } from "../message";
 import { type Excerpt, messageRows, type Row, textRow, valueRow } from "./rows";
 
@@ -33,10 +35,16 @@ function choiceRows(a: Exchange, b: Exchange, index: number): Row[] {
   if (finish.status === "different" && a.api !== b.api && meaningOf(left, a) === meaningOf(right, b))
     finish.status = "equivalent";
   return [
-    ...messageRows(messageIn(left), messageIn(right)),
+    ...messageRows(comparedMessage(left, a, b), comparedMessage(right, b, a)),
     ...textRow("refusal", refusal(left), refusal(right)),
     finish,
   ];
+}
+
+/** Raw text is parsed, as `inspect` parses it. Two completions are compared as they are. */
+function comparedMessage(choice: Choice | undefined, own: Exchange, other: Exchange): Message {
+  const isParsed = own.origin.rawModelText || (own.api.rawText && (!other.api.rawText || other.origin.rawModelText));
+  return isParsed && choice?.content && !choice.reasoning ? parseTrack(choice.content, own).message : messageIn(choice);
 }
 
 function finishOf(choice: Choice | undefined, exchange: Exchange): string | undefined {

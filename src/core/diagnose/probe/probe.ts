@@ -4,6 +4,7 @@ import type { Muted } from "../../rules/findings";
 import { explainStatus } from "../../rules/http-status";
 import { UserError } from "../../util/errors";
 import { truncate } from "../../util/words";
+import type { Sent } from "../connection";
 import { ask, type Connection, failureOf, withTimeout } from "../connection";
 import { type Fault, faultsOf } from "../faults";
 import { type Context, fail, inconclusive, type Outcome, type ProbeCheck, type Status, unsupported } from "./check";
@@ -114,16 +115,15 @@ class Run {
 
   async check(check: (typeof CHECKS)[number]): Promise<CheckResult> {
     const { id, title, owns = [], excuses = [] } = check;
-    const { model, muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
-    const { connection, context } = this;
-    const body = JSON.stringify({ model, ...check.body(context) });
-    this.requireNotCancelled();
-    const { index, exchange } = await withTimeout(timeoutSeconds * 1000, connection.signal, (signal) =>
-      ask({ ...connection, signal }, body, check.api),
-    );
-    this.requireNotCancelled();
+    const { muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
+    const { context } = this;
+    const body = this.bodyOf(check);
+    let sent = await this.send(check, body);
+    // A refusal may have shown how this server wants to be asked.
+    if (failureOf(sent.exchange) !== undefined && this.bodyOf(check) !== body)
+      sent = await this.send(check, this.bodyOf(check));
+    const { index, exchange } = sent;
     this.answers.set(id, exchange);
-    this.failures.push(failureOf(exchange) ?? "");
 
     const faults = faultsOf(exchange, [...muted, ...excuses]);
     for (const rule of owns) if (!faults.some((fault) => fault.rule === rule)) this.owned.delete(rule);
@@ -151,6 +151,21 @@ class Run {
     const [first] = this.answers.values();
     const cause = first?.isHttpError && first.response && explainStatus(first.response, first.sent);
     throw new UserError(`No request got an answer.${cause ? ` ${cause.cause} ${cause.advice}` : ""}`);
+  }
+
+  private bodyOf(check: ProbeCheck): string {
+    return JSON.stringify({ model: this.options.model, ...check.body(this.context) });
+  }
+
+  private async send({ api }: (typeof CHECKS)[number], body: string): Promise<Sent> {
+    const { connection, options } = this;
+    this.requireNotCancelled();
+    const sent = await withTimeout((options.timeoutSeconds ?? TIMEOUT_SECONDS) * 1000, connection.signal, (signal) =>
+      ask({ ...connection, signal }, body, api),
+    );
+    this.requireNotCancelled();
+    this.failures.push(failureOf(sent.exchange) ?? "");
+    return sent;
   }
 
   private requireNotCancelled(): void {

@@ -27,6 +27,12 @@ export async function rawTextIn(
 ): Promise<RawText | undefined> {
   const [choice] = exchange.output.choices;
   if (!choice) return undefined;
+  if (exchange.api.raw !== access) {
+    const { bytes, scored } = choice.tokenLog;
+    return scored > 0
+      ? { route: "logprobs", text: decodeUtf8(bytes.toBytes()), doubt: shortfall({ length: scored }, exchange) }
+      : undefined;
+  }
   const { verbose, tokens, text } = access.read(await exchange.frames.payloads(), choice.index);
   if (verbose && exchange.output.choiceCount === 1) return { route: "verbose", ...verbose };
   const doubt = shortfall(tokens, exchange);
@@ -39,7 +45,7 @@ export async function rawTextIn(
 }
 
 /** Servers drop the tokens of chunks that their parsers swallow, which are just the ones that matter here. */
-function shortfall(tokens: readonly Token[], { lastUsage, output }: Exchange): string | undefined {
+function shortfall(tokens: { length: number }, { lastUsage, output }: Exchange): string | undefined {
   const count = output.choiceCount === 1 ? lastUsage?.completion : undefined;
   if (count === undefined) return "no token count shows whether all of the tokens are here";
   // The end token is counted and often not sent.
@@ -62,11 +68,15 @@ function spelling(tokens: readonly Token[], { output }: Exchange): RawText | und
   };
 }
 
-/** vLLM answers with `prompt`, llama.cpp with `content`. */
+/** vLLM answers with `prompt`, llama.cpp with `content`. SGLang answers with `text`, and by default drops special tokens. */
 async function detokenize(tokens: readonly Token[], exchange: Exchange, connection: Connection): Promise<string> {
   const ids = tokens.map(({ id }) => id);
   if (ids.length === 0 || ids.includes(undefined)) return "";
   const model = exchange.request?.model || exchange.model;
-  const { prompt, content } = await connection.askServer("detokenize", { model, tokens: ids });
-  return asText(prompt ?? content);
+  const { prompt, content, text } = await connection.askServer("detokenize", {
+    model,
+    tokens: ids,
+    skip_special_tokens: false,
+  });
+  return asText(prompt ?? content ?? text);
 }

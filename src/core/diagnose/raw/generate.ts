@@ -6,12 +6,14 @@ import { ask, type Connection, failureOf, type Sent } from "../connection";
 import { messageIn } from "../message";
 import { type RawText, rawTextIn } from "./evidence";
 
-/** With both, with each alone, and the two of the rendered prompt. */
-const MOST_REQUESTS = 5;
+/** With both, with each alone, ids without streaming, and the two of the rendered prompt. */
+const MOST_REQUESTS = 6;
 
 /** Raw text, and the answer that holds the server's parse of it. */
 export interface Generation extends Sent {
   raw: RawText;
+  /** The request was streamed and this was not, so the server may have used another parser. */
+  isUnstreamed?: boolean;
 }
 
 /** Sends a request again, asking for its raw text in each way in turn. It is streamed if it was, as parsers differ. */
@@ -20,6 +22,7 @@ export class Regenerator {
   refusal: string | undefined;
   private sentCount = 0;
   private hasAnswered = false;
+  private hasRefusedIds = false;
 
   private readonly body: string;
 
@@ -38,7 +41,13 @@ export class Regenerator {
     const alone = (members: JsonObject) => async (): Promise<Generation | undefined> =>
       this.hasAnswered ? undefined : this.withTokens(members);
     const { asksIds, asksLogprobs } = this.access;
-    const ways = [alone({ ...asksIds, ...asksLogprobs }), () => this.fromPrompt(), alone(asksIds), alone(asksLogprobs)];
+    const ways = [
+      alone({ ...asksIds, ...asksLogprobs }),
+      () => this.fromPrompt(),
+      alone(asksIds),
+      alone(asksLogprobs),
+      () => this.withIdsUnstreamed(),
+    ];
     let doubtful: Generation | undefined;
     for (const way of ways) {
       const generation = await way();
@@ -48,8 +57,15 @@ export class Regenerator {
     return doubtful;
   }
 
-  private async withTokens(members: JsonObject): Promise<Generation | undefined> {
-    const sent = await this.send(withMembers(this.body, members), `Asking for ${Object.keys(members).join(" and ")}`);
+  /** SGLang returns token ids only without streaming, and says so. */
+  private async withIdsUnstreamed(): Promise<Generation | undefined> {
+    if (!this.request.stream || !this.hasRefusedIds) return undefined;
+    const generation = await this.withTokens(this.access.asksIds, this.request.api.withStreaming(this.body, false));
+    return generation && { ...generation, isUnstreamed: true };
+  }
+
+  private async withTokens(members: JsonObject, body = this.body): Promise<Generation | undefined> {
+    const sent = await this.send(withMembers(body, members), `Asking for ${Object.keys(members).join(" and ")}`);
     const raw = sent && (await rawTextIn(sent.exchange, this.access, this.connection));
     // A server that takes ids and sends none may still have logprobs to give.
     this.hasAnswered ||= sent !== undefined && members !== this.access.asksIds;
@@ -65,7 +81,7 @@ export class Regenerator {
       : undefined;
     if (!parsed) return undefined;
     const body = access.generateRequest(request.body, prompt, request.limit?.tokens);
-    const plain = (await this.send(body, "Generating from the rendered prompt"))?.exchange;
+    const plain = (await this.send(body, "Generating from the rendered prompt", access.promptApi))?.exchange;
     if (!plain) return undefined;
     const tokens = await rawTextIn(plain, access, connection);
     const text = tokens && !tokens.doubt ? tokens.text : messageIn(plain.output.choices[0]).content;
@@ -75,11 +91,12 @@ export class Regenerator {
     return { ...parsed, raw: { route: "rendered-prompt", text, prompt, doubt } };
   }
 
-  private async send(body: string, label: string): Promise<Sent | undefined> {
+  private async send(body: string, label: string, api = this.request.api.id): Promise<Sent | undefined> {
     this.connection.onProgress?.({ done: this.sentCount++, total: MOST_REQUESTS, label });
-    const sent = await ask(this.connection, body);
+    const sent = await ask(this.connection, body, api);
     this.connection.signal?.throwIfAborted();
     this.refusal = failureOf(sent.exchange);
+    this.hasRefusedIds ||= /stream/i.test(this.refusal ?? "");
     return this.refusal === undefined ? sent : undefined;
   }
 }

@@ -1,4 +1,6 @@
-import type { Exchange } from "../../exchange/model";
+import { DEFAULT_API, readRequest } from "../../apis";
+import type { RawAccess } from "../../apis/adapter";
+import type { Exchange, RawVerdict } from "../../exchange/model";
 import type { ParserChoice } from "../../parsers/types";
 import { truncate } from "../../util/words";
 import { limitRows, messageRows, type Row } from "../compare/rows";
@@ -6,9 +8,10 @@ import type { Connection } from "../connection";
 import { describeOversize } from "../connection";
 import { messageIn, type Preview, previewOf } from "../message";
 import { type RawText, rawTextIn } from "./evidence";
+import type { Generation } from "./generate";
 import { Regenerator } from "./generate";
 import { readRaw } from "./reading";
-import { judgeRaw, type RawVerdict } from "./verdict";
+import { judgeRaw } from "./verdict";
 
 const SHOWN_CHARACTERS = 200_000;
 
@@ -52,16 +55,28 @@ export interface RawOptions {
 export async function rawOutput(exchange: Exchange, { connection, parsers }: RawOptions = {}): Promise<RawOutput> {
   const { api, request, sent } = exchange;
   if (api.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
-  if (!api.raw) return unavailable("Raw output can be had only for chat. Send the same turn to that API.");
+  const access = api.raw ?? (DEFAULT_API.raw as RawAccess);
   const tooLarge = describeOversize(exchange);
   if (tooLarge) return unavailable(tooLarge);
-  const known = await rawTextIn(exchange, api.raw, connection);
-  const body = request && sent?.body;
+  const known = await rawTextIn(exchange, access, connection);
+  const body =
+    request?.history && !request.storedState && (api.raw ? sent?.body : JSON.stringify(access.translate(request)));
   const again =
-    connection && body && (!known || known.doubt) ? new Regenerator(connection, request, api.raw, body) : undefined;
+    connection && body && (!known || known.doubt)
+      ? new Regenerator(
+          connection,
+          api.raw && request ? request : readRequest(JSON.parse(body), "", DEFAULT_API),
+          access,
+          body,
+        )
+      : undefined;
   const fresh = await again?.generate();
-  if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, fresh.exchange, parsers, fresh.index);
+  if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, exchange, parsers, fresh);
   if (known) return found(known, exchange, parsers);
+  if (request?.storedState)
+    return unavailable(
+      "The trace holds no raw text, and the server keeps part of its history, so it cannot be asked again.",
+    );
   if (again?.refusal) return unavailable(`The server refuses the request. ${truncate(again.refusal, 400)}`);
   if (again) {
     const tried = "It sent no logprobs, no token ids that it can decode and no verbose field, and renders no prompt.";
@@ -75,19 +90,24 @@ function unavailable(explanation: string): RawOutput {
   return { available: false, explanation };
 }
 
-function found(given: RawText, exchange: Exchange, parsers?: ParserChoice, freshExchange?: number): RawFound {
+function describeOrigin(original: Exchange, fresh?: Generation): string {
+  if (!fresh) return "This answer's own text";
+  const how = `${fresh.exchange.api === original.api ? "" : " through Chat"}${fresh.isUnstreamed ? " without streaming" : ""}`;
+  return `A fresh generation${how}, which may differ from the trace's`;
+}
+
+function found(given: RawText, original: Exchange, parsers?: ParserChoice, fresh?: Generation): RawFound {
+  const exchange = fresh?.exchange ?? original;
   // Text that the server decoded from token ids has not been through the pipeline.
   const raw = { ...given, text: exchange.redactor.redactKeys(given.text) };
   const reading = readRaw(raw, exchange, parsers);
   const servers = messageIn(exchange.output.choices[0]);
   const rows = messageRows(reading.message, servers);
-  const origin =
-    freshExchange === undefined ? "This answer's own text" : "A fresh generation, which may differ from the trace's";
   return {
     available: true,
     route: raw.route,
-    source: `${origin}, from ${SOURCES[raw.route]}${raw.doubt ? `; ${raw.doubt}` : ""}.`,
-    freshExchange,
+    source: `${describeOrigin(original, fresh)}, from ${SOURCES[raw.route]}${raw.doubt ? `; ${raw.doubt}` : ""}.`,
+    freshExchange: fresh?.index,
     text: truncate(raw.text, SHOWN_CHARACTERS),
     length: raw.text.length,
     isDoubtful: raw.doubt !== undefined,
@@ -95,6 +115,6 @@ function found(given: RawText, exchange: Exchange, parsers?: ParserChoice, fresh
     ours: previewOf(reading.message),
     servers: previewOf(servers),
     rows: limitRows(rows),
-    ...judgeRaw(rows, reading, exchange, raw.doubt),
+    ...judgeRaw(rows, reading, exchange, original, raw.doubt),
   };
 }

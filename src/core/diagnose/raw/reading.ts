@@ -1,24 +1,44 @@
 import type { Exchange } from "../../exchange/model";
 import { parserContextOf } from "../../exchange/reparse";
-import { detectFormats, type ParsedMessage, parseMessage } from "../../parsers";
+import { detectFormats, parseMessage } from "../../parsers";
 import type { ParserChoice } from "../../parsers/types";
+import type { ParsedText } from "../../rules/leaks";
+import { isDifferent, messageRows } from "../compare/rows";
+import { messageIn } from "../message";
 import type { RawText } from "./evidence";
 
 /** Servers take these off before their parsers run. */
 const END_OF_TURN =
   /(?:<\|(?:im_end|endoftext|eot|eot_id|eom_id|EOT|end|user|observation)\|>|<end_of_turn>|<turn\|>|<eos>|<\/s>|<｜end▁of▁sentence｜>)$/;
 
-export interface RawParse {
-  parsers: ParserChoice;
-  message: ParsedMessage;
-}
+/** What any model's special tokens look like, less closing tags. */
+const SPECIAL_TOKEN = /(?:<[^\s<>/]{1,40}>|\[e~\[|\[\|\w+\|\]|\[EOS\])\s*$/;
 
 /** Our own parse of raw text, by the chosen parsers or else those that fit it. */
-export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: ParserChoice): RawParse {
-  const output = beforeStop(text.replace(END_OF_TURN, ""), exchange);
+export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: ParserChoice): ParsedText {
+  const known = parseText(text.replace(END_OF_TURN, ""), prompt, exchange, chosen);
+  const token = SPECIAL_TOKEN.exec(known.text.slice(-100))?.[0];
+  if (!token) return known;
+  // Every model has an end token of its own. A last token that the server's message lacks is taken for one.
+  const { content, reasoning } = known.message;
+  const servers = messageIn(exchange.output.choices[0]);
+  const isLeft = (ours: string, theirs: string): boolean =>
+    ours.trimEnd().endsWith(token.trim()) && !theirs.trimEnd().endsWith(token.trim());
+  const isEndToken = isLeft(content, servers.content) || isLeft(reasoning, servers.reasoning);
+  const stripped = parseText(known.text.slice(0, -token.length), prompt, exchange, chosen);
+  const agrees = ({ message }: ParsedText): boolean => !messageRows(message, servers).some(isDifferent);
+  return isEndToken || (!agrees(known) && agrees(stripped)) ? stripped : known;
+}
+
+function parseText(text: string, prompt: string | undefined, exchange: Exchange, chosen?: ParserChoice): ParsedText {
+  const output = beforeStop(text, exchange);
   const parsers = chosen?.reasoning || chosen?.tool ? chosen : detect(output, exchange, chosen);
   const context = parserContextOf(exchange, 0);
-  return { parsers, message: parseMessage([output], parsers, { ...context, prompt: prompt || context.prompt }) };
+  return {
+    text: output,
+    parsers,
+    message: parseMessage([output], parsers, { ...context, prompt: prompt || context.prompt }),
+  };
 }
 
 function beforeStop(text: string, { request }: Exchange): string {

@@ -1,26 +1,48 @@
-import type { Exchange } from "../../exchange/model";
+import type { Exchange, RawVerdict } from "../../exchange/model";
 import { isObjectText } from "../../rules/arguments-reading";
+import { findMarkupFault } from "../../rules/blame";
+import type { ParsedText } from "../../rules/leaks";
 import { describeRow, isDifferent, type Row } from "../compare/rows";
-import { faultsOf } from "../faults";
-import type { RawParse } from "./reading";
+import { faultsOf, rulesOf } from "../faults";
 
-export interface RawVerdict {
-  /** `request` is its token limit. */
-  lookAt: "server" | "model" | "request" | "nobody" | "unknown";
-  explanation: string;
-}
+/** Faults that the model or the server's parser may have made. */
+const OF_OUTPUT =
+  /^(leak\/|args\/(empty|double-encoded|incomplete|invalid-json|markup)|text\/empty|tool\/name-unknown|finish\/tool-calls-without-calls)/;
 
 const verdict = (lookAt: RawVerdict["lookAt"], explanation: string): RawVerdict => ({ lookAt, explanation });
 
-/** `rows` set our parse against the server's. */
-export function judgeRaw(rows: readonly Row[], reading: RawParse, exchange: Exchange, doubt?: string): RawVerdict {
+/**
+ * `rows` set our parse against the server's, which `parsed` holds. That is `original` itself, or a fresh generation.
+ */
+export function judgeRaw(
+  rows: readonly Row[],
+  reading: ParsedText,
+  parsed: Exchange,
+  original: Exchange,
+  doubt?: string,
+): RawVerdict {
+  const judged = judgeParses(rows, reading, parsed, doubt);
+  const faultRules = (exchange: Exchange): string[] =>
+    rulesOf(faultsOf(exchange)).filter((rule) => OF_OUTPUT.test(rule));
+  const [before, now] = [faultRules(original), faultRules(parsed)];
+  const settles = before.filter((rule) => now.includes(rule));
+  if (before.length === 0 || settles.length > 0) return judged.lookAt === "unknown" ? judged : { ...judged, settles };
+  const unrepeated = `The fresh generation does not repeat the fault (${before.join(", ")}), so it cannot show who made it.`;
+  return judged.lookAt === "nobody"
+    ? verdict("unknown", `${unrepeated} Try again, or record with logprobs until the fault comes back.`)
+    : verdict(judged.lookAt, `${unrepeated} ${judged.explanation}`);
+}
+
+function judgeParses(rows: readonly Row[], reading: ParsedText, exchange: Exchange, doubt?: string): RawVerdict {
   const difference = rows.find(isDifferent);
   const firstDifference = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
-  const { warnings, toolCalls } = reading.message;
+  const { toolCalls } = reading.message;
   const [choice] = exchange.output.choices;
   const isTruncated = choice?.firstFinish?.meaning === "length";
-  const badCall = toolCalls.findIndex((call) => !isObjectText(call.arguments));
-  const flaw = warnings[0]?.message ?? (badCall >= 0 && `The arguments of call ${badCall} are no JSON object.`);
+  const broken = findMarkupFault(reading, exchange);
+  // A marker that the server did not miss may be one that it stops at.
+  const isHarmless = broken?.isMissingPart && !difference && toolCalls.every((call) => isObjectText(call.arguments));
+  const flaw = isHarmless ? undefined : broken?.message;
 
   if (doubt && (firstDifference || flaw)) {
     const callsAgree = toolCalls.length > 0 && !rows.some((row) => row.call !== undefined && isDifferent(row));
@@ -30,6 +52,10 @@ export function judgeRaw(rows: readonly Row[], reading: RawParse, exchange: Exch
     );
   }
   if (flaw && isTruncated) return verdict("request", `The token limit cut the raw text: raise it. ${flaw}`);
+  // Logprobs are only a way to the text here, and were often asked for by us.
+  const faults = faultsOf(exchange, ["logprobs/*"]);
+  const ofStop = faults.find(({ rule, culprit }) => culprit === "request" && OF_OUTPUT.test(rule));
+  if (ofStop) return verdict("request", `A stop string probably cut the raw text. ${ofStop.message}`);
   if (flaw) return verdict("model", `The raw text is already wrong, so look at the model. ${flaw}`);
   if (firstDifference && toolCalls.length === 0 && choice?.calls.length) {
     const cause = "The call may have been forced into plain JSON, or be in a format that needs another parser.";
@@ -38,7 +64,6 @@ export function judgeRaw(rows: readonly Row[], reading: RawParse, exchange: Exch
   if (firstDifference)
     return verdict("server", `The raw text is sound, so look at the server's parser. ${firstDifference}`);
 
-  const faults = faultsOf(exchange);
   const ofModel = faults.find(({ culprit }) => culprit === "model" || culprit === "unknown");
   if (ofModel)
     return verdict("model", `The server passed on what was written, so look at the model. ${ofModel.message}`);

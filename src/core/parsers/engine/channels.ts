@@ -91,7 +91,7 @@ export class ChannelReader {
     const { input, out, prose, closers } = this;
     if (body === "builtin") {
       const [text] = yield* input.collect(closers, "marker");
-      out.warn(`A message to the built-in tool ${quoted(name)} is not a function call: ${quoted(text, 200)}.`);
+      out.note(`A message to the built-in tool ${quoted(name)} is not a function call: ${quoted(text, 200)}.`);
     } else if (body === "arguments") {
       out.call(name);
       yield* readJsonArguments({ input, out, stops: closers, cautious: false });

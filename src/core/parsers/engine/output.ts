@@ -81,6 +81,10 @@ export class ParserOutput {
     this.send({ kind: "warning", message, offset });
   }
 
+  note(message: string): void {
+    this.send({ kind: "warning", message, offset: this.input.offset, isNote: true });
+  }
+
   /** A warning about the latest call. */
   flag(message: string, details?: { cutOff: true }): void {
     this.send({ kind: "warning", message, offset: this.input.offset, call: this.callCount - 1, ...details });

@@ -5,20 +5,25 @@ import type { Violation } from "../../schema/arguments";
 import { formatNumber, quoted } from "../../util/words";
 import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments } from "../arguments-reading";
-import { isCompleteCall } from "../completeness";
+import { isCompleteCall, provenFault } from "../completeness";
 import { atText, eachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
 
 const CONTEXT_CHARACTERS = 24;
 
 type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange, choice: Choice) => Report | undefined;
 
-function eachCompleteCall(check: ArgumentsCheck): Rule["check"] {
+/** Complete calls, and those that were broken before they were cut. */
+function eachJudgedCall(check: ArgumentsCheck): Rule["check"] {
   return eachCall((call, choice, exchange) =>
-    call.takesJson && isCompleteCall(call, choice, exchange)
+    call.takesJson && (isCompleteCall(call, choice, exchange) || (exchange.ending && provenFault(call, exchange)))
       ? check(readArguments(call), call, exchange, choice)
       : undefined,
   );
 }
+
+/** A closing tag of a call format that ends a value, or that another tag follows. Gemma's string delimiter too. */
+const STRAY_MARKUP =
+  /<\/((?:｜DSML｜)?(?:parameter|arg_value|tool_call|function|invoke))>(?=(?:\\[nrt]|\s){0,8}(?:"\s*[,}\]]|<))|<\|\\"\|>(?="\s*[,}\]])/;
 
 /** The first few violations, as one sentence. */
 export function describeViolations(violations: readonly Violation[]): string {
@@ -51,7 +56,7 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Everyone who appends fragments.",
     advice: "Have the server send each character once. Its tool parser, or a gateway, flushes the whole text again.",
     culprit: "server",
-    check: eachCompleteCall((reading, call) => {
+    check: eachJudgedCall((reading, call) => {
       if (reading.kind !== "resent") return undefined;
       const how = reading.isCumulative ? "Each fragment repeats all before it" : "The arguments start over here";
       const message = `${how}, so ${nameOf(call)} joins up as ${quoted(call.args.text.slice(0, 100), 80)}.`;
@@ -66,7 +71,7 @@ export const ARGS_RULES: readonly Rule[] = [
     advice: 'Have the server send "{}" for a call without arguments, or read "" as {} in the client.',
     culprit: "server",
     member: "arguments",
-    check: eachCompleteCall(({ kind }, call, exchange, choice) => {
+    check: eachJudgedCall(({ kind }, call, exchange, choice) => {
       if (kind !== "empty") return undefined;
       const event = finishEvent(choice, exchange);
       const required = asArray(asObject(toolOf(call, exchange)?.parameters).required).filter(
@@ -92,7 +97,7 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "Decode once more when the arguments parse to a string. A chat template that quotes the history's arguments teaches models this.",
     culprit: "unknown",
-    check: eachCompleteCall(({ kind }, call) => {
+    check: eachJudgedCall(({ kind }, call) => {
       if (kind !== "double-encoded") return undefined;
       return atText(
         call.args,
@@ -110,7 +115,7 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "If the same request works unstreamed, the server's streaming parser drops the last fragment. Otherwise raise the token limit.",
     culprit: "unknown",
-    check: eachCompleteCall(({ kind }, call, exchange, choice) => {
+    check: eachJudgedCall(({ kind }, call, exchange, choice) => {
       if (kind !== "incomplete") return undefined;
       const { args } = call;
       const end = args.text.length;
@@ -125,7 +130,7 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "Every JSON parser; servers refuse the call when it comes back as history.",
     advice: "Constrain decoding (strict: true, or the server's grammar), or return the parse error to the model.",
     culprit: "unknown",
-    check: eachCompleteCall(({ kind }, call) => {
+    check: eachJudgedCall(({ kind }, call) => {
       const { args, json } = call;
       if (kind === "not-object") {
         return atText(
@@ -150,13 +155,37 @@ export const ARGS_RULES: readonly Rule[] = [
     }),
   },
   {
+    id: "args/markup",
+    severity: "warning",
+    summary: "A value holds the markup of a call format",
+    breaks: "The tool gets a wrong value, and misses the arguments that it swallowed.",
+    advice: "Look at the raw output: either the model broke a tag, or the server's parser missed one.",
+    culprit: "unknown",
+    check: eachJudgedCall(({ kind }, call) => {
+      const text = kind === "sound" ? call.args.text.toString() : "";
+      const match = STRAY_MARKUP.exec(text);
+      // A document that is written through a tool opens its own tags.
+      if (!match || (match[1] && text.lastIndexOf(`<${match[1]}`, match.index) >= 0)) return undefined;
+      const near = quoted(
+        text.slice(Math.max(0, match.index - CONTEXT_CHARACTERS), match.index + 2 * CONTEXT_CHARACTERS),
+        80,
+      );
+      return atText(
+        call.args,
+        match.index,
+        match.index + match[0].length,
+        `A value of ${nameOf(call)} holds markup: ${near}.`,
+      );
+    }),
+  },
+  {
     id: "args/schema",
     severity: "warning",
     summary: "The arguments break the tool's schema",
     breaks: "Dispatchers that validate.",
     advice: "Constrain decoding (strict: true, or the server's grammar), or return the violation to the model.",
     culprit: "model",
-    check: eachCompleteCall(({ kind }, call, exchange) => {
+    check: eachJudgedCall(({ kind }, call, exchange) => {
       const violations = checkMeantArguments(call, exchange)?.violations ?? [];
       const [first] = violations;
       if (!first) return undefined;

@@ -38,9 +38,11 @@ export const FINISH_RULES: readonly Rule[] = [
     advice: "Send one finish reason per choice. A gateway that appends its own is the usual cause.",
     culprit: "server",
     member,
-    check: eachChoice(({ flaws, firstFinish }) => {
+    check: eachChoice(({ flaws, firstFinish }, { lastUsage }) => {
       const again = flaws.get("finish-repeated");
       if (!again || !firstFinish) return undefined;
+      // OpenRouter documents that its usage chunk repeats the reason.
+      if (again.count === 1 && again.detail === firstFinish.said && again.event === lastUsage?.event) return undefined;
       const message = `The choice finishes with ${quoted(again.detail)} after finishing with ${quoted(firstFinish.said)} at event ${firstFinish.event}.`;
       return { event: again.event, message };
     }),
@@ -50,7 +52,8 @@ export const FINISH_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "The finish_reason is not one that the API defines",
     breaks: "Typed clients throw; Go clients end early on an empty one.",
-    advice: "Send null until the end, then one of the API's own values.",
+    advice:
+      "Send null until the end, then one of the API's own values: in Chat, stop, length, tool_calls or content_filter.",
     culprit: "server",
     member,
     check: eachChoice(({ flaws, firstFinish }, exchange) => {
@@ -171,6 +174,24 @@ export const FINISH_RULES: readonly Rule[] = [
     }),
   },
   {
+    id: "finish/late-filter",
+    severity: "info",
+    summary: "A content filter blocks the output after it has finished",
+    breaks: "Clients that stop at the first finish show text that was blocked.",
+    advice: "With an asynchronous filter, read the stream to its end, and take back the text if the filter acts.",
+    culprit: "unknown",
+    member,
+    check: eachChoice(({ flaws, firstFinish }) => {
+      const late = flaws.get("late-filter");
+      return (
+        late && {
+          event: late.event,
+          message: `A filter blocks the output, which finished at event ${firstFinish?.event}.`,
+        }
+      );
+    }),
+  },
+  {
     id: "finish/length",
     severity: "info",
     summary: "The answer was cut at a token limit",
@@ -185,7 +206,7 @@ export const FINISH_RULES: readonly Rule[] = [
       if (state === "unknown") return { event, message: "The answer was cut at a token limit.", culprit: "unknown" };
       if (state !== "below") return { event, message: `The answer was cut at the limit: ${reason}.` };
       const message = `The answer was cut early: ${reason}, so the server's own cap or the end of the context ended it.`;
-      return { event, message, culprit: "server" };
+      return { event, message, culprit: "unknown" };
     }),
   },
 ];

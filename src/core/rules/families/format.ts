@@ -16,15 +16,15 @@ export const FORMAT_RULES: readonly Rule[] = [
     culprit: "server",
     check: eachChoice((choice, exchange) => {
       const format = exchange.request?.jsonFormat;
-      const { content, calls, refusal, firstFinish, otherOutputs } = choice;
+      const { content, calls, refusal, firstFinish, otherOutputs, answerStart } = choice;
       const isElsewhere =
         calls.length > 0 || refusal || firstFinish?.meaning === "tool_calls" || (!content && otherOutputs.size > 0);
       if (!format || isElsewhere || !isComplete(choice, exchange)) return undefined;
-      const text = content?.text.toString() ?? "";
+      const text = content?.text.slice(answerStart) ?? "";
       const { status, fault } = scanJson(text);
       if (content && fault) {
         const message = `JSON was asked for, and the content is not JSON: ${describeFault(fault)}, in ${quoted(text.slice(Math.max(0, fault.offset - 20)))}.`;
-        return atText(content, fault.offset, fault.offset + 1, message);
+        return atText(content, answerStart + fault.offset, answerStart + fault.offset + 1, message);
       }
       if (!content || status !== "complete") {
         return {
@@ -32,13 +32,13 @@ export const FORMAT_RULES: readonly Rule[] = [
           message: `JSON was asked for, and the content is ${status === "open" ? "unfinished" : "empty"}.`,
         };
       }
-      const violations = format.schema ? checkContent(content, format.schema).violations : [];
+      const violations = format.schema ? checkContent(content, format.schema, answerStart).violations : [];
       const [first] = violations;
       if (!first) return undefined;
       const report = atText(
         content,
-        first.offset,
-        first.offset + 1,
+        answerStart + first.offset,
+        answerStart + first.offset + 1,
         `The content breaks the schema: ${describeViolations(violations)}`,
       );
       return format.strict

@@ -1,5 +1,6 @@
 import { lastUserTextOf } from "../../apis/request";
 import { quoted } from "../../util/words";
+import { blameLeak } from "../blame";
 import { isComplete } from "../completeness";
 import { callInContent, callInReasoning, isBlank, parserAdvice } from "../leaks";
 import { markupIn } from "../markup-scan";
@@ -18,13 +19,9 @@ export const LEAK_RULES: readonly Rule[] = [
       const hit = callInContent(choice, exchange);
       const { content } = choice;
       if (!hit || !content) return undefined;
-      const message = `The content holds tool-call markup: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
-      const advice = exchange.api.leakedCall
-        ? "The model wrote its call as text. Retry, or set the calling mode to VALIDATED or ANY."
-        : exchange.request?.toolChoice.mode === "none"
-          ? 'With tool_choice: "none" this server still shows the model the tools, and then parses no calls. Leave the tools out of such requests.'
-          : parserAdvice("tool", content, exchange);
-      return { ...atText(content, hit.start, hit.end, message), advice };
+      const what = hit.form === "json" || hit.form === "fenced" ? "a tool call as JSON" : "tool-call markup";
+      const message = `The content holds ${what}: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
+      return { ...atText(content, hit.start, hit.end, message), ...blameLeak(hit, content, choice, exchange) };
     }),
   },
   {
@@ -92,12 +89,21 @@ export const LEAK_RULES: readonly Rule[] = [
         return undefined;
       if (!isComplete(choice, exchange) || !isBlank(content) || isBlank(reasoning)) return undefined;
       const tail = reasoning.text.slice(Math.max(0, reasoning.text.length - 60));
-      return {
+      const report = {
         event: firstFinish.event,
         message: `The answer finishes with no content. Its reasoning ends ${quoted(tail)}.`,
-        advice: exchange.request?.stop.length
-          ? "A stop sequence may have matched inside the reasoning. Try the request without it."
-          : undefined,
+      };
+      const stops = exchange.request?.stop ?? [];
+      if (stops.length === 0) return report;
+      return {
+        ...report,
+        message: `${report.message} The request's stop string ${stops
+          .slice(0, 4)
+          .map((stop) => quoted(stop))
+          .join(" or ")} probably ended it.`,
+        culprit: "request",
+        advice:
+          "Stop strings match inside the reasoning too. Send the request without them, or cut the content in the client.",
       };
     }),
   },

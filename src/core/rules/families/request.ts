@@ -23,9 +23,10 @@ export const REQUEST_RULES: readonly Rule[] = [
 function describeUnpaired(history: readonly HistoryMessage[]): string | undefined {
   // Of the latest turn: whether each call has been answered.
   const answered = new Map<string, boolean>();
+  const asyncIds = new Set<string>();
   for (const message of [...history, { role: "user", text: "" } as const]) {
     if (message.role === "tool") {
-      if (message.callId === undefined) continue;
+      if (message.callId === undefined || asyncIds.has(message.callId)) continue;
       if (!answered.has(message.callId))
         return `The tool result for ${quoted(message.callId)} answers no call of the assistant message before it.`;
       answered.set(message.callId, true);
@@ -36,8 +37,10 @@ function describeUnpaired(history: readonly HistoryMessage[]): string | undefine
         if (!isAnswered) return `The call ${quoted(id)} in the history has no result.`;
       answered.clear();
     }
-    for (const { id, type } of message.role === "assistant" ? message.calls : [])
-      if (type !== "legacy") answered.set(id, false);
+    for (const { id, type, isAsync } of message.role === "assistant" ? message.calls : []) {
+      if (isAsync) asyncIds.add(id);
+      else if (type !== "legacy") answered.set(id, false);
+    }
   }
   return undefined;
 }

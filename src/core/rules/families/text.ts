@@ -1,8 +1,9 @@
 import type { Choice, Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
 import { quoted } from "../../util/words";
+import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
-import { isBlank } from "../leaks";
+import { isBlank, parseTrack } from "../leaks";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
 
@@ -90,6 +91,23 @@ export const TEXT_RULES: readonly Rule[] = [
         );
       }
       return undefined;
+    }),
+  },
+  {
+    id: "text/broken-markup",
+    severity: "warning",
+    summary: "A model's raw text breaks its own format",
+    breaks: "A server's parser drops the call, or leaves it in the content.",
+    advice: "Check the chat template and the sampling settings, or constrain decoding.",
+    culprit: "model",
+    check: eachChoice(({ content }, exchange) => {
+      if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
+      const fault = findMarkupFault(parseTrack(content, exchange), exchange);
+      if (!fault) return undefined;
+      const start = Math.min(fault.offset ?? 0, content.text.length - 1);
+      const report = atText(content, start, start + 1, fault.message);
+      const advice = "Check that all of the text was copied, and that no token limit or stop string cut it.";
+      return fault.isMissingPart ? { ...report, culprit: "unknown", advice } : report;
     }),
   },
   {

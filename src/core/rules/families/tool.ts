@@ -163,6 +163,16 @@ export const TOOL_RULES: readonly Rule[] = [
     }),
   },
   {
+    id: "tool/name-empty",
+    severity: "info",
+    summary: "A later delta has an empty name",
+    breaks: "Clients that overwrite the name with each delta end up with none.",
+    advice: "Leave the name out of later deltas. In a client, keep the first name that is not empty.",
+    culprit: "server",
+    member: "name",
+    check: onCallFlaw("name-empty", (_, call) => `A later delta of ${nameOf(call)} has the name "".`),
+  },
+  {
     id: "tool/name-split",
     severity: "error",
     summary: "A call's name comes in pieces",

@@ -20,7 +20,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "The stream ends without [DONE] or message_stop",
     breaks: "Benchmarks and proxies wait for the marker. The Anthropic SDK throws.",
-    advice: "End the stream with its end marker.",
+    advice: "End the stream with data: [DONE], or with message_stop in Messages.",
     culprit: "server",
     needs: ["framing", "ending"],
     check({ ending, stream, api, doneEvent, output, flaws, frames }) {

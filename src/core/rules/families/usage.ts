@@ -7,6 +7,13 @@ import type { Rule } from "../rule";
 /** Text has two characters a token or more, so under a quarter of one is next to nothing. */
 const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
 
+/** OpenAI's counts of reasoning tokens come in steps of this, and the rest shows as output. */
+const REASONING_STEP = 64;
+
+function countsReasoningApart({ prompt = 0, completion = 0, reasoning = 0, total }: Usage): boolean {
+  return reasoning > 0 && prompt + completion + reasoning === total;
+}
+
 /** The answer came to its end, so its last usage object is the final one. */
 function isFinal(exchange: Exchange): boolean {
   const { ending, output, flaws } = exchange;
@@ -48,14 +55,34 @@ export const USAGE_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "The token counts contradict each other",
     breaks: "Billing, and triggers for compacting a context.",
-    advice: "Do not rely on this server's totals. Some count reasoning outside the completion tokens.",
+    advice: "Do not rely on this server's totals. Some count hidden reasoning in the total alone.",
     culprit: "server",
     member: "usage",
     check(exchange) {
       const { ending, lastUsage } = exchange;
       const problem =
-        ending && lastUsage && contradiction(lastUsage, isFinal(exchange) && deliveredCharacters(exchange) > 0);
+        ending &&
+        lastUsage &&
+        !countsReasoningApart(lastUsage) &&
+        contradiction(lastUsage, isFinal(exchange) && deliveredCharacters(exchange) > 0);
       return problem ? { event: lastUsage.event, message: `In the usage, ${problem}.` } : undefined;
+    },
+  },
+  {
+    id: "usage/reasoning-apart",
+    severity: "info",
+    summary: "Reasoning tokens are counted outside the completion tokens",
+    breaks: "Cost tracking that reads only the completion tokens.",
+    advice: "This is how xAI counts. Add the reasoning tokens to the completion tokens, or use the total.",
+    culprit: "server",
+    member: "usage",
+    check({ ending, lastUsage }) {
+      if (!ending || !lastUsage || !countsReasoningApart(lastUsage)) return undefined;
+      const { event, completion, reasoning = 0 } = lastUsage;
+      return {
+        event,
+        message: `The total counts ${pluralize(reasoning, "reasoning token")} on top of the completion's ${completion}.`,
+      };
     },
   },
   {
@@ -93,7 +120,8 @@ export const USAGE_RULES: readonly Rule[] = [
       if (!lastUsage || !isFinal(exchange) || output.choices.some(({ otherOutputs }) => otherOutputs.size > 0))
         return undefined;
       const { completion = 0, reasoning = 0, rejectedPrediction = 0, event } = lastUsage;
-      const tokens = completion - reasoning - rejectedPrediction;
+      const inside = countsReasoningApart(lastUsage) ? 0 : reasoning && reasoning + REASONING_STEP;
+      const tokens = completion - inside - rejectedPrediction;
       const characters = deliveredCharacters(exchange);
       if (tokens < HIDDEN.leastTokens || characters > tokens * HIDDEN.mostCharactersPerToken) return undefined;
       if (output.choices.some(holdsRedaction)) return undefined;

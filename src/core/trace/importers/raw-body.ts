@@ -8,19 +8,21 @@ import { asObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
 import { bufferReads } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
+import { InterleavingDetector } from "./interleaving";
 
 const FORMAT = "response body";
-const LINES_SAMPLED = 256;
 
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
   form: FORMAT,
   isWire: true,
-  detect: (head) => (opensAsEvents(head) || opensAsJson(head) || opensAsArray(head)) && !interleavesResponses(head),
-  read: (source, sink) =>
-    readBody(source, sink, (frame) => {
-      if (!isAsSent(frame)) throw new FormatMismatchError();
-    }),
+  detect: (head) => opensAsEvents(head) || opensAsJson(head) || opensAsArray(head),
+  read(source, sink) {
+    const interleaving = new InterleavingDetector();
+    return readBody(source, sink, (frame) => {
+      if (!isAsSent(frame) || interleaving.add(frame.data)) throw new FormatMismatchError();
+    });
+  },
 };
 
 /** The last resort, which finds an error page or says what else the file holds. */
@@ -70,20 +72,6 @@ function opensAsJson(head: string): boolean {
   const rest = head.slice(end);
   if (rest.trim() === "") return isResponse || errorIn(payload) !== undefined;
   return isResponse && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
-}
-
-/** Whether one answer's id comes back after another's, as in the output of requests that ran at once. */
-function interleavesResponses(head: string): boolean {
-  const ids = head
-    .split("\n", LINES_SAMPLED)
-    .map((line) => asObject(parseJson(/^\s*(?:data: ?)?(\{.*\})/.exec(line)?.[1] ?? "0")))
-    .map((payload) => likelyApiOf(payload)?.describe(payload))
-    // Of numbered events, only the first and the last are sure to name their response.
-    .map((info) => (info && (info.sequence === undefined || info.opens || info.closes) ? info.id : ""))
-    .filter(Boolean);
-  const back = ids.findIndex((id, at) => id !== ids[at - 1] && ids.indexOf(id) < at);
-  // One stray id within an answer is the server's fault.
-  return back > 0 && ids.filter((id) => id === ids[back - 1]).length > 1;
 }
 
 /** False for what no server sends, and a person or a terminal adds. */

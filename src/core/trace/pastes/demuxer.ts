@@ -6,6 +6,8 @@ import type { PasteItem, Payload } from "./types";
 
 /** Older responses are not looked through for the owner of a payload that has no id, and are closed once finished. */
 const MAX_IN_FLIGHT = 256;
+/** A finished response stays open for this many more, as its usage or end marker may come late. */
+const MAX_FINISHED = 8;
 
 /** Sorts the payloads of a paste into answers: by their ids where they have any, else by their order. */
 export class StreamDemuxer {
@@ -44,7 +46,9 @@ export class StreamDemuxer {
     for (const stream of [...this.stragglers, ...this.streams]) stream.end(this.gaps);
   }
 
-  private addPayload(payload: Payload): void {
+  private addPayload(given: Payload): void {
+    const endsStream = given.info.mayEndStream && this.byId.get(given.info.id)?.isFinished === false;
+    const payload: Payload = endsStream ? { ...given, shape: "chunk" } : given;
     const stream = this.ownerOf(payload);
     if (!stream) return;
     this.current = stream;
@@ -77,9 +81,11 @@ export class StreamDemuxer {
     }
   }
 
-  private ownerOfChunk({ api, info: { id, opens }, value }: Payload): PastedStream | undefined {
+  private ownerOfChunk({ api, info: { id, opens, text }, value }: Payload): PastedStream | undefined {
     const { current, comesAgain, calls } = this;
     const known = id ? this.byId.get(id) : current;
+    // Ollama has only a thousand ids, so they recur.
+    if (known?.isFinished && known !== current && opens && text !== "") return undefined;
     if (known) {
       const followsHead = calls.pending?.head !== undefined && (known.isDone || !id);
       return followsHead || known.isComplete || api?.startsNext(value, known) ? undefined : known;
@@ -127,6 +133,9 @@ export class StreamDemuxer {
   private open(call: HttpCall): PastedStream {
     const stream = new PastedStream(this.sink, this.frames, call, this.gaps);
     this.streams.push(stream);
+    const isOver = (each: PastedStream): boolean => each.isFinished && !this.comesAgain(each.id);
+    const oldest = this.streams.slice(0, -MAX_FINISHED).findIndex(isOver);
+    if (oldest >= 0) this.retire(this.streams.splice(oldest, 1)[0] as PastedStream);
     if (this.streams.length > MAX_IN_FLIGHT) this.retire(this.streams.shift() as PastedStream);
     return stream;
   }

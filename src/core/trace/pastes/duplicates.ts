@@ -1,7 +1,10 @@
+import { RunCounter } from "./runs";
 import type { PasteItem, PasteSink, Payload, Shape } from "./types";
 
 /** How far ahead of a payload the paste is known. */
 const LOOKAHEAD = 512;
+/** Less is held back where payloads and requests are large. */
+const MAX_QUEUED_CHARACTERS = 8_000_000;
 /** A gateway logs a chunk again within this many payloads. */
 const DUPLICATE_DISTANCE = 6;
 const REPEATED = "This repeats what the paste also shows in full, so it was not counted twice.";
@@ -16,16 +19,20 @@ export class DuplicateFilter {
   /** How often each logging statement has printed what another had just printed. */
   private readonly duplicates = new Tally<string>();
   private readonly recent: Payload[] = [];
+  private queuedCharacters = 0;
+  private readonly runs = new RunCounter();
 
   constructor(private readonly sink: Pick<PasteSink, "add" | "note">) {}
 
   add(find: PasteItem): void {
     if (find.kind === "payload") this.count(find);
-    if (this.queue.push(find) < 2 * LOOKAHEAD) return;
-    this.release(LOOKAHEAD);
+    this.queuedCharacters += sizeOf(find);
+    if (this.queue.push(find) >= 2 * LOOKAHEAD || this.queuedCharacters > MAX_QUEUED_CHARACTERS)
+      this.release(this.queue.length >> 1);
   }
 
   end(): void {
+    this.runs.endRun();
     this.release(this.queue.length);
   }
 
@@ -36,6 +43,7 @@ export class DuplicateFilter {
 
   private count(payload: Payload): void {
     const { shape, label, info } = payload;
+    this.runs.add(payload);
     this.waitingIds.add(info.id, 1);
     this.waitingShapes.add(shape, 1);
     this.seenShapes.add(shape, 1);
@@ -52,6 +60,7 @@ export class DuplicateFilter {
     for (const [at, find] of this.queue.slice(0, count).entries()) {
       const kept = find.kind === "payload" ? this.judge(find, this.queue[at + 1]) : find;
       if (kept) this.sink.add(kept);
+      this.queuedCharacters -= sizeOf(find);
     }
     this.queue.splice(0, count);
   }
@@ -60,7 +69,7 @@ export class DuplicateFilter {
     const { shape, label, line, info, fragment } = payload;
     this.waitingIds.add(info.id, -1);
     this.waitingShapes.add(shape, -1);
-    if (this.duplicates.of(label) >= 2 || this.isShownInFull(shape)) {
+    if (this.runs.isCopy(payload) || this.duplicates.of(label) >= 2 || this.isShownInFull(shape)) {
       this.sink.note(line, REPEATED);
       return undefined;
     }
@@ -114,6 +123,10 @@ function isDuplicate({ label, shape, info }: Payload, earlier: Payload): boolean
     info.text === earlier.info.text &&
     info.id === earlier.info.id
   );
+}
+
+function sizeOf(item: PasteItem): number {
+  return item.kind === "payload" ? item.data.length : item.kind === "request" ? (item.request.body?.length ?? 0) : 0;
 }
 
 class Tally<Key> {
