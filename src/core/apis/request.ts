@@ -70,6 +70,8 @@ export interface ModelRequest {
   prompts: string[];
   /** Undefined for a request that is not a conversation. */
   history?: HistoryMessage[];
+  /** The history's calls to built-in tools, which a client may answer like any other. */
+  builtInCallIds?: string[];
   /** How its calls and results break a rule of this API's own, in words. */
   pairingFault?: string;
   tools: ToolDefinition[];

@@ -23,7 +23,8 @@ export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence
     const why = exchange.request ? "the request sets no limit" : "the trace has no request";
     return { state: "unknown", reason: `${why}, and the model's context length is not known` };
   }
-  const uncounted = choice.firstFinish?.meaning === "length" ? (exchange.request?.limit?.uncounted ?? 0) : 0;
+  // Some servers leave the last token out of their count.
+  const uncounted = choice.firstFinish?.meaning === "length" ? (exchange.request?.limit?.uncounted ?? 1) : 0;
   if (total < limit.tokens && total + uncounted >= limit.tokens)
     return compare(limit.tokens, limit, `${pluralize(total, "token")} were counted, without the control tokens`);
   if (choices.length === 1)

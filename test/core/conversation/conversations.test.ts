@@ -87,7 +87,7 @@ describe("the history that a client sends back", () => {
     ["with arguments as an object", withArguments({ city: "Zürich", days: 2 })],
     ["in another order", echo([tokyo, zurich])],
     ["one call at a time", [...echo([zurich]), ...echo([tokyo], {})]],
-    ["with reasoning under another name", echo([zurich, tokyo], { reasoning: ` ${THOUGHT}\n` })],
+    ["with reasoning that is padded", echo([zurich, tokyo], { reasoning_content: ` ${THOUGHT}\n` })],
     ["with reasoning in the content", echo([zurich, tokyo], { content: `<think>${THOUGHT}</think>` })],
     ["with opaque reasoning", echo([zurich, tokyo], { reasoning_details: [{ data: "abc" }] })],
     ["without reasoning once the user has spoken", [...echo([zurich, tokyo], {}), assistant("Mild."), user("Thanks")]],
@@ -104,6 +104,7 @@ describe("the history that a client sends back", () => {
     ["warning arguments-altered", withArguments('{"city":"Zü rich","days":2}')],
     ["warning arguments-altered", withArguments(JSON.stringify(zurich.function.arguments))],
     ["info reasoning-dropped", echo([zurich, tokyo], {})],
+    ["info reasoning-dropped", echo([zurich, tokyo], { reasoning: THOUGHT })],
     ["warning reasoning-altered", echo([zurich, tokyo], { reasoning_content: " both." })],
   ])("raises %s", async (finding, history) => expect(await findingsFor(history)).toEqual([finding]));
 

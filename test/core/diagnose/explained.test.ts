@@ -30,7 +30,7 @@ test.each(folders.filter(Boolean))(
         const { outcomes } = await clientOutcomes(exchange, sandbox);
         runCount += outcomes.length;
         const reasons = findingsOf(exchange).filter(
-          ({ severity, rule }) => severity !== "info" || rule.id === "finish/length",
+          ({ severity, rule }) => severity !== "info" || /^(finish\/length|chunk\/several-choices)$/.test(rule.id),
         );
         if (reasons.length + uncheckedOf(exchange).length > 0) continue;
         for (const { client, status, summary } of outcomes)

@@ -50,7 +50,9 @@ function responsesAnswer({ input, stream, tools, max_output_tokens }) {
     output: [{ type: "message", role: "assistant", content: [{ type: "output_text", text }] }],
     usage: { input_tokens: 5, output_tokens: isTruncated ? max_output_tokens : 8 },
   };
-  return stream ? sse({ type: "response.created", response: {} }, { type: "response.completed", response }) : response;
+  return stream
+    ? sse({ type: "response.created", response: { output: [] } }, { type: "response.completed", response })
+    : response;
 }
 
 function messagesAnswer({ stream, tools, stop_sequences, max_tokens, messages: [{ content: prompt }] }) {

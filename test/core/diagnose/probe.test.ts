@@ -109,7 +109,7 @@ test("it moves to max_completion_tokens where the server asks for that", async (
     "max_tokens" in body || "temperature" in body ? [400, { error: { message } }] : polite(body);
   const { checks } = await probed(chatOnly(answer));
   const refused = checks.filter(({ id, status }) => /^(chat|tools)/.test(id) && status === "unsupported");
-  expect(refused.map(({ id }) => id)).toEqual(["chat/length"]);
+  expect(refused).toEqual([]);
 });
 
 test.each([

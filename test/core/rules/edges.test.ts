@@ -72,7 +72,23 @@ const CASES = {
     ["n ignored", said("a"), { n: 2 }, "warning chunk/fewer-choices"],
   ],
   finish: [
-    ["a late content filter", chat(text("a"), finish("stop"), finish("content_filter")), undefined],
+    [
+      "a late content filter",
+      chat(text("a"), finish("stop"), finish("content_filter")),
+      undefined,
+      "info finish/late-filter",
+    ],
+    [
+      "the finish again beside the usage",
+      chat(text("a"), finish("stop"), { ...usage(1, 1), choices: finish("stop").choices }),
+      undefined,
+    ],
+    [
+      "another finish beside the usage",
+      chat(text("a"), finish("stop"), { ...usage(1, 1), choices: finish("length").choices }),
+      undefined,
+      "warning finish/repeated",
+    ],
     ["output in the finishing chunk", chat(chunk({ content: "a" }, { finish_reason: "stop" })), undefined],
     ["audio with no finish", chat(chunk({ audio: { data: "AA==" } })), undefined],
     [
@@ -89,6 +105,7 @@ const CASES = {
       chat(openCall("f", 0, ""), openCall("", 0, "x", "{}"), finish("tool_calls")),
       undefined,
       "warning tool/header-missing",
+      "info tool/name-empty",
     ],
     [
       "indexes that arrive out of order",

@@ -92,17 +92,18 @@ function responsesPayloads({ reasoning, content, calls }, sizes) {
     kind,
     text,
     item: { id: `item_${at}`, ...item },
-    at: { output_index: at, item_id: `item_${at}` },
+    at: { output_index: at, item_id: `item_${at}`, content_index: 0, summary_index: 0 },
   }));
   const events = items.map(({ kind, text, item, at }) => [
     { type: "response.output_item.added", ...at, item: { ...item, summary: [], content: [], arguments: "" } },
-    ...(kind === "output_text" ? [{ type: "response.content_part.added", ...at, content_index: 0 }] : []),
+    ...(kind === "output_text" ? [{ type: "response.content_part.added", ...at, part: {} }] : []),
+    ...(kind === "reasoning_summary_text" ? [{ type: "response.reasoning_summary_part.added", ...at }] : []),
     ...cut(text, sizes).map((delta) => ({ type: `response.${kind}.delta`, ...at, delta })),
     { type: `response.${kind}.done`, ...at, text, arguments: text },
     { type: "response.output_item.done", ...at, item },
   ]);
   return [
-    { type: "response.created", response: { id: "r" } },
+    { type: "response.created", response: { id: "r", output: [] } },
     ...interleaved(events),
     { type: "response.something_new" },
     { type: "response.completed", response: { id: "r", status: "completed", output: items.map(({ item }) => item) } },
@@ -132,7 +133,9 @@ describe("a legal stream, however it is cut", () => {
             stream_options: { include_usage: true },
           });
           const { exchanges } = await inspect(wire(chatPayloads(messages, deltaSizes), form), { request, sizes });
-          expect(exchanges.map((exchange) => [assembledOf(exchange), exchange.findings])).toEqual([[messages, []]]);
+          expect(
+            exchanges.map((exchange) => [assembledOf(exchange), exchange.findings.map(({ rule }) => rule)]),
+          ).toEqual([[messages, messages.length > 1 ? ["chunk/several-choices"] : []]]);
         },
       ),
       { numRuns: 120 },

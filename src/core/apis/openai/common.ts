@@ -128,7 +128,7 @@ export function readUsage(usage: JsonObject): Usage {
     prompt: asNumber(usage.prompt_tokens ?? usage.input_tokens),
     completion: asNumber(usage.completion_tokens ?? usage.output_tokens),
     // Mistral adds the tokens of audio to the total alone.
-    total: usage.prompt_audio_seconds ? undefined : asNumber(usage.total_tokens),
+    total: typeof usage.prompt_audio_seconds === "number" ? undefined : asNumber(usage.total_tokens),
     reasoning: asNumber(output.reasoning_tokens),
     cached: asNumber(input.cached_tokens),
     rejectedPrediction: asNumber(output.rejected_prediction_tokens),

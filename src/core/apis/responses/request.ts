@@ -22,6 +22,9 @@ export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api"
   return {
     ...settings,
     tools: [...settings.tools, ...items.flatMap(toolsLoadedBy)],
+    builtInCallIds: items
+      .filter(({ type }) => !CALL_ITEM.test(asText(type)) && asText(type).endsWith("_call"))
+      .map(({ call_id }) => asText(call_id)),
     history: body.instructions ? [{ role: "system", text: joinText(body.instructions) }, ...history] : history,
     storedState: isStored ? { responseId: asText(responseId), conversationId } : undefined,
     // A stored prompt brings tools of its own, and so may a search in a stored turn.

@@ -81,6 +81,21 @@ export const CHUNK_RULES: readonly Rule[] = [
     }),
   },
   {
+    id: "chunk/several-choices",
+    severity: "info",
+    summary: "A stream has several choices",
+    breaks: "Clients that read only choices[0] of each chunk, such as the AI SDK, mix their texts.",
+    advice: "Sort the deltas by their choice's index, or send one request for each answer.",
+    culprit: "request",
+    member: "index",
+    check(exchange) {
+      const { stream, output, expectedChoices } = exchange;
+      const second = output.choices[1];
+      if (!stream || !second || expectedChoices === 1 || isStrayChoice(second, exchange)) return undefined;
+      return { event: second.event, message: `The stream carries ${output.choiceCount} choices.` };
+    },
+  },
+  {
     id: "chunk/fewer-choices",
     severity: "warning",
     summary: "There are fewer choices than were asked for",

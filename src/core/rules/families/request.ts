@@ -13,20 +13,22 @@ export const REQUEST_RULES: readonly Rule[] = [
     culprit: "request",
     check({ request }) {
       const isPaired = request && !request.storedState && !request.api.hasOptionalCallIds;
-      const message = isPaired && request.history ? describeUnpaired(request.history) : undefined;
+      const message =
+        isPaired && request.history ? describeUnpaired(request.history, request.builtInCallIds) : undefined;
       const fault = message ?? request?.pairingFault;
       return fault === undefined ? undefined : { event: 0, message: fault };
     },
   },
 ];
 
-function describeUnpaired(history: readonly HistoryMessage[]): string | undefined {
+function describeUnpaired(history: readonly HistoryMessage[], builtInIds: string[] = []): string | undefined {
   // Of the latest turn: whether each call has been answered.
   const answered = new Map<string, boolean>();
-  const asyncIds = new Set<string>();
+  // These may be answered in any turn, or never.
+  const exemptIds = new Set(builtInIds);
   for (const message of [...history, { role: "user", text: "" } as const]) {
     if (message.role === "tool") {
-      if (message.callId === undefined || asyncIds.has(message.callId)) continue;
+      if (message.callId === undefined || exemptIds.has(message.callId)) continue;
       if (!answered.has(message.callId))
         return `The tool result for ${quoted(message.callId)} answers no call of the assistant message before it.`;
       answered.set(message.callId, true);
@@ -38,7 +40,7 @@ function describeUnpaired(history: readonly HistoryMessage[]): string | undefine
       answered.clear();
     }
     for (const { id, type, isAsync } of message.role === "assistant" ? message.calls : []) {
-      if (isAsync) asyncIds.add(id);
+      if (isAsync) exemptIds.add(id);
       else if (type !== "legacy") answered.set(id, false);
     }
   }

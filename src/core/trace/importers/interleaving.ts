@@ -15,7 +15,7 @@ export class InterleavingDetector {
   /** Returns whether the payloads so far interleave. */
   add(data: string): boolean {
     // Some servers use an id again once its response has ended.
-    if (data === DONE) this.counts.delete(this.id);
+    if (data === DONE && this.counts.size === 1) this.counts.clear();
     const id = this.id !== "" && data.includes(this.quotedId) ? this.id : responseIdIn(data);
     if (id === "") return false;
     const count = this.counts.get(id) ?? 0;
