@@ -42,7 +42,7 @@ describe("llama.cpp", () => {
     expect(await shortfalls(await connect())).toEqual({
       "tools/choice-none": "leak/tool-markup",
       "tools/serial": "tool/choice-ignored",
-      "responses/events": "responses/sequence",
+      "responses/events": "responses/missing-field",
       "messages/events": "messages/block-overlap",
       "messages/stop-sequence": expect.stringContaining("with `end_turn`, and not `stop_sequence`"),
       "messages/calls": "messages/missing-field",
@@ -89,6 +89,7 @@ describe("Ollama", { timeout: 360_000 }, () => {
       "completions/prompts": "unsupported",
       "completions/logprobs": "logprobs/mismatch",
       "responses/length": "finish/stop-at-limit",
+      "responses/events": "responses/event-order",
       "responses/calls": "responses/id-mismatch",
       "messages/stop-sequence": expect.stringContaining("with `end_turn`, and not `stop_sequence`"),
       "messages/choice-none": "tool/choice-ignored",

@@ -14,7 +14,7 @@ export const RESPONSES_CHECKS: readonly ProbeCheck[] = [
   {
     id: "responses/events",
     title: "Responses: the events of an answer",
-    owns: ["responses/sequence"],
+    owns: ["responses/sequence", "responses/missing-field", "responses/event-order"],
     body: ({ room }) => ({ input: GREETING, max_output_tokens: room, stream: true, store: false }),
     judge: answered,
   },
