@@ -12,7 +12,7 @@ export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
   const filteredRow = useHost("rowOf", filter === "" ? undefined : [target, filter, event]);
   const widths = {
     "--number-width": `${formatNumber(overview.eventCount).length}ch`,
-    "--label-width": overview.verdicts.length > 1 ? "12ch" : "9ch",
+    "--label-width": overview.verdicts.length > 1 ? "13ch" : "10ch",
   };
   return (
     <section class="events" aria-label="Events" style={widths}>
