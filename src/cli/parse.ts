@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { findQuote } from "../core/errors/quotes";
 import {
   cutByCharacters,
   cutByWords,
@@ -56,7 +57,10 @@ export function registerParse(program: Command): void {
 
 async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   const { reasoningParser: reasoning, toolParser: tool, start, model, split } = flags;
-  const text = decodeFile(await readInput(file), file);
+  const given = decodeFile(await readInput(file), file);
+  // A server's error may quote the text.
+  const quote = /^\s*[<[]/.test(given) ? undefined : findQuote(given);
+  const text = quote?.kind === "text" ? quote.text : given;
   if (text.includes("\0"))
     throw new UserError(`${file} contains binary data, or UTF-16 text without a byte order mark.`);
   const context = await readParserFiles(flags);

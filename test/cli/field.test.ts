@@ -12,8 +12,7 @@ const cases = readFileSync(fixture("field", "expected.jsonl"), "utf8")
 const faults = ({ findings }) => findings.filter(({ severity }) => severity !== "info");
 const culprits = (exchange) => faults(exchange).map(({ culprit }) => culprit);
 const rules = ({ findings }) => findings.map(({ rule }) => rule);
-const calls = ({ choices }) =>
-  choices[0].toolCalls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
+const calls = ({ toolCalls }) => toolCalls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
 
 const CHECKS = {
   exit: (wanted, { status }) => expect(status).toBe(wanted),
@@ -22,7 +21,7 @@ const CHECKS = {
   content: (wanted, { exchange }) => expect(exchange.choices[0].content).toBe(wanted),
   reasoning: (wanted, { exchange }) => expect(exchange.choices[0].reasoning).toBe(wanted),
   finishReason: (wanted, { exchange }) => expect(exchange.choices[0].finishReason).toBe(wanted),
-  toolCalls: (wanted, { exchange }) => expect(calls(exchange)).toEqual(wanted),
+  toolCalls: (wanted, { exchange, report }) => expect(calls(exchange?.choices[0] ?? report)).toEqual(wanted),
   rules: (wanted, { exchange }) => expect(rules(exchange)).toEqual(expect.arrayContaining(wanted)),
   noRules: (wanted, { exchange }) => expect(rules(exchange).filter((rule) => wanted.includes(rule))).toEqual([]),
   clean: (_, { exchange }) => expect(faults(exchange)).toEqual([]),

@@ -151,7 +151,7 @@ export const SEVERITIES = ["error", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 /** `server` takes in any gateway before it: one trace cannot tell the two apart. */
-export type Culprit = "model" | "server" | "request" | "unknown";
+export type Culprit = "model" | "server" | "request" | "client" | "unknown";
 
 /** What a rule declares about its findings. */
 export interface RuleInfo {

@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, isObject, type JsonObject, parseJson } from "../json/values";
-import { truncate } from "../util/words";
+import { quoted, truncate } from "../util/words";
 
 const MAX_MESSAGE_CHARACTERS = 2000;
 
@@ -57,4 +57,24 @@ export function mayHoldOutput(payload: JsonObject): boolean {
 /** An error of Deltascope's own servers, in a shape whose message SDKs show. */
 export function errorPayload(message: string): JsonObject {
   return { error: { type: "deltascope_error", message: `Deltascope: ${message}` } };
+}
+
+/** The payload that stands for an error message that was pasted without its response. */
+export function wrapErrorText(message: string): string {
+  return JSON.stringify({ error: { message } });
+}
+
+/** What the places that an error names, such as `tools[4]` or `messages.3`, are in a request's body. */
+export function describeNamedParts(message: string, body: JsonObject): string[] {
+  const places = message.matchAll(
+    /\b(tools|messages|input|contents)\.?\[?(\d+)\]?(?:\.function_declarations\[(\d+)\])?/g,
+  );
+  const described = [...places].slice(0, 3).flatMap(([place, list = "", index, inner]) => {
+    const entry = asObject(asArray(body[list])[Number(index)]);
+    const declarations = asArray(entry.functionDeclarations ?? entry.function_declarations);
+    const { name, role, type } = asObject(inner ? declarations[Number(inner)] : (entry.function ?? entry));
+    const label = asText(list === "tools" ? name : (role ?? type));
+    return label === "" ? [] : `${place} is ${list === "tools" ? "the tool" : "an item of the kind"} ${quoted(label)}`;
+  });
+  return [...new Set(described)];
 }

@@ -24,7 +24,7 @@ export interface Exchange {
   /** What the request asks for, if its body is known and is a JSON object. */
   readonly request?: ModelRequest;
   /** What the trace's container says of it. */
-  readonly origin: Pick<ExchangeStart, "startedAt" | "line" | "bodyError" | "rawModelText" | "preflight">;
+  readonly origin: Pick<ExchangeStart, "startedAt" | "line" | "bodyError" | "rawModelText" | "errorText" | "preflight">;
   readonly contextLength?: number;
   /** The request's tools, or those that the user gave a trace without any. */
   readonly tools: readonly ToolDefinition[];
@@ -141,7 +141,7 @@ export interface Call {
 /** Whom the model's raw text shows to be at fault. */
 export interface RawVerdict {
   /** `request` is its token limit. */
-  lookAt: Culprit | "nobody";
+  lookAt: Exclude<Culprit, "client"> | "nobody";
   explanation: string;
   /** The rules whose findings take this culprit. */
   settles?: string[];

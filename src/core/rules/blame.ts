@@ -22,7 +22,7 @@ const ASK_FOR_RAW = "Look at the raw output to see what the model wrote.";
 /** What is wrong with a text as a model's output, given our parse of it. Findings and raw output both go by this. */
 export function findMarkupFault(
   { text, parsers, message }: ParsedText,
-  { formats }: Exchange,
+  { formats }: Pick<Exchange, "formats">,
 ): MarkupFault | undefined {
   const { warnings, toolCalls } = message;
   const warning = warnings.find(({ isNote }) => !isNote);

@@ -80,7 +80,7 @@ export function filterMuted<Found extends { rule: Rule }>(findings: readonly Fou
   return findings.filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, rule)));
 }
 
-export function matchesRule(pattern: string, { id }: Rule): boolean {
+export function matchesRule(pattern: string, { id }: Pick<Rule, "id">): boolean {
   return pattern.endsWith("/*") ? id.startsWith(pattern.slice(0, -1)) : pattern === id;
 }
 
@@ -91,7 +91,7 @@ function runRules(exchange: Exchange): Finding[] {
     .flatMap((rule) =>
       capReports(listOf(rule.check(exchange))).map((report) => ({
         ...report,
-        rule,
+        rule: report.ruleId ? { ...rule, id: report.ruleId } : rule,
         member: report.member ?? (rule.member === FINISH_MEMBER ? exchange.api.words.member : rule.member),
         severity: report.severity ?? rule.severity,
         culprit: report.culprit ?? rule.culprit,

@@ -8,6 +8,7 @@ export const CULPRIT_WORDS: Readonly<Record<Culprit, string>> = {
   model: "likely the model",
   server: "likely the server or a gateway",
   request: "likely the request",
+  client: "likely the client's code",
   unknown: "the trace cannot tell who is at fault",
 };
 
@@ -28,6 +29,8 @@ export interface Report {
   span?: TrackSpan;
   /** The member of the frame that shows it, where no span of text does. */
   member?: string;
+  /** For an error message that stands for another rule's fault. */
+  ruleId?: string;
   severity?: Severity;
   culprit?: Culprit;
   /** Takes the place of the rule's own advice, where the evidence allows a more exact one. */

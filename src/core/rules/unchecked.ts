@@ -20,6 +20,8 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
   const { ending, flaws, sent, request } = exchange;
   const { bodyError, rawModelText } = exchange.origin;
   if (!ending) return [];
+  if (exchange.origin.errorText)
+    return [{ what: "The request and the response", why: "There is only an error message." }];
   const items: (Unchecked | false | undefined)[] = [
     describeEarlyEnd(exchange),
     bodyError !== undefined && { what: "The request", why: `Its body was not kept. ${bodyError}`, isUnread: true },

@@ -71,6 +71,8 @@ export interface ExchangeStart {
   contextLength?: number;
   /** The body is only text that a model wrote, wrapped as a legacy completion. */
   rawModelText?: true;
+  /** There is no response, but only this error message, as it was pasted. */
+  errorText?: string;
   /** Asked when the exchange has ended. Where it gives nothing, the positions of the frames are kept instead. */
   reread?(): Reread | undefined;
 }

@@ -50,6 +50,7 @@ export async function clientOutcomes(
 
 function obstacleIn(exchange: Exchange): string | undefined {
   const { origin, ending, response, frames } = exchange;
+  if (origin.errorText) return "This is an error message, and no response that a client could read.";
   if (origin.rawModelText) return "This is text that a model wrote, and no answer that a client could read.";
   if (exchange.api.clients(true).length === 0) return `Deltascope has no client library for ${exchange.api.route}.`;
   if (!ending) return "The answer is still arriving.";

@@ -2,6 +2,7 @@ import { DONE } from "../../apis/members";
 import type { Exchange } from "../../exchange/model";
 import { quoted } from "../../util/words";
 import { endsInsideFrame, hasWrongBody, isTruncated } from "../completeness";
+import { explainError } from "../explain-error";
 import { explainStatus } from "../http-status";
 import type { Report, Rule } from "../rule";
 
@@ -76,9 +77,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     member: "error",
     check(exchange) {
       const error = exchange.flaws.get("server-error");
-      return (
-        error && withStatus(exchange, { event: error.event, message: `The server says: ${quoted(error.detail, 2000)}` })
-      );
+      return error && explainError(error, exchange);
     },
   },
   {

@@ -2,6 +2,7 @@ import stripAnsi from "strip-ansi";
 import { NoTraceError, UserError } from "../../util/errors";
 import { headOf } from "../sources";
 import type { Importer, Source, TraceSink } from "../types";
+import { errorMessage, loneErrorMessage } from "./error-message";
 import { llmtrace } from "./llmtrace";
 import { modelText } from "./model-text";
 import { anyBody, rawBody } from "./raw-body";
@@ -69,7 +70,9 @@ const PASTES: readonly Importer[] = [
 /** In the order they are tried. Of each group only the first that claims the file is. */
 const GROUPS: readonly (readonly Importer[])[] = [
   [llmtrace, har, rubyVcr, goVcr, vcrpy, rawBody],
+  [loneErrorMessage],
   PASTES,
+  [errorMessage],
   [modelText],
   [anyBody],
 ];

@@ -1,0 +1,85 @@
+import type { Culprit } from "../apis/adapter";
+import catalogue from "./catalogue.json";
+
+/** One error message of a server, gateway or client. docs/architecture.md says how to add one. */
+export interface KnownError {
+  id: string;
+  emitter: string;
+  /** Its fixed wordings. `…` stands for a gap. One that starts with `?` is common outside LLMs too, and one with `^` must start the text. */
+  match: string[];
+  cause: string;
+  culprit: Culprit;
+  fix: string;
+  /** The rule that finds the same fault in a trace or a schema. */
+  rule?: string;
+  source: string;
+}
+
+export const KNOWN_ERRORS = catalogue as KnownError[];
+
+/** The most characters that a gap in a wording stands for. */
+const MAX_GAP = 400;
+
+const LLM_WORDS =
+  /openai|anthropic|claude|gemini|generativelanguage|ollama|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|lm ?studio|langchain|ai-sdk|\bAI_\w+Error|\bllm\b|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|tool.?call|chat.?template|<template>/i;
+
+interface Wording {
+  error: KnownError;
+  parts: string[];
+  needsContext: boolean;
+  isAtStart: boolean;
+  length: number;
+}
+
+let wordings: Wording[] | undefined;
+
+export function mentionsLlm(text: string): boolean {
+  return LLM_WORDS.test(text);
+}
+
+/** The catalogue's entry for a text. Where several fit, the longest wording wins. `isFromLlm` is true inside a trace. */
+export function findKnownError(text: string, isFromLlm = false): KnownError | undefined {
+  wordings ??= KNOWN_ERRORS.flatMap(wordingsOf).sort((a, b) => b.length - a.length);
+  const bare = normalize(text);
+  const hasContext = isFromLlm || mentionsLlm(text) || mentionsLlm(bare);
+  const fits = ({ parts, needsContext, isAtStart }: Wording): boolean =>
+    (hasContext || !needsContext) && (!isAtStart || bare.startsWith(parts[0] ?? "")) && holdsParts(bare, parts);
+  return wordings.find(fits)?.error;
+}
+
+function wordingsOf(error: KnownError): Wording[] {
+  return error.match.map((wording) => {
+    const parts = wording.replace(/^[?^]/, "").split("…").map(normalize);
+    const isAtStart = wording.startsWith("^");
+    const needsContext = isAtStart || wording.startsWith("?");
+    // A general message often wraps a more telling one.
+    return { error, parts, needsContext, isAtStart, length: parts.join("").length / (needsContext ? 10 : 1) };
+  });
+}
+
+/** Drops all that wrapping may change: case, white space, quotes, escapes and a terminal's frame. */
+function normalize(text: string): string {
+  return text.replace(/\\+(?:[nrt]|u00(?:22|27|60))?|[\s"'`‘’“”|\u2500-\u259f]+/g, "").toLowerCase();
+}
+
+function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boolean {
+  for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + first.length)) {
+    let end = start + first.length;
+    const holdsRest = rest.every((part) => {
+      const at = text.slice(end, end + MAX_GAP + part.length).indexOf(part);
+      end += at + part.length;
+      return at >= 0;
+    });
+    if (holdsRest) return true;
+  }
+  return false;
+}
+
+/** The HTTP status that an SDK or a gateway put before a message. */
+export function findStatus(text: string): number | undefined {
+  const status =
+    /(?:error code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\[([45]\d\d) [A-Z]/i.exec(
+      text,
+    );
+  return status ? Number(status[1] ?? status[2]) : undefined;
+}

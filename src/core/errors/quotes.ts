@@ -1,0 +1,52 @@
+import { parseJson } from "../json/values";
+
+/** What an error quotes of the model's output: its text before parsing, or a call's arguments. */
+export interface Quote {
+  kind: "text" | "arguments";
+  text: string;
+}
+
+/** What comes before a quote, and what ends it. */
+const QUOTES: readonly [kind: Quote["kind"], start: RegExp, end?: RegExp][] = [
+  ["text", /Failed to parse input at pos \d+: /],
+  ["text", /Model Output: +/, /\n\d{4}-\d\d-\d\d /],
+  ["text", /failed_generation\\?["']: ?\\?["']/, /(?<!\\)["']\s*\}\s*\}|(?<!\\)["']\s*\}?\s*$/],
+  ["arguments", /error parsing tool call: raw=\\?'/, /\\?', err=/],
+  [
+    "arguments",
+    /for tool \S+ (?:Type validation failed: Value|JSON parsing failed: Text):\s*/,
+    /\.\s*(?:(?:\\n)?Error message:|$)/,
+  ],
+];
+
+export function findQuote(message: string): Quote | undefined {
+  const text = removeFrame(message);
+  for (const [kind, start, end] of QUOTES) {
+    const opening = start.exec(text);
+    if (!opening) continue;
+    const rest = text.slice(opening.index + opening[0].length);
+    const quoted = rest.slice(0, end?.exec(rest)?.index);
+    return { kind, text: (isEscaped(quoted) ? unescapeString(quoted) : quoted).trim() };
+  }
+  return undefined;
+}
+
+/** Joins the lines of a terminal UI's box. */
+function removeFrame(text: string): string {
+  if (!/^ *[┃│]/m.test(text)) return text;
+  return text
+    .split("\n")
+    .map((line) => line.replace(/[┃│]/g, "").trim())
+    .join(" ");
+}
+
+/** The message lies in a JSON string: an escape comes before any bare quote or line break. */
+function isEscaped(text: string): boolean {
+  return /^[^"\n\\]*\\["n]/.test(text);
+}
+
+function unescapeString(text: string): string {
+  const body = /^(?:[^"\\\n]|\\.)*/.exec(text)?.[0] ?? "";
+  const value = parseJson(`"${body}"`);
+  return typeof value === "string" ? value : text;
+}
