@@ -79,7 +79,7 @@ function summary(exchange: Exchange): string {
   const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
+    exchange.origin.errorText ? "error message" : `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
@@ -146,7 +146,8 @@ function choiceLines(choice: Choice, exchange: Exchange, heading: string): strin
     content && formatLabelled("blue", "content", content.text.toString()),
     refusal && formatLabelled("red", "refusal", refusal.text.toString()),
     transcript && formatLabelled("blue", "transcript", transcript),
-    wholeText && formatLabelled("green", "recovered", `${wholeText}\n(the whole text, from its .done event)`),
+    wholeText &&
+      formatLabelled("green", "recovered", `${wholeText}\n(from the finished items, as the stream was resumed)`),
     ...calls.map(({ position, name, args }) => formatLabelled("yellow", `call ${position}`, `${name} ${args.text}`)),
     ...recovered.map((call) => formatLabelled("green", "recovered", `${call.name} ${call.arguments}\n(${call.how})`)),
     formatLabelled(VERDICT_STYLES[verdict.status], "finish", verdict.explanation),

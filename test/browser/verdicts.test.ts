@@ -8,7 +8,8 @@ let workbench;
 
 beforeAll(async () => {
   const files = NAMES.map((name) => [name.replace(".log", ".sse"), readFileSync(fixture("field", "verdicts", name))]);
-  workbench = await Workbench.open(inject("editorUrl"), Object.fromEntries(files));
+  const error = readFileSync(fixture("field", "errors", "quoted-llamacpp-rejects-valid-call.txt"));
+  workbench = await Workbench.open(inject("editorUrl"), { ...Object.fromEntries(files), "error.sse": error });
 });
 afterAll(() => workbench?.close());
 
@@ -29,4 +30,15 @@ it("blames no character of a call whose start is missing", async () => {
   await expect.poll(async () => (await textsOf(panel, ".block")).join()).toContain("partly missing");
   expect((await textsOf(panel, ".block")).join()).not.toContain("Not JSON");
   await workbench.screenshot("excerpt");
+});
+
+it("explains an error message, and judges the output that it quotes", async () => {
+  const panel = await workbench.openTrace("error.sse");
+  await expect.poll(() => textsOf(panel, ".finding")).toEqual([expect.stringContaining("is well formed")]);
+  expect(await textsOf(panel, ".block.is-error")).toEqual([expect.stringContaining("Failed to parse input")]);
+  await workbench.screenshot("error");
+  await workbench.useTheme("Default Dark Modern");
+  await workbench.screenshot("error-dark");
+  await workbench.openTrace("chat-audio.llmtrace");
+  await workbench.screenshot("transcript-dark");
 });

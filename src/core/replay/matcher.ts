@@ -46,6 +46,8 @@ function keysOf(request: ModelRequest, stream?: boolean): unknown[] {
     request.stream ?? stream,
     crc32(encodeUtf8(lastUserTextOf(request))),
     request.history?.length ?? -1,
+    crc32(encodeUtf8(JSON.stringify(request.history ?? request.prompts))),
+    request.model,
     crc32(encodeUtf8(JSON.stringify(request.body, sortMembers))),
   ];
 }

@@ -91,7 +91,7 @@ function runRules(exchange: Exchange): Finding[] {
     .flatMap((rule) =>
       capReports(listOf(rule.check(exchange))).map((report) => ({
         ...report,
-        rule: report.ruleId ? { ...rule, id: report.ruleId } : rule,
+        rule: report.ruleId ? { ...(RULES.find(({ id }) => id === report.ruleId) ?? rule), id: report.ruleId } : rule,
         member: report.member ?? (rule.member === FINISH_MEMBER ? exchange.api.words.member : rule.member),
         severity: report.severity ?? rule.severity,
         culprit: report.culprit ?? rule.culprit,

@@ -25,16 +25,38 @@ export function callInContent({ content, calls }: Choice, exchange: Exchange): L
   // With no tools offered, the client parses its own markup.
   if (!content || api.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
   const { call, finalCloser } = markupIn(content, exchange);
-  if (call || !ending) return call;
+  if (call) return isOrdinaryXml(call, finalCloser, tools) ? undefined : call;
+  if (!ending) return undefined;
   const text = content.text.toString();
   const own = api.leakedCall?.exec(text);
   if (own) return { start: own.index, end: own.index + own[0].length, text: own[0] };
   if (finalCloser) return { ...finalCloser, form: "closer" };
-  if (isCallJson(text, tools)) return { start: text.search(/\S/), end: text.trimEnd().length, text, form: "json" };
-  const fenced = calls.length === 0 && tools.length > 0 ? finalCodeBlock(text) : undefined;
+  const until = (start: number): Hit => ({ start, end: text.trimEnd().length, text: text.slice(start) });
+  if (isCallJson(text, tools)) return { ...until(text.search(/\S/)), form: "json" };
+  if (tools.length === 0 || calls.length > 0) return undefined;
+  if (CALL_LIST.test(text) && isOnlyCalls(parseTrack(content, exchange).message, tools))
+    return until(text.search(/\S/));
+  const lastObject = text.lastIndexOf("\n{") + 1;
+  if (lastObject > 0 && isCallJson(text.slice(lastObject), tools)) return { ...until(lastObject), form: "json" };
+  const fenced = finalCodeBlock(text);
   // Around the JSON there may be a format's tags.
   const json = fenced?.text.replace(/^\s*<[^<>{]+>|<\/[^<>]+>\s*$/g, "") ?? "";
   return fenced && isCallJson(json, tools) ? { ...fenced, form: "fenced" } : undefined;
+}
+
+/** How the formats start that write calls as a list, with no special token. */
+const CALL_LIST = /^\s*(?:functools\[|\[\s*[\w.-]+\()/;
+
+function isOnlyCalls({ content, toolCalls }: ParsedMessage, tools: readonly ToolDefinition[]): boolean {
+  const isOffered = toolCalls.every(({ name }) => tools.some((tool) => tool.name === name));
+  return toolCalls.length > 0 && isOffered && content.trim() === "";
+}
+
+/** Many XML dialects have `<function name="…">`. It is a call if it names a tool or, where none are known, ends the text. */
+function isOrdinaryXml({ text }: Hit, finalCloser: Hit | undefined, tools: readonly ToolDefinition[]): boolean {
+  const name = /^<(?:function|invoke) name="(.*)/.exec(text)?.[1];
+  if (name === undefined) return false;
+  return tools.length > 0 ? !tools.some((tool) => tool.name === name) : !finalCloser;
 }
 
 /** Whether a text is one or more calls in JSON: to offered tools or, where none are known, with no other members. */

@@ -13,9 +13,11 @@ const SHOWN_CHOICES = 256;
 
 export function overviewOf({ exchange, output, findings, parserWarnings }: ViewContext): Overview {
   const { api, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
+  const { errorText } = exchange.origin;
   return {
-    route: api.route,
-    offersRawOutput: api.raw !== undefined,
+    route: errorText ? "error message" : api.route,
+    errorText,
+    offersRawOutput: !api.rawText && !errorText,
     model: modelOf(exchange),
     status: response?.status,
     host: sent?.url && URL.canParse(sent.url) ? new URL(sent.url).host : undefined,

@@ -61,6 +61,8 @@ export interface FindingView {
 export interface Overview {
   route: string;
   offersRawOutput: boolean;
+  /** The error message that was pasted, where there is nothing else. */
+  errorText?: string;
   model: string;
   status?: number;
   host?: string;

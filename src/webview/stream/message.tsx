@@ -22,7 +22,7 @@ interface Props {
 
 export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props): JSX.Element {
   const { event, texts, calls, recovered } = step;
-  const { verdicts, parserWarnings, isOpen } = stepper.overview;
+  const { verdicts, parserWarnings, isOpen, errorText } = stepper.overview;
   const verdict = verdicts.find(({ choice }) => choice === step.choice);
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -50,7 +50,13 @@ export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props)
         )}
       </header>
       <div ref={ref} class="pane-body">
-        {!verdict && (
+        {errorText && (
+          <article class="block is-error">
+            <h3 class="block-title">Error message</h3>
+            <pre>{errorText}</pre>
+          </article>
+        )}
+        {!verdict && !errorText && (
           <p class="hint">
             {isOpen ? "Waiting for the first token…" : "The answer holds no message. The findings say why."}
           </p>

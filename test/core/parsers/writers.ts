@@ -109,6 +109,7 @@ const BY_NAMES = {
   mistral: (calls) => (calls.length === 2 ? within("[TOOL_CALLS] ", list()) : devstral)(calls),
   devstral,
   llama3_json: each(object("parameters"), "; "),
+  llama3_function_tag: each(({ name, args }) => `<function=${name}>${json(args)}</function>`),
   xlam: within("```json\n", list(), "\n```"),
   gigachat3: each((call) => `<|message_sep|>\n\nfunction call<|role_sep|>\n${object()(call)}`),
   deepseek_v3: deepseek(

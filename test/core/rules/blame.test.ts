@@ -22,6 +22,9 @@ async function blamed(body, request = REQUEST) {
 describe("a call that is left in the content", () => {
   it.each([
     ["that a parser reads", said(SOUND), "server"],
+    ["in Llama's function tag", said('<function=f>{"a": 1}</function>'), "server"],
+    ["as a Python list", said("[f(a=1)]"), "server"],
+    ["as JSON after a sentence", said(`I will look.\n${JSON_CALL}`), "unknown"],
     ["with broken JSON", said(SOUND.replace('"a"', "a")), "model"],
     ["with no opening tag", said(`${JSON_CALL}\n</tool_call>`), "unknown"],
     [
@@ -38,6 +41,8 @@ describe("a call that is left in the content", () => {
     `\`\`\`json\n${JSON_CALL}\n\`\`\`\nThat is how a call looks.`,
     '{"name": "f", "description": "A tool.", "parameters": {}}',
     "if token == '<|im_end|>':",
+    '<module><function name="foo"><param name="a">1</param></function></module>',
+    "[g(a=1)]",
   ])("is not %j", async (content) => expect(await blamed(said(content))).toEqual([]));
 
   it("takes the verdict of its raw output", async () => {
@@ -138,10 +143,39 @@ describe("a log", () => {
     expect(exchanges.map(({ choices }) => choices[0].content)).toEqual(["100 m"]);
   });
 
+  it("may print each response more often than the last", async () => {
+    const response = (times) =>
+      [role(), text("0"), text("0"), finish("stop")].flatMap((each) =>
+        Array(times).fill({ ...each, id: `id-${times}` }),
+      );
+    const exchanges = await exchangesOf(logOf(...[1, 2, 3].flatMap(response)));
+    expect(exchanges.map(({ choices }) => choices[0].content)).toEqual(["00", "00", "00"]);
+  });
+
   it("keeps a last chunk that holds the whole message in its stream", async () => {
     const last = chunk({}, { message: { content: "Hi" }, finish_reason: "stop" }, { object: "chat.completion.done" });
     expect(await exchangesOf(logOf(role(), text("Hi"), last))).toMatchObject([{ choices: [{ content: "Hi" }] }]);
   });
+});
+
+it("shows each message of a resumed stream once", async () => {
+  const item = (id, text) => ({ id, type: "message", content: [{ type: "output_text", text }] });
+  const at = { output_index: 1, item_id: "b", content_index: 0 };
+  const events = [
+    { type: "response.output_text.delta", ...at, delta: "Two." },
+    { type: "response.output_item.done", ...at, item: item("b", "Two.") },
+    {
+      type: "response.completed",
+      response: { id: "r", status: "completed", output: [item("a", "One."), item("b", "Two.")] },
+    },
+  ].map((event, index) => ({ ...event, sequence_number: 9 + index }));
+  const { exchanges } = await inspect(sse(...events));
+  expect(exchanges).toMatchObject([{ choices: [{ content: "Two.", recoveredText: "One." }], findings: [] }]);
+});
+
+it("finds the next parameter's tag in a value", async () => {
+  const body = chat(openCall("f"), args(JSON.stringify({ a: "x\n<parameter=b>\n3" })), finish("tool_calls"));
+  expect(await blamed(body)).toEqual(["args/markup unknown"]);
 });
 
 it("names reasoning tokens that are counted apart", async () => {

@@ -90,12 +90,7 @@ export function describeChoices(payload: JsonObject): PayloadInfo {
 function isChunk(payload: JsonObject, choice: JsonObject): boolean | undefined {
   // Perplexity sends both members in both forms, and Go servers leave the unused one empty.
   if ("delta" in choice)
-    return (
-      asText(payload.object).endsWith("chunk") ||
-      !choice.finish_reason ||
-      hasOutput(asObject(choice.delta)) ||
-      !hasOutput(asObject(choice.message))
-    );
+    return !choice.finish_reason || hasOutput(asObject(choice.delta)) || !hasOutput(asObject(choice.message));
   if ("message" in choice) return false;
   if (asText(payload.object).endsWith("chunk")) return true;
   if (payload.object === "chat.completion") return false;

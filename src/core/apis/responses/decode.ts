@@ -51,7 +51,11 @@ export class ResponsesDecoder {
     if (type === "response.audio.transcript.delta")
       sink.choice(0).text("transcript", "audio.transcript", asText(payload.delta));
     if (!isKnown) return;
-    const missing = findMissingField(subject, payload);
+    const missing = findMissingField(
+      subject,
+      payload,
+      kind && (action === "delta" ? action : action === "done" ? kind.member : undefined),
+    );
     if (missing) sink.flaw("responses/missing-field", `${type} has no ${missing}`);
     sink.choice(0);
     this.checkOrder(type, asInteger(payload.sequence_number), sink);
@@ -68,8 +72,10 @@ export class ResponsesDecoder {
   private checkOrder(type: string, sequence: number | undefined, sink: DeltaSink): void {
     if (!this.started) {
       this.started = true;
+      const followsCreated = sequence === 1 && /^response\.(queued|in_progress)$/.test(type);
       this.resumed =
-        ((sequence ?? 0) > 1 || /[?&]starting_after=/.test(sink.sent?.url ?? "")) && type !== "response.created";
+        ((sequence ?? 0) > 1 || followsCreated || /[?&]starting_after=/.test(sink.sent?.url ?? "")) &&
+        type !== "response.created";
       if (this.resumed) sink.lose("events");
       if (type !== "response.created" && !this.resumed)
         sink.flaw("responses/event-order", `the first event is ${type}, not response.created`);
@@ -120,6 +126,13 @@ export class ResponsesDecoder {
     return item;
   }
 
+  /** An item that was over before the stream was resumed. */
+  private addMissedItem(type: string): ResponseItem {
+    const item = new ResponseItem(this.items.length, type, this.sink);
+    this.items.push(item);
+    return Object.assign(item, { isMissed: true });
+  }
+
   private itemOf(event: JsonObject, type: string, sink: DeltaSink): ResponseItem {
     const index = asInteger(event.output_index);
     const { id: ownId, call_id } = asObject(event.item);
@@ -168,13 +181,12 @@ export class ResponsesDecoder {
     for (const [position, entry] of output.entries()) {
       const type = asText(entry.type);
       // Position decides, unless an item was dropped and the rest moved up.
-      const atPosition = output.length >= this.items.length ? this.byIndex.get(position) : undefined;
+      const atPosition = this.resumed || output.length >= this.items.length ? this.byIndex.get(position) : undefined;
       const alike = [...unmatched].filter((item) => item.type === type);
       const item =
         alike.find((item) => item.answersTo(asText(entry.id))) ??
         alike.find((item) => item === atPosition) ??
-        alike[0] ??
-        this.addItem(undefined, type, sink);
+        (this.resumed ? this.addMissedItem(type) : (alike[0] ?? this.addItem(undefined, type, sink)));
       if (atPosition?.type === type && atPosition !== item) atPosition.checkId(asText(entry.id));
       unmatched.delete(item);
       item.close(entry);

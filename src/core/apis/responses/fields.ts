@@ -18,8 +18,9 @@ const REQUIRED = new Map<string, readonly string[]>([
   ["custom_tool_call_input", OF_ITEM],
 ]);
 
-/** The first required field that an event lacks. */
-export function findMissingField(subject: string, event: JsonObject): string | undefined {
+/** The first required field that an event lacks. `textMember` holds its text, if it has any. */
+export function findMissingField(subject: string, event: JsonObject, textMember?: string): string | undefined {
+  if (textMember && (event[textMember] ?? null) === null) return textMember;
   for (const name of REQUIRED.get(subject) ?? []) if (event[name] === undefined || event[name] === null) return name;
   if (subject === "created" && !Array.isArray(asObject(event.response).output)) return "response.output";
   if (subject !== "output_item" || !isObject(event.item)) return undefined;

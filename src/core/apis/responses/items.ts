@@ -58,6 +58,8 @@ export class ResponseItem {
   unannounced = false;
   /** The stream was resumed inside it. */
   lacksStart = false;
+  /** It was over before the stream was resumed. */
+  isMissed = false;
   /** The indexes of the parts that have been added. */
   readonly announced = { content: new Set<number>(), summary: new Set<number>() };
   /** It is a message, reasoning or a call, and not the work of a tool that the server runs. */
@@ -156,7 +158,7 @@ export class ResponseItem {
         this.compare(streamed, own.map((piece) => asText(piece[kind.member])).join(""), kind);
       }
     }
-    if (isFirst && item.phase === "commentary") this.sink.choice(0).endCommentary();
+    if (isFirst && !this.isMissed && item.phase === "commentary") this.sink.choice(0).endCommentary();
   }
 
   private compare(streamed: string, whole: string, { field, channel }: PartKind): void {
@@ -164,7 +166,7 @@ export class ResponseItem {
     if (streamed === whole || field === SUMMARY_TEXT.field) return;
     if (this.lacksStart && channel !== "call" && !this.recovered.has(field)) {
       this.recovered.add(field);
-      this.sink.choice(0).text("recovered", `${field}.done`, whole);
+      this.recover(field, whole);
     }
     if (channel === "call") this.sink.choice(0).restateCall(this, whole);
     let at = 0;
@@ -175,6 +177,10 @@ export class ResponseItem {
       "responses/done-mismatch",
       `item ${this.index} streamed its ${field} as ${before}, and ends with ${after}`,
     );
+  }
+
+  private recover(field: string, text: string): void {
+    this.sink.choice(0).text("recovered", `the finished ${field} of ${this.id || `item ${this.index}`}`, text);
   }
 
   private part(kind: PartKind, position: number): Part {
@@ -191,7 +197,8 @@ export class ResponseItem {
       return;
     }
     text.append(asText(value));
-    choice.text(kind.channel, kind.field, asText(value));
+    if (this.isMissed) this.recover(kind.field, asText(value));
+    else choice.text(kind.channel, kind.field, asText(value));
     const tokens = readTokens(holder);
     if (tokens.length > 0) choice.tokens(tokens);
   }

@@ -60,7 +60,9 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
   if (tooLarge) return unavailable(tooLarge);
   const known = await rawTextIn(exchange, access, connection);
   const body =
-    request?.history && !request.storedState && (api.raw ? sent?.body : JSON.stringify(access.translate(request)));
+    request?.history &&
+    !request.storedState &&
+    (api.raw ? sent?.body : JSON.stringify(access.translate({ ...request, model: request.model || exchange.model })));
   const again =
     connection && body && (!known || known.doubt)
       ? new Regenerator(

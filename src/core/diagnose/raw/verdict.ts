@@ -3,6 +3,7 @@ import { isObjectText } from "../../rules/arguments-reading";
 import { findMarkupFault } from "../../rules/blame";
 import type { ParsedText } from "../../rules/leaks";
 import { describeRow, isDifferent, type Row } from "../compare/rows";
+import type { Fault } from "../faults";
 import { faultsOf, rulesOf } from "../faults";
 
 /** Faults that the model or the server's parser may have made. */
@@ -22,10 +23,12 @@ export function judgeRaw(
   doubt?: string,
 ): RawVerdict {
   const judged = judgeParses(rows, reading, parsed, doubt);
-  const faultRules = (exchange: Exchange): string[] =>
-    rulesOf(faultsOf(exchange)).filter((rule) => OF_OUTPUT.test(rule));
-  const [before, now] = [faultRules(original), faultRules(parsed)];
-  const settles = before.filter((rule) => now.includes(rule));
+  const ofOutput = (exchange: Exchange): Fault[] => faultsOf(exchange).filter(({ rule }) => OF_OUTPUT.test(rule));
+  const [earlier, now] = [ofOutput(original), ofOutput(parsed)];
+  // A call that was broken and one that is sound are different faults, though one rule finds both.
+  const recurs = ({ rule, culprit }: Fault): boolean =>
+    now.some((fault) => fault.rule === rule && (fault.culprit === culprit || culprit === "unknown"));
+  const [before, settles] = [rulesOf(earlier), rulesOf(earlier.filter(recurs))];
   if (before.length === 0 || settles.length > 0) return judged.lookAt === "unknown" ? judged : { ...judged, settles };
   const unrepeated = `The fresh generation does not repeat the fault (${before.join(", ")}), so it cannot show who made it.`;
   return judged.lookAt === "nobody"

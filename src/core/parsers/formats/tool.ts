@@ -176,6 +176,17 @@ const NAME_THEN_JSON: ToolFormat[] = [
     ],
   },
   {
+    name: "llama3_function_tag",
+    models: ["llama-3.1", "functionary"],
+    forms: [
+      {
+        wrappers: [{ open: "<function=", close: "</function>" }],
+        cautious: true,
+        body: { reader: "json", name: { until: ">" } },
+      },
+    ],
+  },
+  {
     name: "deepseek_v31",
     servers: { vllm: true, sglang: "deepseekv31" },
     models: ["deepseek-v3.1"],

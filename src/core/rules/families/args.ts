@@ -25,6 +25,9 @@ function eachJudgedCall(check: ArgumentsCheck): Rule["check"] {
 const STRAY_MARKUP =
   /<\/((?:｜DSML｜)?(?:parameter|arg_value|tool_call|function|invoke))>(?=(?:\\[nrt]|\s){0,8}(?:"\s*[,}\]]|<))|<\|\\"\|>(?="\s*[,}\]])/;
 
+/** The opening tag of a next parameter, in a value or a key. A text about whole calls also has the call's own tag. */
+const STRAY_OPENER = /(?<=\\n)<parameter=[\w.-]{1,64}>|<arg_key>/;
+
 /** The first few violations, as one sentence. */
 export function describeViolations(violations: readonly Violation[]): string {
   const more = violations.length > 3 ? `; and ${violations.length - 3} more` : "";
@@ -161,9 +164,11 @@ export const ARGS_RULES: readonly Rule[] = [
     breaks: "The tool gets a wrong value, and misses the arguments that it swallowed.",
     advice: "Look at the raw output: either the model broke a tag, or the server's parser missed one.",
     culprit: "unknown",
+    replaces: ["args/schema"],
     check: eachJudgedCall(({ kind }, call) => {
       const text = kind === "sound" ? call.args.text.toString() : "";
-      const match = STRAY_MARKUP.exec(text);
+      const opener = STRAY_OPENER.exec(text);
+      const match = STRAY_MARKUP.exec(text) ?? (opener && !/<(?:function=|tool_call>)/.test(text) ? opener : null);
       // A document that is written through a tool opens its own tags.
       if (!match || (match[1] && text.lastIndexOf(`<${match[1]}`, match.index) >= 0)) return undefined;
       const near = quoted(

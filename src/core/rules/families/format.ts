@@ -18,7 +18,10 @@ export const FORMAT_RULES: readonly Rule[] = [
       const format = exchange.request?.jsonFormat;
       const { content, calls, refusal, firstFinish, otherOutputs, answerStart } = choice;
       const isElsewhere =
-        calls.length > 0 || refusal || firstFinish?.meaning === "tool_calls" || (!content && otherOutputs.size > 0);
+        calls.length > 0 ||
+        refusal ||
+        firstFinish?.meaning === "tool_calls" ||
+        ((content?.text.length ?? 0) === answerStart && otherOutputs.size > 0);
       if (!format || isElsewhere || !isComplete(choice, exchange)) return undefined;
       const text = content?.text.slice(answerStart) ?? "";
       const { status, fault } = scanJson(text);

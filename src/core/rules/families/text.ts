@@ -4,6 +4,7 @@ import { quoted } from "../../util/words";
 import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
 import { isBlank, parseTrack } from "../leaks";
+import { markupIn } from "../markup-scan";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
 
@@ -102,8 +103,18 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "model",
     check: eachChoice(({ content }, exchange) => {
       if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
-      const fault = findMarkupFault(parseTrack(content, exchange), exchange);
-      if (!fault) return undefined;
+      const parsed = parseTrack(content, exchange);
+      const fault = findMarkupFault(parsed, exchange);
+      if (!fault) {
+        const { call } = markupIn(content, exchange);
+        const isUnread = call && parsed.message.toolCalls.length === 0 && parsed.message.content.includes(call.text);
+        return isUnread
+          ? {
+              ...atText(content, call.start, call.end, "No known parser reads the call that starts here."),
+              culprit: "unknown",
+            }
+          : undefined;
+      }
       const start = Math.min(fault.offset ?? 0, content.text.length - 1);
       const report = atText(content, start, start + 1, fault.message);
       const advice = "Check that all of the text was copied, and that no token limit or stop string cut it.";

@@ -70,7 +70,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
   {
     id: "transport/server-error",
     severity: "error",
-    summary: "The server reports a failure",
+    summary: "The server or a client library reports a failure",
     breaks: "Clients that read only choices show a short answer as a success.",
     advice: "Read the server's message, and its log. Have the client check every chunk for an error.",
     culprit: "server",

@@ -42,7 +42,11 @@ export const modelText: Importer = {
 };
 
 async function hasMarkup(text: string): Promise<boolean> {
-  const { detectFormats } = await import("../../parsers");
+  const { detectFormats, leakMarkers } = await import("../../parsers");
+  // A call may be too broken for any parser.
+  const start = text.slice(0, 100).trimStart();
+  if (leakMarkers().callOpeners.some((opener) => opener.special && !opener.leadsName && start.startsWith(opener.text)))
+    return true;
   const { choice } = detectFormats(text.replace(MENTION, (found) => (/[<[|]/.test(found) ? '""' : found)));
   return Boolean(choice.reasoning ?? choice.tool);
 }

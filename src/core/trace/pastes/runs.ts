@@ -2,39 +2,64 @@ import type { Payload } from "./types";
 
 /** With fewer runs, the model may have repeated each of its tokens. */
 const MIN_RUNS = 4;
+const MAX_RESPONSES = 256;
+
+/** The runs of equal payloads of one response. */
+interface Runs {
+  count: number;
+  /** Of their lengths. */
+  divisor: number;
+  /** A payload that comes only once in a response was repeated. */
+  isCertain: boolean;
+}
 
 /**
- * Finds a log whose handler was added more than once, so that it prints every line several times.
- * The lengths of its runs of equal payloads then have a common divisor, while the model's own repeats are kept.
+ * Finds a log whose handler was added more than once, so that it prints every line several times. The lengths of a
+ * response's runs of equal payloads then have a common divisor, while the model's own repeats are kept.
  */
 export class RunCounter {
-  private readonly positions = new WeakMap<Payload, number>();
+  private readonly byId = new Map<string, Runs>();
+  private readonly places = new WeakMap<Payload, [runs: Runs, position: number]>();
+  private runs: Runs = { count: 0, divisor: 0, isCertain: false };
   private last: Payload | undefined;
   private length = 0;
-  private runCount = 0;
-  private divisor = 0;
-  /** A payload that comes only once in a response was repeated. */
-  private isCertain = false;
 
   add(payload: Payload): void {
     const { label, data, info } = payload;
     // A line with nothing before its payload may be the server's own.
-    if (this.divisor === 1 || label === "" || label === "data") return;
-    if (data !== this.last?.data || label !== this.last.label) this.endRun();
-    else this.isCertain ||= info.closes && info.id !== "";
+    if (label === "" || label === "data") return;
+    if (data === this.last?.data && label === this.last.label) this.runs.isCertain ||= info.closes && info.id !== "";
+    else {
+      this.endRun();
+      // Of numbered events, only the first is sure to name its response.
+      if (info.id !== "" && (info.sequence === undefined || info.opens)) this.runs = this.runsOf(info.id);
+    }
     this.last = payload;
-    this.positions.set(payload, this.length++);
+    if (this.length > 0) this.places.set(payload, [this.runs, this.length]);
+    this.length++;
   }
 
   endRun(): void {
-    if (this.length > 0) this.runCount++;
-    this.divisor = greatestCommonDivisor(this.divisor, this.length);
+    if (this.length > 0) this.runs.count++;
+    this.runs.divisor = greatestCommonDivisor(this.runs.divisor, this.length);
     this.length = 0;
   }
 
   isCopy(payload: Payload): boolean {
-    const isKnown = this.divisor > 1 && (this.isCertain || this.runCount >= MIN_RUNS);
-    return isKnown && (this.positions.get(payload) ?? 0) % this.divisor !== 0;
+    const [runs, position = 0] = this.places.get(payload) ?? [];
+    return (
+      runs !== undefined &&
+      runs.divisor > 1 &&
+      (runs.isCertain || runs.count >= MIN_RUNS) &&
+      position % runs.divisor !== 0
+    );
+  }
+
+  private runsOf(id: string): Runs {
+    const runs = this.byId.get(id) ?? { count: 0, divisor: 0, isCertain: false };
+    this.byId.set(id, runs);
+    if (this.byId.size > MAX_RESPONSES) this.byId.delete(this.byId.keys().next().value as string);
+    return runs;
   }
 }
 
