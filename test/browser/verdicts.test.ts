@@ -38,7 +38,6 @@ it("explains an error message, and judges the output that it quotes", async () =
   expect(await textsOf(panel, ".block.is-error")).toEqual([expect.stringContaining("Failed to parse input")]);
   await workbench.screenshot("error");
   await workbench.useTheme("Default Dark Modern");
+  await workbench.panel(".block.is-error");
   await workbench.screenshot("error-dark");
-  await workbench.openTrace("chat-audio.llmtrace");
-  await workbench.screenshot("transcript-dark");
 });

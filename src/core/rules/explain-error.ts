@@ -24,11 +24,12 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const ofKnown = known && explainKnown(known, text, exchange);
   const parts = request ? describeNamedParts(text, request.body) : [];
   const sentences = [
-    known && origin.errorText ? `From ${known.emitter}:` : ofStatus?.cause,
+    !(known && origin.errorText) && ofStatus?.cause,
     origin.errorText
       ? !known && `The message: ${quoted(errorLineOf(text), 400)}`
       : `The server says: ${quoted(detail, 2000)}`,
     ofKnown?.message,
+    known && origin.errorText && `(The wording is that of ${known.emitter}.)`,
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
   const isAlone = origin.errorText !== undefined || (!sent && !response && output.choiceCount === 0);
@@ -90,7 +91,7 @@ function judgeArguments(text: string): Explanation | undefined {
     const inner = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
     if (inner !== undefined)
       return {
-        message: `In the quoted arguments, ${quoted(name)} is a string that holds ${Array.isArray(inner) ? "an array" : "an object"}, which a parser of XML-style calls may have left so.`,
+        message: `In the quoted arguments, ${quoted(name)} is a string that holds ${Array.isArray(inner) ? "an array" : "an object"}. The model quoted it, or the server's parser did not convert it.`,
       };
   }
   return undefined;
