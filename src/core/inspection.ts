@@ -169,7 +169,9 @@ export class Inspection implements TraceSink {
     if (reason) throw /\.(log|txt|jsonl?|ndjson|out)$/i.test(name) ? new UserError(reason) : new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
-    throw new Failure(`This file is not a trace of a supported API. It contains ${found}.`);
+    throw new Failure(
+      `This file is not a trace of a supported API. It contains ${found}. To capture one, use "deltascope record" or "deltascope send".`,
+    );
   }
 }
 

@@ -30,6 +30,7 @@ const CHECKS = {
   culprit: (wanted, { exchange }) => expect(culprits(exchange)).toContain(wanted),
   notCulprit: (wanted, { exchange }) => expect(culprits(exchange)).not.toContain(wanted),
   notExpected: (wanted, { exchange }) => expect(exchange.verdicts[0].expected).not.toBe(wanted),
+  refusedWith: (wanted, { report }) => expect(report.error).toContain(wanted),
   lookAt: (wanted, { report }) => expect(report.lookAt).toBe(wanted),
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };

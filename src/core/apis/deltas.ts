@@ -78,6 +78,8 @@ export interface ChoiceSink {
 /** Where a decoder puts what one frame said. Nothing passed in may be kept: payloads are reused. */
 export interface DeltaSink {
   readonly sent?: { url?: string };
+  /** It was copied from a terminal or a log. */
+  readonly isPasted: boolean;
   envelope(id: string, model: string): void;
   loadTools(tools: ToolDefinition[]): void;
   choice(index: number): ChoiceSink;

@@ -78,3 +78,9 @@ export function describeNamedParts(message: string, body: JsonObject): string[] 
   });
   return [...new Set(described)];
 }
+
+/** The HTTP status that Google's errors repeat in their body. */
+export function statusInError({ error }: JsonObject): number | undefined {
+  const { code, status } = asObject(error);
+  return typeof code === "number" && code >= 400 && code < 600 && typeof status === "string" ? code : undefined;
+}

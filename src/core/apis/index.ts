@@ -77,7 +77,9 @@ export function promptBody(model: string, prompt: string, api: Api = DEFAULT_API
   return JSON.stringify(api.promptRequest(model, prompt), null, 2);
 }
 
-// The parser lab writes Chat streams, and every API's alternatives are kept in Chat's shape.
+// Chat's shape is also that of the parser lab's streams, of fragments and telemetry, and of every API's alternatives.
 
+export { LONE_MEMBER, wrapMember, writeLoggedOutput } from "./chat/fragments";
+export { responseOfSpan } from "./chat/telemetry";
 export { ChatStreamWriter } from "./chat/write";
 export { alternativesOf } from "./openai/tokens";

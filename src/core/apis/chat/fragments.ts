@@ -1,13 +1,20 @@
-import { asObject, isObject, type JsonObject } from "../../json/values";
+import { asArray, asObject, isObject, type JsonObject } from "../../json/values";
 import type { Fragment } from "../adapter";
 import { hasOutput, OUTPUT_MEMBERS } from "../openai/choices";
+import { readFrameworkMessage } from "./frameworks";
 
 const DELTA_MEMBERS = new Set([...OUTPUT_MEMBERS, "role", "reasoning_details", "audio", "provider_specific_fields"]);
 
 export function wrapChatFragment(value: JsonObject, className: string): Fragment | undefined {
-  // Anthropic's events and messages look much the same, but have a type.
-  if (value.type !== undefined) return undefined;
   const wrap = (choice: JsonObject): JsonObject => ({ choices: [{ index: 0, ...choice }] });
+  const converted = readFrameworkMessage(value, className);
+  if (converted) {
+    const kind = converted.isDelta ? "delta" : "message";
+    const payload = wrap({ [kind]: converted.message, finish_reason: converted.finishReason });
+    return { kind, payload, asDelta: payload, isPlain: false };
+  }
+  // Anthropic's events and messages look much the same, but have a type.
+  if (value.type !== undefined || className.endsWith("Part")) return undefined;
   const isPlain = (delta: unknown): boolean => Object.keys(asObject(delta)).join() === "content";
   if ("finish_reason" in value || "index" in value) {
     const isDelta = isObject(value.delta) || (typeof value.text === "string" && "finish_reason" in value);
@@ -34,4 +41,28 @@ function kindOfMessage(value: JsonObject, className: string): Fragment["kind"] |
   if (!value.role) return names.every((name) => DELTA_MEMBERS.has(name)) ? "delta" : undefined;
   if (className.includes("Message")) return "message";
   return hasOutput(value) ? "unsure" : "delta";
+}
+
+/** A member that was pasted without the object around it. */
+export const LONE_MEMBER = /(?<=^\s{0,80}["'](?<member>tool_calls|choices)["']: ?)\[/;
+
+export function wrapMember(name: string, value: unknown): JsonObject {
+  const isOfDelta = asArray(value).some((call) => !asObject(call).id && "index" in asObject(call));
+  if (name === "choices")
+    return {
+      object: "delta" in asObject(asArray(value)[0]) ? "chat.completion.chunk" : "chat.completion",
+      choices: value,
+    };
+  return isOfDelta ? { [name]: value } : { role: "assistant", [name]: value };
+}
+
+/** The payload that a line of a server's log stands for. */
+export function writeLoggedOutput(
+  id: string,
+  content: string,
+  isDelta: boolean,
+  finishReason: string | undefined,
+): JsonObject {
+  const output = isDelta ? { delta: { content } } : { message: { role: "assistant", content } };
+  return { id, choices: [{ index: 0, ...output, finish_reason: finishReason }] };
 }

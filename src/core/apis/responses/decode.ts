@@ -56,7 +56,9 @@ export class ResponsesDecoder {
       payload,
       kind && (action === "delta" ? action : action === "done" ? kind.member : undefined),
     );
-    if (missing) sink.flaw("responses/missing-field", `${type} has no ${missing}`);
+    // People trim empty lists from what they paste.
+    if (missing && !(sink.isPasted && /\.(output|content)$/.test(missing)))
+      sink.flaw("responses/missing-field", `${type} has no ${missing}`);
     sink.choice(0);
     this.checkOrder(type, asInteger(payload.sequence_number), sink);
     if (isObject(payload.response)) this.readEnvelope(payload.response, sink);

@@ -6,6 +6,8 @@ import { errorMessage, loneErrorMessage } from "./error-message";
 import { llmtrace } from "./llmtrace";
 import { modelText } from "./model-text";
 import { anyBody, rawBody } from "./raw-body";
+import { refuseSessionFile } from "./sessions";
+import { claudeTap, openTelemetry } from "./telemetry";
 
 export const har: Importer = {
   form: "HAR file",
@@ -69,7 +71,7 @@ const PASTES: readonly Importer[] = [
 
 /** In the order they are tried. Of each group only the first that claims the file is. */
 const GROUPS: readonly (readonly Importer[])[] = [
-  [llmtrace, har, rubyVcr, goVcr, vcrpy, rawBody],
+  [llmtrace, openTelemetry, claudeTap, har, rubyVcr, goVcr, vcrpy, rawBody],
   [loneErrorMessage],
   PASTES,
   [errorMessage],
@@ -90,6 +92,7 @@ export async function* importersFor(source: Source): AsyncIterable<Importer> {
       "This is the output of curl --trace or --trace-ascii, which Deltascope does not read. Run curl -v instead.",
     );
   }
+  refuseSessionFile(head);
   for (const group of GROUPS) {
     const importer = group.find(({ detect }) => detect(head));
     if (importer) yield importer;

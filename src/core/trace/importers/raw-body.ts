@@ -6,6 +6,7 @@ import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
+import { closeRetyped } from "../pastes/rewrites";
 import { bufferReads } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
 import { InterleavingDetector } from "./interleaving";
@@ -84,5 +85,7 @@ function isAsSent({ framing, data, stray, line }: Frame): boolean {
   const end = scanner.scan(data);
   const isWhole = scanner.status === "complete";
   if (!isWhole && /\.\.\.|…/.test(data.slice(Math.max(0, end - 3), end + 3))) return false;
+  const isAnnotated = /^\s*(?:\/\/|#|<-|←)/.test(data.slice(end, end + 80));
+  if (isAnnotated || (!isWhole && closeRetyped(data))) return false;
   return framing === "sse" || (/^\s*\{/.test(data) && (!isWhole || data.slice(end).trim() === ""));
 }

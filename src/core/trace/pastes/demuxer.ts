@@ -75,7 +75,14 @@ export class StreamDemuxer {
       case "message":
         return this.begin(payload);
       default:
-        if (current && !calls.pending?.head && !current.isDone && !current.isComplete) return current;
+        if (
+          current &&
+          !calls.pending?.head &&
+          !current.isDone &&
+          !current.isComplete &&
+          !(current.isFinished && calls.pending)
+        )
+          return current;
         if (calls.isForeign) return undefined;
         return shape !== "other" || calls.pending?.head ? this.begin(payload) : undefined;
     }

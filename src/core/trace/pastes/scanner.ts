@@ -1,5 +1,6 @@
 import { decodeLatin1, encodeUtf8 } from "../../util/bytes";
 import { LineSplitter } from "../lines";
+import { rewriteLine } from "./rewrites";
 import { stripColours } from "./screen";
 import { commandBlock, commandStart, curlEnding, headBlock, isCurlInfo, pageBlock } from "./terminal";
 import type { PasteBlock, PasteItem, PasteSink } from "./types";
@@ -63,7 +64,8 @@ export class PasteScanner implements PasteSink {
     this.values = new ValueScanner(this, (piece, line) => this.unquote(piece, line), quoting === 0);
   }
 
-  line(text: string, line: number): void {
+  line(given: string, line: number): void {
+    const text = rewriteLine(given);
     const rest = this.block ? this.block.take(text, line) : text;
     if (rest === undefined) return;
     this.block = undefined;

@@ -1,9 +1,11 @@
+import { LONE_MEMBER, wrapMember } from "../../apis";
 import { DONE, MENTIONS_PAYLOAD, STARTS_PAYLOAD } from "../../apis/members";
 import { parseJson } from "../../json/values";
 import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
 import { ReprReader } from "./literal";
 import { isFromAnotherService, stripPrefix } from "./prefix";
+import { closeRetyped } from "./rewrites";
 import type { PasteBlock, PasteSink, Unquote } from "./types";
 import { isBareEvent, isEventData, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
 
@@ -12,6 +14,8 @@ const OPENER = new RegExp(
   [
     /(?<quoted>\bb['"]|'(?=data:|event:|\{")|"(?=(?:data: ?)?\{\\"|data: ?\[DONE\]|event: [\w.]+\\n))/,
     /(?<done>\[DONE\](?=\s*$|\t))/,
+    LONE_MEMBER,
+    /^content=(?=['"])/,
     /\{(?=\s*(?:["'A-Za-z_.…]|$))/,
     /\b[A-Z]\w*(?:\[[\w[\], .|]{0,200}\])?\((?=\w+=|\s*$)/,
     /\bid='[^']*' (?:choices|created|model|object|container|content)=|\bmodel='[^']*' created_at=/,
@@ -28,7 +32,8 @@ const NO_BLANK_LINE =
   "No blank line comes before this event, which was taken for a loss in copying. " +
   "If the server left it out, clients cannot parse the stream.";
 
-type Start = Pick<Printed, "line" | "lead" | "source">;
+/** `member` is the name of a member that stands without its object. */
+type Start = Pick<Printed, "line" | "lead" | "source"> & { member?: string };
 
 function nextOpener(text: string, from: number): RegExpExecArray | null {
   OPENER.lastIndex = from;
@@ -61,13 +66,14 @@ export class ValueScanner {
       const { index, groups } = opener;
       // The items of a list share the lead of the first.
       if (at === 0 || /\w/.test(text.slice(at, index))) lead = text.slice(at, index);
-      const start = { line, lead, source: text.slice(index) };
+      const start = { line, lead, source: text.slice(index), member: groups?.member };
       if (groups?.quoted) at = this.readString(text, index, line);
       else if (groups?.done) at = this.readDone(start, text.length);
       else if (at === 0 && this.readJson(start)) break;
       else {
         const reader = new ReprReader();
         at = reader.read(text, index);
+        if (!reader.isOver && isEventData(lead) && this.readRetyped(start)) break;
         if (!reader.isOver && (!isEventData(lead) || /[{[,]\s*$/.test(text.slice(-80))))
           return this.block(reader, start);
         if (!reader.isComplete && isEventData(lead) && this.readBroken(start)) break;
@@ -107,6 +113,12 @@ export class ValueScanner {
     return true;
   }
 
+  private readRetyped(start: Start): boolean {
+    const source = closeRetyped(start.source);
+    if (source) this.sink.note(start.line, "This event lacks its last brace, which was taken for a slip in retyping.");
+    return source !== undefined && this.readJson({ ...start, source });
+  }
+
   /** Whether the event is broken as the server sent it. In a log, the logger may have cut it. */
   private readBroken({ line, lead, source }: Start): boolean {
     if (!isBareEvent(lead) || CUT_BY_HAND.test(source.slice(-60))) return false;
@@ -134,7 +146,8 @@ export class ValueScanner {
   }
 
   private finish({ isComplete, value, holes, fault }: ReprReader, start: Start): void {
-    if (isComplete) this.sort({ ...start, value, holes, isJson: false });
+    if (isComplete)
+      this.sort({ ...start, value: start.member ? wrapMember(start.member, value) : value, holes, isJson: false });
     else if (MENTIONS_PAYLOAD.test(start.source) || STARTS_PAYLOAD.test(start.source)) {
       this.lastUsedLine = start.line;
       this.sink.add({ kind: "gap", damage: { line: start.line, cause: fault ?? "it is never closed" } });

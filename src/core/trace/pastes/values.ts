@@ -1,6 +1,6 @@
 import { apiOfPrinted, isPrintedRequest, wrapFragment } from "../../apis";
 import type { PayloadInfo } from "../../apis/adapter";
-import { isPrintedError } from "../../apis/errors";
+import { errorIn, isPrintedError, statusInError } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
 import { asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
@@ -86,7 +86,8 @@ export class ValueSorter {
     const { eventName } = setting;
     const isSent = setting.status !== undefined || isBareEvent(lead) || eventName === "error";
     const status = /\bError code: (\d{3}) - $/.exec(lead.slice(-20))?.[1];
-    if (status) this.sink.add({ kind: "head", line, head: { status: Number(status), headers: [] } });
+    const code = Number(status ?? (isSent ? undefined : statusInError(value)));
+    if (code) this.sink.add({ kind: "head", line, head: { status: code, headers: [] } });
     const envelope = envelopeOf(value);
     if (envelope) return this.add(printed, envelope, eventName);
     const fragment = SOURCE_CODE.test(lead.slice(-9)) ? undefined : wrapFragment(value, /^\w*/.exec(source)?.[0] ?? "");
@@ -94,6 +95,8 @@ export class ValueSorter {
       const { api, kind: shape, payload } = fragment;
       return this.add(printed, { api, info: api.describe(payload), shape, value: payload, fragment }, "", ["envelope"]);
     }
+    const isInlineError = lead.endsWith("`") && errorIn(value) !== undefined;
+    if (isInlineError) return this.add(printed, { shape: "error", value }, "");
     if (isSent || status) return this.add(printed, { shape: "other", value }, eventName);
     return this.search(value, printed, MAX_WRAPPERS);
   }

@@ -1,0 +1,84 @@
+/** The objects that agent frameworks make of a response, as Chat messages. Their shape is not the server's doing. */
+
+import { asArray, asObject, asText, type JsonObject } from "../../json/values";
+import { joinText } from "../request";
+
+export interface FrameworkMessage {
+  message: JsonObject;
+  isDelta?: boolean;
+  finishReason?: string;
+}
+
+type Reader = (value: JsonObject, className: string) => FrameworkMessage | undefined;
+
+export function readFrameworkMessage(value: JsonObject, className: string): FrameworkMessage | undefined {
+  return [readLangChain, readPydanticAi, readParts].map((read: Reader) => read(value, className)).find(Boolean);
+}
+
+export function writeCall(id: unknown, name: unknown, args: unknown, index?: unknown): JsonObject {
+  const text = typeof args === "string" ? args : JSON.stringify(args ?? {});
+  return { index, id, type: "function", function: { name, arguments: text } };
+}
+
+/** Parts of the AI SDK, of pydantic-ai and of OpenTelemetry's GenAI conventions. */
+export function messageOfParts(parts: readonly JsonObject[]): JsonObject {
+  const kindOf = (part: JsonObject): string =>
+    asText(part.type ?? part.part_kind) ||
+    ("tool_name" in part ? "tool-call" : "signature" in part ? "thinking" : "text");
+  const textOf = (kinds: RegExp): string =>
+    parts
+      .filter((part) => kinds.test(kindOf(part)))
+      .map((part) => joinText(part.text ?? part.content ?? part.thinking))
+      .join("");
+  return {
+    role: "assistant",
+    content: textOf(/^text$/),
+    reasoning_content: textOf(/^(reasoning|thinking)$/),
+    tool_calls: parts
+      .filter((part) => /^tool.call$/.test(kindOf(part)))
+      .map((part) =>
+        writeCall(
+          part.toolCallId ?? part.tool_call_id ?? part.id,
+          part.toolName ?? part.tool_name ?? part.name,
+          part.input ?? part.args ?? part.arguments,
+        ),
+      ),
+  };
+}
+
+function readLangChain(value: JsonObject, className: string): FrameworkMessage | undefined {
+  const isOfModel = className.startsWith("AIMessage") || /^(ai|AIMessageChunk)$/.test(asText(value.type));
+  const metadata = asObject(value.response_metadata);
+  const isUnnamed = "additional_kwargs" in value && !className.endsWith("Message") && Object.keys(metadata).length > 0;
+  if (!(isOfModel || isUnnamed) || !("content" in value)) return undefined;
+  const { tool_calls: sent, reasoning_content } = asObject(value.additional_kwargs);
+  const isChunk = className === "AIMessageChunk" || value.type === "AIMessageChunk";
+  const parsed = (
+    isChunk ? asArray(value.tool_call_chunks) : [...asArray(value.tool_calls), ...asArray(value.invalid_tool_calls)]
+  )
+    .map(asObject)
+    .map(({ id, name, args, index }) => writeCall(id, name, args ?? (isChunk ? "" : {}), index));
+  const calls = asArray(sent).length > 0 ? asArray(sent) : parsed;
+  const message = { role: "assistant", content: joinText(value.content), reasoning_content, tool_calls: calls };
+  return {
+    message: isChunk ? { ...message, role: undefined } : message,
+    // LangChain joins deltas by their index, so those that had none are still apart.
+    isDelta: isChunk || calls.some((call) => asObject(call).index === null),
+    finishReason: /^(stop|length|tool_calls|content_filter)$/.exec(asText(metadata.finish_reason))?.[0],
+  };
+}
+
+function readPydanticAi(value: JsonObject, className: string): FrameworkMessage | undefined {
+  if (Array.isArray(value.parts) && (className === "ModelResponse" || value.kind === "response"))
+    return { message: messageOfParts(value.parts.map(asObject)) };
+  const hasOutput = className === "ToolCallPart" || (/^(Text|Thinking)Part$/.test(className) && value.content);
+  return hasOutput ? { message: messageOfParts([value]) } : undefined;
+}
+
+function readParts({ role, type, content, tool_calls }: JsonObject): FrameworkMessage | undefined {
+  const parts = asArray(content).map(asObject);
+  const isKnown = parts.length > 0 && parts.every((part) => /^(text|reasoning|tool-call)$/.test(asText(part.type)));
+  return role === "assistant" && type === undefined && !tool_calls && isKnown
+    ? { message: messageOfParts(parts) }
+    : undefined;
+}

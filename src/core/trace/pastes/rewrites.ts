@@ -1,0 +1,52 @@
+import { writeLoggedOutput } from "../../apis";
+import { parseJson } from "../../json/values";
+import { readQuoted } from "../escapes";
+import { ReprReader } from "./literal";
+
+/** Lines that programs print in forms of their own, and how each is written for the scanner. */
+const REWRITES: readonly [sign: RegExp, rewrite: (match: RegExpExecArray, line: string) => string | undefined][] = [
+  [/Generated response ([\w-]+)( \(streaming delta\))?: output: (?=['"])/, rewriteVllmOutput],
+  [/^\s*-d '(?=\{')/, rewriteLiteLlmBody],
+];
+
+export function rewriteLine(line: string): string {
+  for (const [sign, rewrite] of REWRITES) {
+    const match = sign.exec(line);
+    if (match) return rewrite(match, line) ?? line;
+  }
+  return line;
+}
+
+/** What vLLM logs with `--enable-log-outputs`. */
+function rewriteVllmOutput(
+  { 0: lead, 1: id = "", 2: isDelta, index }: RegExpExecArray,
+  line: string,
+): string | undefined {
+  const quoted = readQuoted(line, index + lead.length);
+  if (typeof quoted?.value !== "string") return undefined;
+  const reason = /finish_reason: (?!None)(\w+)\s*$/.exec(line.slice(-40))?.[1];
+  // Calls are logged in words, so a finish that promises one cannot be judged.
+  const finish = reason === "stop" || reason === "length" ? reason : undefined;
+  return `vLLM output: ${JSON.stringify(writeLoggedOutput(id, quoted.value, isDelta !== undefined, finish))}`;
+}
+
+/** LiteLLM's debug log puts a Python dict where its curl command needs JSON. */
+function rewriteLiteLlmBody({ 0: lead }: RegExpExecArray, line: string): string | undefined {
+  const reader = new ReprReader();
+  reader.read(line, lead.length);
+  if (!reader.isComplete || reader.holes.length > 0) return undefined;
+  return `-d '${JSON.stringify(reader.value).replaceAll("'", "\\u0027")}'`;
+}
+
+/** An event that was typed by hand, as its lack of an id shows, with the last braces that it lacks. */
+export function closeRetyped(data: string): string | undefined {
+  const text = data.trimEnd();
+  if (
+    !/[\]}]$/.test(text.slice(-1)) ||
+    text.length > 2000 ||
+    /"(?:id|object|type)"\s*:.*"choices"|"choices".*\].*"(?:id|object)"/.test(text) ||
+    !text.includes('"choices"')
+  )
+    return undefined;
+  return ["}", "]}", "}]}"].map((closers) => text + closers).find((closed) => parseJson(closed) !== undefined);
+}
