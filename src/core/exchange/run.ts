@@ -10,6 +10,8 @@ import type { DeltaTrack } from "./track";
 
 /** How many frames in a row must show the same effect, with different texts, before the rest are taken to have it. */
 const CONFIRMATIONS = 3;
+const MAX_CHANGES = 16;
+const PAUSE_EVENTS = 256;
 
 /**
  * Reads a run of events that differ only in the text that they add to one track, straight from the file's bytes.
@@ -22,18 +24,31 @@ export class RunReader {
   private name = "";
   private lastText = "";
   private seen = 0;
+  /** How many events in a row have differed from the one before. */
+  private changes = 0;
   /** Which of the template's holes is the text. */
-  private hole = -1;
+  private hole: number | undefined;
   private pattern: RegExp | undefined;
 
   /** Call it after each frame that took the usual path. `template` is the one that its data matched. */
   observe({ name, stray, framing }: Frame, template: Template | undefined, { output }: ExchangeBuilder): void {
+    // Interleaved calls and choices change at every event, so they are looked at only now and then.
+    if (this.changes >= MAX_CHANGES) {
+      if (++this.changes === MAX_CHANGES + PAUSE_EVENTS) this.changes = 0;
+      return;
+    }
     const track = template && stray === "" && framing === "sse" ? output.onlyTrack : undefined;
     if (template !== this.template || track !== this.track || name !== this.name) {
-      Object.assign(this, { template, track, name, seen: 0, pattern: undefined });
-      const read = template?.holes.filter((hole) => !hole || !UNREAD_MEMBER.test(hole.key)) ?? [];
-      this.hole = template && read.length === 1 ? template.holes.indexOf(read[0]) : -1;
+      this.template = template;
+      this.track = track;
+      this.name = name;
+      this.seen = 0;
+      this.pattern = this.hole = undefined;
+      this.changes++;
+      return;
     }
+    this.changes = 0;
+    this.hole ??= findTextHole(template);
     const hole = template?.holes[this.hole];
     if (!template || !track || !hole || this.seen >= CONFIRMATIONS) return;
     const text = track.textOf(track.deltaCount - 1);
@@ -65,6 +80,11 @@ export class RunReader {
     window.at = at;
     window.line = line;
   }
+}
+
+function findTextHole(template: Template | undefined): number {
+  const read = template?.holes.filter((hole) => !hole || !UNREAD_MEMBER.test(hole.key)) ?? [];
+  return template && read.length === 1 ? template.holes.indexOf(read[0]) : -1;
 }
 
 const compileRun = memoize(

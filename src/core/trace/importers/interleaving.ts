@@ -11,11 +11,17 @@ export class InterleavingDetector {
   private readonly counts = new Map<string, number>();
   private id = "";
   private quotedId = "";
+  /** Where the id stood in the latest payload, and whether its count no longer matters. */
+  private offset = 0;
+  private isSettled = false;
 
   /** Returns whether the payloads so far interleave. */
   add(data: string): boolean {
+    // Nearly every event leaves here.
+    if (this.isSettled && data.indexOf(this.quotedId, this.offset) >= 0) return false;
     // Some servers use an id again once its response has ended.
     if (data === DONE && this.counts.size === 1) this.counts.clear();
+    this.isSettled = false;
     const id = this.id !== "" && data.includes(this.quotedId) ? this.id : responseIdIn(data);
     if (id === "") return false;
     const count = this.counts.get(id) ?? 0;
@@ -24,6 +30,8 @@ export class InterleavingDetector {
     this.counts.set(id, count + 1);
     if (this.counts.size > MAX_IDS) this.counts.delete(this.counts.keys().next().value as string);
     if (id !== this.id) [this.id, this.quotedId] = [id, JSON.stringify(id)];
+    this.offset = Math.max(0, data.indexOf(this.quotedId));
+    this.isSettled = count > 0;
     return false;
   }
 }
