@@ -174,7 +174,7 @@ const SHAPES = {
     layout: ({ choices, ...rest }, at) => ({ choices, ...rest, created: rest.created + (at >> 6) }),
   },
   // vLLM can send a running count with every chunk.
-  pluralize: {
+  counted: {
     ...text,
     layout: (chunk, at) => ({ ...chunk, usage: { prompt_tokens: 128, completion_tokens: at, total_tokens: 128 + at } }),
   },

@@ -88,3 +88,16 @@ it("keeps a key in a pasted error out of the report", async () => {
   expect(report.exchanges).toHaveLength(1);
   expect(JSON.stringify(report)).not.toContain(key);
 });
+
+it.each([
+  ["TypeError: 'async for' requires an object, got ModelResponseStream", "unknown"],
+  ['srv: {"code":500,"message":"Too blue.","type":"server_error"}', "server"],
+])("says what %s shows, and what to capture", async (text, culprit) => {
+  const [{ findings }] = (await pasted(text)).exchanges;
+  expect(findings).toMatchObject([{ culprit, advice: expect.stringContaining("deltascope record") }]);
+});
+
+it("reads a printed list of calls as calls", async () => {
+  const text = "[ChatCompletionMessageToolCall(id='c1', function=Function(arguments='{}', name='f'), type='function')]";
+  expect((await pasted(text)).exchanges).toMatchObject([{ choices: [{ toolCalls: [{ name: "f" }] }], findings: [] }]);
+});

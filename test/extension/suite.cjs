@@ -63,6 +63,25 @@ const TESTS = {
     }
   },
 
+  async "marks what a provider would reject in a request file"() {
+    const folder = mkdtempSync(join(tmpdir(), "deltascope-"));
+    const uri = vscode.Uri.file(join(folder, "a.request.json"));
+    writeFileSync(
+      uri.fsPath,
+      JSON.stringify({ model: "o3", max_tokens: 5, messages: [{ role: "user", content: "Hi" }] }, null, 2),
+    );
+    try {
+      await vscode.window.showTextDocument(uri);
+      await eventually(
+        () => problemsOf(uri).filter((problem) => problem.startsWith("request/")),
+        ["request/unsupported-parameter at line 3"],
+      );
+      await vscode.commands.executeCommand("workbench.action.closeAllEditors");
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  },
+
   async "puts the findings of a selection at its lines"() {
     const stream = (await vscode.workspace.fs.readFile(fault("chunk-broken-by-next.sse"))).toString();
     const document = await vscode.workspace.openTextDocument({ content: `Look:\n\n${stream}` });

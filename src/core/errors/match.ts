@@ -21,7 +21,10 @@ export const KNOWN_ERRORS = catalogue as KnownError[];
 const MAX_GAP = 400;
 
 const LLM_WORDS =
-  /openai|anthropic|claude|gemini|generativelanguage|ollama|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|lm ?studio|langchain|ai-sdk|\bAI_\w+Error|\bllm\b|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|tool.?call|chat.?template|<template>/i;
+  /openai|anthropic|claude|gemini|generativelanguage|ollama|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|lm ?studio|langchain|ai-sdk|\bAI_\w+Error|\bllm\b|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?call|chat.?template|<template>/i;
+
+/** The line that a program prints for an exception. */
+export const EXCEPTION = /^(?:.{0,120}[\s\]])?(?:[\w.]{0,80}(?:Error|Exception)|ERROR): \S/m;
 
 interface Wording {
   error: KnownError;
@@ -78,7 +81,7 @@ function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boo
 /** The HTTP status that an SDK or a gateway put before a message. */
 export function findStatus(text: string): number | undefined {
   const status =
-    /(?:error code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\[([45]\d\d) [A-Z]/i.exec(
+    /(?:error code|"code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\[([45]\d\d) [A-Z]/i.exec(
       text,
     );
   return status ? Number(status[1] ?? status[2]) : undefined;

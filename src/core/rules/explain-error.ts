@@ -1,5 +1,5 @@
 import { describeNamedParts } from "../apis/errors";
-import { findKnownError, findStatus, type KnownError } from "../errors/match";
+import { EXCEPTION, findKnownError, findStatus, type KnownError } from "../errors/match";
 import { findQuote, type Quote } from "../errors/quotes";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
@@ -33,11 +33,14 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
   const isAlone = origin.errorText !== undefined || (!sent && !response && output.choiceCount === 0);
-  const advice = ofKnown?.advice ?? ofStatus?.advice;
+  const ofException: Partial<Explanation> | undefined = origin.errorText
+    ? { culprit: "unknown", advice: "This message is not in the catalogue, and does not show what the server sent." }
+    : undefined;
+  const { advice, culprit } = ofKnown ?? ofStatus ?? ofException ?? {};
   return {
     event,
     message: sentences.filter(Boolean).join(" "),
-    culprit: ofKnown?.culprit ?? ofStatus?.culprit,
+    culprit,
     advice: advice && isAlone ? `${advice}\n${RECORD}` : advice,
     // In a trace, the other rule finds the fault by itself.
     ruleId: isAlone ? ofKnown?.ruleId : undefined,
@@ -106,5 +109,5 @@ function describePath(text: string): string | undefined {
 
 /** A traceback ends in its message. */
 function errorLineOf(text: string): string {
-  return (text.split("\n").findLast((line) => findStatus(line) !== undefined) ?? text).trim();
+  return (text.split("\n").findLast((line) => findStatus(line) !== undefined || EXCEPTION.test(line)) ?? text).trim();
 }

@@ -86,10 +86,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
   }
 
   /** A saved endpoint may have been moved or removed since. */
-  private targetOf(
-    uri: vscode.Uri,
-    target: Address | undefined = this.targets.get(uri.toString()),
-  ): Address | undefined {
+  targetOf(uri: vscode.Uri, target: Address | undefined = this.targets.get(uri.toString())): Address | undefined {
     return target?.name === undefined ? target : this.picker.endpoints.all.find(({ name }) => name === target.name);
   }
 }

@@ -12,6 +12,7 @@ import type { RecentTraces } from "../send/recent";
 import { registerRecentView } from "../send/recent-view";
 import { sendCommand } from "../send/send-command";
 import { Sender } from "../send/sender";
+import { checkRequestFiles } from "./diagnostics";
 import { ExchangeActions } from "./exchange-actions";
 import { RequestFiles, type Wanted } from "./files";
 
@@ -24,6 +25,7 @@ export function registerLiveWork(
 ): ExchangeActions {
   const sender = new Sender(editor, picker.endpoints, recent);
   const files = new RequestFiles(picker, sender);
+  checkRequestFiles(context, (uri) => files.targetOf(uri)?.url);
   registerRecentView(context, recent);
   registerRecording(context, editor, picker, recent);
   context.subscriptions.push(vscode.languages.registerCodeLensProvider({ pattern: "**/*.request.json" }, files));

@@ -12,7 +12,9 @@ export interface FrameworkMessage {
 type Reader = (value: JsonObject, className: string) => FrameworkMessage | undefined;
 
 export function readFrameworkMessage(value: JsonObject, className: string): FrameworkMessage | undefined {
-  return [readLangChain, readPydanticAi, readParts].map((read: Reader) => read(value, className)).find(Boolean);
+  return [readLangChain, readPydanticAi, readParts, readSdkCall]
+    .map((read: Reader) => read(value, className))
+    .find(Boolean);
 }
 
 export function writeCall(id: unknown, name: unknown, args: unknown, index?: unknown): JsonObject {
@@ -73,6 +75,13 @@ function readPydanticAi(value: JsonObject, className: string): FrameworkMessage 
     return { message: messageOfParts(value.parts.map(asObject)) };
   const hasOutput = className === "ToolCallPart" || (/^(Text|Thinking)Part$/.test(className) && value.content);
   return hasOutput ? { message: messageOfParts([value]) } : undefined;
+}
+
+/** One item of a printed list of calls. */
+function readSdkCall(value: JsonObject, className: string): FrameworkMessage | undefined {
+  if (!className.endsWith("ToolCall") || !value.function) return undefined;
+  const isDelta = className.includes("Delta");
+  return { message: { role: isDelta ? undefined : "assistant", tool_calls: [value] }, isDelta };
 }
 
 function readParts({ role, type, content, tool_calls }: JsonObject): FrameworkMessage | undefined {

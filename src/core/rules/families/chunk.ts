@@ -72,6 +72,8 @@ export const CHUNK_RULES: readonly Rule[] = [
     needs: ["envelope"],
     check: eachChoice((choice, exchange) => {
       const flaw = choice.flaws.get("choice-index");
+      // People leave the index out when they shorten a response.
+      if (flaw?.detail.endsWith("absent") && exchange.isPasted) return undefined;
       if (flaw) return { event: flaw.event, message: `A choice is misnumbered: ${flaw.detail}.` };
       if (!isStrayChoice(choice, exchange)) return undefined;
       return {

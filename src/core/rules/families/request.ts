@@ -1,3 +1,4 @@
+import { findRejections, REJECTION_RULES } from "../../apis/rejections";
 import type { HistoryMessage } from "../../apis/request";
 import { quoted } from "../../util/words";
 import type { Rule } from "../rule";
@@ -19,6 +20,22 @@ export const REQUEST_RULES: readonly Rule[] = [
       return fault === undefined ? undefined : { event: 0, message: fault };
     },
   },
+  ...Object.entries(REJECTION_RULES).map(
+    ([id, [summary, advice]]): Rule => ({
+      id,
+      severity: "error",
+      summary,
+      breaks: "The provider answers 400.",
+      advice,
+      culprit: "request",
+      check({ request, sent, response, flaws }) {
+        // A server that took the request has shown that it does not mind.
+        const isRejected = response ? response.status === 400 || response.status === 422 : flaws.has("server-error");
+        const rejections = request && isRejected ? findRejections(request, sent?.url) : [];
+        return rejections.filter(({ rule }) => rule === id).map(({ message }) => ({ event: 0, message }));
+      },
+    }),
+  ),
 ];
 
 function describeUnpaired(history: readonly HistoryMessage[], builtInIds: string[] = []): string | undefined {

@@ -3,7 +3,7 @@ import type { DeltaTrack } from "../../exchange/track";
 import { quoted } from "../../util/words";
 import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
-import { isBlank, parseTrack } from "../leaks";
+import { isBlank, parserAdvice, parseTrack } from "../leaks";
 import { markupIn } from "../markup-scan";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
@@ -119,6 +119,22 @@ export const TEXT_RULES: readonly Rule[] = [
       const report = atText(content, start, start + 1, fault.message);
       const advice = "Check that all of the text was copied, and that no token limit or stop string cut it.";
       return fault.isMissingPart ? { ...report, culprit: "unknown", advice } : report;
+    }),
+  },
+  {
+    id: "text/sound-call",
+    severity: "info",
+    summary: "A model's raw text holds a well-formed call",
+    breaks: "Agents, if the text reached them as content: the call then never runs.",
+    advice: "Start the server with the tool parser for this model.",
+    culprit: "unknown",
+    check: eachChoice(({ content }, exchange) => {
+      if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
+      const parsed = parseTrack(content, exchange);
+      const [call] = parsed.message.toolCalls;
+      if (!call || findMarkupFault(parsed, exchange)) return undefined;
+      const message = `The call to ${quoted(call.name)} is well formed. If a server sent this text as content, its tool parser missed it.`;
+      return { event: 1, message, advice: parserAdvice("tool", content, exchange) };
     }),
   },
   {

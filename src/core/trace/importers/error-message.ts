@@ -1,6 +1,6 @@
 import stripAnsi from "strip-ansi";
 import { wrapErrorText } from "../../apis/errors";
-import { findKnownError, findStatus, mentionsLlm } from "../../errors/match";
+import { EXCEPTION, findKnownError, findStatus, mentionsLlm } from "../../errors/match";
 import { jsonFrame } from "../../http";
 import { redactFreeText } from "../../redact/policy";
 import { decodeUtf8, encodeUtf8, MEBIBYTE } from "../../util/bytes";
@@ -31,13 +31,15 @@ export const errorMessage: Importer = {
 /** The same, for a short text that holds nothing else. It goes before the pastes, which would keep only its JSON. */
 export const loneErrorMessage: Importer = {
   ...errorMessage,
+  read: (source, sink) => readErrors(source, sink, true),
   detect: (head) => head.length <= MAX_MESSAGE_CHARACTERS && !TRAFFIC.test(head) && errorMessage.detect(head),
 };
 
-async function readErrors(source: Source, sink: TraceSink): Promise<void> {
+async function readErrors(source: Source, sink: TraceSink, needsStatus = false): Promise<void> {
   if (SOURCE_FILE.test(source.name)) throw new FormatMismatchError();
   const text = stripAnsi(decodeUtf8(await source.read(0, Math.min(source.size, MAX_BYTES)))).replaceAll("\r\n", "\n");
-  const found = text.length > MAX_MESSAGE_CHARACTERS ? searchLog(text) : isLlmError(text) ? [{ text, line: 1 }] : [];
+  const found =
+    text.length > MAX_MESSAGE_CHARACTERS ? searchLog(text) : isLlmError(text, needsStatus) ? [{ text, line: 1 }] : [];
   if (found.length === 0) throw new FormatMismatchError();
   for (const { text, line } of found) {
     const errorText = redactFreeText(text.trim());
@@ -59,8 +61,10 @@ async function readErrors(source: Source, sink: TraceSink): Promise<void> {
     sink.fail(0, `Only the first ${formatSize(MAX_BYTES)} of a log are searched for errors.`);
 }
 
-function isLlmError(text: string): boolean {
-  return findKnownError(text) !== undefined || (mentionsLlm(text) && findStatus(text) !== undefined);
+/** With `needsStatus`, an exception that nothing explains is left to the other importers first. */
+function isLlmError(text: string, needsStatus: boolean): boolean {
+  if (findKnownError(text)) return true;
+  return mentionsLlm(text) && (findStatus(text) !== undefined || (!needsStatus && EXCEPTION.test(text)));
 }
 
 /** The first of each known error, with the lines around it. */
