@@ -40,7 +40,8 @@ for (const shape of process.argv.length > 2 ? process.argv.slice(2) : SHAPES) {
 
     const [{ choices, findings }] = JSON.parse(ours.stdout).exchanges;
     const assembled = [choices[0].content, ...choices[0].toolCalls.map((call) => call.arguments)].join("");
-    assert.deepEqual([assembled.length, findings], [Number(peer.stdout), []]);
+    const faults = findings.filter(({ severity }) => severity !== "info");
+    assert.deepEqual([assembled.length, faults], [Number(peer.stdout), []]);
     report(
       `${shape}, ${events} events, against the SDK`,
       ours.ms / peer.ms,

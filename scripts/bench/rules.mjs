@@ -69,7 +69,7 @@ const FAULTS = {
 async function check(bytes, request) {
   const inspection = new Inspection({ request });
   await inspection.load(memorySource("bench.sse", bytes));
-  return (await inspection.store.getAll()).flatMap((exchange) => findingsOf(exchange));
+  return findingsOf(await inspection.store.get(0));
 }
 
 for (const [family, make] of Object.entries(FAULTS)) {

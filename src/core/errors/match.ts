@@ -81,7 +81,7 @@ function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boo
 /** The HTTP status that an SDK or a gateway put before a message. */
 export function findStatus(text: string): number | undefined {
   const status =
-    /(?:error code|"code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\[([45]\d\d) [A-Z]/i.exec(
+    /(?:error code|"code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\b([45]\d\d) (?:Bad |Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Internal Server|Service Unavailable)/i.exec(
       text,
     );
   return status ? Number(status[1] ?? status[2]) : undefined;

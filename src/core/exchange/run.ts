@@ -38,7 +38,7 @@ export class RunReader {
       return;
     }
     const track = template && stray === "" && framing === "sse" ? output.onlyTrack : undefined;
-    if (template !== this.template || track !== this.track || name !== this.name) {
+    if (!track || template !== this.template || track !== this.track || name !== this.name) {
       this.template = template;
       this.track = track;
       this.name = name;

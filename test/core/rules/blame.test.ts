@@ -201,3 +201,14 @@ it("starts a new exchange where reasoning follows a stream that was cut", async 
   );
   expect((await inspect(body)).exchanges.map(faultsOf)).toEqual([["transport/truncated"], []]);
 });
+
+it("reads an unclosed call with parameter tags as one", async () => {
+  const { exchanges } = await inspect("<function=f>\n<parameter=a>\nx\n<parameter=b>\ny", { name: "raw.txt" });
+  expect(exchanges[0].findings.map(({ message }) => message).join()).not.toContain("not a JSON object");
+});
+
+it("does not blame the server for the end of a copy that lacks its start", async () => {
+  const delta = { type: "response.output_text.delta", output_index: 0, item_id: "a", content_index: 0, delta: "Hi" };
+  const { exchanges } = await inspect(sse({ ...delta, sequence_number: 49 }, { ...delta, sequence_number: 50 }));
+  expect(exchanges).toMatchObject([{ findings: [], unchecked: [{ what: "The output as a whole" }] }]);
+});

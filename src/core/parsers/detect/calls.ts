@@ -37,8 +37,13 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
   const log = new ParseLog();
   let called = false;
   let warnings = 0;
+  let isAtArguments = false;
+  let isMisread = false;
   const parser = startParser({ tool }, undefined, {}, log, (piece) => {
     called ||= piece.kind === "call";
+    // A format that takes another's tags for its arguments does not fit.
+    if (isAtArguments && piece.kind === "arguments" && /^\s*<param/.test(piece.text)) isMisread = true;
+    isAtArguments = piece.kind === "call";
     if (piece.kind === "warning" && !piece.cutOff) warnings++;
   });
   let offset = 0;
@@ -47,7 +52,7 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
     parser.push(text.slice(offset, offset + STEP));
   }
   if (offset >= text.length) parser.end();
-  if (!called) return undefined;
+  if (!called || isMisread) return undefined;
   const unexplained = log.spans
     .filter(({ kind }) => kind === "content")
     .reduce((sum, { start, end }) => sum + text.slice(start, end).trim().length, 0);
