@@ -67,7 +67,9 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
 
   get isExcerpt(): boolean {
     const outcome = this.ending?.outcome;
-    return this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
+    // A saved body that lacks its start was cut by whoever copied it, and so may its end have been.
+    const lacksStart = this.gapEvents[0] === 2 && !this.response && !this.isPasted;
+    return lacksStart || this.losses.has("ending") || outcome === "cancelled" || outcome === "unrecorded";
   }
 
   get isPasted(): boolean {

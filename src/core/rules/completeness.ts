@@ -42,8 +42,7 @@ export function endsInsideFrame({ flaws, frames }: Exchange): boolean {
 export function isTruncated(exchange: Exchange): boolean {
   const { ending, flaws, stream, doneEvent, api, output, frames } = exchange;
   if (!ending || exchange.isExcerpt || flaws.has("server-error") || hasWrongBody(exchange)) return false;
-  // A saved body that lacks its start was cut by whoever copied it, and so may its end have been.
-  if (exchange.gapEvents[0] === 2 && !exchange.response && !exchange.isPasted) return false;
+
   if (endsInsideFrame(exchange) || frames.count === 0) return true;
   if (!stream || doneEvent !== undefined || exchange.hasLost("ending") || exchange.hasLost("envelope")) return false;
   return !(api.separateEndMarker && output.allFinished);

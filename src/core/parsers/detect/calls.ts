@@ -43,7 +43,7 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
     called ||= piece.kind === "call";
     // A format that takes another's tags for its arguments does not fit.
     if (isAtArguments && piece.kind === "arguments" && /^\s*<param/.test(piece.text)) isMisread = true;
-    isAtArguments = piece.kind === "call";
+    if (piece.kind !== "warning") isAtArguments = piece.kind === "call";
     if (piece.kind === "warning" && !piece.cutOff) warnings++;
   });
   let offset = 0;
