@@ -1,0 +1,53 @@
+import { expect, it } from "vitest";
+import { inspect } from "../../../support/inspect";
+
+const typed = (value) =>
+  Array.isArray(value)
+    ? { arrayValue: { values: value.map(typed) } }
+    : typeof value === "number"
+      ? { intValue: String(value) }
+      : { stringValue: value };
+const span = (attributes) => ({
+  attributes: Object.entries(attributes).map(([key, value]) => ({ key, value: typed(value) })),
+});
+const exported = (...spans) => ({ resourceSpans: [{ scopeSpans: [{ spans: spans.map(span) }] }] });
+
+const parts = [
+  { type: "text", content: "Looking." },
+  { type: "tool_call", id: "c1", name: "f", arguments: { a: 1 } },
+];
+const GEN_AI = {
+  "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts }]),
+  "gen_ai.response.finish_reasons": ["tool_call"],
+  "gen_ai.usage.input_tokens": 5,
+  "gen_ai.usage.output_tokens": 9,
+};
+const OPEN_INFERENCE = {
+  "llm.output_messages.0.message.content": "Looking.",
+  "llm.output_messages.0.message.tool_calls.0.tool_call.id": "c1",
+  "llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "f",
+  "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments": '{"a":1}',
+  "llm.finish_reason": "tool_calls",
+  "llm.token_count.prompt": 5,
+  "llm.token_count.completion": 9,
+};
+const EXPECTED = {
+  usage: { prompt_tokens: 5, completion_tokens: 9 },
+  choices: [
+    { content: "Looking.", toolCalls: [{ id: "c1", name: "f", arguments: '{"a":1}' }], finishReason: "tool_calls" },
+  ],
+  findings: [],
+};
+
+it.each([[[1]], [[7, 64]]])("reads both conventions from OTLP, in pieces of %j", async (sizes) => {
+  const document = JSON.stringify(exported(GEN_AI, { "http.method": "GET" }, OPEN_INFERENCE), null, 2);
+  const lines = [GEN_AI, OPEN_INFERENCE].map((each) => JSON.stringify(exported(each))).join("\n");
+  for (const text of [document, lines])
+    expect((await inspect(text, { sizes })).exchanges).toMatchObject([EXPECTED, EXPECTED]);
+});
+
+it("keeps the exports before one that is cut off, and does not pass", async () => {
+  const line = JSON.stringify(exported(GEN_AI));
+  const { exchanges, error } = await inspect(`${line}\n${line.slice(0, 80)}`);
+  expect([exchanges.length, error]).toEqual([1, expect.stringContaining("cut off")]);
+});
