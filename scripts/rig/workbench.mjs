@@ -138,6 +138,11 @@ export class Workbench {
     this.write(".vscode/settings.json", JSON.stringify({ ...settings, "workbench.colorTheme": theme }));
     await this.reload();
     await this.page.getByRole("treeitem", { name: ".vscode" }).waitFor();
+    // Until the extension's contributions are registered, a trace would open as text.
+    await this.page
+      .locator(".monaco-icon-label.sse-lang-file-icon, .monaco-icon-label.llmtrace-lang-file-icon")
+      .first()
+      .waitFor();
   }
 
   async reload() {

@@ -63,8 +63,6 @@ it("asks which API an ambiguous request is for", async () => {
 });
 
 it("shows Gemini's partialArgs as growing arguments", async () => {
-  await workbench.closeEditors();
-  await workbench.useTheme("Default Dark Modern");
   const panel = await workbench.openTrace("gemini.sse");
   await expect.poll(() => textsOf(panel, ".chips")).toEqual(['{"city":"Zürich","guests":[{"name":"Ada"}]}']);
   await panel.locator(".event-row").nth(2).click();

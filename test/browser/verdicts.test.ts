@@ -35,9 +35,8 @@ it("blames no character of a call whose start is missing", async () => {
 it("explains an error message, and judges the output that it quotes", async () => {
   const panel = await workbench.openTrace("error.sse");
   await expect.poll(() => textsOf(panel, ".finding")).toEqual([expect.stringContaining("is well formed")]);
-  expect(await textsOf(panel, ".block.is-error")).toEqual([expect.stringContaining("Failed to parse input")]);
+  await expect
+    .poll(() => textsOf(panel, ".block.is-error"))
+    .toEqual([expect.stringContaining("Failed to parse input")]);
   await workbench.screenshot("error");
-  await workbench.useTheme("Default Dark Modern");
-  await workbench.panel(".block.is-error");
-  await workbench.screenshot("error-dark");
 });
