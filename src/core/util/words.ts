@@ -60,3 +60,23 @@ export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
   t: "\t",
   v: "\v",
 };
+
+/** How many characters two texts have in common at their start. It never ends inside a surrogate pair. */
+export function commonPrefixLength(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  return /[\ud800-\udbff]/.test(a.charAt(at - 1)) ? at - 1 : at;
+}
+
+/** Like `commonPrefixLength`, at the end of two texts, and not before the offset `from` in either. */
+export function commonSuffixLength(a: string, b: string, from: number): number {
+  const most = Math.min(a.length, b.length) - from;
+  let length = 0;
+  while (length < most && a.charCodeAt(a.length - 1 - length) === b.charCodeAt(b.length - 1 - length)) length++;
+  return /[\udc00-\udfff]/.test(a.charAt(a.length - length)) ? length - 1 : length;
+}
+
+/** A copy of a text. In V8 a slice keeps the whole of its source in memory. */
+export function copyText(text: string): string {
+  return ` ${text}`.slice(1);
+}
