@@ -1,6 +1,5 @@
 import type { ClientOutcome, ClientReport } from "../core/diagnose/clients/outcomes";
 import type { Excerpt, Row } from "../core/diagnose/compare/rows";
-import type { Tally } from "../core/diagnose/repeat";
 import { textIn } from "../core/exchange/choice";
 import type { Choice, Exchange } from "../core/exchange/model";
 import { timingOf } from "../core/exchange/timing";
@@ -12,6 +11,7 @@ import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
 import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
+import type { Tally } from "../core/store/tally";
 import { formatDuration, pluralize, quoted } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
 
@@ -36,7 +36,7 @@ function sideLine(name: string, { before, text, event }: Excerpt): string {
   return `${name}${place}: ${before && `${quoted(before)} then `}${text === "" ? "nothing" : quoted(text)}`;
 }
 
-type Extras = JsonExtras & { clients?: ClientReport };
+export type TextExtras = JsonExtras & { clients?: ClientReport };
 
 const LABEL_WIDTH = 11;
 const VERDICT_STYLES: Readonly<Record<Verdict["status"], Style>> = {
@@ -57,7 +57,7 @@ export function formatLabelled(style: Style, label: string, text: string): strin
   return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${escapeControlChars(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
 }
 
-export function exchangeReport(exchange: Exchange, extras: Extras): string {
+export function exchangeReport(exchange: Exchange, extras: TextExtras): string {
   return [paint("gray", summary(exchange)), ...exchangeLines(exchange, extras), ""].join("\n");
 }
 
@@ -79,7 +79,9 @@ function summary(exchange: Exchange): string {
   const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    exchange.origin.errorText ? "error message" : `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
+    exchange.origin.errorText
+      ? "error message"
+      : `${api.id}, ${stream ? pluralize(frames.count, "event") : "non-streaming"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
@@ -91,7 +93,7 @@ function summary(exchange: Exchange): string {
     .join(" · ");
 }
 
-function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Extras): string[] {
+function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: TextExtras): string[] {
   const { choices } = exchange.output;
   const lines = choices.flatMap((choice) =>
     choiceLines(choice, exchange, choices.length > 1 ? `choice ${choice.index}` : ""),

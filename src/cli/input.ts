@@ -24,11 +24,16 @@ export async function openInput(file: string): Promise<Source> {
   }
 }
 
-/** All of a small input. Its errors name the file. */
-export async function readInput(file: string): Promise<Uint8Array> {
-  const source = await openInput(file).catch((error: Error) => {
+/** Like `openInput`, with the file's name in its errors. */
+export function openNamedInput(file: string): Promise<Source> {
+  return openInput(file).catch((error: Error) => {
     throw new UserError(`${file}: ${error.message}`);
   });
+}
+
+/** All of a small input. */
+export async function readInput(file: string): Promise<Uint8Array> {
+  const source = await openNamedInput(file);
   return source.read(0, source.size);
 }
 

@@ -6,7 +6,10 @@ import { escapeLine } from "../core/report/markup";
 import { requestFileName } from "../core/trace/sources";
 import { pluralize, truncate } from "../core/util/words";
 import { readRequestInput, traceFile } from "./input";
-import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
+import { idOfNumber, parseTraceName } from "./pick";
+import type { ReportFlags } from "./report-flags";
+import { withReportFlags } from "./report-flags";
+import { Reporter } from "./reporting";
 import { printStatus } from "./serving";
 
 /** In a folder, any other file that is no trace is passed over. */
@@ -20,9 +23,9 @@ export function registerInspect(program: Command): void {
   const command = program
     .command("inspect")
     .description("assemble and check traces")
-    .argument("<file...>", "traces, or folders of them; - is standard input")
+    .argument("<file...>", "traces, or folders of them; FILE#2 is one exchange, and - is standard input")
     .option("--request <file>", "the request body (default: NAME.request.json beside each trace)")
-    .option("--clients", "show what the openai and Vercel AI SDK libraries make of each answer");
+    .option("--clients", "show what the openai and Vercel AI SDK libraries make of each response");
   withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
     const reporter = await Reporter.from(flags);
     const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
@@ -33,7 +36,12 @@ export function registerInspect(program: Command): void {
     };
     for (const path of paths) {
       if (isFolder(path)) await inspectFolder(path, inspect, reporter);
-      else await reporter.report(path, await inspect(path));
+      else {
+        const { file, number } = parseTraceName(path);
+        const inspection = await inspect(file);
+        const isWhole = number === undefined || inspection.store.count === 0;
+        await reporter.report(path, inspection, { only: isWhole ? undefined : idOfNumber(inspection, file, number) });
+      }
     }
     reporter.end();
   });

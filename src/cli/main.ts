@@ -11,6 +11,7 @@ import { registerRecord } from "./record";
 import { registerReplay } from "./replay";
 import { registerSchema } from "./schema";
 import { registerSend } from "./send";
+import { registerShrink } from "./shrink";
 import { EXIT, printFailure } from "./terminal";
 
 // A reader such as `head` may leave before the output ends.
@@ -29,6 +30,7 @@ registerSend(program);
 registerRecord(program);
 registerReplay(program);
 registerCompare(program);
+registerShrink(program);
 registerProbe(program);
 registerRaw(program);
 routeThrough(async (url) => (await import("./proxy")).proxyAgentFor(url));

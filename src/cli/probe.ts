@@ -6,7 +6,7 @@ import { type CheckResult, PROBE_PLAN, type ProbeReport, probe, TIMEOUT_SECONDS 
 import { escapeControlChars } from "../core/report/markup";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
 import { positiveInteger } from "./input";
-import { addRules, FORMATS } from "./reporting";
+import { addRules, FORMATS } from "./report-flags";
 import { printStatus } from "./serving";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus, type Style } from "./terminal";
 

@@ -1,62 +1,88 @@
-import type { Command } from "commander";
+import { rmSync } from "node:fs";
+import { type Command, Option } from "commander";
+import { API_IDS } from "../core/apis";
 import { baseUrl } from "../core/endpoint/endpoint";
 import { Inspection } from "../core/inspection";
 import { redactUrl } from "../core/redact/policy";
 import { describeError } from "../core/util/errors";
 import { pluralize } from "../core/util/words";
+import type { ListenOptions } from "../node/loopback";
+import { withLoopbackUnproxied } from "../node/loopback";
 import { TraceWriter } from "../node/trace-writer";
-import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
-import { portOption, printStatus, serveUntilStopped } from "./serving";
+import type { ReportFlags } from "./report-flags";
+import { withReportFlags } from "./report-flags";
+import { Reporter } from "./reporting";
+import { printStatus, serveUntilStopped, withListenFlags } from "./serving";
 import { printFailure } from "./terminal";
 
-interface RecordFlags extends ReportFlags {
+interface RecordFlags extends ReportFlags, ListenOptions {
   upstream: string;
   out: string;
-  port: number;
+  api?: string[];
 }
 
 export function registerRecord(program: Command): void {
   const command = program
     .command("record")
     .description("record and check what an application sends to a model server")
+    .argument("[command...]", "after --, a program to run under the recorder; the recording ends when it does")
     .requiredOption("--upstream <base>", "the server's base URL, such as http://localhost:8000/v1")
     .requiredOption("--out <file>", "the new .llmtrace to write")
-    .addOption(portOption());
-  withReportFlags(command).action(record);
+    .addOption(
+      new Option("--api <api...>", "the APIs that the server speaks, if its URL does not show them").choices(API_IDS),
+    );
+  withReportFlags(withListenFlags(command)).action(record);
 }
 
-async function record(flags: RecordFlags): Promise<void> {
-  const { upstream, out, port } = flags;
+async function record(command: string[], flags: RecordFlags): Promise<void> {
+  const { upstream, out, port, listen, api: apis, format } = flags;
   const { startRecorder } = await import("../node/recorder");
   const reporter = await Reporter.from(flags);
   // A reader that leaves, such as `head`, must not take the application's connection with it.
   for (const output of [process.stdout, process.stderr]) output.removeAllListeners("error").on("error", () => {});
-
-  let count = 0;
-  let reports = Promise.resolve();
+  const hasCommand = command.length > 0;
   const inspection = new Inspection(reporter.inspectionOptions);
+  const { store } = inspection;
   inspection.form = "recording";
-  const report = (id: number): Promise<void> => {
-    const turn = flags.format !== "json" && inspection.store.summary(id).turn;
-    return reporter.report(turn ? `conversation ${turn.conversation}, turn ${turn.number}` : out, inspection, id, 1);
+  let reports = Promise.resolve();
+  const report = (id: number): void => {
+    const turn = format !== "json" && store.summary(id).turn;
+    const title = turn ? `conversation ${turn.conversation}, turn ${turn.number}` : out;
+    reports = reports
+      .then(() => reporter.report(title, inspection, { only: id }))
+      .catch((error) => printFailure(describeError(error)));
   };
   const server = await startRecorder({
-    upstream,
-    port,
+    ...{ upstream, port, listen, apis, inspection },
     openWriter: () => new TraceWriter(out),
-    inspection,
-    onEnd(id) {
-      count++;
-      reports = reports.then(() => report(id)).catch((error) => printFailure(describeError(error)));
-    },
+    // A program has the terminal to itself.
+    onEnd: hasCommand ? undefined : report,
     onProblem: printFailure,
     onNotice: printStatus,
   });
-  await serveUntilStopped(server, `Recording to ${out} what is sent to ${redactUrl(baseUrl(upstream).href)}.`);
+  let status = 0;
+  if (hasCommand) {
+    const { runCommand } = await import("../node/command");
+    const output = format === "text" ? process.stdout : process.stderr;
+    status = await runCommand(command, withLoopbackUnproxied(server.environment), output)
+      .finally(() => server.close())
+      .catch((error) => {
+        // The file is ours, and empty, and would only block the next try.
+        rmSync(out);
+        throw error;
+      });
+    if (format === "json") for (let id = 0; id < store.count; id++) report(id);
+    else if (store.count > 0) await reporter.report(out, inspection);
+  } else await serveUntilStopped(server, `Recording to ${out} what is sent to ${redactUrl(baseUrl(upstream).href)}.`);
   await reports;
   reporter.end();
-  printStatus(`Recorded ${pluralize(count, "exchange")}.`);
+  printStatus(`Recorded ${pluralize(store.count, "exchange")}.`);
   const unrecorded = server.describeUnrecorded();
   // A run of which nothing was checked must not pass.
-  if (unrecorded) (count > 0 ? printStatus : printFailure)(unrecorded);
+  if (unrecorded) (store.count > 0 ? printStatus : printFailure)(unrecorded);
+  else if (hasCommand && store.count === 0)
+    printStatus(
+      `Nothing was checked. The program was given ${Object.keys(server.environment).join(" and ")}. If it uses another API, name that with --api. If it has a base URL of its own, set that to the recorder's with --port.`,
+    );
+  if (status !== 0) process.exitCode = status;
 }

@@ -2,36 +2,52 @@ import type { Command } from "commander";
 import { describeSkip, Inspection } from "../core/inspection";
 import { UserError } from "../core/util/errors";
 import { pluralize } from "../core/util/words";
+import type { ListenOptions } from "../node/loopback";
 import { traceFile } from "./input";
-import { portOption, printStatus, serveUntilStopped } from "./serving";
-import { printFailure } from "./terminal";
+import { idOfNumber, PICK_HELP, parseTraceName } from "./pick";
+import { printStatus, serveUntilStopped, withListenFlags } from "./serving";
+import { EXIT, printFailure, raiseExitStatus } from "./terminal";
 
-export function registerReplay(program: Command): void {
-  program
-    .command("replay")
-    .description("serve a trace's answers again, with no model")
-    .argument("<file>", "a trace of any form; - is standard input")
-    .addOption(portOption())
-    .option("--pace", "wait between chunks as long as the server did")
-    .action(replay);
+interface ReplayFlags extends ListenOptions {
+  pace?: boolean;
+  strict?: boolean;
 }
 
-async function replay(file: string, { port, pace }: { port: number; pace?: boolean }): Promise<void> {
-  const { startReplay } = await import("../node/replay");
-  const inspection = new Inspection();
+export function registerReplay(program: Command): void {
+  const command = program
+    .command("replay")
+    .description("serve a trace's responses again, with no model")
+    .argument("<file>", PICK_HELP)
+    .option("--pace", "wait between chunks as long as the server did")
+    .option("--strict", "refuse a request that was not recorded, instead of serving the most similar one");
+  withListenFlags(command).action(replay);
+}
+
+async function replay(given: string, { port, listen, pace, strict }: ReplayFlags): Promise<void> {
+  const { ReplayIndex, startReplay } = await import("../node/replay");
+  const { file, number } = parseTraceName(given);
+  const index = new ReplayIndex();
+  const inspection = new Inspection({
+    onEnd: (exchange, id) => (number === undefined || id === number - 1) && index.add(id, exchange),
+  });
   await inspection.loadFile(traceFile(file));
-  const { failure: error, skipped } = inspection;
-  const { store } = inspection;
+  const { failure: error, skipped, store } = inspection;
   if (store.count === 0) throw new UserError(`${file}: ${error}`);
+  const ids = number === undefined ? store.summaries().map(({ id }) => id) : [idOfNumber(inspection, file, number)];
   if (error !== undefined) printFailure(`${file}: ${error}`);
   for (const skip of skipped) printStatus(describeSkip(skip));
   if (pace && store.summaries().every(({ timing }) => !timing))
     printStatus("This trace has no times, so there is no pace to keep.");
   const server = await startReplay(store, {
-    port,
+    ...{ port, listen, index, ids },
     keepsPace: pace,
-    onServe: (index) => printStatus(`Serving exchange ${index + 1} of ${store.count}.`),
+    isStrict: strict,
+    onServe: (id) => printStatus(`Serving exchange ${id + 1} of ${store.count}.`),
+    onRefuse(message) {
+      printStatus(message);
+      raiseExitStatus(EXIT.findings);
+    },
     onProblem: printFailure,
   });
-  await serveUntilStopped(server, `Replaying ${pluralize(store.count, "exchange")} from ${file}.`);
+  await serveUntilStopped(server, `Replaying ${pluralize(ids.length, "exchange")} from ${file}.`);
 }

@@ -1,171 +1,177 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { SEVERITIES, type Severity } from "../core/apis/adapter";
 import { clientOutcomes } from "../core/diagnose/clients/outcomes";
-import { tallyOf } from "../core/diagnose/repeat";
-import { KNOWN_ERRORS } from "../core/errors/match";
 import type { Exchange } from "../core/exchange/model";
 import { Reparse } from "../core/exchange/reparse";
 import { describeSkip, Inspection } from "../core/inspection";
 import { createParser } from "../core/parsers";
+import type { ParserChoice } from "../core/parsers/types";
 import { describeUnchecked, promptFilterOf, reportedFindings } from "../core/report/findings";
 import { exchangeJson, traceJson } from "../core/report/json";
 import { junitXml, type TestCase, type TestSuite } from "../core/report/junit";
-import { markdownOmissions, markdownReport } from "../core/report/markdown";
-import { matchesRule, RULES } from "../core/rules/findings";
+import { markdownParts } from "../core/report/markdown";
+import { describeOmitted, selectShown } from "../core/report/run";
+import { filterMuted } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import type { Finding } from "../core/rules/rule";
-import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
-import type { StoreOptions } from "../core/store/store";
+import { rankOf } from "../core/rules/rule";
+import { Run } from "../core/store/run";
+import type { ExchangeStore, StoreOptions } from "../core/store/store";
 import type { ExchangeSummary } from "../core/store/summary";
+import type { Tally } from "../core/store/tally";
+import { tallyOf } from "../core/store/tally";
 import { UserError } from "../core/util/errors";
 import { Sandbox } from "../node/clients/sandbox";
+import type { TextExtras } from "./human-report";
 import { closingLines, exchangeReport } from "./human-report";
-import { positiveInteger } from "./input";
-import { type ParserFlags, readParserFiles, withParserFlags } from "./parser-flags";
-import { EXIT, paint, print, printFailure, raiseExitStatus, write } from "./terminal";
+import { readParserFiles } from "./parser-flags";
+import type { ReportFlags } from "./report-flags";
+import { runSummaryLines } from "./run-report";
+import { EXIT, paint, print, printFailure, raiseExitStatus, write, writeAndDrain } from "./terminal";
 
-export const FORMATS = ["text", "json", "markdown", "junit"] as const;
+const WRITE_CHARACTERS = 64 * 1024;
 
-export interface ReportFlags extends ParserFlags {
-  format: (typeof FORMATS)[number];
-  failOn: Severity | "never";
-  mute?: string[];
-  omitPrompt?: boolean;
-  contextLength?: number;
-  clients?: boolean;
-  repeat?: number;
-}
-
-/** The flags of every command that inspects an answer. */
-export function withReportFlags(command: Command): Command {
-  return withParserFlags(command)
-    .option("--context-length <tokens>", "the model's context length, to judge finish_reason by", positiveInteger)
-    .option("--mute <rules>", "rule ids or families such as usage/*, separated by commas", addRules)
-    .addOption(
-      new Option("--fail-on <severity>", "the least severity that gives exit status 1")
-        .choices([...SEVERITIES, "never"])
-        .default("error"),
-    )
-    .addOption(new Option("--format <format>", "markdown is a bug report").choices(FORMATS).default("text"))
-    .addOption(new Option("--json", "the same as --format json: one object a line").implies({ format: "json" }))
-    .option("--omit-prompt", "leave the prompt's words out of the report");
-}
-
-export function addRules(text: string, earlier: string[] = []): string[] {
-  const patterns = text.split(",").map((pattern) => pattern.trim());
-  const rules = [...RULES, ...KNOWN_ERRORS.map(({ rule = "" }) => ({ id: rule })).filter(({ id }) => id)];
-  const unknown = patterns.find((pattern) => !rules.some((rule) => matchesRule(pattern, rule)));
-  if (unknown !== undefined) throw new InvalidArgumentError(`There is no rule ${JSON.stringify(unknown)}.`);
-  return [...earlier, ...patterns];
-}
-
-/** An exchange's part of a report. Its text lacks the title, which needs the count of all exchanges. */
-interface RenderedExchange {
-  testCase: Omit<TestCase, "name">;
-  isUnread: boolean;
-  fails: boolean;
-  text: string;
+export interface ReportScope {
+  /** Only this exchange, by id. */
+  only?: number;
+  /** Only the first so many. */
+  count?: number;
+  /** More members for the JSON object. */
+  extras?: object;
 }
 
 /** Prints inspections as the flags ask, and sets the exit status. */
 export class Reporter {
   private readonly suites: TestSuite[] = [];
   private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
-
-  /** Exchanges that left memory before their turn came, so that they need not be read again. */
-  private readonly rendered = new WeakMap<ExchangeSummary, Promise<RenderedExchange>>();
+  /** The texts of exchanges that left memory before their turn came, so that they need not be read again. */
+  private readonly rendered = new WeakMap<ExchangeSummary, string | Promise<string>>();
 
   private constructor(
     private readonly flags: ReportFlags,
     readonly inspectionOptions: StoreOptions,
   ) {}
 
-  /** Starts an inspection that will be reported as a whole. */
-  createInspection(request?: string): Inspection {
-    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => this.rendered.set(summary, this.render(exchange));
-    // Markdown quotes the request, and clients are slow: either would pile up.
-    const isCheap = this.flags.format !== "markdown" && !this.flags.clients;
-    return new Inspection({ ...this.inspectionOptions, request, onEvict: isCheap ? onEvict : undefined });
-  }
-
   /** Refuses bad flags before any work is done. */
   static async from(flags: ReportFlags): Promise<Reporter> {
     const files = await readParserFiles(flags);
     if (flags.clients && flags.format !== "text" && flags.format !== "json")
       throw new UserError("--clients is shown only as text or JSON.");
-
     createParser({ reasoning: flags.reasoningParser, tool: flags.toolParser }, files, () => {});
     return new Reporter(flags, { ...files, contextLength: flags.contextLength });
   }
 
-  /** Prints the first `count` exchanges, from `first` on. */
-  async report(file: string, inspection: Inspection, first = 0, count = inspection.store.count): Promise<void> {
-    const { format, mute: muted, omitPrompt: omitsPrompt, repeat = 1 } = this.flags;
-    const { failure: error, store } = inspection;
-    const tally = repeat > 1 ? tallyOf(store.summaries().slice(0, count), muted) : undefined;
-    const cases: TestCase[] = [];
-    if (format === "json") {
-      const head = JSON.stringify(traceJson(file, inspection, count, tally));
-      write(count > 0 ? `${head.slice(0, -1)},"exchanges":[` : `${head}\n`);
+  /** Starts an inspection that will be reported as a whole. */
+  createInspection(request?: string): Inspection {
+    const { format, clients } = this.flags;
+    // Markdown quotes the request, and clients are slow: either would pile up.
+    const isWanted = !clients && (format === "json" || (format === "text" && this.showsAll));
+    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => this.rendered.set(summary, this.render(exchange));
+    return new Inspection({ ...this.inspectionOptions, request, onEvict: isWanted ? onEvict : undefined });
+  }
+
+  async report(file: string, inspection: Inspection, { only, count, extras }: ReportScope = {}): Promise<void> {
+    const { format, mute: muted, repeat = 1 } = this.flags;
+    const { failure, store } = inspection;
+    const summaries = only === undefined ? store.summaries().slice(0, count) : [store.summary(only)];
+    for (const { unchecked, findings } of summaries) {
+      if (unchecked.some(({ isUnread }) => isUnread)) raiseExitStatus(EXIT.failed);
+      if (filterMuted(findings, muted ?? []).some((finding) => this.fails(finding))) raiseExitStatus(EXIT.findings);
     }
-    for (let number = 1; number <= count; number++) {
-      const id = first + number - 1;
-      const title = count > 1 ? `${file} (${number} of ${count})` : file;
-      const early = store.peek(id) ? undefined : this.rendered.get(store.summary(id));
-      const { testCase, isUnread, fails, text } = await (early ?? this.render(await store.get(id)));
-      if (isUnread) raiseExitStatus(EXIT.failed);
-      if (fails) raiseExitStatus(EXIT.findings);
-      if (format === "junit") cases.push({ name: `exchange ${number}`, ...testCase });
-      else if (format === "json") write(text + (number === count ? "]}\n" : ","));
-      else if (format === "text") print(`${paint("bold", title)}  ${text}`);
-      else print(await markdownReport(title, await store.get(id), { muted, omitsPrompt }));
-    }
-    const details = inspection.skipped.map(describeSkip).join("\n");
-    if (error || details) cases.push({ name: "reading", outcome: error ? "error" : "passed", message: error, details });
-    if (format === "junit") this.suites.push({ name: file, cases });
-    const omissions = format === "markdown" ? markdownOmissions(file, inspection) : undefined;
-    if (omissions) print(omissions);
-    if (format === "text" && count > 0) for (const line of closingLines(inspection, tally)) print(line);
-    if (error === undefined) return;
+    const tally = repeat > 1 ? tallyOf(summaries, muted) : undefined;
+    if (format === "json")
+      await this.printJson({ ...traceJson(file, inspection, summaries.length, tally), ...extras }, store, summaries);
+    else if (format === "junit") await this.addSuite(file, inspection, summaries);
+    else await this.printReport(file, inspection, summaries, tally);
+    if (failure === undefined) return;
     if (format === "json") raiseExitStatus(EXIT.failed);
-    else printFailure(`${file}: ${error}`);
+    else printFailure(`${file}: ${failure}`);
   }
 
   end(): void {
     if (this.flags.format === "junit") print(junitXml(this.suites));
   }
 
-  private fails({ severity }: Finding): boolean {
+  /** Client outcomes, our own parse and repeats are shown with each exchange, so asking for them asks for all. */
+  private get showsAll(): boolean {
+    const { all, clients, reasoningParser, toolParser, repeat = 1 } = this.flags;
+    return Boolean(all ?? clients ?? reasoningParser ?? toolParser) || repeat > 1;
+  }
+
+  private fails({ severity }: Pick<Finding, "severity">): boolean {
     const { failOn } = this.flags;
-    return failOn !== "never" && SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
+    return failOn !== "never" && rankOf(severity) <= rankOf(failOn);
   }
 
-  private async render(exchange: Exchange): Promise<RenderedExchange> {
-    const { format, mute: muted, omitPrompt: omitsPrompt } = this.flags;
-    const findings = reportedFindings(exchange, { muted, omitsPrompt });
-    return {
-      testCase: this.testCase(findings, exchange),
-      isUnread: uncheckedOf(exchange).some(({ isUnread }) => isUnread),
-      fails: findings.some((finding) => this.fails(finding)),
-      text: format === "text" || format === "json" ? await this.renderText(exchange) : "",
-    };
+  private async printJson(head: object, store: ExchangeStore, summaries: readonly ExchangeSummary[]): Promise<void> {
+    let text = JSON.stringify(head);
+    if (summaries.length > 0) text = `${text.slice(0, -1)},"exchanges":[`;
+    for (const summary of summaries) {
+      text += (await this.textOf(summary, store)) + (summary === summaries.at(-1) ? "]}" : ",");
+      if (text.length < WRITE_CHARACTERS) continue;
+      await writeAndDrain(text);
+      text = "";
+    }
+    write(`${text}\n`);
   }
 
-  private async renderText(exchange: Exchange): Promise<string> {
-    const {
-      format,
-      mute: muted,
-      omitPrompt,
-      clients,
-      reasoningParser: reasoning,
-      toolParser: tool,
-      start,
-    } = this.flags;
-    const choice = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
+  private async printReport(
+    file: string,
+    inspection: Inspection,
+    summaries: readonly ExchangeSummary[],
+    tally: Tally | undefined,
+  ): Promise<void> {
+    const { format, mute: muted, omitPrompt: omitsPrompt, all } = this.flags;
+    if (format === "markdown") {
+      for await (const part of markdownParts(file, inspection, summaries, { muted, omitsPrompt, all }))
+        await writeAndDrain(`${part}\n`);
+      return;
+    }
+    if (summaries.length === 0) return;
+    const { store } = inspection;
+    const { ids, omitted } = selectShown(summaries, muted, this.showsAll);
+    if (summaries.length > 1 && !tally) print(runSummaryLines(file, new Run(summaries, muted), omitsPrompt).join("\n"));
+    for (const id of ids) {
+      const title = summaries.length > 1 ? `${file}#${id + 1}` : file;
+      print(`${paint("bold", title)}  ${await this.textOf(store.summary(id), store)}`);
+    }
+    if (omitted > 0) print(describeOmitted(omitted));
+    for (const line of closingLines(inspection, tally)) print(line);
+  }
+
+  private async addSuite(file: string, inspection: Inspection, summaries: readonly ExchangeSummary[]): Promise<void> {
+    const { failure, skipped, store } = inspection;
+    const { mute: muted = [], omitPrompt: omitsPrompt } = this.flags;
+    const cases: TestCase[] = [];
+    for (const [at, summary] of summaries.entries()) {
+      const findings = filterMuted(summary.findings, muted);
+      const shown =
+        omitsPrompt && findings.length > 0
+          ? reportedFindings(await store.get(summary.id), { muted, omitsPrompt })
+          : findings;
+      cases.push({ name: `exchange ${at + 1}`, ...this.testCase({ ...summary, findings: shown }) });
+    }
+    const details = skipped.map(describeSkip).join("\n");
+    if (failure || details)
+      cases.push({ name: "reading", outcome: failure ? "error" : "passed", message: failure, details });
+    this.suites.push({ name: file, cases });
+  }
+
+  private async textOf(summary: ExchangeSummary, store: ExchangeStore): Promise<string> {
+    const early = this.rendered.get(summary);
+    this.rendered.delete(summary);
+    return early ?? this.render(await store.get(summary.id));
+  }
+
+  /** It makes no promise where it need not wait: a long trace holds one result for each exchange. */
+  private render(exchange: Exchange): string | Promise<string> {
+    const { clients, reasoningParser: reasoning, toolParser: tool, start } = this.flags;
+    const parsers = (reasoning ?? tool) === undefined ? suggestedParsers(exchange) : { reasoning, tool, start };
+    return parsers || clients ? this.renderWithExtras(exchange, parsers) : this.format(exchange);
+  }
+
+  private async renderWithExtras(exchange: Exchange, parsers: ParserChoice | undefined): Promise<string> {
+    const { omitPrompt, clients } = this.flags;
     const extras = {
-      muted,
-      omitsPrompt: omitPrompt,
-      parsed: choice && (await new Reparse(exchange, choice).catchUp()).output.choices,
+      parsed: parsers && (await new Reparse(exchange, parsers).catchUp()).output.choices,
       clients: clients ? await clientOutcomes(exchange, this.sandbox) : undefined,
     };
     for (const outcome of omitPrompt ? (extras.clients?.outcomes ?? []) : []) {
@@ -174,18 +180,31 @@ export class Reporter {
       outcome.summary = filter.filterText(outcome.summary);
       outcome.error.message = filter.filterText(outcome.error.message);
     }
-    return format === "json" ? JSON.stringify(exchangeJson(exchange, extras)) : exchangeReport(exchange, extras);
+    return this.format(exchange, extras);
   }
 
-  private testCase(findings: readonly Finding[], exchange: Exchange): Omit<TestCase, "name"> {
+  private format(exchange: Exchange, extras?: Pick<TextExtras, "parsed" | "clients">): string {
+    const { format, mute: muted, omitPrompt: omitsPrompt } = this.flags;
+    const options = { muted, omitsPrompt, ...extras };
+    return format === "json" ? JSON.stringify(exchangeJson(exchange, options)) : exchangeReport(exchange, options);
+  }
+
+  private testCase({
+    findings,
+    unchecked,
+    cancellation,
+  }: Omit<ExchangeSummary, "findings"> & { findings: readonly Finding[] | ExchangeSummary["findings"] }): Omit<
+    TestCase,
+    "name"
+  > {
     const failing = new Set(findings.filter((finding) => this.fails(finding)).map(({ rule }) => rule.id));
-    const unchecked = uncheckedOf(exchange);
+
     const details = [
       ...findings.map(({ severity, rule, event, message }) => `${severity} ${rule.id} at event ${event}: ${message}`),
       ...unchecked.map((item) => `unchecked: ${describeUnchecked(item)}`),
     ].join("\n");
     const unread = unchecked.find(({ isUnread }) => isUnread);
-    const cancellation = describeCancellation(exchange);
+
     if (unread) return { outcome: "error", message: describeUnchecked(unread), details };
     if (failing.size > 0) return { outcome: "failure", message: [...failing].join(", "), details };
     return { outcome: cancellation ? "skipped" : "passed", message: cancellation, details };

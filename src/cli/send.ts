@@ -1,63 +1,133 @@
 import type { Command } from "commander";
+import type { ResendChange } from "../core/diagnose/resend";
+import { describeResend, recordedBodyOf } from "../core/diagnose/resend";
 import { requestFor } from "../core/endpoint/endpoint";
+import type { Exchange } from "../core/exchange/model";
 import type { Inspection } from "../core/inspection";
+import { withMembers } from "../core/json/format";
+import { codeBlock, escapeLine } from "../core/report/markup";
+import { formatTable } from "../core/report/table";
 import { LiveTrace } from "../core/trace/live";
 import { describeError } from "../core/util/errors";
+import { formatNumber, pluralize, truncate } from "../core/util/words";
 import { askContextLength } from "../node/models";
 import { send } from "../node/send";
 import { TraceWriter } from "../node/trace-writer";
-import { type ConnectionFlags, endpointFrom, URL_HELP, withConnectionFlags } from "./connection";
-import { positiveInteger, readRequestInput } from "./input";
-import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
+import type { ConnectionFlags } from "./connection";
+import { endpointFrom, URL_HELP, withConnectionFlags } from "./connection";
+import { positiveInteger } from "./input";
+import { pickRequests } from "./pick";
+import type { ReportFlags } from "./report-flags";
+import { withReportFlags } from "./report-flags";
+import { Reporter } from "./reporting";
+import { print, printFailure } from "./terminal";
 
 interface SendFlags extends ReportFlags, ConnectionFlags {
   repeat: number;
+  model?: string;
+}
+
+/** One request to send, and the recorded exchange that it came from, if any. */
+interface Outgoing {
+  body: string;
+  recorded?: { id: number; exchange: Exchange };
 }
 
 export function registerSend(program: Command): void {
   const command = program
     .command("send")
-    .description("send a request body and inspect the answer")
-    .argument("<request>", "a file with the JSON body; - is standard input")
+    .description("send a request body, or the requests of a trace, and inspect the responses")
+    .argument("<request>", "a file with the JSON body, or a trace; FILE#2 is one exchange, and - is standard input")
     .requiredOption("--url <base>", URL_HELP)
+    .option("--model <name>", "ask this model in place of the one in the request")
     .option("--repeat <count>", "send it this many times, one after another", positiveInteger, 1);
   withReportFlags(withConnectionFlags(command)).action(async (file: string, flags: SendFlags) => {
     const reporter = await Reporter.from(flags);
     const inspection = reporter.createInspection();
+    const changes: ResendChange[] = [];
     inspection.form = "live request";
-    await sendAll(file, flags, inspection).catch((error) => {
+    await sendAll(file, flags, inspection, changes).catch((error) => {
       inspection.error = describeError(error);
     });
     const { store } = inspection;
     // A request that got no response is reported as the error.
     const last = store.peek(store.count - 1);
     const isUnanswered = last && !last.response && last.ending?.outcome !== "cancelled";
-    await reporter.report(file, inspection, 0, store.count - (isUnanswered ? 1 : 0));
+    const extras = changes.length > 0 ? { changes } : undefined;
+    await reporter.report(extras ? (flags.out ?? "new responses") : file, inspection, {
+      count: store.count - (isUnanswered ? 1 : 0),
+      extras,
+    });
+    if (extras && flags.format === "text") print(changeLines(file, changes).join("\n"));
+    if (extras && flags.format === "markdown") print(codeBlock(changeLines(file, changes).join("\n")));
     reporter.end();
   });
 }
 
-async function sendAll(file: string, flags: SendFlags, inspection: Inspection): Promise<void> {
-  const body = await readRequestInput(file);
-  const endpoint = endpointFrom(flags);
-  // A request that cannot be sent must leave no file.
-  requestFor(endpoint, body);
-  const writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
-  const contextLength = flags.contextLength ?? (await askContextLength(endpoint, body));
-  const trace = new LiveTrace(inspection, { writer });
-  // The first Ctrl+C ends the answer and still reports all that came.
+async function* readOutgoing(file: string, { model }: SendFlags): AsyncIterable<Outgoing> {
+  const picked = await pickRequests(file);
+  const named = (body: string): string => (model === undefined ? body : withMembers(body, { model }));
+  if (typeof picked === "string") return yield { body: named(picked) };
+  for (const id of picked.ids) {
+    const exchange = await picked.inspection.store.get(id);
+    if (exchange.request) yield { body: named(recordedBodyOf(exchange)), recorded: { id, exchange } };
+    else printFailure(`${file}: Exchange ${id + 1} was not sent, because the trace does not hold its request.`);
+  }
+}
+
+async function sendAll(file: string, flags: SendFlags, inspection: Inspection, changes: ResendChange[]): Promise<void> {
+  const given = endpointFrom(flags);
+  let writer: TraceWriter | undefined;
+  let trace: LiveTrace | undefined;
+  let contextLength = flags.contextLength;
+  // The first Ctrl+C ends the response and still reports all that came.
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort());
-  for (let sent = 0; sent < flags.repeat && !cancel.signal.aborted; sent++) {
-    const id = await send({ endpoint, body, contextLength, signal: cancel.signal }, trace);
-    const { response, ending } = await inspection.store.get(id);
-    if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the response had ended.";
-    else if (!response || ending?.outcome === "unrecorded") {
-      inspection.error = ending?.message;
-
-      break;
+  try {
+    for await (const { body, recorded } of readOutgoing(file, flags)) {
+      const endpoint = { ...given, api: given.api ?? recorded?.exchange.request?.api.id };
+      if (!trace) {
+        // A request that cannot be sent must leave no file.
+        requestFor(endpoint, body);
+        writer = flags.out === undefined ? undefined : new TraceWriter(flags.out);
+        trace = new LiveTrace(inspection, { writer });
+        contextLength ??= await askContextLength(endpoint, body);
+      }
+      for (let sent = 0; sent < flags.repeat; sent++) {
+        if (cancel.signal.aborted) return;
+        const exchange = await inspection.store.get(
+          await send({ endpoint, body, contextLength, signal: cancel.signal }, trace),
+        );
+        const { response, ending } = exchange;
+        if (ending?.outcome === "cancelled") inspection.error = "Cancelled before the response had ended.";
+        else if (!response || ending?.outcome === "unrecorded") inspection.error = ending?.message;
+        if (inspection.error !== undefined) return;
+        if (recorded) changes.push(describeResend(recorded.id, recorded.exchange, exchange, flags.mute));
+      }
     }
+  } finally {
+    writer?.close();
+    inspection.error ??= writer?.failure;
   }
-  writer?.close();
-  inspection.error ??= writer?.failure;
+}
+
+function changeLines(file: string, changes: readonly ResendChange[]): string[] {
+  const differing = changes.filter(
+    ({ same, newFindings, fixedFindings }) => !same || newFindings.length + fixedFindings.length > 0,
+  );
+  const rows = changes.map(({ exchange, before, after, same, summary, newFindings, fixedFindings }) => [
+    `${exchange}`,
+    before,
+    after,
+    newFindings.join(", "),
+    fixedFindings.join(", "),
+    same ? "same" : truncate(summary, 120),
+  ]);
+  const table = formatTable(["#", "Before", "Now", "New findings", "Fixed findings", "Output"], rows, [0]);
+  return [
+    escapeLine(
+      `Compared with ${file}: ${formatNumber(differing.length)} of ${pluralize(changes.length, "response")} changed.`,
+    ),
+    ...table.map((line) => `  ${line}`),
+  ];
 }

@@ -1,9 +1,20 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { escapeControlChars } from "../core/report/markup";
 import type { LoopbackServer } from "../node/loopback";
 
-export function portOption(): Option {
-  return new Option("--port <port>", "the port to listen on, at 127.0.0.1").argParser(port).default(0, "any free one");
+export function withListenFlags(command: Command): Command {
+  return command
+    .addOption(new Option("--port <port>", "the port to listen on").argParser(port).default(0, "any free one"))
+    .option(
+      "--listen <address>",
+      "listen on this address, such as 0.0.0.0 for a container (default: 127.0.0.1)",
+      listenAddress,
+    );
+}
+
+function listenAddress(text: string): string {
+  if (/^[^:]*:\d+$/.test(text)) throw new InvalidArgumentError("Give only the address here, and the port with --port.");
+  return text.replace(/^\[(.*)\]$/, "$1");
 }
 
 function port(text: string): number {

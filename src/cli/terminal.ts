@@ -36,3 +36,8 @@ export function printFailure(message: string): void {
   process.stderr.write(`deltascope: ${escapeLine(message)}\n`);
   raiseExitStatus(EXIT.failed);
 }
+
+/** Like `write`, and waits for a slow reader, so that a long report does not pile up in memory. */
+export async function writeAndDrain(text: string): Promise<void> {
+  await new Promise((resolve) => process.stdout.write(escapeControlChars(text), resolve));
+}

@@ -33,6 +33,8 @@ export class Inspection implements TraceSink {
   readonly skipped: Skip[] = [];
   skippedCount = 0;
   form = "";
+  /** The text of a compressed file, which line numbers refer to. */
+  decompressed: Source | undefined;
   /** Why reading failed. The exchanges still hold all that came before. */
   error: string | undefined;
   /** How many of the things passed over should have been read, and the first of them. */
@@ -92,6 +94,7 @@ export class Inspection implements TraceSink {
     this.progress = 0;
     try {
       const inner = await unwrapSource(source, this, (each) => this.watchSource(each, signal, onProgress));
+      if (inner.wrapper) this.decompressed = inner.source;
       await this.read(inner.source, inner.wrapper);
     } catch (error) {
       if (signal?.aborted) this.fail(0, "Loading was cancelled, so the rest of the file was not read.");

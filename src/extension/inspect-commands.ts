@@ -37,6 +37,7 @@ export function registerInspectCommands(context: vscode.ExtensionContext, editor
     inspectText(document.getText(range), range ? "Selection" : "Editor", {
       uri: document.uri,
       linesBefore: range?.start.line ?? 0,
+      columnsBefore: range?.start.character,
     });
 
   registerCommand(context, "inspectFile", async (given?: vscode.Uri) => {

@@ -11,6 +11,7 @@ import { NoteStore } from "./panel/notes";
 import { Problems } from "./problems";
 import { registerLiveWork } from "./requests";
 import { requestActions } from "./requests/panel-actions";
+import { RequestShrinker } from "./requests/shrink";
 import { registerSchemaTools } from "./schema";
 import { RecentTraces } from "./send/recent";
 
@@ -25,7 +26,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const problems = new Problems(context);
 
   editor.onDidOpen((document) => problems.follow(document));
-  editor.register([traceActions, requestActions(exchangeActions), diagnoseActions(context, editor, diagnostics)]);
+  editor.register([
+    traceActions,
+    requestActions(exchangeActions, new RequestShrinker(exchangeActions, recent)),
+    diagnoseActions(context, editor, diagnostics),
+  ]);
   registerInspectCommands(context, editor);
   registerSchemaTools(context);
   registerCommand(context, "probe", () => diagnostics.probe());

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { RequestListener, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
 import type { Api } from "../core/apis/adapter";
 import { errorPayload } from "../core/apis/errors";
 import { messageOf, UserError } from "../core/util/errors";
@@ -20,10 +21,25 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
 }
 
-/** Port 0 takes any that is free. `apis` are those that it is known to serve, beside OpenAI's. */
+/** A name that no web page can point at this machine: an address, a name without dots, or a container's name for its host. */
+function isLocalName(host: string): boolean {
+  const name = host.replace(/:\d+$/, "");
+  return (
+    /^([\d.]+|\[[\da-f:.]+\]|[\w-]+|[\w.-]+\.internal)$/i.test(name) || name.toLowerCase() === hostname().toLowerCase()
+  );
+}
+
+export interface ListenOptions {
+  /** 0 takes any that is free. */
+  port: number;
+  /** The address to listen on, if it is not to be loopback. */
+  listen?: string;
+}
+
+/** `apis` are those whose SDKs may be pointed at it. */
 export async function serveOnLoopback(
-  port: number,
-  apis: readonly (Api | undefined)[],
+  { port, listen }: ListenOptions,
+  apis: readonly Api[],
   handle: RequestListener,
 ): Promise<LoopbackServer> {
   const { createServer } = await import("node:http");
@@ -32,22 +48,29 @@ export async function serveOnLoopback(
     { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEAD_BYTES },
     (request, response) => {
       // A web page can point a name of its own at 127.0.0.1.
-      if (!isLoopback(request.headers.host ?? "")) sendError(response, 403, "Only requests to localhost are served.");
+      const { host = "" } = request.headers;
+      if (!(listen === undefined ? isLoopback(host) : isLocalName(host) || host.startsWith(`${listen}:`)))
+        sendError(
+          response,
+          403,
+          `Only requests to localhost${listen === undefined ? "" : " or an IP address"} are served.`,
+        );
       else if (request.url?.startsWith("/")) handle(request, response);
       else sendError(response, 400, "This is no proxy. Give its address to the client as the base URL.");
     },
   );
   try {
-    await once(server.listen(port, "127.0.0.1"), "listening");
+    await once(server.listen(port, listen ?? "127.0.0.1"), "listening");
   } catch (error) {
     const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
     throw new UserError(isTaken ? `Port ${port} is in use.` : `Port ${port} cannot be used: ${messageOf(error)}`);
   }
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const others = apis.flatMap((api) => (api?.baseUrlVariable ? [[api.baseUrlVariable, origin]] : []));
+  const { address, family, port: taken } = server.address() as AddressInfo;
+  const reachable = /^(0\.0\.0\.0|::)$/.test(address) ? "127.0.0.1" : family === "IPv6" ? `[${address}]` : address;
+  const origin = `http://${reachable}:${taken}`;
   return {
     url: `${origin}/v1`,
-    environment: { OPENAI_BASE_URL: `${origin}/v1`, ...Object.fromEntries(others) },
+    environment: Object.assign({}, ...apis.map((api) => api.baseUrlVariables(origin))),
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());
@@ -68,4 +91,13 @@ export function sendError(response: ServerResponse, status: number, message: str
 export function cut(response: ServerResponse): void {
   if (response.headersSent) response.flushHeaders();
   response.socket?.destroySoon();
+}
+
+/** Adds to a server's variables what keeps a client from sending its requests for loopback to a proxy. */
+export function withLoopbackUnproxied(variables: Record<string, string>): Record<string, string> {
+  const { env } = process;
+  if (!Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name))) return variables;
+  const exempt = env.no_proxy ?? env.NO_PROXY;
+  const list = exempt === "*" ? exempt : [exempt, "127.0.0.1"].filter(Boolean).join(",");
+  return { ...variables, no_proxy: list, NO_PROXY: list };
 }

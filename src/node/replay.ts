@@ -3,8 +3,11 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { apiOfUrl, readRequest } from "../core/apis";
 import { writeModels } from "../core/apis/models";
+import { findDifferingPlaces } from "../core/apis/prefix";
+import type { ModelRequest } from "../core/apis/request";
 import type { Exchange } from "../core/exchange/model";
 import type { Header } from "../core/http";
+import { SharingParser } from "../core/json/sharing-parser";
 import { asObject, nestsTooDeeply } from "../core/json/values";
 import { Redactor } from "../core/redact/redactor";
 import { RequestMatcher } from "../core/replay/matcher";
@@ -14,10 +17,17 @@ import type { ExchangeStore } from "../core/store/store";
 import { decodeBody } from "../core/trace/decompress";
 import { describeError } from "../core/util/errors";
 import { headersOf, startStopwatch } from "./http";
+import type { ListenOptions } from "./loopback";
 import { cut, type LoopbackServer, sendError, sendJson, serveOnLoopback } from "./loopback";
 
-export interface ReplayOptions {
-  port: number;
+export interface ReplayOptions extends ListenOptions {
+  /** The exchanges to serve, if not all. */
+  ids?: readonly number[];
+  /** What was indexed while the trace loaded, which need not be read again. */
+  index?: ReplayIndex;
+  /** Refuses a request that was not recorded. */
+  isStrict?: boolean;
+  onRefuse?(message: string): void;
   /** Waits as long as the server did, where the trace has times. */
   keepsPace?: boolean;
   /** `index` is the exchange's place in the trace, from 0. */
@@ -25,9 +35,12 @@ export interface ReplayOptions {
   onProblem(message: string): void;
 }
 
-/** Serves a trace's answers again. It never connects to anything. */
+/** Serves a trace's responses again. It never connects to anything. */
 export async function startReplay(store: ExchangeStore, options: ReplayOptions): Promise<LoopbackServer> {
-  const { matcher, models, corsHeaders, preflightId } = await indexTrace(store);
+  const { index = new ReplayIndex(), ids = Array.from({ length: store.count }, (_, id) => id) } = options;
+  for (const id of ids) if (!index.has(id)) index.add(id, await store.get(id));
+  const { matcher, models, corsHeaders, preflightId } = index.build();
+  const requestParser = new SharingParser();
   const neighbour = async (id: number): Promise<Exchange | undefined> =>
     id >= 0 && id < store.count ? store.get(id) : undefined;
 
@@ -45,23 +58,34 @@ export async function startReplay(store: ExchangeStore, options: ReplayOptions):
     }
     const headers = headersOf(request);
     // The trace's requests are redacted, so this one must be too.
-    const { json } = new Redactor({ method, url, headers, body: decodeBody(await buffer(request), headers) });
+    const { json } = new Redactor(
+      { method, url, headers, body: decodeBody(await buffer(request), headers) },
+      [],
+      requestParser,
+    );
     const body = nestsTooDeeply(json) ? {} : asObject(json);
     const api = method === "POST" ? apiOfUrl(url) : undefined;
-    const id = api && matcher.take(api, readRequest(body, url));
-    if (id === undefined) {
+    const asked = readRequest(body, url);
+    const match = api && matcher.take(api, asked, options.isStrict);
+    if (!match) {
       const routes = matcher.apis.map(({ route }) => route);
       return sendError(response, 404, `This trace has responses only for POST to ${routes.join(" and ")}.`);
+    }
+    const { id, isRecorded } = match;
+    if (options.isStrict && !isRecorded) {
+      const message = describeMismatch(asked, id, await store.get(id));
+      options.onRefuse?.(message);
+      return sendError(response, 400, message);
     }
     options.onServe?.(id);
     const answer = await readRecordedResponse(await store.get(id), await neighbour(id - 1), await neighbour(id + 1));
     return play(answer, response, (time) => (options.keepsPace ? time - now() : 0));
   }
 
-  return serveOnLoopback(options.port, matcher.apis, (request, response) =>
+  return serveOnLoopback(options, matcher.apis, (request, response) =>
     serve(request, response).catch((error) => {
       if (response.destroyed) return;
-      const message = `The answer could not be replayed: ${describeError(error)}`;
+      const message = `The response could not be replayed: ${describeError(error)}`;
       options.onProblem(message);
       if (response.headersSent) cut(response);
       else sendError(response, 500, message);
@@ -96,29 +120,44 @@ async function play(
   else response.end();
 }
 
-interface TraceIndex {
-  matcher: RequestMatcher;
-  /** Context lengths by model. */
-  models: Map<string, number | undefined>;
-  corsHeaders: Header[];
-  /** The exchange that best shows how a CORS preflight was answered. */
-  preflightId?: number;
+function describeMismatch(asked: ModelRequest, id: number, { request }: Exchange): string {
+  if (!request) return "This request cannot be matched, because the trace does not hold the recorded requests.";
+  const [place] = findDifferingPlaces(request, asked, () => true);
+  return `This request was not recorded. The most similar one is exchange ${id + 1}${place ? `, which differs at ${place}` : ""}.`;
 }
 
-async function indexTrace(store: ExchangeStore): Promise<TraceIndex> {
-  const matcher = new RequestMatcher();
-  const models: TraceIndex["models"] = new Map();
-  let corsHeaders: Header[] | undefined;
-  let recorded: number | undefined;
-  let implied: number | undefined;
-  for (let id = 0; id < store.count; id++) {
-    const exchange = await store.get(id);
-    if (!exchange.ending) continue;
-    matcher.add(id, exchange);
-    models.set(exchange.request?.model || exchange.model || "replay", exchange.contextLength);
-    corsHeaders ??= corsHeadersOf(exchange);
-    if (exchange.origin.preflight) recorded ??= id;
-    else if (preflightOf(exchange)) implied ??= id;
+/** What serving needs to know of each exchange before any request comes. */
+export class ReplayIndex {
+  private readonly matcher = new RequestMatcher();
+  private readonly ids = new Set<number>();
+  /** Context lengths by model. */
+  private readonly models = new Map<string, number | undefined>();
+  private corsHeaders: Header[] | undefined;
+  private recordedPreflight: number | undefined;
+  private impliedPreflight: number | undefined;
+
+  has(id: number): boolean {
+    return this.ids.has(id);
   }
-  return { matcher, models, corsHeaders: corsHeaders ?? [], preflightId: recorded ?? implied };
+
+  add(id: number, exchange: Exchange): void {
+    if (!exchange.ending) return;
+    this.ids.add(id);
+    this.matcher.add(id, exchange);
+    this.models.set(exchange.request?.model || exchange.model || "replay", exchange.contextLength);
+    this.corsHeaders ??= corsHeadersOf(exchange);
+    if (exchange.origin.preflight) this.recordedPreflight ??= id;
+    else if (preflightOf(exchange)) this.impliedPreflight ??= id;
+  }
+
+  /** `preflightId` is the exchange that best shows how a CORS preflight was answered. */
+  build(): {
+    matcher: RequestMatcher;
+    models: Map<string, number | undefined>;
+    corsHeaders: Header[];
+    preflightId?: number;
+  } {
+    const { matcher, models, corsHeaders = [] } = this;
+    return { matcher, models, corsHeaders, preflightId: this.recordedPreflight ?? this.impliedPreflight };
+  }
 }

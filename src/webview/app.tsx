@@ -1,23 +1,36 @@
-import { type JSX, render } from "preact";
+import { type ComponentChildren, type JSX, render } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target, TraceSummary } from "../core/view/types";
+import { Changes } from "./changes";
 import { Clients } from "./diagnose/clients";
 import { Compare } from "./diagnose/compare";
 import { Raw } from "./diagnose/raw";
 import { DiagnosticRunView } from "./diagnose/run";
-import { ExchangeList } from "./exchange-list";
 import { ExchangeHeader } from "./header";
 import { action, connectHost, failure, queryFailures, type Transport, useHost } from "./host";
 import { Lab } from "./lab";
-import { Button, Icon } from "./parts/controls";
+import { Button, Icon, LinkButton } from "./parts/controls";
 import { Request } from "./request";
-import { exchange, parsers, position, restoreState, type StateStore, showExchange, tab } from "./state";
+import { RunNavigation } from "./run/navigation";
+import { RunPage } from "./run/run";
+import {
+  exchange,
+  parsers,
+  position,
+  restoreState,
+  revealed,
+  type StateStore,
+  showExchange,
+  showRun,
+  tab,
+} from "./state";
 import { Footer, Notices } from "./status";
 import { useStepper } from "./stepper";
+import { Headline } from "./stream/findings";
 import { Stream } from "./stream/stream";
 import { TimingView } from "./timing";
-import { Toolbar } from "./toolbar";
+import { currentTab, Toolbar } from "./toolbar";
 
 interface TraceProps {
   summary: TraceSummary;
@@ -63,7 +76,15 @@ function Trace({ summary, info }: TraceProps): JSX.Element {
   const index = Math.min(exchange.value ?? (isGrowing ? Infinity : firstOfInterest), exchangeCount - 1);
   const choice = parsers.value ?? suggestedParsers;
   const target: Target = { exchange: index, parsers: choice?.reasoning || choice?.tool ? choice : undefined };
-  const overview = useHost("overview", [target]);
+  // A probe and a comparison list their exchanges themselves.
+  const hasRun = exchangeCount > 1 && info.diagnosticRun?.kind !== "probe" && info.diagnosticRun?.kind !== "streaming";
+  const showsRun = hasRun && exchange.value === undefined;
+  const overview = useHost("overview", showsRun ? undefined : [target]);
+  useLayoutEffect(() => {
+    if (!info.reveal || info.reveal.id === revealed.value) return;
+    revealed.value = info.reveal.id;
+    showExchange(info.reveal.exchange, info.reveal.event);
+  }, [info.reveal?.id]);
   useLayoutEffect(() => {
     // Once the user steps into an exchange, a newer one no longer takes its place.
     if (typeof position.value === "number") exchange.value ??= index;
@@ -76,13 +97,14 @@ function Trace({ summary, info }: TraceProps): JSX.Element {
       {info.diagnosticRun && (
         <DiagnosticRunView diagnosticRun={info.diagnosticRun} progress={info.progress} selected={index} />
       )}
-      {exchangeCount > 1 && info.diagnosticRun?.kind !== "probe" && (
-        <ExchangeList count={exchangeCount} selected={index} onSelect={showExchange} />
-      )}
-      {overview ? (
-        <ExchangeView key={index} summary={summary} info={info} target={target} overview={overview} />
+      {showsRun ? (
+        <RunPage summary={summary} info={info} />
+      ) : overview ? (
+        <ExchangeView key={index} summary={summary} info={info} target={target} overview={overview}>
+          {exchangeCount > 1 && <RunNavigation index={index} count={exchangeCount} hasRun={hasRun} />}
+        </ExchangeView>
       ) : (
-        <Failure />
+        <Failure>{hasRun && <LinkButton label="Back to the run" onClick={showRun} />}</Failure>
       )}
     </>
   );
@@ -93,32 +115,39 @@ function ExchangeView({
   info,
   target,
   overview,
-}: TraceProps & { target: Target; overview: Overview }): JSX.Element {
+  children,
+}: TraceProps & { target: Target; overview: Overview; children: ComponentChildren }): JSX.Element {
+  const shown = currentTab(overview);
   const stepper = useStepper(target, overview, position, summary.progress !== undefined && overview.isOpen);
   return (
     <main>
       <h1 class="unshown">Deltascope</h1>
-      <ExchangeHeader stepper={stepper} info={info} />
+      <ExchangeHeader stepper={stepper} info={info}>
+        {children}
+      </ExchangeHeader>
+      <Headline overview={overview} />
       <Toolbar overview={overview} target={target} info={info} />
       <Notices error={summary.error} overview={overview} />
-      {tab.value === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
-      {tab.value === "Request" && <Request target={target} />}
-      {tab.value === "Parser lab" && (
+      {shown === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
+      {shown === "Request" && <Request target={target} hasHistory={overview.hasRequest} />}
+      {shown === "Changes" && <Changes target={target} />}
+      {shown === "Parser lab" && (
         <Lab info={info} exchange={Number(target.exchange)} choices={overview.verdicts.map(({ choice }) => choice)} />
       )}
-      {tab.value === "Raw output" && <Raw target={target} overview={overview} />}
-      {tab.value === "Clients" && <Clients target={target} />}
-      {tab.value === "Compare" && <Compare target={target} overview={overview} />}
-      {tab.value === "Timing" && <TimingView stepper={stepper} />}
+      {shown === "Raw output" && <Raw target={target} overview={overview} />}
+      {shown === "Clients" && <Clients target={target} />}
+      {shown === "Compare" && <Compare target={target} overview={overview} />}
+      {shown === "Timing" && <TimingView stepper={stepper} />}
     </main>
   );
 }
 
-/** Stands in for a view whose question failed. It is empty while the answer is only late. */
-function Failure(): JSX.Element | null {
+/** Stands in for a view whose query failed. It is empty while the reply is only late. */
+function Failure({ children }: { children?: ComponentChildren }): JSX.Element | null {
   return Object.values(queryFailures.value).some(Boolean) ? (
     <main>
       <Notices />
+      <p class="hint">{children}</p>
     </main>
   ) : null;
 }

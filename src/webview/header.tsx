@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { formatDuration, formatNumber } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
 import type { Overview } from "../core/view/types";
@@ -15,13 +15,21 @@ const VERDICT_ICONS = {
   right: "check",
 } as const;
 
-export function ExchangeHeader({ stepper, info }: { stepper: Stepper; info: DocumentInfo }): JSX.Element {
+interface HeaderProps {
+  stepper: Stepper;
+  info: DocumentInfo;
+  /** It comes first in the bar. */
+  children?: ComponentChildren;
+}
+
+export function ExchangeHeader({ stepper, info, children }: HeaderProps): JSX.Element {
   const { route, model, status, host: server, timing, tokens, limit, isRawModelText } = stepper.overview;
   const { hasRequest, hasCalls, isOpen } = stepper.overview;
   const { target } = stepper;
   return (
     <header class="bar summary">
       <div class="group about">
+        {children}
         <span class="route">{isRawModelText ? "model text" : route}</span>
         {model && <strong class="model">{model}</strong>}
         {status !== undefined && (
@@ -43,10 +51,7 @@ export function ExchangeHeader({ stepper, info }: { stepper: Stepper; info: Docu
       </div>
       <div class="group actions">
         <VerdictBadge stepper={stepper} />
-        {info.canCancel && !info.diagnosticRun && <Button label="Cancel" onClick={action("cancel")} />}
-        {info.canSave && !info.canCancel && (
-          <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={action("save")} />
-        )}
+        <TraceButtons info={info} />
         {hasRequest && !isOpen && (
           <ActionButton
             icon="debug-restart"
@@ -72,6 +77,18 @@ export function ExchangeHeader({ stepper, info }: { stepper: Stepper; info: Docu
         <IconButton icon="ellipsis" label="More actions" onClick={action("showMoreActions", target)} />
       </div>
     </header>
+  );
+}
+
+/** The actions on a trace as a whole. */
+export function TraceButtons({ info }: { info: DocumentInfo }): JSX.Element {
+  return (
+    <>
+      {info.canCancel && !info.diagnosticRun && <Button label="Cancel" onClick={action("cancel")} />}
+      {info.canSave && !info.canCancel && (
+        <ActionButton icon="save" label="Save…" title="as a .llmtrace" onClick={action("save")} />
+      )}
+    </>
   );
 }
 

@@ -27,8 +27,9 @@ export function useSteppingKeys(stepper: Stepper): void {
       const action = ACTIONS.get(key);
       if (!action || altKey || ctrlKey || metaKey || event.defaultPrevented) return;
       const leavesFilter = isIn(".events input") && (key === "ArrowUp" || key === "ArrowDown");
-      if ((isIn("input, select, textarea, [role=dialog]") && !leavesFilter) || (key === " " && isIn("button, summary")))
-        return;
+      // Space plays even after a click on one of the playback buttons. Enter still presses them.
+      const pressesButton = key === " " && isIn("button, summary") && !isIn(".transport .icon-button");
+      if ((isIn("input, select, textarea, [role=dialog]") && !leavesFilter) || pressesButton) return;
       event.preventDefault();
       action(stepper);
     };

@@ -1,15 +1,38 @@
 import { Fragment, type JSX } from "preact";
 import type { RequestView, Target } from "../core/view/types";
+import { Conversation } from "./conversation";
 import { action, useHost } from "./host";
 import { LinkButton, SeverityIcon } from "./parts/controls";
 import { Prose } from "./parts/text";
+import { showsRawBody } from "./state";
 
-export function Request({ target }: { target: Target }): JSX.Element | null {
-  const request = useHost("request", [target]);
+export function Request({ target, hasHistory }: { target: Target; hasHistory: boolean }): JSX.Element | null {
+  const isRaw = showsRawBody.value || !hasHistory;
+  const request = useHost("request", [target, isRaw]);
   if (!request) return null;
   const { line, headers, body, isClipped, facts, status, responseHeaders } = request;
   return (
     <div class="page request">
+      {body !== undefined && (
+        <section>
+          <div class="section-head">
+            <h2>{isRaw ? "Body" : "Conversation"}</h2>
+            {hasHistory && (
+              <LinkButton
+                label={isRaw ? "Show the conversation" : "Show the raw body"}
+                onClick={() => {
+                  showsRawBody.value = !isRaw;
+                }}
+              />
+            )}
+            <LinkButton
+              label={isRaw && isClipped ? "Open all of it" : "Open in an editor"}
+              onClick={action("openText", target, "request")}
+            />
+          </div>
+          {isRaw ? <pre class="request-body">{body}</pre> : <Conversation target={target} />}
+        </section>
+      )}
       <section>
         <h2>Request</h2>
         {line && <pre>{line}</pre>}
@@ -26,16 +49,6 @@ export function Request({ target }: { target: Target }): JSX.Element | null {
         {status !== undefined && <h2>Response headers · HTTP {status}</h2>}
         <Facts rows={responseHeaders} isCode />
       </section>
-      {body !== undefined && (
-        <section>
-          <h2>Body</h2>
-          <pre class="request-body">{body}</pre>
-          <LinkButton
-            label={isClipped ? "Open all of it" : "Open in an editor"}
-            onClick={action("openText", target, "request")}
-          />
-        </section>
-      )}
     </div>
   );
 }

@@ -1,8 +1,13 @@
 import { batch, effect, type Signal, signal } from "@preact/signals";
 import type { ParserChoice } from "../core/parsers/types";
 
-export const TABS = ["Stream", "Request", "Timing", "Parser lab", "Raw output", "Clients", "Compare"] as const;
-export type Tab = (typeof TABS)[number];
+/** The views of one exchange, by the question that they answer. */
+export const TAB_GROUPS = {
+  "What happened": ["Stream", "Timing"],
+  "What was sent": ["Request", "Changes"],
+  "Who is at fault": ["Raw output", "Parser lab", "Clients", "Compare"],
+} as const;
+export type Tab = (typeof TAB_GROUPS)[keyof typeof TAB_GROUPS][number];
 export type ColourBy = "channel" | "latency" | "probability";
 
 /** Undefined until the user moves it; `end` follows a live stream. */
@@ -29,17 +34,33 @@ export function restoreState(store: StateStore): void {
 }
 
 export const tab = persistSignal<Tab>("tab", "Stream");
+/** The exchange that is open. While there is none, a trace with several shows its run. */
 export const exchange = persistSignal<number | undefined>("exchange", undefined);
 export const position = persistSignal<Position>("position", undefined);
 export const parsers = persistSignal<ParserChoice | undefined>("parsers", undefined);
 export const colourBy = persistSignal<ColourBy>("colourBy", "channel");
 export const speed = persistSignal("speed", 1);
+export const eventFilter = persistSignal("eventFilter", "");
+export const runFilter = persistSignal("runFilter", "");
+/** The row of the run that the keyboard is on. */
+export const runCursor = persistSignal<number | undefined>("runCursor", undefined);
+export const showsRawBody = persistSignal("showsRawBody", false);
+/** The id of the last place that the editor asked to show. */
+export const revealed = persistSignal("revealed", 0);
 
-/** Shows an exchange: at an event in the stream, or else in the open view at its first finding. */
+/** Shows an exchange: at an event in the stream, or else in the open view at its worst finding. */
 export function showExchange(index: number, event?: number): void {
   batch(() => {
-    exchange.value = index;
+    exchange.value = runCursor.value = index;
+    eventFilter.value = "";
     position.value = event;
     if (event !== undefined) tab.value = "Stream";
+  });
+}
+
+export function showRun(): void {
+  batch(() => {
+    runCursor.value = exchange.value;
+    exchange.value = position.value = undefined;
   });
 }

@@ -1,8 +1,9 @@
-import type { Signal } from "@preact/signals";
+import { type Signal, useSignal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
+import { worstOf } from "../core/rules/rule";
 import type { Overview, Target } from "../core/view/types";
 import { host } from "./host";
-import { type Position, speed } from "./state";
+import { eventFilter, type Position, speed } from "./state";
 
 const TICK_MS = 25;
 /** The pace of a trace that has no times. */
@@ -25,7 +26,13 @@ export interface Stepper {
 }
 
 export function useStepper(target: Target, overview: Overview, position: Signal<Position>, isLoading = false): Stepper {
-  const [filter, setFilter] = useState("");
+  // The lab steps through a stream of its own.
+  const ownFilter = useSignal("");
+  const filterSignal = target.exchange === "lab" ? ownFilter : eventFilter;
+  const filter = filterSignal.value;
+  const setFilter = (text: string): void => {
+    filterSignal.value = text;
+  };
   const [isPlaying, setPlaying] = useState(false);
   const { eventCount, isOpen, timing } = overview;
   const findingEvents = overview.findings.map(({ event }) => event).filter((event) => event > 0);
@@ -33,7 +40,13 @@ export function useStepper(target: Target, overview: Overview, position: Signal<
   const clamped = (event: number): number => Math.min(eventCount, Math.max(1, event));
   const current = (): number => {
     if (position.value === undefined)
-      return clamped(isLoading ? 1 : isLive ? eventCount : (findingEvents[0] ?? eventCount));
+      return clamped(
+        isLoading
+          ? 1
+          : isLive
+            ? eventCount
+            : (worstOf(overview.findings.filter(({ event }) => event > 0))?.event ?? eventCount),
+      );
     return position.value === "end" ? eventCount : clamped(position.value);
   };
   const seek = (event: number): void => {

@@ -9,16 +9,10 @@ const BARS = 240;
 /** A few events do not get bars as wide as the page. */
 const MIN_SLOTS = 40;
 
-export function TimingView({ stepper }: { stepper: Stepper }): JSX.Element {
+export function TimingView({ stepper }: { stepper: Stepper }): JSX.Element | null {
   const { timing } = stepper.overview;
   const gaps = useHost("gaps", timing && [stepper.target, BARS]);
-  if (!timing) {
-    return (
-      <p class="hint">
-        This trace keeps no arrival times. “Deltascope: Send Request” records them for every network read.
-      </p>
-    );
-  }
+  if (!timing) return null;
   const show = (event: number): void => {
     stepper.seek(event);
     tab.value = "Stream";
@@ -27,8 +21,8 @@ export function TimingView({ stepper }: { stepper: Stepper }): JSX.Element {
   const figures = [
     ["Headers", inMs(timing.headers)],
     ["First token", inMs(timing.firstToken)],
-    ["Whole answer", inMs(timing.total)],
-    ["Tokens a second", timing.tokensPerSecond && formatNumber(Math.round(timing.tokensPerSecond))],
+    ["Complete response", inMs(timing.total)],
+    ["Tokens per second", timing.tokensPerSecond && formatNumber(Math.round(timing.tokensPerSecond))],
     ["Median gap", inMs(gaps?.median)],
     ["95th percentile", inMs(gaps?.p95)],
   ].filter(([, value]) => value !== undefined);
@@ -45,7 +39,7 @@ export function TimingView({ stepper }: { stepper: Stepper }): JSX.Element {
       </dl>
       {gaps && tallest !== undefined && (
         <section>
-          <h2>Time since the event before</h2>
+          <h2>Time since the previous event</h2>
           <p class="muted">{formatDuration(tallest)}</p>
           <div
             class="gap-chart"

@@ -1,13 +1,30 @@
 import type { JSX } from "preact";
-import type { Actions, DocumentInfo } from "../core/view/host";
+import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target } from "../core/view/types";
 import { isOffered } from "./host";
 import { ParserPickers } from "./parser-pickers";
 import { Select } from "./parts/controls";
-import { colourBy, parsers, TABS, type Tab, tab } from "./state";
+import { colourBy, parsers, TAB_GROUPS, type Tab, tab } from "./state";
 
-/** The tabs that show the result of an action. */
-const NEEDS: Partial<Record<Tab, keyof Actions>> = { "Raw output": "raw", Clients: "clients", Compare: "comparison" };
+/** When a tab has something to say. One that is not listed always has. */
+const CONDITIONS: Partial<Record<Tab, (overview: Overview) => boolean>> = {
+  Timing: ({ timing }) => timing !== undefined,
+  Request: ({ hasRequest, hasCalls, status, host }) => hasRequest || hasCalls || (status ?? host) !== undefined,
+  Changes: ({ turn }) => turn?.parent !== undefined && turn.number > 1,
+  "Raw output": ({ offersRawOutput, verdicts }) => isOffered("raw") && offersRawOutput && verdicts.length > 0,
+  "Parser lab": ({ verdicts }) => verdicts.length > 0,
+  Clients: ({ hasClients }) => isOffered("clients") && hasClients,
+  Compare: ({ errorText }) => isOffered("comparison") && !errorText,
+};
+
+function hasTab(name: Tab, overview: Overview): boolean {
+  return CONDITIONS[name]?.(overview) ?? true;
+}
+
+/** The chosen tab, if this exchange has it. The choice stays for the next exchange that does. */
+export function currentTab(overview: Overview): Tab {
+  return hasTab(tab.value, overview) ? tab.value : "Stream";
+}
 
 export function Toolbar({
   overview,
@@ -20,8 +37,8 @@ export function Toolbar({
 }): JSX.Element {
   return (
     <div class="bar toolbar">
-      <Tabs />
-      {tab.value === "Stream" && (
+      <Tabs overview={overview} />
+      {currentTab(overview) === "Stream" && !overview.errorText && (
         <div class="group options">
           <ParserPickers
             names={info.parsers}
@@ -48,21 +65,33 @@ export function Toolbar({
   );
 }
 
-function Tabs(): JSX.Element {
+function Tabs({ overview }: { overview: Overview }): JSX.Element {
+  const groups = Object.entries(TAB_GROUPS).map(([question, names]) => ({
+    question,
+    names: names.filter((name) => hasTab(name, overview)),
+  }));
   return (
     <nav class="tabs" aria-label="Views">
-      {TABS.filter((name) => !NEEDS[name] || isOffered(NEEDS[name])).map((name) => (
-        <button
-          key={name}
-          type="button"
-          aria-current={tab.value === name ? "page" : undefined}
-          onClick={() => {
-            tab.value = name;
-          }}
-        >
-          {name}
-        </button>
-      ))}
+      {groups.map(
+        ({ question, names }) =>
+          names.length > 0 && (
+            <div key={question} class="tab-group">
+              <span class="tab-question">{question}</span>
+              {names.map((name) => (
+                <button
+                  key={name}
+                  type="button"
+                  aria-current={currentTab(overview) === name ? "page" : undefined}
+                  onClick={() => {
+                    tab.value = name;
+                  }}
+                >
+                  {name}
+                </button>
+              ))}
+            </div>
+          ),
+      )}
     </nav>
   );
 }

@@ -32,6 +32,12 @@ const CHECKS = {
   notExpected: (wanted, { exchange }) => expect(exchange.verdicts[0].expected).not.toBe(wanted),
   refusedWith: (wanted, { report }) => expect(report.error).toContain(wanted),
   lookAt: (wanted, { report }) => expect(report.lookAt).toBe(wanted),
+  turns: (wanted, { report }) => expect(report.exchanges.map(({ turn }) => turn)).toEqual(wanted),
+  ruleIn: (wanted, { report }) => expect(report.exchanges.flatMap(rules)).toContain(wanted),
+  ruleAt: (wanted, { report }) => {
+    for (const [rule, numbers] of Object.entries(wanted))
+      expect(report.exchanges.flatMap((each, at) => (rules(each).includes(rule) ? at + 1 : []))).toEqual(numbers);
+  },
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };
 

@@ -118,7 +118,7 @@ it("lists, searches and opens exchanges that have left memory", async () => {
   const view = new TraceView(await open(FORMATS["a .llmtrace"], { cacheBytes: 0 }), { muted: ["history/*", "tool/*"] });
   expect(view.summary().firstOfInterest).toBe(7);
   expect(view.exchanges("question q3", 0, 5).rows).toMatchObject([
-    { id: 3, prompt: "Question q3", toolNames: ["f"], turn: { number: 4, parent: 2 }, timing: { total: 9 } },
+    { id: 3, added: "1 result, Question q3", times: { total: 9 }, turn: "4", timing: { total: 9 } },
   ]);
   expect((await view.step({ exchange: 3 }, 2)).frame.text).toContain("Answer 3");
 });

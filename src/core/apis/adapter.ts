@@ -56,8 +56,10 @@ export interface Api {
 
   /** An endpoint keeps its route, because neither a request's body nor the list of models would be found without it. */
   readonly needsRoute?: boolean;
-  /** The environment variable that points its maker's SDKs at another server. OpenAI's are always set. */
-  readonly baseUrlVariable?: string;
+  /** The environment variables that point its SDKs at a server with this origin. */
+  baseUrlVariables(origin: string): Record<string, string>;
+  /** Matches the base URL of a server that is known to speak it, and `only` if that server speaks no OpenAI API there. */
+  readonly knownServers?: { only?: RegExp; also?: RegExp };
   /** The base URL's path, given a path that `matchesPath`. */
   basePathOf(path: string): string;
   /** The path of a request, with any query. `typed` is the route that the user gave, if it is this API's. */

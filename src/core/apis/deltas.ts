@@ -46,7 +46,9 @@ export interface Usage {
   completion?: number;
   total?: number;
   reasoning?: number;
+  /** The prompt tokens that were read from the cache, and those that the server says it has stored there. */
   cached?: number;
+  cacheWritten?: number;
   rejectedPrediction?: number;
 }
 

@@ -108,3 +108,13 @@ export function hasEnvelope(payload: JsonObject): boolean {
 export function hasResponseId(payload: JsonObject, id: string): boolean {
   return payload.id === id || payload.type === "content_block_delta";
 }
+
+/** Top-level members without which no request can be sent, or which hold its token limit. */
+export const ESSENTIAL_MEMBER = /^(model|messages|input|prompt|contents|options|generationConfig)$/;
+
+/** Members whose strings give a message or a tool its shape. */
+export const SHAPE_MEMBER = /^(role|type|name|id|tool_call_id|call_id|tool_use_id|signature|thoughtSignature)$/;
+
+/** Members that a message or a tool must have, whatever is in them. */
+export const CONTAINER_MEMBER =
+  /^(content|parts|text|output|function|tool_calls|arguments|input|args|parameters|input_schema|functionDeclarations|functionCall|functionResponse|response)$/;

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../json/values";
 import { asArray, asObject, asText } from "../json/values";
+import { memoizeByItem } from "../util/memo";
 
 /** A tool that the client runs, whichever API's shape it was written in. */
 export interface ToolDefinition {
@@ -13,15 +14,15 @@ export interface ToolDefinition {
 
 /** Reads a list of Chat, Responses, MCP or Anthropic tools. Built-in tools have no name and are left out. */
 export function readTools(list: unknown): ToolDefinition[] {
-  return asArray(list)
-    .map(asObject)
-    .flatMap((tool) =>
-      tool.type === "namespace"
-        ? asArray(tool.tools).map((inner) => ({ ...readTool(asObject(inner)), namespace: asText(tool.name) }))
-        : [readTool(tool)],
-    )
-    .filter((tool) => tool.name !== "");
+  return asArray(list).map(asObject).flatMap(readEntry);
 }
+
+const readEntry = memoizeByItem((entry: JsonObject): ToolDefinition[] =>
+  (entry.type === "namespace"
+    ? asArray(entry.tools).map((inner) => ({ ...readTool(asObject(inner)), namespace: asText(entry.name) }))
+    : [readTool(entry)]
+  ).filter(({ name }) => name !== ""),
+);
 
 function readTool(entry: JsonObject): ToolDefinition {
   const tool = asObject(entry.function ?? entry.custom ?? entry);

@@ -2,7 +2,7 @@ import type { AssistantMessage, HistoryCall, HistoryMessage } from "../apis/requ
 import type { Change } from "../exchange/model";
 import { jsonEqual, nestsTooDeeply, parseJson } from "../json/values";
 import { MASK } from "../redact/policy";
-import { quoted } from "../util/words";
+import { commonPrefixLength, quoted } from "../util/words";
 
 const PLAIN_FIELD = /^reasoning(_content)?$/;
 
@@ -142,10 +142,9 @@ export function normalize(text: string): string {
   return text.replace(/\s+/g, "");
 }
 
-/** Both texts, from shortly before where they part. */
+/** Both texts, from shortly before their first difference. */
 function contrast(said: string, sent: string): string {
-  let at = 0;
-  while (at < said.length && said[at] === sent[at]) at++;
+  const at = commonPrefixLength(said, sent);
   const from = at > 40 ? at - 20 : 0;
   const [before, after] = [said, sent].map((text) => quoted((from > 0 ? "…" : "") + text.slice(from)));
   return `${before}, and is sent back with ${after}`;

@@ -1,147 +1,154 @@
-import { crc32 } from "@exodus/bytes/crc.js";
-import type { AssistantMessage, HistoryMessage } from "../apis/request";
+import type { AssistantMessage, HistoryMessage, ModelRequest } from "../apis/request";
 import { messageOfChoice } from "../exchange/choice";
 import type { Exchange, Turn } from "../exchange/model";
-import { encodeUtf8 } from "../util/bytes";
-import { assistantTurnIn, changesTo, normalize } from "./changes";
+import { RecentMap } from "../util/recent-map";
+import { assistantTurnIn, changesTo } from "./changes";
+import { findCaller, findSummary } from "./handover";
+import type { Prefix } from "./lookup";
+import { Inputs, keysOf } from "./lookup";
+import type { Parent } from "./parent";
+import { describePrevious, expectedOf, hostOf, listAdded, targetOf, updateParent } from "./parent";
+import { findRequestChange } from "./request-change";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
 const MAX_KEYS = 20_000;
-/** Shorter ids, and those that count, such as `call_0` or `functions.read:1`, recur in other conversations. */
-const UNIQUE_ID = /^[\w-]{16,}$/;
+/** How many requests are kept to compare the next turn's with, and how many characters of them. */
+const KEPT = { most: 2000, least: 4, characters: 24_000_000 };
+/** How far back a sub-agent's caller or a summary is looked for. */
+const HANDOVER_DISTANCE = 32;
 
-/** A response that a later request may continue. */
-interface Parent {
-  id: number;
-  turn: Turn;
-  /** Undefined where the trace does not hold all of the response. */
+/** A response that a request was found to continue. */
+interface Match {
+  parent: Parent;
+  /** The choice that is continued, if the trace holds all of it. */
   message?: AssistantMessage;
-  /** The API and the model that it was asked of. */
-  target: string;
-}
-
-/** The history up to one of its inputs, which is where an earlier request may have ended. */
-interface Prefix {
-  fingerprint: string;
-  length: number;
 }
 
 /** Finds the exchange that each new request continues, in time linear in the request's size. */
 export class Conversations {
   private count = 0;
-  private readonly byKey = new Map<string, Parent>();
-  /** Exchanges whose responses are not indexed yet, with the fingerprints of their requests. */
-  private readonly waiting: { id: number; exchange: Exchange; fingerprint: string }[] = [];
+  private readonly responses = new RecentMap<string, Match>(MAX_KEYS);
+  /** By the fingerprint of their histories. */
+  private readonly requests = new RecentMap<string, Parent>(KEPT.most);
+  private recent: Parent[] = [];
+  /** Those that still hold their requests, oldest first. A turn that was continued is needed only for a retry. */
+  private readonly holding = { open: new Set<Parent>(), continued: new Set<Parent>(), size: 0 };
+  /** Exchanges that have not ended. */
+  private readonly waiting: { parent: Parent; exchange: Exchange; prefix?: Prefix; isIndexed?: boolean }[] = [];
 
   place(id: number, exchange: Exchange): Turn | undefined {
-    const { history, storedState } = exchange.request ?? {};
-    if (!history) return undefined;
+    const { request } = exchange;
+    if (!request?.history) return undefined;
     this.indexResponses();
-    // Clients rewrite instructions freely.
-    const messages = history.filter(({ role }) => role !== "system");
-    const prefixes = prefixesOf(messages);
-    // A request that leans on stored state shows only the end of its history.
-    this.waiting.push({ id, exchange, fingerprint: storedState ? "" : (prefixes.at(-1)?.fingerprint ?? "") });
+    const inputs = new Inputs(request.history);
+    // A request that relies on stored state shows only the end of its history.
+    const prefix = request.storedState || inputs.count === 0 ? undefined : inputs.prefix();
+    const twin = prefix && this.requests.get(prefix.all);
+    const found = this.findParent(request, inputs);
+    const turn = found ? this.continueTurn(found, exchange, twin) : this.startTurn(request, inputs, twin);
+    const size = exchange.sent?.body?.length ?? 0;
+    const parent: Parent = { id, turn, target: targetOf(exchange), host: hostOf(exchange), request, size };
+    if (prefix) this.requests.set(prefix.all, parent);
+    if (this.recent.push(parent) > HANDOVER_DISTANCE) this.recent.shift();
+    this.waiting.push({ parent, exchange, prefix });
+    this.hold(parent);
+    return turn;
+  }
 
-    const { responseId, conversationId } = storedState ?? {};
+  /** `twin` is the latest request with the same history. */
+  private startTurn(request: ModelRequest, inputs: Inputs, twin: Parent | undefined): Turn {
+    const lastAnswer = inputs.messages.findLastIndex(({ role }) => role === "assistant");
+    const turn = { number: 1, changes: [], ...listAdded(inputs.messages.slice(lastAnswer + 1)) };
+    if (twin?.hasOutput === false && twin.turn.number === 1)
+      return { ...turn, conversation: twin.turn.conversation, parent: twin.turn.parent, relation: "retry" };
+    const caller = findCaller(request, this.recent);
+    return { ...turn, conversation: ++this.count, parent: caller?.id, relation: caller && "sub-agent" };
+  }
+
+  private continueTurn(
+    { parent, message, added }: Match & { added: HistoryMessage[] },
+    exchange: Exchange,
+    twin: Parent | undefined,
+  ): Turn {
+    const request = exchange.request as ModelRequest;
+    const isStored = request.storedState !== undefined;
+    const relation = !parent.isContinued ? undefined : twin?.turn.parent === parent.id ? "retry" : "branch";
+    parent.isContinued = true;
+    if (this.holding.open.delete(parent)) this.holding.continued.add(parent);
+    return {
+      conversation: parent.turn.conversation,
+      number: parent.turn.number + 1,
+      parent: parent.id,
+      relation,
+      ...listAdded(added),
+      changes: message && !isStored ? changesTo(expectedOf(message, parent.target, exchange), added) : [],
+      change: isStored ? undefined : parent.request ? findRequestChange(parent.request, request) : null,
+      previous: describePrevious(parent, exchange, added),
+    };
+  }
+
+  /** The latest response that the request holds or names, and the history from that response on. */
+  private findParent(request: ModelRequest, inputs: Inputs): (Match & { added: HistoryMessage[] }) | undefined {
+    const { responseId, conversationId } = request.storedState ?? {};
     const stored = this.find(responseId ? [`response ${responseId}`] : conversationKeys(conversationId));
-    const { parent, added } = stored ? { parent: stored, added: [] } : this.findParent(messages, prefixes);
-    if (!parent) return { conversation: ++this.count, number: 1, changes: [] };
-    const changes =
-      parent.message && !storedState ? changesTo(expectedOf(parent.message, parent.target, exchange), added) : [];
-    return { conversation: parent.turn.conversation, number: parent.turn.number + 1, parent: parent.id, changes };
-  }
-
-  /** The latest response that the history holds. Where the history was trimmed, a call's id still shows it. */
-  private findParent(messages: HistoryMessage[], prefixes: Prefix[]): { parent?: Parent; added: HistoryMessage[] } {
-    for (let at = prefixes.length - 2; at >= 0; at--) {
-      const { fingerprint, length } = prefixes[at] as Prefix;
-      const parent = this.find(
-        lookupKeys(assistantTurnIn(messages.slice(length, prefixes[at + 1]?.length)), fingerprint),
-      );
-      if (parent) return { parent, added: messages.slice(length) };
+    if (stored) return { ...stored, added: inputs.messages };
+    let isLatest = true;
+    for (let at = inputs.count - 2; at >= 0; at--) {
+      const between = inputs.after(at, at + 1);
+      const { exact, loose } = keysOf(assistantTurnIn(between), inputs.prefix(at));
+      const isAnswer = between[0]?.role === "assistant";
+      const match = this.find(exact) ?? (isLatest && isAnswer ? this.find(loose) : undefined);
+      if (match) return { ...match, added: inputs.after(at) };
+      isLatest &&= !isAnswer;
     }
-    return { added: [] };
+    const summary = findSummary(request, this.recent);
+    return summary && { parent: summary, added: inputs.messages };
   }
 
-  private find(keys: string[]): Parent | undefined {
-    return keys.map((key) => this.byKey.get(key)).find(Boolean);
+  private find(keys: string[]): Match | undefined {
+    return keys.map((key) => this.responses.get(key)).find(Boolean);
   }
 
   private indexResponses(): void {
     for (const entry of this.waiting.splice(0)) {
-      const { exchange, fingerprint } = entry;
-      const { ending, output, request, turn } = exchange;
-      // A client may go on as soon as it has the finish reason.
-      if (!ending && !output.allFinished) {
-        this.waiting.push(entry);
-        continue;
-      }
-      if (!turn || output.choiceCount === 0) continue;
-      const parent = { id: entry.id, turn, target: targetOf(exchange) };
+      const { parent, exchange, prefix, isIndexed } = entry;
+      const { ending, output, request } = exchange;
+      // A client may go on as soon as it has the finish reason, and the usage may still follow.
+      const isOver = ending !== undefined || output.allFinished;
+      if (!ending) this.waiting.push({ ...entry, isIndexed: isOver });
+      if (isOver) updateParent(parent, exchange);
+      if (!isOver || isIndexed || output.choiceCount === 0) continue;
       const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
-      this.index([`response ${exchange.id}`, ...conversationKeys(request?.storedState?.conversationId)], parent);
+      for (const key of [`response ${exchange.id}`, ...conversationKeys(request?.storedState?.conversationId)])
+        this.responses.set(key, { parent });
       // Of several choices, the first is the likeliest to be continued, and so is indexed last.
-      for (const message of output.choices.map(messageOfChoice).reverse())
-        this.index(lookupKeys(message, fingerprint), isComplete ? { ...parent, message } : parent);
+      for (const message of output.choices.map(messageOfChoice).reverse()) {
+        const { exact, loose } = keysOf(message, prefix);
+        const match = { parent, message: isComplete ? message : undefined };
+        parent.message = match.message;
+        for (const key of [...exact, ...loose]) this.responses.set(key, match);
+      }
     }
   }
 
-  private index(keys: string[], parent: Parent): void {
-    for (const key of keys) {
-      this.byKey.delete(key);
-      this.byKey.set(key, parent);
-    }
-    for (const oldest of this.byKey.keys()) {
-      if (this.byKey.size <= MAX_KEYS) break;
-      this.byKey.delete(oldest);
+  private hold(parent: Parent): void {
+    const { holding } = this;
+    const { open, continued } = holding;
+    open.add(parent);
+    holding.size += parent.size;
+    while (
+      open.size + continued.size > KEPT.most ||
+      (holding.size > KEPT.characters && open.size + continued.size > KEPT.least)
+    ) {
+      const list = continued.size > KEPT.least || open.size <= 1 ? continued : open;
+      const [oldest] = list as Iterable<Parent> as [Parent];
+      list.delete(oldest);
+      holding.size -= oldest.size;
+      oldest.request = undefined;
     }
   }
-}
-
-/** Only users' and tools' words count: what the client makes of the model's is the very thing in question. */
-function prefixesOf(messages: readonly HistoryMessage[]): Prefix[] {
-  const prefixes: Prefix[] = [];
-  let checksum = 0;
-  let size = 0;
-  for (const [at, message] of messages.entries()) {
-    if (message.role === "assistant") continue;
-    checksum = (Math.imul(checksum, 31) + crc32(encodeUtf8(message.text))) >>> 0;
-    size += message.text.length;
-    prefixes.push({ fingerprint: `${prefixes.length} ${size} ${checksum}`, length: at + 1 });
-  }
-  return prefixes;
-}
-
-/** The surest first. Retries share a fingerprint, so the response itself tells which one was continued. */
-function lookupKeys({ content, calls }: AssistantMessage, fingerprint: string): string[] {
-  const id = calls[0]?.id ?? "";
-  const byId = UNIQUE_ID.test(id) ? [`call ${id}`] : [];
-  if (fingerprint === "") return byId;
-  const words = crc32(encodeUtf8(normalize(content + calls.map((call) => call.name + call.arguments).join(""))));
-  return [
-    `${fingerprint} ${words} ${id}`,
-    ...byId,
-    `${fingerprint} ${words}`,
-    `${fingerprint} call ${id}`,
-    fingerprint,
-  ];
 }
 
 function conversationKeys(id = ""): string[] {
   return id === "" ? [] : [`conversation ${id}`];
-}
-
-function targetOf({ request }: Exchange): string {
-  return `${request?.api.id} ${request?.model}`;
-}
-
-/** What a request should send back of a message. Signatures hold only for the model that made them. */
-function expectedOf(message: AssistantMessage, target: string, next: Exchange): AssistantMessage {
-  return {
-    ...message,
-    signatures: target === targetOf(next) ? message.signatures : [],
-    reasoningFields: target === targetOf(next) ? message.reasoningFields : [],
-    calls: next.api.hasOptionalCallIds ? message.calls.map((call) => ({ ...call, id: "" })) : message.calls,
-  };
 }

@@ -121,3 +121,13 @@ export function headersFor(
 export function secretNamesOf({ headers = [], query = [] }: Endpoint): string[] {
   return [...headers, ...query].map(([name]) => name);
 }
+
+/**
+ * The APIs that a server speaks, as far as its URL shows, and else OpenAI's. Only their SDKs may be pointed at it:
+ * any other SDK would send it a key that belongs to another provider.
+ */
+export function apisOfServer(url: string): Api[] {
+  const { href } = parseUrl(url);
+  const only = apiOfEndpoint({ url }) ?? APIS.find(({ knownServers }) => knownServers?.only?.test(href));
+  return only ? [only] : [DEFAULT_API, ...APIS.filter(({ knownServers }) => knownServers?.also?.test(href))];
+}

@@ -4,6 +4,7 @@ import type { ChoiceSink, DeltaSink, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
 import type { Frame, RequestRecord, ResponseHead } from "../http";
+import { createPartTest } from "../json/sharing-parser";
 import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
@@ -11,6 +12,8 @@ import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import { FrameIndex } from "./frames";
 import { type Exchange, type ExchangeFlaw, FlawLog, type Turn } from "./model";
 import { OutputBuilder } from "./output";
+
+const isShallow = createPartTest((part, path) => !nestsTooDeeply(part, path.length));
 
 /** Builds an exchange from what a decoder finds in its frames. */
 export class ExchangeBuilder implements Exchange, DeltaSink {
@@ -51,7 +54,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
     };
     this.sent = redactor.request;
     const body = redactor.json;
-    this.request = isObject(body) && !nestsTooDeeply(body) ? readRequest(body, this.sent?.url) : undefined;
+    this.request = isObject(body) && isShallow(body) ? readRequest(body, this.sent?.url) : undefined;
     this.api = apiOfUrl(this.sent?.url ?? "") ?? this.request?.api ?? DEFAULT_API;
     this.tools = this.request?.tools ?? [];
     this.losses = new Set(start.lost);

@@ -158,9 +158,69 @@ export interface Turn {
   conversation: number;
   /** From 1. Retries and branches share a number. */
   number: number;
-  /** The id of the exchange that it continues. */
+  /** The id of the exchange that it continues or, for a sub-agent's first turn, that started it. */
   parent?: number;
+  /** Absent for a first turn, and for the first request to continue its parent. */
+  relation?: "retry" | "branch" | "sub-agent";
+  /** The start of the user's new message, if the request adds one. */
+  question?: string;
+  /** The starts of the results of the parent's first few calls, by position, and how many results are new. */
+  results: (string | undefined)[];
+  resultCount: number;
   changes: readonly Change[];
+  /** Absent without a parent, and where the server keeps the history. Null if the parent's request was out of memory. */
+  change?: RequestChange | null;
+  previous?: PreviousTurn;
+}
+
+export type ChangeKind =
+  | "appended"
+  | "same"
+  | "model-changed"
+  | "clock"
+  | "system-changed"
+  | "tools-reordered"
+  | "tool-added"
+  | "tool-removed"
+  | "tool-changed"
+  | "keys-reordered"
+  | "result-pruned"
+  | "arguments-rewritten"
+  | "reasoning-removed"
+  | "message-edited"
+  | "messages-removed"
+  | "messages-inserted"
+  | "history-compacted";
+
+/** The first place where a request differs from its parent's. */
+export interface RequestChange {
+  kind: ChangeKind;
+  /** Like `messages[0].content` */
+  path?: string;
+  /** The text around that place, where it is a text. */
+  before?: string;
+  after?: string;
+  /** Characters after that place that could have come from the cache, and those that are gone. */
+  repeated?: number;
+  removed?: number;
+  /** A setting that changed, and that may give another prompt for the same history. */
+  setting?: string;
+}
+
+/** What the parent turn shows of the server's cache and context. */
+export interface PreviousTurn {
+  /** Its prompt's tokens. Absent where they include more than the request, as with a server's own tools. */
+  prompt?: number;
+  /** How many of them the cache could hold afterwards. */
+  cacheable?: number;
+  /** Some earlier turn of the conversation read from the cache, or wrote to it. */
+  hasCached: boolean;
+  /** Milliseconds from the end of its response to this request. */
+  idle?: number;
+  /** How many words users and tools have added since. A word is at least one token. */
+  addedWords: number;
+  /** The user has spoken since the model reasoned, so a chat template may now leave that reasoning out. */
+  mayDropReasoning: boolean;
 }
 
 /** How a request's history differs from the response that it continues. */

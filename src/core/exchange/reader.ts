@@ -10,6 +10,7 @@ import {
 import { DONE, hasResponseId, PING } from "../apis/members";
 import type { Frame, ResponseHead } from "../http";
 import { RepeatParser } from "../json/repeat-parser";
+import type { SharingParser } from "../json/sharing-parser";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, typeName } from "../json/values";
 import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
@@ -45,8 +46,9 @@ export class ExchangeReader implements ExchangeSink {
   constructor(
     private readonly start: ExchangeStart,
     private readonly owner: ExchangeOwner,
+    requestParser?: SharingParser,
   ) {
-    this.redactor = start.redactor ?? new Redactor(start.request);
+    this.redactor = start.redactor ?? new Redactor(start.request, [], requestParser);
     if (!start.redactor)
       this.frames = new FrameRedactor(this.redactor, (frame, value, original) => this.read(frame, value, original));
     this.exchange = new ExchangeBuilder(start, this.redactor);

@@ -137,3 +137,8 @@ export function formatPath(path: JsonPath): string {
   );
   return `$${steps.join("")}`;
 }
+
+/** `messages[0].content` */
+export function formatMemberPath(path: JsonPath): string {
+  return formatPath(path).replace(/^\$\.?/, "");
+}

@@ -2,7 +2,8 @@ import { isErrorPayload, isPlainOutput } from "../apis/errors";
 import { FREE_FORM_MEMBER, isToolSetting, OUTPUT_MEMBER, PROMPT_MEMBERS, TEXT_MEMBER } from "../apis/members";
 import type { Header, RequestRecord } from "../http";
 import { replaceStrings, visitStrings } from "../json/edit";
-import { formatPath, type JsonPath } from "../json/tree";
+import { createPartTest, type SharingParser } from "../json/sharing-parser";
+import { formatMemberPath, type JsonPath } from "../json/tree";
 import { asObject, isObject, parseJson } from "../json/values";
 import { decodeLatin1, encodeLatin1 } from "../util/bytes";
 import { literalPattern } from "../util/words";
@@ -39,22 +40,25 @@ export class Redactor {
   private readonly originals = new Map<string, string>();
 
   /** `secretNames` are headers and query parameters that the user keeps secret, whatever they are called. */
-  constructor(request: RequestRecord | undefined, secretNames: readonly string[] = []) {
+  constructor(request: RequestRecord | undefined, secretNames: readonly string[] = [], parser?: SharingParser) {
     const found = new Set<string>();
     const collect: Collect = (secret) => found.add(secret);
     const names = secretNames.filter((name) => !isStandardName(name)).map((name) => name.toLowerCase());
     const url = request?.url && redactUrl(request.url, collect, names);
     const headers = request?.headers?.map((header): Header => [header[0], redactHeader(header, collect, names)]);
-    const json = parseJson(request?.body ?? "");
+    const parse = (text?: string): unknown => (text ? (parser ? parser.parse(text) : parseJson(text)) : undefined);
+    const json = parse(request?.body);
     const named =
-      request?.body && rewriteStrings(request.body, json, (text, path) => this.redactSetting(text, path, collect));
+      !request?.body || (isObject(json) && hasNoCredentials(json))
+        ? request?.body
+        : replaceStrings(request.body, (text, path) => this.redactAndRemember(text, path, collect));
 
     const secrets = [...found].filter((secret) => secret.length >= SHORTEST_SECRET && !isPlaceholder(secret));
     this.keys = [...new Set(secrets.filter(looksLikeRealKey).flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
     this.shortKeys = secrets.filter((secret) => !looksLikeRealKey(secret)).map(patternOf);
 
     const body = named && this.redactKeys(json === undefined ? redactFreeText(named) : named);
-    this.json = body === request?.body ? json : parseJson(body ?? "");
+    this.json = body === request?.body ? json : parse(body);
     this.request = request && {
       method: request.method,
       url: url && this.redactKeys(url),
@@ -125,21 +129,30 @@ export class Redactor {
     return replaceStrings(body, (text, path) => (text.includes(MASK) && this.originals.get(String(path))) || text);
   }
 
-  /** In the conversation only addresses and tools are settings. The rest is what people and models wrote. */
-  private redactSetting(text: string, path: JsonPath, collect: Collect): string {
-    const isConversation = PROMPT_MEMBERS.has(path[0]) && !isToolSetting(path);
-    if (isConversation && !/url$/.test(String(path.at(-1)))) return text;
-    const redacted = isConversation ? redactUrlValue(text, collect) : redactMember(text, path, collect);
+  private redactAndRemember(text: string, path: JsonPath, collect: Collect): string {
+    const redacted = redactSetting(text, path, collect);
     if (redacted !== text) this.originals.set(String(path), text);
     return redacted;
   }
 }
 
+/** In the conversation only addresses and tools are settings. The rest is what people and models wrote. */
+function redactSetting(text: string, path: JsonPath, collect?: Collect): string {
+  if (!PROMPT_MEMBERS.has(path[0]) || isToolSetting(path)) return redactMember(text, path, collect);
+  return String(path.at(-1)).endsWith("url") ? redactUrlValue(text, collect) : text;
+}
+
+const hasNoCredentials = createPartTest((part, start) => {
+  let isClean = true;
+  visitStrings(part, (text, path) => (isClean &&= redactSetting(text, path) === text), start);
+  return isClean;
+});
+
 /** The paths of a body's settings that hold a mask in place of a credential. */
 export function findMaskedSettings(body: string): string[] {
   const paths: string[] = [];
   visitStrings(parseJson(body), (text, path) => {
-    if (text.includes(MASK) && !PROMPT_MEMBERS.has(path[0])) paths.push(formatPath(path).replace("$.", ""));
+    if (text.includes(MASK) && !PROMPT_MEMBERS.has(path[0])) paths.push(formatMemberPath(path));
   });
   return paths;
 }

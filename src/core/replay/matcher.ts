@@ -1,53 +1,81 @@
 import { crc32 } from "@exodus/bytes/crc.js";
 import type { Api } from "../apis/adapter";
-import { lastUserTextOf, type ModelRequest } from "../apis/request";
+import type { ModelRequest } from "../apis/request";
+import { lastUserTextOf } from "../apis/request";
 import type { Exchange } from "../exchange/model";
 import { isObject } from "../json/values";
 import { encodeUtf8 } from "../util/bytes";
+import { memoizeByItem } from "../util/memo";
 
 interface Candidate {
   id: number;
-  api: Api;
+  /** Ever closer likenesses. The last is the whole body. */
   keys: unknown[];
   timesServed: number;
 }
 
-/** Chooses the exchange for a request: the most alike, and of equals each in turn. It holds no exchange in memory. */
+/** Chooses the exchange for a request: the most similar, and of equals each in turn. It holds no exchange in memory. */
 export class RequestMatcher {
-  private readonly entries: Candidate[] = [];
+  private readonly byApi = new Map<Api, Candidate[]>();
+  private readonly byAllKeys = new Map<string, Candidate[]>();
 
   get apis(): Api[] {
-    return [...new Set(this.entries.map(({ api }) => api))];
+    return [...this.byApi.keys()];
   }
 
   add(id: number, { api, request, stream }: Exchange): void {
-    this.entries.push({ id, api, keys: request ? keysOf(request, stream) : [stream], timesServed: 0 });
+    const candidate = { id, keys: request ? keysOfRequest(request, stream) : [stream], timesServed: 0 };
+    append(this.byApi, api, candidate);
+    append(this.byAllKeys, `${api.route} ${candidate.keys}`, candidate);
   }
 
-  /** Returns the exchange's id. */
-  take(api: Api, asked: ModelRequest): number | undefined {
-    let candidates = this.entries.filter((candidate) => candidate.api === api);
-    if (candidates.length === 0) return undefined;
-    for (const [at, key] of keysOf(asked).entries()) {
-      const alike = candidates.filter(({ keys }) => keys[at] === key);
+  /** `isRecorded` says that the exchange has this very request. With `isStrict`, no other counts as served. */
+  take(api: Api, asked: ModelRequest, isStrict = false): { id: number; isRecorded: boolean } | undefined {
+    const keys = keysOfRequest(asked);
+    const recorded = this.byAllKeys.get(`${api.route} ${keys}`);
+    let candidates = recorded ?? this.byApi.get(api);
+    if (!candidates) return undefined;
+    // Each key narrows the choice, unless it would leave none.
+    for (const [at, key] of recorded ? [] : keys.entries()) {
+      const alike: Candidate[] = candidates.filter((each) => each.keys[at] === key);
       if (alike.length > 0) candidates = alike;
     }
-    const chosen = candidates.reduce((least, each) => (each.timesServed < least.timesServed ? each : least));
-    chosen.timesServed++;
-    return chosen.id;
+    const chosen = candidates.reduce((least, each) =>
+      (each.timesServed - least.timesServed || each.id - least.id) < 0 ? each : least,
+    );
+    if (recorded || !isStrict) chosen.timesServed++;
+    return { id: chosen.id, isRecorded: recorded !== undefined };
   }
 }
 
-/** Ever closer likenesses. Each narrows the choice, unless it would leave none. */
-function keysOf(request: ModelRequest, stream?: boolean): unknown[] {
-  const sortMembers = (_: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+function append<Key>(lists: Map<Key, Candidate[]>, key: Key, candidate: Candidate): void {
+  if (!lists.get(key)?.push(candidate)) lists.set(key, [candidate]);
+}
+
+function sortMembers(_: string, value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+const checksum = (value: unknown): number => crc32(encodeUtf8(JSON.stringify(value, sortMembers)));
+const checksumOnce = memoizeByItem<object, number>(checksum);
+
+/** An agent's requests share their items, so each item is read once. */
+function checksumOfList(items: readonly unknown[]): number {
+  const sums = Uint32Array.from(items, (item) => (isObject(item) ? checksumOnce(item) : checksum(item)));
+  return crc32(new Uint8Array(sums.buffer));
+}
+
+function keysOfRequest(request: ModelRequest, stream?: boolean): unknown[] {
+  const members = Object.entries(request.body).map(([name, value]) => [
+    name,
+    Array.isArray(value) ? checksumOfList(value) : value,
+  ]);
   return [
     request.stream ?? stream,
-    crc32(encodeUtf8(lastUserTextOf(request))),
+    checksum(lastUserTextOf(request)),
     request.history?.length ?? -1,
-    crc32(encodeUtf8(JSON.stringify(request.history ?? request.prompts))),
+    checksumOfList(request.history ?? request.prompts),
     request.model,
-    crc32(encodeUtf8(JSON.stringify(request.body, sortMembers))),
+    checksum(Object.fromEntries(members)),
   ];
 }

@@ -1,5 +1,6 @@
 import { textIn } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
+import { timingOf } from "../exchange/timing";
 import type { Inspection } from "../inspection";
 import type { Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
@@ -29,7 +30,7 @@ export function traceJson(
 }
 
 export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): object {
-  const { api, output, lastUsage, request } = exchange;
+  const { api, output, lastUsage, request, turn } = exchange;
   return {
     api: api.id,
     stream: exchange.stream,
@@ -38,6 +39,18 @@ export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, c
     outcome: exchange.ending?.outcome,
     events: exchange.frames.count,
     usage: lastUsage?.sent ?? null,
+    tokens: {
+      prompt: lastUsage?.prompt ?? null,
+      cached: lastUsage?.cached ?? null,
+      completion: lastUsage?.completion ?? null,
+    },
+    startedAt: exchange.origin.startedAt ?? null,
+    timing: timingOf(exchange) ?? null,
+    conversation: turn?.conversation ?? null,
+    turn: turn?.number ?? null,
+    parent: turn?.parent === undefined ? null : turn.parent + 1,
+    relation: turn?.relation,
+    change: turn?.change ? { kind: turn.change.kind, path: turn.change.path ?? null } : null,
     choices: output.choices.map((choice) => choiceJson(choice, exchange)),
     parsed: parsed?.map((choice) => choiceJson(choice, exchange)),
     recovered: output.choices.flatMap((choice) => {

@@ -6,21 +6,40 @@ import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
+import { Run } from "../store/run";
+import type { ExchangeSummary } from "../store/summary";
 import { decodeUtf8 } from "../util/bytes";
-import { pluralize, truncate } from "../util/words";
+import { formatNumber, pluralize, truncate } from "../util/words";
 import { curlCommand } from "./curl";
 import { describeUnchecked, promptFilterOf, type ReportOptions, reportedFindings } from "./findings";
 import { codeBlock, inlineCode } from "./markup";
+import {
+  describeNoFindings,
+  describeOccurrences,
+  describeOmitted,
+  describeTotals,
+  selectShown,
+  tableLines,
+} from "./run";
 
 const FRAME_BYTES = 1500;
+const EXCERPT_CHARACTERS = 120;
 const FINDINGS_WITH_FRAMES = 20;
 const LISTED_CHOICES = 16;
+const TABLE_END_ROWS = 50;
+/** In a report on a run, a longer request is left out. Issue trackers take about 65,000 characters in all. */
+const MAX_RUN_REQUEST_LENGTH = 10_000;
 
 /** A bug report for an issue tracker. */
 export async function markdownReport(
   title: string,
   exchange: Exchange,
-  { muted, omitsPrompt = false }: ReportOptions,
+  {
+    muted,
+    omitsPrompt = false,
+    maxRequestLength,
+    scope,
+  }: ReportOptions & { maxRequestLength?: number; scope?: string },
 ): Promise<string> {
   const findings = reportedFindings(exchange, { muted, omitsPrompt });
   const unchecked = uncheckedOf(exchange).map(describeUnchecked);
@@ -30,28 +49,75 @@ export async function markdownReport(
   ];
   const sections = [
     `## ${inlineCode(title)}: ${results.filter(Boolean).join("; ") || "no findings"}`,
-    factsOf(exchange),
+    factsOf(exchange, scope),
   ];
   if (unchecked.length > 0) sections.push("### Not checked", codeBlock(unchecked.join("\n")));
   for (const [at, finding] of findings.entries()) {
     sections.push(...findingSections(finding));
     if (at < FINDINGS_WITH_FRAMES && finding.event > 0) sections.push(await framesFor(finding, exchange, omitsPrompt));
   }
-  sections.push(...endingSections(exchange), ...requestSections(exchange, omitsPrompt));
+  sections.push(...endingSections(exchange), ...requestSections(exchange, omitsPrompt, maxRequestLength));
   return `${sections.join("\n\n")}\n`;
 }
 
+/** A report on some exchanges of a trace, part by part. Several lead with the summary of their run. */
+export async function* markdownParts(
+  title: string,
+  inspection: Inspection,
+  summaries: readonly ExchangeSummary[],
+  { all, ...options }: ReportOptions & { all?: boolean },
+): AsyncIterable<string> {
+  const { store } = inspection;
+  const run = summaries.length > 1 ? new Run(summaries, options.muted) : undefined;
+  const { ids, omitted } = selectShown(summaries, options.muted, all);
+  const maxRequestLength = run && !all ? MAX_RUN_REQUEST_LENGTH : undefined;
+  if (run) yield markdownRunSummary(title, run, ids, options.omitsPrompt);
+  for (const id of ids) {
+    const name = store.count > 1 ? `${title.replace(/#\d+$/, "")}#${id + 1}` : title;
+    const scope =
+      store.count > 1
+        ? `Exchange ${id + 1} of ${formatNumber(store.count)}${run ? "" : "; the others are not covered here"}`
+        : undefined;
+    yield markdownReport(name, await store.get(id), { ...options, maxRequestLength, scope });
+  }
+  if (omitted > 0) yield `${describeOmitted(omitted)}\n`;
+  const omissions = markdownOmissions(title, inspection);
+  if (omissions) yield omissions;
+}
+
+/** The head of a report on several exchanges. A long table keeps its ends, and the rows of `shown`. */
+function markdownRunSummary(title: string, run: Run, shown: readonly number[], omitsPrompt?: boolean): string {
+  const { tally, order } = run;
+  const totals = run.totals();
+  const wanted = new Set(shown);
+  const ids = order.filter((id, at) => wanted.has(id) || at < TABLE_END_ROWS || at >= order.length - TABLE_END_ROWS);
+  const findings = tally.rows.map(
+    (row) =>
+      `- ${row.severity} ${inlineCode(row.rule)}: ${row.summary}. In ${inlineCode(describeOccurrences(row, tally.total))}.`,
+  );
+  const sections = [
+    `# ${inlineCode(title)}: ${pluralize(order.length, "exchange")}`,
+    describeTotals(totals).slice(1).join(" · "),
+    findings.join("\n") || describeNoFindings(totals),
+    codeBlock(tableLines(ids.map((id) => run.row(id, omitsPrompt))).join("\n")),
+    ids.length < order.length && `The table leaves out ${pluralize(order.length - ids.length, "row")}.`,
+  ];
+  return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
 /** What a file holds and its exchanges' reports do not cover, if anything. */
-export function markdownOmissions(title: string, { failure, error, skipped }: Inspection): string | undefined {
+function markdownOmissions(title: string, { failure, error, skipped }: Inspection): string | undefined {
   const lines = [error, ...skipped.map(describeSkip)].filter(Boolean);
   if (lines.length === 0) return undefined;
   return `## ${inlineCode(title)}: ${failure ? "not read in full" : "skipped parts"}\n\n${codeBlock(lines.join("\n"))}\n`;
 }
 
-function factsOf({ api, stream, frames, model, request, response, lastUsage }: Exchange): string {
+function factsOf(exchange: Exchange, scope: string | undefined): string {
+  const { api, stream, frames, model, request, response, lastUsage } = exchange;
   const server = headerValue(response?.headers ?? [], "server");
   const facts = [
-    `API: ${api.route}, ${stream ? `streamed in ${pluralize(frames.count, "event")}` : "unary"}`,
+    scope && `${scope}. It is in lines ${exchange.lineOf(0)} to ${exchange.lineOf(frames.count)} of the file.`,
+    `API: ${api.route}, ${stream ? `streamed in ${pluralize(frames.count, "event")}` : "non-streaming"}`,
     (model || request?.model) && `Model: ${inlineCode(model || request?.model || "")}`,
     response && `HTTP ${response.status}${server ? ` from ${inlineCode(server)}` : ""}`,
     lastUsage && `Tokens: ${lastUsage.prompt ?? "?"} prompt, ${lastUsage.completion ?? "?"} completion`,
@@ -62,14 +128,14 @@ function factsOf({ api, stream, frames, model, request, response, lastUsage }: E
 function findingSections({ rule, severity, event, message, culprit, advice }: Finding): string[] {
   return [
     `### ${severity}: ${rule.summary}`,
-    `${inlineCode(rule.id)} at ${event > 0 ? `event ${event}` : "the request"}; ${CULPRIT_WORDS[culprit]}. Who breaks: ${rule.breaks}`,
-    codeBlock(`${message}\n\nWhat to do: ${advice}`),
+    `${inlineCode(rule.id)} at ${event > 0 ? `event ${event}` : "the request"}; ${CULPRIT_WORDS[culprit]}. Effect: ${rule.breaks}`,
+    codeBlock(`${message}\n\nNext step: ${advice}`),
   ];
 }
 
 /** The finding's own frame, and those that it only makes sense beside. */
 async function framesFor(
-  { event, choice, call, rule }: Finding,
+  { event, choice, call, rule, span }: Finding,
   exchange: Exchange,
   omitsPrompt: boolean,
 ): Promise<string> {
@@ -88,6 +154,16 @@ async function framesFor(
       return `: event ${each}\n${omitsPrompt ? omitPromptFromFrame(text, each, exchange) : text}${isClipped ? "…" : ""}`;
     }),
   );
+  // A long frame is cut, and the fault may lie beyond the cut.
+  if (
+    span &&
+    exchange.frames.position(event).length > FRAME_BYTES &&
+    !(omitsPrompt && exchange.request?.echoesPrompt)
+  ) {
+    const from = Math.max(0, span.start - EXCERPT_CHARACTERS);
+    const excerpt = span.track.text.slice(from, span.start + EXCERPT_CHARACTERS).toWellFormed();
+    frames.push(`: the text around character ${formatNumber(span.start + 1)}\n${from > 0 ? "…" : ""}${excerpt}`);
+  }
   return codeBlock(frames.join("\n\n"));
 }
 
@@ -118,9 +194,13 @@ function endingSections(exchange: Exchange): string[] {
   return lines.length > 0 ? ["### How it ended", codeBlock(lines.join("\n"))] : [];
 }
 
-function requestSections(exchange: Exchange, omitsPrompt: boolean): string[] {
+function requestSections(exchange: Exchange, omitsPrompt: boolean, maxLength = Number.POSITIVE_INFINITY): string[] {
   const { sent, request, api } = exchange;
   if (sent?.body === undefined) return [];
+  if (sent.body.length > maxLength)
+    return [
+      `The request has ${pluralize(sent.body.length, "character")}. A report of this exchange alone includes it.`,
+    ];
   const full = request ? sent.body.trim().replaceAll("\r", "") : sent.body;
   // Only in JSON can the prompt be told from the rest.
   const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(full) : full;

@@ -6,6 +6,7 @@ import { memoize } from "../util/memo";
 import { formatNumber } from "../util/words";
 import { hasWrongBody } from "./completeness";
 import { ARGS_RULES } from "./families/args";
+import { CACHE_RULES } from "./families/cache";
 import { CHUNK_RULES } from "./families/chunk";
 import { FINISH_MEMBER, FINISH_RULES } from "./families/finish";
 import { FORMAT_RULES } from "./families/format";
@@ -51,6 +52,7 @@ export const RULES: readonly Rule[] = [
   API_RULES,
   REQUEST_RULES,
   HISTORY_RULES,
+  CACHE_RULES,
   TIMING_RULES,
 ].flat();
 
@@ -128,4 +130,9 @@ function dropDerivedFindings(findings: Finding[]): Finding[] {
     ({ rule: { id }, choice, call }) =>
       ![scope(id), scope(id, choice), scope(id, choice, call)].some((key) => replaced.has(key)),
   );
+}
+
+/** Whether a rule compares a request with the turn before it, and so says nothing of a request that is sent alone. */
+export function needsPreviousTurn(id: string): boolean {
+  return /^(history|cache|context)\//.test(id) && id !== "history/loop";
 }

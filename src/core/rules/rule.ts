@@ -1,4 +1,5 @@
 import type { Culprit, RuleInfo, Severity } from "../apis/adapter";
+import { SEVERITIES } from "../apis/adapter";
 import type { Call, CallFlaw, Choice, Exchange, ExchangeFlaw, Flaw } from "../exchange/model";
 import type { DeltaTrack } from "../exchange/track";
 import type { Loss } from "../trace/types";
@@ -104,4 +105,17 @@ export function onCallFlaw(kind: CallFlaw, message: (flaw: Flaw, call: Call) => 
 /** `call 0 ("get_weather")` */
 export function nameOf({ position, name }: Call): string {
   return name === "" ? `call ${position}` : `call ${position} (${quoted(name)})`;
+}
+
+/** 0 for the worst. */
+export function rankOf(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
+/** The first of the most severe. */
+export function worstOf<Item extends { severity: Severity }>(items: readonly Item[]): Item | undefined {
+  return items.reduce<Item | undefined>(
+    (worst, item) => (worst && rankOf(worst.severity) <= rankOf(item.severity) ? worst : item),
+    undefined,
+  );
 }

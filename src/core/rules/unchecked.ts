@@ -27,6 +27,10 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
     bodyError !== undefined && { what: "The request", why: `Its body was not kept. ${bodyError}`, isUnread: true },
     Boolean(sent?.body) &&
       !request && { what: "The request", why: `Its body is not a JSON object of at most ${MAX_NESTING} levels.` },
+    exchange.turn?.change === null && {
+      what: "The changes since the previous turn",
+      why: "Too many other requests came between the two to keep that turn's request in memory.",
+    },
     flaws.has("too-deep") && {
       what: `Event ${flaws.get("too-deep")?.event}`,
       why: `It nests over ${MAX_NESTING} levels deep, which is the limit.`,

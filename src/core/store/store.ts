@@ -4,6 +4,7 @@ import { Conversations } from "../conversation/conversations";
 import type { ExchangeBuilder } from "../exchange/exchange";
 import type { Exchange, Turn } from "../exchange/model";
 import { type ExchangeOwner, ExchangeReader } from "../exchange/reader";
+import { SharingParser } from "../json/sharing-parser";
 import type { Formats } from "../parsers/format";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { MEBIBYTE } from "../util/bytes";
@@ -37,6 +38,8 @@ export interface StoreOptions extends AnalysisOptions {
   cacheBytes?: number;
   /** Called when an exchange first leaves memory, so that a report need not read it again. */
   onEvict?(exchange: Exchange, summary: ExchangeSummary): void;
+  /** Called when an exchange has been read to its end for the first time. */
+  onEnd?(exchange: Exchange, id: number): void;
 }
 
 interface Entry {
@@ -59,7 +62,10 @@ export class ExchangeStore {
   /** The sizes of the ended exchanges in memory, by id, least recently used first. */
   private readonly cache = new Map<number, number>();
   private cachedBytes = 0;
+  /** Rises whenever a summary is added or changes. */
+  revision = 0;
   private conversations = new Conversations();
+  private readonly requestParser = new SharingParser();
 
   constructor(private options: StoreOptions = {}) {}
 
@@ -72,11 +78,16 @@ export class ExchangeStore {
     return this.createReader(start, {
       add: (exchange) => {
         id = this.entries.length;
+        this.revision++;
         exchange.turn = this.conversations.place(id, exchange);
         this.entries.push({ exchange, start, turn: exchange.turn });
         return id;
       },
-      end: (exchange) => this.retain(id, exchange),
+      end: (exchange) => {
+        this.revision++;
+        this.options.onEnd?.(exchange, id);
+        this.retain(id, exchange);
+      },
     });
   }
 
@@ -114,6 +125,7 @@ export class ExchangeStore {
     const isSame = Object.entries(options).every(([name, value]) => this.options[name as keyof StoreOptions] === value);
     if (isSame) return false;
     this.options = { ...this.options, ...options };
+    this.revision++;
     for (const entry of this.entries) {
       if (!entry.exchange) continue;
       this.applyOptions(entry.exchange);
@@ -129,16 +141,19 @@ export class ExchangeStore {
       if (this.options !== options || this.entries !== entries) return;
       if (!entry.summary) continue;
       entry.summary = summarize(id, await this.get(id));
+      this.revision++;
       await platform.yieldToEventLoop();
     }
   }
 
   /** Ends the exchanges that their trace left open. */
   endAll(): void {
+    this.revision++;
     for (const { exchange } of this.entries) if (exchange) exchange.ending ??= { outcome: "unrecorded" };
   }
 
   clear(): void {
+    this.revision++;
     this.entries = [];
     this.cache.clear();
     this.cachedBytes = 0;
@@ -148,7 +163,8 @@ export class ExchangeStore {
   private createReader(start: ExchangeStart, { add, end }: ExchangeOwner): ExchangeReader {
     const body = start.request?.body ?? this.options.request;
     const request = body === undefined ? start.request : { ...start.request, body };
-    return new ExchangeReader({ ...start, request }, { add: (exchange) => add(this.applyOptions(exchange)), end });
+    const owner: ExchangeOwner = { add: (exchange) => add(this.applyOptions(exchange)), end };
+    return new ExchangeReader({ ...start, request }, owner, this.requestParser);
   }
 
   private applyOptions(exchange: ExchangeBuilder): ExchangeBuilder {

@@ -1,17 +1,21 @@
 import { lastUserTextOf } from "../apis/request";
+import { MAX_LISTED_CALLS } from "../conversation/parent";
 import type { Exchange, Turn } from "../exchange/model";
-import { type Timing, timingOf } from "../exchange/timing";
+import type { Timing } from "../exchange/timing";
+import { timingOf } from "../exchange/timing";
 import { findingsOf } from "../rules/findings";
 import type { Finding } from "../rules/rule";
+import type { Unchecked } from "../rules/unchecked";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import type { Ending } from "../trace/types";
-import { truncate } from "../util/words";
+import { copyText, truncate } from "../util/words";
 
 /** What lists show of an exchange. It stays in memory, and holds on to nothing of the exchange itself. */
 export interface ExchangeSummary {
   id: number;
   api: string;
   stream: boolean;
+  eventCount: number;
   model: string;
   status?: number;
   finish: string;
@@ -20,44 +24,55 @@ export interface ExchangeSummary {
   timing?: Timing;
   /** The start of the last user message. */
   prompt: string;
-  /** The tools that the response calls. */
-  toolNames: string[];
-  turn?: Omit<Turn, "changes">;
+  /** The first few calls of the response's first choice, shortened, and how many there are. */
+  calls: { name: string; arguments: string }[];
+  callCount: number;
+  /** The start of that choice's content. */
+  content: string;
+  turn?: Turn;
   /** Undefined while the response is still arriving or loading. */
   outcome?: Ending["outcome"];
   /** `Cancelled by the client after 3 s` */
   cancellation?: string;
   /** Why it was not checked in full. */
-  unchecked: string[];
-  findings: (Pick<Finding, "rule" | "severity" | "message" | "culprit" | "advice"> & { line: number })[];
+  unchecked: Unchecked[];
+  findings: (Pick<Finding, "rule" | "severity" | "event" | "message" | "culprit" | "advice"> & { line: number })[];
 }
 
 export function summarize(id: number, exchange: Exchange): ExchangeSummary {
   const { api, stream, response, output, lastUsage, request, turn, ending, origin } = exchange;
-  const finishes = new Set(output.choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
-  const toolNames = new Set(output.choices.flatMap(({ calls }) => calls.map(({ name }) => truncate(name, 100))));
-  // A copy, because a slice of a string keeps the whole string alive.
-  const texts = structuredClone({
-    model: modelOf(exchange),
-    finish: truncate([...finishes].join(", "), 60),
-    prompt: request ? truncate(lastUserTextOf(request) || request.prompts[0] || "", 160) : "",
-    toolNames: [...toolNames],
-    startedAt: origin.startedAt,
-  });
+  const { choices } = output;
+  const finishes = new Set(choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
+  const { calls = [], content } = choices[0] ?? {};
+  const shorten = (text: string, limit: number): string => copyText(truncate(text, limit));
   return {
     id,
     api: api.id,
     stream,
+    eventCount: exchange.frames.count,
+    model: copyText(modelOf(exchange)),
     status: response?.status,
-    ...texts,
+    finish: shorten([...finishes].join(", "), 60),
     tokens: { prompt: lastUsage?.prompt, cached: lastUsage?.cached, completion: lastUsage?.completion },
+    startedAt: origin.startedAt && copyText(origin.startedAt),
     timing: timingOf(exchange),
-    turn: turn && { conversation: turn.conversation, number: turn.number, parent: turn.parent },
+    prompt: request ? shorten(lastUserTextOf(request) || request.prompts[0] || "", 160) : "",
+    calls: calls
+      .slice(0, MAX_LISTED_CALLS)
+      .map(({ name, args }) => ({ name: shorten(name, 100), arguments: shorten(args.text.slice(0, 101), 100) })),
+    callCount: calls.length,
+    content: content ? shorten(content.text.slice(0, 121), 120) : "",
+    turn,
     outcome: ending?.outcome,
     cancellation: describeCancellation(exchange),
-    unchecked: uncheckedOf(exchange).map(({ why }) => why),
-    findings: findingsOf(exchange).map(({ rule, severity, message, culprit, advice, event }) => ({
-      ...{ rule, severity, message, culprit, advice },
+    unchecked: uncheckedOf(exchange),
+    findings: findingsOf(exchange).map(({ rule, severity, event, message, culprit, advice }) => ({
+      rule,
+      severity,
+      event,
+      message,
+      culprit,
+      advice,
       line: exchange.lineOf(event),
     })),
   };

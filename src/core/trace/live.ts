@@ -1,3 +1,4 @@
+import { SharingParser } from "../json/sharing-parser";
 import { Redactor } from "../redact/redactor";
 import { ExchangeCapture, type RecordLog } from "./capture";
 import { codingOf } from "./decompress";
@@ -29,6 +30,7 @@ export interface LiveOptions {
 /** Takes exchanges, as they happen, to a file and to the pipeline. It is the only way into a stored trace. */
 export class LiveTrace {
   private exchangeCount = 0;
+  private readonly requestParser = new SharingParser();
   /** The first line holds the format version. */
   private line = 1;
 
@@ -41,7 +43,7 @@ export class LiveTrace {
   open({ secretNames, preflight, ...sent }: LiveRequest, onOpen?: (id: number) => void): ExchangeCapture {
     const { writer, onRecord, schedule = (step) => step() } = this.options;
     const number = ++this.exchangeCount;
-    const redactor = new Redactor(sent, secretNames);
+    const redactor = new Redactor(sent, secretNames, this.requestParser);
     const reads = new StoredReads(writer);
     let feed: RecordFeed | undefined;
     let isCompressed = false;

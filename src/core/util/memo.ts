@@ -14,3 +14,18 @@ export function memoize<Subject extends object, Rest extends unknown[], Value>(
     return known.value;
   };
 }
+
+/** Keeps the result for each object for as long as it lives. An agent's requests share their unchanged items. */
+export function memoizeByItem<Item extends object, Value extends object | number | string>(
+  compute: (item: Item) => Value,
+): (item: Item) => Value {
+  const known = new WeakMap<Item, Value>();
+  return (item) => {
+    let value = known.get(item);
+    if (value === undefined) {
+      value = compute(item);
+      known.set(item, value);
+    }
+    return value;
+  };
+}

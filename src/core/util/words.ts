@@ -18,8 +18,9 @@ export function quoted(text: string, limit = 60): string {
   return JSON.stringify(truncate(text, limit));
 }
 
-/** `0.4 ms`, `212 ms`, `3.25 s`. */
+/** `0.4 ms`, `212 ms`, `3.25 s`, `12.5 min`. */
 export function formatDuration(ms: number): string {
+  if (ms >= 120_000) return `${(ms / 60_000).toFixed(1)} min`;
   if (ms >= 1000) return `${(ms / 1000).toFixed(2)} s`;
   return `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
 }
@@ -27,11 +28,6 @@ export function formatDuration(ms: number): string {
 /** A regular expression's source that matches just this text. */
 export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
-/** `#2 turn 3` is the third turn of the second conversation. */
-export function turnLabel({ conversation, number }: { conversation: number; number: number }): string {
-  return `#${conversation} turn ${number}`;
 }
 
 /** `128 MiB` */

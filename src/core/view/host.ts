@@ -3,13 +3,16 @@ import type { Comparison } from "../diagnose/compare/compare";
 import type { Progress } from "../diagnose/connection";
 import type { CheckResult, PROBE_PLAN, ProbeReport } from "../diagnose/probe/probe";
 import type { RawOutput } from "../diagnose/raw/raw";
-import type { Tally } from "../diagnose/repeat";
+import type { Tally } from "../store/tally";
 import type { TraceView } from "./trace-view";
 import type { Target } from "./types";
 
 /** The questions of `TraceView` that the panel may ask. */
 const QUERIES = [
   "summary",
+  "run",
+  "conversation",
+  "changes",
   "exchanges",
   "exchangeRowOf",
   "overview",
@@ -46,6 +49,8 @@ export interface DocumentInfo {
   waiting?: string;
   diagnosticRun?: DiagnosticRun;
   progress?: Progress;
+  /** A place that the editor wants shown. Each request to show one has a new id. */
+  reveal?: { id: number; exchange: number; event: number };
   parsers: { reasoning: string[]; tool: string[] };
 }
 
@@ -57,7 +62,8 @@ export interface TraceActions {
   showInFile(line: number): Promise<void>;
   copyFrame(target: Target, event: number): Promise<void>;
   openText(target: Target, what: { track: number } | { event: number } | "request"): Promise<void>;
-  copyReport(target: Target): Promise<void>;
+  /** Without a target, the report is on the whole run. */
+  copyReport(target?: Target): Promise<void>;
   copyText(text: string): Promise<void>;
   chooseTools(): Promise<void>;
   chooseSchemaTarget(): Promise<void>;

@@ -1,18 +1,16 @@
-import { SEVERITIES } from "../apis/adapter";
 import { timingOf } from "../exchange/timing";
-import { filterMuted, type Muted } from "../rules/findings";
-import { CULPRIT_WORDS, type Finding, finishEvent } from "../rules/rule";
+import { CULPRIT_WORDS, type Finding, finishEvent, rankOf } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
-import { type ExchangeSummary, modelOf } from "../store/summary";
+import { modelOf } from "../store/summary";
 import type { ViewContext } from "./context";
-import type { ExchangeRow, FindingView, Overview } from "./types";
+import type { FindingView, Overview } from "./types";
 
 const SHOWN_FINDINGS = 200;
 const SHOWN_CHOICES = 256;
 
 export function overviewOf({ exchange, output, findings, parserWarnings }: ViewContext): Overview {
-  const { api, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
+  const { api, response, sent, frames, ending, lastUsage, request, contextLength, turn } = exchange;
   const { errorText } = exchange.origin;
   return {
     route: errorText ? "error message" : api.route,
@@ -36,22 +34,21 @@ export function overviewOf({ exchange, output, findings, parserWarnings }: ViewC
       choice: choice.index,
       event: finishEvent(choice, exchange),
     })),
-    findings: findings.slice(0, SHOWN_FINDINGS).map(findingView),
+    findings: selectFindings(findings).map(findingView),
     findingCount: findings.length,
     parserWarnings,
     hasRequest: request !== undefined,
+    turn: turn && { number: turn.number, parent: turn.parent, relation: turn.relation },
+    hasClients: frames.count > 0 && !errorText && api.clients(exchange.stream).length > 0,
     hasCalls: exchange.output.choices.some(({ calls }) => calls.length > 0),
   };
 }
 
-export function exchangeRow({ findings: all, ...summary }: ExchangeSummary, muted: Muted): ExchangeRow {
-  const findings = filterMuted(all, muted);
-  return {
-    ...summary,
-    findingCount: findings.length,
-    rules: [...new Set(findings.map(({ rule }) => rule.id))],
-    worst: SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)),
-  };
+/** In order of event. Of too many, the mildest are left out. */
+function selectFindings(findings: readonly Finding[]): readonly Finding[] {
+  if (findings.length <= SHOWN_FINDINGS) return findings;
+  const worst = new Set(findings.toSorted((a, b) => rankOf(a.severity) - rankOf(b.severity)).slice(0, SHOWN_FINDINGS));
+  return findings.filter((finding) => worst.has(finding));
 }
 
 function findingView({ rule, severity, event, choice, message, culprit, advice }: Finding): FindingView {

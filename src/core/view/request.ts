@@ -23,9 +23,12 @@ export function lintedTools({ request, tools }: Exchange, target: SchemaTarget):
 
 const SHOWN_CHARACTERS = 100_000;
 
-export function requestView({ sent, request, response }: Exchange): Omit<RequestView, "tools" | "schemaTarget"> {
+export function requestView(
+  { sent, request, response }: Exchange,
+  withBody: boolean,
+): Omit<RequestView, "tools" | "schemaTarget"> {
   // Only white space changes: parsing would round a long seed and reorder numeric keys.
-  const start = sent?.body && truncate(sent.body, SHOWN_CHARACTERS + 1);
+  const start = sent?.body && request && !withBody ? "" : sent?.body && truncate(sent.body, SHOWN_CHARACTERS + 1);
   const body = start && request ? formatJson(start).trimEnd() : start;
   return {
     line: sent?.url && `${sent.method ?? "POST"} ${sent.url}`,

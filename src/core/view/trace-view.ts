@@ -6,20 +6,25 @@ import type { ParserChoice } from "../parsers/types";
 import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
 import type { SchemaTarget } from "../schema/targets";
+import type { RunRow } from "../store/run";
 import type { Column } from "../util/column";
 import { describeError } from "../util/errors";
 import { memoize } from "../util/memo";
+import type { ChangesView } from "./changes";
+import { changesOf } from "./changes";
 import type { ViewContext } from "./context";
+import type { MessageView } from "./conversation";
+import { conversationOf } from "./conversation";
 import { eventRow, matchingEvents, timeline } from "./events";
-import { ExchangeIndex } from "./exchange-list";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
 import { overviewOf } from "./overview";
 import { lintedTools, requestView } from "./request";
+import type { RunView } from "./run";
+import { RunIndex } from "./run";
 import { stepAt } from "./step";
 import type {
   EventRow,
-  ExchangeRow,
   GapsView,
   LabInput,
   LabResult,
@@ -60,13 +65,13 @@ export class TraceView {
   );
   /** The stream that the parser lab last made. */
   labOutput: LabRun | undefined;
-  private readonly list: ExchangeIndex;
+  private readonly runIndex: RunIndex;
 
   constructor(
     readonly inspection: Inspection,
     private readonly settings: ViewSettings,
   ) {
-    this.list = new ExchangeIndex(inspection, settings.muted);
+    this.runIndex = new RunIndex(inspection, settings.muted);
   }
 
   summary(): TraceSummary {
@@ -79,17 +84,33 @@ export class TraceView {
       skipped,
       skippedCount,
       exchangeCount: store.count,
-      firstOfInterest: progress === undefined ? this.list.firstFaulty() : 0,
+      firstOfInterest: progress === undefined && store.count > 1 ? this.runIndex.run.firstOfInterest : 0,
       suggestedParsers: first && suggestedParsers(first),
     };
   }
 
-  exchanges(filter: string, start: number, count: number): Page<ExchangeRow> {
-    return this.list.page(filter, start, count);
+  run(): RunView {
+    return this.runIndex.view();
+  }
+
+  exchanges(filter: string, start: number, count: number): Page<RunRow> {
+    return this.runIndex.page(filter, start, count);
   }
 
   exchangeRowOf(filter: string, index: number): number | undefined {
-    return this.list.rowOf(filter, index);
+    return this.runIndex.rowOf(filter, index);
+  }
+
+  async conversation(target: Target, start: number, count: number): Promise<Page<MessageView>> {
+    return conversationOf(await this.exchange(target), start, count);
+  }
+
+  /** Null for a request that continues none. */
+  async changes(target: Target): Promise<ChangesView | null> {
+    const { request, turn } = await this.exchange(target);
+    if (!request || turn?.parent === undefined) return null;
+    const parent = await this.inspection.store.get(turn.parent);
+    return parent.request ? changesOf(parent.request, request, turn.parent) : null;
   }
 
   async overview(target: Target): Promise<Overview> {
@@ -138,10 +159,10 @@ export class TraceView {
     return gapsOf(await this.context(target), bars);
   }
 
-  async request(target: Target): Promise<RequestView> {
+  async request(target: Target, withBody = true): Promise<RequestView> {
     const exchange = await this.exchange(target);
     const { schemaTarget } = this.settings;
-    return { ...requestView(exchange), tools: lintedTools(exchange, schemaTarget), schemaTarget };
+    return { ...requestView(exchange, withBody), tools: lintedTools(exchange, schemaTarget), schemaTarget };
   }
 
   /** A message in place of the result where the text cannot be parsed as asked. */

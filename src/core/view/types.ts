@@ -1,4 +1,5 @@
 import type { Severity } from "../apis/adapter";
+import type { Turn } from "../exchange/model";
 import type { Timing } from "../exchange/timing";
 import type { Channel } from "../exchange/track";
 import type { Header } from "../http";
@@ -10,7 +11,6 @@ import type { ParserChoice } from "../parsers/types";
 import type { RecoveredCall } from "../rules/recovery";
 import type { Unchecked } from "../rules/unchecked";
 import type { Verdict } from "../rules/verdict";
-import type { ExchangeSummary } from "../store/summary";
 
 /** Which exchange to show, and whether as the wire had it or as our parsers read it. */
 export interface Target {
@@ -34,16 +34,10 @@ export interface TraceSummary {
   skipped: Skip[];
   skippedCount: number;
   exchangeCount: number;
-  /** The first exchange with an error or a warning, or else the first. */
+  /** The exchange that most needs a look, or else the first. */
   firstOfInterest: number;
   /** For a paste of raw model text, the parsers that fit it. */
   suggestedParsers?: ParserChoice;
-}
-
-export interface ExchangeRow extends Omit<ExchangeSummary, "findings"> {
-  findingCount: number;
-  rules: string[];
-  worst?: Severity;
 }
 
 export interface FindingView {
@@ -79,6 +73,10 @@ export interface Overview {
   isRawModelText: boolean;
   hasRequest: boolean;
   hasCalls: boolean;
+  /** Its place in a conversation. */
+  turn?: Pick<Turn, "number" | "parent" | "relation">;
+  /** Some bundled client library speaks its API. */
+  hasClients: boolean;
   verdicts: (Verdict & { choice: number; event: number })[];
   findings: FindingView[];
   findingCount: number;

@@ -1,31 +1,38 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { Exchange } from "../../core/exchange/model";
 import { parserNames } from "../../core/parsers";
-import { markdownReport } from "../../core/report/markdown";
+import { markdownParts } from "../../core/report/markdown";
 import { decodeUtf8 } from "../../core/util/bytes";
 import type { TraceActions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
 import { copy } from "../commands";
 import { readSettings } from "../settings";
 import type { TraceDocument } from "./document";
-import { chooseTools, saveAs } from "./files";
+import { chooseTools, saveAs, showInFile } from "./files";
 import { LAB_URI } from "./open";
 
 const PROMPT_CHOICES = [
-  { label: "Without the prompt", description: "messages keep their roles and lose their words", omitsPrompt: true },
+  { label: "Without the prompt", description: "messages keep their roles, but not their text", omitsPrompt: true },
   { label: "With the prompt", description: "the request as it was sent", omitsPrompt: false },
 ];
 
-async function copyReport(title: string, exchange: Exchange): Promise<void> {
-  const options = { title: "Copy Report", placeHolder: "Credentials are left out either way" };
-  const choice =
-    exchange.sent?.body === undefined ? PROMPT_CHOICES[0] : await vscode.window.showQuickPick(PROMPT_CHOICES, options);
-  if (!choice) return;
-  await copy(
-    await markdownReport(title, exchange, { muted: readSettings().mutedRules, omitsPrompt: choice.omitsPrompt }),
-    "the report",
-  );
+/** Whether to leave the prompt out. Undefined if the user backs out. */
+export async function askOmitsPrompt(title: string, hasPrompt: boolean): Promise<boolean | undefined> {
+  const options = { title, placeHolder: "Credentials are left out either way" };
+  return !hasPrompt || (await vscode.window.showQuickPick(PROMPT_CHOICES, options))?.omitsPrompt;
+}
+
+/** Reports on one exchange, or else on the whole run. */
+async function copyReport({ uri, inspection }: TraceDocument, id: number | undefined): Promise<void> {
+  const { store } = inspection;
+  const hasPrompt = id === undefined || (await store.get(id)).sent?.body !== undefined;
+  const omitsPrompt = await askOmitsPrompt("Copy Report", hasPrompt);
+  if (omitsPrompt === undefined) return;
+  const summaries = id === undefined ? store.summaries() : [store.summary(id)];
+  const options = { muted: readSettings().mutedRules, omitsPrompt };
+  const parts: string[] = [];
+  for await (const part of markdownParts(posix.basename(uri.path), inspection, summaries, options)) parts.push(part);
+  await copy(parts.join("\n"), "the report");
 }
 
 export function traceActions(document: TraceDocument, view: () => TraceView): TraceActions {
@@ -37,6 +44,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       waiting: document.waiting,
       diagnosticRun: document.shownRun,
       progress: document.work && document.progress,
+      reveal: document.revealed,
       isLab: document.uri.toString() === LAB_URI.toString(),
       parsers: parserNames(document.options.formats),
     }),
@@ -58,16 +66,11 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       await vscode.commands.executeCommand("deltascope.schema.chooseTarget");
     },
 
-    copyReport: async (target) => copyReport(posix.basename(document.uri.path), await view().exchange(target)),
+    copyReport: (target) => copyReport(document, target ? Number(target.exchange) : undefined),
 
     copyText: (text) => copy(text, "the text"),
 
-    async showInFile(line) {
-      if (!document.origin) return;
-      const position = new vscode.Position(Math.max(0, document.origin.linesBefore + line - 1), 0);
-      const options = { viewColumn: vscode.ViewColumn.Beside, selection: new vscode.Range(position, position) };
-      await vscode.commands.executeCommand("vscode.openWith", document.origin.uri, "default", options);
-    },
+    showInFile: (line) => showInFile(document, line),
 
     async copyFrame(target, event) {
       await copy(decodeUtf8(await (await view().exchange(target)).frames.bytes(event)), `event ${event}`);
@@ -92,7 +95,8 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       const exchange = await view().exchange(target);
       const output = await vscode.window.showInputBox({
         title: "Context Length",
-        prompt: "The tokens that the server allows for prompt and answer together. Leave it empty if you do not know.",
+        prompt:
+          "The tokens that the server allows for the prompt and the response together. Leave it empty if you do not know.",
         value: exchange.contextLength?.toString(),
         validateInput: (text) =>
           /^([1-9][\d,]*)?$/.test(text.trim()) ? undefined : "Enter a whole number, such as 8192.",

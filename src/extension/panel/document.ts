@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Progress } from "../../core/diagnose/connection";
 import { Inspection } from "../../core/inspection";
 import type { AnalysisOptions } from "../../core/store/store";
-import type { DiagnosticRun } from "../../core/view/host";
+import type { DiagnosticRun, DocumentInfo } from "../../core/view/host";
 import { showFailure } from "../commands";
 import type { TraceNotes } from "./notes";
 
@@ -15,7 +15,9 @@ export class TraceDocument implements vscode.CustomDocument {
   /** Ends the loading or the request in progress. */
   work: AbortController | undefined;
   /** Where the trace's lines can be shown, and how many lines of that document come before them. */
-  origin: { uri: vscode.Uri; linesBefore: number } | undefined;
+  origin: { uri: vscode.Uri; linesBefore: number; columnsBefore?: number } | undefined;
+  /** The place that the panel was last asked to show. */
+  revealed: DocumentInfo["reveal"];
   /** While it is being recorded: what to tell the user until an exchange comes. */
   waiting: string | undefined;
   /** The diagnosis that its exchanges were sent for, and how far that is. */
@@ -83,6 +85,12 @@ export class TraceDocument implements vscode.CustomDocument {
       this.diagnosticRun ??
       (store.count > 0 && diagnosticRun?.startedAt === store.summary(0).startedAt ? diagnosticRun?.result : undefined)
     );
+  }
+
+  /** Moves the panel to an event of an exchange. */
+  reveal(exchange: number, event: number): void {
+    this.revealed = { id: Date.now(), exchange, event };
+    this.changed();
   }
 
   changed(): void {

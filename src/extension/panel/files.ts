@@ -2,6 +2,10 @@ import { homedir } from "node:os";
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { readToolsFile } from "../../core/schema/definitions";
+import type { Source } from "../../core/trace/types";
+import { decodeUtf8, MEBIBYTE } from "../../core/util/bytes";
+import { UserError } from "../../core/util/errors";
+import { formatSize } from "../../core/util/words";
 import { plainText } from "../commands";
 import type { TraceDocument } from "./document";
 
@@ -37,4 +41,37 @@ export async function chooseTools(document: TraceDocument): Promise<void> {
   const uri = await pickFile("Choose Tools File", { "Tool definitions": ["json", "jsonc", "yaml", "yml"] });
   if (uri)
     document.addNotes({ tools: readToolsFile(await vscode.workspace.fs.readFile(uri), posix.basename(uri.path)) });
+}
+
+/** Shows a line of a trace in a text editor: in one that already shows the file, if there is one. */
+export async function showInFile({ origin, inspection }: TraceDocument, line: number): Promise<void> {
+  if (!origin) return;
+  const { uri, linesBefore, columnsBefore = 0 } = origin;
+  const position = new vscode.Position(Math.max(0, linesBefore + line - 1), line <= 1 ? columnsBefore : 0);
+  const selection = new vscode.Range(position, position);
+  const { decompressed } = inspection;
+  if (decompressed) {
+    if (decompressed.size > MAX_SHOWN_BYTES)
+      throw new UserError(
+        `This file is compressed, and holds over ${formatSize(MAX_SHOWN_BYTES)}. Decompress it and go to line ${line}.`,
+      );
+    const known = copies.get(decompressed);
+    const content = async (): Promise<string> => decodeUtf8(await decompressed.read(0, decompressed.size));
+    const copy =
+      known && !known.isClosed ? known : await vscode.workspace.openTextDocument({ content: await content() });
+    copies.set(decompressed, copy);
+    await vscode.window.showTextDocument(copy, { viewColumn: columnOf(copy.uri), selection });
+  } else
+    await vscode.commands.executeCommand("vscode.openWith", uri, "default", { viewColumn: columnOf(uri), selection });
+}
+
+const MAX_SHOWN_BYTES = 48 * MEBIBYTE;
+/** The text of compressed files, as it has been opened. */
+const copies = new WeakMap<Source, vscode.TextDocument>();
+
+function columnOf(uri: vscode.Uri): vscode.ViewColumn {
+  const group = vscode.window.tabGroups.all.find(({ tabs }) =>
+    tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString()),
+  );
+  return group?.viewColumn ?? vscode.ViewColumn.Beside;
 }

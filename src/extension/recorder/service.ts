@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { LoopbackServer } from "../../node/loopback";
+import { withLoopbackUnproxied } from "../../node/loopback";
 import { plainText, showFailure } from "../commands";
 
 const KINDS = {
@@ -81,10 +82,9 @@ export class Service {
       .then(undefined, showFailure);
   }
 
-  /** Older SDKs, LangChain and LiteLLM read OPENAI_API_BASE. */
   openTerminal(): void {
     if (!this.server) return;
-    const env = { ...this.server.environment, OPENAI_API_BASE: this.server.url };
+    const env = withLoopbackUnproxied(this.server.environment);
     const { icon, terminal: name } = KINDS[this.kind];
     // A terminal that came back after a restart would point at a server that is gone.
     vscode.window.createTerminal({ name, env, iconPath: new vscode.ThemeIcon(icon), isTransient: true }).show();

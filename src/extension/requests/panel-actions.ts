@@ -2,9 +2,10 @@ import * as vscode from "vscode";
 import type { RequestActions } from "../../core/view/host";
 import type { ActionsFactory } from "../panel/host";
 import type { ExchangeActions } from "./exchange-actions";
+import type { RequestShrinker } from "./shrink";
 
 /** What the panel's header asks of the editor, to send an exchange again. */
-export function requestActions(actions: ExchangeActions): ActionsFactory<RequestActions> {
+export function requestActions(actions: ExchangeActions, shrinker: RequestShrinker): ActionsFactory<RequestActions> {
   return (document, view) => ({
     resend: async (target) => actions.resend(await view().exchange(target)),
     answerCalls: async (target) => actions.answerCalls(await view().exchange(target)),
@@ -16,6 +17,11 @@ export function requestActions(actions: ExchangeActions): ActionsFactory<Request
           label: "$(edit) Edit and Resend",
           description: "opens the request as a file",
           run: () => actions.editAndResend(exchange),
+        },
+        {
+          label: "$(fold) Shrink Request",
+          description: "finds the smallest request that still has the finding",
+          run: () => shrinker.shrink(exchange),
         },
         {
           label: "$(terminal) Copy as curl",

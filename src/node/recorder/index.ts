@@ -1,22 +1,24 @@
 import type { Agent, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { apiOfUrl } from "../../core/apis";
+import { APIS, apiOfUrl } from "../../core/apis";
 import { VERSIONED_PATH } from "../../core/apis/members";
-import { apiOfEndpoint, baseUrl } from "../../core/endpoint/endpoint";
+import { apisOfServer, baseUrl } from "../../core/endpoint/endpoint";
 import type { ResponseHead } from "../../core/http";
 import { UserError } from "../../core/util/errors";
 import { decodePercent, pluralize } from "../../core/util/words";
 import { createHttpClient } from "../http";
+import type { ListenOptions } from "../loopback";
 import { isLoopback, type LoopbackServer, sendError, serveOnLoopback } from "../loopback";
 import type { TraceWriter } from "../trace-writer";
 import { forward, forwardedHeaders } from "./forward";
 import { ProxyObserver } from "./observer";
 import { RecordingSession, type SessionOptions } from "./session";
 
-export interface RecorderOptions extends Omit<SessionOptions, "writer"> {
+export interface RecorderOptions extends Omit<SessionOptions, "writer">, ListenOptions {
   /** A base URL, in any form that `send` takes. */
   upstream: string;
-  port: number;
+  /** The ids of the APIs that the upstream speaks, where its URL does not show them. */
+  apis?: readonly string[];
   /** Headers and query parameters to redact, whatever they are called. */
   secretNames?: readonly string[];
   /** Called once the port is ours, so that a failed start leaves no file. */
@@ -29,7 +31,7 @@ export interface Recorder extends LoopbackServer {
 }
 
 /** Forwards every route to the one upstream, and records the calls to known APIs. It adds no key of its own. */
-export async function startRecorder({ port, openWriter, secretNames, ...options }: RecorderOptions): Promise<Recorder> {
+export async function startRecorder({ openWriter, secretNames, apis, ...options }: RecorderOptions): Promise<Recorder> {
   const upstream = baseUrl(options.upstream);
   const client = await createHttpClient(upstream);
   const agents = new WeakMap<Socket, Agent>();
@@ -81,7 +83,11 @@ export async function startRecorder({ port, openWriter, secretNames, ...options 
     });
   }
 
-  const server = await serveOnLoopback(port, [apiOfEndpoint({ url: options.upstream })], handle);
+  const server = await serveOnLoopback(
+    options,
+    apis ? APIS.filter(({ id }) => apis.includes(id)) : apisOfServer(options.upstream),
+    handle,
+  );
   try {
     if (isLoopback(upstream.host) && upstream.port === new URL(server.url).port)
       throw new UserError("The recorder cannot be its own upstream. Give it another port.");

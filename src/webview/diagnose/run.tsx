@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Progress } from "../../core/diagnose/connection";
 import type { Status } from "../../core/diagnose/probe/check";
-import type { Tally } from "../../core/diagnose/repeat";
+import type { Tally } from "../../core/store/tally";
 import type { DiagnosticRun } from "../../core/view/host";
 import { action } from "../host";
 import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { worstOf } from "../../core/rules/rule";
 import { formatNumber } from "../../core/util/words";
-import type { FindingView } from "../../core/view/types";
-import { Icon, SeverityIcon } from "../parts/controls";
+import type { FindingView, Overview } from "../../core/view/types";
+import { Icon, LinkButton, SeverityIcon } from "../parts/controls";
 import { reveal } from "../parts/hooks";
 import { Prose } from "../parts/text";
+import { tab } from "../state";
 import type { Stepper } from "../stepper";
 
 export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
@@ -55,6 +57,16 @@ function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper })
           {stepper.overview.verdicts.length > 1 && choice !== undefined && ` · choice ${choice}`} · {rule}
         </span>
       </button>
+      {rule.startsWith("cache/") && (
+        <p class="finding-body">
+          <LinkButton
+            label="Show the changes"
+            onClick={() => {
+              tab.value = "Changes";
+            }}
+          />
+        </p>
+      )}
       {(isCurrent || event === 0) && (
         <div class="finding-body">
           <p>
@@ -63,13 +75,27 @@ function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper })
           <dl>
             <dt>Cause</dt>
             <dd class="sentence">{blame}.</dd>
-            <dt>Do</dt>
+            <dt>Next</dt>
             <dd>{advice}</dd>
-            <dt>Breaks</dt>
+            <dt>Effect</dt>
             <dd>{breaks}</dd>
           </dl>
         </div>
       )}
     </div>
+  );
+}
+
+/** The worst finding with its cause and the next step. It is shown where the panel is too small to keep the Findings pane in view. */
+export function Headline({ overview }: { overview: Overview }): JSX.Element | null {
+  const worst = worstOf(overview.findings);
+  if (!worst || worst.severity === "info") return null;
+  return (
+    <p class="headline">
+      <SeverityIcon severity={worst.severity} />
+      <span title={`${worst.message}\n${worst.advice}`}>
+        <strong>{worst.summary}</strong>: {worst.blame}. <span class="muted">{worst.advice}</span>
+      </span>
+    </p>
   );
 }

@@ -142,7 +142,7 @@ describe("sending", () => {
     const request = JSON.stringify(chatRequest());
     const tally = await repeat(await connectionTo(url, { signal: cancel.signal }), request, 9, ["finish/*", "tool/*"]);
     expect(tally).toMatchObject({
-      summary: "2 of 4 answers had an error or a warning.",
+      summary: "2 of 4 responses had an error or a warning.",
       rows: [{ rule: "args/invalid-json", count: 2, exchanges: [1, 3] }],
     });
   });

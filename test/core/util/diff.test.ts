@@ -16,7 +16,6 @@ it("gives both texts back, and never splits a character", () => {
       expect([side(changes, "added"), side(changes, "removed")]).toEqual([before, after]);
       expect(changes.every((change) => change.text.isWellFormed())).toBe(true);
     }),
-    { seed: SEED },
   );
 });
 

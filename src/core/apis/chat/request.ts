@@ -1,5 +1,6 @@
 import { withItems, withMembers } from "../../json/format";
 import { asArray, asInteger, asObject, asText, type JsonObject, parseJson } from "../../json/values";
+import { memoizeByItem } from "../../util/memo";
 import type { AnsweredTurn, RawAccess } from "../adapter";
 import { REASONING_FIELDS } from "../members";
 import { readTokens } from "../openai/tokens";
@@ -37,13 +38,13 @@ export const chatRawAccess: RawAccess = {
 const THINK_BLOCK = /^\s*<think(?:ing)?>(.*?)<\/think(?:ing)?>/s;
 const REASONING_PART = /^(redacted_)?(thinking|reasoning)$/;
 
-export function readChatMessage(message: JsonObject): HistoryMessage {
+export const readChatMessage: (message: JsonObject) => HistoryMessage = memoizeByItem((message) => {
   const { role, content } = message;
   if (role === "assistant") return readAssistantMessage(message);
   if (role !== "tool" && role !== "function")
     return { role: role === "user" ? role : "system", text: joinText(content, "\n") };
   return { role: "tool", text: joinText(content), callId: role === "tool" ? asText(message.tool_call_id) : undefined };
-}
+});
 
 function readAssistantMessage(message: JsonObject): HistoryMessage {
   const parts = asArray(message.content).map(asObject);

@@ -91,7 +91,8 @@ export const gemini: Api = {
   words: { member: "finishReason", stop: "STOP", length: "MAX_TOKENS" },
 
   needsRoute: true,
-  baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
+  baseUrlVariables: (origin) => ({ GOOGLE_GEMINI_BASE_URL: origin }),
+  knownServers: { only: /\/\/generativelanguage\.googleapis\.com\/(?!.*openai)|\/v1(alpha|beta)\d*\/?$/ },
   basePathOf: (path) => path.replace(GEMINI_ROUTE, ""),
   pathFor,
   urlSettings: ["model", "stream"],

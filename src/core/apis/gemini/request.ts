@@ -1,10 +1,12 @@
 import { withItems, withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asInteger, asNumber, asObject, asText, isObject, jsonEqual, parseJson } from "../../json/values";
+import { memoizeByItem } from "../../util/memo";
 import { pluralize } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
 import type { HistoryMessage, ModelRequest } from "../request";
 import { assistantMessage, historyCall, joinText, readLimit, readStop } from "../request";
+import type { ToolDefinition } from "../tools";
 import { field, objectsIn, signatureOf } from "./fields";
 
 export const GEMINI_ROUTE = /\/(?:models|tunedModels|endpoints)\/([^?]+?)(?::|%3A)(streamG|g)enerateContent(?:\?|$)/;
@@ -12,6 +14,16 @@ export const GEMINI_ROUTE = /\/(?:models|tunedModels|endpoints)\/([^?]+?)(?::|%3
 const UNCOUNTED_TOKENS = 4;
 /** The values that Google documents for a history without real signatures. */
 const STAND_IN_SIGNATURE = /^(skip.thought|context.engineering|c2tpcF90aG91Z2h0|Y29udGV4dF9lbmdpbmVlcmluZ)/;
+
+const readContentOnce = memoizeByItem(readContent);
+
+const readDeclarations = memoizeByItem((tool: JsonObject): ToolDefinition[] =>
+  objectsIn(field(tool, "functionDeclarations")).map((declaration) => ({
+    name: asText(declaration.name),
+    parameters: field(declaration, "parametersJsonSchema") ?? toJsonSchema(declaration.parameters),
+    strict: false,
+  })),
+);
 
 export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest, "api" | "body"> {
   const [, model = asText(body.model), method] = GEMINI_ROUTE.exec(url) ?? [];
@@ -23,7 +35,7 @@ export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest
   const system = joinText(objectsIn(field(field(body, "systemInstruction"), "parts")), "\n");
   const tools = objectsIn(body.tools);
   const isCached = Boolean(field(body, "cachedContent"));
-  const history = objectsIn(body.contents).flatMap(readContent);
+  const history = objectsIn(body.contents).flatMap(readContentOnce);
   return {
     model,
     pairingFault: isCached ? undefined : findPairingFault(history),
@@ -33,13 +45,7 @@ export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest
     promptCount: 1,
     prompts: [],
     history: [...(system ? [{ role: "system", text: system } as const] : []), ...history],
-    tools: tools
-      .flatMap((tool) => objectsIn(field(tool, "functionDeclarations")))
-      .map((declaration) => ({
-        name: asText(declaration.name),
-        parameters: field(declaration, "parametersJsonSchema") ?? toJsonSchema(declaration.parameters),
-        strict: false,
-      })),
+    tools: tools.flatMap(readDeclarations),
     hasUnnamedTools: isCached || tools.some((tool) => field(tool, "computerUse")),
     toolChoice: {
       mode: mode === "ANY" ? "required" : mode === "NONE" ? "none" : "auto",

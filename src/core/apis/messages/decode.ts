@@ -275,7 +275,8 @@ export class MessagesDecoder {
     const reasoning = asNumber(asObject(usage.output_tokens_details).thinking_tokens);
     const completion =
       hasOutput && !(this.hasCallFromCode && !usage.output_tokens) ? asNumber(usage.output_tokens) : undefined;
-    this.sink.usage({ sent: structuredClone(usage), prompt, cached, completion, reasoning }, true);
+    const cacheWritten = counts.cache_creation_input_tokens;
+    this.sink.usage({ sent: copyOf(usage), prompt, cached, cacheWritten, completion, reasoning }, true);
   }
 
   private require(isPresent: boolean, detail: string, isMild = false): void {

@@ -62,7 +62,8 @@ export const messages: Api = {
   words: { member: "stop_reason", stop: "end_turn", length: "max_tokens", toolCalls: "tool_use" },
 
   needsRoute: true,
-  baseUrlVariable: "ANTHROPIC_BASE_URL",
+  baseUrlVariables: (origin) => ({ ANTHROPIC_BASE_URL: origin }),
+  knownServers: { only: /\/\/api\.anthropic\.com\/|\/anthropic(\/|$)/ },
   basePathOf: (path) => path.replace(/\/messages$/, ""),
   // Anthropic's SDKs take a base URL without the version, and gateways document theirs so.
   pathFor: (basePath, _, typed) => typed ?? `${basePath.replace(/\/v1$/, "")}/v1/messages`,

@@ -1,6 +1,7 @@
 import { withItems } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asNumber, asObject, asText, isObject, parseJson } from "../../json/values";
+import { memoizeByItem } from "../../util/memo";
 import { decodePercent } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
 import type { HistoryMessage, ModelRequest } from "../request";
@@ -8,6 +9,9 @@ import { assistantMessage, historyCall, joinText, readLimit, readStop } from "..
 import { readTools } from "../tools";
 
 const OWN_BLOCK = /^(tool_use|tool_result|redacted_thinking|server_tool_use)$/;
+
+const readMessageOnce = memoizeByItem(readMessage);
+const findPairingFaultOnce = memoizeByItem((message: JsonObject) => findPairingFault(message) ?? "");
 
 function blocksOf({ content }: JsonObject): JsonObject[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : asArray(content).map(asObject);
@@ -36,7 +40,7 @@ export function isThinking({ thinking }: JsonObject): boolean {
 export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelRequest, "api" | "body"> {
   const choice = asObject(body.tool_choice);
   const { schema } = asObject(asObject(body.output_config).format ?? body.output_format);
-  const history = asArray(body.messages).map(asObject).flatMap(readMessage);
+  const history = asArray(body.messages).map(asObject).flatMap(readMessageOnce);
   const tools = asArray(body.tools).map(asObject);
   return {
     model: asText(body.model) || decodePercent(/\/models?\/([^/]+)(?::\w+$|\/invoke)/.exec(url)?.[1] ?? ""),
@@ -46,7 +50,7 @@ export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelReque
     promptCount: 1,
     prompts: [],
     history: body.system ? [{ role: "system", text: joinText(body.system, "\n") }, ...history] : history,
-    pairingFault: asArray(body.messages).map(asObject).map(findPairingFault).find(Boolean),
+    pairingFault: asArray(body.messages).map(asObject).map(findPairingFaultOnce).find(Boolean),
     tools: readTools(tools),
     hasUnnamedTools: tools.some(({ name, type }) => name === undefined && type !== "mcp_toolset"),
     toolChoice: {

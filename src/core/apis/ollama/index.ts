@@ -124,7 +124,8 @@ function ollamaRoute(route: string, output: string): Omit<Api, "matchesRequest" 
     words: { member: "done_reason", stop: "stop", length: "length" },
 
     needsRoute: true,
-    baseUrlVariable: "OLLAMA_HOST",
+    baseUrlVariables: (origin) => ({ OLLAMA_HOST: origin }),
+    knownServers: { also: /:11434\// },
     // The list of models lies under /v1.
     basePathOf: (path) => `${path.slice(0, -route.length)}v1`,
     pathFor: (basePath) => `${basePath.replace(/\/(v1|api)$/, "")}/${route}`,

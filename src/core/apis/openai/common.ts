@@ -19,6 +19,7 @@ export function openaiRoute(
   | "route"
   | "matchesPath"
   | "basePathOf"
+  | "baseUrlVariables"
   | "pathFor"
   | "headersFor"
   | "withZeroTemperature"
@@ -32,6 +33,8 @@ export function openaiRoute(
     basePathOf: (path) => path.slice(0, -route.length - 1),
     pathFor: (basePath) => `${basePath}/${route}`,
     headersFor: bearerHeaders,
+    // Older SDKs, LangChain and LiteLLM read the second.
+    baseUrlVariables: (origin) => ({ OPENAI_BASE_URL: `${origin}/v1`, OPENAI_API_BASE: `${origin}/v1` }),
     framings: ["sse"],
     withZeroTemperature: (body) => withMembers(body, { temperature: 0 }),
     streamType: "text/event-stream",
@@ -130,7 +133,9 @@ export function readUsage(usage: JsonObject): Usage {
     // Mistral adds the tokens of audio to the total alone.
     total: typeof usage.prompt_audio_seconds === "number" ? undefined : asNumber(usage.total_tokens),
     reasoning: asNumber(output.reasoning_tokens),
-    cached: asNumber(input.cached_tokens),
+    // DeepSeek and Moonshot have names of their own.
+    cached: asNumber(input.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+    cacheWritten: asNumber(input.cache_write_tokens ?? usage.cache_creation_input_tokens),
     rejectedPrediction: asNumber(output.rejected_prediction_tokens),
   };
 }

@@ -1,5 +1,6 @@
 import { withItems, withMembers } from "../../json/format";
 import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
+import { memoizeByItem } from "../../util/memo";
 import type { AnsweredTurn } from "../adapter";
 import { readChatMessage } from "../chat/request";
 import { readOpenaiSettings } from "../openai/common";
@@ -10,6 +11,8 @@ import { readTools } from "../tools";
 
 const CALL_ITEM = /^(function|custom_tool)_call$/;
 
+const readItemOnce = memoizeByItem(readItem);
+
 export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api" | "body"> {
   const { input, conversation, previous_response_id: responseId, prompt } = body;
   const items = asArray(input).map(asObject);
@@ -17,7 +20,8 @@ export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api"
     Boolean(responseId || conversation) || isObject(prompt) || items.some(({ type }) => type === "item_reference");
   const conversationId = asText(asObject(conversation).id ?? conversation);
   const settings = readOpenaiSettings(body);
-  const history: HistoryMessage[] = typeof input === "string" ? [{ role: "user", text: input }] : items.map(readItem);
+  const history: HistoryMessage[] =
+    typeof input === "string" ? [{ role: "user", text: input }] : items.map(readItemOnce);
   const hasToolSearch = asArray(body.tools).some((tool) => asObject(tool).type === "tool_search");
   return {
     ...settings,

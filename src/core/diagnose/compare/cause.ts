@@ -1,4 +1,5 @@
 import { DELIVERY_MEMBER } from "../../apis/members";
+import { findDifferingPlaces } from "../../apis/prefix";
 import type { ModelRequest } from "../../apis/request";
 import { lastUserTextOf } from "../../apis/request";
 import { normalize } from "../../conversation/changes";
@@ -26,7 +27,9 @@ const SETTINGS: Readonly<Record<string, (request: ModelRequest) => unknown>> = {
 
 /** What explains the differences. The server is named only where sampling cannot have made them. */
 export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): Cause {
-  if (differences.length === 0) return because("none", "");
+  const members = differingMembers(a, b);
+  const places = `The requests differ in ${truncate(members.join(", "), 200)}.`;
+  if (differences.length === 0) return because("none", members.length > 0 && a.api === b.api ? places : "");
   if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
     return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
   if (a.origin.rawModelText !== b.origin.rawModelText && (a.origin.rawModelText || b.origin.rawModelText))
@@ -39,8 +42,7 @@ export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): 
       "server",
       "The two share an id, so a gateway translated one into the other, and made the difference.",
     );
-  const members = differingMembers(a, b);
-  if (members.length > 0) return because("request", `The requests differ in ${truncate(members.join(", "), 200)}.`);
+  if (members.length > 0) return because("request", places);
   if (haveSameTokens(a, b))
     return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
 
@@ -76,9 +78,7 @@ function differingMembers({ request: a }: Exchange, { request: b }: Exchange): s
     return Object.entries(SETTINGS).flatMap(([name, read]) =>
       jsonEqual(read(a) ?? null, read(b) ?? null) ? [] : name,
     );
-  return Object.keys({ ...a.body, ...b.body }).filter(
-    (name) => !DELIVERY_MEMBER.test(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null),
-  );
+  return findDifferingPlaces(a, b, (name) => !DELIVERY_MEMBER.test(name));
 }
 
 /** Logprobs may leave out reasoning and calls, so they prove nothing unless they cover all that was counted. */

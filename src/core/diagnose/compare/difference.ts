@@ -1,4 +1,5 @@
 import { jsonEqual, nestsTooDeeply, parseJson } from "../../json/values";
+import { commonPrefixLength } from "../../util/words";
 
 /** The offset in each of two texts at which they first say something different. */
 export type FirstDifference = [a: number, b: number];
@@ -7,8 +8,7 @@ export type FirstDifference = [a: number, b: number];
 export function findTextDifference(a: string, b: string): FirstDifference | undefined {
   const [left, right] = [a.trim(), b.trim()];
   if (left === right) return undefined;
-  let same = 0;
-  while (left.charCodeAt(same) === right.charCodeAt(same)) same++;
+  const same = commonPrefixLength(left, right);
   return [same + a.length - a.trimStart().length, same + b.length - b.trimStart().length];
 }
 

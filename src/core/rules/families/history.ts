@@ -1,4 +1,7 @@
+import type { HistoryCall } from "../../apis/request";
+import { findLoop } from "../../conversation/loops";
 import type { Change } from "../../exchange/model";
+import { quoted, truncate } from "../../util/words";
 import type { Rule } from "../rule";
 
 /** Reports the first change of a kind, as one fault of the client is likely behind them all. */
@@ -65,4 +68,25 @@ export const HISTORY_RULES: readonly Rule[] = [
     breaks: "The server rejects the request.",
     advice: "Store the signature as opaque text. Check that the client does not join, shorten or re-encode it.",
   }),
+  {
+    id: "history/loop",
+    severity: "warning",
+    summary: "The model repeats the same call and gets the same result",
+    breaks: "The agent spends its turns and tokens without progress.",
+    advice:
+      "Make the result say what to do instead, and stop the agent after a few repeats. If the model seems not to see the result, check the rendered prompt. Ignore this for a tool that is meant to be polled.",
+    culprit: "model",
+    check({ request }) {
+      const loop = request?.history && findLoop(request.history);
+      if (!loop) return undefined;
+      const calls = loop.rounds.flatMap((round) => round.calls).reverse();
+      const [call, result = ""] = [calls[0] as HistoryCall, loop.rounds[0]?.results[0]];
+      const times = `${loop.isLonger ? "at least " : ""}${loop.repeats} times in a row`;
+      const message =
+        calls.length === 1
+          ? `The model has called ${quoted(call.name)} with ${quoted(call.arguments)} ${times}, and got ${quoted(result)} each time.`
+          : `The model has made the same ${calls.length} calls (${truncate([...new Set(calls.map(({ name }) => quoted(name)))].join(", "), 200)}) ${times}, and got the same results each time.`;
+      return { event: 0, message };
+    },
+  },
 ];

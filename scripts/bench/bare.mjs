@@ -1,0 +1,29 @@
+// The least that a reader could do: JSON.parse of each line of a file or folder, and of the JSON inside it.
+//   node bare.mjs PATH
+import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+const path = process.argv[2];
+let count = 0;
+
+function parseEvents(text) {
+  for (const line of text.split("\n")) {
+    const start = line.indexOf("{");
+    if (start >= 0 && JSON.parse(line.slice(start))) count++;
+  }
+}
+
+if (statSync(path).isDirectory())
+  for (const name of readdirSync(path)) parseEvents(readFileSync(join(path, name), "utf8"));
+else {
+  const lines = createInterface({ input: createReadStream(path) });
+  lines.on("line", (line) => {
+    if (!path.endsWith(".llmtrace")) return parseEvents(line);
+    const { body, text } = JSON.parse(line);
+    if (body) JSON.parse(body);
+    if (text) parseEvents(text);
+  });
+  await new Promise((resolve) => lines.on("close", resolve));
+}
+console.log(count);

@@ -1,0 +1,53 @@
+import type { Command } from "commander";
+import { recordedBodyOf } from "../core/diagnose/resend";
+import { formatJson } from "../core/json/format";
+import { Redactor } from "../core/redact/redactor";
+import type { ConnectionFlags } from "./connection";
+import { URL_HELP, withConnection, withConnectionFlags } from "./connection";
+import { positiveInteger } from "./input";
+import { idOfNumber, parseTraceName, pickRequests } from "./pick";
+import { printStatus } from "./serving";
+import { write } from "./terminal";
+
+interface ShrinkFlags extends ConnectionFlags {
+  rule?: string;
+  budget?: number;
+  json?: boolean;
+}
+
+export function registerShrink(program: Command): void {
+  const command = program
+    .command("shrink")
+    .description("find the smallest request that still has a finding")
+    .argument("<file>", "a request body, or a trace; FILE#2 is its second exchange, and - is standard input")
+    .requiredOption("--url <base>", URL_HELP)
+    .option("--rule <id>", "the rule whose finding must stay (default: the worst)")
+    .option("--budget <requests>", "the most requests to send (default: 100)", positiveInteger)
+    .option("--json", "print one JSON object");
+  withConnectionFlags(command).action(shrinkFile);
+}
+
+async function shrinkFile(given: string, flags: ShrinkFlags): Promise<void> {
+  const { describeShrunk, shrink, shrinkableRulesOf } = await import("../core/diagnose/shrink/shrink");
+  const picked = await pickRequests(given);
+  const { file, number } = parseTraceName(given);
+  const exchange =
+    typeof picked === "string"
+      ? undefined
+      : await picked.inspection.store.get(idOfNumber(picked.inspection, file, number));
+  const body = exchange ? recordedBodyOf(exchange) : String(picked);
+  const rules = flags.rule ? [flags.rule] : exchange ? shrinkableRulesOf(exchange) : [];
+  const api = flags.api ?? exchange?.request?.api.id;
+  const shrunk = await withConnection(flags, body, (connection) =>
+    shrink(connection, body, { rules, api, budget: flags.budget }),
+  );
+  const { rule, message, requestsSent, stopped } = shrunk;
+  // The request is printed from its text, so that long numbers survive.
+  const request = new Redactor({ body: shrunk.body }).request?.body ?? "";
+  if (flags.json)
+    return write(
+      `${JSON.stringify({ rule, message, requestsSent, stopped }).slice(0, -1)},"request":${request.replace(/\s*\n\s*/g, "")}}\n`,
+    );
+  printStatus(`${describeShrunk(body, shrunk)}\n${message}`);
+  write(formatJson(request));
+}

@@ -1,0 +1,51 @@
+/** Links that no history shows: a call that starts a sub-agent, and a summary that replaces the history. */
+
+import type { AssistantMessage, ModelRequest } from "../apis/request";
+import { lastUserTextOf } from "../apis/request";
+import { visitStrings } from "../json/edit";
+import { parseJson } from "../json/values";
+import { memoizeByItem } from "../util/memo";
+import { DISTINCTIVE_LENGTH } from "./lookup";
+import type { Parent } from "./parent";
+
+const MIN_TASK_LENGTH = 20;
+const SAMPLE_LENGTH = 80;
+
+/** The texts in a response's calls that are long enough to be a task. */
+const tasksOf = memoizeByItem(({ calls }: AssistantMessage): string[] => {
+  const tasks: string[] = [];
+  for (const call of calls)
+    visitStrings(parseJson(call.arguments), (text) => {
+      if (text.length >= MIN_TASK_LENGTH && /\s/.test(text.trim())) tasks.push(text.trim());
+    });
+  return tasks;
+});
+
+function openingOf({ history = [] }: ModelRequest): string[] {
+  const end = history.findIndex(({ role }) => role === "assistant");
+  return history
+    .slice(0, end < 0 ? undefined : end)
+    .flatMap((message) => (message.role === "user" ? message.text : []));
+}
+
+/** The response with a call that still waits for its result, and whose argument is this request's task. */
+export function findCaller(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
+  const opening = openingOf(request);
+  return recent.findLast(({ message, isContinued, request: own }) => {
+    if (!message || !own || isContinued || message.calls.length === 0) return false;
+    // A search for the user's very words would match that user's next try.
+    return tasksOf(message).some((task) => opening.some((text) => text.includes(task) && text !== lastUserTextOf(own)));
+  });
+}
+
+/** The last response of a conversation that this request quotes in place of that conversation's history. */
+export function findSummary(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
+  const opening = openingOf(request);
+  return recent.findLast(({ message, isContinued, turn, request: own }) => {
+    if (!message || !own || isContinued || turn.number === 1 || message.content.length < DISTINCTIVE_LENGTH)
+      return false;
+    // Clients take the summary out of its tags, and may drop an analysis before it.
+    const sample = message.content.slice(-1.5 * SAMPLE_LENGTH, -0.5 * SAMPLE_LENGTH);
+    return own.model === request.model && opening.some((text) => text.includes(sample));
+  });
+}

@@ -1,0 +1,103 @@
+import { needsCacheMarker } from "../apis/prefix";
+import type { AssistantMessage, HistoryMessage, ModelRequest } from "../apis/request";
+import type { Exchange, PreviousTurn, Turn } from "../exchange/model";
+import { copyText, truncate } from "../util/words";
+
+/** An earlier exchange, as far as a later request that continues it needs to know. */
+export interface Parent {
+  readonly id: number;
+  readonly turn: Turn;
+  /** The API and the model that it was asked of, and the server. */
+  readonly target: string;
+  readonly host: string | undefined;
+  /** Dropped when memory is short. */
+  request?: ModelRequest;
+  size: number;
+  /** Its first choice, if the trace holds all of it. */
+  message?: AssistantMessage;
+  hasOutput?: boolean;
+  isContinued?: boolean;
+  usage?: Pick<PreviousTurn, "prompt" | "cacheable" | "hasCached">;
+  /** When its response ended, in milliseconds since 1970. */
+  endedAt?: number;
+}
+
+export const MAX_LISTED_CALLS = 6;
+const LISTED_CHARACTERS = 160;
+const WORD = /[\p{L}\p{N}]+/gu;
+/** More words than this change no verdict, and would only take time to count. */
+const MAX_COUNTED_CHARACTERS = 20_000;
+
+export function targetOf({ request }: Exchange): string {
+  return `${request?.api.id} ${request?.model}`;
+}
+
+export function hostOf({ sent }: Exchange): string | undefined {
+  return /^\w+:\/\/[^/]*/.exec(sent?.url ?? "")?.[0];
+}
+
+/** Notes what a response has shown so far. */
+export function updateParent(parent: Parent, { lastUsage, output, ending, origin, request }: Exchange): void {
+  const { prompt, cached = 0, cacheWritten } = lastUsage ?? {};
+  const hasCached = parent.turn.previous?.hasCached === true || cached > 0 || (cacheWritten ?? 0) > 0;
+  const ranOwnTools = output.choices.some(({ otherOutputs }) => otherOutputs.size > 0);
+  // A server that caches everything may still report that it wrote nothing.
+  const isExplicit = cacheWritten !== undefined && (cacheWritten > 0 || (request && needsCacheMarker(request)));
+  const cacheable = isExplicit ? cached + cacheWritten : prompt;
+  parent.usage = ranOwnTools || !prompt ? { hasCached } : { prompt, cacheable, hasCached };
+  parent.hasOutput = output.allFinished && ending?.outcome !== "failed";
+  if (origin.startedAt && ending?.time !== undefined) parent.endedAt = Date.parse(origin.startedAt) + ending.time;
+}
+
+/** `added` is the history from the parent's response on. */
+export function describePrevious(parent: Parent, exchange: Exchange, added: readonly HistoryMessage[]): PreviousTurn {
+  const idle = Date.parse(exchange.origin.startedAt ?? "") - (parent.endedAt ?? Number.NaN);
+  const isSameServer = parent.host === hostOf(exchange) && parent.target === targetOf(exchange);
+  const history = exchange.request?.history ?? [];
+  const text = added.map((message) =>
+    message.role === "assistant" ? "" : message.text.slice(0, MAX_COUNTED_CHARACTERS),
+  );
+  const earlier = parent.request?.history ?? history;
+  const lastQuestion = earlier.findLastIndex(({ role }) => role === "user");
+  return {
+    ...(isSameServer && parent.usage ? parent.usage : { hasCached: false }),
+    idle: idle >= 0 ? idle : undefined,
+    addedWords: countWords(text.join(" ").slice(0, MAX_COUNTED_CHARACTERS)),
+    mayDropReasoning:
+      added.some(({ role }) => role === "user") &&
+      (exchange.request?.storedState !== undefined ||
+        earlier.slice(lastQuestion + 1).some((message) => message.role === "assistant" && message.hasReasoning)),
+  };
+}
+
+function countWords(text: string): number {
+  let count = 0;
+  for (WORD.lastIndex = 0; WORD.test(text); ) count++;
+  return count;
+}
+
+/** The new messages from users and tools, for a list of turns. */
+export function listAdded(messages: readonly HistoryMessage[]): Pick<Turn, "question" | "results" | "resultCount"> {
+  const shorten = (message?: HistoryMessage): string | undefined =>
+    message && message.role !== "assistant" ? copyText(truncate(message.text, LISTED_CHARACTERS)) : undefined;
+  const results = messages.filter((message) => message.role === "tool");
+  const ids = messages.flatMap((message) => (message.role === "assistant" ? message.calls.map(({ id }) => id) : []));
+  const resultOf = (position: number): HistoryMessage | undefined =>
+    (new Set(ids).size === ids.length && results.find(({ callId }) => callId && callId === ids[position])) ||
+    results[position];
+  return {
+    question: shorten(messages.findLast(({ role }) => role === "user")),
+    results: results.slice(0, MAX_LISTED_CALLS).map((_, position) => shorten(resultOf(position))),
+    resultCount: results.length,
+  };
+}
+
+/** What a request should send back of a message. Signatures hold only for the model that made them. */
+export function expectedOf(message: AssistantMessage, target: string, next: Exchange): AssistantMessage {
+  return {
+    ...message,
+    signatures: target === targetOf(next) ? message.signatures : [],
+    reasoningFields: target === targetOf(next) ? message.reasoningFields : [],
+    calls: next.api.hasOptionalCallIds ? message.calls.map((call) => ({ ...call, id: "" })) : message.calls,
+  };
+}

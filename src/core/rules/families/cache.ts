@@ -1,0 +1,148 @@
+import { asksServerToTrim } from "../../apis/prefix";
+import { CHANGE_WORDS } from "../../conversation/words";
+import type { Exchange, RequestChange, Turn } from "../../exchange/model";
+import { formatNumber, pluralize, quoted } from "../../util/words";
+import type { Report, Rule } from "../rule";
+
+/** A smaller loss is not worth a finding. Caches work in blocks of up to 128 tokens. */
+const MIN_LOST_TOKENS = 256;
+/** The same, for a server that does not report its cache. */
+const MIN_LOST_CHARACTERS = 2000;
+/** Removing up to this much leaves a prompt's token count about the same. */
+const MAX_IGNORED_CHARACTERS = 100;
+/** The shortest lifetime of a hosted API's cache. */
+const CACHE_LIFETIME_MS = 5 * 60_000;
+const MIN_ADDED_WORDS = 10;
+/** A prompt must grow by at least one token for this many words. Real text needs a token or more for each. */
+const WORDS_PER_TOKEN = 4;
+
+/** What a turn's usage shows of the tokens that the previous turn had left in the cache. */
+interface Loss {
+  tokens: number;
+  cacheable: number;
+  /** `Only 493 of 2,292 prompt tokens came from the cache` */
+  words: string;
+}
+
+function lossOf({ lastUsage, turn, output }: Exchange): Loss | undefined {
+  const { prompt, cached } = lastUsage ?? {};
+  const cacheable = turn?.previous?.cacheable;
+  if (!prompt || cached === undefined || cacheable === undefined) return undefined;
+  if (output.choices.some(({ otherOutputs }) => otherOutputs.size > 0)) return undefined;
+  const share = cached === 0 ? "None of the" : `Only ${formatNumber(cached)} of`;
+  const words = `${share} ${formatNumber(prompt)} prompt tokens came from the cache`;
+  return { tokens: Math.min(cacheable, prompt) - cached, cacheable, words };
+}
+
+function checkBrokenPrefix(change: RequestChange, loss: Loss | undefined): Report | undefined {
+  const { kind, path, before, after, repeated = 0, removed = 0 } = change;
+  const [, what, advice] = CHANGE_WORDS[kind];
+  const hasShrunk = removed > MAX_IGNORED_CHARACTERS;
+  // After a large removal, the tokens that missed the cache may all be new ones.
+  const isCostly = loss
+    ? loss.tokens >= MIN_LOST_TOKENS && (!hasShrunk || repeated >= MIN_LOST_TOKENS)
+    : repeated >= MIN_LOST_CHARACTERS;
+  if (!isCostly) return undefined;
+  const quotes =
+    before === undefined || after === undefined ? "" : `, from ${quoted(before, 70)} to ${quoted(after, 70)}`;
+  const cost = loss
+    ? `${loss.words}, so ${hasShrunk ? "up to" : "about"} ${formatNumber(loss.tokens)} were computed again.`
+    : `About ${pluralize(repeated, "character")} after that place were sent before, and cannot come from the cache.`;
+  return {
+    event: 0,
+    message: `${what} at ${path}${quotes}. ${cost}`,
+    advice,
+    severity: kind === "history-compacted" ? "info" : undefined,
+  };
+}
+
+/** The request extends the previous one, and the server computed its start again all the same. */
+function checkMiss({ setting }: RequestChange, loss: Loss | undefined, turn: Turn): Report | undefined {
+  if (!turn.previous || !loss || loss.tokens < Math.max(MIN_LOST_TOKENS, loss.cacheable / 4)) return undefined;
+  const { hasCached, idle = 0, mayDropReasoning } = turn.previous;
+  const facts = `${loss.words}, although the request extends the previous turn's. About ${formatNumber(loss.tokens)} were computed again.`;
+  const report = (why: string, advice: string, fields: Partial<Report>): Report => ({
+    event: 0,
+    message: `${facts}${why}`,
+    advice,
+    culprit: "server",
+    ...fields,
+  });
+  if (!hasCached)
+    // Hosted APIs cache no prompt under 1,024 tokens, and it is enough to say this once.
+    return turn.number === 2 && loss.cacheable >= 2048
+      ? report(" No turn has used the cache so far.", "Check that the server has prefix caching turned on.", {
+          severity: "info",
+        })
+      : undefined;
+  if (setting)
+    return report(
+      ` The setting ${setting} changed.`,
+      `Keep ${setting} the same in every turn: servers write it into the prompt, or cache by it.`,
+      { culprit: "request" },
+    );
+  if (idle >= CACHE_LIFETIME_MS)
+    return report(
+      ` The previous turn ended ${Math.round(idle / 60_000)} minutes earlier.`,
+      "The cache has probably expired. Ask for a longer lifetime if the provider offers one.",
+      { severity: "info" },
+    );
+  if (mayDropReasoning)
+    return report(
+      " The user has spoken since the model last reasoned.",
+      'Many chat templates drop earlier reasoning at that point, on purpose. "deltascope prompt" shows whether this one does.',
+      { severity: "info" },
+    );
+  return report(
+    "",
+    'Either the chat template rewrote earlier turns, or the server lost its cache to other requests or sent this one to another instance. Compare the two turns with "deltascope prompt".',
+    {},
+  );
+}
+
+export const CACHE_RULES: readonly Rule[] = [
+  {
+    id: "cache/prefix-broken",
+    severity: "warning",
+    summary: "The prompt cache could not be used",
+    breaks: "The first token comes later, and a hosted API charges the full price for the tokens again.",
+    advice: "Only add to the end of a request. A cache is valid up to the first character that changed.",
+    culprit: "request",
+    check(exchange) {
+      const { turn, ending, isHttpError } = exchange;
+      if (!turn?.change || !ending || isHttpError || turn.change.kind === "model-changed") return undefined;
+      const isExtended = turn.change.kind === "appended" || turn.change.kind === "same";
+      return isExtended
+        ? checkMiss(turn.change, lossOf(exchange), turn)
+        : checkBrokenPrefix(turn.change, lossOf(exchange));
+    },
+  },
+  {
+    id: "context/truncated",
+    severity: "warning",
+    summary: "The server dropped part of the history",
+    breaks: "The model forgets its task or its earlier results, and no error is reported.",
+    advice:
+      "Raise the server's context length (on Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx), or shorten the history in the client. If the context is large enough, check whether the server leaves cached tokens out of its count.",
+    culprit: "server",
+    member: "usage",
+    check({ turn, lastUsage, request, ending }) {
+      const { previous, change } = turn ?? {};
+      if (!ending || !request || !lastUsage?.prompt || !previous?.prompt || !change) return undefined;
+      const isComparable =
+        (change.removed ?? 0) <= MAX_IGNORED_CHARACTERS &&
+        !change.setting &&
+        !previous.mayDropReasoning &&
+        !asksServerToTrim(request);
+      const { prompt, cached = 0, event } = lastUsage;
+      // Some gateways count cached tokens beside the prompt's.
+      const growth = (cached > prompt ? prompt + cached : prompt) - previous.prompt;
+      if (!isComparable || previous.addedWords < MIN_ADDED_WORDS || growth * WORDS_PER_TOKEN >= previous.addedWords)
+        return undefined;
+      return {
+        event,
+        message: `The history grew by at least ${pluralize(previous.addedWords, "word")}, but the server counts ${pluralize(prompt, "prompt token")}, and counted ${formatNumber(previous.prompt)} in the previous turn.`,
+      };
+    },
+  },
+];

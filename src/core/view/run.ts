@@ -1,0 +1,122 @@
+import type { Inspection } from "../inspection";
+import { describeNoFindings, describeTotals } from "../report/run";
+import type { Muted } from "../rules/findings";
+import { CULPRIT_WORDS } from "../rules/rule";
+import type { RunRow } from "../store/run";
+import { Run } from "../store/run";
+import type { ExchangeSummary } from "../store/summary";
+import type { Tally } from "../store/tally";
+import { memoize } from "../util/memo";
+import type { Page } from "./types";
+
+/** A longer run shows the most telling turn of each stretch. */
+const CHART_COLUMNS = 160;
+/** While a file loads, the run is arranged again only when it has grown by this share. */
+const REBUILD_GROWTH = 1.1;
+
+export interface RunView {
+  /** The totals, in words. */
+  facts: string[];
+  tally: Tally;
+  /** What to say where no rule has a finding. */
+  nothing: string;
+  /** The first finding of the rule that most needs a look. */
+  worst?: { exchange: number; message: string; blame: string; advice: string };
+  /** How many turns each column of the charts stands for. */
+  stride: number;
+  tokens: ({ id: number } & RunRow["tokens"])[];
+  times: ({ id: number } & RunRow["times"])[];
+  /** Which optional columns have something to show. */
+  hasTurns: boolean;
+  hasModels: boolean;
+}
+
+/** A trace's exchanges as a searchable run, at any moment of its loading or recording. */
+export class RunIndex {
+  private latest: { run: Run; revision: number } | undefined;
+
+  constructor(
+    private readonly inspection: Inspection,
+    private readonly muted: Muted,
+  ) {}
+
+  get run(): Run {
+    const { store, progress } = this.inspection;
+    const { run, revision } = this.latest ?? {};
+    const built = run?.summaries.length ?? 0;
+    const isRecent = progress !== undefined && store.count >= built && store.count < built * REBUILD_GROWTH;
+    if (run && (revision === store.revision || isRecent)) return run;
+    this.latest = { run: new Run(store.summaries(), this.muted), revision: store.revision };
+    return this.latest.run;
+  }
+
+  view(): RunView {
+    return viewOf(this.run);
+  }
+
+  page(filter: string, start: number, count: number): Page<RunRow> {
+    const { run } = this;
+    const ids = matchesOf(run, filter);
+    return { total: ids.length, start, rows: ids.slice(start, start + count).map((id) => run.row(id)) };
+  }
+
+  /** Undefined for an exchange that does not match. */
+  rowOf(filter: string, id: number): number | undefined {
+    const row = matchesOf(this.run, filter).indexOf(id);
+    return row < 0 ? undefined : row;
+  }
+}
+
+const matchesOf = memoize(
+  (_: Run, filter: string) => [filter],
+  (run, filter): readonly number[] => {
+    const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
+    if (words.length === 0) return run.order;
+    return run.order.filter((id) => {
+      const { turn, added, change, response, model, outcome, findings } = run.row(id);
+      const { api, status, prompt } = run.summaries[id] as ExchangeSummary;
+      const rules = findings.map(({ rule, severity }) => `${rule} ${severity}`);
+      const text = [turn, added, change, response, model, outcome, api, status, prompt, ...rules]
+        .join(" ")
+        .toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+  },
+);
+
+const viewOf = memoize(
+  () => [],
+  (run: Run): RunView => {
+    const { summaries, order, tally } = run;
+    const totals = run.totals();
+    const stride = Math.ceil(order.length / CHART_COLUMNS);
+    const pickColumns = (weigh: (summary: ExchangeSummary) => number): RunRow[] =>
+      Array.from({ length: Math.ceil(order.length / stride) }, (_, column) => {
+        const stretch = order
+          .slice(column * stride, (column + 1) * stride)
+          .map((id) => summaries[id] as ExchangeSummary);
+        return run.row(stretch.reduce((most, each) => (weigh(each) > weigh(most) ? each : most)).id);
+      });
+    const uncached = ({ tokens }: ExchangeSummary): number => (tokens.prompt ?? 0) - (tokens.cached ?? 0);
+    const duration = ({ timing, turn }: ExchangeSummary): number => (timing?.total ?? 0) + (turn?.previous?.idle ?? 0);
+    const [top] = tally.rows;
+    const exchange = run.firstOfInterest;
+    const finding = summaries[exchange]?.findings.find(({ rule }) => rule.id === top?.rule && top.severity !== "info");
+    return {
+      facts: describeTotals(totals),
+      tally,
+      nothing: describeNoFindings(totals),
+      worst: finding && {
+        exchange,
+        message: finding.message,
+        blame: CULPRIT_WORDS[finding.culprit],
+        advice: finding.advice,
+      },
+      stride,
+      tokens: totals.prompt ? pickColumns(uncached).map(({ id, tokens }) => ({ id, ...tokens })) : [],
+      times: totals.server ? pickColumns(duration).map(({ id, times }) => ({ id, ...times })) : [],
+      hasTurns: totals.conversations > 0,
+      hasModels: summaries.some(({ model }) => model !== summaries[0]?.model),
+    };
+  },
+);

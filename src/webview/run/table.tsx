@@ -1,0 +1,210 @@
+import type { ComponentChild, JSX } from "preact";
+import type { RunRow } from "../../core/store/run";
+import { formatDuration, formatNumber } from "../../core/util/words";
+import type { RunView } from "../../core/view/run";
+import { host, useHost } from "../host";
+import { Filter, SeverityIcon } from "../parts/controls";
+import { useSize } from "../parts/hooks";
+import { ListRow, VirtualList } from "../parts/virtual-list";
+import { runCursor, runFilter, showExchange } from "../state";
+
+const PAGE_ROWS = 20;
+const MOVES: Readonly<Record<string, number>> = {
+  ArrowDown: 1,
+  ArrowUp: -1,
+  PageDown: PAGE_ROWS,
+  PageUp: -PAGE_ROWS,
+  Home: Number.NEGATIVE_INFINITY,
+  End: Number.POSITIVE_INFINITY,
+};
+
+interface RunColumn {
+  name: string;
+  width: string;
+  isNumber?: boolean;
+  /** It is left out where the panel is narrower than this, in pixels. */
+  needs?: number;
+  isShown?(run: RunView): boolean;
+  cell(row: RunRow): ComponentChild;
+}
+
+const count = (value?: number): string | undefined => (value === undefined ? undefined : formatNumber(value));
+const time = (ms?: number): string | undefined => (ms === undefined ? undefined : formatDuration(ms));
+const hasTokens = ({ tokens }: RunView): boolean => tokens.length > 0;
+const hasTimes = ({ times }: RunView): boolean => times.length > 0;
+
+const COLUMNS: readonly RunColumn[] = [
+  {
+    name: "Turn",
+    width: "12ch",
+    needs: 460,
+    isShown: ({ hasTurns }) => hasTurns,
+    cell: (row) => <TurnCell row={row} />,
+  },
+  {
+    name: "Model",
+    width: "minmax(0, 2fr)",
+    needs: 600,
+    isShown: ({ hasModels }) => hasModels,
+    cell: ({ model }) => model,
+  },
+  {
+    name: "Added",
+    width: "minmax(0, 2fr)",
+    needs: 760,
+    isShown: ({ hasTurns }) => hasTurns,
+    cell: (row) => <AddedCell row={row} />,
+  },
+  { name: "Response", width: "minmax(0, 3fr)", cell: ({ response }) => <bdi title={response}>{response}</bdi> },
+  {
+    name: "Prompt",
+    width: "7ch",
+    isNumber: true,
+    needs: 600,
+    isShown: hasTokens,
+    cell: ({ tokens }) => count(tokens.prompt),
+  },
+  {
+    name: "Cached",
+    width: "7ch",
+    isNumber: true,
+    needs: 600,
+    isShown: ({ tokens }) => tokens.some(({ cached }) => cached !== undefined),
+    cell: ({ tokens }) => count(tokens.cached),
+  },
+  {
+    name: "Output",
+    width: "6ch",
+    isNumber: true,
+    needs: 900,
+    isShown: hasTokens,
+    cell: ({ tokens }) => count(tokens.completion),
+  },
+  {
+    name: "First token",
+    width: "9ch",
+    isNumber: true,
+    needs: 1000,
+    isShown: hasTimes,
+    cell: ({ times }) => time(times.firstToken),
+  },
+  {
+    name: "Total",
+    width: "7ch",
+    isNumber: true,
+    needs: 760,
+    isShown: hasTimes,
+    cell: ({ times }) => time(times.total),
+  },
+  {
+    name: "Outcome",
+    width: "9ch",
+    cell: ({ outcome, hasFailed, unchecked }) => (
+      <span class={hasFailed ? "is-error" : ""} title={[outcome, ...unchecked].join("\n")}>
+        {outcome}
+      </span>
+    ),
+  },
+  { name: "Findings", width: "minmax(6ch, 2fr)", cell: (row) => <FindingsCell row={row} /> },
+];
+
+export function RunTable({ run }: { run: RunView }): JSX.Element {
+  const [ref, { width }] = useSize<HTMLElement>();
+  const [filter, cursor] = [runFilter.value, runCursor.value ?? run.worst?.exchange];
+  const row = useHost("exchangeRowOf", cursor === undefined ? undefined : [filter, cursor]) ?? undefined;
+  const onKeyDown = async (event: KeyboardEvent): Promise<void> => {
+    const move = MOVES[event.key];
+    const isTyping = event.target instanceof HTMLInputElement && move !== undefined && !Number.isFinite(move);
+    if (isTyping || (move === undefined && event.key !== "Enter")) return;
+    event.preventDefault();
+    const { total } = await host.exchanges(filter, 0, 0);
+    const wanted = Math.max(0, Math.min(total - 1, (row ?? -1) + (move ?? 0)));
+    const [next] = (await host.exchanges(filter, wanted, 1)).rows;
+    if (next && move === undefined) showExchange(next.id);
+    else if (next) runCursor.value = next.id;
+  };
+  const columns = COLUMNS.filter(({ needs = 0, isShown }) => width >= needs && (isShown?.(run) ?? true));
+  const template = [`${`${run.tally.total}`.length + 1}ch`, ...columns.map((column) => column.width)].join(" ");
+  const cells = (first: string, draw: (column: RunColumn) => ComponentChild): JSX.Element => (
+    <>
+      <span class="muted number">{first}</span>
+      {columns.map((column) => (
+        <span key={column.name} class={column.isNumber ? "number" : undefined}>
+          {draw(column)}
+        </span>
+      ))}
+    </>
+  );
+  return (
+    <section ref={ref} class="exchanges" aria-label="Exchanges" style={{ "--columns": template }} onKeyDown={onKeyDown}>
+      <Filter
+        hint="Search exchanges: prompt, tool, model, outcome, rule"
+        value={filter}
+        onInput={(text) => {
+          runFilter.value = text;
+        }}
+      />
+      <div class="row exchange-row heading" aria-hidden="true">
+        {cells("#", ({ name }) => name)}
+      </div>
+      <VirtualList
+        label="Exchanges"
+        usePage={(start, rows) => useHost("exchanges", [filter, start, rows])}
+        selected={row}
+        selectedId={row === undefined ? undefined : `exchange-${cursor}`}
+        empty="No exchange matches."
+      >
+        {(each) => (
+          <ListRow
+            key={each.id}
+            id={`exchange-${each.id}`}
+            kind="exchange-row"
+            isSelected={each.id === cursor}
+            onSelect={() => showExchange(each.id)}
+          >
+            {cells(`${each.id + 1}`, ({ cell }) => cell(each))}
+          </ListRow>
+        )}
+      </VirtualList>
+    </section>
+  );
+}
+
+function TurnCell({ row: { depth, turn } }: { row: RunRow }): JSX.Element {
+  return (
+    <span title={turn} style={{ paddingLeft: `${Math.max(0, Math.min(depth, 4) - 1)}ch` }}>
+      {depth > 0 && <span class="muted">└ </span>}
+      {turn}
+    </span>
+  );
+}
+
+function AddedCell({ row: { added, change } }: { row: RunRow }): JSX.Element {
+  return (
+    <>
+      {change && <span class="tag">{change}</span>}{" "}
+      <bdi class="muted" title={added}>
+        {added}
+      </bdi>
+    </>
+  );
+}
+
+/** A finding that most rows share is only counted, so that any other stands out. */
+function FindingsCell({ row: { findings, unchecked } }: { row: RunRow }): JSX.Element {
+  const rare = findings.filter(({ isCommon }) => !isCommon);
+  const common = findings.length - rare.length;
+  return (
+    <span title={[...findings.map(({ rule }) => rule), ...unchecked].join("\n")}>
+      {rare.map(({ rule, severity }) => (
+        <span key={rule}>
+          <SeverityIcon severity={severity} /> {rule}{" "}
+        </span>
+      ))}
+      {common > 0 && <span class="muted">{common} common </span>}
+      {unchecked.length > 0 && (
+        <span class="codicon codicon-circle-slash muted" role="img" aria-label="not fully checked" />
+      )}
+    </span>
+  );
+}

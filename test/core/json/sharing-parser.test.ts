@@ -1,0 +1,40 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { SharingParser } from "../../../src/core/json/sharing-parser";
+import { parseJson } from "../../../src/core/json/values";
+
+const padding = "x".repeat(5000);
+const item = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 1 })));
+
+it("gives what JSON.parse gives, whatever came before, and wherever a text is damaged", () => {
+  const edit = fc.record({
+    picks: fc.array(fc.nat(7), { maxLength: 8 }),
+    indent: fc.constantFrom(0, 0, 2),
+    damage: fc.option(fc.tuple(fc.nat(300), fc.nat(2), fc.constantFrom("", ",", "]", "}", '"', "1", " ", "{"))),
+  });
+  fc.assert(
+    fc.property(fc.array(item, { minLength: 8, maxLength: 8 }), fc.array(edit, { maxLength: 6 }), (pool, edits) => {
+      const parser = new SharingParser();
+      for (const { picks, indent, damage } of edits) {
+        const items = picks.map((at) => pool[at]);
+        const whole = JSON.stringify(
+          { n: picks.length * 5, list: [{}, ...items], other: items[0], padding },
+          null,
+          indent,
+        );
+        const [at = 0, removed = 0, inserted = ""] = damage ?? [];
+        const text = whole.slice(0, at) + inserted + whole.slice(at + removed);
+        expect(JSON.stringify(parser.parse(text))).toBe(JSON.stringify(parseJson(text)));
+      }
+    }),
+  );
+});
+
+it("gives the same object for an item that comes again, even after a changed one", () => {
+  const parser = new SharingParser();
+  const parse = (clock) => parser.parse(JSON.stringify({ messages: [{ clock }, { padding }], tools: [{ name: "f" }] }));
+  const [first, second] = [parse("9:59"), parse("10:00")];
+  expect(second.messages[0]).toEqual({ clock: "10:00" });
+  expect(second.messages[1]).toBe(first.messages[1]);
+  expect(second.tools[0]).toBe(first.tools[0]);
+});
