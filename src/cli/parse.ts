@@ -6,14 +6,16 @@ import {
   cutByWords,
   type Detection,
   detectFormats,
-  type Formats,
+  explainNoFlags,
   type ParsedMessage,
   ParseLog,
   parseMessage,
   type Rejection,
+  type Server,
   serverFlags,
   streamAsSse,
 } from "../core/parsers";
+import { SERVER_TITLES } from "../core/parsers/servers";
 import type { ParserChoice } from "../core/parsers/types";
 import { escapeControlChars } from "../core/report/markup";
 import { decodeFile } from "../core/util/bytes";
@@ -29,6 +31,7 @@ const MOST_TIES = 5;
 
 interface ParseFlags extends ParserFlags {
   model?: string;
+  server?: Server;
   split?: number;
   json?: boolean;
   sse?: boolean;
@@ -41,6 +44,11 @@ export function registerParse(program: Command): void {
     .argument("<file>", "the model's output; - is standard input");
   withParserFlags(command)
     .option("--model <name>", "the model's name, to choose among formats that fit equally well")
+    .addOption(
+      new Option("--server <name>", "prefer this server's parsers, and print only its flags").choices(
+        Object.keys(SERVER_TITLES),
+      ),
+    )
     .option("--split <characters>", "feed the text in pieces of this size", positiveInteger)
     .addOption(new Option("--sse", "print the stream that a correct server would send").conflicts("json"))
     .option("--json", "print one JSON object")
@@ -56,7 +64,7 @@ export function registerParse(program: Command): void {
 }
 
 async function parseFile(file: string, flags: ParseFlags): Promise<void> {
-  const { reasoningParser: reasoning, toolParser: tool, start, model, split } = flags;
+  const { reasoningParser: reasoning, toolParser: tool, start, model, server, split } = flags;
   const given = decodeFile(await readInput(file), file);
   // A server's error may quote the text.
   const quote = /^\s*[<[]/.test(given) ? undefined : findQuote(given);
@@ -65,7 +73,8 @@ async function parseFile(file: string, flags: ParseFlags): Promise<void> {
     throw new UserError(`${file} contains binary data, or UTF-16 text without a byte order mark.`);
   const context = await readParserFiles(flags);
   const { formats } = context;
-  const detection = (reasoning ?? tool) === undefined ? detectFormats(text, { model, start, formats }) : undefined;
+  const detection =
+    (reasoning ?? tool) === undefined ? detectFormats(text, { model, server, start, formats }) : undefined;
   const choice = detection?.choice ?? { reasoning, tool, start };
   const pieces = split === undefined ? undefined : cutByCharacters(text, split);
   if (flags.sse) {
@@ -76,19 +85,26 @@ async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   }
   const log = new ParseLog();
   const message = parseMessage(pieces ?? [text], choice, context, log);
+  const advice = serverFlags(choice, formats, { server, substitutes: detection?.substitutes });
   if (flags.json) {
     const toolCalls = message.toolCalls.map((call) => ({ name: call.name, arguments: call.arguments }));
     const warnings = message.warnings.map(({ kind: _, ...warning }) => warning);
-    printJson({ ...message, toolCalls, parsers: choice, warnings, rejections: log.rejections });
+    printJson({ ...message, toolCalls, parsers: choice, flags: advice, warnings, rejections: log.rejections });
   } else {
     const title = `${paint("bold", file)}  ${paint("gray", describeChoice(choice, detection !== undefined))}`;
-    const advice = detection ? detectionLines(detection, formats) : [];
-    print([title, ...messageLines(message), ...noteLines(text, message, log.rejections), ...advice].join("\n"));
+    const noFlags = advice.length === 0 && explainNoFlags(choice, formats, server);
+    const flagLines = noFlags
+      ? [formatLabelled("gray", "no flags", noFlags)]
+      : advice.map((each) => formatLabelled("gray", each.server, each.flags));
+    const notes = noteLines(text, message, log.rejections);
+    print(
+      [title, ...messageLines(message), ...notes, ...(detection ? tieLines(detection) : []), ...flagLines].join("\n"),
+    );
   }
 }
 
 function describeChoice({ reasoning, tool, start }: ParserChoice, isDetected: boolean): string {
-  if ((reasoning ?? tool) === undefined) return "no known format's markers found";
+  if ((reasoning ?? tool) === undefined) return "no markers of a known format were found";
   const parts = [reasoning && `reasoning ${reasoning}`, tool && `tool ${tool}`, start && `from ${start}`];
   return [...parts, isDetected && "detected"].filter(Boolean).join(" · ");
 }
@@ -119,16 +135,12 @@ function noteLines(text: string, { warnings }: ParsedMessage, rejections: Reject
   return lines;
 }
 
-function detectionLines(detection: Detection, formats: Formats | undefined): string[] {
-  const ties = (["reasoning", "tool"] as const).flatMap((kind) => {
+function tieLines(detection: Detection): string[] {
+  return (["reasoning", "tool"] as const).flatMap((kind) => {
     const others = detection[kind].slice(1).flatMap(({ name, best }) => (best ? name : []));
     const rest = others.length > MOST_TIES ? ` and ${others.length - MOST_TIES} more; --model narrows it down` : "";
     return others.length > 0
       ? formatLabelled("gray", "also fits", `${kind} ${others.slice(0, MOST_TIES).join(", ")}${rest}`)
       : [];
   });
-  const flags = serverFlags(detection.choice, formats).map(({ server, flags }) =>
-    formatLabelled("gray", server, flags),
-  );
-  return [...ties, ...flags];
 }

@@ -12,9 +12,9 @@ export interface ParserFlags {
 
 export function withParserFlags(command: Command): Command {
   return command
-    .option("--reasoning-parser <name>", "a name or alias, as vLLM, SGLang, FastDeploy or OVMS has it")
-    .option("--tool-parser <name>", "likewise; naming one parser leaves the other off")
-    .addOption(new Option("--start <state>", "where the prompt left off").choices(START_STATES))
+    .option("--reasoning-parser <name>", "the reasoning format, by its name in vLLM, SGLang, FastDeploy or OVMS")
+    .option("--tool-parser <name>", "the tool-call format; naming one parser leaves the other off")
+    .addOption(new Option("--start <state>", "the state in which the prompt ends").choices(START_STATES))
     .option("--tools <file>", "a list of tools, or a request that has one")
     .option("--formats <file>", "descriptions of your own formats");
 }

@@ -40,6 +40,14 @@ export function chosenFormats(choice: ParserChoice, custom?: Formats): ChosenFor
   };
 }
 
+/** The choice without the parsers that do not exist, as after a user's format was renamed. */
+export function withoutUnknown(choice: ParserChoice, custom?: Formats): ParserChoice {
+  const { reasoning, tool } = catalogue(custom);
+  const known = (formats: Format[], name?: string): string | undefined =>
+    name && find(formats, name) ? name : undefined;
+  return { ...choice, reasoning: known(reasoning, choice.reasoning), tool: known(tool, choice.tool) };
+}
+
 /** What a server calls a format; nothing if it lacks it. */
 export function namesOn(server: Server, format: Format): string[] {
   const names = format.servers?.[server];
@@ -50,14 +58,19 @@ function allNames(format: Format): string[] {
   return [format.name, ...Object.keys(format.servers ?? {}).flatMap((server) => namesOn(server as Server, format))];
 }
 
-function lookUp<F extends Format>(formats: F[], wanted: string, kind: string): F {
+function find<F extends Format>(formats: F[], wanted: string): F | undefined {
   const named = (name: string): F | undefined =>
     formats.find((format) => format.name === name) ?? formats.find((format) => allNames(format).includes(name));
   const found = named(wanted);
   if (found) return found;
   const [, stem = "", suffix = ""] = /^([^:]+):([\w.-]+)$/.exec(wanted) ?? [];
   const plain = named(stem);
-  if (plain?.suffixed) return withSuffix(plain, suffix);
+  return plain?.suffixed ? withSuffix(plain, suffix) : undefined;
+}
+
+function lookUp<F extends Format>(formats: F[], wanted: string, kind: string): F {
+  const found = find(formats, wanted);
+  if (found) return found;
   const near = nearest(wanted, [...new Set(formats.flatMap(allNames))]);
   throw new UserError(`There is no ${kind} parser named ${quoted(wanted)}. The nearest are ${near.join(", ")}.`);
 }
@@ -65,7 +78,9 @@ function lookUp<F extends Format>(formats: F[], wanted: string, kind: string): F
 /** `<think>` becomes `<think:SUFFIX>`, and so on for every tag. */
 export function withSuffix<F extends Format>(format: F, suffix: string): F {
   const suffixed = JSON.parse(JSON.stringify(format).replace(/(<\/?\w+)>/g, `$1:${suffix}>`));
-  return { ...suffixed, name: `${format.name}:${suffix}` };
+  // A server reads the suffix from the tokenizer, so its name for the parser has none.
+  const servers = Object.keys(format.servers ?? {}).map((server) => [server, namesOn(server as Server, format)]);
+  return { ...suffixed, name: `${format.name}:${suffix}`, servers: Object.fromEntries(servers) };
 }
 
 /** A name without its case and punctuation, which people and model hubs spell freely. */

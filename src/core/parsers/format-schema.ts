@@ -24,6 +24,7 @@ const name = z
   .strictObject({
     after: marker.optional().describe("Text up to this marker comes before the name and is discarded."),
     until: marker.optional().describe("Ends the name. So does the start of the arguments, or a closer."),
+    optional: flag("`until` may be missing. Otherwise a call without it gets a warning."),
     attribute: text.optional().describe('The text is a list of attributes, and this one holds the name: name="f".'),
     isId: flag("The text is the call's id, as in functions.NAME:0, and the name is taken from it."),
   })
@@ -43,9 +44,7 @@ const jsonBody = z.strictObject({
   name,
 });
 
-const tagsBody = z.strictObject({
-  reader: z.literal("tags").describe("A name, then one raw-text element a parameter."),
-  name,
+const parameterTags = z.strictObject({
   keyOpen: tag,
   keyClose: marker,
   keyAttribute: text.optional().describe("The key's text is a list of attributes, and this one holds the key."),
@@ -55,11 +54,18 @@ const tagsBody = z.strictObject({
     .strictObject({ name: text, string: text })
     .optional()
     .describe("A value is text if this attribute is absent or equals `string`, else JSON. Default: typed by schema."),
+  typeTag: pair.optional().describe("An element that may stand before the value and name its type."),
   trim: z.enum(["newline", "space"]).optional().describe("Removed from each end of a value: one newline, or all."),
   verbatim: pair.optional().describe("A value inside these markers may hold closers, as in CDATA."),
   entities: flag("&quot; and &amp; are decoded in attributes."),
   keyEndsValue: flag("The next parameter's opener ends a value that was left open."),
   acceptsJson: flag("A JSON object may stand in place of the parameters."),
+});
+
+const tagsBody = z.strictObject({
+  reader: z.literal("tags").describe("A name, then one raw-text element a parameter."),
+  name,
+  ...parameterTags.shape,
 });
 
 const treeBody = z.strictObject({
@@ -92,6 +98,7 @@ const form = z
       .describe("start: only where the answer begins. first: the first call only after newlines. Default: anywhere."),
     after: marker.optional().describe("For `position`, the answer also begins after this marker."),
     cautious: flag("An object or Python call counts only once its arguments begin, not at its name."),
+    lines: flag("Models put each tag on a line of its own. Only the texts that test-parser writes depend on it."),
   })
   .refine(({ wrappers, position }) => position || wrappers.some(({ open, optional }) => open && !optional), {
     path: ["wrappers"],
@@ -109,10 +116,12 @@ const channels = z
           to: text.optional().describe("The header's to=RECIPIENT. A final * stands for the rest, a call's name."),
           header: text.optional().describe("Text that the header holds."),
           body: z.enum(["reasoning", "content", "arguments", "calls", "builtin"]),
+          warning: text.optional().describe("Given for each call that takes this route."),
         }),
       )
       .describe("The first route that fits a header says what its body is. With none, it is content."),
     forms: z.array(form).optional().describe("How calls are written in a `calls` body."),
+    parameters: parameterTags.optional().describe("How an `arguments` body is written. Default: as a JSON object."),
     joiner: text.optional().describe("Put between two bodies of one kind."),
   })
   .describe("The output is a run of messages. One such grammar reads both reasoning and calls.");
@@ -152,6 +161,7 @@ const reasoningFormat = z
         close: marker,
         start: z.enum(["open", "closed"]).describe("Whether output begins inside reasoning, if no prompt says."),
         call: z.enum(["ends", "interrupts"]).optional().describe("What a call does to reasoning. Default: is text."),
+        callOpen: marker.optional().describe("The call opener that ends reasoning while the tool parser is off."),
         anywhere: flag("The opener counts anywhere, not only at the start."),
         strayCloser: flag("A closer at the very start is discarded."),
       })
@@ -163,6 +173,10 @@ const reasoningFormat = z
       })
       .optional()
       .describe("The markers around the answer."),
+    tools: z
+      .array(text)
+      .optional()
+      .describe("The tool formats that the same models write, which detection prefers. Default: the one of this name."),
     promptCall: pair.optional().describe("Call markers that give the start state too. The whole prompt is searched."),
     prefix: text.optional().describe("Put before the content."),
   })

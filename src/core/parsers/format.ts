@@ -9,6 +9,7 @@ export type Channels = NonNullable<Format["channels"]>;
 export type Form = NonNullable<ToolFormat["forms"]>[number];
 export type Wrapper = Form["wrappers"][number];
 export type Body<Reader extends Form["body"]["reader"]> = Extract<Form["body"], { reader: Reader }>;
+export type ParameterTags = Omit<Body<"tags">, "reader" | "name">;
 
 /** One spelling or several. Where two match at one place, the longer counts. */
 export type Marker = string | readonly string[] | undefined;

@@ -1,9 +1,9 @@
-export { parserNames } from "./catalogue";
+export { parserNames, type Server, withoutUnknown } from "./catalogue";
 export { type Detection, detectFormats } from "./detect";
-export { type ServerFlags, serverFlags } from "./flags";
+export { explainNoFlags, type ServerFlags, serverFlags } from "./flags";
 export type { Formats } from "./format";
 export { type ParsedSpan, ParseLog, type Rejection } from "./log";
 export { leakMarkers } from "./markers";
-export { cutByCharacters, cutByWords, type ParsedMessage, parseMessage } from "./message";
+export { cutByCharacters, cutByWords, type ParsedMessage, parseMessage, splitAtMarkers } from "./message";
 export { createParser } from "./parser";
 export { streamAsSse } from "./sse";

@@ -13,6 +13,8 @@ export interface Rejection {
   /** Where it stopped being a call. */
   offset: number;
   reason: string;
+  /** The output ends there. */
+  cutOff?: true;
 }
 
 /** What became of each character. Later text can change the last entries, so read it once the parser has ended. */
@@ -52,7 +54,7 @@ export class ParseLog {
   reject(rejection: Rejection): void {
     const last = this.rejections.at(-1);
     if (last?.start !== rejection.start) this.rejections.push(rejection);
-    else if (rejection.offset > last.offset) Object.assign(last, rejection);
+    else if (rejection.offset > last.offset) this.rejections.splice(-1, 1, rejection);
   }
 
   /** Another reading made a call of the candidate at `start` after all. */

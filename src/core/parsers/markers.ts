@@ -1,6 +1,5 @@
-import { catalogue, chosenFormats } from "./catalogue";
+import { catalogue } from "./catalogue";
 import { type Form, type Format, type Formats, isSpecial, openersOf, spellings, type ToolFormat } from "./format";
-import type { ParserChoice } from "./types";
 
 export interface CallMarker {
   text: string;
@@ -58,7 +57,8 @@ function callOpenersOf(form: Form): CallOpener[] {
 
 function headerOpenersOf({ channels }: ToolFormat): CallOpener[] {
   return (channels?.routes ?? []).flatMap(({ to, header, body }): CallOpener[] => {
-    if (body === "arguments" && to) return [{ text: `to=${to.replace(/\*$/, "")}`, special: true, leadsName: true }];
+    if (body === "arguments" && to && to !== "*")
+      return [{ text: `to=${to.replace(/\*$/, "")}`, special: true, leadsName: true }];
     return body === "calls" && header ? [{ text: header, special: isSpecial(header), leadsName: false }] : [];
   });
 }
@@ -73,17 +73,4 @@ export function markupOf(format: Format | undefined): string[] {
   const textsIn = (value: unknown): string[] =>
     typeof value === "string" ? [value.trim()] : Object.values(value ?? {}).flatMap(textsIn);
   return textsIn(format).filter(isSpecial);
-}
-
-/** A closing marker of the chosen tool format that a text lacks. Our parsers read such a call, and servers may not. */
-export function findMissingCloser(text: string, choice: ParserChoice, custom?: Formats): string | undefined {
-  const wrappers = (chosenFormats(choice, custom).tool?.forms ?? []).flatMap((form) => form.wrappers);
-  for (const opener of spellings(...wrappers.map(({ open }) => open)).filter(isSpecial)) {
-    const at = text.lastIndexOf(opener);
-    const alike = wrappers.filter(({ open }) => spellings(open).includes(opener));
-    const closers = spellings(...alike.map(({ close }) => close)).map((closer) => closer.trim());
-    const isNeeded = at >= 0 && alike.every(({ close }) => close !== undefined);
-    if (isNeeded && !closers.some((closer) => text.includes(closer, at))) return closers[0];
-  }
-  return undefined;
 }

@@ -53,11 +53,15 @@ export function* cutByCharacters(text: string, size = 1): Generator<string> {
 
 /** Words with the white space before them, and each marker of the chosen formats whole: near to a tokenizer's cut. */
 export function* cutByWords(text: string, choice: ParserChoice, custom?: Formats): Generator<string> {
-  const { reasoning, tool } = chosenFormats(choice, custom);
-  const markers = [...markupOf(reasoning), ...markupOf(tool)].sort((a, b) => b.length - a.length).map(literalPattern);
-  const parts = markers.length > 0 ? text.split(new RegExp(`(${markers.join("|")})`)) : [text];
-  for (const [index, part] of parts.entries()) {
+  for (const [index, part] of splitAtMarkers(text, choice, custom).entries()) {
     if (index % 2 === 1) yield part;
     else yield* part.match(/\s*\S+|\s+/g) ?? [];
   }
+}
+
+/** The text in parts, of which every second one is a marker of the chosen formats. */
+export function splitAtMarkers(text: string, choice: ParserChoice, custom?: Formats): string[] {
+  const { reasoning, tool } = chosenFormats(choice, custom);
+  const markers = [...markupOf(reasoning), ...markupOf(tool)].sort((a, b) => b.length - a.length).map(literalPattern);
+  return markers.length > 0 ? text.split(new RegExp(`(${markers.join("|")})`)) : [text];
 }

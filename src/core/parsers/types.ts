@@ -47,6 +47,8 @@ export interface ParseWarning {
   call?: number;
   /** The output stopped inside that call. */
   cutOff?: boolean;
+  /** The call lacks a marker or its arguments. The model left that out, or the server removed it. */
+  isMissingPart?: boolean;
   /** It is no fault of the markup. */
   isNote?: boolean;
 }

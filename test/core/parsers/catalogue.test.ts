@@ -11,28 +11,34 @@ const REGISTERED = [
       "functiongemma gemma4 gigachat3 glm45 glm47 granite granite-20b-fc granite4 hermes hunyuan_a13b hy_v3 " +
       "inkling internlm jamba kimi_k2 lfm2 llama3_json llama4_json llama4_pythonic longcat mimo minicpm5 " +
       "minimax_m2 minimax_m3 mistral olmo3 openai phi4_mini_json poolside_v1 pythonic qwen3_coder qwen3_xml " +
-      "seed_oss step3 step3p5 xlam",
+      "seed_oss step3 step3p5 xlam beam deepseek_v41 dots flint gigachat4 granite_toolcall_parser hy_v4 k2_horizon " +
+      "kimi_k3 ling3 muse muse_glimmer musespark plamo3 qwen3_json ripple step5 zaya zaya_xml",
   ],
   [
     "vllm",
     "reasoning",
     "cohere_command3 cohere_command4 deepseek_r1 deepseek_v3 deepseek_v4 ernie45 gemma4 glm45 glm47 granite " +
       "holo2 hunyuan_a13b hy_v3 inkling kimi_k2 mimo minimax_m2 minimax_m2_append_think minimax_m3 mistral " +
-      "nemotron_v3 olmo3 openai_gptoss poolside_v1 qwen3 seed_oss step3 step3p5",
+      "nemotron_v3 olmo3 openai_gptoss poolside_v1 qwen3 seed_oss step3 step3p5 beam deepseek_v41 flint gigachat4 " +
+      "granite_thinking_parser hy_v4 k2_horizon kimi_k3 ling3 minicpmv muse muse_glimmer musespark plamo3 ripple " +
+      "step5 zaya",
   ],
   [
     "sglang",
     "tool",
     "apertus2509 cohere_command4 deepseekv3 deepseekv31 deepseekv32 deepseekv4 gemma4 gigachat3 glm glm45 " +
       "glm47 gpt-oss hermes hunyuan inkling interns1 kimi_k2 kimi_k3 lfm2 llama3 mimo minicpm5 minimax-m2 " +
-      "minimax-m3 mistral muse poolside_v1 pythonic qwen qwen25 qwen3_coder step3 step3p5 trinity",
+      "minimax-m3 mistral muse poolside_v1 pythonic qwen qwen25 qwen3_coder step3 step3p5 trinity beam " +
+      "deepseekv41 dots ernie55 flint gigachat35 gigachat4 granite_toolcall_parser iquest_q1 k2_horizon ling3 " +
+      "nanbeige spark25 xing4_0",
   ],
   [
     "sglang",
     "reasoning",
     "apertus2509 cohere_command4 deepseek-r1 deepseek-v3 deepseek-v4 gemma4 glm45 gpt-oss hunyuan inkling " +
       "interns1 kimi kimi_k2 kimi_k3 mimo minimax minimax-append-think minimax-m3 mistral muse nemotron_3 " +
-      "poolside_v1 qwen3 qwen3-thinking step3 step3p5",
+      "poolside_v1 qwen3 qwen3-thinking step3 step3p5 beam deepseek-v41 dots ernie55 flint gigachat35 gigachat4 " +
+      "granite_thinking_parser iquest_q1 k2_horizon ling3 nanbeige xing4_0",
   ],
   ["ovms", "tool", "devstral gemma4 gptoss hermes3 lfm2 llama3 minicpm5 mistral onyx phi4 qwen3coder"],
   ["ovms", "reasoning", "gemma4 gptoss lfm2 minicpm5 onyx qwen3"],
@@ -73,8 +79,11 @@ test("gives the flags of each server that has the parsers", () => {
     { server: "SGLang", flags: "--reasoning-parser qwen3 --tool-call-parser hermes" },
     { server: "OVMS", flags: "--reasoning_parser qwen3 --tool_parser hermes3" },
   ]);
-  expect(serverFlags({ tool: "ernie-x1" })).toEqual([{ server: "FastDeploy", flags: "--tool-call-parser ernie-x1" }]);
-  expect([serverFlags({ tool: "gigachat4" }), serverFlags({})]).toEqual([[], []]);
+  expect(serverFlags({ tool: "ernie-x1" })).toEqual([
+    { server: "vLLM", flags: "--enable-auto-tool-choice --tool-call-parser ernie45" },
+    { server: "FastDeploy", flags: "--tool-call-parser ernie-x1" },
+  ]);
+  expect([serverFlags({ tool: "nemotron_deci" }), serverFlags({})]).toEqual([[], []]);
 });
 
 test("the leak markers come from the descriptions", () => {

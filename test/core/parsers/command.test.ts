@@ -55,7 +55,7 @@ test("tells people what else fits and which flags to use, and keeps the text ine
   expect(output).toContain("\\u001b[2Jr");
   expect(output).toContain("--reasoning-parser qwen3 --enable-auto-tool-choice --tool-call-parser qwen3_coder");
   expect(output).toContain('line 8: "<function=": expected a name');
-  expect((await parse(TEXT)).output).toContain("tool step3p5, mimo");
+  expect((await parse(TEXT)).output).toContain("tool step3p5, step5, nanbeige");
 });
 
 test("prints a fixture", async () => {

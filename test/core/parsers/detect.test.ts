@@ -81,6 +81,15 @@ test.each([
 
 test("says when several fit", () => {
   const best = (model) => detectFormats(CALL, { model }).tool.flatMap(({ name, best }) => (best ? name : []));
-  expect(best()).toEqual(["hermes", "granite4", "ernie45", "ernie-x1", "ernie-45-vl-thinking", "trinity"]);
+  expect(best()).toEqual([
+    "hermes",
+    "granite4",
+    "ernie45",
+    "ernie-x1",
+    "ernie-45-vl-thinking",
+    "trinity",
+    "ripple",
+    "xing4_0",
+  ]);
   expect(best("arcee-ai/Trinity-Mini")).toEqual(["trinity"]);
 });

@@ -31,8 +31,8 @@ function schemaOf(value) {
 }
 
 function callsFor(tool) {
-  // This format trims its values, so it cannot carry white space at their ends.
-  const string = joined(awkward, 8).map((text) => (tool === "step3" ? text.trim() : text));
+  // These formats trim their values, so they cannot carry white space at their ends.
+  const string = joined(awkward, 8).map((text) => (["step3", "dots", "xing4_0"].includes(tool) ? text.trim() : text));
   return fc
     .array(argumentsWith(string), { minLength: 1, maxLength: 3 })
     .map((list) => list.map((args, index) => ({ name: ["f", "get-tides", "maps.route_2"][index], args })));

@@ -13,11 +13,13 @@ export function logged(pieces, choice, context) {
   return { ...parseMessage(pieces, choice, context, log), spans: log.spans, rejections: log.rejections };
 }
 
-/** Parses a text whole, and checks that one UTF-16 unit a piece gives the same. */
+/** Parses a text whole, and checks that one UTF-16 unit a piece gives the same. Missing parts are listed apart. */
 export function read(parsers, text, context = {}) {
   const whole = logged([text], choiceOf(parsers), context);
   expect(logged(text.split(""), choiceOf(parsers), context)).toEqual(whole);
-  return { ...whole, calls: whole.toolCalls.map((call) => `${call.name} ${call.arguments}`) };
+  const missing = whole.warnings.filter(({ isMissingPart }) => isMissingPart);
+  const warnings = whole.warnings.filter((warning) => !missing.includes(warning));
+  return { ...whole, warnings, missing, calls: whole.toolCalls.map((call) => `${call.name} ${call.arguments}`) };
 }
 
 /** A context that offers the tool `f`. */

@@ -15,7 +15,7 @@ describe("blocks", () => {
     ["deepseek_r1/ think_end", "<think>r</think>c", "", "<think>r</think>c", 0],
     ["deepseek_v3/", " \n<think>r</think>c", "r", "c", 0],
     ["deepseek_v3/", " a<think>r</think>", "", " a<think>r</think>", 0],
-    ["qwen3/", `r${CALL}`, `r${CALL}`, "", 0],
+    ["qwen3/", `r${CALL}`, "r", CALL, 0],
     ["qwen3/hermes", `r \n${CALL}c`, "r", "c", 1],
     ["qwen3/hermes", `r\n</think>\n\n${CALL}`, "r\n", "", 1],
     ["qwen3/gigachat3", "a function call</think>c", "a function call", "c", 0],
@@ -63,11 +63,13 @@ describe("blocks", () => {
   test("which formats begin inside reasoning, and in which a call ends it", () => {
     const names = (holds) => parserNames().reasoning.filter(holds).join(" ");
     expect(names((name) => read(`${name}/`, "r").reasoning === "r")).toBe(
-      "cohere_command4 deepseek_r1 ernie-45-vl ernie-45-vl-thinking ernie-x1 ernie45 gigachat4 glm45 holo2 kimi_k2 " +
-        "kimi_k3 minimax_m2 nemotron_v3 olmo3 qwen3 seed_oss step3 step3p5",
+      "cohere_command4 deepseek_r1 dots ernie-45-vl ernie-45-vl-thinking ernie-x1 ernie45 ernie55 gigachat4 glm45 " +
+        "granite_thinking holo2 hy_v4 iquest_q1 k2_horizon kimi_k2 kimi_k3 ling3 minimax_m2 nanbeige nemotron_v3 " +
+        "olmo3 plamo3 qwen3 seed_oss step3 step3p5 step5 xing4_0 zaya",
     );
     expect(names((name) => read(`${name}/hermes think_start`, `r${CALL}c`).content === "c")).toBe(
-      "deepseek_v4 deepseek_v41 gemma4 glm45 hy_v3 kimi_k2 kimi_k3 minimax_m2 nemotron_v3 qwen3 seed_oss",
+      "deepseek_v4 deepseek_v41 dots ernie55 flint gemma4 glm45 granite_thinking hy_v3 k2_horizon kimi_k2 kimi_k3 " +
+        "ling3 minicpmv minimax_m2 nanbeige nemotron_v3 plamo3 qwen3 ripple seed_oss xing4_0 zaya",
     );
   });
 });

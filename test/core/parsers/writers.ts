@@ -44,26 +44,26 @@ function tree(key, value) {
   return `${M3}<${key}>${inside}${M3}</${key}>`;
 }
 
-const functions = (tag) =>
+const functions = (tag, pad = "\n") =>
   each(({ name, args }) => {
-    const body = params(args, (key, value) => `<parameter=${key}>\n${raw(value)}\n</parameter>\n`);
+    const body = params(args, (key, value) => `<parameter=${key}>${pad}${raw(value)}${pad}</parameter>\n`);
     return `<${tag}>\n<function=${name}>\n${body}</function>\n</${tag}>`;
   }, "\n");
 
-const keyValues = (afterName, gap) =>
+const keyValues = (afterName, gap, tag = "tool_call", arg = "arg") =>
   each(({ name, args }) => {
     const body = params(
       args,
-      (key, value) => `<arg_key>${key}</arg_key>${gap}<arg_value>${raw(value)}</arg_value>${gap}`,
+      (key, value) => `<${arg}_key>${key}</${arg}_key>${gap}<${arg}_value>${raw(value)}</${arg}_value>${gap}`,
     );
-    return `<tool_call>${name}${afterName}${body}</tool_call>`;
+    return `<${tag}>${name}${afterName}${body}</${tag}>`;
   }, gap);
 
 const invoke =
-  (prefix, attribute = () => "") =>
+  (prefix, attribute = () => "", pad = "") =>
   ({ name, args }) => {
     const parameter = (key, value) =>
-      `<${prefix}parameter name="${key}"${attribute(value)}>${raw(value)}</${prefix}parameter>\n`;
+      `<${prefix}parameter name="${key}"${attribute(value)}>${pad}${raw(value)}${pad}</${prefix}parameter>\n`;
     return `<${prefix}invoke name="${name}">\n${params(args, parameter)}</${prefix}invoke>\n`;
   };
 
@@ -86,9 +86,16 @@ const devstral = each(({ name, args }) => `[TOOL_CALLS]${name}[ARGS]${json(args)
 const k3 = (tag, attributes, inside) => `<|open|>${tag}${attributes}<|sep|>${inside}<|close|>${tag}<|sep|>`;
 const k3Argument = (key, value) => k3("argument", ` key="${key}" type="${typeof value}"`, raw(value));
 
+const plamo = (part, inside) => `<|plamo:begin_${part}:plamo|>${inside}<|plamo:end_${part}:plamo|>`;
+const plamoCall = ({ name, args }) =>
+  plamo(
+    "tool_request",
+    plamo("tool_name", name) + plamo("tool_arguments", `<|plamo:constrain|>json<|plamo:msg|>${json(args)}`),
+  );
+
 /** Keys are the names of the formats that write alike. */
 const BY_NAMES = {
-  "hermes granite4 trinity ernie45 ernie-x1 ernie-45-vl-thinking": tagged("tool_call"),
+  "hermes granite4 trinity ernie45 ernie-x1 ernie-45-vl-thinking ripple": tagged("tool_call"),
   longcat: tagged("longcat_tool_call"),
   internlm: each((call) => `<|action_start|><|plugin|>\n${object("parameters")(call)}<|action_end|>`),
   "granite-20b-fc": each((call) => `<function_call> ${object()(call)}`, "\n"),
@@ -124,10 +131,24 @@ const BY_NAMES = {
     ),
     "<|tool_calls_section_end|>",
   ),
-  "qwen3_coder step3p5 mimo": functions("tool_call"),
+  plamo3: (calls) => plamo("tool_requests", each(plamoCall)(calls)),
+  nemotron_deci: within("<TOOLCALL>", list(), "</TOOLCALL>"),
+  "qwen3_coder step3p5 step5 nanbeige granite_toolcall_parser minicpmv": functions("tool_call"),
+  mimo: functions("tool_call", ""),
+  zaya: functions("zyphra_tool_call"),
+  iquest_q1: keyValues("", "", "iquest_tool_call"),
+  xing4_0: keyValues("", "", "tool_call", "param"),
+  k2_horizon: within("<ifm|tool_calls>\n", keyValues("\n", "\n", "ifm|tool_call", "ifm|arg"), "\n</ifm|tool_calls>"),
+  hy_v4: within("<tool_calls>", keyValues("", ""), "</tool_calls>"),
+  ernie55: within("<ernie:tool_call>\n", each(invoke("", undefined, "\n")), "</ernie:tool_call>"),
+  dots: within("<dots_function_call>\n", each(invoke("")), "</dots_function_call>"),
+  beam: each(({ name, args }) => {
+    const body = params(args, (key, value) => `<rfl:parameter name="${key}">\n${raw(value)}\n</rfl:parameter>\n`);
+    return ` to=${name}<|channel|>analysis <|constrain|>xml<|message|>${body}<|call|>`;
+  }, "<|start|>assistant"),
   seed_oss: functions("seed:tool_call"),
   "glm45 poolside_v1": keyValues("\n", "\n"),
-  glm47: keyValues("", ""),
+  "glm47 ling3 flint spark25": keyValues("", ""),
   hy_v3: within("<tool_calls>\n", keyValues("<tool_sep>\n", "\n"), "\n</tool_calls>"),
   minimax_m2: within("<minimax:tool_call>\n", each(invoke("")), "</minimax:tool_call>"),
   minimax_m3: within(

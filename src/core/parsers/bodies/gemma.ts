@@ -23,8 +23,10 @@ export class GemmaReader extends LiteralReader {
   }
 
   *read(schema: Schema): Reading {
-    if ((yield* this.input.next()) !== "{") this.write("{}");
-    else if (!(yield* this.readValue(schema))) yield* this.salvage();
+    if ((yield* this.input.next()) !== "{") {
+      this.scope.out.flagMissing("arguments");
+      this.write("{}");
+    } else if (!(yield* this.readValue(schema))) yield* this.salvage();
   }
 
   /** Saves starting a generator at most tokens. */

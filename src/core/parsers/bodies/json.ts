@@ -40,7 +40,10 @@ export function* readJsonArguments(scope: Scope): Reading {
   yield* input.skipSpace();
   const first = yield* input.next();
   if (first === "") return out.cutOff();
-  if ((yield* input.peek(stops)) !== undefined) return out.arguments("{}");
+  if ((yield* input.peek(stops)) !== undefined) {
+    out.flagMissing("arguments");
+    return out.arguments("{}");
+  }
   if (first !== "{") {
     out.flag(NOT_AN_OBJECT);
     yield* input.until(stops, "arguments", (text) => out.arguments(text));

@@ -11,7 +11,7 @@ const ATTRIBUTE = /(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))/g;
 /** Reads a name that stands as plain text or as an attribute, announces the call, and goes on to its arguments. */
 export function* readName(
   { input, out, stops }: Scope,
-  { after, until, attribute, isId }: Body<"json">["name"],
+  { after, until, optional, attribute, isId }: Body<"json">["name"],
   argumentsOpener: Marker,
   readArguments: (schema: Schema) => Reading,
   entities = false,
@@ -32,8 +32,14 @@ export function* readName(
   input.log?.relabel(from, to, "marker", "name");
   const schema = out.call(name, isId ? written : undefined);
   if (spellings(until).includes(end)) input.skip(end.length);
+  else if (until && !optional) out.flagMissing(`${describeMarker(until)} after its name`);
   yield* readArguments(schema);
   return undefined;
+}
+
+function describeMarker(marker: Marker): string {
+  const [spelling = ""] = spellings(marker);
+  return spelling === "\n" ? "line break" : spelling;
 }
 
 /** The value of one attribute in `a="1" b='2' c=3`. */

@@ -55,7 +55,10 @@ export class ObjectReader implements MemberListener {
     }
     if (this.role === "arguments") this.closeValue();
     if (isTruncated) out.cutOff();
-    else if (this.argumentsOpener === undefined) out.arguments(this.wreckage?.trim() || "{}");
+    else if (this.argumentsOpener === undefined) {
+      if (!fault) out.flagMissing(`${quoted(this.argumentsKeys[0] as string)} member`);
+      out.arguments(this.wreckage?.trim() || "{}");
+    }
     return undefined;
   }
 

@@ -38,10 +38,13 @@ export class PythonReader extends LiteralReader {
     if ((yield* this.ahead()) !== "(") return 'expected "(" after the name';
     if (!cautious) out.call(name);
     this.enter();
+    const afterBracket = input.offset;
     const isEmpty = (yield* this.ahead()) === ")";
     const [start, startsWell] = isEmpty ? ["", true] : yield* this.capture(() => this.readKeyword());
     if (cautious && !startsWell) return 'expected a keyword argument or ")"';
     if (cautious) out.call(name);
+    if (cautious && isEmpty && input.offset > afterBracket)
+      out.flag("The call has only white space between its brackets. A server may reject it.");
     this.write(`{${start}`);
     const hasFirst = isEmpty || (startsWell && (yield* this.readValue()));
     if (hasFirst && (yield* this.readItems(")", () => this.readArgument(), 1))) this.write("}");

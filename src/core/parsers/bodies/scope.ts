@@ -7,6 +7,8 @@ export interface Scope {
   out: ParserOutput;
   /** The markers around calls, at which a broken body ends. */
   stops: readonly string[];
+  /** Those of `stops` that close a call. */
+  closers: readonly string[];
   /** A name alone does not make a call. */
   cautious: boolean;
 }

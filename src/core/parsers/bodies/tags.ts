@@ -1,9 +1,9 @@
 import { quoted } from "../../util/words";
 import type { Reading } from "../engine/input";
-import { type Body, type Marker, spellings } from "../format";
+import { type Marker, type ParameterTags, spellings } from "../format";
 import { readJsonArguments } from "./json";
 import { attributeOf } from "./name";
-import type { Schema } from "./schema";
+import { Schema } from "./schema";
 import type { Scope } from "./scope";
 import { asJsonOrString, type Typing, typingBy } from "./typing";
 import { ValueWriter } from "./value";
@@ -13,20 +13,23 @@ const NEWLINE = ["\n", "\r\n"];
 const ENVELOPE_KEYS = ["arguments", "input"];
 
 /** Reads parameters that are one raw-text element each, and writes them as a JSON object. */
-export function* readTags(scope: Scope, body: Body<"tags">, schema: Schema): Reading {
+export function* readTags(scope: Scope, body: ParameterTags, schema: Schema): Reading {
   const { input, out } = scope;
   yield* input.skipSpace();
   if (body.acceptsJson && (yield* input.next()) === "{") return yield* readJsonArguments(scope);
   const keys: string[] = [];
-  const ends = valueEnds(body);
   out.arguments("{");
   while (yield* nextTag(scope, body.keyOpen, keys.length === 0)) {
     const header = yield* readKey(scope, body.keyClose, keys.length === 0);
     if (header === undefined) return;
     const key = (body.keyAttribute && attributeOf(header, body.keyAttribute, body.entities)) ?? header.trim();
     out.arguments(`${keys.push(key) > 1 ? "," : ""}${JSON.stringify(key)}:`);
-    const typing = body.typeAttribute ? typingByAttribute(header, body.typeAttribute) : typingBy(schema.member(key));
-    if (!(yield* readValue(scope, body, ends, typing))) return out.cutOff();
+    const declared = schema.member(key);
+    const written = body.typeTag && (yield* readTypeTag(scope, body.typeTag));
+    const typing = body.typeAttribute
+      ? typingByAttribute(header, body.typeAttribute)
+      : typingBy(written && !declared.isKnown ? written : declared);
+    if (!(yield* readValue(scope, body, typing))) return out.cutOff();
   }
   out.arguments("}");
   const [only = ""] = keys;
@@ -43,7 +46,7 @@ export function* nextTag({ input, out, stops }: Scope, tags: Marker, isFirst: bo
   const [stray, marker] = yield* input.collect(markers, "content");
   const isHalfTag = stray !== "" && markers.some((whole) => whole.startsWith(stray));
   if (marker === undefined && (isFirst || isHalfTag)) out.cutOff();
-  else if (stray !== "") out.warn("Text stands between a call's parameters; it is taken as content.", start);
+  else if (stray !== "") out.warn("There is text between a call's parameters. It is read as content.", start);
   out.text("content", stray);
   if (marker !== undefined) out.dropSpace();
   if (marker === undefined || stops.includes(marker)) return undefined;
@@ -65,13 +68,35 @@ function typingByAttribute(header: string, { name, string }: { name: string; str
   return (attributeOf(header, name) ?? string).toLowerCase() === string.toLowerCase() ? undefined : asJsonOrString;
 }
 
-function valueEnds({ valueClose, keyOpen, keyEndsValue, trim }: Body<"tags">): string[] {
-  const ends = spellings(valueClose, keyEndsValue ? keyOpen : undefined);
-  return trim === "newline" ? ends.flatMap((end) => [end, ...NEWLINE.map((newline) => newline + end)]) : ends;
+/** The schema that an element such as `<type>integer</type>` stands for, if one comes next. */
+function* readTypeTag({ input, stops }: Scope, tag: { open: Marker; close: Marker }): Reading<Schema | undefined> {
+  if (!(yield* input.acceptAfterSpace(tag.open))) return undefined;
+  const [type] = yield* input.collect(spellings(tag.close, stops), "marker");
+  yield* input.accept(tag.close);
+  // A type may name its items too, as in array[string].
+  return Schema.of({ type: /\w*/.exec(type.trim())?.[0] });
+}
+
+/** Reads a value's text, and returns whether it has an end. */
+function* readValueText({ input, closers }: Scope, body: ParameterTags, add: (text: string) => void): Reading<boolean> {
+  const { valueClose, keyOpen, keyEndsValue, trim } = body;
+  const withNewlines = (markers: string[]): string[] =>
+    trim === "newline" ? markers.flatMap((end) => [end, ...NEWLINE.map((newline) => newline + end)]) : markers;
+  const ends = withNewlines(spellings(valueClose, keyEndsValue ? keyOpen : undefined));
+  const end = yield* input.until([...ends, ...withNewlines([...closers])], "arguments", add);
+  if (end === undefined || ends.includes(end)) return end !== undefined;
+  // The call's closer is data if the value's own closer still follows. Otherwise it ends a value that was left open.
+  input.mark();
+  const next = yield* input.until(spellings(valueClose, keyOpen), "arguments", () => {});
+  input.rewind();
+  const isData = next !== undefined && spellings(valueClose).includes(next);
+  if (isData) yield* input.until(ends, "arguments", add);
+  return true;
 }
 
 /** Returns whether the value is whole. */
-function* readValue({ input, out }: Scope, body: Body<"tags">, ends: string[], typing?: Typing): Reading<boolean> {
+function* readValue(scope: Scope, body: ParameterTags, typing?: Typing): Reading<boolean> {
+  const { input, out } = scope;
   const { valueOpen, valueClose, trim, verbatim } = body;
   if (valueOpen && !(yield* input.acceptAfterSpace(valueOpen)) && (yield* input.next()) !== "") {
     out.flag(`Expected ${quoted(spellings(valueOpen)[0] as string)} after a parameter's key.`);
@@ -86,7 +111,7 @@ function* readValue({ input, out }: Scope, body: Body<"tags">, ends: string[], t
     isWhole = yield* input.acceptAfterSpace(valueClose);
   }
   if (!isWhole) {
-    isWhole = (yield* input.until(ends, "arguments", value.add)) !== undefined;
+    isWhole = yield* input.directly(readValueText(scope, body, value.add));
     if (trim === "newline") yield* input.skipSpace();
     if (isWhole && !(yield* input.accept(valueClose))) out.flag("A parameter's value is not closed.");
   }

@@ -2,13 +2,18 @@ import { openersOf, type ToolFormat } from "../format";
 import { ParseLog } from "../log";
 import { startParser } from "../parser";
 import type { Evidence } from "./evidence";
-import { type Fit, modelScore, rankCandidates } from "./rank";
+import { type Fit, type Preferences, preferenceScore, rankCandidates } from "./rank";
 
 /** A trial reads to its first call and one or two such steps further, however long the text. */
 const STEP = 8192;
 
 /** The tool formats that read a call in the text from `offset` on, best first. */
-export function toolFits(evidence: Evidence, offset: number, formats: ToolFormat[], model?: string): Fit<ToolFormat>[] {
+export function toolFits(
+  evidence: Evidence,
+  offset: number,
+  formats: ToolFormat[],
+  hints: Preferences,
+): Fit<ToolFormat>[] {
   const text = evidence.text.slice(offset);
   // Many formats differ in name only.
   const trials = new Map<string, number[] | undefined>();
@@ -20,7 +25,7 @@ export function toolFits(evidence: Evidence, offset: number, formats: ToolFormat
       const grammar = JSON.stringify(tool);
       if (!trials.has(grammar)) trials.set(grammar, trial(text, tool));
       const score = trials.get(grammar);
-      return score ? [{ format, score: [...score, modelScore(format, model)] }] : [];
+      return score ? [{ format, score: [...score, ...preferenceScore(format, hints)] }] : [];
     });
   return rankCandidates(fits);
 }
@@ -39,12 +44,17 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
   let warnings = 0;
   let isAtArguments = false;
   let isMisread = false;
+  let args = "";
+  let hasBareName = false;
   const parser = startParser({ tool }, undefined, {}, log, (piece) => {
     called ||= piece.kind === "call";
     // A format that takes another's tags for its arguments does not fit.
     if (isAtArguments && piece.kind === "arguments" && /^\s*<param/.test(piece.text)) isMisread = true;
     if (piece.kind !== "warning") isAtArguments = piece.kind === "call";
     if (piece.kind === "warning" && !piece.cutOff) warnings++;
+    if (piece.kind === "call") args = "";
+    else if (piece.kind === "arguments" && args.length < 3) args += piece.text;
+    else if (piece.kind === "warning") hasBareName ||= "{}".startsWith(args);
   });
   let offset = 0;
   for (let isLast = false; offset < text.length && !isLast; offset += STEP) {
@@ -52,7 +62,9 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
     parser.push(text.slice(offset, offset + STEP));
   }
   if (offset >= text.length) parser.end();
-  if (!called || isMisread) return undefined;
+  // In "Use <tool_call> for that", a word follows the opener as a name would.
+  const isMention = hasBareName && log.spans.some(({ kind, start }) => kind === "name" && text.endsWith("> ", start));
+  if (!called || isMisread || isMention) return undefined;
   const unexplained = log.spans
     .filter(({ kind }) => kind === "content")
     .reduce((sum, { start, end }) => sum + text.slice(start, end).trim().length, 0);

@@ -2,21 +2,30 @@ import { type Catalogue, catalogue, withSuffix } from "../catalogue";
 import type { ReasoningFormat } from "../format";
 import { type Channels, type Format, type Formats, isSpecial, openersOf, spellings, type ToolFormat } from "../format";
 import type { ParserChoice, StartState } from "../types";
+import { attemptFits } from "./attempts";
 import { isInsideCall, toolFits } from "./calls";
 import { Evidence } from "./evidence";
-import { type Candidate, candidates, type Fit, modelScore, rankCandidates } from "./rank";
+import {
+  type Candidate,
+  candidates,
+  type Fit,
+  leaders,
+  type Preferences,
+  preferenceScore,
+  rankCandidates,
+} from "./rank";
 
 export interface Detection {
-  /** The first candidates. It is empty for text without markers, which then stays content. */
+  /** The first candidates, or the tool format of a call that no parser reads. It is empty for text without markers. */
   choice: ParserChoice;
   /** Every format that fits, best first. Several fit equally well where more than one is `best`. */
   reasoning: Candidate[];
   tool: Candidate[];
+  /** The reasoning formats that read this text equally well with no start state, whichever model they are for. */
+  substitutes?: string[];
 }
 
-export interface DetectionHints {
-  /** Only chooses among formats that fit. */
-  model?: string;
+export interface DetectionHints extends Preferences {
   /** Where the prompt is known to have left off. */
   start?: StartState;
   formats?: Formats;
@@ -36,24 +45,28 @@ const PROMPT_ENDS: Readonly<Record<StartState, string>> = {
 const FIRST_HEADER = 512;
 
 /** Finds the formats that a text is written in. */
-export function detectFormats(text: string, { model, start, formats: custom }: DetectionHints = {}): Detection {
+export function detectFormats(text: string, hints: DetectionHints = {}): Detection {
+  const { start, formats: custom } = hints;
   const evidence = new Evidence(text);
   const formats = withSuffixIn(text, catalogue(custom));
-  let found = detectChannels(evidence, formats) ?? detectBlocks(evidence, formats, model);
+  let found = detectChannels(evidence, formats, hints) ?? detectBlocks(evidence, formats, hints);
   if (!start) return found;
-  if (found.reasoning.length === 0) found = detectBlocks(new Evidence(PROMPT_ENDS[start] + text), formats, model);
+  if (found.reasoning.length === 0) found = detectBlocks(new Evidence(PROMPT_ENDS[start] + text), formats, hints);
   return { ...found, choice: { ...found.choice, start } };
 }
 
 function withSuffixIn(text: string, formats: Catalogue): Catalogue {
-  const suffix = /<\/?(?:think|tool_calls):([\w.-]{1,64})>/.exec(text)?.[1];
+  const suffix = /<\/?(?:think|tool_calls?):([\w.-]{1,64})>/.exec(text)?.[1];
   const adapted = <F extends Format>(format: F): F => (suffix && format.suffixed ? withSuffix(format, suffix) : format);
   return { reasoning: formats.reasoning.map(adapted), tool: formats.tool.map(adapted) };
 }
 
-function detectChannels(evidence: Evidence, formats: Catalogue): Detection | undefined {
+function detectChannels(evidence: Evidence, formats: Catalogue, hints: Preferences): Detection | undefined {
   const fitsOf = (list: Format[]): Candidate[] => {
-    const fits = list.map((format) => ({ format, score: [channelScore(evidence, format.channels)] }));
+    const fits = list.map((format) => ({
+      format,
+      score: [channelScore(evidence, format.channels), ...preferenceScore(format, hints)],
+    }));
     return candidates(rankCandidates(fits.filter(({ score }) => score[0] !== 0)));
   };
   const [reasoning, tool] = [fitsOf(formats.reasoning), fitsOf(formats.tool)];
@@ -64,39 +77,67 @@ function detectChannels(evidence: Evidence, formats: Catalogue): Detection | und
 /** Counts the grammar's markers and recipients that the text has, if it begins with a header. */
 function channelScore(evidence: Evidence, channels: Channels | undefined): number {
   if (!channels) return 0;
-  const { open, body, close, routes, forms = [] } = channels;
+  const { open, body, close, routes, forms = [], parameters } = channels;
   if (evidence.indexOf(body) - evidence.start > FIRST_HEADER) return 0;
-  const recipients = routes.flatMap(({ to }) => (to && to !== "*" ? `to=${to.replace(/\*$/, "")}` : []));
-  const signs = spellings(open, body, close, recipients, ...forms.map(openersOf));
+  const recipients = routes.flatMap(({ to, header = [] }) =>
+    to === "*" ? header : to ? `to=${to.replace(/\*$/, "")}` : [],
+  );
+  const signs = spellings(open, body, close, recipients, parameters?.keyOpen, ...forms.map(openersOf));
   return signs.filter((sign) => evidence.has(sign)).length;
 }
 
-function detectBlocks(evidence: Evidence, formats: Catalogue, model?: string): Detection {
-  const toolsFrom = (offset: number): Fit<ToolFormat>[] => toolFits(evidence, offset, formats.tool, model);
+function detectBlocks(evidence: Evidence, formats: Catalogue, hints: Preferences): Detection {
+  const toolsFrom = (offset: number): Fit<ToolFormat>[] => toolFits(evidence, offset, formats.tool, hints);
   let fits = rankCandidates(formats.reasoning.flatMap((format) => reasoningFit(evidence, format) ?? []));
   const [first] = fits;
   const caller = first?.isHeadless ? toolsFrom(0)[0]?.format : undefined;
   if (first && caller && isInsideCall(evidence.text, first.end, caller)) fits = [];
-  let tools = toolsFrom(fits[0]?.end ?? 0);
+  const answerStart = fits[0]?.end ?? 0;
+  let tools = toolsFrom(answerStart);
   if (tools.length === 0 && fits[0]?.format.think?.call === "interrupts") tools = toolsFrom(0);
-  const tool = tools[0]?.format;
-  for (const fit of fits) {
-    const needless = fit.format.answer && !evidence.has(fit.format.answer.open);
-    fit.score.push(callScore(evidence, fit, tool), modelScore(fit.format, model), -Number(needless ?? false));
-  }
-  const [reasoning] = rankCandidates(fits);
+  const callers = leaders(tools.length > 0 ? tools : attemptFits(evidence.text, answerStart, formats.tool, hints));
+  for (const fit of fits) fit.score.push(callScore(evidence, fit, callers[0]?.format));
+  const substitutes = leaders(rankCandidates(fits)).filter(({ format, start }) => !format.answer && !start);
+  const [reasoning] = rankByFamily(evidence, fits, callers, hints);
+  const tool = callers.find(({ format }) => reasoning && isPair(reasoning.format, format)) ?? callers[0];
   return {
-    choice: { reasoning: reasoning?.format.name, tool: tool?.name, start: reasoning?.start },
+    choice: { reasoning: reasoning?.format.name, tool: tool?.format.name, start: reasoning?.start },
     reasoning: candidates(fits),
-    tool: candidates(tools),
+    tool: candidates(tools.toSorted((a, b) => Number(b === tool) - Number(a === tool))),
+    ...(reasoning && { substitutes: fits.filter((fit) => substitutes.includes(fit)).map(({ format }) => format.name) }),
   };
 }
 
+/** Many reasoning formats have the same markers. The hints, and then the call's markup, show which model wrote them. */
+function rankByFamily(
+  evidence: Evidence,
+  fits: ReasoningFit[],
+  callers: Fit<ToolFormat>[],
+  hints: Preferences,
+): ReasoningFit[] {
+  for (const { format, score } of fits) {
+    const isPaired = callers.some((caller) => isPair(format, caller.format));
+    const lacksAnswer = format.answer !== undefined && !evidence.has(format.answer.open);
+    score.push(...preferenceScore(format, hints), Number(isPaired), -Number(lacksAnswer));
+  }
+  // A model that writes the opener itself can also answer without reasoning, and then its call must still be read.
+  const suitsCalls = ({ format, isHeadless }: ReasoningFit): number =>
+    Number(callers.length > 0 && !isHeadless && format.think?.call === "ends");
+  return rankCandidates(fits.sort((a, b) => suitsCalls(b) - suitsCalls(a)));
+}
+
+/** Whether some model writes both formats. */
+function isPair({ name, tools = [name] }: ReasoningFormat, tool: ToolFormat): boolean {
+  return tools.includes(tool.name);
+}
+
 /** A call in reasoning that never closes is real; one in reasoning that closes later is a draft. */
-function callScore(evidence: Evidence, { format, end }: ReasoningFit, tool: ToolFormat | undefined): number {
+function callScore(evidence: Evidence, { format: { think }, end }: ReasoningFit, tool: ToolFormat | undefined): number {
   const opener = evidence.indexOf(tool?.forms?.flatMap(openersOf));
-  if (end === 0) return Number(Number.isFinite(opener) && format.think?.call !== undefined);
-  return -Number(opener < end && format.think?.call === "ends");
+  if (end === 0) return Number(Number.isFinite(opener) && think?.call !== undefined);
+  // The parser also ends reasoning at an opener in backticks, which `indexOf` passes over.
+  const openers = tool?.forms?.flatMap(openersOf) ?? spellings(think?.callOpen);
+  return -Number(think?.call === "ends" && openers.some((each) => evidence.text.lastIndexOf(each, end - 1) >= 0));
 }
 
 interface ReasoningFit extends Fit<ReasoningFormat> {

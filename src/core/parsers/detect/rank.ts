@@ -1,10 +1,16 @@
-import { simplify } from "../catalogue";
+import { namesOn, type Server, simplify } from "../catalogue";
 import type { Format } from "../format";
 
 export interface Candidate {
   name: string;
-  /** Nothing in the text or the model's name puts it behind the first. */
+  /** Nothing in the text or the hints puts it behind the first. */
   best: boolean;
+}
+
+/** What chooses among formats that read a text equally well. */
+export interface Preferences {
+  model?: string;
+  server?: Server;
 }
 
 /** A format that fits the text. Scores are compared place by place, and more is better. */
@@ -13,10 +19,11 @@ export interface Fit<F extends Format> {
   score: number[];
 }
 
-/** How much of the model's name speaks for the format. */
-export function modelScore({ models = [] }: Format, model = ""): number {
+/** Whether the server has the format, and how much of the model's name speaks for it. */
+export function preferenceScore(format: Format, { model = "", server }: Preferences): number[] {
   const name = simplify(model);
-  return Math.max(0, ...models.map(simplify).map((part) => (name.includes(part) ? part.length : 0)));
+  const matches = (format.models ?? []).map(simplify).map((part) => (name.includes(part) ? part.length : 0));
+  return [Number(server !== undefined && namesOn(server, format).length > 0), Math.max(0, ...matches)];
 }
 
 function compare(a: Fit<Format>, b: Fit<Format>): number {
@@ -27,6 +34,12 @@ export function rankCandidates<F extends Fit<Format>>(fits: F[]): F[] {
   return fits.sort(compare);
 }
 
+/** Those of the ranked fits that score as well as the first. */
+export function leaders<F extends Fit<Format>>(fits: F[]): F[] {
+  return fits.filter((fit) => compare(fit, fits[0] ?? fit) === 0);
+}
+
 export function candidates(fits: Fit<Format>[]): Candidate[] {
-  return fits.map((fit) => ({ name: fit.format.name, best: compare(fit, fits[0] ?? fit) === 0 }));
+  const best = leaders(fits);
+  return fits.map((fit) => ({ name: fit.format.name, best: best.includes(fit) }));
 }

@@ -39,10 +39,10 @@ export class BlockReader {
         ends: spellings(answer?.open, think?.anywhere ? think.open : undefined),
         calls: this.callPlaces,
         holdsSpace: answer !== undefined,
-        warning: answer?.required ? "Text stands outside the answer's markers; it is taken as content." : undefined,
+        warning: answer?.required ? "There is text outside the answer's markers. It is read as content." : undefined,
         ...this.discards,
       });
-      if (marker === undefined) return;
+      if (marker === undefined) return prose.endCalls();
       input.skip(marker.length);
       if (answer && spellings(answer.open).includes(marker)) yield* this.readAnswer(answer);
       else if (think) yield* this.readReasoning(think);
@@ -62,9 +62,9 @@ export class BlockReader {
     return false;
   }
 
-  private *readReasoning({ close, call }: Think): Reading {
+  private *readReasoning({ close, call, callOpen }: Think): Reading {
     const { input, out, prose } = this;
-    const callOpeners = call === "ends" ? prose.callOpeners : [];
+    const callOpeners = call !== "ends" ? [] : this.formats.tool ? prose.callOpeners : spellings(callOpen);
     out.endBlock();
     const marker = yield* prose.read({
       kind: "reasoning",

@@ -1,5 +1,6 @@
 import { quoted } from "../../util/words";
 import { readJsonArguments } from "../bodies/json";
+import { readTags } from "../bodies/tags";
 import { type Channels, spellings } from "../format";
 import type { StartState } from "../types";
 import type { Input, Reading } from "./input";
@@ -10,8 +11,10 @@ import { lastMarker } from "./start";
 /** Real headers are some tens of characters. Longer text is a body that lacks one. */
 const MAX_HEADER = 512;
 
-interface Route {
-  body: Channels["routes"][number]["body"];
+/** A recipient, with the role or channel that may stand before it. */
+const RECIPIENT = /(?:\b(?:assistant|analysis|commentary|final)\s*)?\bto=\S/;
+
+interface Route extends Pick<Channels["routes"][number], "body" | "warning"> {
   /** What the `*` of the route's recipient stood for, and its index in the header. */
   name: string;
   nameIndex: number;
@@ -42,22 +45,32 @@ export class ChannelReader {
     while ((yield* input.next()) !== "") {
       if (yield* input.acceptAfterSpace(channels.close)) continue;
       const route = yield* this.readHeader(written);
-      if (route) yield* this.readBody(route);
+      if (typeof route === "number") this.takeLead(headless, route);
+      else if (route) yield* this.readBody(route);
       else yield* this.readHeadless(headless);
       written = "";
       headless = "content";
     }
   }
 
-  /** `written` is the part of the header that the prompt holds. */
-  private *readHeader(written: string): Reading<Route | undefined> {
+  /**
+   * `written` is the part of the header that the prompt holds.
+   * Where other text comes before the header, this consumes nothing and returns the length of that text.
+   */
+  private *readHeader(written: string): Reading<Route | number | undefined> {
     const { input, channels } = this;
+    const origin = input.offset;
     input.mark();
     const before = written + (yield* input.skipSpace());
     const start = input.offset;
     const opened = (yield* input.peek(channels.open)) !== undefined;
     const [text, marker] = yield* input.collect(spellings(channels.body, channels.close), "marker", MAX_HEADER);
     if (marker !== undefined && !this.closers.includes(marker)) {
+      const lead = headerStart(text, channels);
+      if (lead > 0) {
+        input.rewind();
+        return start - origin + lead;
+      }
       input.commit();
       input.skip(marker.length);
       const route = this.route(before + text + marker);
@@ -77,30 +90,43 @@ export class ChannelReader {
   private route(header: string): Route {
     const found = /to=([^\s<]+)/.exec(header);
     const recipient = found?.[1] ?? "";
-    for (const { to, header: part = "", body } of this.channels.routes) {
+    for (const { to, header: part = "", body, warning } of this.channels.routes) {
       const stem = to?.replace(/\*$/, "") ?? "";
       const isFor = to === stem ? recipient === to : recipient.startsWith(stem) && recipient !== stem;
       if ((to === undefined || isFor) && header.includes(part)) {
-        return { body, name: recipient.slice(stem.length), nameIndex: (found?.index ?? 0) + `to=${stem}`.length };
+        return {
+          body,
+          warning,
+          name: body === "builtin" ? recipient : recipient.slice(stem.length),
+          nameIndex: (found?.index ?? 0) + `to=${stem}`.length,
+        };
       }
     }
     return { body: "content", name: "", nameIndex: 0 };
   }
 
-  private *readBody({ body, name }: Route): Reading {
-    const { input, out, prose, closers } = this;
+  private *readBody({ body, name, warning }: Route): Reading {
+    const { input, out, prose, closers, channels } = this;
     if (body === "builtin") {
       const [text] = yield* input.collect(closers, "marker");
       out.note(`A message to the built-in tool ${quoted(name)} is not a function call: ${quoted(text, 200)}.`);
     } else if (body === "arguments") {
-      out.call(name);
-      yield* readJsonArguments({ input, out, stops: closers, cautious: false });
-      yield* prose.read({ kind: "content", ends: closers, holdsSpace: true });
+      const schema = out.call(name);
+      if (warning) out.flag(warning);
+      const scope = { input, out, stops: closers, closers, cautious: false };
+      yield* channels.parameters ? readTags(scope, channels.parameters, schema) : readJsonArguments(scope);
+      if (!(yield* prose.read({ kind: "content", ends: closers, holdsSpace: true }))) out.noteMissingStopToken();
     } else if (body === "calls") {
       yield* prose.read({ kind: "content", ends: closers, calls: "from-start" });
+      prose.endCalls();
     } else yield* this.readText(body, closers);
     out.endBlock();
     yield* input.accept(closers);
+  }
+
+  private takeLead(kind: TextKind, length: number): void {
+    this.join(kind);
+    this.out.text(kind, this.input.take(length, kind));
   }
 
   private *readHeadless(kind: TextKind): Reading {
@@ -112,14 +138,30 @@ export class ChannelReader {
   }
 
   private *readText(kind: TextKind, ends: string[], isNewBody = true): Reading {
-    const { input, out, channels } = this;
+    const { input } = this;
     const isEmpty = (yield* input.next()) === "" || (yield* input.peek(ends)) !== undefined;
-    if (channels.joiner && isNewBody && out.wrote[kind] && !isEmpty) {
-      out.text(kind, channels.joiner);
-      out.keepSpace();
-    }
+    if (isNewBody && !isEmpty) this.join(kind);
     yield* this.prose.read({ kind, ends });
   }
+
+  /** Separates a body from the last one of its kind. */
+  private join(kind: TextKind): void {
+    const { out, channels } = this;
+    if (!channels.joiner || !out.wrote[kind]) return;
+    out.text(kind, channels.joiner);
+    out.keepSpace();
+  }
+}
+
+/** Where the header begins in a text that ends with one. The prompt may have written its opener, and a role. */
+function headerStart(text: string, { open, routes }: Channels): number {
+  const opener = Math.min(...spellings(open).map((marker) => `${text}${marker}`.indexOf(marker)));
+  const head = text.slice(0, opener);
+  const recipient = head.search(RECIPIENT);
+  if (recipient >= 0) return recipient;
+  if (opener < text.length) return head.trim() === "assistant" ? 0 : opener;
+  const isHeader = /^[\w.-]*\w\s*(?:<|$)/.test(head) || routes.some(({ header }) => header && head.startsWith(header));
+  return isHeader ? 0 : head.length;
 }
 
 /** The header of the message that the prompt leaves open. */

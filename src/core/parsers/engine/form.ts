@@ -11,7 +11,10 @@ const NEWLINES = /[\r\n]*/y;
 export class FormReader {
   /** How many wrappers are open. Text may interrupt a section, so this outlasts a run of calls. */
   private depth = 0;
-  private hasCalled = false;
+  /** By level: whether the wrapper's opener was written and its closer has not come yet. */
+  private readonly awaitsCloser: boolean[] = [];
+  /** The index of the latest call of this form. */
+  private lastCall = -1;
   private readonly scope: Scope;
   private readonly openers: string[];
   /** By depth: the markers that carry on a section after text. */
@@ -28,8 +31,8 @@ export class FormReader {
     const openers = wrappers.map(({ open }) => spellings(open).filter(isSpecial));
     const closers = wrappers.map(({ close }) => spellings(close));
     // A lone bracket closes a list of calls, but is far more often part of the arguments.
-    const stops = [...openers.flat(), ...closers.flat().filter(({ length }) => length > 1), ...outerStops];
-    this.scope = { input, out, stops, cautious: form.cautious === true };
+    const ends = [...closers.flat().filter(({ length }) => length > 1), ...outerStops];
+    this.scope = { input, out, stops: [...openers.flat(), ...ends], closers: ends, cautious: form.cautious === true };
     this.openers = openersOf(form);
     this.resumers = [
       [],
@@ -40,7 +43,7 @@ export class FormReader {
   /** The markers at which `read` is worth trying, in running text. */
   get triggers(): string[] {
     const { position } = this.form;
-    const isFree = position === undefined || (position === "first" && this.hasCalled);
+    const isFree = position === undefined || (position === "first" && this.lastCall >= 0);
     return spellings(isFree ? this.openers : undefined, this.resumers[this.depth]);
   }
 
@@ -60,7 +63,15 @@ export class FormReader {
   /** For output that begins after the openers, which the prompt wrote. */
   readInside(): Reading<boolean> {
     this.depth = this.form.wrappers.length;
+    this.awaitsCloser.push(...this.form.wrappers.map(({ optional }) => !optional));
     return this.read(true);
+  }
+
+  /** Reports the innermost closer that is still awaited, from `level` inwards. */
+  flagUnclosed(level = 0): void {
+    const awaited = this.awaitsCloser.splice(level);
+    const wrapper = this.form.wrappers.slice(level).findLast(({ close }, at) => close && awaited[at]);
+    if (wrapper) this.out.flagMissing(`closing ${spellings(wrapper.close)[0]}`, this.lastCall);
   }
 
   /** Reads calls and closers for as long as they follow one another. Returns whether there was any. */
@@ -88,7 +99,6 @@ export class FormReader {
           return input.offset > runStart;
         }
         input.log?.accept(start);
-        this.hasCalled = true;
         bare = form.separator !== undefined;
         this.closeTo(form.wrappers.length);
         if (this.depth === 0 && !bare) return true;
@@ -100,6 +110,8 @@ export class FormReader {
   private *close(): Reading<boolean> {
     for (let level = this.depth - 1; level >= 0; level--) {
       if (yield* this.input.accept(this.form.wrappers[level]?.close)) {
+        this.flagUnclosed(level + 1);
+        this.awaitsCloser.splice(level);
         this.closeTo(level);
         return true;
       }
@@ -114,16 +126,35 @@ export class FormReader {
 
   private *call(bare: boolean): Reading<ParseError> {
     const { input, form } = this;
-    let opened = false;
+    const opened: number[] = [];
     for (const [level, { open, optional, tight }] of form.wrappers.entries()) {
       if (yield* input.accept(open)) {
-        opened = true;
+        opened.push(level);
         if (!tight) yield* input.skipSpace();
-      } else if (open && !optional && (opened || (level >= this.depth && !bare))) {
+      } else if (open && !optional && (opened.length > 0 || (level >= this.depth && !bare))) {
+        const rest = input.ended && opened.length > 0 ? input.text.slice(input.at) : undefined;
+        // Half an opener at the very end is truncation, so the rejection is placed after it.
+        if (rest && spellings(open).some((spelling) => spelling.startsWith(rest))) input.skip(rest.length);
         return `expected ${quoted(spellings(open)[0] as string)}`;
       }
     }
-    return opened || bare ? yield* input.directly(readBody(this.scope, form.body)) : "expected an opener";
+    if (opened.length === 0 && !bare) return "expected an opener";
+    const refusal = yield* input.directly(readBody(this.scope, form.body));
+    if (refusal === undefined) this.noteCall(opened);
+    return refusal;
+  }
+
+  /** Keeps track of the wrappers that a call has opened. To open one again is to leave the last one unclosed. */
+  private noteCall(opened: number[]): void {
+    const { form, out, awaitsCloser } = this;
+    const [first = form.wrappers.length] = opened;
+    this.flagUnclosed(first);
+    this.lastCall = out.callCount - 1;
+    for (const [level, { open }] of form.wrappers.entries()) {
+      if (level >= first) awaitsCloser[level] = !open || opened.includes(level);
+    }
+    const [outer] = form.wrappers;
+    if (outer?.close && this.depth === 0 && first > 0) out.flagMissing(`opening ${spellings(outer.open)[0]}`);
   }
 
   private *giveUp(start: number, reason: string, runStart: number): Reading {
@@ -131,10 +162,14 @@ export class FormReader {
     const { offset } = input;
     const atEnd = (yield* input.next()) === "";
     if (offset > start)
-      input.log?.reject({ start, offset, reason: atEnd ? `${reason} (at the end of the output)` : reason });
+      input.log?.reject({
+        start,
+        offset,
+        ...(atEnd ? { reason: `${reason} (at the end of the output)`, cutOff: true } : { reason }),
+      });
     const isText = offset > start || !(atEnd || (yield* input.peek(this.scope.stops)));
     input.rewind();
     const interrupts = isText && input.offset > runStart && this.resumers[this.depth]?.length;
-    if (interrupts) out.warn("Text stands where a call or a closer should; it is taken as content.", start);
+    if (interrupts) out.warn("There is text where a call or a closing marker should be. It is read as content.", start);
   }
 }

@@ -1,7 +1,7 @@
 import { quoted } from "../../util/words";
 import { Schema } from "../bodies/schema";
 import { callId } from "../ids";
-import type { ParsedPiece, ParserContext } from "../types";
+import type { ParsedPiece, ParserContext, ParseWarning } from "../types";
 import type { Input } from "./input";
 
 export type TextKind = "reasoning" | "content";
@@ -18,6 +18,8 @@ export class ParserOutput {
   private spaceKind: TextKind = "content";
   private spaceStart = 0;
   private afterCall = false;
+  /** The latest call that was reported as truncated or as lacking a part. */
+  private incompleteCall = -1;
 
   constructor(
     private readonly input: Input,
@@ -86,11 +88,26 @@ export class ParserOutput {
   }
 
   /** A warning about the latest call. */
-  flag(message: string, details?: { cutOff: true }): void {
+  flag(message: string, details?: Pick<ParseWarning, "call" | "cutOff" | "isMissingPart" | "isNote">): void {
     this.send({ kind: "warning", message, offset: this.input.offset, call: this.callCount - 1, ...details });
   }
 
+  /** Reports the first part that a call lacks. We read such a call, but many servers do not. */
+  flagMissing(part: string, call = this.callCount - 1): void {
+    if (call === this.incompleteCall || call < 0) return;
+    this.incompleteCall = Math.max(call, this.incompleteCall);
+    this.flag(`The call has no ${part}. A server may reject it.`, { call, isMissingPart: true });
+  }
+
+  noteMissingStopToken(): void {
+    if (this.incompleteCall === this.callCount - 1) return;
+    const message =
+      "The call's message has no closing token. A server may reject it, unless it removed that stop token itself.";
+    this.flag(message, { isNote: true });
+  }
+
   cutOff(): void {
+    this.incompleteCall = this.callCount - 1;
     this.flag("The output ends inside this call.", { cutOff: true });
   }
 

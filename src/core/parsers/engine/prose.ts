@@ -48,6 +48,11 @@ export class ProseReader {
     if (this.forms[0]) yield* this.forms[0].readInside();
   }
 
+  /** No more calls can follow, so a closer that has not come is missing. */
+  endCalls(): void {
+    for (const form of this.forms) form.flagUnclosed();
+  }
+
   /** Returns the marker that ends the block, not consumed, or nothing at the end of the output. */
   *read(block: ProseBlock): Reading<string | undefined> {
     const { input } = this;

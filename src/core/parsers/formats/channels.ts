@@ -7,10 +7,32 @@ export const HARMONY: Channels = {
   close: ["<|end|>", "<|call|>", "<|return|>"],
   routes: [
     { to: "functions.*", body: "arguments" },
-    { to: "*", body: "builtin" },
+    ...["browser", "browser.*", "python", "container", "container.*"].map((to) => ({ to, body: "builtin" as const })),
+    { to: "assistant", body: "content" },
+    {
+      to: "*",
+      body: "arguments",
+      warning: 'The recipient lacks the prefix "functions.". A server may reject the call.',
+    },
     { header: "analysis", body: "reasoning" },
   ],
   joiner: "\n",
+};
+
+/** Harmony's messages, with a bare name as the recipient and tags for the parameters. */
+export const BEAM: Channels = {
+  ...HARMONY,
+  routes: [
+    { to: "*", header: "<|constrain|>xml", body: "arguments" },
+    { header: "analysis", body: "reasoning" },
+  ],
+  parameters: {
+    keyOpen: "<rfl:parameter ",
+    keyClose: ">",
+    keyAttribute: "name",
+    valueClose: "</rfl:parameter>",
+    trim: "newline",
+  },
 };
 
 export const MUSE: Channels = {
@@ -20,6 +42,7 @@ export const MUSE: Channels = {
   routes: [
     { to: "self", body: "reasoning" },
     { to: "user", body: "content" },
+    { to: "commentary", body: "content" },
     { to: "*", body: "calls" },
   ],
   forms: [invokeForm([{ open: "<atem:function_calls>", close: "</atem:function_calls>" }], "atem:")],

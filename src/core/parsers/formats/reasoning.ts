@@ -1,17 +1,24 @@
 import type { ReasoningFormat } from "../format";
-import { HARMONY, INKLING, MUSE } from "./channels";
-import { element } from "./shapes";
+import { BEAM, HARMONY, INKLING, MUSE } from "./channels";
+import { element, plamoPart } from "./shapes";
 
 const BOTH = { vllm: true, sglang: true } as const;
 const OPEN = { ...element("think"), start: "open" } as const;
 const CLOSED = { ...element("think"), start: "closed" } as const;
-const OPEN_UNTIL_CALL = { ...OPEN, call: "ends" } as const;
-const CLOSED_UNTIL_CALL = { ...CLOSED, call: "ends" } as const;
+const OPEN_UNTIL_CALL = { ...OPEN, call: "ends", callOpen: "<tool_call>" } as const;
+const CLOSED_UNTIL_CALL = { ...OPEN_UNTIL_CALL, start: "closed" } as const;
+const IFM_THINK = ["think", "think_fast", "think_faster"].map((effort) => element(`ifm|${effort}`));
 const COHERE = { open: "<|START_THINKING|>", close: "<|END_THINKING|>" };
 const ERNIE_ANSWER = { ...element("response"), opaque: true };
 
 const THINK_TAGS: ReasoningFormat[] = [
-  { name: "deepseek_r1", servers: { vllm: true, sglang: "deepseek-r1" }, models: ["deepseek-r1", "qwq"], think: OPEN },
+  {
+    name: "deepseek_r1",
+    servers: { vllm: true, sglang: "deepseek-r1" },
+    models: ["deepseek-r1", "qwq"],
+    think: OPEN,
+    tools: ["deepseek_v3", "hermes"],
+  },
   {
     name: "qwen3",
     servers: {
@@ -21,20 +28,54 @@ const THINK_TAGS: ReasoningFormat[] = [
       ovms: true,
     },
     models: ["qwen3", "mimo", "intern-s1"],
+    tools: ["hermes", "qwen3_coder", "mimo", "internlm"],
     think: OPEN_UNTIL_CALL,
   },
-  { name: "deepseek_v3", servers: { vllm: true, sglang: "deepseek-v3" }, models: ["deepseek-v3"], think: CLOSED },
+  {
+    name: "deepseek_v3",
+    servers: { vllm: true, sglang: "deepseek-v3" },
+    models: ["deepseek-v3"],
+    tools: ["deepseek_v31", "deepseek_v32"],
+    think: CLOSED,
+  },
   {
     name: "deepseek_v4",
     servers: { vllm: true, sglang: "deepseek-v4" },
     models: ["deepseek-v4"],
-    think: CLOSED_UNTIL_CALL,
+    think: { ...CLOSED_UNTIL_CALL, callOpen: "<｜DSML｜tool_calls>" },
   },
-  { name: "deepseek_v41", models: ["deepseek-v4.1"], think: CLOSED_UNTIL_CALL },
-  { name: "glm45", servers: { vllm: ["glm45", "glm47"], sglang: true }, models: ["glm"], think: OPEN_UNTIL_CALL },
-  { name: "kimi_k2", servers: BOTH, models: ["kimi-k2"], think: OPEN_UNTIL_CALL },
-  { name: "minimax_m2", servers: { vllm: true, sglang: "minimax" }, models: ["minimax-m2"], think: OPEN_UNTIL_CALL },
-  { name: "nemotron_v3", servers: { vllm: true, sglang: "nemotron_3" }, models: ["nemotron"], think: OPEN_UNTIL_CALL },
+  {
+    name: "deepseek_v41",
+    servers: { vllm: true, sglang: "deepseek-v41" },
+    models: ["deepseek-v4.1"],
+    think: { ...CLOSED_UNTIL_CALL, callOpen: "<｜DSML｜ calls>" },
+  },
+  {
+    name: "glm45",
+    servers: { vllm: ["glm45", "glm47"], sglang: true },
+    models: ["glm"],
+    tools: ["glm45", "glm47"],
+    think: OPEN_UNTIL_CALL,
+  },
+  {
+    name: "kimi_k2",
+    servers: BOTH,
+    models: ["kimi-k2"],
+    think: { ...OPEN_UNTIL_CALL, callOpen: "<|tool_calls_section_begin|>" },
+  },
+  {
+    name: "minimax_m2",
+    servers: { vllm: true, sglang: "minimax" },
+    models: ["minimax-m2"],
+    think: { ...OPEN_UNTIL_CALL, callOpen: "<minimax:tool_call>" },
+  },
+  {
+    name: "nemotron_v3",
+    servers: { vllm: true, sglang: "nemotron_3" },
+    models: ["nemotron"],
+    tools: ["qwen3_coder"],
+    think: OPEN_UNTIL_CALL,
+  },
   { name: "olmo3", servers: { vllm: true }, models: ["olmo"], think: OPEN },
   { name: "step3", servers: BOTH, models: ["step3"], think: OPEN },
   {
@@ -49,15 +90,39 @@ const THINK_TAGS: ReasoningFormat[] = [
     name: "hy_v3",
     servers: { vllm: true, sglang: "hunyuan" },
     models: ["hy3"],
-    think: CLOSED_UNTIL_CALL,
+    think: { ...CLOSED_UNTIL_CALL, callOpen: "<tool_calls>" },
     suffixed: true,
   },
+  { name: "hy_v4", servers: { vllm: true }, models: ["hy4"], think: OPEN, suffixed: true },
   { name: "lfm2", servers: { ovms: true }, models: ["lfm2"], think: CLOSED },
   { name: "minicpm5", servers: { ovms: true }, models: ["minicpm"], think: CLOSED },
   { name: "ernie-45-vl", servers: { fastdeploy: true }, models: ["ernie-4.5-vl"], think: OPEN },
   { name: "ernie-45-vl-thinking", servers: { fastdeploy: true }, models: ["vl-28b-a3b-thinking"], think: OPEN },
-  { name: "gigachat35", models: ["gigachat3.5"], think: CLOSED, discardFinal: "</s>" },
-  { name: "gigachat4", models: ["gigachat4"], think: OPEN, discardFinal: "</s>" },
+  { name: "gigachat35", servers: { sglang: true }, models: ["gigachat3.5"], think: CLOSED, discardFinal: "</s>" },
+  { name: "gigachat4", servers: BOTH, models: ["gigachat4"], think: OPEN, discardFinal: "</s>" },
+  { name: "step5", servers: { vllm: true }, models: ["step-5"], think: OPEN },
+  { name: "iquest_q1", servers: { sglang: true }, models: ["iquest"], think: OPEN },
+  { name: "nemotron_deci", models: ["llama-3.3-nemotron", "llama-3.1-nemotron"], think: CLOSED },
+  { name: "dots", servers: { sglang: true }, models: ["dots"], think: OPEN_UNTIL_CALL },
+  { name: "ling3", servers: BOTH, models: ["ling-3"], think: OPEN_UNTIL_CALL },
+  { name: "nanbeige", servers: { sglang: true }, models: ["nanbeige"], think: OPEN_UNTIL_CALL },
+  { name: "xing4_0", servers: { sglang: true }, models: ["xing4"], think: OPEN_UNTIL_CALL },
+  {
+    name: "zaya",
+    servers: { vllm: true },
+    models: ["zaya"],
+    think: { ...OPEN_UNTIL_CALL, callOpen: "<zyphra_tool_call>" },
+  },
+  { name: "flint", servers: BOTH, models: ["flint"], think: CLOSED_UNTIL_CALL },
+  { name: "ripple", servers: { vllm: true }, models: ["ripple"], think: CLOSED_UNTIL_CALL },
+  { name: "minicpmv", servers: { vllm: true }, models: ["minicpm-v"], think: CLOSED_UNTIL_CALL, discard: "<|im_end|>" },
+  {
+    name: "granite_thinking",
+    servers: { vllm: "granite_thinking_parser", sglang: "granite_thinking_parser" },
+    models: ["granite-4.2"],
+    tools: ["granite_toolcall_parser"],
+    think: { ...OPEN_UNTIL_CALL, close: ["</think>", "</think>\n", "</think>\n\n"] },
+  },
 ];
 
 const OTHER_MARKERS: ReasoningFormat[] = [
@@ -65,7 +130,31 @@ const OTHER_MARKERS: ReasoningFormat[] = [
     name: "seed_oss",
     servers: { vllm: true },
     models: ["seed-oss"],
-    think: { ...OPEN_UNTIL_CALL, ...element("seed:think") },
+    think: { ...OPEN_UNTIL_CALL, ...element("seed:think"), callOpen: "<seed:tool_call>" },
+  },
+  {
+    name: "ernie55",
+    servers: { sglang: true },
+    models: ["ernie-5.5"],
+    think: { ...OPEN_UNTIL_CALL, ...element("ernie:think"), callOpen: "<ernie:tool_call>" },
+  },
+  {
+    name: "k2_horizon",
+    servers: BOTH,
+    models: ["k2-horizon"],
+    think: {
+      ...OPEN_UNTIL_CALL,
+      open: IFM_THINK.map(({ open }) => open),
+      close: IFM_THINK.map(({ close }) => close),
+      callOpen: ["<ifm|tool_calls>", "<ifm|tool_call>"],
+    },
+  },
+  {
+    name: "plamo3",
+    servers: { vllm: true },
+    models: ["plamo"],
+    think: { ...OPEN_UNTIL_CALL, ...plamoPart("think"), callOpen: plamoPart("tool_requests").open },
+    discard: "<|plamo:tag|>",
   },
   {
     name: "minimax_m3",
@@ -77,6 +166,7 @@ const OTHER_MARKERS: ReasoningFormat[] = [
     name: "mistral",
     servers: BOTH,
     models: ["stral"],
+    tools: ["mistral", "devstral"],
     think: { open: "[THINK]", close: "[/THINK]", start: "closed", anywhere: true },
   },
   {
@@ -100,6 +190,7 @@ const OTHER_MARKERS: ReasoningFormat[] = [
       close: "<channel|>",
       start: "closed",
       call: "ends",
+      callOpen: "<|tool_call>",
       anywhere: true,
     },
   },
@@ -119,7 +210,7 @@ const OTHER_MARKERS: ReasoningFormat[] = [
 const WRAPPED_ANSWERS: ReasoningFormat[] = [
   {
     name: "ernie-x1",
-    servers: { fastdeploy: true },
+    servers: { vllm: "ernie45", fastdeploy: true },
     models: ["ernie-x1", "21b-a3b-thinking"],
     think: OPEN,
     answer: { ...ERNIE_ANSWER, required: true },
@@ -127,7 +218,7 @@ const WRAPPED_ANSWERS: ReasoningFormat[] = [
   },
   {
     name: "ernie45",
-    servers: { vllm: true },
+    servers: { vllm: true, fastdeploy: "ernie-x1" },
     models: ["ernie"],
     think: OPEN,
     answer: ERNIE_ANSWER,
@@ -156,9 +247,15 @@ const WRAPPED_ANSWERS: ReasoningFormat[] = [
   },
   {
     name: "kimi_k3",
-    servers: { sglang: true },
+    servers: BOTH,
     models: ["kimi-k3"],
-    think: { open: "<|open|>think<|sep|>", close: "<|close|>think<|sep|>", start: "open", call: "ends" },
+    think: {
+      open: "<|open|>think<|sep|>",
+      close: "<|close|>think<|sep|>",
+      start: "open",
+      call: "ends",
+      callOpen: "<|open|>tools<|sep|>",
+    },
     answer: { open: "<|open|>response<|sep|>", close: "<|close|>response<|sep|>" },
     discard: "<|close|>message<|sep|>",
   },
@@ -171,7 +268,13 @@ const CHANNELS: ReasoningFormat[] = [
     models: ["gpt-oss"],
     channels: HARMONY,
   },
-  { name: "muse", servers: { sglang: true, ovms: "onyx" }, models: ["muse"], channels: MUSE },
+  { name: "beam", servers: BOTH, models: ["beam"], channels: BEAM },
+  {
+    name: "muse",
+    servers: { vllm: ["muse_glimmer", "muse", "musespark"], sglang: true, ovms: "onyx" },
+    models: ["muse"],
+    channels: MUSE,
+  },
   { name: "inkling", servers: BOTH, models: ["inkling"], channels: INKLING },
 ];
 

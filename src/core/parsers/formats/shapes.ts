@@ -9,6 +9,11 @@ export function element(name: string): { open: string; close: string } {
   return { open: `<${name}>`, close: `</${name}>` };
 }
 
+/** The pair of markers that PLaMo puts around a part of its output. */
+export function plamoPart(name: string): { open: string; close: string } {
+  return { open: `<|plamo:begin_${name}:plamo|>`, close: `<|plamo:end_${name}:plamo|>` };
+}
+
 /** `[CALL, CALL]` inside the wrappers. */
 export function listForm(wrappers: Wrapper[], body: Form["body"] = OBJECT): Form {
   return { wrappers: [...wrappers, BRACKETS], separator: ",", body };
@@ -18,6 +23,7 @@ export function listForm(wrappers: Wrapper[], body: Form["body"] = OBJECT): Form
 export function invokeForm(wrappers: Wrapper[], prefix: string, options?: Partial<Body<"tags">>): Form {
   return {
     wrappers: [...wrappers, { open: `<${prefix}invoke `, close: `</${prefix}invoke>` }],
+    lines: true,
     body: {
       reader: "tags",
       name: { until: ">", attribute: "name" },
@@ -33,15 +39,20 @@ export function invokeForm(wrappers: Wrapper[], prefix: string, options?: Partia
 /** DeepSeek's markup language: invokes whose parameters say whether they are strings. */
 export function dsmlForm(prefix: string, ...sections: string[]): Form {
   const tags = sections.map((section) => element(prefix + section));
-  return invokeForm([{ open: tags.map(({ open }) => open), close: tags.map(({ close }) => close) }], prefix, {
-    typeAttribute: { name: "string", string: "true" },
-    acceptsJson: true,
-  });
+  return invokeForm(
+    [{ open: tags.map(({ open }) => open), close: tags.map(({ close }) => close), optional: true }],
+    prefix,
+    {
+      typeAttribute: { name: "string", string: "true" },
+      acceptsJson: true,
+    },
+  );
 }
 
 /** `<function=f><parameter=a>1</parameter></function>`. */
-export function functionForm(outer: string): Form {
+export function functionForm(outer: string, options?: Partial<Body<"tags">>): Form {
   return {
+    lines: true,
     wrappers: [
       { ...element(outer), optional: true },
       { open: "<function=", close: "</function>" },
@@ -54,21 +65,23 @@ export function functionForm(outer: string): Form {
       valueClose: "</parameter>",
       trim: "newline",
       keyEndsValue: true,
+      ...options,
     },
   };
 }
 
 /** `f<arg_key>a</arg_key><arg_value>1</arg_value>`. */
-export function keyValueForm(wrappers: Wrapper[], name: Body<"tags">["name"] = {}): Form {
+export function keyValueForm(wrappers: Wrapper[], options?: Partial<Body<"tags">>, prefix = "arg_"): Form {
   return {
     wrappers,
     body: {
       reader: "tags",
-      name,
-      keyOpen: "<arg_key>",
-      keyClose: "</arg_key>",
-      valueOpen: "<arg_value>",
-      valueClose: "</arg_value>",
+      name: {},
+      keyOpen: `<${prefix}key>`,
+      keyClose: `</${prefix}key>`,
+      valueOpen: `<${prefix}value>`,
+      valueClose: `</${prefix}value>`,
+      ...options,
     },
   };
 }

@@ -1,6 +1,16 @@
 import type { Body, Form, ToolFormat, Wrapper } from "../format";
-import { HARMONY, INKLING, MUSE } from "./channels";
-import { BRACKETS, dsmlForm, element, functionForm, invokeForm, keyValueForm, listForm, OBJECT } from "./shapes";
+import { BEAM, HARMONY, INKLING, MUSE } from "./channels";
+import {
+  BRACKETS,
+  dsmlForm,
+  element,
+  functionForm,
+  invokeForm,
+  keyValueForm,
+  listForm,
+  OBJECT,
+  plamoPart,
+} from "./shapes";
 
 const BOTH = { vllm: true, sglang: true } as const;
 const THINK = element("think");
@@ -15,7 +25,7 @@ const M3 = "]<]minimax[>[";
 const EITHER_KEY: Body<"object"> = { reader: "object", argumentsKey: ["arguments", "parameters"] };
 const PYTHON: Body<"python"> = { reader: "python" };
 
-const HERMES: Form = { wrappers: [TOOL_CALL], body: OBJECT };
+const HERMES: Form = { wrappers: [TOOL_CALL], lines: true, body: OBJECT };
 const JAMBA = listForm([TOOL_CALLS]);
 const COHERE = listForm([{ open: "<|START_ACTION|>", close: "<|END_ACTION|>" }], {
   reader: "object",
@@ -23,22 +33,34 @@ const COHERE = listForm([{ open: "<|START_ACTION|>", close: "<|END_ACTION|>" }],
   argumentsKey: "parameters",
   idKey: "tool_call_id",
 });
-const DEVSTRAL: Form = { wrappers: [{ open: "[TOOL_CALLS]" }], body: { reader: "json", name: { until: "[ARGS]" } } };
+const DEVSTRAL: Form = {
+  wrappers: [{ open: "[TOOL_CALLS]" }],
+  body: { reader: "json", name: { until: "[ARGS]", optional: true } },
+};
 const QWEN3_CODER = functionForm("tool_call");
 const GLM = keyValueForm([TOOL_CALL]);
+const DOTS = element("dots_function_call");
+const IFM: Wrapper[] = [{ ...element("ifm|tool_calls"), optional: true }, element("ifm|tool_call")];
+const PLAMO_NAME = plamoPart("tool_name");
+const PLAMO_ARGUMENTS = plamoPart("tool_arguments");
 const GCML = dsmlForm("｜GCML｜", "tool_calls");
 const PYTHONIC: Form = { ...listForm([], PYTHON), position: "start", cautious: true };
 
 const TAGGED_JSON: ToolFormat[] = [
   {
     name: "hermes",
-    servers: { vllm: true, sglang: ["hermes", "qwen", "qwen25"], ovms: "hermes3" },
+    servers: { vllm: ["hermes", "qwen3_json"], sglang: ["hermes", "qwen", "qwen25"], ovms: "hermes3" },
     models: ["hermes", "qwen", "qwq"],
     forms: [HERMES],
   },
   { name: "granite4", servers: { vllm: true }, models: ["granite-4"], forms: [HERMES] },
-  { name: "ernie45", servers: { vllm: true }, models: ["ernie"], forms: [HERMES] },
-  { name: "ernie-x1", servers: { fastdeploy: true }, models: ["ernie-x1", "21b-a3b-thinking"], forms: [HERMES] },
+  { name: "ernie45", servers: { vllm: true, fastdeploy: "ernie-x1" }, models: ["ernie"], forms: [HERMES] },
+  {
+    name: "ernie-x1",
+    servers: { vllm: "ernie45", fastdeploy: true },
+    models: ["ernie-x1", "21b-a3b-thinking"],
+    forms: [HERMES],
+  },
   {
     name: "ernie-45-vl-thinking",
     servers: { fastdeploy: true },
@@ -52,11 +74,12 @@ const TAGGED_JSON: ToolFormat[] = [
     forms: [HERMES],
     discard: [THINK.open, THINK.close],
   },
+  { name: "ripple", servers: { vllm: true }, models: ["ripple"], forms: [HERMES] },
   {
     name: "longcat",
     servers: { vllm: true },
     models: ["longcat"],
-    forms: [{ wrappers: [element("longcat_tool_call")], body: OBJECT }],
+    forms: [{ wrappers: [element("longcat_tool_call")], lines: true, body: OBJECT }],
   },
   {
     name: "internlm",
@@ -75,7 +98,7 @@ const TAGGED_JSON: ToolFormat[] = [
   {
     name: "minimax",
     models: ["minimax-m1"],
-    forms: [{ wrappers: [TOOL_CALLS], separator: "\n", body: OBJECT }],
+    forms: [{ wrappers: [TOOL_CALLS], separator: "\n", lines: true, body: OBJECT }],
     notInside: THINK,
   },
   { name: "jamba", servers: { vllm: true }, models: ["jamba"], forms: [JAMBA] },
@@ -87,6 +110,7 @@ const TAGGED_JSON: ToolFormat[] = [
     notInside: THINK,
     id: "call_{hex}",
   },
+  { name: "nemotron_deci", models: ["nemotron"], forms: [listForm([element("TOOLCALL")])] },
   {
     name: "phi4_mini_json",
     servers: { vllm: true, ovms: "phi4" },
@@ -199,13 +223,36 @@ const NAME_THEN_JSON: ToolFormat[] = [
     forms: [
       {
         wrappers: [
-          { open: "<|tool_calls_section_begin|>", close: "<|tool_calls_section_end|>" },
+          { open: "<|tool_calls_section_begin|>", close: "<|tool_calls_section_end|>", optional: true },
           { open: "<|tool_call_begin|>", close: "<|tool_call_end|>" },
         ],
         body: { reader: "json", name: { until: "<|tool_call_argument_begin|>", isId: true } },
       },
     ],
     id: "functions.{name}:{count}",
+  },
+  {
+    name: "plamo3",
+    servers: { vllm: true },
+    models: ["plamo"],
+    forms: [
+      {
+        wrappers: [
+          plamoPart("tool_requests"),
+          plamoPart("tool_request"),
+          { open: PLAMO_NAME.open, close: PLAMO_ARGUMENTS.close },
+        ],
+        body: {
+          reader: "json",
+          name: {
+            until: ["<|plamo:constrain|>json<|plamo:msg|>", "<|plamo:msg|>", ""].map(
+              (header) => PLAMO_NAME.close + PLAMO_ARGUMENTS.open + header,
+            ),
+          },
+        },
+      },
+    ],
+    discard: "<|plamo:tag|>",
   },
 ];
 
@@ -217,16 +264,68 @@ const PARAMETER_TAGS: ToolFormat[] = [
     forms: [QWEN3_CODER],
   },
   { name: "step3p5", servers: BOTH, models: ["step-3.5"], forms: [QWEN3_CODER] },
-  { name: "mimo", servers: BOTH, models: ["mimo"], forms: [QWEN3_CODER] },
+  { name: "step5", servers: { vllm: true }, models: ["step-5"], forms: [QWEN3_CODER] },
+  { name: "nanbeige", servers: { sglang: true }, models: ["nanbeige"], forms: [QWEN3_CODER] },
+  { name: "granite_toolcall_parser", servers: BOTH, models: ["granite-4.2"], forms: [QWEN3_CODER] },
+  {
+    name: "minicpmv",
+    servers: { vllm: "qwen3_coder", sglang: "qwen3_coder" },
+    models: ["minicpm-v"],
+    forms: [QWEN3_CODER],
+  },
+  { name: "mimo", servers: BOTH, models: ["mimo"], forms: [functionForm("tool_call", { trim: undefined })] },
+  {
+    name: "zaya",
+    servers: { vllm: ["zaya", "zaya_xml"] },
+    models: ["zaya"],
+    forms: [functionForm("zyphra_tool_call")],
+  },
   { name: "seed_oss", servers: { vllm: true }, models: ["seed-oss"], forms: [functionForm("seed:tool_call")] },
-  { name: "glm45", servers: { vllm: true, sglang: ["glm45", "glm"] }, models: ["glm"], forms: [GLM] },
+  {
+    name: "glm45",
+    servers: { vllm: true, sglang: ["glm", "glm45"] },
+    models: ["glm"],
+    // SGLang finds the end of the name by the line break.
+    forms: [{ ...keyValueForm([TOOL_CALL], { name: { until: "\n" } }), lines: true }],
+  },
   { name: "glm47", servers: BOTH, models: ["glm-4.7", "glm-5"], forms: [GLM] },
-  { name: "poolside_v1", servers: BOTH, models: ["poolside", "laguna"], forms: [GLM] },
+  { name: "poolside_v1", servers: BOTH, models: ["poolside", "laguna"], forms: [{ ...GLM, lines: true }] },
+  { name: "ling3", servers: BOTH, models: ["ling-3"], forms: [GLM] },
+  { name: "flint", servers: BOTH, models: ["flint"], forms: [GLM] },
+  { name: "spark25", servers: { sglang: true }, models: ["spark-2.5", "spark-x2.5"], forms: [GLM] },
+  {
+    name: "iquest_q1",
+    servers: { sglang: true },
+    models: ["iquest"],
+    forms: [keyValueForm([element("iquest_tool_call")])],
+  },
+  {
+    name: "xing4_0",
+    servers: { sglang: true },
+    models: ["xing4"],
+    forms: [keyValueForm([TOOL_CALL], { trim: "space" }, "param_"), HERMES],
+  },
+  {
+    name: "k2_horizon",
+    servers: BOTH,
+    models: ["k2-horizon"],
+    forms: [
+      { ...keyValueForm(IFM, { typeTag: element("ifm|arg_type") }, "ifm|arg_"), lines: true },
+      { wrappers: [...IFM, { ...BRACKETS, optional: true }], separator: ",", body: EITHER_KEY },
+    ],
+  },
   {
     name: "hy_v3",
     servers: { vllm: true, sglang: "hunyuan" },
     models: ["hy3", "hunyuan"],
-    forms: [keyValueForm([TOOL_CALLS, TOOL_CALL], { until: "<tool_sep>" })],
+    forms: [{ ...keyValueForm([TOOL_CALLS, TOOL_CALL], { name: { until: "<tool_sep>" } }), lines: true }],
+    suffixed: true,
+  },
+  {
+    name: "hy_v4",
+    servers: { vllm: true },
+    models: ["hy4"],
+    forms: [keyValueForm([TOOL_CALLS, TOOL_CALL])],
     suffixed: true,
   },
   {
@@ -234,6 +333,18 @@ const PARAMETER_TAGS: ToolFormat[] = [
     servers: { vllm: true, sglang: "minimax-m2" },
     models: ["minimax-m2"],
     forms: [invokeForm([element("minimax:tool_call")], "")],
+  },
+  {
+    name: "ernie55",
+    servers: { sglang: true },
+    models: ["ernie-5.5"],
+    forms: [invokeForm([element("ernie:tool_call")], "", { trim: "newline" })],
+  },
+  {
+    name: "dots",
+    servers: BOTH,
+    models: ["dots"],
+    forms: [invokeForm([DOTS], "", { trim: "space" }), { wrappers: [DOTS], body: EITHER_KEY }],
   },
   {
     name: "minimax_m3",
@@ -303,12 +414,17 @@ const PARAMETER_TAGS: ToolFormat[] = [
     models: ["deepseek-v4"],
     forms: [dsmlForm("｜DSML｜", "tool_calls")],
   },
-  { name: "deepseek_v41", models: ["deepseek-v4.1"], forms: [dsmlForm("｜DSML｜ ", "calls", "tool_calls")] },
-  { name: "gigachat35", models: ["gigachat3.5"], forms: [GCML], discardFinal: "</s>" },
-  { name: "gigachat4", models: ["gigachat4"], forms: [GCML], discardFinal: "</s>" },
+  {
+    name: "deepseek_v41",
+    servers: { vllm: true, sglang: "deepseekv41" },
+    models: ["deepseek-v4.1"],
+    forms: [dsmlForm("｜DSML｜ ", "calls", "tool_calls")],
+  },
+  { name: "gigachat35", servers: { sglang: true }, models: ["gigachat3.5"], forms: [GCML], discardFinal: "</s>" },
+  { name: "gigachat4", servers: BOTH, models: ["gigachat4"], forms: [GCML], discardFinal: "</s>" },
   {
     name: "kimi_k3",
-    servers: { sglang: true },
+    servers: BOTH,
     models: ["kimi-k3"],
     forms: [
       {
@@ -384,7 +500,13 @@ const CHANNELS: ToolFormat[] = [
     models: ["gpt-oss"],
     channels: HARMONY,
   },
-  { name: "muse", servers: { sglang: true, ovms: "onyx" }, models: ["muse"], channels: MUSE },
+  { name: "beam", servers: BOTH, models: ["beam"], channels: BEAM },
+  {
+    name: "muse",
+    servers: { vllm: ["muse_glimmer", "muse", "musespark"], sglang: true, ovms: "onyx" },
+    models: ["muse"],
+    channels: MUSE,
+  },
   { name: "inkling", servers: BOTH, models: ["inkling"], channels: INKLING },
 ];
 
