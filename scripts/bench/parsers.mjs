@@ -1,7 +1,10 @@
 // Streams one large argument through each family of tool formats, four characters a piece, and prints two ratios:
 // 1 MB against 100 KB (linear time gives 10), and 1 MB against @streamparser/json reading the same value as JSON.
+// Then runs test-parser against a trivial child, and compares its CPU time with the child's on the same cases.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { JSONParser } from "@streamparser/json";
-import { bestTimes, importCore, report } from "./measure.mjs";
+import { bestTimes, CLI, importCore, report, runMeasured, scratch } from "./measure.mjs";
 
 const [SMALL, LARGE] = [100_000, 1_000_000];
 
@@ -27,9 +30,20 @@ const FAMILIES = [
       `<｜DSML｜tool_calls><｜DSML｜invoke name="f"><｜DSML｜parameter name="v" string="${typeof value === "string"}">` +
       `${raw(value)}</｜DSML｜parameter></｜DSML｜invoke></｜DSML｜tool_calls>`,
   ],
+  [
+    "D3 k2_horizon",
+    (value) =>
+      `<ifm|tool_calls><ifm|tool_call>f<ifm|arg_key>v</ifm|arg_key><ifm|arg_value>${raw(value)}</ifm|arg_value>` +
+      "</ifm|tool_call></ifm|tool_calls>",
+  ],
   ["E pythonic", (value) => `[f(v=${JSON.stringify(value)})]`],
   ["F gemma4", (value) => `<|tool_call>call:f{v:${gemma(value)}}<tool_call|>`],
   ["G openai", (value) => `<|channel|>commentary to=functions.f<|message|>${json(value)}<|call|>`],
+  [
+    "H beam",
+    (value) =>
+      ` to=f<|channel|>analysis <|constrain|>xml<|message|><rfl:parameter name="v">\n${raw(value)}\n</rfl:parameter><|call|>`,
+  ],
 ];
 
 const LINE = 'if (tide.height < 3) log("low water at " + port.name);\n';
@@ -73,3 +87,41 @@ for (const [type, valueOfSize] of VALUES) {
     report(`${family}, ${type}: against @streamparser/json`, largeTime / peerTime, 1);
   }
 }
+
+const CHILD = join(import.meta.dirname, "parser-child.mjs");
+const TEXTS = Array.from({ length: 12 }, (_, number) => {
+  const file = join(scratch, `text-${number}.txt`);
+  writeFileSync(
+    file,
+    `High water at port ${number} is at noon, and low water follows a little over six hours later. `.padEnd(
+      140,
+      "Tides. ",
+    ),
+  );
+  return file;
+});
+const testParser = (...childArgs) =>
+  runMeasured(
+    CLI,
+    "test-parser",
+    ...TEXTS,
+    "--tool-parser",
+    "hermes",
+    "--json",
+    "--",
+    process.execPath,
+    CHILD,
+    ...childArgs,
+  );
+const casesFile = join(scratch, "cases.jsonl");
+const { cases, failures } = JSON.parse(testParser("log", casesFile).stdout);
+if (cases < 2000 || failures.length > 0)
+  throw new Error(`test-parser ran ${cases} cases, and ${failures.length} failed`);
+const rounds = Array.from({ length: 7 }, () => [
+  testParser(),
+  runMeasured(CHILD, "read", casesFile),
+  runMeasured(CLI, "--version"),
+]);
+const [own, child, start] = [0, 1, 2].map((side) => Math.min(...rounds.map((round) => round[side].ms)));
+report(`test-parser, ${cases} cases: own time against the child's`, own / child, 2);
+report("the same, without the command line's start-up", (own - start) / child);

@@ -1,0 +1,157 @@
+import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { writeChatTools } from "../core/apis/delta-list";
+import type { Message } from "../core/diagnose/message";
+import { testParser } from "../core/diagnose/parser-test";
+import { fixturesOf } from "../core/diagnose/parser-test/fixtures";
+import { generateSamples } from "../core/diagnose/parser-test/texts";
+import type { Failure, FailureKind, Sample, TestResult } from "../core/diagnose/parser-test/types";
+import { UserError } from "../core/util/errors";
+import { formatNumber, pluralize, quoted, truncate } from "../core/util/words";
+import { ParserProcess } from "../node/parser-process";
+import { formatLabelled } from "./human-report";
+import { readParserFiles } from "./parser-flags";
+import { EXIT, paint, print, printJson, raiseExitStatus, type Style } from "./terminal";
+import type { TestParserFlags } from "./test-parser";
+
+const SHOWN = { texts: 3, pieces: 12, characters: 300 };
+const TITLES: Readonly<Record<FailureKind, string>> = {
+  cut: "Depends on the cut",
+  reference: "Differs from our reading",
+  rule: "Breaks a stream rule",
+  crash: "Crash",
+  hang: "Hang",
+  "bad-line": "Bad line",
+};
+
+export async function runParserTest(files: string[], command: string[], flags: TestParserFlags): Promise<void> {
+  const parser = new ParserProcess(command, flags.timeout * 1000);
+  // The parser is in a process group of its own, which Ctrl+C does not reach.
+  process.once("exit", () => parser.stop());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(EXIT.failed));
+  try {
+    const samples = await collectSamples(files, flags);
+    if (flags.out !== undefined) await prepareFolder(flags.out);
+    const result = await testParser(samples, parser, flags.keepSpecialTokens === true);
+    const fixtures = flags.out === undefined ? undefined : await saveFixtures(flags.out, result);
+    if (flags.json) printJson(jsonOf(result, fixtures));
+    else print(reportLines(result, flags, fixtures).join("\n"));
+    if (result.failures.length > 0) raiseExitStatus(EXIT.findings);
+  } finally {
+    parser.stop();
+  }
+}
+
+async function collectSamples(files: string[], flags: TestParserFlags): Promise<Sample[]> {
+  const choice = { reasoning: flags.reasoningParser, tool: flags.toolParser, start: flags.start };
+  const context = await readParserFiles(flags);
+  if (files.length > 0) {
+    const { readSamples } = await import("./test-parser-samples");
+    return (await Promise.all(files.map((file) => readSamples(file, choice, context)))).flat();
+  }
+  if ((choice.reasoning ?? choice.tool) === undefined)
+    throw new UserError(
+      "Name the format with --tool-parser or --reasoning-parser, or name files with texts to test on.",
+    );
+  if (context.tools)
+    throw new UserError("--tools applies to texts from files. Generated texts come with their own tools.");
+  const samples = generateSamples(choice, context.formats);
+  if (choice.tool && !samples.some(({ name }) => name === "one call"))
+    throw new UserError(
+      "Deltascope cannot write a call for these parsers and this start state. Name files with texts to test on.",
+    );
+  return samples;
+}
+
+async function prepareFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true }).catch((error: Error) => {
+    throw new UserError(`The folder ${folder} could not be created: ${error.message}`);
+  });
+  if ((await readdir(folder)).length > 0)
+    throw new UserError(`${folder} is not empty. Name a new or empty folder, so that no file is overwritten.`);
+}
+
+/** Returns the file to open for each failure. */
+async function saveFixtures(folder: string, { failures, differences }: TestResult): Promise<Map<Failure, string>> {
+  const paths = new Map<Failure, string>();
+  for (const [index, failure] of [...failures, ...differences].entries()) {
+    const stem = join(folder, `${index + 1}-${failure.kind}`);
+    for (const [ending, text] of fixturesOf(failure)) await writeFile(stem + ending, text, { flag: "wx" });
+    paths.set(failure, stem + (failure.deltas ? ".sse" : ".reference.sse"));
+  }
+  return paths;
+}
+
+function jsonOf(result: TestResult, fixtures?: Map<Failure, string>): object {
+  const entry = (failure: Failure): object => {
+    const { sample, isTruncated: _, ...rest } = failure;
+    return {
+      ...rest,
+      text: sample.name,
+      parsers: sample.choice,
+      tools: writeChatTools(sample.context.tools),
+      fixture: fixtures?.get(failure),
+    };
+  };
+  return { ...result, failures: result.failures.map(entry), differences: result.differences.map(entry) };
+}
+
+function reportLines(
+  { texts, cases, skipped, failures, differences }: TestResult,
+  flags: TestParserFlags,
+  fixtures?: Map<Failure, string>,
+): string[] {
+  const counts = `${pluralize(cases, "case")} from ${pluralize(texts, "text")}`;
+  const mayCutMarkers =
+    !flags.keepSpecialTokens && failures.some(({ kind, sample }) => kind === "cut" && !sample.tokens);
+  return [
+    ...failures.flatMap((failure) => failureLines(failure, TITLES[failure.kind], "red", fixtures)),
+    ...differences.flatMap((failure) =>
+      failureLines(failure, "Differs where servers differ too (not a failure)", "yellow", fixtures),
+    ),
+    failures.length > 0 ? `${counts}: ${pluralize(failures.length, "kind")} of failure.` : `${counts}: no failures.`,
+    ...(skipped > 0
+      ? [`${pluralize(skipped, "more case")} did not run, because the parser kept breaking down on the same texts.`]
+      : []),
+    ...(mayCutMarkers
+      ? ["Cuts fell inside markers too. If each marker is one token for your model, add --keep-special-tokens."]
+      : []),
+    ...(failures.length > 0 && !fixtures
+      ? ["Add --out FOLDER to save each failure as a stream that opens in the panel."]
+      : []),
+  ];
+}
+
+function failureLines(failure: Failure, title: string, style: Style, fixtures?: Map<Failure, string>): string[] {
+  const { summary, cases, texts, pieces, expected, got, detail, rules } = failure;
+  const list = (items: string[], most: number, separator: string): string =>
+    items.slice(0, most).join(separator) +
+    (items.length > most ? ` and ${formatNumber(items.length - most)} more` : "");
+  const rows = {
+    cases: `${formatNumber(cases)}, in: ${list(texts, SHOWN.texts, "; ")}`,
+    pieces: list(
+      pieces.map((piece) => quoted(piece, SHOWN.characters)),
+      SHOWN.pieces,
+      "\n",
+    ),
+    expected: got && describeMessage(expected),
+    got: got && describeMessage(got),
+    detail,
+    rules: rules.join(", "),
+    fixture: fixtures?.get(failure),
+  };
+  return [
+    `${paint(style, `${title}.`)} ${paint("bold", summary)}`,
+    ...Object.entries(rows).flatMap(([label, text]) => (text ? formatLabelled("gray", label, text) : [])),
+    "",
+  ];
+}
+
+function describeMessage({ reasoning, content, toolCalls }: Message): string {
+  const parts = [
+    reasoning && `reasoning ${quoted(reasoning, SHOWN.characters)}`,
+    content && `content ${quoted(content, SHOWN.characters)}`,
+    ...toolCalls.map((call) => `call ${call.name} ${truncate(call.arguments, SHOWN.characters)}`),
+  ];
+  return parts.filter(Boolean).join("\n") || "nothing";
+}

@@ -1,0 +1,80 @@
+/** Lists of Chat deltas, and Chat's tool definitions: what a parser under test writes and reads. */
+import { isObject, type JsonObject } from "../json/values";
+import type { ToolDefinition } from "./tools";
+
+const TEXT_MEMBERS = ["reasoning_content", "reasoning", "content"];
+
+export function writeChatTools(tools: readonly ToolDefinition[]): JsonObject[] {
+  return tools.map(({ name, description, parameters }) => ({
+    type: "function",
+    function: { name, description, parameters },
+  }));
+}
+
+interface CallDelta {
+  index?: unknown;
+  id?: unknown;
+  type?: unknown;
+  function: { name?: unknown; arguments?: unknown };
+}
+
+/**
+ * A short list that a client assembles to the same message, with the same protocol faults.
+ * Runs of text and of arguments are joined, and call ids are numbered, so most cuts of one text give one list.
+ */
+export function mergeDeltas(deltas: readonly JsonObject[]): JsonObject[] {
+  if (!deltas.every(isPlain)) return [...deltas];
+  const merged: Record<string, unknown>[] = [];
+  const ids: unknown[] = [];
+  let lastMember = "";
+  let lastCall: CallDelta | undefined;
+  const addCall = (call: CallDelta): void => {
+    const {
+      index,
+      id,
+      type,
+      function: { name, arguments: text },
+    } = call;
+    const continues =
+      lastCall && index != null && index === lastCall.index && !id && !name && (!type || type === lastCall.type);
+    if (lastCall && continues && typeof (text ?? "") === "string" && typeof lastCall.function.arguments === "string") {
+      lastCall.function.arguments += `${text ?? ""}`;
+      return;
+    }
+    if (id && !ids.includes(id)) ids.push(id);
+    const number = typeof id === "string" && id !== "" ? `call_${ids.indexOf(id)}` : id;
+    lastCall = { index, id: number, type, function: { name, arguments: text ?? "" } };
+    lastMember = "";
+    merged.push({ tool_calls: [lastCall] });
+  };
+  for (const delta of deltas) {
+    for (const member of TEXT_MEMBERS) {
+      const text = delta[member];
+      if (!text || (member === "reasoning" && delta.reasoning_content)) continue;
+      if (member === lastMember) (merged.at(-1) as Record<string, string>)[member] += text as string;
+      else merged.push({ [member]: text });
+      lastMember = member;
+      lastCall = undefined;
+    }
+    if (delta.tool_calls) for (const call of delta.tool_calls as CallDelta[]) addCall(call);
+  }
+  return merged;
+}
+
+/** Whether a delta has only the usual members, each of its usual type. */
+function isPlain(delta: JsonObject): boolean {
+  for (const member in delta) {
+    const value = delta[member];
+    if (value === null || member === "role") continue;
+    const isUsual =
+      member === "tool_calls"
+        ? Array.isArray(value) && value.every((call) => isObject(call) && isObject(call.function))
+        : typeof value === "string" && TEXT_MEMBERS.includes(member);
+    if (!isUsual) return false;
+  }
+  return true;
+}
+
+export function hasCallDelta(deltas: readonly JsonObject[]): boolean {
+  return deltas.some(({ tool_calls: calls }) => Array.isArray(calls) && calls.length > 0);
+}

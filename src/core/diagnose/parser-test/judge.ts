@@ -1,0 +1,83 @@
+/** Assembles a parser's deltas as a client would, and says in what way two messages differ. */
+import { ChatStreamWriter } from "../../apis";
+import { hasCallDelta } from "../../apis/delta-list";
+import { Inspection } from "../../inspection";
+import type { JsonObject } from "../../json/values";
+import { findingsOf } from "../../rules/findings";
+import type { Finding } from "../../rules/rule";
+import { memorySource } from "../../trace/sources";
+import { encodeUtf8 } from "../../util/bytes";
+import { describeRow, isDifferent, messageRows, type Row } from "../compare/rows";
+import { type Message, messageIn } from "../message";
+
+/** The rules about the deltas' shape. The others judge what the message says, which the reference does better. */
+const SHAPE_RULES = /^(tool\/(?!name-unknown)|chunk\/bad-shape|args\/not-string|transport\/bad-json)/;
+
+export interface Outcome {
+  message: Message;
+  findings: Finding[];
+}
+
+/** The stream that a server would make of the deltas. */
+export function writeStream(deltas: readonly JsonObject[], isTruncated: boolean): string {
+  const writer = new ChatStreamWriter("deltascope");
+  const events = deltas.map((delta) => writer.event(delta));
+  return [writer.start(), ...events, ...writer.end(isTruncated, hasCallDelta(deltas))].join("");
+}
+
+export async function readDeltas(deltas: readonly JsonObject[], isTruncated: boolean): Promise<Outcome> {
+  const inspection = new Inspection();
+  await inspection.load(memorySource("deltas.sse", encodeUtf8(writeStream(deltas, isTruncated))));
+  const exchange = await inspection.store.get(0);
+  const findings = findingsOf(exchange).filter(
+    ({ severity, rule }) => severity !== "info" && !rule.id.startsWith("finish/"),
+  );
+  return { message: messageIn(exchange.output.choices[0]), findings };
+}
+
+export function isAboutShape({ rule }: Finding): boolean {
+  return SHAPE_RULES.test(rule.id);
+}
+
+export interface Difference {
+  /** The same for all differences of one kind. */
+  summary: string;
+  detail: string;
+  isOnlySpace: boolean;
+}
+
+/** The most serious way in which `got` differs. White space around a text, and the spelling of JSON, do not count. */
+export function findDifference(expected: Message, got: Message, source = "our reading"): Difference | undefined {
+  const rows = messageRows(expected, got).filter(isDifferent);
+  const isOnlySpace = ({ part }: Row): boolean =>
+    (part === "content" || part === "reasoning") && squeeze(expected[part]) === squeeze(got[part]);
+  const row = rows.find(({ call }) => call !== undefined) ?? rows.find((each) => !isOnlySpace(each)) ?? rows[0];
+  if (!row) return undefined;
+  return {
+    summary: isOnlySpace(row) ? `White space in the ${row.part} is different.` : summarize(row, expected, got),
+    detail: describeRow(row, source, "this result"),
+    isOnlySpace: isOnlySpace(row),
+  };
+}
+
+function squeeze(text = ""): string {
+  return text.replace(/\s/g, "");
+}
+
+function summarize({ part, call = 0 }: Row, expected: Message, got: Message): string {
+  if (part === "content" || part === "reasoning") {
+    const [wanted, given] = [squeeze(expected[part]), squeeze(got[part])];
+    if (given.length === wanted.length) return `The ${part} is changed.`;
+    return given.length < wanted.length ? `Text is missing from the ${part}.` : `The ${part} has extra text.`;
+  }
+  if (got.toolCalls.length < expected.toolCalls.length)
+    return got.toolCalls.length === 0 ? "No call is reported." : "Only some of the calls are reported.";
+  if (got.toolCalls.length > expected.toolCalls.length) return "An extra call is reported.";
+  if (part === "call") return "A call has the wrong name.";
+  const [wanted = "", given = ""] = [expected, got].map(({ toolCalls }) => squeeze(toolCalls[call]?.arguments));
+  if (given === "") return "A call has no arguments.";
+  if (wanted.startsWith(given)) return "A call's arguments lack their end.";
+  return given.startsWith(wanted)
+    ? "A call's arguments have extra text at their end."
+    : "A call's arguments are changed.";
+}

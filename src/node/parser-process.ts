@@ -1,0 +1,176 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeChatTools } from "../core/apis/delta-list";
+import type { ToolDefinition } from "../core/apis/tools";
+import type { Breakdown, Reply, TestedParser } from "../core/diagnose/parser-test/types";
+import { asObject, isObject, nestsTooDeeply, parseJson } from "../core/json/values";
+import { UserError } from "../core/util/errors";
+import { formatDuration, formatSize, quoted } from "../core/util/words";
+
+const MAX_LINE = 64 * 2 ** 20;
+const KEPT_STDERR = 2000;
+/** The first reply may take this many timeouts, because a parser's imports can be slow. */
+const START_FACTOR = 3;
+/** How long a parser gets to write what it has buffered, and the least wait for a reply once it has hung. */
+const GRACE_MS = 1000;
+/** Windows has no process groups. */
+const HAS_GROUPS = process.platform !== "win32";
+
+/** The user's parser, in a child process that reads a line for each case and writes a line back. */
+export class ParserProcess implements TestedParser {
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private stderr = "";
+  private onLine: ((line: string) => void) | undefined;
+  private onClose: ((detail: string) => void) | undefined;
+  /** The process has replied, so it is past its start. */
+  private isWarm = false;
+  private slowest: { start?: number; reply: number } = { reply: 0 };
+  private hasHung = false;
+  /** It replies only when its input ends, so it needs a new process for each batch of cases. */
+  private buffersOutput = false;
+  /** A line that came when every case had its reply. */
+  private surplus: string | undefined;
+
+  constructor(
+    private readonly command: readonly string[],
+    private readonly timeoutMs: number,
+  ) {}
+
+  /** Starts the process, unless it is running. */
+  async start(): Promise<ChildProcessWithoutNullStreams> {
+    if (this.child) return this.child;
+    const [program = "", ...args] = this.command;
+    // In a group of its own, so that a wrapper such as `uv run` can be ended together with what it started.
+    const child = spawn(program, args, { detached: HAS_GROUPS });
+    this.child = child;
+    this.isWarm = false;
+    this.stderr = "";
+    let partial = "";
+    child.stdout.setEncoding("utf8").on("data", (text: string) => {
+      const lines = text.split("\n");
+      lines[0] = partial + lines[0];
+      partial = lines.pop() as string;
+      if (partial.length > MAX_LINE) lines.push(`(a line of more than ${formatSize(MAX_LINE)})`);
+      for (const line of lines) this.take(child, line);
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      if (this.child === child) this.stderr = (this.stderr + text).slice(-KEPT_STDERR);
+    });
+    // A process that has ended is reported when it closes.
+    child.stdin.on("error", () => {});
+    child.on("close", (status, signal) => {
+      this.take(child, partial);
+      if (this.child !== child) return;
+      this.child = undefined;
+      this.onClose?.(`It ${signal ? `was ended by ${signal}` : `exited with status ${status}`} before it replied.`);
+    });
+    await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
+      this.child = undefined;
+      const reason = error.code === "ENOENT" ? "There is no such program." : error.message;
+      throw new UserError(`${quoted(program)} could not be started. ${reason}`);
+    });
+    return child;
+  }
+
+  async run(
+    cuts: readonly string[][],
+    tools: readonly ToolDefinition[],
+    onReply: (reply: Reply, index: number) => void,
+  ): Promise<void> {
+    const { stdin } = await this.start();
+    const ending = `,"tools":${JSON.stringify(writeChatTools(tools))}}\n`;
+    stdin.write(cuts.map((pieces) => `{"pieces":${JSON.stringify(pieces)}${ending}`).join(""));
+    if (this.buffersOutput) stdin.end();
+    await new Promise<void>((resolve) => {
+      let index = 0;
+      let since = performance.now();
+      let timer: NodeJS.Timeout | undefined;
+      let waited = 0;
+      const finish = (): void => {
+        clearTimeout(timer);
+        this.onLine = this.onClose = undefined;
+        if (stdin.writableEnded) this.stop();
+        resolve();
+      };
+      const breakDown = (kind: Breakdown, detail: string): void => {
+        onReply({ kind, detail: `${detail}\n${this.stderr}`.trim() }, index);
+        this.stop();
+        finish();
+      };
+      const hang = (): void => {
+        this.hasHung = true;
+        breakDown("hang", `It wrote no line for ${formatDuration(waited)}. --timeout sets the wait.`);
+      };
+      const wait = (): void => {
+        clearTimeout(timer);
+        timer = setTimeout(checkSilence, since + this.patience - performance.now());
+      };
+      const checkSilence = (): void => {
+        if (performance.now() - since < this.patience) wait();
+        else {
+          waited = this.patience;
+          // The replies may be in a buffer that is written only at the end of the input.
+          timer = setTimeout(hang, stdin.writableEnded ? 0 : GRACE_MS);
+          stdin.end();
+        }
+      };
+      this.onClose = (detail) => (waited > 0 ? hang() : breakDown("crash", detail));
+      this.onLine = (line) => {
+        const reply = readReply(line);
+        if (!reply) return breakDown("bad-line", `The line is ${quoted(line, 200)}. Logs belong on standard error.`);
+        const [now, wasWarm] = [performance.now(), this.isWarm];
+        if (waited > 0) this.buffersOutput = true;
+        else if (wasWarm) this.slowest.reply = Math.max(this.slowest.reply, now - since);
+        else this.slowest.start = Math.max(this.slowest.start ?? 0, now - since);
+        this.isWarm = true;
+        since = now;
+        if (waited > 0 || !wasWarm) wait();
+        waited = 0;
+        onReply(reply, index);
+        if (++index === cuts.length) finish();
+      };
+      wait();
+    });
+    if (this.surplus !== undefined)
+      throw new UserError(
+        `The parser wrote more than one line for a case: ${quoted(this.surplus, 200)}. Logs belong on standard error.`,
+      );
+  }
+
+  stop(): void {
+    const { child } = this;
+    this.child = undefined;
+    if (!child?.pid) return;
+    try {
+      process.kill(HAS_GROUPS ? -child.pid : child.pid, "SIGKILL");
+    } catch {
+      // It has ended already.
+    }
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  }
+
+  /** How long the next reply may take. After one hang it is less, so that many hangs do not take minutes. */
+  private get patience(): number {
+    const { timeoutMs, slowest } = this;
+    const forReply = this.hasHung ? Math.min(timeoutMs, Math.max(GRACE_MS, 20 * slowest.reply)) : timeoutMs;
+    if (this.isWarm) return forReply;
+    return slowest.start === undefined && !this.hasHung
+      ? timeoutMs * START_FACTOR
+      : forReply + 2 * (slowest.start ?? 0);
+  }
+
+  private take(child: ChildProcessWithoutNullStreams, line: string): void {
+    if (this.child !== child || line.trim() === "") return;
+    if (this.onLine) this.onLine(line);
+    else this.surplus ??= line;
+  }
+}
+
+function readReply(line: string): Reply | undefined {
+  const { deltas, error } = asObject(parseJson(line));
+  if (typeof error === "string") return { kind: "crash", detail: error.trim().slice(-KEPT_STDERR) };
+  if (!Array.isArray(deltas)) return undefined;
+  // A parser returns null while it holds text back.
+  const given = deltas.filter((delta) => delta !== null);
+  return given.every(isObject) && !nestsTooDeeply(given) ? { deltas: given } : undefined;
+}
