@@ -2,8 +2,13 @@ import { isAbsolute, posix } from "node:path";
 import * as vscode from "vscode";
 import type { Formats } from "../core/parsers";
 import { readFormats } from "../core/parsers/custom";
+import { UserError } from "../core/util/errors";
 import { showFailure } from "./commands";
 import { readSettings } from "./settings";
+
+const SETTING = "deltascope.formatsFile";
+/** Programs save a file in several steps, and it is read once after the last. */
+const RELOAD_DELAY_MS = 200;
 
 /** The user's own model formats, from the file that the settings name. */
 export class CustomFormats {
@@ -11,18 +16,41 @@ export class CustomFormats {
   current: Promise<Formats | undefined> = load();
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange: vscode.Event<void> = this.changes.event;
+  private watcher: vscode.Disposable | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(context: vscode.ExtensionContext) {
-    const reload = (): void => {
+    this.watch();
+    context.subscriptions.push(
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (!change.affectsConfiguration(SETTING)) return;
+        this.watch();
+        this.reload();
+      }),
+      { dispose: () => this.watcher?.dispose() },
+      { dispose: () => clearTimeout(this.timer) },
+    );
+  }
+
+  private watch(): void {
+    this.watcher?.dispose();
+    const uri = formatsUri();
+    if (!uri) return;
+    // A name may hold glob characters, so the whole folder is watched.
+    const watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(uri.with({ path: posix.dirname(uri.path) }), "*"),
+    );
+    for (const onEvent of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete])
+      onEvent((changed) => changed.toString() === uri.toString() && this.reload());
+    this.watcher = watcher;
+  }
+
+  private reload(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
       this.current = load();
       this.changes.fire();
-    };
-    context.subscriptions.push(
-      vscode.workspace.onDidChangeConfiguration(
-        (change) => change.affectsConfiguration("deltascope.formatsFile") && reload(),
-      ),
-      vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.toString() === formatsUri()?.toString() && reload()),
-    );
+    }, RELOAD_DELAY_MS);
   }
 }
 
@@ -36,9 +64,19 @@ function formatsUri(): vscode.Uri | undefined {
 async function load(): Promise<Formats | undefined> {
   const uri = formatsUri();
   try {
-    return uri && readFormats(await vscode.workspace.fs.readFile(uri), posix.basename(uri.path));
+    return uri && readFormats(await readNamedFile(uri), posix.basename(uri.path));
   } catch (error) {
     showFailure(error);
     return undefined;
+  }
+}
+
+async function readNamedFile(uri: vscode.Uri): Promise<Uint8Array> {
+  try {
+    return await vscode.workspace.fs.readFile(uri);
+  } catch (error) {
+    const { code, message } = error as vscode.FileSystemError;
+    const problem = code === "FileNotFound" ? `does not exist: ${uri.fsPath}` : `could not be read: ${message}`;
+    throw new UserError(`The file that ${SETTING} names ${problem}`);
   }
 }

@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Server } from "../core/parsers";
+import { SERVER_TITLES } from "../core/parsers/servers";
 import type { ParserChoice } from "../core/parsers/types";
 import { pluralize } from "../core/util/words";
 import type { DocumentInfo } from "../core/view/host";
@@ -51,6 +53,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
           )}
         </div>
         <div class="group options">
+          <Hints traceModel={result?.traceModel} />
           <Select
             label="Cut"
             value={result?.cut ?? input.cut}
@@ -78,6 +81,34 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
       </div>
       {overview && <LabStream target={target} overview={overview} />}
     </div>
+  );
+}
+
+/** The model and the server, which choose among formats that have the same markup. Changing one detects anew. */
+function Hints({ traceModel }: { traceModel: string | undefined }): JSX.Element {
+  const { model = "", server = "" } = settings.value;
+  return (
+    <>
+      <label class="select">
+        <span class="muted">Model</span>
+        <input
+          class="model-name"
+          placeholder={traceModel || "such as Qwen3-8B"}
+          spellcheck={false}
+          value={model}
+          onInput={({ currentTarget }) => change({ model: currentTarget.value, parsers: undefined })}
+        />
+      </label>
+      <Select
+        label="Server"
+        value={server}
+        options={[
+          { value: "", text: "any" },
+          ...Object.entries(SERVER_TITLES).map(([value, text]) => ({ value, text })),
+        ]}
+        onChange={(value) => change({ server: (value || undefined) as Server | undefined, parsers: undefined })}
+      />
+    </>
   );
 }
 
@@ -114,7 +145,7 @@ function RawText({ result, choices }: { result: LabResult | undefined; choices: 
 }
 
 function Outcome({ result, parsers }: { result: LabResult; parsers: ParserChoice }): JSX.Element {
-  const { text, length, spans, notes, alsoFit, flags } = result;
+  const { text, length, spans, notes, alsoFit, flags, noFlags } = result;
   const marks = notes.map(({ start, end }) => ({ start, end, kind: "warning" as const }));
   if (length === 0) return <p class="muted">Each part of the text is coloured here by what the parsers make of it.</p>;
   return (
@@ -143,28 +174,45 @@ function Outcome({ result, parsers }: { result: LabResult; parsers: ParserChoice
         </p>
       ))}
       {!parsers.reasoning && !parsers.tool && alsoFit.length === 0 && (
-        <p class="muted">No known format's markers are in this text.</p>
+        <p class="muted">This text has no markers of any known format.</p>
       )}
       {flags.map(({ server, flags }) => (
         <p key={server} class="flags">
-          <span class="muted">{server}</span> <code>{flags}</code>{" "}
+          <span class="muted">{server}</span>
+          <code>{flags}</code>
           <LinkButton label="Copy" title={`Copy the flags for ${server}`} onClick={action("copyText", flags)} />
         </p>
       ))}
-      {alsoFit.length > 0 && (
-        <p class="links">
-          <span class="muted">Also fit:</span>
-          {alsoFit.map(({ kind, name }) => (
-            <LinkButton
-              key={kind + name}
-              label={name}
-              title={`Use this ${kind} parser`}
-              onClick={() => change({ parsers: { ...parsers, [kind]: name } })}
-            />
-          ))}
-        </p>
-      )}
+      {noFlags && <p class="muted">{noFlags}</p>}
+      {alsoFit.length > 0 && <AlsoFit formats={alsoFit} parsers={parsers} />}
     </div>
+  );
+}
+
+function AlsoFit({ formats, parsers }: { formats: LabResult["alsoFit"]; parsers: ParserChoice }): JSX.Element {
+  const kinds = (["reasoning", "tool"] as const).filter((kind) => formats.some((format) => format.kind === kind));
+  return (
+    <details class="also-fit">
+      <summary class="muted">
+        {pluralize(formats.length, "other format")} {formats.length === 1 ? "fits" : "fit"} this text.
+        {!settings.value.model && " Name the model to choose among them."}
+      </summary>
+      {kinds.map((kind) => (
+        <p key={kind} class="links">
+          <span class="muted">{kind === "tool" ? "Tool calls:" : "Reasoning:"}</span>
+          {formats
+            .filter((format) => format.kind === kind)
+            .map(({ name }) => (
+              <LinkButton
+                key={name}
+                label={name}
+                title={`Use this ${kind} parser`}
+                onClick={() => change({ parsers: { ...parsers, [kind]: name } })}
+              />
+            ))}
+        </p>
+      ))}
+    </details>
   );
 }
 

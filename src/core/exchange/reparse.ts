@@ -1,7 +1,7 @@
 import { platform } from "#platform";
 import { callPiece } from "../apis/deltas";
 import { historyCallsOf } from "../apis/request";
-import { createParser } from "../parsers";
+import { createParser, withoutUnknown } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
 import type { ChoiceBuilder } from "./choice";
 import type { Choice, Exchange } from "./model";
@@ -72,7 +72,7 @@ export class Reparse {
     const known = choice.reasoning || choice.firstFinish ? "think_end" : startFromOptions(request?.thinking);
     const slots: object[] = [];
     const parser = createParser(
-      { ...this.parserChoice, start: this.parserChoice.start ?? known },
+      { ...withoutUnknown(this.parserChoice, this.exchange.formats), start: this.parserChoice.start ?? known },
       parserContextOf(this.exchange, wire.index),
       (piece) => this.take(piece, choice, slots),
     );

@@ -7,11 +7,13 @@ import {
   cutByCharacters,
   cutByWords,
   detectFormats,
+  explainNoFlags,
   type Formats,
   ParseLog,
   parseMessage,
   serverFlags,
   streamAsSse,
+  withoutUnknown,
 } from "../parsers";
 import type { ParserChoice, ParserContext } from "../parsers/types";
 import { memorySource } from "../trace/sources";
@@ -31,7 +33,7 @@ export interface LabRun {
   inspection: Inspection;
 }
 
-/** Parses raw model text: the user's own, or else that of an exchange, whose request then sets the scene. */
+/** Parses raw model text: the user's own, or else that of an exchange, whose request then gives the prompt and the tools. */
 export async function runLab(
   input: LabInput,
   exchange: Exchange | undefined,
@@ -43,15 +45,21 @@ export async function runLab(
   const cut = input.cut === "recorded" && !track ? "word" : input.cut;
   if (text.length > MAX_CHARACTERS[cut]) {
     throw new UserError(
-      `The lab cuts at most ${formatNumber(MAX_CHARACTERS[cut])} characters this way. Use "deltascope parse" for more.`,
+      `The lab splits at most ${formatNumber(MAX_CHARACTERS[cut])} characters this way. Use "deltascope parse" for a longer text.`,
     );
   }
   const context: ParserContext =
     exchange && track ? parserContextOf(exchange, wire?.index ?? 0) : { tools: exchange?.tools, formats };
   // Content that follows the server's own reasoning starts after it.
   const start = track?.channel === "content" && wire?.reasoning ? "think_end" : undefined;
-  const detection = detectFormats(text, { model: track && exchange?.model, formats });
-  const parsers: ParserChoice = input.parsers ?? { ...detection.choice, start: detection.choice.start ?? start };
+  const { server } = input;
+  const traceModel = track && (exchange?.model || exchange?.request?.model);
+  const detection = detectFormats(text, { model: input.model || traceModel, server, formats });
+  const parsers: ParserChoice = input.parsers
+    ? withoutUnknown(input.parsers, formats)
+    : { ...detection.choice, start: detection.choice.start ?? start };
+  const substitutes = parsers.reasoning === detection.choice.reasoning ? detection.substitutes : undefined;
+  const flags = serverFlags(parsers, formats, { server, substitutes });
   const log = new ParseLog();
   const { warnings } = parseMessage([text], parsers, context, log);
   const pieces =
@@ -67,7 +75,7 @@ export async function runLab(
     ...log.rejections.map(({ start, offset, reason }) => ({
       start,
       end: offset,
-      message: `${quoted(text.slice(start, offset), 40)} is no call: ${reason}`,
+      message: `${quoted(text.slice(start, offset), 40)} is not a call: ${reason}.`,
     })),
     ...warnings.map(({ offset = 0, message }) => ({ start: offset, end: offset + 1, message })),
   ];
@@ -82,7 +90,9 @@ export async function runLab(
     alsoFit: (["reasoning", "tool"] as const).flatMap((kind) =>
       detection[kind].filter(({ name, best }) => best && name !== parsers[kind]).map(({ name }) => ({ kind, name })),
     ),
-    flags: serverFlags(parsers, formats),
+    flags,
+    noFlags: flags.length === 0 ? explainNoFlags(parsers, formats, server) : undefined,
+    traceModel,
     notes: notes.sort((a, b) => a.start - b.start).slice(0, SHOWN.notes),
   };
   return { result, sse, inspection };
