@@ -110,7 +110,7 @@ export class ParserProcess implements TestedParser {
         else {
           waited = this.patience;
           // The replies may be in a buffer that is written only at the end of the input.
-          timer = setTimeout(hang, stdin.writableEnded ? 0 : GRACE_MS);
+          timer = setTimeout(hang, stdin.writableEnded || this.hasHung ? 0 : GRACE_MS);
           stdin.end();
         }
       };

@@ -95,3 +95,9 @@ test.each([
 ])("the opener in %j is only mentioned", (text, tool) => {
   expect(detectFormats(text).choice.tool).toBe(tool);
 });
+
+test("Harmony text is not offered as beam, unless the model is", () => {
+  const text = "<|channel|>final<|message|>c<|end|>";
+  const best = (model) => detectFormats(text, { model }).tool.flatMap(({ name, best }) => (best ? name : []));
+  expect([best(), best("Beam-1")]).toEqual([["openai"], ["beam"]]);
+});

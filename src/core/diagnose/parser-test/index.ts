@@ -8,7 +8,9 @@ import { findDifference, isAboutShape, type Outcome, readDeltas } from "./judge"
 import type { Breakdown, Failure, Reply, Sample, TestedParser, TestResult } from "./types";
 
 /** How many times one text may cost the parser its process, before the text's other cuts are skipped. */
-const MAX_RESTARTS = 3;
+const MAX_RESTARTS = 10;
+/** A hang costs its wait too, so it counts as this many. */
+const HANG_COST = 5;
 /** How many smaller cuts are tried for one failure. Each breakdown costs a new process, and a hang its wait. */
 const SHRINK_TRIES = { hang: 4, crash: 30, "bad-line": 30, cut: 500, reference: 500, rule: 500 };
 
@@ -99,8 +101,8 @@ class SampleTest {
   async run(cuts: string[][]): Promise<Tally[]> {
     // Most cuts give the same deltas once these are merged, so each distinct reply is judged only once.
     const tallies = new Map<string, Tally>();
-    for (let done = 0, restarts = 0; done < cuts.length && restarts < MAX_RESTARTS; restarts++) {
-      const rest = cuts.slice(done);
+    for (let rest = cuts, restarts = 0; rest.length > 0 && restarts < MAX_RESTARTS; restarts++) {
+      let done = 0;
       await this.parser.run(rest, this.sample.context.tools, (given, index) => {
         const pieces = rest[index] as string[];
         const reply = "deltas" in given ? { deltas: mergeDeltas(given.deltas) } : given;
@@ -108,9 +110,11 @@ class SampleTest {
         const tally = tallies.get(key) ?? { reply, pieces, cases: 0 };
         if (pieces.length < tally.pieces.length) tally.pieces = pieces;
         if (tally.cases++ === 0) tallies.set(key, tally);
-        if ("kind" in reply && reply.kind === "hang") restarts = MAX_RESTARTS;
+        if ("kind" in reply && reply.kind === "hang") restarts += HANG_COST - 1;
         done++;
       });
+      // Neighbouring cuts tend to break down alike, so the run goes on from the other end.
+      rest = rest.slice(done).reverse();
     }
     for (const tally of tallies.values()) tally.outcome = await this.read(tally.reply);
     const messages = [...tallies.values()].flatMap(({ outcome }) => outcome?.message ?? []);

@@ -62,10 +62,12 @@ function withSuffixIn(text: string, formats: Catalogue): Catalogue {
 }
 
 function detectChannels(evidence: Evidence, formats: Catalogue, hints: Preferences): Detection | undefined {
+  // Had the text such a grammar's parameter tags, they would count in its score.
+  const hasOwnTags = ({ channels }: Format): boolean => channels?.parameters !== undefined;
   const fitsOf = (list: Format[]): Candidate[] => {
     const fits = list.map((format) => ({
       format,
-      score: [channelScore(evidence, format.channels), ...preferenceScore(format, hints)],
+      score: [channelScore(evidence, format.channels), ...preferenceScore(format, hints), -Number(hasOwnTags(format))],
     }));
     return candidates(rankCandidates(fits.filter(({ score }) => score[0] !== 0)));
   };
