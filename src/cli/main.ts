@@ -12,6 +12,7 @@ import { registerReplay } from "./replay";
 import { registerSchema } from "./schema";
 import { registerSend } from "./send";
 import { EXIT, printFailure } from "./terminal";
+import { registerTestParser } from "./test-parser";
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>
@@ -25,6 +26,7 @@ const program = new Command("deltascope")
 registerInspect(program);
 registerSchema(program);
 registerParse(program);
+registerTestParser(program);
 registerSend(program);
 registerRecord(program);
 registerReplay(program);

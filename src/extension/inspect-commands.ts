@@ -15,6 +15,7 @@ const SAMPLES = [
     file: "broken-call.llmtrace",
   },
   { label: "An ernie-x1 answer", description: "raw text to try the parsers on", file: "ernie-x1.sse" },
+  { label: "Tool definitions", description: "with two mistakes in a schema", file: "weather.tools.json" },
 ];
 
 /** The commands that open something in the panel. */
@@ -63,7 +64,9 @@ export function registerInspectCommands(context: vscode.ExtensionContext, editor
     const sample =
       SAMPLES.find((each) => each.file === file) ??
       (await vscode.window.showQuickPick(SAMPLES, { title: "Open Sample" }));
-    if (sample) await openTrace(vscode.Uri.joinPath(context.extensionUri, "media", "samples", sample.file));
+    if (!sample) return;
+    const uri = vscode.Uri.joinPath(context.extensionUri, "media", "samples", sample.file);
+    await (sample.file.endsWith(".tools.json") ? vscode.window.showTextDocument(uri) : openTrace(uri));
   });
 }
 

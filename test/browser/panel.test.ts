@@ -112,8 +112,8 @@ it("re-reads the text with chosen parsers, and tries them in the lab", async () 
   await panel.getByRole("button", { name: "Parser lab" }).click();
   await expect
     .poll(() => textsOf(panel, ".flags code"))
-    .toEqual(["--reasoning-parser ernie-x1 --tool-call-parser ernie-x1"]);
-  await panel.getByRole("textbox").fill('[TOOL_CALLS]add[ARGS]{"a": 1}');
+    .toContain("--reasoning-parser ernie-x1 --tool-call-parser ernie-x1");
+  await panel.getByRole("textbox", { name: "Raw model text" }).fill('[TOOL_CALLS]add[ARGS]{"a": 1}');
   await expect.poll(() => textsOf(panel, "pre .span-name, .call .chips")).toEqual(["add", '{"a": 1}']);
   await panel.getByRole("button", { name: "Export .sse…" }).click();
   await workbench.saveAs("Export Fixture", "fixture.sse");

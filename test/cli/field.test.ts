@@ -32,6 +32,10 @@ const CHECKS = {
   notExpected: (wanted, { exchange }) => expect(exchange.verdicts[0].expected).not.toBe(wanted),
   refusedWith: (wanted, { report }) => expect(report.error).toContain(wanted),
   lookAt: (wanted, { report }) => expect(report.lookAt).toBe(wanted),
+  parsers: (wanted, { report }) => {
+    for (const [kind, start] of Object.entries(wanted)) expect(report.parsers[kind]).toMatch(new RegExp(`^${start}`));
+  },
+  absentFromReasoning: (wanted, { report }) => expect(report.reasoning).not.toContain(wanted),
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };
 

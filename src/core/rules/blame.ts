@@ -1,6 +1,6 @@
 import type { Choice, Exchange } from "../exchange/model";
 import type { DeltaTrack } from "../exchange/track";
-import { findMissingCloser } from "../parsers/markers";
+import { findRejectedCall } from "../parsers/detect/attempts";
 import { quoted } from "../util/words";
 import { isObjectText } from "./arguments-reading";
 import { isComplete } from "./completeness";
@@ -26,12 +26,15 @@ export function findMarkupFault(
 ): MarkupFault | undefined {
   const { warnings, toolCalls } = message;
   const warning = warnings.find(({ isNote }) => !isNote);
-  if (warning) return { ...warning, isMissingPart: warning.cutOff === true };
+  if (warning) return { ...warning, isMissingPart: Boolean(warning.cutOff ?? warning.isMissingPart) };
   const broken = toolCalls.findIndex((call) => !isObjectText(call.arguments));
   if (broken >= 0) return { message: `The arguments of call ${broken} are no JSON object.`, isMissingPart: false };
-  if (toolCalls.length === 0) return undefined;
-  const closer = findMissingCloser(text, parsers, formats);
-  if (closer) return { message: `The call has no closing ${closer}.`, offset: text.length, isMissingPart: true };
+  if (toolCalls.length === 0) {
+    const rejected = findRejectedCall(text, parsers, formats);
+    if (!rejected) return undefined;
+    const message = `The ${parsers.tool} parser rejects the call: ${rejected.reason}.`;
+    return { message, offset: rejected.offset, isMissingPart: rejected.cutOff === true };
+  }
   const tag = /<\/([^\s<>]+)>\s*$/.exec(text.slice(-100))?.[1];
   if (tag === undefined || !/call|func|tool/.test(tag) || text.includes(`<${tag}`)) return undefined;
   return { message: `The call has no opening <${tag}>.`, isMissingPart: true };

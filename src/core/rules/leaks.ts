@@ -115,8 +115,9 @@ export const parseTrack: (track: DeltaTrack, exchange: Exchange) => ParsedText =
 );
 
 /** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
-export function suggestedParsers(exchange: Exchange): ParserChoice | undefined {
-  const text = exchange.origin.rawModelText && exchange.ending ? exchange.output.findChoice(0)?.content : undefined;
+export function suggestedParsers(exchange: Exchange, isCompletion = false): ParserChoice | undefined {
+  const isRaw = exchange.origin.rawModelText || isCompletion;
+  const text = isRaw && exchange.ending ? exchange.output.findChoice(0)?.content : undefined;
   return text && formatsOf(text, exchange).choice;
 }
 

@@ -80,7 +80,7 @@ export class TraceView {
       skippedCount,
       exchangeCount: store.count,
       firstOfInterest: progress === undefined ? this.list.firstFaulty() : 0,
-      suggestedParsers: first && suggestedParsers(first),
+      suggestedParsers: first && suggestedParsers(first, store.count === 1 && first.api.rawText),
     };
   }
 

@@ -4,7 +4,7 @@ import type { Channel } from "../exchange/track";
 import type { Header } from "../http";
 import type { Skip } from "../inspection";
 import type { JsonKind } from "../json/scanner";
-import type { ServerFlags } from "../parsers";
+import type { Server, ServerFlags } from "../parsers";
 import type { ParsedSpan } from "../parsers/log";
 import type { ParserChoice } from "../parsers/types";
 import type { RecoveredCall } from "../rules/recovery";
@@ -227,6 +227,9 @@ export interface LabInput {
   choice: number;
   /** Undefined to detect them. */
   parsers?: ParserChoice;
+  /** What the user has named, to choose among formats that fit and to pick the flags. */
+  model?: string;
+  server?: Server;
   cut: "word" | "character" | "recorded";
 }
 
@@ -241,6 +244,10 @@ export interface LabResult {
   /** Formats that detection rates as highly as any. */
   alsoFit: { kind: "reasoning" | "tool"; name: string }[];
   flags: ServerFlags[];
+  /** Why there are no flags. */
+  noFlags?: string;
+  /** The model that the trace names. */
+  traceModel?: string;
   /** Warnings, and why candidate calls were rejected. */
   notes: { start: number; end: number; message: string }[];
 }

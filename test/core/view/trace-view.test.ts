@@ -116,7 +116,7 @@ describe("the parser lab", () => {
   it("cuts anew, and says why a candidate is no call", async () => {
     const view = await viewOf(chat());
     const { notes } = await view.lab({ ...input, text: 'function call{"port": 1}', parsers: { tool: "gigachat3" } });
-    expect(notes.map(({ message }) => message)).toEqual([expect.stringContaining("is no call")]);
+    expect(notes.map(({ message }) => message)).toEqual([expect.stringContaining("is not a call")]);
     await view.lab({ ...input, text: "abc", cut: "character" });
     expect((await view.rows({ exchange: "lab" }, "content", 0, 9)).rows.map(({ parts }) => parts[0].text)).toEqual([
       "a",

@@ -27,11 +27,11 @@ export class ChatStreamWriter {
     return this.event({ tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] });
   }
 
-  end(isTruncated: boolean): string[] {
-    return [this.event({}, isTruncated ? "length" : this.hasCalls ? "tool_calls" : "stop"), encodeSse(DONE, "")];
+  end(isTruncated: boolean, hasCalls = this.hasCalls): string[] {
+    return [this.event({}, isTruncated ? "length" : hasCalls ? "tool_calls" : "stop"), encodeSse(DONE, "")];
   }
 
-  private event(delta: object, finishReason: string | null = null): string {
+  event(delta: object, finishReason: string | null = null): string {
     const choices = [{ index: 0, delta, finish_reason: finishReason }];
     const chunk = {
       id: "chatcmpl-deltascope",
