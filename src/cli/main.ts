@@ -13,6 +13,7 @@ import { registerSchema } from "./schema";
 import { registerSend } from "./send";
 import { registerShrink } from "./shrink";
 import { EXIT, printFailure } from "./terminal";
+import { registerTestParser } from "./test-parser";
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>
@@ -26,6 +27,7 @@ const program = new Command("deltascope")
 registerInspect(program);
 registerSchema(program);
 registerParse(program);
+registerTestParser(program);
 registerSend(program);
 registerRecord(program);
 registerReplay(program);

@@ -38,6 +38,10 @@ const CHECKS = {
     for (const [rule, numbers] of Object.entries(wanted))
       expect(report.exchanges.flatMap((each, at) => (rules(each).includes(rule) ? at + 1 : []))).toEqual(numbers);
   },
+  parsers: (wanted, { report }) => {
+    for (const [kind, start] of Object.entries(wanted)) expect(report.parsers[kind]).toMatch(new RegExp(`^${start}`));
+  },
+  absentFromReasoning: (wanted, { report }) => expect(report.reasoning).not.toContain(wanted),
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };
 

@@ -85,7 +85,7 @@ export class TraceView {
       skippedCount,
       exchangeCount: store.count,
       firstOfInterest: progress === undefined && store.count > 1 ? this.runIndex.run.firstOfInterest : 0,
-      suggestedParsers: first && suggestedParsers(first),
+      suggestedParsers: first && suggestedParsers(first, store.count === 1 && first.api.rawText),
     };
   }
 
