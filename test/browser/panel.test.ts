@@ -31,7 +31,7 @@ afterAll(() => workbench?.close());
 
 const counterOf = (panel) => () => panel.locator(".counter").innerText();
 
-it("opens on the first finding, and steps, plays and scrubs by keyboard and mouse", async () => {
+it("opens on the worst finding, and steps, plays and scrubs by keyboard and mouse", async () => {
   const panel = await workbench.openTrace("broken-call.llmtrace");
   const counter = counterOf(panel);
   await expect.poll(counter).toBe("event 27 / 28");
@@ -129,17 +129,17 @@ it("checks a trace with no request against a tools file", async () => {
   await expect.poll(() => textsOf(panel, ".problem")).toEqual(["is a string, not an integer"]);
 });
 
-it("lists the exchanges of a file that has several, opening on the faulty one", async () => {
+it("lists the exchanges of a file that has several, with the faulty one selected", async () => {
   await workbench.closeEditors();
   await workbench.openFile("many.log");
   await workbench.command("Deltascope: Inspect with Deltascope");
   const panel = await workbench.panel();
-  const rows = () => textsOf(panel, ".exchanges [role=option]");
-  await expect.poll(rows).toEqual(["1 alpha stop", "2 beta eos 1", "3 gamma stop"]);
-  await expect.poll(() => textsOf(panel, ".chips")).toEqual(["Two"]);
+  const rows = (selector = "[role=option]") => textsOf(panel, `.exchanges ${selector}`);
+  await expect.poll(rows).toEqual(["1 alpha One. stop", "2 beta Two eos finish/unknown-value", "3 gamma Three. stop"]);
+  expect(await rows("[aria-selected=true]")).toEqual(["2 beta Two eos finish/unknown-value"]);
   await panel.getByRole("searchbox", { name: "Search exchanges" }).fill("gam");
-  await expect.poll(rows).toEqual(["3 gamma stop"]);
-  await workbench.page.keyboard.press("ArrowDown");
+  await expect.poll(rows).toEqual(["3 gamma Three. stop"]);
+  await workbench.page.keyboard.press("Enter");
   await expect.poll(() => textsOf(panel, ".chips")).toEqual(["Three."]);
 });
 
