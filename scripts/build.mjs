@@ -1,7 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { noticesFor } from "./notices.mjs";
+import { buildPage } from "./build-page.mjs";
+import { inputsOf, noticesFor } from "./notices.mjs";
 import { ROOT } from "./rig/system.mjs";
 
 const shared = {
@@ -16,6 +17,7 @@ const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["m
 
 rmSync(join(ROOT, "dist", "cli"), { recursive: true, force: true });
 const results = await Promise.all([
+  buildPage(shared),
   build({
     ...forNode,
     entryPoints: { cli: "src/cli/main.ts" },
@@ -49,7 +51,4 @@ const results = await Promise.all([
   }),
 ]);
 
-const inputs = results.flatMap(({ metafile }) =>
-  Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)),
-);
-writeFileSync(join(ROOT, "dist", "THIRD-PARTY-NOTICES.txt"), noticesFor(inputs));
+writeFileSync(join(ROOT, "dist", "THIRD-PARTY-NOTICES.txt"), noticesFor(inputsOf(results)));

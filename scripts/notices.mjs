@@ -16,3 +16,10 @@ export function noticesFor(inputs) {
   });
   return `${["Deltascope includes the following software.", ...new Set(notices.sort())].join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }
+
+/** The files that went into some of esbuild's bundles. */
+export function inputsOf(results) {
+  return results.flatMap(({ metafile }) =>
+    Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)),
+  );
+}

@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import type { TraceFile } from "../core/inspection";
 import { objectText } from "../core/json/object-text";
-import { memorySource } from "../core/trace/sources";
+import { memorySource, PIECE_BYTES } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
 import { UserError } from "../core/util/errors";
 import { fileSource } from "../node/files";
@@ -17,7 +17,11 @@ const FILE_ERRORS = new Map([
 export async function openInput(file: string): Promise<Source> {
   if (file === "-") return memorySource(file, await buffer(process.stdin));
   try {
-    return await fileSource(file);
+    // In a folder of small traces, the thread pool would take longer than the analysis.
+    const stats = statSync(file);
+    return stats.isFile() && stats.size <= PIECE_BYTES
+      ? memorySource(file, readFileSync(file))
+      : await fileSource(file);
   } catch (error) {
     const message = FILE_ERRORS.get((error as NodeJS.ErrnoException).code ?? "");
     throw message ? new UserError(message) : error;

@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
 import { escapeLine } from "../core/report/markup";
 import { requestFileName } from "../core/trace/sources";
+import { UserError } from "../core/util/errors";
 import { pluralize, truncate } from "../core/util/words";
 import { readRequestInput, traceFile } from "./input";
 import { idOfNumber, parseTraceName } from "./pick";
@@ -15,7 +16,7 @@ import { printStatus } from "./serving";
 /** In a folder, any other file that is no trace is passed over. */
 const SURELY_A_TRACE = /\.(sse|llmtrace)(\.gz|\.zst)?$/i;
 
-interface InspectFlags extends ReportFlags {
+export interface InspectFlags extends ReportFlags {
   request?: string;
 }
 
@@ -26,25 +27,30 @@ export function registerInspect(program: Command): void {
     .argument("<file...>", "traces, or folders of them; FILE#2 is one exchange, and - is standard input")
     .option("--request <file>", "the request body (default: NAME.request.json beside each trace)")
     .option("--clients", "show what the openai and Vercel AI SDK libraries make of each response");
-  withReportFlags(command).action(async (paths: string[], flags: InspectFlags) => {
-    const reporter = await Reporter.from(flags);
-    const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
-    const inspect = async (file: string): Promise<Inspection> => {
-      const inspection = reporter.createInspection(request);
-      await inspection.loadFile(traceFile(file));
-      return inspection;
-    };
-    for (const path of paths) {
-      if (isFolder(path)) await inspectFolder(path, inspect, reporter);
-      else {
-        const { file, number } = parseTraceName(path);
-        const inspection = await inspect(file);
-        const isWhole = number === undefined || inspection.store.count === 0;
-        await reporter.report(path, inspection, { only: isWhole ? undefined : idOfNumber(inspection, file, number) });
-      }
+  withReportFlags(command).action(async (paths: string[], flags: InspectFlags) =>
+    inspectPaths(paths, flags, await Reporter.from(flags)),
+  );
+}
+
+export async function inspectPaths(paths: string[], flags: InspectFlags, reporter: Reporter): Promise<void> {
+  if (flags.format === "html" && (paths.length > 1 || paths.some(isFolder)))
+    throw new UserError("An HTML page holds one trace. Give one file.");
+  const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
+  const inspect = async (file: string): Promise<Inspection> => {
+    const inspection = reporter.createInspection(request);
+    await inspection.loadFile(traceFile(file));
+    return inspection;
+  };
+  for (const path of paths) {
+    if (isFolder(path)) await inspectFolder(path, inspect, reporter);
+    else {
+      const { file, number } = parseTraceName(path);
+      const inspection = await inspect(file);
+      const isWhole = number === undefined || inspection.store.count === 0;
+      await reporter.report(path, inspection, { only: isWhole ? undefined : idOfNumber(inspection, file, number) });
     }
-    reporter.end();
-  });
+  }
+  reporter.end();
 }
 
 async function inspectFolder(

@@ -14,6 +14,7 @@ import { registerSend } from "./send";
 import { registerShrink } from "./shrink";
 import { EXIT, printFailure } from "./terminal";
 import { registerTestParser } from "./test-parser";
+import { registerView } from "./view";
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>
@@ -25,6 +26,7 @@ const program = new Command("deltascope")
   .version(version)
   .exitOverride();
 registerInspect(program);
+registerView(program);
 registerSchema(program);
 registerParse(program);
 registerTestParser(program);

@@ -41,6 +41,8 @@ async function record(command: string[], flags: RecordFlags): Promise<void> {
   // A reader that leaves, such as `head`, must not take the application's connection with it.
   for (const output of [process.stdout, process.stderr]) output.removeAllListeners("error").on("error", () => {});
   const hasCommand = command.length > 0;
+  // A program has the terminal to itself, and a page holds the whole run.
+  const reportsAtEnd = hasCommand || format === "html";
   const inspection = new Inspection(reporter.inspectionOptions);
   const { store } = inspection;
   inspection.form = "recording";
@@ -55,8 +57,7 @@ async function record(command: string[], flags: RecordFlags): Promise<void> {
   const server = await startRecorder({
     ...{ upstream, port, listen, apis, inspection },
     openWriter: () => new TraceWriter(out),
-    // A program has the terminal to itself.
-    onEnd: hasCommand ? undefined : report,
+    onEnd: reportsAtEnd ? undefined : report,
     onProblem: printFailure,
     onNotice: printStatus,
   });
@@ -71,9 +72,9 @@ async function record(command: string[], flags: RecordFlags): Promise<void> {
         rmSync(out);
         throw error;
       });
-    if (format === "json") for (let id = 0; id < store.count; id++) report(id);
-    else if (store.count > 0) await reporter.report(out, inspection);
   } else await serveUntilStopped(server, `Recording to ${out} what is sent to ${redactUrl(baseUrl(upstream).href)}.`);
+  if (reportsAtEnd && format === "json") for (let id = 0; id < store.count; id++) report(id);
+  else if (reportsAtEnd && store.count > 0) await reporter.report(out, inspection);
   await reports;
   reporter.end();
   printStatus(`Recorded ${pluralize(store.count, "exchange")}.`);
@@ -81,8 +82,8 @@ async function record(command: string[], flags: RecordFlags): Promise<void> {
   // A run of which nothing was checked must not pass.
   if (unrecorded) (store.count > 0 ? printStatus : printFailure)(unrecorded);
   else if (hasCommand && store.count === 0)
-    printStatus(
-      `Nothing was checked. The program was given ${Object.keys(server.environment).join(" and ")}. If it uses another API, name that with --api. If it has a base URL of its own, set that to the recorder's with --port.`,
+    printFailure(
+      `Nothing was recorded. The program was given ${Object.keys(server.environment).join(" and ")}. If it uses another API, name that with --api. If it has a base URL of its own, set that to the recorder's with --port.`,
     );
   if (status !== 0) process.exitCode = status;
 }

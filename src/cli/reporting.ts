@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { clientOutcomes } from "../core/diagnose/clients/outcomes";
 import type { Exchange } from "../core/exchange/model";
 import { Reparse } from "../core/exchange/reparse";
@@ -18,6 +19,8 @@ import type { ExchangeStore, StoreOptions } from "../core/store/store";
 import type { ExchangeSummary } from "../core/store/summary";
 import type { Tally } from "../core/store/tally";
 import { tallyOf } from "../core/store/tally";
+import { PackedBytes } from "../core/trace/packed";
+import { decodeUtf8, encodeUtf8 } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 import { Sandbox } from "../node/clients/sandbox";
 import type { TextExtras } from "./human-report";
@@ -38,12 +41,23 @@ export interface ReportScope {
   extras?: object;
 }
 
+/** Keeps a text compressed, and returns the way to get it back. */
+function pack(text: string, texts: PackedBytes): () => Promise<string> {
+  const start = texts.size;
+  texts.append(encodeUtf8(text));
+  const length = texts.size - start;
+  return async () => decodeUtf8(await texts.read(start, length));
+}
+
 /** Prints inspections as the flags ask, and sets the exit status. */
 export class Reporter {
   private readonly suites: TestSuite[] = [];
   private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
   /** The texts of exchanges that left memory before their turn came, so that they need not be read again. */
-  private readonly rendered = new WeakMap<ExchangeSummary, string | Promise<string>>();
+  private readonly rendered = new WeakMap<ExchangeSummary, () => Promise<string>>();
+
+  /** Takes the page of the HTML format. */
+  onPage: (html: string) => unknown = (html) => process.stdout.write(html);
 
   private constructor(
     private readonly flags: ReportFlags,
@@ -64,7 +78,11 @@ export class Reporter {
     const { format, clients } = this.flags;
     // Markdown quotes the request, and clients are slow: either would pile up.
     const isWanted = !clients && (format === "json" || (format === "text" && this.showsAll));
-    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => this.rendered.set(summary, this.render(exchange));
+    const texts = new PackedBytes();
+    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => {
+      const text = this.render(exchange);
+      this.rendered.set(summary, typeof text === "string" ? pack(text, texts) : () => text);
+    };
     return new Inspection({ ...this.inspectionOptions, request, onEvict: isWanted ? onEvict : undefined });
   }
 
@@ -80,6 +98,7 @@ export class Reporter {
     if (format === "json")
       await this.printJson({ ...traceJson(file, inspection, summaries.length, tally), ...extras }, store, summaries);
     else if (format === "junit") await this.addSuite(file, inspection, summaries);
+    else if (format === "html") await this.printPage(file, inspection, summaries);
     else await this.printReport(file, inspection, summaries, tally);
     if (failure === undefined) return;
     if (format === "json") raiseExitStatus(EXIT.failed);
@@ -137,6 +156,14 @@ export class Reporter {
     for (const line of closingLines(inspection, tally)) print(line);
   }
 
+  private async printPage(file: string, inspection: Inspection, summaries: readonly ExchangeSummary[]): Promise<void> {
+    if (summaries.length === 0) return;
+    const { createPage } = await import("../node/page");
+    const { mute: muted, omitPrompt: omitsPrompt } = this.flags;
+    const options = { name: basename(file), ids: summaries.map(({ id }) => id), muted, omitsPrompt };
+    await this.onPage(await createPage(new URL("deltascope.html", import.meta.url), inspection, options));
+  }
+
   private async addSuite(file: string, inspection: Inspection, summaries: readonly ExchangeSummary[]): Promise<void> {
     const { failure, skipped, store } = inspection;
     const { mute: muted = [], omitPrompt: omitsPrompt } = this.flags;
@@ -158,7 +185,7 @@ export class Reporter {
   private async textOf(summary: ExchangeSummary, store: ExchangeStore): Promise<string> {
     const early = this.rendered.get(summary);
     this.rendered.delete(summary);
-    return early ?? this.render(await store.get(summary.id));
+    return early?.() ?? this.render(await store.get(summary.id));
   }
 
   /** It makes no promise where it need not wait: a long trace holds one result for each exchange. */

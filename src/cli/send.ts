@@ -7,6 +7,7 @@ import type { Inspection } from "../core/inspection";
 import { withMembers } from "../core/json/format";
 import { codeBlock, escapeLine } from "../core/report/markup";
 import { formatTable } from "../core/report/table";
+import { ECHO_RULE_IDS } from "../core/rules/findings";
 import { LiveTrace } from "../core/trace/live";
 import { describeError } from "../core/util/errors";
 import { formatNumber, pluralize, truncate } from "../core/util/words";
@@ -64,10 +65,13 @@ export function registerSend(program: Command): void {
   });
 }
 
-async function* readOutgoing(file: string, { model }: SendFlags): AsyncIterable<Outgoing> {
+async function* readOutgoing(file: string, flags: SendFlags): AsyncIterable<Outgoing> {
+  const { model } = flags;
   const picked = await pickRequests(file);
   const named = (body: string): string => (model === undefined ? body : withMembers(body, { model }));
   if (typeof picked === "string") return yield { body: named(picked) };
+  // Each history holds the recorded responses, not the new ones.
+  flags.mute = [...(flags.mute ?? []), ...ECHO_RULE_IDS];
   for (const id of picked.ids) {
     const exchange = await picked.inspection.store.get(id);
     if (exchange.request) yield { body: named(recordedBodyOf(exchange)), recorded: { id, exchange } };

@@ -15,6 +15,7 @@ export interface Platform {
   decompressBlock(bytes: Uint8Array): Uint8Array;
   /** Undefined if the match does not finish in time. */
   testPattern(pattern: RegExp, text: string, timeoutMs: number): boolean | undefined;
+  isUtf8(bytes: Uint8Array): boolean;
   yieldToEventLoop(): Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import { Inspection } from "../core/inspection";
 import { memorySource } from "../core/trace/sources";
 import { UserError } from "../core/util/errors";
 import { registerCommand } from "./commands";
+import { exportPage } from "./panel/actions";
 import { TraceDocument } from "./panel/document";
 import type { TraceEditor } from "./panel/editor";
 import { LAB_URI, MEMORY_SCHEME, openTrace } from "./panel/open";
@@ -60,6 +61,13 @@ export function registerInspectCommands(context: vscode.ExtensionContext, editor
     else await inspectText(await terminalSelection(), "Selection");
   });
   registerCommand(context, "inspectTerminalSelection", async () => inspectText(await terminalSelection(), "Selection"));
+  registerCommand(context, "exportHtml", () => {
+    const shown = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    const uri = shown instanceof vscode.TabInputCustom ? shown.uri.toString() : undefined;
+    const document = [...editor.documents].find((each) => each.uri.toString() === uri);
+    if (!document) throw new UserError("Open a trace in the Deltascope panel first.");
+    return exportPage(document);
+  });
   registerCommand(context, "openParserLab", () => editor.show(new TraceDocument(LAB_URI)));
   registerCommand(context, "openSample", async (file?: string) => {
     const sample =

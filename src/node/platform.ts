@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import { type Context, createContext, Script } from "node:vm";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
@@ -33,5 +34,6 @@ export const platform: Platform = {
     }
   },
 
+  isUtf8,
   yieldToEventLoop: () => setImmediate(),
 };

@@ -13,10 +13,8 @@ const roleless = Array.from({ length: 40 }, (_, at) =>
     `chatcmpl-${at}`,
   ),
 ).join("");
-const late = chat(openCall("f"), args('{"a"'), args(": 1"), args(", 'b'}"), finish("tool_calls")).replace(
-  '"role":"assistant"',
-  '"x":0',
-);
+/** A warning comes before the broken arguments. */
+const late = chat(openCall("f"), { ...args('{"a"'), id: "other" }, args(": 1"), args(", 'b'}"), finish("tool_calls"));
 
 let workbench;
 beforeAll(async () => {

@@ -77,8 +77,10 @@ describe("record -- COMMAND", () => {
     ["http://127.0.0.1:9/anthropic", [], "ANTHROPIC_BASE_URL"],
     ["http://127.0.0.1:9", ["--api", "ollama"], "OLLAMA_HOST"],
   ])("for %s %s sets only %s", async (upstream, flags, names) => {
-    const { stdout } = await record(upstream, "console.log(Object.keys(process.env).sort().join())", ...flags);
+    const { stdout, status } = await record(upstream, "console.log(Object.keys(process.env).sort().join())", ...flags);
     expect(stdout.trim()).toBe(names);
+    // Nothing was recorded, so nothing has passed.
+    expect(status).toBe(2);
   });
 
   it("says that a program is missing, and leaves no file", async () => {
@@ -115,6 +117,7 @@ describe("a trace sent again", () => {
     const { stdout } = await run("send", `${PRUNED}#2`, "--url", upstream.url, "--model", "other");
     expect(stdout).toMatch(/1 of 1 response changed.*\n +2 +tool_calls, 1 call +stop/s);
     expect(JSON.parse(upstream.seen.at(-1).body).model).toBe("other");
+    expect((await run("send", PRUNED, "--url", upstream.url)).stdout).not.toContain("history/");
   });
 });
 

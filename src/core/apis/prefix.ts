@@ -1,12 +1,11 @@
 /** The parts of any API's request that become the prompt, and so decide what a prefix cache can reuse. */
 
-import { crc32 } from "@exodus/bytes/crc.js";
 import type { JsonPath } from "../json/tree";
 import { formatMemberPath } from "../json/tree";
 import type { JsonObject } from "../json/values";
-import { isObject, jsonEqual } from "../json/values";
-import { encodeUtf8 } from "../util/bytes";
+import { asArray, asObject, isObject, jsonEqual } from "../json/values";
 import { memoizeByItem } from "../util/memo";
+import { hashText } from "../util/words";
 import type { HistoryMessage, ModelRequest } from "./request";
 
 /** In the order in which they reach the prompt. */
@@ -126,10 +125,10 @@ export interface ItemDigest {
 function computeDigest(item: unknown): ItemDigest {
   let hasCacheMarker = false;
   const text = JSON.stringify(item, (name, value) => {
-    hasCacheMarker ||= name === CACHE_MARKER && Boolean(value);
+    hasCacheMarker ||= Boolean(asObject(name === "content" ? asArray(value)[0] : value)[CACHE_MARKER]);
     return name === CACHE_MARKER ? undefined : name === "content" ? asLoneText(value) : value;
   });
-  return { key: `${text.length} ${crc32(encodeUtf8(text))}`, length: text.length, hasCacheMarker };
+  return { key: `${text.length} ${hashText(text)}`, length: text.length, hasCacheMarker };
 }
 
 const computeDigestOnce = memoizeByItem<object, ItemDigest>(computeDigest);
@@ -157,4 +156,9 @@ export function findDifferingPlaces(a: ModelRequest, b: ModelRequest, counts: (m
   return Object.keys({ ...a.body, ...b.body })
     .filter((name) => counts(name) && !jsonEqual(a.body[name] ?? null, b.body[name] ?? null))
     .map((name) => formatMemberPath([name, ...(findPromptDifference(a.body[name], b.body[name])?.path ?? [])]));
+}
+
+/** OpenAI, Anthropic and Google cache no shorter prompt. */
+export function minCachedTokensAt(url = ""): number {
+  return /^https:\/\/[^/]*(openai|anthropic|googleapis)\./.test(url) ? 1024 : 0;
 }

@@ -1,4 +1,5 @@
 import { asArray, asInteger, asObject, asText, type JsonObject } from "../json/values";
+import { memoizeByItem } from "../util/memo";
 import type { Api } from "./adapter";
 import type { ToolDefinition } from "./tools";
 
@@ -124,11 +125,12 @@ export function readStop(stop: unknown): string[] {
 }
 
 /** The calls that a conversation already holds and that have ids. Kimi's ids, `functions.NAME:N`, count on from them. */
-export function historyCallsOf({ history = [] }: ModelRequest): HistoryCall[] {
-  return history
-    .flatMap((message) => (message.role === "assistant" ? message.calls : []))
-    .filter(({ type }) => type !== "legacy");
-}
+export const historyCallsOf: (request: ModelRequest) => readonly HistoryCall[] = memoizeByItem(({ history = [] }) => {
+  const calls: HistoryCall[] = [];
+  for (const message of history)
+    if (message.role === "assistant") for (const call of message.calls) if (call.type !== "legacy") calls.push(call);
+  return calls;
+});
 
 export function lastUserTextOf({ history }: ModelRequest): string {
   const last = history?.findLast(({ role }) => role === "user");

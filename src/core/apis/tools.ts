@@ -1,5 +1,5 @@
 import type { JsonObject } from "../json/values";
-import { asArray, asObject, asText } from "../json/values";
+import { asArray, asObject, asText, flatten } from "../json/values";
 import { memoizeByItem } from "../util/memo";
 
 /** A tool that the client runs, whichever API's shape it was written in. */
@@ -14,7 +14,7 @@ export interface ToolDefinition {
 
 /** Reads a list of Chat, Responses, MCP or Anthropic tools. Built-in tools have no name and are left out. */
 export function readTools(list: unknown): ToolDefinition[] {
-  return asArray(list).map(asObject).flatMap(readEntry);
+  return flatten(asArray(list).map((entry) => readEntry(asObject(entry))));
 }
 
 const readEntry = memoizeByItem((entry: JsonObject): ToolDefinition[] =>

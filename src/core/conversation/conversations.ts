@@ -11,11 +11,13 @@ import { describePrevious, expectedOf, hostOf, listAdded, targetOf, updateParent
 import { findRequestChange } from "./request-change";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
-const MAX_KEYS = 20_000;
+const MAX_KEYS = 16_000;
 /** How many requests are kept to compare the next turn's with, and how many characters of them. */
 const KEPT = { most: 2000, least: 4, characters: 24_000_000 };
 /** How far back a sub-agent's caller or a summary is looked for. */
 const HANDOVER_DISTANCE = 32;
+
+const NO_CHANGES: Turn["changes"] = [];
 
 /** A response that a request was found to continue. */
 interface Match {
@@ -58,11 +60,14 @@ export class Conversations {
   /** `twin` is the latest request with the same history. */
   private startTurn(request: ModelRequest, inputs: Inputs, twin: Parent | undefined): Turn {
     const lastAnswer = inputs.messages.findLastIndex(({ role }) => role === "assistant");
-    const turn = { number: 1, changes: [], ...listAdded(inputs.messages.slice(lastAnswer + 1)) };
-    if (twin?.hasOutput === false && twin.turn.number === 1)
-      return { ...turn, conversation: twin.turn.conversation, parent: twin.turn.parent, relation: "retry" };
-    const caller = findCaller(request, this.recent);
-    return { ...turn, conversation: ++this.count, parent: caller?.id, relation: caller && "sub-agent" };
+    const added = listAdded(inputs.messages.slice(lastAnswer + 1));
+    if (twin?.hasOutput === false && twin.turn.number === 1) {
+      const { conversation, parent } = twin.turn;
+      return { conversation, number: 1, parent, relation: "retry", changes: NO_CHANGES, ...added };
+    }
+    const parent = findCaller(request, this.recent)?.id;
+    const relation = parent === undefined ? undefined : "sub-agent";
+    return { conversation: ++this.count, number: 1, parent, relation, changes: NO_CHANGES, ...added };
   }
 
   private continueTurn(
@@ -93,20 +98,27 @@ export class Conversations {
     const stored = this.find(responseId ? [`response ${responseId}`] : conversationKeys(conversationId));
     if (stored) return { ...stored, added: inputs.messages };
     let isLatest = true;
-    for (let at = inputs.count - 2; at >= 0; at--) {
+    for (let at = inputs.count - 1; at >= 0; at--) {
       const between = inputs.after(at, at + 1);
-      const { exact, loose } = keysOf(assistantTurnIn(between), inputs.prefix(at));
       const isAnswer = between[0]?.role === "assistant";
-      const match = this.find(exact) ?? (isLatest && isAnswer ? this.find(loose) : undefined);
-      if (match) return { ...match, added: inputs.after(at) };
-      isLatest &&= !isAnswer;
+      // A history that ends with the model's turn either goes on from a paused response, or has a prefill.
+      const isLast = at === inputs.count - 1;
+      if (isLast && !isAnswer) continue;
+      const { exact, byResponse, byHistory } = keysOf(assistantTurnIn(between), inputs.prefix(at));
+      const match = this.find(isLast ? exact : [...exact, ...(isLatest && isAnswer ? byResponse : []), ...byHistory]);
+      if (match) return { parent: match.parent, message: match.message, added: inputs.after(at) };
+      isLatest &&= isLast || !isAnswer;
     }
     const summary = findSummary(request, this.recent);
     return summary && { parent: summary, added: inputs.messages };
   }
 
   private find(keys: string[]): Match | undefined {
-    return keys.map((key) => this.responses.get(key)).find(Boolean);
+    for (const key of keys) {
+      const match = this.responses.get(key);
+      if (match) return match;
+    }
+    return undefined;
   }
 
   private indexResponses(): void {
@@ -123,10 +135,10 @@ export class Conversations {
         this.responses.set(key, { parent });
       // Of several choices, the first is the likeliest to be continued, and so is indexed last.
       for (const message of output.choices.map(messageOfChoice).reverse()) {
-        const { exact, loose } = keysOf(message, prefix);
+        const { exact, byResponse, byHistory } = keysOf(message, prefix);
         const match = { parent, message: isComplete ? message : undefined };
         parent.message = match.message;
-        for (const key of [...exact, ...loose]) this.responses.set(key, match);
+        for (const key of [...exact, ...byResponse, ...byHistory]) this.responses.set(key, match);
       }
     }
   }

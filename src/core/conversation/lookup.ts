@@ -1,9 +1,8 @@
 /** The keys by which a request finds the response that it continues. */
 
-import { crc32 } from "@exodus/bytes/crc.js";
 import type { AssistantMessage, HistoryMessage } from "../apis/request";
-import { encodeUtf8 } from "../util/bytes";
 import { memoizeByItem } from "../util/memo";
+import { hashText } from "../util/words";
 import { normalize } from "./changes";
 
 /** Shorter ids, and those that count, such as `call_0` or `functions.read:1`, recur in other conversations. */
@@ -11,8 +10,9 @@ const UNIQUE_ID = /^[\w-]{16,}$/;
 /** A response this long does not recur by chance. */
 export const DISTINCTIVE_LENGTH = 200;
 
-const checksumOfText = (text: string): number => crc32(encodeUtf8(text));
-const checksumOfInput = memoizeByItem(({ text }: { text: string }) => checksumOfText(text));
+const checksumOfInput = memoizeByItem(({ text }: { text: string }) => hashText(text));
+
+const checksumWithoutDigits = memoizeByItem(({ text }: { text: string }) => hashText(text.replace(/\d+/g, "")));
 
 /** A history's messages from users and tools. What the client makes of the model's is the very thing in question. */
 export class Inputs {
@@ -22,15 +22,24 @@ export class Inputs {
   private readonly ends: number[] = [];
   private readonly own: number[] = [];
   private readonly running: number[] = [];
+  /** For each input, how many turns of the model come before it. */
+  private readonly turns: number[] = [];
+  private readonly instructions: number;
+  private readonly first: number;
 
   constructor(history: readonly HistoryMessage[]) {
     this.messages = history.filter(({ role }) => role !== "system");
+    const [opening] = history;
+    this.instructions = opening?.role === "system" ? checksumOfInput(opening) : 0;
+    const first = this.messages.find((message) => message.role !== "assistant");
+    this.first = first ? checksumWithoutDigits(first) : 0;
     let running = 0;
     for (let at = 0; at < this.messages.length; at++) {
       const message = this.messages[at] as HistoryMessage;
       if (message.role === "assistant") continue;
       const own = checksumOfInput(message);
       running = (Math.imul(running, 31) + own + message.text.length) | 0;
+      this.turns.push((this.turns.at(-1) ?? 0) + (at > (this.ends.at(-1) ?? 0) ? 1 : 0));
       this.ends.push(at + 1);
       this.own.push(own);
       this.running.push(running);
@@ -48,32 +57,50 @@ export class Inputs {
 
   /** The history up to an input, which is where an earlier request may have ended. */
   prefix(input = this.count - 1): Prefix {
-    return { all: `${input} ${this.running[input]}`, last: `${this.own[input]}`, first: `${input} ${this.own[0]}` };
+    return {
+      all: `${input} ${this.running[input]}`,
+      turns: this.turns[input],
+      last: this.own[input],
+      first: this.first,
+      instructions: this.instructions,
+    };
   }
 }
 
-/** Fingerprints of a history: all of it, its last input, and its first input with its length. */
+/** Fingerprints of a history up to one of its inputs. */
 export interface Prefix {
+  /** Of all inputs. */
   all: string;
-  last: string;
-  first: string;
+  turns: number | undefined;
+  last: number | undefined;
+  /** Of the first input, whatever its clock says. */
+  first: number;
+  instructions: number;
 }
 
-/**
- * The keys of a response after a history, the surest first. Retries share a history, so the response itself tells
- * which one was continued. The `loose` keys still match after old messages were pruned or compacted.
- */
-export function keysOf({ content, calls }: AssistantMessage, prefix?: Prefix): { exact: string[]; loose: string[] } {
+/** The keys of a response after a history, in groups from the surest to the least sure. */
+export interface Keys {
+  /** The same history and the same response. Retries share a history, so the response tells which one was continued. */
+  exact: string[];
+  /** The same response, after a history that was pruned, compacted or otherwise edited. */
+  byResponse: string[];
+  /** The same history, with a response that the client has changed. */
+  byHistory: string[];
+}
+
+export function keysOf({ content, calls }: AssistantMessage, prefix?: Prefix): Keys {
   const id = calls[0]?.id ?? "";
   const byId = UNIQUE_ID.test(id) ? [`call ${id}`] : [];
-  if (!prefix) return { exact: byId, loose: [] };
+  if (!prefix) return { exact: byId, byResponse: [], byHistory: [] };
   const text = normalize(content + calls.map((call) => call.name + call.arguments).join(""));
-  const words = checksumOfText(text);
-  const { all, last, first } = prefix;
-  const loose = [`first ${first} ${words} ${id}`, `last ${last} ${words} ${id}`];
-  if (text.length >= DISTINCTIVE_LENGTH) loose.push(`said ${words}`);
+  const said = `${hashText(text)} ${id}`;
+  const { all, turns, last, first, instructions } = prefix;
+  const byResponse =
+    text === "" ? [] : [`first ${first} ${turns} ${said}`, `last ${last} ${said}`, `first ${first} ${said}`];
+  if (text.length >= DISTINCTIVE_LENGTH) byResponse.push(said);
   return {
-    exact: [`${all} ${words} ${id}`, ...byId, `${all} ${words}`, `${all} call ${id}`, all],
-    loose: text === "" ? [] : loose,
+    exact: [`${all} ${instructions} ${said}`, `${all} ${said}`, ...byId],
+    byResponse,
+    byHistory: id === "" ? [all] : [`${all} ${hashText(text)} `, `${all} call ${id}`, all],
   };
 }

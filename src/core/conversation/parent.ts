@@ -26,7 +26,7 @@ export const MAX_LISTED_CALLS = 6;
 const LISTED_CHARACTERS = 160;
 const WORD = /[\p{L}\p{N}]+/gu;
 /** More words than this change no verdict, and would only take time to count. */
-const MAX_COUNTED_CHARACTERS = 20_000;
+const MAX_COUNTED_CHARACTERS = 8000;
 
 export function targetOf({ request }: Exchange): string {
   return `${request?.api.id} ${request?.model}`;

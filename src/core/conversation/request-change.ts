@@ -99,6 +99,8 @@ function classify(
         : "messages-removed";
     if (newKeys.includes(oldKey as string)) return "messages-inserted";
     if (now.items.length < old.items.length) return "history-compacted";
+    // A window has moved on, or a reminder that was only ever the last message has made way for the response.
+    if (now.items.length === old.items.length || oldKeys.length === 0) return "messages-removed";
   }
   return classifyEdit(was, is, difference);
 }

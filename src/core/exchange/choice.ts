@@ -53,6 +53,7 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
 
   get reasoning(): DeltaTrack | undefined {
     const tracks = this.texts.filter((track) => track.channel === "reasoning");
+    if (tracks.length < 2) return tracks[0];
     return REASONING_FIELDS.flatMap((field) => tracks.filter((track) => track.source === field))[0] ?? tracks[0];
   }
 

@@ -10,6 +10,7 @@ import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import { FrameIndex } from "./frames";
+import type { SavedAnalysis } from "./model";
 import { type Exchange, type ExchangeFlaw, FlawLog, type Turn } from "./model";
 import { OutputBuilder } from "./output";
 
@@ -29,6 +30,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   tools: readonly ToolDefinition[];
   formats?: Formats;
   turn?: Turn;
+  saved?: SavedAnalysis;
   response?: ResponseHead;
   framing?: Frame["framing"];
   stream = false;

@@ -20,25 +20,25 @@ export class FramePositions {
   readonly lines = new Column(Uint32Array);
   readonly times = new Column(Float64Array);
   /** What a frame's bytes do not show by themselves. */
-  private readonly flags = new Column(Uint8Array);
+  readonly flags = new Column(Uint8Array);
 
   add({ offset, length, line, time, framing, name, invalidUtf8 }: Frame): void {
-    this.offsets.push(offset);
-    this.lengths.push(length);
-    this.lines.push(line);
-    this.flags.push(
-      (framing === "sse" ? SSE : framing === "array" ? ARRAY : 0) |
-        (name === "error" ? NAMED_ERROR : 0) |
-        (invalidUtf8 ? INVALID_UTF8 : 0),
+    const kind = framing === "sse" ? SSE : framing === "array" ? ARRAY : 0;
+    this.push(
+      offset,
+      length,
+      line,
+      kind | (name === "error" ? NAMED_ERROR : 0) | (invalidUtf8 ? INVALID_UTF8 : 0),
+      time,
     );
-    if (!Number.isNaN(time)) this.times.push(time);
   }
 
-  addRepeat(offset: number, length: number, line: number): void {
+  push(offset: number, length: number, line: number, flags: number, time: number): void {
     this.offsets.push(offset);
     this.lengths.push(length);
     this.lines.push(line);
-    this.flags.push(SSE);
+    this.flags.push(flags);
+    if (!Number.isNaN(time)) this.times.push(time);
   }
 
   get(event: number): { offset: number; length: number; line: number } {
@@ -106,7 +106,7 @@ export class FrameIndex {
 
   /** Adds a plain server-sent event that has no time. */
   addRepeat(offset: number, length: number, line: number): number {
-    this.positions.addRepeat(offset, length, line);
+    this.positions.push(offset, length, line, SSE, Number.NaN);
     return ++this.count;
   }
 

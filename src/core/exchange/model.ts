@@ -1,4 +1,4 @@
-import type { Api, Culprit } from "../apis/adapter";
+import type { Api, Culprit, Severity } from "../apis/adapter";
 import type { BlockKind, Finish, ProtocolFlaw, Usage } from "../apis/deltas";
 import type { ModelRequest } from "../apis/request";
 import type { ToolDefinition } from "../apis/tools";
@@ -32,6 +32,9 @@ export interface Exchange {
   readonly formats?: Formats;
   /** Undefined if the request is unknown or is not a conversation. */
   readonly turn?: Turn;
+  /** In an exported page, the results of the analysis that was made before the export. */
+  readonly saved?: SavedAnalysis;
+  readonly losses: ReadonlySet<Loss>;
   readonly response?: ResponseHead;
   readonly framing?: Frame["framing"];
   readonly stream: boolean;
@@ -73,7 +76,7 @@ export interface Output {
   /** The last event read. */
   readonly event: number;
   readonly tracks: readonly DeltaTrack[];
-  readonly choices: Choice[];
+  readonly choices: readonly Choice[];
   readonly choiceCount: number;
   readonly allFinished: boolean;
   findChoice(index: number): Choice | undefined;
@@ -150,6 +153,21 @@ export interface RawVerdict {
 /** Names an exchange so that a note on it does not pass to another one when the file is replaced. */
 export function keyOf({ origin: { line, startedAt }, id, frames }: Exchange): string {
   return JSON.stringify([line, startedAt, id, frames.count]);
+}
+
+export interface SavedAnalysis {
+  turn?: Turn;
+  findings: {
+    ruleId: string;
+    severity: Severity;
+    culprit: Culprit;
+    event: number;
+    choice?: number;
+    call?: number;
+    message: string;
+    advice: string;
+  }[];
+  unchecked: { what: string; why: string; isUnread?: boolean }[];
 }
 
 /** An exchange's place in a conversation. */

@@ -12,12 +12,15 @@ export class OutputBuilder implements Output, DeltaLog {
   event = 0;
   readonly tracks: DeltaTrack[] = [];
   private readonly choicesByIndex = new Map<number, ChoiceBuilder>();
+  private sorted: readonly Choice[] = [];
   private readonly markTracks = new Map<string, DeltaTrack>();
   private readonly deltaEvents = new Column(Uint32Array);
   private readonly deltaTracks = new Column(Uint32Array);
 
-  get choices(): Choice[] {
-    return [...this.choicesByIndex.values()].sort((a, b) => a.index - b.index);
+  get choices(): readonly Choice[] {
+    if (this.sorted.length !== this.choicesByIndex.size)
+      this.sorted = [...this.choicesByIndex.values()].sort((a, b) => a.index - b.index);
+    return this.sorted;
   }
 
   get choiceCount(): number {

@@ -24,6 +24,15 @@ import { salvage } from "./salvage";
 /** Rows show the start of what could not be read; the frame itself has the rest. */
 const ROW_CHARACTERS = 200;
 
+/** A longer stream learns the shapes of its own chunks, in which the id no longer varies. */
+const SHORT_STREAM_EVENTS = 256;
+
+/** Parsers that learn from one exchange of a trace for the next. */
+export interface SharedParsers {
+  requests: SharingParser;
+  chunks: RepeatParser;
+}
+
 /** Where a reader puts the exchanges that it builds. */
 export interface ExchangeOwner {
   /** Returns the exchange's id. */
@@ -46,9 +55,9 @@ export class ExchangeReader implements ExchangeSink {
   constructor(
     private readonly start: ExchangeStart,
     private readonly owner: ExchangeOwner,
-    requestParser?: SharingParser,
+    private readonly shared: SharedParsers,
   ) {
-    this.redactor = start.redactor ?? new Redactor(start.request, [], requestParser);
+    this.redactor = start.redactor ?? new Redactor(start.request, [], shared.requests);
     if (!start.redactor)
       this.frames = new FrameRedactor(this.redactor, (frame, value, original) => this.read(frame, value, original));
     this.exchange = new ExchangeBuilder(start, this.redactor);
@@ -72,11 +81,12 @@ export class ExchangeReader implements ExchangeSink {
   }
 
   frame(frame: Frame): void {
-    this.parser ??= new RepeatParser();
-    const value = this.parser.parse(frame.data);
+    if (this.exchange.frames.count >= SHORT_STREAM_EVENTS) this.parser ??= new RepeatParser();
+    // A failed parse throws, which is slow.
+    const value = frame.data === DONE ? undefined : (this.parser ?? this.shared.chunks).parse(frame.data);
     if (this.frames) this.frames.push(frame, value);
     else this.read(frame, value);
-    if (this.run && this.parser) this.run.observe(frame, this.parser.matched, this.exchange);
+    if (this.run && this.parser && value !== undefined) this.run.observe(frame, this.parser.matched, this.exchange);
   }
 
   readRun(window: LineWindow): void {

@@ -18,12 +18,16 @@ export function timingOf(exchange: Exchange): Timing | undefined {
   const last = frames.time(frames.count);
   if (last === undefined) return undefined;
   const timing: Timing = { headers: response?.time, total: ending?.time ?? last };
-  const outputEvents = output.choices.flatMap(({ firstOutputEvent }) => firstOutputEvent ?? []);
-  // A unary answer does not show when its tokens were made.
-  if (!stream || outputEvents.length === 0) return timing;
-  const firstToken = frames.time(Math.min(...outputEvents)) ?? 0;
+  const firstEvent = output.choices.reduce(
+    (first, { firstOutputEvent = Infinity }) => Math.min(first, firstOutputEvent),
+    Infinity,
+  );
+  // A non-streaming response does not show when its tokens were made.
+  if (!stream || firstEvent === Infinity) return timing;
+
+  const firstToken = frames.time(firstEvent) ?? 0;
   const count = lastUsage?.completion ?? output.choices.reduce((sum, { tokenLog }) => sum + tokenLog.count, 0);
   const tokensPerSecond =
     count > 1 && last - firstToken >= MIN_RATE_MS ? ((count - 1) * 1000) / (last - firstToken) : undefined;
-  return { ...timing, firstToken, tokensPerSecond };
+  return { headers: timing.headers, firstToken, total: timing.total, tokensPerSecond };
 }

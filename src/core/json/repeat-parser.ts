@@ -33,7 +33,7 @@ const TOKEN = new RegExp(`(${STRING}|${BYTES}|${NUMBER})`);
 const FIRST_CHARACTERS = { '"': STRING, "[": BYTES } as Record<string, string | undefined>;
 
 const MAX_TEXT_LENGTH = 8192;
-const MAX_TEMPLATES = 4;
+const MAX_TEMPLATES = 6;
 const MAX_SHAPES = 16;
 const MAX_HOLES = 256;
 const MAX_UNESCAPED = 2048;

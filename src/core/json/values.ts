@@ -73,3 +73,10 @@ export function jsonEqual(a: unknown, b: unknown): boolean {
 export function asNumber(value: unknown): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
+
+/** `lists.flat()`, which V8 runs ten times slower. An agent's history and tools are flattened at every turn. */
+export function flatten<Item>(lists: readonly (readonly Item[])[]): Item[] {
+  const items: Item[] = [];
+  for (const list of lists) for (const item of list) items.push(item);
+  return items;
+}

@@ -5,7 +5,8 @@ import type { Header } from "../http";
 import { replaceStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
 import { decodeBase64, decodeUtf8 } from "../util/bytes";
-import { decodePercent } from "../util/words";
+import { RecentMap } from "../util/recent-map";
+import { copyText, decodePercent } from "../util/words";
 
 export const MASK = "[redacted]";
 
@@ -33,6 +34,7 @@ const PLACEHOLDER_WORD =
 const KEY_PREFIX =
   /\b(?:sk-|gsk_|xai-|hf_|pplx-|nvapi-|csk-|tgp_|gh[pousr]_|github_pat_|AIza|AKIA|ASIA|ya29\.)[\w-]{16,}/g;
 const JWT = /\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*/g;
+const SHORTEST_ISSUED_KEY = 19;
 const SHORTEST_SECRET_COOKIE = 8;
 
 /** Letters and digits mixed, and not the start of a call or a member access in quoted code. */
@@ -58,8 +60,19 @@ function splitWords(name: string): string[] {
     .filter(Boolean);
 }
 
-/** Whether the name of a header or a query parameter suggests a credential. */
+const verdictsOnNames = new RecentMap<string, boolean>(500);
+
+/** Whether the name of a header or a query parameter suggests a credential. Every exchange asks about the same few. */
 export function isSecretName(name: string): boolean {
+  let isSecret = verdictsOnNames.get(name);
+  if (isSecret === undefined) {
+    isSecret = judgeName(name);
+    verdictsOnNames.set(copyText(name), isSecret);
+  }
+  return isSecret;
+}
+
+function judgeName(name: string): boolean {
   const words = splitWords(name);
   const last = words.at(-1) ?? "";
   if (HARMLESS_NAME.test(name) || DESCRIBES_SECRET.test(last)) return /access.?key.?id$/i.test(name);
@@ -88,6 +101,7 @@ function looksLikeToken(value: string): boolean {
 
 /** Masks keys that their issuer's prefix gives away. A name such as `hf_hub_download_file` has no random part. */
 function redactIssuedKeys(text: string): string {
+  if (text.length < SHORTEST_ISSUED_KEY) return text;
   const isRandom = (run: string): boolean => /\d/.test(run) || /[A-Z]/.test(run.slice(1));
   return text
     .replace(KEY_PREFIX, (key) => (key.match(/[a-z\d]{12,}/gi)?.some(isRandom) ? MASK : key))
@@ -95,6 +109,7 @@ function redactIssuedKeys(text: string): string {
 }
 
 function mask(value: string, collect: Collect): string {
+  if (value === MASK) return value;
   const [, scheme = "", token = value] = /^(bearer|basic|token|key|api-?key) +(.*)/is.exec(value) ?? [];
   collect(token);
   const login = /^basic$/i.test(scheme) ? decodeBase64(token) : undefined;
@@ -109,6 +124,7 @@ function redactJsonText(json: string, collect: Collect): string {
 
 /** Masks a URL's login and its secret query values. It works on text: a recorded address may start with a placeholder. */
 export function redactUrl(url: string, collect = ignore, secretNames: readonly string[] = []): string {
+  if (!/[@=]/.test(url)) return url;
   const maskEncoded = (value: string): string => {
     collect(decodePercent(value));
     return mask(value, collect);
@@ -147,7 +163,7 @@ export function redactHeader([name, value]: Header, collect = ignore, secretName
 }
 
 function isSecretMember(name: string, value: string, parent = ""): boolean {
-  const words = splitWords(name).join("_");
+  const words = /^[a-z]+$/.test(name) ? name : splitWords(name).join("_");
   if (SECRET_MEMBER.test(words)) return true;
   return MAYBE_SECRET_MEMBER.test(words) && (looksLikeToken(value) || /auth|credential/i.test(parent));
 }

@@ -1,11 +1,10 @@
-import { crc32 } from "@exodus/bytes/crc.js";
 import type { Api } from "../apis/adapter";
 import type { ModelRequest } from "../apis/request";
 import { lastUserTextOf } from "../apis/request";
 import type { Exchange } from "../exchange/model";
 import { isObject } from "../json/values";
-import { encodeUtf8 } from "../util/bytes";
 import { memoizeByItem } from "../util/memo";
+import { hashText } from "../util/words";
 
 interface Candidate {
   id: number;
@@ -56,13 +55,12 @@ function sortMembers(_: string, value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
-const checksum = (value: unknown): number => crc32(encodeUtf8(JSON.stringify(value, sortMembers)));
+const checksum = (value: unknown): number => hashText(JSON.stringify(value, sortMembers));
 const checksumOnce = memoizeByItem<object, number>(checksum);
 
 /** An agent's requests share their items, so each item is read once. */
 function checksumOfList(items: readonly unknown[]): number {
-  const sums = Uint32Array.from(items, (item) => (isObject(item) ? checksumOnce(item) : checksum(item)));
-  return crc32(new Uint8Array(sums.buffer));
+  return hashText(items.map((item) => (isObject(item) ? checksumOnce(item) : checksum(item))).join());
 }
 
 function keysOfRequest(request: ModelRequest, stream?: boolean): unknown[] {

@@ -1,4 +1,5 @@
 import type { Exchange } from "../exchange/model";
+import { scanJson } from "../json/scanner";
 import { PromptFilter } from "../redact/prompt";
 import { findingsOf, type Muted } from "../rules/findings";
 import type { Finding } from "../rules/rule";
@@ -32,4 +33,20 @@ export function reportedFindings(exchange: Exchange, { muted, omitsPrompt }: Rep
 /** `The response: Cancelled by the client after 3 s.` */
 export function describeUnchecked({ what, why }: Unchecked): string {
   return `${what}: ${why}`;
+}
+
+/** A frame's text without what it repeats of the prompt. */
+export function omitPromptFromFrame(text: string, event: number, exchange: Exchange): string {
+  const filter = promptFilterOf(exchange);
+  const start = text.indexOf("{");
+  const json = text.slice(start);
+  if (/^(data: ?)?\[DONE\]\s*$/.test(text)) return text;
+  if (start < 0 || scanJson(json).fault || !/^(\s*\w*:.*\n)*\s*(data: ?|error: ?|\[\s*)?$/.test(text.slice(0, start)))
+    return filter.filterText(text);
+  const isError =
+    exchange.isHttpError ||
+    exchange.output.tracksAt(event).some(({ channel }) => channel === "error" || channel === "ignored");
+  return (
+    text.slice(0, start) + filter.filterJson(json, isError || !exchange.recognised || exchange.request?.echoesPrompt)
+  );
 }

@@ -14,7 +14,7 @@ export interface Extras {
   muted?: Muted;
   omitsPrompt?: boolean;
   /** Our own parse of its text, where parsers were chosen. */
-  parsed?: Choice[];
+  parsed?: readonly Choice[];
   /** What client libraries make of it, where that was asked. */
   clients?: object;
 }

@@ -1,7 +1,6 @@
 import type { Exchange } from "../exchange/model";
 import { headerValue } from "../http";
 import { describeSkip, type Inspection } from "../inspection";
-import { scanJson } from "../json/scanner";
 import { recoveredCalls } from "../rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../rules/rule";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
@@ -11,7 +10,13 @@ import type { ExchangeSummary } from "../store/summary";
 import { decodeUtf8 } from "../util/bytes";
 import { formatNumber, pluralize, truncate } from "../util/words";
 import { curlCommand } from "./curl";
-import { describeUnchecked, promptFilterOf, type ReportOptions, reportedFindings } from "./findings";
+import {
+  describeUnchecked,
+  omitPromptFromFrame,
+  promptFilterOf,
+  type ReportOptions,
+  reportedFindings,
+} from "./findings";
 import { codeBlock, inlineCode } from "./markup";
 import {
   describeNoFindings,
@@ -83,6 +88,24 @@ export async function* markdownParts(
   if (omitted > 0) yield `${describeOmitted(omitted)}\n`;
   const omissions = markdownOmissions(title, inspection);
   if (omissions) yield omissions;
+}
+
+/** A whole report on one exchange of a trace, or else on all of them. */
+export async function createMarkdown(
+  title: string,
+  inspection: Inspection,
+  { only, ...options }: ReportOptions & { only?: number },
+): Promise<string> {
+  const { store } = inspection;
+  const parts: string[] = [];
+  for await (const part of markdownParts(
+    title,
+    inspection,
+    only === undefined ? store.summaries() : [store.summary(only)],
+    options,
+  ))
+    parts.push(part);
+  return parts.join("\n");
 }
 
 /** The head of a report on several exchanges. A long table keeps its ends, and the rows of `shown`. */
@@ -165,20 +188,6 @@ async function framesFor(
     frames.push(`: the text around character ${formatNumber(span.start + 1)}\n${from > 0 ? "…" : ""}${excerpt}`);
   }
   return codeBlock(frames.join("\n\n"));
-}
-
-function omitPromptFromFrame(text: string, event: number, exchange: Exchange): string {
-  const filter = promptFilterOf(exchange);
-  const start = text.indexOf("{");
-  const json = text.slice(start);
-  if (start < 0 || scanJson(json).fault || !/^(\s*\w*:.*\n)*\s*(data: ?|error: ?|\[\s*)?$/.test(text.slice(0, start)))
-    return filter.filterText(text);
-  const isError =
-    exchange.isHttpError ||
-    exchange.output.tracksAt(event).some(({ channel }) => channel === "error" || channel === "ignored");
-  return (
-    text.slice(0, start) + filter.filterJson(json, isError || !exchange.recognised || exchange.request?.echoesPrompt)
-  );
 }
 
 function endingSections(exchange: Exchange): string[] {

@@ -1,6 +1,6 @@
 import { APIS } from "../apis";
 import { SEVERITIES } from "../apis/adapter";
-import type { Exchange, ExchangeFlaw } from "../exchange/model";
+import type { Exchange, ExchangeFlaw, SavedAnalysis } from "../exchange/model";
 import { keyOf } from "../exchange/model";
 import { memoize } from "../util/memo";
 import { formatNumber } from "../util/words";
@@ -30,6 +30,7 @@ const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): R
   return {
     ...rule,
     check(exchange) {
+      if (exchange.flaws.size === 0) return undefined;
       if ((rule.needsAllEvents && exchange.hasGaps) || (rule.needsWire && exchange.isPasted)) return undefined;
       const mild = check(`${rule.id}/mild`, exchange);
       return check(rule.id, exchange) ?? (mild && { ...mild, severity: "warning" });
@@ -56,6 +57,9 @@ export const RULES: readonly Rule[] = [
   TIMING_RULES,
 ].flat();
 
+const RULES_WITHOUT_RESPONSE = RULES.filter(({ id }) => /^(transport\/wrong-body$|request\/|prompt\/)/.test(id));
+const LOSSES = [...new Set(RULES.flatMap(({ needs = [] }) => needs))];
+
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
 
@@ -70,7 +74,8 @@ const allFindings = memoize(
     tools,
     formats,
   ],
-  runRules,
+  (exchange) =>
+    exchange.saved && exchange.ending ? restoreFindings(exchange.saved, runRules(exchange)) : runRules(exchange),
 );
 
 /** The findings on all that has arrived, in order of event. */
@@ -88,21 +93,41 @@ export function matchesRule(pattern: string, { id }: Pick<Rule, "id">): boolean 
 
 function runRules(exchange: Exchange): Finding[] {
   const hasResponse = !hasWrongBody(exchange);
-  const findings = RULES.filter(({ id }) => hasResponse || id === "transport/wrong-body" || id.startsWith("request/"))
-    .filter(({ needs = [] }) => !needs.some((loss) => exchange.hasLost(loss)))
-    .flatMap((rule) =>
-      capReports(listOf(rule.check(exchange))).map((report) => ({
+  const lost = LOSSES.filter((loss) => exchange.hasLost(loss));
+  const findings: Finding[] = [];
+  for (const rule of hasResponse ? RULES : RULES_WITHOUT_RESPONSE) {
+    if (rule.needs?.some((loss) => lost.includes(loss))) continue;
+    for (const report of capReports(listOf(rule.check(exchange))))
+      findings.push({
         ...report,
-        rule: report.ruleId ? { ...(RULES.find(({ id }) => id === report.ruleId) ?? rule), id: report.ruleId } : rule,
+        rule: report.ruleId ? ruleNamed(report.ruleId, rule) : rule,
         member: report.member ?? (rule.member === FINISH_MEMBER ? exchange.api.words.member : rule.member),
         severity: report.severity ?? rule.severity,
         culprit: report.culprit ?? rule.culprit,
         advice: report.advice ?? rule.advice,
-      })),
-    );
+      });
+  }
+  if (findings.length === 0) return findings;
   return dropDerivedFindings(findings)
     .map((finding) => withRawVerdict(finding, exchange))
     .sort((a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** An error message may stand for a fault that no stream rule declares. */
+function ruleNamed(ruleId: string, otherwise: Rule): Rule {
+  return { ...(RULES.find(({ id }) => id === ruleId) ?? otherwise), id: ruleId };
+}
+
+/** The saved findings, each with the marked text of the same finding in `fresh`. */
+function restoreFindings({ findings }: SavedAnalysis, fresh: readonly Finding[]): Finding[] {
+  const serverError = RULES.find(({ id }) => id === "transport/server-error") as Rule;
+  return findings.map((saved) => {
+    const twin = fresh.find(
+      ({ rule, event, choice, call }) =>
+        rule.id === saved.ruleId && event === saved.event && choice === saved.choice && call === saved.call,
+    );
+    return { ...saved, rule: twin?.rule ?? ruleNamed(saved.ruleId, serverError), span: twin?.span };
+  });
 }
 
 /** Raw output is better evidence than the response, so its verdict replaces a rule's. */
@@ -114,8 +139,8 @@ function withRawVerdict(finding: Finding, exchange: Exchange): Finding {
 }
 
 function capReports(reports: readonly Report[]): readonly Report[] {
-  const last = reports[MAX_PER_RULE - 1];
-  if (!last || reports.length === MAX_PER_RULE) return reports;
+  if (reports.length <= MAX_PER_RULE) return reports;
+  const last = reports[MAX_PER_RULE - 1] as Report;
   const message = `${last.message} ${formatNumber(reports.length - MAX_PER_RULE)} more like it are not listed.`;
   return [...reports.slice(0, MAX_PER_RULE - 1), { ...last, message }];
 }
@@ -131,6 +156,9 @@ function dropDerivedFindings(findings: Finding[]): Finding[] {
       ![scope(id), scope(id, choice), scope(id, choice, call)].some((key) => replaced.has(key)),
   );
 }
+
+/** The rules that compare a history with the response that it repeats. */
+export const ECHO_RULE_IDS: readonly string[] = HISTORY_RULES.map(({ id }) => id).filter(needsPreviousTurn);
 
 /** Whether a rule compares a request with the turn before it, and so says nothing of a request that is sent alone. */
 export function needsPreviousTurn(id: string): boolean {

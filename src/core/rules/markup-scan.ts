@@ -62,7 +62,12 @@ const progressIn = memoize(
 );
 
 /** Scans what a track has gained since the last call. */
-export function markupIn(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchange): Markup {
+export const markupIn: (track: DeltaTrack, exchange: Exchange) => Markup = memoize(
+  ({ text }: DeltaTrack, { formats, ending }: Exchange) => [text.length, formats, ending],
+  findMarkup,
+);
+
+function findMarkup(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchange): Markup {
   const patterns = patternsFor(formats);
   const { length } = track.text;
   const known = progressIn(track, patterns);
@@ -88,7 +93,10 @@ export function markupIn(track: DeltaTrack, { formats = NO_FORMATS, ending }: Ex
 function scan(track: DeltaTrack, from: Progress, until: number, { anywhere }: Patterns): Progress {
   if (until <= from.offset) return from;
   const next = { ...from, offset: until, tokens: [...from.tokens] };
-  for (const match of track.text.slice(from.offset).matchAll(anywhere)) {
+  const text = track.text.slice(from.offset);
+  // `matchAll` would copy this large pattern for every text.
+  anywhere.lastIndex = 0;
+  for (let match = anywhere.exec(text); match; match = anywhere.exec(text)) {
     const hit = hitOf(match, from.offset) as Hit;
     if (hit.start >= until) break;
     next.offset = Math.max(until, hit.end);

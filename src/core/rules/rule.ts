@@ -58,23 +58,38 @@ export interface Finding extends Report {
   advice: string;
 }
 
+const NO_REPORTS: readonly Report[] = [];
+
 export function listOf(reports: Reports): readonly Report[] {
-  return reports ? [reports].flat() : [];
+  return reports === undefined ? NO_REPORTS : "event" in reports ? [reports] : reports;
 }
 
+// These run for every rule and exchange, so they allocate nothing until there is a report.
+
 export function eachChoice(check: (choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
-  return (exchange) =>
-    exchange.output.choices.flatMap((choice) =>
-      listOf(check(choice, exchange)).map((report) => ({ choice: choice.index, ...report })),
-    );
+  return (exchange) => {
+    let reports: Report[] | undefined;
+    for (const choice of exchange.output.choices) {
+      for (const report of listOf(check(choice, exchange))) {
+        reports ??= [];
+        reports.push({ choice: choice.index, ...report });
+      }
+    }
+    return reports;
+  };
 }
 
 export function eachCall(check: (call: Call, choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
-  return eachChoice((choice, exchange) =>
-    choice.calls.flatMap((call) =>
-      listOf(check(call, choice, exchange)).map((report) => ({ call: call.position, ...report })),
-    ),
-  );
+  return eachChoice((choice, exchange) => {
+    let reports: Report[] | undefined;
+    for (const call of choice.calls) {
+      for (const report of listOf(check(call, choice, exchange))) {
+        reports ??= [];
+        reports.push({ call: call.position, ...report });
+      }
+    }
+    return reports;
+  });
 }
 
 /** A report at the event that brought the first of some characters. */

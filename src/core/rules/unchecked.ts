@@ -20,6 +20,7 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
   const { ending, flaws, sent, request } = exchange;
   const { bodyError, rawModelText } = exchange.origin;
   if (!ending) return [];
+  if (exchange.saved) return exchange.saved.unchecked;
   if (exchange.origin.errorText)
     return [{ what: "The request and the response", why: "There is only an error message." }];
   const items: (Unchecked | false | undefined)[] = [

@@ -39,8 +39,8 @@ export function judgeFinish(choice: Choice, exchange: Exchange): Verdict {
   if (said === null && exchange.hasLost("ending")) {
     return { said, ...unclear("The trace stops before any finish reason, so it cannot tell how the answer ended.") };
   }
-  const judgement = judge(choice, exchange);
-  return { ...judgement, said, explanation: `${opening} ${judgement.explanation}` };
+  const { status, expected, explanation } = judge(choice, exchange);
+  return { status, expected, explanation: `${opening} ${explanation}`, said };
 }
 
 function judge(choice: Choice, exchange: Exchange): Judgement {

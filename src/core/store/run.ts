@@ -137,7 +137,7 @@ export class Run {
     };
   }
 
-  private labelOf({ conversation, number, relation }: Turn): string {
+  labelOf({ conversation, number, relation }: Turn): string {
     const label = this.conversationCount > 1 ? `${conversation}.${number}` : `${number}`;
     return relation ? `${label} (${relation})` : label;
   }

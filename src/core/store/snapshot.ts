@@ -2,8 +2,19 @@ import { platform } from "#platform";
 import type { ExchangeBuilder } from "../exchange/exchange";
 import type { FramePositions } from "../exchange/frames";
 import type { ResponseHead } from "../http";
-import type { Ending, ExchangeStart, Reread } from "../trace/types";
+import type { Ending, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { decodeUtf8, encodeUtf8 } from "../util/bytes";
+
+/** How many frames are read between two turns of the event loop. */
+const FRAMES_PER_TURN = 2000;
+
+/** What is needed, beside its start, to read an exchange again from its frames' bytes. */
+export interface SavedResponse {
+  positions: FramePositions;
+  response?: ResponseHead;
+  ending?: Ending;
+  gapEvents: readonly number[];
+}
 
 /** A way to read an exchange again from the positions of its frames, for a format that has none of its own. */
 export function snapshotExchange(
@@ -12,36 +23,35 @@ export function snapshotExchange(
 ): Reread {
   // A redactor holds its whole request, so it is not kept. Its frames came redacted.
   const request = redactor ? redactor.request : given;
-  const { response, ending, losses, origin, frames } = exchange;
+  const { response, ending, losses, origin, frames, gapEvents } = exchange;
   const packedRequest = request && platform.compressBlock(encodeUtf8(JSON.stringify(request)));
-  const fields = {
-    ...start,
-    line: origin.line,
-    lost: [...losses].filter((loss) => loss !== "events"),
-    delimited: true,
-  };
-  return rereadFrames(fields, packedRequest, frames.positions, response, ending, new Set(exchange.gapEvents));
+  const fields = { ...start, line: origin.line, lost: [...losses], delimited: true };
+  return rereadFrames(fields, packedRequest, { positions: frames.positions, response, ending, gapEvents });
 }
 
 /** Apart from its caller, so that the closure holds only these arguments. */
-function rereadFrames(
-  start: ExchangeStart,
-  packedRequest: Uint8Array | undefined,
-  positions: FramePositions,
-  response: ResponseHead | undefined,
-  ending: Ending | undefined,
-  gapEvents: ReadonlySet<number>,
-): Reread {
-  return async (sink) => {
-    const request = packedRequest && JSON.parse(decodeUtf8(await platform.decompressBlock(packedRequest)));
-    const exchange = sink.open({ ...start, request });
-    if (response) exchange.respond(response);
-    for (let event = 1; event <= positions.offsets.length; event++) {
-      if (gapEvents.has(event)) exchange.lose("events");
-      const { offset, length } = positions.get(event);
-      exchange.frame(positions.parse(event, await start.body.read(offset, length)));
-    }
-    if (gapEvents.size > 0) exchange.lose("events");
-    exchange.end(ending ?? { outcome: "unrecorded" });
+function rereadFrames(start: ExchangeStart, packedRequest: Uint8Array | undefined, saved: SavedResponse): Reread {
+  return (sink) => {
+    const request = packedRequest && JSON.parse(decodeUtf8(platform.decompressBlock(packedRequest)));
+    return replayFrames(sink, { ...start, request }, saved);
   };
+}
+
+export async function replayFrames(
+  sink: TraceSink,
+  start: ExchangeStart,
+  { positions, response, ending, gapEvents }: SavedResponse,
+): Promise<void> {
+  const exchange = sink.open({ ...start, lost: start.lost.filter((loss) => loss !== "events") });
+  const gaps = new Set(gapEvents);
+  const count = positions.offsets.length;
+  if (response) exchange.respond(response);
+  for (let event = 1; event <= count; event++) {
+    if (gaps.has(event)) exchange.lose("events");
+    const { offset, length } = positions.get(event);
+    exchange.frame(positions.parse(event, await start.body.read(offset, length)));
+    if (event % FRAMES_PER_TURN === 0) await platform.yieldToEventLoop();
+  }
+  if (gaps.has(count + 1)) exchange.lose("events");
+  exchange.end(ending ?? { outcome: "unrecorded" });
 }

@@ -2,8 +2,10 @@ import { platform } from "#platform";
 import type { ToolDefinition } from "../apis/tools";
 import { Conversations } from "../conversation/conversations";
 import type { ExchangeBuilder } from "../exchange/exchange";
-import type { Exchange, Turn } from "../exchange/model";
+import type { Exchange, SavedAnalysis, Turn } from "../exchange/model";
+import type { SharedParsers } from "../exchange/reader";
 import { type ExchangeOwner, ExchangeReader } from "../exchange/reader";
+import { RepeatParser } from "../json/repeat-parser";
 import { SharingParser } from "../json/sharing-parser";
 import type { Formats } from "../parsers/format";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
@@ -13,9 +15,11 @@ import { snapshotExchange } from "./snapshot";
 import { type ExchangeSummary, summarize } from "./summary";
 
 /** About how much memory ended exchanges may take. */
-const CACHE_BYTES = 32 * MEBIBYTE;
+const CACHE_BYTES = 16 * MEBIBYTE;
 /** However large they are: a panel shows one exchange and compares it with another. */
 const MIN_CACHED = 2;
+/** However small they are. An exchange that is dropped soon costs the garbage collector next to nothing. */
+const MAX_CACHED = 32;
 
 /** What the user knows and the trace does not. It may change while a trace is open. */
 export interface AnalysisOptions {
@@ -35,6 +39,8 @@ export interface StoreOptions extends AnalysisOptions {
   contextLength?: number;
   /** The file has bytes that are not valid UTF-8. */
   isGarbled?: boolean;
+  /** By id, for an exported page. */
+  analyses?: readonly SavedAnalysis[];
   cacheBytes?: number;
   /** Called when an exchange first leaves memory, so that a report need not read it again. */
   onEvict?(exchange: Exchange, summary: ExchangeSummary): void;
@@ -65,9 +71,9 @@ export class ExchangeStore {
   /** Rises whenever a summary is added or changes. */
   revision = 0;
   private conversations = new Conversations();
-  private readonly requestParser = new SharingParser();
+  private readonly parsers: SharedParsers = { requests: new SharingParser(), chunks: new RepeatParser() };
 
-  constructor(private options: StoreOptions = {}) {}
+  constructor(public options: Readonly<StoreOptions> = {}) {}
 
   get count(): number {
     return this.entries.length;
@@ -79,7 +85,8 @@ export class ExchangeStore {
       add: (exchange) => {
         id = this.entries.length;
         this.revision++;
-        exchange.turn = this.conversations.place(id, exchange);
+        exchange.saved = this.options.analyses?.[id];
+        exchange.turn = exchange.saved ? exchange.saved.turn : this.conversations.place(id, exchange);
         this.entries.push({ exchange, start, turn: exchange.turn });
         return id;
       },
@@ -102,6 +109,7 @@ export class ExchangeStore {
     if (!entry.exchange) {
       entry.loading ??= this.reread(entry).finally(() => (entry.loading = undefined));
       entry.exchange = this.applyOptions(await entry.loading);
+      entry.exchange.saved = this.options.analyses?.[id];
     }
     const { exchange } = entry;
     if (exchange.ending) this.retain(id, exchange);
@@ -162,9 +170,9 @@ export class ExchangeStore {
 
   private createReader(start: ExchangeStart, { add, end }: ExchangeOwner): ExchangeReader {
     const body = start.request?.body ?? this.options.request;
-    const request = body === undefined ? start.request : { ...start.request, body };
+    const request = body === start.request?.body ? start.request : { ...start.request, body };
     const owner: ExchangeOwner = { add: (exchange) => add(this.applyOptions(exchange)), end };
-    return new ExchangeReader({ ...start, request }, owner, this.requestParser);
+    return new ExchangeReader(request === start.request ? start : { ...start, request }, owner, this.parsers);
   }
 
   private applyOptions(exchange: ExchangeBuilder): ExchangeBuilder {
@@ -194,7 +202,9 @@ export class ExchangeStore {
     if (!this.cache.delete(id)) this.cachedBytes += size;
     this.cache.set(id, size);
     for (const [oldest, oldestSize] of this.cache) {
-      if (this.cachedBytes <= (this.options.cacheBytes ?? CACHE_BYTES) || this.cache.size <= MIN_CACHED) break;
+      const isWithinLimits =
+        this.cachedBytes <= (this.options.cacheBytes ?? CACHE_BYTES) && this.cache.size <= MAX_CACHED;
+      if (isWithinLimits || this.cache.size <= MIN_CACHED) break;
       this.cache.delete(oldest);
       this.cachedBytes -= oldestSize;
       this.evict(this.entries[oldest] as Entry, this.summary(oldest));

@@ -42,7 +42,7 @@ export interface ExchangeSummary {
 export function summarize(id: number, exchange: Exchange): ExchangeSummary {
   const { api, stream, response, output, lastUsage, request, turn, ending, origin } = exchange;
   const { choices } = output;
-  const finishes = new Set(choices.flatMap(({ lastFinish }) => lastFinish?.said ?? []));
+  const finishes = new Set(choices.map(({ lastFinish }) => lastFinish?.said).filter(Boolean));
   const { calls = [], content } = choices[0] ?? {};
   const shorten = (text: string, limit: number): string => copyText(truncate(text, limit));
   return {

@@ -42,7 +42,7 @@ export class BodyReader {
   }
 
   /** `fileLine` is for containers in which the body's lines are not the file's. */
-  push(bytes: Uint8Array, time: number = Number.NaN, fileLine?: number): void {
+  push(bytes: Uint8Array | string, time: number = Number.NaN, fileLine?: number): void {
     this.time = time;
     this.fileLine = fileLine;
     this.lines.push(bytes);
@@ -62,8 +62,8 @@ export class BodyReader {
     const isFirst = this.held.push(line) === 1;
     const [, start, , firstLine] = this.held[0] as Line;
     refuseOversized(end - start, firstLine);
-    this.document.push(`${text}\n`);
     const content = this.isSaved ? text.trimStart() : text;
+    if (!isFirst || !OPENS_SSE.test(content)) this.document.push(`${text}\n`);
     if (isFirst ? OPENS_SSE.test(content) : text.startsWith("data:")) {
       const sse = new SseFramer((frame) => this.emit(frame));
       this.framer = sse;

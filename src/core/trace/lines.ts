@@ -1,4 +1,4 @@
-import { concatBytes, decodeLatin1, decodeStrictUtf8, decodeUtf8, MEBIBYTE } from "../util/bytes";
+import { decodeLatin1, decodeStrictUtf8, decodeUtf8, encodeLatin1, MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { formatSize } from "../util/words";
 
@@ -32,55 +32,69 @@ export class LineSplitter {
   invalidLines = 0;
   /** Set it while handling a line to be offered the lines that follow. It is called once, and may skip some. */
   skip: ((window: LineWindow) => void) | undefined;
-  private unfinished: Uint8Array[] = [];
+  /** The start of a line that the next piece continues, as Latin-1 text. */
+  private unfinished: string[] = [];
   private lineStart = 0;
   private lineNumber = 1;
   private received = 0;
   /** The last piece ended in CR, so an LF that opens this one is part of the same break. */
   private afterCr = false;
 
-  constructor(private readonly onLine: LineHandler) {}
+  /** With `isUndecoded`, lines are passed on as Latin-1 text, one character for each byte. */
+  constructor(
+    private readonly onLine: LineHandler,
+    private readonly isUndecoded = false,
+  ) {}
 
   get isIdle(): boolean {
     return this.unfinished.length === 0;
   }
 
-  push(bytes: Uint8Array): void {
-    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) this.split(bytes.subarray(at, at + WINDOW_BYTES));
+  /** A text stands for bytes, one character for each. */
+  push(bytes: Uint8Array | string): void {
+    if (typeof bytes === "string") {
+      if (bytes !== "") this.split(bytes);
+      return;
+    }
+    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) {
+      const window = bytes.subarray(at, at + WINDOW_BYTES);
+      this.split(decodeLatin1(window), window);
+    }
   }
 
   end(): void {
     if (this.unfinished.length > 0) this.emitUnfinished(this.received);
   }
 
-  private split(bytes: Uint8Array): void {
-    // One character a byte. A line of ASCII is a slice of this, which is far cheaper than decoding each.
-    const view = decodeLatin1(bytes);
-    const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  /** `view` is the bytes as Latin-1 text. A line of ASCII is a slice of it, which is far cheaper than decoding each. */
+  private split(view: string, bytes?: Uint8Array): void {
+    const words = bytes && new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const base = this.received;
-    this.received += bytes.length;
-    let at = this.afterCr && bytes[0] === LF ? 1 : 0;
+    this.received += view.length;
+    let at = this.afterCr && view.charCodeAt(0) === LF ? 1 : 0;
     this.lineStart += at;
-    this.afterCr = bytes[bytes.length - 1] === CR;
-    let [nextLf, nextCr, nextWide] = [-1, -1, -1];
+    this.afterCr = view.charCodeAt(view.length - 1) === CR;
+    let nextLf = -1;
+    let nextCr = -1;
+    let nextWide = this.isUndecoded ? view.length : -1;
     const window = { text: view, offset: base, at, line: 0 };
-    while (at < bytes.length) {
+    while (at < view.length) {
       // Every other line of a stream is blank, and needs no search.
-      if (nextLf < at) nextLf = bytes[at] === LF ? at : indexOrEnd(view, "\n", at);
+      if (nextLf < at) nextLf = view.charCodeAt(at) === LF ? at : indexOrEnd(view, "\n", at);
       if (nextCr < at) nextCr = indexOrEnd(view, "\r", at);
-      if (nextWide < at) nextWide = asciiEnd(words, at);
+      if (nextWide < at) nextWide = words ? asciiEnd(words, at) : findWide(view, at);
       const end = Math.min(nextLf, nextCr);
-      if (end === bytes.length) {
+      if (end === view.length) {
         refuseOversized(this.received - this.lineStart, this.lineNumber);
-        // The caller may use its buffer again.
-        this.unfinished.push(new Uint8Array(bytes.subarray(at)));
+        this.unfinished.push(view.slice(at));
         return;
       }
       if (this.unfinished.length > 0) {
-        this.unfinished.push(bytes.subarray(at, end));
+        this.unfinished.push(view.slice(at, end));
         this.emitUnfinished(base + end);
-      } else this.emit(end <= nextWide ? view.slice(at, end) : this.decode(bytes, at, end), base + end);
-      at = end + (end === nextCr && bytes[end + 1] === LF ? 2 : 1);
+      } else if (end <= nextWide) this.emit(view.slice(at, end), base + end);
+      else this.emit(this.decode(bytes?.subarray(at, end) ?? encodeLatin1(view.slice(at, end))), base + end);
+      at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);
       if (this.skip) {
         window.at = at;
         window.line = this.lineNumber;
@@ -94,13 +108,12 @@ export class LineSplitter {
   }
 
   private emitUnfinished(lineEnd: number): void {
-    const bytes = concatBytes(this.unfinished);
+    const text = this.unfinished.join("");
     this.unfinished = [];
-    this.emit(this.decode(bytes, 0, bytes.length), lineEnd);
+    this.emit(this.isUndecoded || findWide(text, 0) === text.length ? text : this.decode(encodeLatin1(text)), lineEnd);
   }
 
-  private decode(bytes: Uint8Array, from: number, to: number): string {
-    const line = bytes.subarray(from, to);
+  private decode(line: Uint8Array): string {
     const text = decodeUtf8(line);
     if (text.includes("\ufffd") && decodeStrictUtf8(line) === undefined) this.invalidLines++;
     return this.lineNumber === 1 ? text.replace(/^\ufeff/, "") : text;
@@ -116,7 +129,14 @@ function indexOrEnd(text: string, character: string, from: number): number {
   return index < 0 ? text.length : index;
 }
 
-/** Where the first byte beyond ASCII is. */
+const WIDE = /[\x80-\xff]/g;
+
+function findWide(view: string, from: number): number {
+  WIDE.lastIndex = from;
+  return WIDE.test(view) ? WIDE.lastIndex - 1 : view.length;
+}
+
+/** Like `findWide`, and quicker on many bytes. */
 function asciiEnd(bytes: DataView, from: number): number {
   const { byteLength } = bytes;
   let at = from;

@@ -1,6 +1,6 @@
 import type { RequestRecord, ResponseHead } from "../http";
 import { asObject, type JsonObject, parseJson } from "../json/values";
-import { decodeBase64, decodeStrictUtf8, decodeUtf8, encodeBase64, encodeUtf8 } from "../util/bytes";
+import { decodeBase64, decodeStrictUtf8, decodeUtf8, encodeBase64, encodeLatin1, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
 import { describeError, UserError } from "../util/errors";
 import { BodyReader } from "./body";
@@ -17,6 +17,10 @@ export type RequestLine = { type: "request" } & RequestRecord &
 /** What happens to one HTTP exchange, in order. Each record is one line of a `.llmtrace`. */
 export type TraceRecord =
   RequestLine | ({ type: "response" } & ResponseHead) | ({ type: "read" } & NetworkRead) | ({ type: "end" } & Ending);
+
+/** A record after the request. A read from a file may keep its bytes as Latin-1 text, which saves encoding them. */
+export type FeedRecord =
+  Exclude<TraceRecord, RequestLine> | ({ type: "read"; bytes: string } & Omit<NetworkRead, "bytes">);
 
 /** Where a record lies. It has no range if it reached no file. */
 export interface Place {
@@ -79,7 +83,7 @@ export class RecordFeed {
     { method, url, headers, body, startedAt, contextLength, preflight, bodyError }: RequestLine,
     reads: StoredReads,
     private readonly line: number,
-    extras?: Partial<ExchangeStart>,
+    { redactor, reread }: Pick<ExchangeStart, "redactor" | "reread">,
   ) {
     this.body = new WireBody((index) => reads.fetch(index));
     this.exchange = sink.open({
@@ -89,12 +93,16 @@ export class RecordFeed {
       lost: [],
       line,
       request: { method, url, headers, body },
-      ...{ startedAt, contextLength, preflight, bodyError },
-      ...extras,
+      startedAt,
+      contextLength,
+      preflight,
+      bodyError,
+      redactor,
+      reread,
     });
   }
 
-  push(record: Exclude<TraceRecord, RequestLine>, line?: number): void {
+  push(record: FeedRecord, line?: number): void {
     if (record.type === "response") {
       const coding = codingOf(record.headers);
       this.body.coding = coding;
@@ -102,20 +110,24 @@ export class RecordFeed {
       this.exchange.respond(record);
       return;
     }
-    if (record.type === "read") this.body.add(record);
+    if (record.type === "read") this.body.add(record.bytes.length, record.isDecompressed);
     if (this.failure === undefined) this.follow(record, line);
     if (record.type !== "end") return;
     const { failure: message } = this;
     this.exchange.end(message === undefined ? record : { time: record.time, outcome: "unrecorded", message });
   }
 
-  private follow(record: Extract<TraceRecord, { type: "read" | "end" }>, line: number | undefined): void {
+  private follow(record: Extract<FeedRecord, { type: "read" | "end" }>, line: number | undefined): void {
     try {
       if (record.type === "read") {
         this.time = record.time;
         if (record.isDecompressed) this.decompressor = undefined;
         if (!this.decompressor) this.reader.push(record.bytes, this.time, line);
-        else for (const piece of this.decompressor.push(record.bytes)) this.reader.push(piece, this.time, line);
+        else
+          for (const piece of this.decompressor.push(
+            typeof record.bytes === "string" ? encodeLatin1(record.bytes) : record.bytes,
+          ))
+            this.reader.push(piece, this.time, line);
         return;
       }
       if (record.outcome === "complete")

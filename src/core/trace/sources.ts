@@ -1,5 +1,5 @@
 import { platform } from "#platform";
-import { concatBytes, NO_BYTES } from "../util/bytes";
+import { concatBytes, decodeUtf8, NO_BYTES } from "../util/bytes";
 import { Column } from "../util/column";
 import type { ByteRanges, Source } from "./types";
 
@@ -19,7 +19,7 @@ export function sourceOver(name: string, size: number, ranges: ByteRanges): Sour
     async *pieces(): AsyncIterable<Uint8Array> {
       for (let at = 0; at < size; at += PIECE_BYTES) {
         yield await ranges.read(at, PIECE_BYTES);
-        await platform.yieldToEventLoop();
+        if (at + PIECE_BYTES < size) await platform.yieldToEventLoop();
       }
     },
     read: (offset, length) => ranges.read(offset, length),
@@ -28,7 +28,7 @@ export function sourceOver(name: string, size: number, ranges: ByteRanges): Sour
 
 /** The first part of a source, by which its form is told. */
 export async function headOf(source: ByteRanges): Promise<string> {
-  return new TextDecoder().decode(await source.read(0, HEAD_BYTES));
+  return decodeUtf8(await source.read(0, HEAD_BYTES)).replace(/^\ufeff/, "");
 }
 
 /** Serves neighbouring reads from one larger read, which is kept only until memory is wanted. */

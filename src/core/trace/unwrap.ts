@@ -1,5 +1,5 @@
-import { TextDecoder as FastTextDecoder } from "@exodus/bytes/encoding-lite.js";
-import { describeBadEncoding, encodeUtf8, encodingOf, MEBIBYTE } from "../util/bytes";
+import { platform } from "#platform";
+import { concatBytes, describeBadEncoding, encodeUtf8, encodingOf, MEBIBYTE, NO_BYTES } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { formatSize } from "../util/words";
 import { Decompressor, detectCoding } from "./decompress";
@@ -67,19 +67,31 @@ async function convert(source: Source, converter: Converter, sink: TraceSink): P
 /** The same source, which calls `onInvalid` with the first line that is not valid UTF-8 before that line is read. */
 export function checkUtf8(source: Source, onInvalid: (line: number) => void): Source {
   async function* pieces(): AsyncIterable<Uint8Array> {
-    let decoder: InstanceType<typeof FastTextDecoder> | undefined = new FastTextDecoder("utf-8", { fatal: true });
+    let isValid = true;
+    // The start of a character that the next piece ends. A file that is cut inside a character is only cut.
+    let rest = NO_BYTES;
     for await (const piece of source.pieces()) {
-      try {
-        // It is never flushed: a file that is cut inside a character is only cut.
-        decoder?.decode(piece, { stream: true });
-      } catch {
-        decoder = undefined;
-        onInvalid(await findInvalidLine(source));
+      if (isValid) {
+        const bytes = rest.length > 0 ? concatBytes([rest, piece]) : piece;
+        const end = lastCharacterEnd(bytes);
+        rest = Uint8Array.from(bytes.subarray(end));
+        isValid = platform.isUtf8(bytes.subarray(0, end));
+        if (!isValid) onInvalid(await findInvalidLine(source));
       }
       yield piece;
     }
   }
   return { ...source, pieces };
+}
+
+/** Where the last complete character of some UTF-8 ends. */
+function lastCharacterEnd(bytes: Uint8Array): number {
+  for (let back = 1; back <= Math.min(3, bytes.length); back++) {
+    // The leading ones of a character's first byte count its bytes, and a later byte has just one.
+    const length = Math.clz32(~((bytes[bytes.length - back] as number) << 24));
+    if (length !== 1) return length > back && length <= 4 ? bytes.length - back : bytes.length;
+  }
+  return bytes.length;
 }
 
 async function findInvalidLine(source: Source): Promise<number> {

@@ -14,8 +14,8 @@ export class WireBody implements ByteRanges {
 
   constructor(private readonly fetchRead: (index: number) => Promise<NetworkRead>) {}
 
-  add({ bytes, isDecompressed = false }: NetworkRead): void {
-    this.bytes.add(bytes.length);
+  add(length: number, isDecompressed = false): void {
+    this.bytes.add(length);
     this.count++;
     this.isRedacted ||= isDecompressed;
   }

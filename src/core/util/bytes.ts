@@ -63,3 +63,8 @@ export function concatBytes(pieces: readonly Uint8Array[]): Uint8Array {
   }
   return all;
 }
+
+/** Decodes UTF-8 that was read as Latin-1. */
+export function decodeLatin1AsUtf8(text: string): string {
+  return /[\x80-\xff]/.test(text) ? decodeUtf8(encodeLatin1(text)) : text;
+}

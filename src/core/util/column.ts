@@ -2,6 +2,9 @@ type Cells = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
 const PAGE_BITS = 14;
 const PAGE_CELLS = 1 << PAGE_BITS;
+const FEW_CELLS = 128;
+const NO_CELLS = new Uint8Array();
+const NO_PAGES: Cells[] = [];
 
 /**
  * A growable list of numbers in typed arrays: a million events cost megabytes, not objects.
@@ -9,31 +12,39 @@ const PAGE_CELLS = 1 << PAGE_BITS;
  */
 export class Column {
   length = 0;
-  private readonly pages: Cells[];
-  private lastPage: Cells;
-  private capacity = 8;
+  /** A short column is a plain array, which is many times cheaper to make. */
+  private few: number[] | undefined = [];
+  private pages: Cells[] = NO_PAGES;
+  private lastPage: Cells = NO_CELLS;
+  private capacity = 0;
 
-  constructor(private readonly Type: new (length: number) => Cells) {
-    this.lastPage = new Type(this.capacity);
-    this.pages = [this.lastPage];
-  }
+  constructor(private readonly Type: new (length: number) => Cells) {}
 
   push(value: number): void {
-    if (this.length === this.capacity) this.grow();
+    if (this.length >= this.capacity) {
+      if (this.few && this.length < FEW_CELLS) {
+        this.length = this.few.push(value);
+        return;
+      }
+      this.grow();
+    }
     this.lastPage[this.length++ & (PAGE_CELLS - 1)] = value;
   }
 
   /** The index must be below `length`. */
   get(index: number): number {
+    if (this.few) return this.few[index] as number;
     return this.pages[index >> PAGE_BITS]?.[index & (PAGE_CELLS - 1)] as number;
   }
 
   set(index: number, value: number): void {
-    (this.pages[index >> PAGE_BITS] as Cells)[index & (PAGE_CELLS - 1)] = value;
+    if (this.few) this.few[index] = value;
+    else (this.pages[index >> PAGE_BITS] as Cells)[index & (PAGE_CELLS - 1)] = value;
   }
 
   /** A copy of a column of bytes. */
   toBytes(): Uint8Array {
+    if (this.few) return Uint8Array.from(this.few);
     const bytes = new Uint8Array(this.capacity);
     for (const [at, page] of this.pages.entries()) bytes.set(page, at * PAGE_CELLS);
     return bytes.subarray(0, this.length);
@@ -54,8 +65,12 @@ export class Column {
   }
 
   private grow(): void {
-    const page = new this.Type(Math.min(2 * this.capacity, PAGE_CELLS));
-    if (this.capacity < PAGE_CELLS) page.set(this.pages.pop() as Cells);
+    const page = new this.Type(Math.min(2 * this.length, PAGE_CELLS));
+    if (this.capacity < PAGE_CELLS) {
+      page.set(this.few ?? this.lastPage);
+      this.few = undefined;
+      this.pages = [];
+    }
     this.capacity = this.pages.length * PAGE_CELLS + page.length;
     this.pages.push(page);
     this.lastPage = page;

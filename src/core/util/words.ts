@@ -76,3 +76,10 @@ export function commonSuffixLength(a: string, b: string, from: number): number {
 export function copyText(text: string): string {
   return ` ${text}`.slice(1);
 }
+
+/** FNV-1a over a text's UTF-16 units. A library's checksum would need the text encoded first, which costs more than this. */
+export function hashText(text: string): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash;
+}

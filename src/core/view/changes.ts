@@ -11,6 +11,7 @@ import {
 import type { ModelRequest } from "../apis/request";
 import { findRequestChange } from "../conversation/request-change";
 import { CHANGE_WORDS } from "../conversation/words";
+import type { Turn } from "../exchange/model";
 import type { JsonPath } from "../json/tree";
 import { formatMemberPath } from "../json/tree";
 import type { JsonObject } from "../json/values";
@@ -45,8 +46,8 @@ export interface ChangesView {
 type Pending = () => ChangeEntry;
 
 /** Every difference between a request and that of its parent. */
-export function changesOf(before: ModelRequest, after: ModelRequest, parent: number): ChangesView {
-  const { kind, path } = findRequestChange(before, after);
+export function changesOf(before: ModelRequest, after: ModelRequest, { parent = 0, change }: Turn): ChangesView {
+  const { kind, path } = change ?? findRequestChange(before, after);
   const later = promptSectionsOf(after);
   const pending = [
     ...promptSectionsOf(before).flatMap((section, at) => compareSections(after, section, later[at] as PromptSection)),

@@ -64,6 +64,7 @@ export interface TraceActions {
   openText(target: Target, what: { track: number } | { event: number } | "request"): Promise<void>;
   /** Without a target, the report is on the whole run. */
   copyReport(target?: Target): Promise<void>;
+  exportPage(): Promise<void>;
   copyText(text: string): Promise<void>;
   chooseTools(): Promise<void>;
   chooseSchemaTarget(): Promise<void>;

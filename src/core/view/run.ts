@@ -26,8 +26,9 @@ export interface RunView {
   stride: number;
   tokens: ({ id: number } & RunRow["tokens"])[];
   times: ({ id: number } & RunRow["times"])[];
-  /** Which optional columns have something to show. */
-  hasTurns: boolean;
+  /** About how many characters the longest label of a turn has. It is 0 where no request is a conversation. */
+  turnLength: number;
+  /** The exchanges are not all of one model. */
   hasModels: boolean;
 }
 
@@ -115,7 +116,7 @@ const viewOf = memoize(
       stride,
       tokens: totals.prompt ? pickColumns(uncached).map(({ id, tokens }) => ({ id, ...tokens })) : [],
       times: totals.server ? pickColumns(duration).map(({ id, times }) => ({ id, ...times })) : [],
-      hasTurns: totals.conversations > 0,
+      turnLength: summaries.reduce((most, { turn }) => Math.max(most, turn ? run.labelOf(turn).length : 0), 0),
       hasModels: summaries.some(({ model }) => model !== summaries[0]?.model),
     };
   },

@@ -110,7 +110,7 @@ export class TraceView {
     const { request, turn } = await this.exchange(target);
     if (!request || turn?.parent === undefined) return null;
     const parent = await this.inspection.store.get(turn.parent);
-    return parent.request ? changesOf(parent.request, request, turn.parent) : null;
+    return parent.request ? changesOf(parent.request, request, turn) : null;
   }
 
   async overview(target: Target): Promise<Overview> {

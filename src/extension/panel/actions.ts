@@ -1,10 +1,13 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import * as vscode from "vscode";
+import type { Inspection } from "../../core/inspection";
 import { parserNames } from "../../core/parsers";
-import { markdownParts } from "../../core/report/markdown";
+import { createMarkdown } from "../../core/report/markdown";
 import { decodeUtf8 } from "../../core/util/bytes";
+import { UserError } from "../../core/util/errors";
 import type { TraceActions } from "../../core/view/host";
 import type { TraceView } from "../../core/view/trace-view";
+import { createPage } from "../../node/page";
 import { copy } from "../commands";
 import { readSettings } from "../settings";
 import type { TraceDocument } from "./document";
@@ -17,22 +20,43 @@ const PROMPT_CHOICES = [
 ];
 
 /** Whether to leave the prompt out. Undefined if the user backs out. */
-export async function askOmitsPrompt(title: string, hasPrompt: boolean): Promise<boolean | undefined> {
+async function askOmitsPrompt(
+  title: string,
+  { store }: Inspection,
+  only: number | undefined,
+): Promise<boolean | undefined> {
+  if (only !== undefined && (await store.get(only)).sent?.body === undefined) return true;
   const options = { title, placeHolder: "Credentials are left out either way" };
-  return !hasPrompt || (await vscode.window.showQuickPick(PROMPT_CHOICES, options))?.omitsPrompt;
+  return (await vscode.window.showQuickPick(PROMPT_CHOICES, options))?.omitsPrompt;
 }
 
 /** Reports on one exchange, or else on the whole run. */
-async function copyReport({ uri, inspection }: TraceDocument, id: number | undefined): Promise<void> {
-  const { store } = inspection;
-  const hasPrompt = id === undefined || (await store.get(id)).sent?.body !== undefined;
-  const omitsPrompt = await askOmitsPrompt("Copy Report", hasPrompt);
+async function copyReport({ uri, inspection }: TraceDocument, only: number | undefined): Promise<void> {
+  const omitsPrompt = await askOmitsPrompt("Copy Report", inspection, only);
   if (omitsPrompt === undefined) return;
-  const summaries = id === undefined ? store.summaries() : [store.summary(id)];
-  const options = { muted: readSettings().mutedRules, omitsPrompt };
-  const parts: string[] = [];
-  for await (const part of markdownParts(posix.basename(uri.path), inspection, summaries, options)) parts.push(part);
-  await copy(parts.join("\n"), "the report");
+  const options = { muted: readSettings().mutedRules, omitsPrompt, only };
+  await copy(await createMarkdown(posix.basename(uri.path), inspection, options), "the report");
+}
+
+/** Exports one exchange, or else the whole trace. */
+export async function exportPage({ uri, inspection }: TraceDocument, only?: number): Promise<void> {
+  const title = "Export as HTML";
+  const { store, progress } = inspection;
+  if (progress !== undefined) throw new UserError("The trace is still loading.");
+  if (store.count === 0) throw new UserError("This trace has no exchange to export.");
+  const omitsPrompt = await askOmitsPrompt(title, inspection, store.count === 1 ? 0 : only);
+  if (omitsPrompt === undefined) return;
+  const { name, base } = posix.parse(uri.path);
+  const isPart = only !== undefined && store.count > 1;
+  const ids = isPart ? [only] : store.summaries().map(({ id }) => id);
+  const options = { name: isPart ? `${base}#${only + 1}` : base, ids, omitsPrompt, muted: readSettings().mutedRules };
+  await saveAs(`${name}${isPart ? `-${only + 1}` : ""}.html`, title, async (target) => {
+    const html = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: "Exporting the page" },
+      () => createPage(join(__dirname, "deltascope.html"), inspection, options),
+    );
+    await vscode.workspace.fs.writeFile(target, Buffer.from(html));
+  });
 }
 
 export function traceActions(document: TraceDocument, view: () => TraceView): TraceActions {
@@ -68,6 +92,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
 
     copyReport: (target) => copyReport(document, target ? Number(target.exchange) : undefined),
 
+    exportPage: () => exportPage(document),
     copyText: (text) => copy(text, "the text"),
 
     showInFile: (line) => showInFile(document, line),

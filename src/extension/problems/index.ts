@@ -44,9 +44,7 @@ export class Problems {
       vscode.workspace.registerTextDocumentContentProvider(LIST_SCHEME, {
         onDidChange: this.listChanges.event,
         provideTextDocumentContent: (uri) =>
-          this.find(uri)
-            ?.problems.map(({ rule }) => rule)
-            .join("\n") ?? "",
+          ["Findings", ...(this.find(uri)?.problems ?? []).map(({ rule }) => rule)].join("\n"),
       }),
       vscode.window.onDidChangeVisibleTextEditors((editors) =>
         Promise.all(editors.map((editor) => this.redirect(editor))),
@@ -69,15 +67,17 @@ export class Problems {
     return this.listed.find((each) => each.uri.toString() === uri.toString());
   }
 
-  /** A click in Problems selects the whole line of the list. */
+  /** The list's first line is a heading, because the cursor is there until the click has moved it. */
   private async redirect({ document: { uri }, selection }: vscode.TextEditor): Promise<void> {
-    if (uri.scheme !== LIST_SCHEME || selection.isEmpty) return;
+    if (uri.scheme !== LIST_SCHEME) return;
     const { panel, problems } = this.find(uri) ?? {};
-    const problem = problems?.[selection.start.line];
+    const problem = problems?.[selection.start.line - 1];
     if (!panel || !problem) return;
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+
     const tabsOf = (shown: vscode.Uri): vscode.Tab[] =>
-      tabs.filter(({ input }) => (input as vscode.TabInputText | undefined)?.uri?.toString() === shown.toString());
+      vscode.window.tabGroups.all
+        .flatMap(({ tabs }) => tabs)
+        .filter(({ input }) => (input as vscode.TabInputText | undefined)?.uri?.toString() === shown.toString());
     panel.reveal(problem.exchange, problem.event);
     await openTrace(
       panel.uri,
@@ -123,7 +123,7 @@ export class Problems {
       if (panel) this.listChanges.fire(uri);
       this.collection.set(
         uri,
-        problems.map((problem, at) => createDiagnostic(problem, panel ? at : Math.max(0, problem.line - 1))),
+        problems.map((problem, at) => createDiagnostic(problem, panel ? at + 1 : Math.max(0, problem.line - 1))),
       );
     }
   }

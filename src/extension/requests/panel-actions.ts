@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { RequestActions } from "../../core/view/host";
+import { exportPage } from "../panel/actions";
 import type { ActionsFactory } from "../panel/host";
 import type { ExchangeActions } from "./exchange-actions";
 import type { RequestShrinker } from "./shrink";
@@ -34,7 +35,12 @@ export function requestActions(actions: ExchangeActions, shrinker: RequestShrink
         description: "serves it to your client",
         run: () => actions.replay(document.inspection),
       };
-      const chosen = await vscode.window.showQuickPick([...(exchange.request ? withRequest : []), replay], {
+      const page = {
+        label: "$(export) Export as HTML",
+        description: "this exchange, as one page that opens in any browser",
+        run: () => exportPage(document, Number(target.exchange)),
+      };
+      const chosen = await vscode.window.showQuickPick([...(exchange.request ? withRequest : []), page, replay], {
         title: "More Actions",
       });
       await chosen?.run();

@@ -34,6 +34,12 @@ export function RunPage({ summary, info }: { summary: TraceSummary; info: Docume
           {info.waiting && <span class="tag">recording</span>}
           <TraceButtons info={info} />
           <ActionButton
+            icon="export"
+            label="Export as HTML"
+            title="one page that opens in any browser"
+            onClick={action("exportPage")}
+          />
+          <ActionButton
             icon="copy"
             label="Copy report"
             title="a report on the run in Markdown, without credentials"

@@ -36,9 +36,9 @@ const hasTimes = ({ times }: RunView): boolean => times.length > 0;
 const COLUMNS: readonly RunColumn[] = [
   {
     name: "Turn",
-    width: "12ch",
+    width: "var(--turn-width)",
     needs: 460,
-    isShown: ({ hasTurns }) => hasTurns,
+    isShown: ({ turnLength }) => turnLength > 0,
     cell: (row) => <TurnCell row={row} />,
   },
   {
@@ -52,7 +52,7 @@ const COLUMNS: readonly RunColumn[] = [
     name: "Added",
     width: "minmax(0, 2fr)",
     needs: 760,
-    isShown: ({ hasTurns }) => hasTurns,
+    isShown: ({ turnLength }) => turnLength > 0,
     cell: (row) => <AddedCell row={row} />,
   },
   { name: "Response", width: "minmax(0, 3fr)", cell: ({ response }) => <bdi title={response}>{response}</bdi> },
@@ -85,7 +85,7 @@ const COLUMNS: readonly RunColumn[] = [
     width: "9ch",
     isNumber: true,
     needs: 1000,
-    isShown: hasTimes,
+    isShown: ({ times }) => times.some(({ firstToken }) => firstToken !== undefined),
     cell: ({ times }) => time(times.firstToken),
   },
   {
@@ -105,7 +105,7 @@ const COLUMNS: readonly RunColumn[] = [
       </span>
     ),
   },
-  { name: "Findings", width: "minmax(6ch, 2fr)", cell: (row) => <FindingsCell row={row} /> },
+  { name: "Findings", width: "minmax(6ch, 2.4fr)", cell: (row) => <FindingsCell row={row} /> },
 ];
 
 export function RunTable({ run }: { run: RunView }): JSX.Element {
@@ -118,7 +118,10 @@ export function RunTable({ run }: { run: RunView }): JSX.Element {
     if (isTyping || (move === undefined && event.key !== "Enter")) return;
     event.preventDefault();
     const { total } = await host.exchanges(filter, 0, 0);
-    const wanted = Math.max(0, Math.min(total - 1, (row ?? -1) + (move ?? 0)));
+    // The row on screen may lag behind quick keys.
+    const current = runCursor.value ?? cursor;
+    const from = current === undefined ? undefined : await host.exchangeRowOf(filter, current);
+    const wanted = Math.max(0, Math.min(total - 1, (from ?? -1) + (move ?? 0)));
     const [next] = (await host.exchanges(filter, wanted, 1)).rows;
     if (next && move === undefined) showExchange(next.id);
     else if (next) runCursor.value = next.id;
@@ -136,7 +139,13 @@ export function RunTable({ run }: { run: RunView }): JSX.Element {
     </>
   );
   return (
-    <section ref={ref} class="exchanges" aria-label="Exchanges" style={{ "--columns": template }} onKeyDown={onKeyDown}>
+    <section
+      ref={ref}
+      class="exchanges"
+      aria-label="Exchanges"
+      style={{ "--columns": template, "--turn-width": `${Math.max(4, run.turnLength)}ch` }}
+      onKeyDown={onKeyDown}
+    >
       <Filter
         hint="Search exchanges: prompt, tool, model, outcome, rule"
         value={filter}

@@ -57,7 +57,7 @@ function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper })
           {stepper.overview.verdicts.length > 1 && choice !== undefined && ` · choice ${choice}`} · {rule}
         </span>
       </button>
-      {rule.startsWith("cache/") && (
+      {rule.startsWith("cache/") && stepper.overview.turn?.parent !== undefined && (
         <p class="finding-body">
           <LinkButton
             label="Show the changes"

@@ -122,6 +122,16 @@ describe("cache/prefix-broken", () => {
     expect(found(await next(request, usage, earlier), /^cache/)).toEqual([]);
   });
 
+  it("counts what lay before Claude's marker when a window drops the first message", async () => {
+    const marked = (text) => user([{ type: "text", text, cache_control: { type: "ephemeral" } }]);
+    const middle = [user(`2 ${LONG}`), assistant("B")];
+    const [, last] = await exchangesOf(
+      [{ model: "claude-x", messages: [user(`1 ${LONG}`), assistant("A"), ...middle, marked("3")] }, saying("C")],
+      [{ model: "claude-x", messages: [...middle, user("3"), assistant("C"), marked("4")] }],
+    );
+    expect(found(last)).toEqual(["warning cache/prefix-broken request"]);
+  });
+
   it("gives the tokens that were computed again", async () => {
     const [finding] = findingsOf(
       await next(reordered, [
@@ -215,6 +225,28 @@ describe("a run", () => {
         [asked(...second.messages, assistant("Done"), user("Thanks"))],
       ),
     ).toEqual(["1: 1.1", "-3: 3.1 (sub-agent)", "-4: 1.2", "-6: 1.2 (branch)", "5: 1.2 (retry)", "7: 1.3", "2: 2.1"]);
+  });
+
+  const step = (at) => toolCall(`c${at}`, `{"n":${at}}`, "read");
+  const steps = (count) => Array.from({ length: count }, (_, at) => round(step(at), `R${at}`));
+  it.each([
+    ["a reminder that is only ever last", (at) => [user("Go"), ...steps(at).flat(), user(`It is 10:0${at}.`)]],
+    ["a window of one call", (at) => [user("Go"), ...(steps(at).at(-1) ?? [])]],
+    ["a clock in the first message", (at) => [user(`It is 10:0${at}. Go`), ...steps(at).flat()]],
+  ])("stays one line with %s", async (_, historyAt) => {
+    const turns = [0, 1, 2, 3].map((at) => [asked(...historyAt(at)), calling([step(at)])]);
+    expect(await rows(...turns)).toEqual(["1: 1", "2: 2", "3: 3", "4: 4"]);
+  });
+
+  it("tells agents apart by their instructions, and follows a paused response but not a prefill", async () => {
+    expect(
+      await rows(
+        [asked(system("A"), user("Go")), saying("Yes")],
+        [asked(system("B"), user("Go")), saying("Yes")],
+        [asked(system("A"), user("Go"), assistant("Yes")), saying("and")],
+        [asked(system("B"), user("Go"), assistant("Sure,"))],
+      ),
+    ).toEqual(["1: 1.1", "3: 1.2", "2: 2.1", "4: 3.1"]);
   });
 
   it("goes on after a summary replaces the history", async () => {

@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { parseJson } from "../../../src/core/json/values";
+import { RecordParser } from "../../../src/core/trace/importers/llmtrace-lines";
 import { FORMAT_LINE, recordLine } from "../../../src/core/trace/records";
 import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { cut, pieceSizes } from "../../support/cut";
@@ -62,4 +64,33 @@ describe(".llmtrace", () => {
   it("says when a newer version wrote it", async () => {
     expect((await inspect('{"llmtrace":2}\n')).error).toMatch(/format version 2, from a newer Deltascope/);
   });
+});
+
+it("parses a line as JSON.parse does, whatever it shares with earlier lines and wherever it is damaged", () => {
+  const unit = fc.constantFrom("a", " ", '"', "\\", "\n", "é", "😀", "},{", ',"body":"', "\u0001", "x".repeat(700));
+  const text = fc.string({ unit, maxLength: 60, size: "max" });
+  const damage = fc.option(fc.tuple(fc.nat(20_000), fc.constantFrom('"', "\\", '","body":"x', "\\u00e9", "\n")));
+  fc.assert(
+    fc.property(text, fc.array(fc.tuple(text, text, damage), { maxLength: 4 }), (shared, variants) => {
+      const parser = new RecordParser();
+      for (const [before, after, [at = 0, inserted = ""] = []] of variants.map(([a, b, c]) => [a, b, c ?? undefined])) {
+        const body = before + shared.repeat(8) + after;
+        for (const fields of [
+          { type: "request", url: "é", body, contextLength: 5 },
+          { type: "read", time: 1.5, text: after },
+        ]) {
+          const whole = JSON.stringify({ exchange: 1, ...fields });
+          const cut = Math.max(whole.indexOf('"', 45) + 1, at % (whole.length - 1));
+          const bytes = Buffer.from(whole.slice(0, cut) + inserted + whole.slice(cut));
+          const expected = parseJson(String(bytes));
+          const { record } = parser.parse(bytes.toString("latin1")) ?? {};
+          if (expected?.body !== undefined && fields.body !== undefined && expected.contextLength === 5)
+            expect(record.body).toBe(expected.body);
+          else if (expected?.text !== undefined)
+            expect(Buffer.from(record.bytes, "latin1")).toEqual(Buffer.from(expected.text));
+          else if (!expected) expect(record).toBeUndefined();
+        }
+      }
+    }),
+  );
 });

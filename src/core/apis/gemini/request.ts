@@ -1,6 +1,16 @@
 import { withItems, withMembers } from "../../json/format";
 import type { JsonObject } from "../../json/values";
-import { asArray, asInteger, asNumber, asObject, asText, isObject, jsonEqual, parseJson } from "../../json/values";
+import {
+  asArray,
+  asInteger,
+  asNumber,
+  asObject,
+  asText,
+  flatten,
+  isObject,
+  jsonEqual,
+  parseJson,
+} from "../../json/values";
 import { memoizeByItem } from "../../util/memo";
 import { pluralize } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
@@ -35,7 +45,7 @@ export function readGeminiRequest(body: JsonObject, url = ""): Omit<ModelRequest
   const system = joinText(objectsIn(field(field(body, "systemInstruction"), "parts")), "\n");
   const tools = objectsIn(body.tools);
   const isCached = Boolean(field(body, "cachedContent"));
-  const history = objectsIn(body.contents).flatMap(readContentOnce);
+  const history = flatten(objectsIn(body.contents).map(readContentOnce));
   return {
     model,
     pairingFault: isCached ? undefined : findPairingFault(history),

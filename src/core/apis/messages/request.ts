@@ -1,6 +1,6 @@
 import { withItems } from "../../json/format";
 import type { JsonObject } from "../../json/values";
-import { asArray, asNumber, asObject, asText, isObject, parseJson } from "../../json/values";
+import { asArray, asNumber, asObject, asText, flatten, isObject, parseJson } from "../../json/values";
 import { memoizeByItem } from "../../util/memo";
 import { decodePercent } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
@@ -40,7 +40,7 @@ export function isThinking({ thinking }: JsonObject): boolean {
 export function readMessagesRequest(body: JsonObject, url = ""): Omit<ModelRequest, "api" | "body"> {
   const choice = asObject(body.tool_choice);
   const { schema } = asObject(asObject(body.output_config).format ?? body.output_format);
-  const history = asArray(body.messages).map(asObject).flatMap(readMessageOnce);
+  const history = flatten(asArray(body.messages).map(asObject).map(readMessageOnce));
   const tools = asArray(body.tools).map(asObject);
   return {
     model: asText(body.model) || decodePercent(/\/models?\/([^/]+)(?::\w+$|\/invoke)/.exec(url)?.[1] ?? ""),

@@ -1,4 +1,4 @@
-import { asksServerToTrim } from "../../apis/prefix";
+import { asksServerToTrim, minCachedTokensAt } from "../../apis/prefix";
 import { CHANGE_WORDS } from "../../conversation/words";
 import type { Exchange, RequestChange, Turn } from "../../exchange/model";
 import { formatNumber, pluralize, quoted } from "../../util/words";
@@ -13,6 +13,9 @@ const MAX_IGNORED_CHARACTERS = 100;
 /** The shortest lifetime of a hosted API's cache. */
 const CACHE_LIFETIME_MS = 5 * 60_000;
 const MIN_ADDED_WORDS = 10;
+/** A reminder of this size may come and go between two turns whose token counts are compared. */
+const MAX_REMOVED_CHARACTERS = 400;
+const CHARACTERS_PER_TOKEN = 3;
 /** A prompt must grow by at least one token for this many words. Real text needs a token or more for each. */
 const WORDS_PER_TOKEN = 4;
 
@@ -24,14 +27,15 @@ interface Loss {
   words: string;
 }
 
-function lossOf({ lastUsage, turn, output }: Exchange): Loss | undefined {
+function lossOf({ lastUsage, turn, output, sent }: Exchange): Loss | undefined {
   const { prompt, cached } = lastUsage ?? {};
   const cacheable = turn?.previous?.cacheable;
   if (!prompt || cached === undefined || cacheable === undefined) return undefined;
   if (output.choices.some(({ otherOutputs }) => otherOutputs.size > 0)) return undefined;
   const share = cached === 0 ? "None of the" : `Only ${formatNumber(cached)} of`;
   const words = `${share} ${formatNumber(prompt)} prompt tokens came from the cache`;
-  return { tokens: Math.min(cacheable, prompt) - cached, cacheable, words };
+  const tokens = cacheable < minCachedTokensAt(sent?.url) ? 0 : Math.min(cacheable, prompt) - cached;
+  return { tokens, cacheable, words };
 }
 
 function checkBrokenPrefix(change: RequestChange, loss: Loss | undefined): Report | undefined {
@@ -126,17 +130,19 @@ export const CACHE_RULES: readonly Rule[] = [
       "Raise the server's context length (on Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx), or shorten the history in the client. If the context is large enough, check whether the server leaves cached tokens out of its count.",
     culprit: "server",
     member: "usage",
+    replaces: ["cache/prefix-broken"],
     check({ turn, lastUsage, request, ending }) {
       const { previous, change } = turn ?? {};
       if (!ending || !request || !lastUsage?.prompt || !previous?.prompt || !change) return undefined;
+      const { removed = 0 } = change;
       const isComparable =
-        (change.removed ?? 0) <= MAX_IGNORED_CHARACTERS &&
+        removed <= MAX_REMOVED_CHARACTERS &&
         !change.setting &&
         !previous.mayDropReasoning &&
         !asksServerToTrim(request);
       const { prompt, cached = 0, event } = lastUsage;
       // Some gateways count cached tokens beside the prompt's.
-      const growth = (cached > prompt ? prompt + cached : prompt) - previous.prompt;
+      const growth = (cached > prompt ? prompt + cached : prompt) - previous.prompt + removed / CHARACTERS_PER_TOKEN;
       if (!isComparable || previous.addedWords < MIN_ADDED_WORDS || growth * WORDS_PER_TOKEN >= previous.addedWords)
         return undefined;
       return {

@@ -30,7 +30,8 @@ export const TEXT_RULES: readonly Rule[] = [
     needs: ["characters"],
     check(exchange) {
       const { sent, flaws, frames } = exchange;
-      const inText = /\ufffd|\\ufffd/i.test(sent?.body ?? "") ? [] : listOf(eachChoice(brokenCharacter)(exchange));
+      const broken = listOf(eachChoice(brokenCharacter)(exchange));
+      const inText = broken.length > 0 && /\ufffd|\\ufffd/i.test(sent?.body ?? "") ? [] : broken;
       const invalid = flaws.get("invalid-utf8");
       if (!invalid || (invalid.event === frames.count && endsInsideFrame(exchange))) return inText;
       const reports = inText.length > 0 ? inText : [{ event: invalid.event, message: "" }];

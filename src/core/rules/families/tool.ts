@@ -98,6 +98,7 @@ export const TOOL_RULES: readonly Rule[] = [
     culprit: "server",
     member: "id",
     check: eachChoice(({ calls }, { request }) => {
+      if (calls.length === 0) return undefined;
       const earlier = new Set(request && historyCallsOf(request).map(({ id }) => id));
       const owners = new Map<string, Call>();
       return calls.flatMap((call): Report[] => {
@@ -131,10 +132,11 @@ export const TOOL_RULES: readonly Rule[] = [
     check(exchange) {
       const { request } = exchange;
       if (!request || request.storedState || exchange.hasGaps) return undefined;
-      const before = historyCallsOf(request).length;
       return eachCall(({ id, position, event }) => {
         const number = /^functions\..+:(\d+)$/.exec(id)?.[1];
-        if (number === undefined || Number(number) === before + position) return undefined;
+        if (number === undefined) return undefined;
+        const before = historyCallsOf(request).length;
+        if (Number(number) === before + position) return undefined;
         return {
           event,
           message: `The history holds ${before} calls, so the id ${quoted(id)} should end in :${before + position}.`,

@@ -1,36 +1,97 @@
-import * as z from "zod";
-import { asObject, parseJson } from "../../json/values";
-import { storedRead, type TraceRecord } from "../records";
+import { findCut, PieceCache } from "../../json/piece-cache";
+import type { JsonObject } from "../../json/values";
+import { asInteger, asObject, asText, isObject, parseJson } from "../../json/values";
+import { decodeLatin1AsUtf8 } from "../../util/bytes";
+import type { FeedRecord, RequestLine, TraceRecord } from "../records";
+import { storedRead } from "../records";
+import type { Ending } from "../types";
 
-const headers = z.array(z.tuple([z.string(), z.string()]));
-const time = z.number().optional();
-const storedRecord = z.discriminatedUnion("type", [
-  z.object({
-    type: z.literal("request"),
-    startedAt: z.string().optional(),
-    method: z.string().optional(),
-    url: z.string().optional(),
-    headers: headers.optional(),
-    body: z.string().optional(),
-    contextLength: z.int().positive().optional(),
-    preflight: z.object({ status: z.int(), headers }).optional(),
-    bodyError: z.string().optional(),
-  }),
-  z.object({ type: z.literal("response"), time, status: z.int(), headers }),
-  z.object({
-    type: z.literal("end"),
-    time,
-    outcome: z.enum(["complete", "cancelled", "failed", "unrecorded"]),
-    message: z.string().optional(),
-  }),
-]);
+/** A read as Deltascope writes it. Without a `\u` escape, its text can be unescaped before it is decoded. */
+const PLAIN_READ = /^\{"exchange":([1-9]\d{0,8}),"type":"read","time":((?:0|[1-9]\d*)(?:\.\d+)?),"text":(?=")/;
+const BODY_MEMBER = ',"body":"';
+/** A shorter line is parsed sooner than its pieces are looked up. */
+const MIN_SHARED_LENGTH = 8192;
+const OUTCOMES: readonly unknown[] = ["complete", "cancelled", "failed", "unrecorded"] satisfies Ending["outcome"][];
 
-/** The record on one line of a `.llmtrace`, or undefined if the line is damaged. */
-export function readRecordLine(line: string): { exchange: number; record: TraceRecord } | undefined {
-  const fields = asObject(parseJson(line));
-  const { exchange } = fields;
+export interface ParsedLine {
+  exchange: number;
+  record: RequestLine | FeedRecord;
+}
+
+/** Parses the lines of a `.llmtrace`. Of a request that repeats an earlier one, only the new part is decoded. */
+export class RecordParser {
+  private readonly pieces = new PieceCache(findCut, (piece) => {
+    const text = parseJson(`"${decodeLatin1AsUtf8(piece)}"`);
+    return typeof text === "string" ? text : undefined;
+  });
+
+  /** `line` is the line's bytes as Latin-1 text. Undefined if the line is damaged. */
+  parse(line: string): ParsedLine | undefined {
+    const read = PLAIN_READ.exec(line);
+    const bytes = read && line.endsWith('"}') && !line.includes("\\u") && parseJson(line.slice(read[0].length, -1));
+    if (read && typeof bytes === "string")
+      return { exchange: Number(read[1]), record: { type: "read", time: Number(read[2]), bytes } };
+    return checkRecord(
+      asObject((line.length >= MIN_SHARED_LENGTH && this.parseRequest(line)) || parseJson(decodeLatin1AsUtf8(line))),
+    );
+  }
+
+  /** Takes pieces off the start of the body for as long as they lie inside it, and parses the line with the rest. */
+  private parseRequest(line: string): JsonObject | undefined {
+    const start = line.indexOf(BODY_MEMBER) + BODY_MEMBER.length;
+    const head = line.slice(0, start);
+    if (start < BODY_MEMBER.length || asObject(parseJson(`${decodeLatin1AsUtf8(head)}"}`)).body !== "")
+      return undefined;
+    const texts: string[] = [];
+    let at = start;
+    this.pieces.begin(line);
+    // The last piece would hold the closing quote, and a failed parse is slow.
+    while (line.length - at > MIN_SHARED_LENGTH / 4) {
+      const piece = this.pieces.read(line, at);
+      if (!piece) break;
+      texts.push(piece.value);
+      at += piece.text.length;
+    }
+    const rest = line.slice(at);
+    // Of two members with one name, JSON keeps the last.
+    const fields = /[,{]\s*"(body|\w*\\u)/.test(rest) ? undefined : parseJson(decodeLatin1AsUtf8(head + rest));
+    if (!isObject(fields)) return undefined;
+    texts.push(asText(fields.body));
+    return { ...fields, body: texts.join("") };
+  }
+}
+
+const isOptional = (value: unknown, type: "string" | "number"): boolean => value === undefined || typeof value === type;
+
+function isHeaderList(value: unknown): boolean {
+  return (
+    Array.isArray(value) &&
+    value.every(
+      (pair) => Array.isArray(pair) && pair.length === 2 && typeof pair[0] === "string" && typeof pair[1] === "string",
+    )
+  );
+}
+
+function isHead({ status, headers }: JsonObject): boolean {
+  return Number.isInteger(status) && isHeaderList(headers);
+}
+
+/** Checked by hand: loading zod would take a tenth of the time for a long run, and it is too slow for a million reads. */
+function checkRecord(fields: JsonObject): ParsedLine | undefined {
+  const { exchange, type, time, headers, contextLength, preflight } = fields;
   if (typeof exchange !== "number") return undefined;
-  // Nearly every line is a read, and zod is too slow for a million of them.
-  const record = storedRead(fields) ?? storedRecord.safeParse(fields).data;
+  const isValid =
+    type === "request"
+      ? [fields.startedAt, fields.method, fields.url, fields.body, fields.bodyError].every((text) =>
+          isOptional(text, "string"),
+        ) &&
+        (headers === undefined || isHeaderList(headers)) &&
+        (contextLength === undefined || (asInteger(contextLength) ?? 0) > 0) &&
+        (preflight === undefined || isHead(asObject(preflight)))
+      : isOptional(time, "number") &&
+        (type === "response"
+          ? isHead(fields)
+          : type === "end" && OUTCOMES.includes(fields.outcome) && isOptional(fields.message, "string"));
+  const record = isValid ? (fields as unknown as TraceRecord) : storedRead(fields);
   return record && { exchange, record };
 }

@@ -1,9 +1,13 @@
 import { asObject, parseJson } from "../../json/values";
+import { decodeLatin1AsUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
+import type { LineHandler } from "../lines";
 import { LineSplitter } from "../lines";
-import { FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads, type TraceRecord } from "../records";
+import type { FeedRecord } from "../records";
+import { FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads } from "../records";
 import { bufferReads, headOf, sourceOver } from "../sources";
 import type { ByteRanges, Importer, Reread, Source, TraceSink } from "../types";
+import { RecordParser } from "./llmtrace-lines";
 
 export const llmtrace: Importer = {
   form: "Deltascope trace",
@@ -38,16 +42,19 @@ async function readRecords(
   sink: TraceSink,
   only?: RecordSpan,
 ): Promise<void> {
-  const { readRecordLine } = await import("./llmtrace-lines");
+  const parser = new RecordParser();
   const open = new Map<number, StoredExchange>();
   const [firstByte, linesBefore] = only ? [only.start, only.line - 1] : [0, 0];
-  const lines = new LineSplitter((text, from, to, number) => {
-    if (text.trim() === "") return;
-    // Traces joined end to end repeat the first line.
-    if (/^\s*\{\s*"llmtrace"/.test(text)) return checkVersion(text);
-    const [start, end, line] = [firstByte + from, firstByte + to, linesBefore + number];
-    const { exchange, record } = readRecordLine(text) ?? {};
+  const onLine: LineHandler = (given, from, to, number) => {
+    const text = given[0] === "{" ? given : given.replace(/^\xef\xbb\xbf/, "");
+    const start = firstByte + from;
+    const end = firstByte + to;
+    const line = linesBefore + number;
+    const { exchange, record } = parser.parse(text) ?? {};
     if (exchange === undefined || !record) {
+      if (decodeLatin1AsUtf8(text).trim() === "") return;
+      // Traces joined end to end repeat the first line.
+      if (/^\s*\{\s*"llmtrace"/.test(text)) return checkVersion(text);
       sink.fail(line, "This line is truncated or damaged.");
       for (const stored of open.values()) stored.mayHaveGap = true;
       return;
@@ -65,8 +72,9 @@ async function readRecords(
       });
     if (record.type !== "request") stored.push(record, start, end, line);
     if (record.type === "end") open.delete(exchange);
-    else open.set(exchange, stored);
-  });
+    else if (open.get(exchange) !== stored) open.set(exchange, stored);
+  };
+  const lines = new LineSplitter(onLine, true);
   for await (const piece of pieces) lines.push(piece);
   lines.end();
   for (const stored of open.values()) stored.abandon();
@@ -98,7 +106,7 @@ class StoredExchange {
     this.feed = new RecordFeed(sink, request, this.reads, span.line, { reread: () => rereadSpan(file, span) });
   }
 
-  push(record: Exclude<TraceRecord, RequestLine>, start: number, end: number, line: number): void {
+  push(record: FeedRecord, start: number, end: number, line: number): void {
     this.span.end = end;
     if (record.type === "read") this.reads.add({ start, end });
     if (this.mayHaveGap) this.feed.exchange.lose("events");

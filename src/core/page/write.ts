@@ -1,0 +1,146 @@
+import { platform } from "#platform";
+import type { Exchange, SavedAnalysis } from "../exchange/model";
+import { keyOf } from "../exchange/model";
+import type { Inspection } from "../inspection";
+import type { Piece } from "../json/piece-cache";
+import { findCut, PieceCache } from "../json/piece-cache";
+import type { ReportOptions } from "../report/findings";
+import { omitPromptFromFrame, promptFilterOf, reportedFindings } from "../report/findings";
+import { uncheckedOf } from "../rules/unchecked";
+import type { AnalysisOptions } from "../store/store";
+import { concatBytes, decodeUtf8, encodeUtf8 } from "../util/bytes";
+import { UserError } from "../util/errors";
+import type { ExchangeHeader, FramesHeader, TraceHeader } from "./format";
+import { describePageLimit, MAX_PAGE_BYTES } from "./format";
+
+const FRAMES_PER_RECORD = 10_000;
+
+export interface PageOptions extends ReportOptions {
+  /** The trace's name, for the page's title. */
+  name: string;
+  ids: readonly number[];
+}
+
+/** The records of a page's trace, redacted as in a report. Throws a UserError past the limit of a page. */
+export async function* writePageRecords(inspection: Inspection, options: PageOptions): AsyncIterable<Uint8Array> {
+  const { name, ids, omitsPrompt } = options;
+  const { store, form, failure, skipped } = inspection;
+  const requests = new RequestPieces();
+  const positions = new Map(ids.map((id, position) => [id, position]));
+  let size = 0;
+  const record = (header: TraceHeader | FramesHeader | ExchangeHeader, frames: Uint8Array[] = []): Uint8Array => {
+    const parts = [encodeUtf8(JSON.stringify(header)), concatBytes(frames)];
+    const bytes = concatBytes([new Uint8Array(Uint32Array.from(parts, ({ length }) => length).buffer), ...parts]);
+    size += bytes.length;
+    if (size <= MAX_PAGE_BYTES) return bytes;
+    throw new UserError(describePageLimit("The trace", "Export one exchange of it, or use the editor."));
+  };
+  const exchanges = async function* (): AsyncIterable<Exchange> {
+    for (const id of ids) yield store.get(id);
+  };
+  yield record({ name, form, failure, skipped, omitsPrompt, options: await selectOptions(inspection, options) });
+  for await (const exchange of exchanges()) {
+    const { frames } = exchange;
+    for (let first = 1; first <= frames.count; first += FRAMES_PER_RECORD) {
+      const header: FramesHeader = { frames: [] };
+      const bytes: Uint8Array[] = [];
+      for (let event = first; event <= Math.min(frames.count, first + FRAMES_PER_RECORD - 1); event++) {
+        const given = await frames.bytes(event);
+        const frame = omitsPrompt ? encodeUtf8(omitPromptFromFrame(decodeUtf8(given), event, exchange)) : given;
+        bytes.push(frame);
+        header.frames.push([
+          frame.length,
+          exchange.lineOf(event),
+          frames.time(event) ?? null,
+          frames.positions.flags.get(event - 1),
+        ]);
+      }
+      yield record(header, bytes);
+      await platform.yieldToEventLoop();
+    }
+    yield record(describeExchange(exchange, requests, saveAnalysis(exchange, positions, options), omitsPrompt));
+  }
+}
+
+/** What the user has added to the trace, as far as it concerns the exported exchanges. */
+async function selectOptions({ store }: Inspection, { ids, omitsPrompt }: PageOptions): Promise<AnalysisOptions> {
+  const { tools, formats, prompts = {} } = store.options;
+  const keys = new Set<string>();
+  if (!omitsPrompt && Object.keys(prompts).length > 0) for (const id of ids) keys.add(keyOf(await store.get(id)));
+  return { tools, formats, prompts: Object.fromEntries(Object.entries(prompts).filter(([key]) => keys.has(key))) };
+}
+
+function describeExchange(
+  exchange: Exchange,
+  requests: RequestPieces,
+  analysis: SavedAnalysis,
+  omitsPrompt = false,
+): ExchangeHeader {
+  const { sent, request, response, ending, gapEvents, origin, contextLength } = exchange;
+  const { startedAt, line, bodyError, rawModelText, errorText } = origin;
+  const filter = (text?: string): string | undefined =>
+    omitsPrompt && text ? promptFilterOf(exchange).filterText(text) : text;
+  // Only in JSON can the prompt be told from the rest.
+  const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(sent?.body ?? "") : sent?.body;
+  return {
+    start: {
+      ...{ startedAt, line, bodyError, rawModelText, contextLength },
+      errorText: filter(errorText && exchange.redactor.redactText(errorText)),
+      request: sent && { ...sent, body: undefined },
+      lost: [...exchange.losses],
+      delimited: true,
+    },
+    ...requests.add(body),
+    response,
+    ending,
+    gapEvents,
+    analysis,
+  };
+}
+
+/** The page cannot work these out again: it may lack the prompt, the other turns, or the means to run a pattern. */
+function saveAnalysis(
+  exchange: Exchange,
+  positions: ReadonlyMap<number, number>,
+  options: ReportOptions,
+): SavedAnalysis {
+  const { turn } = exchange;
+  const change = turn?.change && { kind: turn.change.kind, path: turn.change.path };
+  const hidden = options.omitsPrompt && { question: turn?.question && "user message", results: [] };
+  return {
+    turn: turn && { ...turn, parent: positions.get(turn.parent ?? -1), changes: [], change, ...hidden },
+    findings: reportedFindings(exchange, options).map(({ rule, span: _, ...finding }) => ({
+      ...finding,
+      ruleId: rule.id,
+    })),
+    unchecked: uncheckedOf(exchange),
+  };
+}
+
+/** Stores each stretch of text once, however many requests repeat it. */
+class RequestPieces {
+  private count = 0;
+  private fresh: string[] = [];
+  private readonly cache = new PieceCache(
+    (text, start) => findCut(text, start) ?? text.length,
+    (piece) => {
+      this.fresh.push(piece);
+      return this.count++;
+    },
+  );
+
+  add(text: string | undefined): Pick<ExchangeHeader, "pieces" | "body"> {
+    if (text === undefined) return { pieces: [] };
+    const runs: [first: number, count: number][] = [];
+    this.fresh = [];
+    this.cache.begin(text);
+    for (let at = 0; at < text.length; ) {
+      const { value, text: piece } = this.cache.read(text, at) as Piece<number>;
+      const last = runs.at(-1);
+      if (last && last[0] + last[1] === value) last[1]++;
+      else runs.push([value, 1]);
+      at += piece.length;
+    }
+    return { pieces: this.fresh, body: runs };
+  }
+}
