@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import axe from "axe-core";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { startCodeServer } from "../../scripts/rig/code-server.mjs";
 import { ROOT } from "../../scripts/rig/system.mjs";
 import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { chat, finish, text } from "../support/streams";
+import { violationsIn } from "./accessibility";
 
 const broken = readFileSync(join(ROOT, "media", "samples", "broken-call.llmtrace"), "utf8");
 const TABS = {
@@ -26,17 +26,6 @@ beforeAll(async () => {
 
 afterAll(() => workbench?.close());
 
-async function violationsIn(panel) {
-  await panel.evaluate(axe.source);
-  // Deltas after the cursor are dimmed on purpose.
-  const { violations } = await panel.evaluate(() =>
-    window.axe.run({ exclude: [".chip.later"] }, { runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"] }),
-  );
-  return violations.flatMap(({ id, nodes }) =>
-    nodes.map(({ target, failureSummary }) => `${id} ${target} ${failureSummary}`),
-  );
-}
-
 it.each([
   ["Default Dark Modern", "vscode-dark"],
   ["Default Light Modern", "vscode-light"],
@@ -46,8 +35,11 @@ it.each([
   await workbench.useTheme(theme);
   const panel = await workbench.openTrace("broken.llmtrace");
   await panel.locator(`body[data-vscode-theme-kind=${kind}]`).waitFor();
+  await panel.locator(".exchange-row[aria-selected=true]").waitFor();
+  expect(await violationsIn(panel), "Run").toEqual([]);
+  await panel.locator("#exchange-0").click();
   for (const [tab, selector] of Object.entries(TABS)) {
-    await panel.getByRole("navigation").getByRole("button", { name: tab }).press("Enter");
+    await panel.getByRole("navigation", { name: "Views" }).getByRole("button", { name: tab }).press("Enter");
     await panel.locator(selector).first().waitFor();
     expect(await violationsIn(panel), tab).toEqual([]);
   }

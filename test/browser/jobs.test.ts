@@ -105,9 +105,10 @@ it("records an agent's three turns, and finds the one that went wrong", async ()
   const panel = await workbench.panel();
   await expect
     .poll(() => textsOf(panel, ".exchange-row[aria-selected=true]"))
-    .toEqual([expect.stringContaining("#1 turn 2")]);
-  await expect.poll(() => textsOf(panel, ".finding-place")).toContain("request · history/call-dropped");
+    .toEqual([expect.stringMatching(/^2 2 .*history\/call-dropped/)]);
   expect(await panel.locator(".exchanges [role=option]").count()).toBe(3);
+  await panel.locator(".exchange-row[aria-selected=true]").click();
+  await expect.poll(() => textsOf(panel, ".finding-place")).toContain("request · history/call-dropped");
   await workbench.screenshot("job-3");
 });
 

@@ -67,7 +67,7 @@ it("shows a cancelled request as cancelled everywhere, and lets no window delete
   );
   const panel = await workbench.panel();
   const cancelled = /Cancelled by the client after [\d.]+ m?s/;
-  await expect.poll(async () => (await textsOf(panel, ".exchange-row")).at(-1)).toMatch(cancelled);
+  await panel.getByRole("option").filter({ hasText: "cancelled" }).click();
   await expect.poll(() => textsOf(panel, ".notice")).toEqual([expect.stringMatching(cancelled)]);
 
   const other = await Workbench.open(inject("editorUrl"));

@@ -5,7 +5,7 @@ import { APIS } from "../../src/core/apis";
 
 const SRC = join(import.meta.dirname, "../../src");
 const LAYERS =
-  "util json http apis errors redact schema parsers trace exchange conversation rules store inspection endpoint replay report page diagnose view".split(
+  "public-types util json http apis errors redact schema parsers trace exchange conversation rules store inspection endpoint replay report page diagnose view".split(
     " ",
   );
 

@@ -1,5 +1,6 @@
 import type { Frame, Header } from "../http";
 import type { JsonObject } from "../json/values";
+import type { Culprit, Severity } from "../public-types";
 import type { DeltaSink, Token } from "./deltas";
 import type { AssistantMessage, HistoryCall, ModelRequest } from "./request";
 
@@ -149,11 +150,10 @@ export interface Fragment {
 /** Reads one payload of a response into the sink. */
 export type Decoder = (payload: JsonObject, isStream: boolean, frame: Pick<Frame, "data" | "name" | "framing">) => void;
 
-export const SEVERITIES = ["error", "warning", "info"] as const;
-export type Severity = (typeof SEVERITIES)[number];
+export type { Culprit, Severity };
 
-/** `server` takes in any gateway before it: one trace cannot tell the two apart. */
-export type Culprit = "model" | "server" | "request" | "client" | "unknown";
+/** The worst first. */
+export const SEVERITIES: readonly [Severity, ...Severity[]] = ["error", "warning", "info"];
 
 /** What a rule declares about its findings. */
 export interface RuleInfo {

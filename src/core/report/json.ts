@@ -2,6 +2,7 @@ import { textIn } from "../exchange/choice";
 import type { Choice, Exchange } from "../exchange/model";
 import { timingOf } from "../exchange/timing";
 import type { Inspection } from "../inspection";
+import type { ChoiceReport, ExchangeReport, FindingReport, TraceReport } from "../public-types";
 import type { Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
 import type { Finding } from "../rules/rule";
@@ -25,11 +26,11 @@ export function traceJson(
   { failure: error, form, skipped }: Inspection,
   count: number,
   tally?: object,
-): object {
+): Omit<TraceReport, "exchanges"> & { tally?: object } {
   return error !== undefined && count === 0 ? { file, error } : { file, error, form, skipped, tally };
 }
 
-export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): object {
+export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, clients }: Extras = {}): ExchangeReport {
   const { api, output, lastUsage, request, turn } = exchange;
   return {
     api: api.id,
@@ -64,7 +65,7 @@ export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, c
   };
 }
 
-function choiceJson(choice: Choice, { api }: Exchange): object {
+function choiceJson(choice: Choice, { api }: Exchange): ChoiceReport {
   return {
     index: choice.index,
     content: choice.content?.text.toString() ?? "",
@@ -81,6 +82,6 @@ function choiceJson(choice: Choice, { api }: Exchange): object {
 function findingJson(
   { rule, severity, event, message, choice, call, culprit, advice }: Finding,
   exchange: Exchange,
-): object {
+): FindingReport {
   return { rule: rule.id, severity, event, line: exchange.lineOf(event), message, choice, call, culprit, advice };
 }

@@ -45,6 +45,7 @@ export function problemsOf({ store }: Inspection): Problem[] {
 
 /** `line` counts from 0. */
 export function createDiagnostic({ rule, severity, text }: Problem, line: number): vscode.Diagnostic {
-  const diagnostic = new vscode.Diagnostic(new vscode.Range(line, 0, line, 2 ** 30), text, SEVERITY_LEVELS[severity]);
+  const range = new vscode.Range(Math.max(0, line), 0, Math.max(0, line), 2 ** 30);
+  const diagnostic = new vscode.Diagnostic(range, text, SEVERITY_LEVELS[severity]);
   return Object.assign(diagnostic, { source: "Deltascope", code: rule });
 }

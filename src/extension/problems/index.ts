@@ -121,10 +121,22 @@ export class Problems {
       const uri = panel ? panel.uri.with({ scheme: LIST_SCHEME, path: `${panel.uri.path} findings` }) : owner.uri;
       this.listed.push({ uri, problems, panel });
       if (panel) this.listChanges.fire(uri);
-      this.collection.set(
-        uri,
-        problems.map((problem, at) => createDiagnostic(problem, panel ? at + 1 : Math.max(0, problem.line - 1))),
-      );
+      const [lone] =
+        problems.length === 1 && inspection.store.count === 1 && panel?.origin?.uri === panel?.uri ? problems : [];
+      if (panel && lone) {
+        // The panel opens on a file's only problem, so that can stay at its line of the file.
+        const link = new vscode.DiagnosticRelatedInformation(
+          new vscode.Location(uri, new vscode.Position(1, 0)),
+          "Show it in the panel",
+        );
+        this.collection.set(panel.uri, [
+          Object.assign(createDiagnostic(lone, lone.line - 1), { relatedInformation: [link] }),
+        ]);
+      } else
+        this.collection.set(
+          uri,
+          problems.map((problem, at) => createDiagnostic(problem, panel ? at + 1 : problem.line - 1)),
+        );
     }
   }
 }
