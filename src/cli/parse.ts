@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { findQuote } from "../core/errors/quotes";
 import {
   cutByCharacters,
@@ -28,6 +28,7 @@ import { EXIT, paint, print, printJson, raiseExitStatus } from "./terminal";
 
 const MOST_NOTES = 20;
 const MOST_TIES = 5;
+const SERVERS = Object.keys(SERVER_TITLES).join(", ");
 
 interface ParseFlags extends ParserFlags {
   model?: string;
@@ -44,11 +45,7 @@ export function registerParse(program: Command): void {
     .argument("<file>", "the model's output; - is standard input");
   withParserFlags(command)
     .option("--model <name>", "the model's name, to choose among formats that fit equally well")
-    .addOption(
-      new Option("--server <name>", "prefer this server's parsers, and print only its flags").choices(
-        Object.keys(SERVER_TITLES),
-      ),
-    )
+    .option("--server <name>", `prefer this server's parsers, and print only its flags: ${SERVERS}`, readServer)
     .option("--split <characters>", "feed the text in pieces of this size", positiveInteger)
     .addOption(new Option("--sse", "print the stream that a correct server would send").conflicts("json"))
     .option("--json", "print one JSON object")
@@ -61,6 +58,12 @@ export function registerParse(program: Command): void {
         raiseExitStatus(EXIT.failed);
       }
     });
+}
+
+function readServer(name: string): string {
+  const server = name.toLowerCase();
+  if (!Object.hasOwn(SERVER_TITLES, server)) throw new InvalidArgumentError(`Allowed choices are ${SERVERS}.`);
+  return server;
 }
 
 async function parseFile(file: string, flags: ParseFlags): Promise<void> {

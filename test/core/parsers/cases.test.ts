@@ -2,7 +2,11 @@ import { expect, test } from "vitest";
 import { parseMessage } from "../../../src/core/parsers";
 import { CASES, comparable } from "./cases";
 
-const WARNED = ["ernie-x1-unwrapped-answer", "hermes-no-closer"];
+const WARNED = [
+  "ernie-x1-unwrapped-answer",
+  "hermes-no-closer",
+  ...["hermes", "longcat", "hunyuan_a13b", "kimi_k2"].map((name) => `${name}-marker-in-string`),
+];
 
 test.each(CASES)("$id, whole and at every split point", ({ id, text, choice, context, exact, expect: expected }) => {
   const whole = parseMessage([text], choice, context);

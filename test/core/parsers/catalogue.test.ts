@@ -27,7 +27,7 @@ const REGISTERED = [
     "sglang",
     "tool",
     "apertus2509 cohere_command4 deepseekv3 deepseekv31 deepseekv32 deepseekv4 gemma4 gigachat3 glm glm45 " +
-      "glm47 gpt-oss hermes hunyuan inkling interns1 kimi_k2 kimi_k3 lfm2 llama3 mimo minicpm5 minimax-m2 " +
+      "glm47 gpt-oss hermes hunyuan inkling inkling2 interns1 kimi_k2 kimi_k3 lfm2 llama3 mimo minicpm5 minimax-m2 " +
       "minimax-m3 mistral muse poolside_v1 pythonic qwen qwen25 qwen3_coder step3 step3p5 trinity beam " +
       "deepseekv41 dots ernie55 flint gigachat35 gigachat4 granite_toolcall_parser iquest_q1 k2_horizon ling3 " +
       "nanbeige spark25 xing4_0",

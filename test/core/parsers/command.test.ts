@@ -58,6 +58,10 @@ test("tells people what else fits and which flags to use, and keeps the text ine
   expect((await parse(TEXT)).output).toContain("tool step3p5, step5, nanbeige");
 });
 
+test("takes a server's name in any case", async () => {
+  expect((await parsed(TEXT, "--server", "SGLang")).flags).toMatchObject([{ server: "SGLang" }]);
+});
+
 test("prints a fixture", async () => {
   expect((await parse(TEXT, "--sse")).output).toMatch(
     /^data: .*"finish_reason":"tool_calls"}]}\n\ndata: \[DONE\]\n\n$/s,

@@ -107,3 +107,35 @@ test.each([
     missing: [],
   });
 });
+
+describe("a call's closer inside an argument is data, with a warning", () => {
+  test.each([
+    ["hermes", "</tool_call>"],
+    ["kimi_k2", "<|tool_call_end|>"],
+    ["deepseek_v31", "<｜tool▁calls▁end｜>"],
+    ["openai", "<|call|>"],
+    ["gemma4", "<tool_call|>"],
+    ["olmo3", "</function_calls>"],
+    ["qwen3_coder", "</function>"],
+  ])("%s %s", (tool, closer) => {
+    // The longer texts put the closer across the end of a batch of the search.
+    for (const length of [1, 4085, 9000]) {
+      const args = { a: `${"x".repeat(length)}${closer} y` };
+      const text = WRITERS[tool]([
+        { name: "f", args },
+        { name: "f", args: { a: "x" } },
+      ]);
+      const { toolCalls, warnings, closers } = read(`/${tool}`, text);
+      expect(JSON.parse(toolCalls[0].arguments)).toEqual(args);
+      expect(warnings).toEqual([]);
+      expect(closers).toMatchObject([
+        { call: 0, isNote: true, message: `An argument contains ${closer}. Many servers end the call there.` },
+      ]);
+    }
+  });
+
+  test("a bracket or a code fence is not such a closer", () => {
+    for (const tool of ["pythonic", "xlam", "deepseek_v3"])
+      expect(read(`/${tool}`, WRITERS[tool]([{ name: "f", args: { a: "] ``` )" } }])).closers).toEqual([]);
+  });
+});

@@ -13,13 +13,23 @@ export function logged(pieces, choice, context) {
   return { ...parseMessage(pieces, choice, context, log), spans: log.spans, rejections: log.rejections };
 }
 
-/** Parses a text whole, and checks that one UTF-16 unit a piece gives the same. Missing parts are listed apart. */
+/**
+ * Parses a text whole, and checks that one UTF-16 unit a piece gives the same.
+ * Missing parts, and closers inside arguments, are listed apart from the other warnings.
+ */
 export function read(parsers, text, context = {}) {
   const whole = logged([text], choiceOf(parsers), context);
   expect(logged(text.split(""), choiceOf(parsers), context)).toEqual(whole);
   const missing = whole.warnings.filter(({ isMissingPart }) => isMissingPart);
-  const warnings = whole.warnings.filter((warning) => !missing.includes(warning));
-  return { ...whole, warnings, missing, calls: whole.toolCalls.map((call) => `${call.name} ${call.arguments}`) };
+  const closers = whole.warnings.filter(({ message }) => message.startsWith("An argument contains"));
+  const warnings = whole.warnings.filter((warning) => !missing.includes(warning) && !closers.includes(warning));
+  return {
+    ...whole,
+    warnings,
+    missing,
+    closers,
+    calls: whole.toolCalls.map((call) => `${call.name} ${call.arguments}`),
+  };
 }
 
 /** A context that offers the tool `f`. */

@@ -44,7 +44,7 @@ export function generateSamples(choice: ParserChoice, formats: Formats | undefin
     const { toolCalls, warnings } = parseMessage([whole], choice, context);
     const read = toolCalls.map((call) => ({ name: call.name, args: parseJson(call.arguments) }));
     // Not every format can say everything: some have no escapes, and some allow no text before a call.
-    if (warnings.length > 0 || !jsonEqual(read, calls)) return [];
+    if (warnings.some(({ isNote }) => !isNote) || !jsonEqual(read, calls)) return [];
     const text = stopAfter ? whole.slice(0, whole.lastIndexOf(stopAfter) + stopAfter.length) : whole;
     return { name, text, choice, context };
   });
@@ -75,6 +75,7 @@ function textDrafts({ reasoning, tool }: ChosenFormats): Draft[] {
   return [
     { name: "plain text", parts: [ANSWER] },
     { name: "the start of a marker in text", parts: [`If a < b, then ${start} is [text], like {this}.`] },
+    { name: "text that ends like the start of a marker", parts: [`The sign is ${opener.trim()[0]}`] },
   ];
 }
 

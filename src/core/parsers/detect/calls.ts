@@ -47,6 +47,7 @@ function trial(text: string, tool: ToolFormat): number[] | undefined {
   let args = "";
   let hasBareName = false;
   const parser = startParser({ tool }, undefined, {}, log, (piece) => {
+    if (piece.kind === "warning" && piece.isNote) return;
     called ||= piece.kind === "call";
     // A format that takes another's tags for its arguments does not fit.
     if (isAtArguments && piece.kind === "arguments" && /^\s*<param/.test(piece.text)) isMisread = true;

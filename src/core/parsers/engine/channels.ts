@@ -3,6 +3,7 @@ import { readJsonArguments } from "../bodies/json";
 import { readTags } from "../bodies/tags";
 import { type Channels, spellings } from "../format";
 import type { StartState } from "../types";
+import { CloserSearch } from "./closer-search";
 import type { Input, Reading } from "./input";
 import type { ParserOutput, TextKind } from "./output";
 import { ProseReader } from "./prose";
@@ -114,7 +115,9 @@ export class ChannelReader {
       const schema = out.call(name);
       if (warning) out.flag(warning);
       const scope = { input, out, stops: closers, closers, cautious: false };
+      out.searchArguments(new CloserSearch(closers));
       yield* channels.parameters ? readTags(scope, channels.parameters, schema) : readJsonArguments(scope);
+      out.noteCloserInArguments();
       if (!(yield* prose.read({ kind: "content", ends: closers, holdsSpace: true }))) out.noteMissingStopToken();
     } else if (body === "calls") {
       yield* prose.read({ kind: "content", ends: closers, calls: "from-start" });

@@ -2,6 +2,7 @@ import { quoted } from "../../util/words";
 import { readBody } from "../bodies";
 import type { ParseError, Scope } from "../bodies/scope";
 import { type Form, isSpecial, openersOf, spellings } from "../format";
+import { CloserSearch } from "./closer-search";
 import type { Input, Reading } from "./input";
 import type { ParserOutput } from "./output";
 
@@ -16,6 +17,7 @@ export class FormReader {
   /** The index of the latest call of this form. */
   private lastCall = -1;
   private readonly scope: Scope;
+  private readonly closerSearch: CloserSearch;
   private readonly openers: string[];
   /** By depth: the markers that carry on a section after text. */
   private readonly resumers: string[][];
@@ -33,6 +35,7 @@ export class FormReader {
     // A lone bracket closes a list of calls, but is far more often part of the arguments.
     const ends = [...closers.flat().filter(({ length }) => length > 1), ...outerStops];
     this.scope = { input, out, stops: [...openers.flat(), ...ends], closers: ends, cautious: form.cautious === true };
+    this.closerSearch = new CloserSearch(ends);
     this.openers = openersOf(form);
     this.resumers = [
       [],
@@ -139,7 +142,9 @@ export class FormReader {
       }
     }
     if (opened.length === 0 && !bare) return "expected an opener";
+    this.out.searchArguments(this.closerSearch);
     const refusal = yield* input.directly(readBody(this.scope, form.body));
+    this.out.noteCloserInArguments();
     if (refusal === undefined) this.noteCall(opened);
     return refusal;
   }

@@ -2,6 +2,7 @@ import { quoted } from "../../util/words";
 import { Schema } from "../bodies/schema";
 import { callId } from "../ids";
 import type { ParsedPiece, ParserContext, ParseWarning } from "../types";
+import type { CloserSearch } from "./closer-search";
 import type { Input } from "./input";
 
 export type TextKind = "reasoning" | "content";
@@ -20,6 +21,7 @@ export class ParserOutput {
   private afterCall = false;
   /** The latest call that was reported as truncated or as lacking a part. */
   private incompleteCall = -1;
+  private closerSearch: CloserSearch | undefined;
 
   constructor(
     private readonly input: Input,
@@ -76,7 +78,19 @@ export class ParserOutput {
   }
 
   arguments(text: string): void {
+    this.closerSearch?.add(text);
     this.append("arguments", text);
+  }
+
+  /** Searches the arguments that follow, until `noteCloserInArguments`. */
+  searchArguments(search: CloserSearch): void {
+    this.closerSearch = search;
+  }
+
+  /** The model did nothing wrong, but a server that looks for the closer first cuts the call short. */
+  noteCloserInArguments(): void {
+    const closer = this.closerSearch?.end();
+    if (closer) this.flag(`An argument contains ${closer}. Many servers end the call there.`, { isNote: true });
   }
 
   warn(message: string, offset = this.input.offset): void {

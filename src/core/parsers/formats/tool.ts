@@ -507,7 +507,7 @@ const CHANNELS: ToolFormat[] = [
     models: ["muse"],
     channels: MUSE,
   },
-  { name: "inkling", servers: BOTH, models: ["inkling"], channels: INKLING },
+  { name: "inkling", servers: { vllm: true, sglang: ["inkling", "inkling2"] }, models: ["inkling"], channels: INKLING },
 ];
 
 /** Of formats that read a text equally well, detection prefers the earlier. */
