@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { writeChatTools } from "../core/apis/delta-list";
 import type { Message } from "../core/diagnose/message";
 import { testParser } from "../core/diagnose/parser-test";
-import { fixturesOf } from "../core/diagnose/parser-test/fixtures";
 import { generateSamples } from "../core/diagnose/parser-test/texts";
 import type { Failure, FailureKind, Sample, TestResult } from "../core/diagnose/parser-test/types";
 import { UserError } from "../core/util/errors";
@@ -13,6 +12,7 @@ import { formatLabelled } from "./human-report";
 import { readParserFiles } from "./parser-flags";
 import { EXIT, paint, print, printJson, raiseExitStatus, type Style } from "./terminal";
 import type { TestParserFlags } from "./test-parser";
+import { readSamples } from "./test-parser-samples";
 
 const SHOWN = { texts: 3, pieces: 12, characters: 300 };
 const TITLES: Readonly<Record<FailureKind, string>> = {
@@ -46,7 +46,6 @@ async function collectSamples(files: string[], flags: TestParserFlags): Promise<
   const choice = { reasoning: flags.reasoningParser, tool: flags.toolParser, start: flags.start };
   const context = await readParserFiles(flags);
   if (files.length > 0) {
-    const { readSamples } = await import("./test-parser-samples");
     return (await Promise.all(files.map((file) => readSamples(file, choice, context)))).flat();
   }
   if ((choice.reasoning ?? choice.tool) === undefined)
@@ -73,6 +72,7 @@ async function prepareFolder(folder: string): Promise<void> {
 
 /** Returns the file to open for each failure. */
 async function saveFixtures(folder: string, { failures, differences }: TestResult): Promise<Map<Failure, string>> {
+  const { fixturesOf } = await import("../core/diagnose/parser-test/fixtures");
   const paths = new Map<Failure, string>();
   for (const [index, failure] of [...failures, ...differences].entries()) {
     const stem = join(folder, `${index + 1}-${failure.kind}`);

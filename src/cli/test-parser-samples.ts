@@ -4,23 +4,22 @@ import { existsSync } from "node:fs";
 import { readTools } from "../core/apis/tools";
 import { inferTools } from "../core/diagnose/parser-test/texts";
 import type { Sample } from "../core/diagnose/parser-test/types";
-import type { Exchange } from "../core/exchange/model";
-import { parserContextOf } from "../core/exchange/reparse";
-import { Inspection } from "../core/inspection";
 import { asObject, parseJson } from "../core/json/values";
 import { detectFormats, parseMessage } from "../core/parsers";
 import type { ParserChoice, ParserContext } from "../core/parsers/types";
-import { memorySource } from "../core/trace/sources";
-import { decodeFile } from "../core/util/bytes";
+import { decodeFile, decodeLatin1 } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 import { formatNumber } from "../core/util/words";
-import { readInput, traceFile } from "./input";
-import { pickExchange } from "./pick";
+import { readInput } from "./input";
+import { readTokens } from "./test-parser-tokens";
 
 /** Each text is sent some hundreds of times. */
 const MAX_CHARACTERS = 200_000;
+/** A recording is binary, or has a member for the model's text. Other files need not go through the importers. */
+const MAY_BE_RECORDING = /[^\t-\r -\xff]|data:|choices|content|delta|text|response|candidates|error/i;
+const PYTHON_LIST = /^\s*\[\s*'(?:[^'\\\n]|\\.){0,200}',\s*['"]/;
 
-interface Given extends Pick<Sample, "name" | "text" | "tokens"> {
+export interface Given extends Pick<Sample, "name" | "text" | "tokens"> {
   context?: ParserContext;
 }
 
@@ -56,53 +55,23 @@ export async function readSamples(
 }
 
 async function readTexts(file: string): Promise<Given[]> {
-  if (/#\d+$/.test(file) && !existsSync(file)) return [recordedText(file, await pickExchange(file))];
+  const recordings = () => import("./test-parser-recordings");
+  if (/#\d+$/.test(file) && !existsSync(file)) return [await (await recordings()).readPickedText(file)];
   const bytes = await readInput(file);
-  const inspection = new Inspection();
-  await inspection.loadFile({ ...traceFile(file), open: async () => memorySource(file, bytes) });
-  const { store, failure } = inspection;
-  const exchanges = await Promise.all(Array.from({ length: store.count }, (_, index) => store.get(index)));
-  if (exchanges.some(({ recognised, origin }) => recognised && !origin.rawModelText)) {
-    if (failure) throw new UserError(`${file}: ${failure}`);
-    return exchanges.map((exchange, index) =>
-      recordedText(exchanges.length > 1 ? `${file}#${index + 1}` : file, exchange),
-    );
-  }
+  const mayBeRecording = bytes.length > MAX_CHARACTERS || MAY_BE_RECORDING.test(decodeLatin1(bytes));
+  const recorded = mayBeRecording && (await (await recordings()).readRecordedTexts(file, bytes));
+  if (recorded) return recorded;
   const text = decodeFile(bytes, file);
-  return [listedTokens(file, parseJson(text)) ?? { name: file, text }];
+  const value = parseJson(text);
+  if (value === undefined && PYTHON_LIST.test(text))
+    throw new UserError(`${file} looks like a Python list of tokens. Write it with json.dumps instead.`);
+  return [listedTokens(file, value) ?? { name: file, text }];
 }
 
 /** A list of tokens, the reply of llama.cpp's /tokenize, or a saved case. */
 function listedTokens(name: string, value: unknown): Given | undefined {
   const { pieces, tokens, tools } = asObject(value);
   const list = Array.isArray(value) ? value : (pieces ?? tokens);
-  if (!Array.isArray(list) || list.length === 0) return undefined;
-  // llama.cpp lists the bytes of a token that ends inside a character. A server holds those back until it is whole.
-  const decoder = new TextDecoder();
-  const texts = list.map((item) => {
-    const piece = asObject(item).piece ?? item;
-    return Array.isArray(piece) ? decoder.decode(Uint8Array.from(piece), { stream: true }) : piece;
-  });
-  if (list.every(Number.isInteger))
-    throw new UserError(`${name} lists token ids. List the text of each token instead.`);
-  if (!texts.every((text) => typeof text === "string")) return undefined;
-  return { name, text: texts.join(""), tokens: texts.filter(Boolean), context: { tools: readTools(tools) } };
-}
-
-function recordedText(name: string, exchange: Exchange): Given {
-  const [choice] = exchange.output.choices;
-  const track = choice?.content;
-  if (choice?.reasoning || choice?.calls.length)
-    throw new UserError(
-      `The server has already parsed the output in ${name}. Record it with the parsers off, or from the Completions API.`,
-    );
-  const deltas = Array.from({ length: track?.deltaCount ?? 0 }, (_, delta) => track?.textOf(delta) ?? "").filter(
-    Boolean,
-  );
-  return {
-    name,
-    text: deltas.join(""),
-    tokens: deltas.length > 1 ? deltas : undefined,
-    context: parserContextOf(exchange, choice?.index ?? 0),
-  };
+  const texts = Array.isArray(list) && list.length > 0 ? readTokens(name, list) : undefined;
+  return texts && { name, text: texts.join(""), tokens: texts.filter(Boolean), context: { tools: readTools(tools) } };
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeChatTools } from "../core/apis/delta-list";
 import type { ToolDefinition } from "../core/apis/tools";
 import type { Breakdown, Reply, TestedParser } from "../core/diagnose/parser-test/types";
-import { asObject, isObject, nestsTooDeeply, parseJson } from "../core/json/values";
+import { asObject, isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson } from "../core/json/values";
 import { UserError } from "../core/util/errors";
 import { formatDuration, formatSize, quoted } from "../core/util/words";
 
@@ -13,17 +13,21 @@ const KEPT_STDERR = 2000;
 const START_FACTOR = 3;
 /** How long a parser gets to write what it has buffered, and the least wait for a reply once it has hung. */
 const GRACE_MS = 1000;
+const MAX_EARLY_EXITS = 3;
 /** Windows has no process groups. */
 const HAS_GROUPS = process.platform !== "win32";
 
 /** The user's parser, in a child process that reads a line for each case and writes a line back. */
 export class ParserProcess implements TestedParser {
+  hasReplied = false;
   private child: ChildProcessWithoutNullStreams | undefined;
   private stderr = "";
   private onLine: ((line: string) => void) | undefined;
   private onClose: ((detail: string) => void) | undefined;
-  /** The process has replied, so it is past its start. */
-  private isWarm = false;
+  /** How many replies the process has written. With one, it is past its start. */
+  private replies = 0;
+  /** How many processes in a row have exited with status 0 after a single reply. */
+  private earlyExits = 0;
   private slowest: { start?: number; reply: number } = { reply: 0 };
   private hasHung = false;
   /** It replies only when its input ends, so it needs a new process for each batch of cases. */
@@ -43,7 +47,7 @@ export class ParserProcess implements TestedParser {
     // In a group of its own, so that a wrapper such as `uv run` can be ended together with what it started.
     const child = spawn(program, args, { detached: HAS_GROUPS });
     this.child = child;
-    this.isWarm = false;
+    this.replies = 0;
     this.stderr = "";
     let partial = "";
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
@@ -62,6 +66,7 @@ export class ParserProcess implements TestedParser {
       this.take(child, partial);
       if (this.child !== child) return;
       this.child = undefined;
+      this.earlyExits = status === 0 && this.replies === 1 && !this.buffersOutput ? this.earlyExits + 1 : 0;
       this.onClose?.(`It ${signal ? `was ended by ${signal}` : `exited with status ${status}`} before it replied.`);
     });
     await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
@@ -81,6 +86,7 @@ export class ParserProcess implements TestedParser {
     const ending = `,"tools":${JSON.stringify(writeChatTools(tools))}}\n`;
     stdin.write(cuts.map((pieces) => `{"pieces":${JSON.stringify(pieces)}${ending}`).join(""));
     if (this.buffersOutput) stdin.end();
+    let lastReply: Reply | undefined;
     await new Promise<void>((resolve) => {
       let index = 0;
       let since = performance.now();
@@ -117,24 +123,35 @@ export class ParserProcess implements TestedParser {
       this.onClose = (detail) => (waited > 0 ? hang() : breakDown("crash", detail));
       this.onLine = (line) => {
         const reply = readReply(line);
-        if (!reply) return breakDown("bad-line", `The line is ${quoted(line, 200)}. Logs belong on standard error.`);
-        const [now, wasWarm] = [performance.now(), this.isWarm];
+        if (!reply) return breakDown("bad-line", describeBadLine(line));
+        const now = performance.now();
+        const wasWarm = this.replies++ > 0;
         if (waited > 0) this.buffersOutput = true;
         else if (wasWarm) this.slowest.reply = Math.max(this.slowest.reply, now - since);
         else this.slowest.start = Math.max(this.slowest.start ?? 0, now - since);
-        this.isWarm = true;
+        this.hasReplied = true;
         since = now;
         if (waited > 0 || !wasWarm) wait();
         waited = 0;
-        onReply(reply, index);
-        if (++index === cuts.length) finish();
+        if (index === cuts.length - 1) {
+          lastReply = reply;
+          finish();
+        } else onReply(reply, index++);
       };
       wait();
     });
-    if (this.surplus !== undefined)
-      throw new UserError(
-        `The parser wrote more than one line for a case: ${quoted(this.surplus, 200)}. Logs belong on standard error.`,
-      );
+    if (this.earlyExits >= MAX_EARLY_EXITS)
+      throw new UserError("The parser exits after one case. It must reply to every line, until its input ends.");
+    const { surplus } = this;
+    this.surplus = undefined;
+    if (surplus !== undefined) {
+      // After a second reply to some case, no reply can be matched with its case.
+      if (readReply(surplus))
+        throw new UserError(`The parser wrote more than one reply for a case: ${quoted(surplus, 200)}.`);
+      lastReply &&= { kind: "bad-line", detail: describeBadLine(surplus) };
+      this.stop();
+    }
+    if (lastReply) onReply(lastReply, cuts.length - 1);
   }
 
   stop(): void {
@@ -153,10 +170,9 @@ export class ParserProcess implements TestedParser {
   private get patience(): number {
     const { timeoutMs, slowest } = this;
     const forReply = this.hasHung ? Math.min(timeoutMs, Math.max(GRACE_MS, 20 * slowest.reply)) : timeoutMs;
-    if (this.isWarm) return forReply;
-    return slowest.start === undefined && !this.hasHung
-      ? timeoutMs * START_FACTOR
-      : forReply + 2 * (slowest.start ?? 0);
+    if (this.replies > 0) return forReply;
+    if (slowest.start !== undefined) return forReply + 2 * slowest.start;
+    return this.hasHung ? timeoutMs : timeoutMs * START_FACTOR;
   }
 
   private take(child: ChildProcessWithoutNullStreams, line: string): void {
@@ -171,6 +187,19 @@ function readReply(line: string): Reply | undefined {
   if (typeof error === "string") return { kind: "crash", detail: error.trim().slice(-KEPT_STDERR) };
   if (!Array.isArray(deltas)) return undefined;
   // A parser returns null while it holds text back.
-  const given = deltas.filter((delta) => delta !== null);
-  return given.every(isObject) && !nestsTooDeeply(given) ? { deltas: given } : undefined;
+  const given = deltas.includes(null) ? deltas.filter((delta) => delta !== null) : deltas;
+  const isTooDeep = line.length > 2 * MAX_NESTING && nestsTooDeeply(given);
+  return given.every(isDelta) && !isTooDeep ? { deltas: given } : undefined;
+}
+
+/** A whole chunk or choice is a common mistake, and would read as an empty delta. */
+function isDelta(value: unknown): value is JsonObject {
+  return isObject(value) && value.choices === undefined && value.delta === undefined;
+}
+
+function describeBadLine(line: string): string {
+  const advice = Array.isArray(asObject(parseJson(line)).deltas)
+    ? 'Each item of "deltas" must be only the delta of a chunk, such as {"content": "Hi"}.'
+    : "Logs belong on standard error.";
+  return `The line is ${quoted(line, 200)}. ${advice}`;
 }

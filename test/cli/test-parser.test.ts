@@ -68,6 +68,8 @@ it("shrinks a failure to the fewest pieces, and saves fixtures that can be inspe
 it.each([
   ["drops-tail", 1, [{ kind: "reference", pieces: [expect.any(String)], texts: ["text after a call"] }], []],
   ["drops-open", 0, [], [{ kind: "reference", texts: ["truncated in the name"] }]],
+  ["no-flush", 1, [{ kind: "reference", texts: ["text that ends like the start of a marker"] }], []],
+  ["ends-at-closer", 1, [{ kind: "reference", texts: ["a closing marker in a string"] }], []],
   ["no-id", 1, [{ kind: "rule", summary: expect.stringContaining("tool/header-missing") }], []],
 ])("keeps the fault %s apart from those of the cut", async (fault, status, failures, differences) => {
   expect(await run(...HERMES, ...child(fault))).toMatchObject({ status, failures, differences });
@@ -98,6 +100,44 @@ it.each([
   },
   60_000,
 );
+
+it.each([
+  [child("banner"), "bad-line", "INFO loading"],
+  [child("chunks"), "bad-line", "only the delta of a chunk"],
+  [["--", process.execPath, join(folder, "none.mjs")], "crash", "Cannot find module"],
+])("gives up soon on a program that never replies: %j", async (command, kind, cause) => {
+  const { status, cases, skipped, failures } = await run(...HERMES, ...command);
+  expect([status, cases, failures]).toMatchObject([1, 8, [{ kind, detail: expect.stringContaining(cause) }]]);
+  expect(failures[0].detail).toContain("replied to no case");
+  expect(skipped).toBeGreaterThan(2000);
+});
+
+it("keeps exceptions of two types apart", async () => {
+  const { failures } = await run(file("abcd.txt", "abcd"), ...HERMES, ...child("two-crashes"));
+  expect(failures.map(({ summary }) => summary).sort()).toEqual([
+    "The parser crashed with RangeError.",
+    "The parser crashed with TypeError.",
+  ]);
+});
+
+it("says when the case that it shows does not fail alone", async () => {
+  const { failures } = await run(file("call.txt", CALL), "--timeout", "2", ...child("no-reply"));
+  expect(failures).toMatchObject([{ kind: "hang", detail: expect.stringContaining("an earlier case") }]);
+});
+
+it("reports a log line after the last reply as a bad line", async () => {
+  const { status, failures } = await run(file("one.txt", "x"), ...HERMES, ...child("log-after"));
+  expect([status, failures]).toMatchObject([1, [{ kind: "bad-line", pieces: ["x"] }]]);
+});
+
+it.each([
+  ["byte-level", ["a", "ĠÃ", "©Ċ", "<｜tool▁sep｜>"]],
+  ["SentencePiece", ["a", "▁", "<0xC3>", "<0xA9>", "<0x0A>", "<｜tool▁sep｜>"]],
+  ["decoded", ["a", " é", "\n", "<｜tool▁sep｜>"]],
+])("reads %s tokens", async (_, tokens) => {
+  const { failures } = await run(file("vocabulary.json", JSON.stringify(tokens)), ...HERMES, ...child("echo"));
+  expect(failures[0].pieces).toEqual(["a é\n<｜tool▁sep｜>"]);
+});
 
 const TOKENS = ["<tool_call>", '{"name": "f', '", "arguments": {"a": "é', '"}}', "</tool_call>"];
 const completion = (text) =>
@@ -130,6 +170,8 @@ it.each([
   [[...HERMES, "--", join(folder, "none")], "no such program"],
   [[join(folder, "none.txt"), ...child()], "no such file"],
   [[file("empty.txt", ""), ...child()], "no text"],
+  [[file("repr.txt", "['<tool_call>', '{']"), ...child()], "json.dumps"],
+  [[...HERMES, ...child("once")], "exits after one case"],
   [[file("ids.json", "[1, 2]"), ...child()], "token ids"],
   [[join(import.meta.dirname, "../../media/samples/tool-call.llmtrace"), ...child()], "already parsed"],
 ])("refuses %j", async (args, cause) => {

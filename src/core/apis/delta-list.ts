@@ -61,6 +61,28 @@ export function mergeDeltas(deltas: readonly JsonObject[]): JsonObject[] {
   return merged;
 }
 
+/**
+ * The message of a merged list in which each call comes whole, in order, and with an id of its own.
+ * Such a list breaks no rule about the shape of deltas. Any other list gives undefined.
+ */
+export function readWellFormed(
+  merged: readonly JsonObject[],
+): { reasoning: string; content: string; toolCalls: { name: string; arguments: string }[] } | undefined {
+  const message = { reasoning: "", content: "", toolCalls: [] as { name: string; arguments: string }[] };
+  if (!merged.every(isPlain)) return undefined;
+  for (const delta of merged) {
+    message.reasoning += delta.reasoning_content ?? delta.reasoning ?? "";
+    message.content += delta.content ?? "";
+    for (const { index, id, type, function: given } of (delta.tool_calls ?? []) as CallDelta[]) {
+      const count = message.toolCalls.length;
+      if (index !== count || id !== `call_${count}` || type !== "function") return undefined;
+      if (typeof given.name !== "string" || typeof given.arguments !== "string") return undefined;
+      message.toolCalls.push({ name: given.name, arguments: given.arguments });
+    }
+  }
+  return message;
+}
+
 /** Whether a delta has only the usual members, each of its usual type. */
 function isPlain(delta: JsonObject): boolean {
   for (const member in delta) {

@@ -58,6 +58,7 @@ test.each([{ reasoning: "qwen3", tool: "qwen3_coder" }, { tool: "openai" }])(
   "our own parser passes: %j",
   async (choice) => {
     const parser = {
+      hasReplied: true,
       async run(cuts, tools, onReply) {
         for (const [index, pieces] of cuts.entries()) {
           const events = [...streamAsSse(pieces, choice, { tools })].slice(0, -1);

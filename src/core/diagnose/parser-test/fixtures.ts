@@ -1,7 +1,7 @@
 import { promptBody } from "../../apis";
 import { writeChatTools } from "../../apis/delta-list";
 import { streamAsSse } from "../../parsers";
-import { writeStream } from "./judge";
+import { writeStream } from "./stream";
 import type { Failure } from "./types";
 
 /** The files that show one failure, by the ending of their names. The streams open in the panel. */

@@ -1,16 +1,18 @@
 /** Tests someone's streaming parser against ours, against itself, and with the stream rules. */
-import { mergeDeltas } from "../../apis/delta-list";
+import { mergeDeltas, readWellFormed } from "../../apis/delta-list";
 import type { JsonObject } from "../../json/values";
 import { ParseLog, parseMessage } from "../../parsers";
 import type { Message } from "../message";
 import { cutsOf, shrinkCut } from "./cuts";
-import { findDifference, isAboutShape, type Outcome, readDeltas } from "./judge";
+import { findDifference, isAboutShape, type Outcome } from "./judge";
 import type { Breakdown, Failure, Reply, Sample, TestedParser, TestResult } from "./types";
 
 /** How many times one text may cost the parser its process, before the text's other cuts are skipped. */
 const MAX_RESTARTS = 10;
 /** A hang costs its wait too, so it counts as this many. */
 const HANG_COST = 5;
+/** A program that has never replied is probably broken at its start. It gets this many texts, and two starts for each. */
+const TEXTS_WITHOUT_REPLY = 4;
 /** How many smaller cuts are tried for one failure. Each breakdown costs a new process, and a hang its wait. */
 const SHRINK_TRIES = { hang: 4, crash: 30, "bad-line": 30, cut: 500, reference: 500, rule: 500 };
 
@@ -37,10 +39,10 @@ export async function testParser(
 ): Promise<TestResult> {
   const groups = new Map<string, { failure: Failure; test: SampleTest; isOpinion?: boolean }>();
   const result: TestResult = { texts: samples.length, cases: 0, skipped: 0, failures: [], differences: [] };
-  for (const sample of samples) {
+  for (const [index, sample] of samples.entries()) {
     const test = new SampleTest(sample, parser);
     const cuts = cutsOf(sample, keepsMarkers);
-    for (const tally of await test.run(cuts)) {
+    for (const tally of parser.hasReplied || index < TEXTS_WITHOUT_REPLY ? await test.run(cuts) : []) {
       const { pieces, cases } = tally;
       result.cases += cases;
       result.skipped -= cases;
@@ -65,7 +67,8 @@ export async function testParser(
     result.skipped += cuts.length;
   }
   for (const { failure, test, isOpinion } of groups.values()) {
-    await test.shrink(failure);
+    if (parser.hasReplied) await test.shrink(failure);
+    else failure.detail += "\nThe program replied to no case at all, so check that it starts correctly.";
     (isOpinion ? result.differences : result.failures).push(failure);
   }
   const order = ["crash", "hang", "bad-line", "cut", "rule", "reference"];
@@ -83,6 +86,7 @@ class SampleTest {
   readonly isTruncated: boolean;
   /** The text is malformed or truncated, and servers differ in what they make of such texts. */
   private readonly isAmbiguous: boolean;
+  private readonly hasRejectedCall: boolean;
   /** What every cut should give: the parser's result for the whole text, or ours if it gives that for any cut. */
   private baseline: Message | undefined;
   private baselineSource = "";
@@ -95,18 +99,20 @@ class SampleTest {
     const { warnings, toolCalls, ...texts } = parseMessage([sample.text], sample.choice, sample.context, log);
     this.reference = { ...texts, toolCalls: toolCalls.map((call) => ({ name: call.name, arguments: call.arguments })) };
     this.isTruncated = [...warnings, ...log.rejections].some(({ cutOff }) => cutOff);
-    this.isAmbiguous = warnings.length + log.rejections.length > 0;
+    this.hasRejectedCall = log.rejections.length > 0;
+    this.isAmbiguous = this.hasRejectedCall || warnings.some(({ isNote }) => !isNote);
   }
 
   async run(cuts: string[][]): Promise<Tally[]> {
     // Most cuts give the same deltas once these are merged, so each distinct reply is judged only once.
     const tallies = new Map<string, Tally>();
-    for (let rest = cuts, restarts = 0; rest.length > 0 && restarts < MAX_RESTARTS; restarts++) {
+    for (let rest = cuts, restarts = 0; rest.length > 0; restarts++) {
+      if (restarts >= (this.parser.hasReplied ? MAX_RESTARTS : 2)) break;
       let done = 0;
       await this.parser.run(rest, this.sample.context.tools, (given, index) => {
         const pieces = rest[index] as string[];
         const reply = "deltas" in given ? { deltas: mergeDeltas(given.deltas) } : given;
-        const key = "deltas" in reply ? JSON.stringify(reply.deltas) : `${reply.kind} ${lastLine(reply.detail)}`;
+        const key = "deltas" in reply ? JSON.stringify(reply.deltas) : `${reply.kind} ${exceptionIn(reply.detail)}`;
         const tally = tallies.get(key) ?? { reply, pieces, cases: 0 };
         if (pieces.length < tally.pieces.length) tally.pieces = pieces;
         if (tally.cases++ === 0) tallies.set(key, tally);
@@ -116,9 +122,12 @@ class SampleTest {
       // Neighbouring cuts tend to break down alike, so the run goes on from the other end.
       rest = rest.slice(done).reverse();
     }
-    for (const tally of tallies.values()) tally.outcome = await this.read(tally.reply);
+    for (const tally of tallies.values())
+      tally.outcome = this.readAgreeing(tally.reply) ?? (await this.read(tally.reply));
     const messages = [...tallies.values()].flatMap(({ outcome }) => outcome?.message ?? []);
-    this.baseline = messages.find((message) => !findDifference(this.reference, message)) ?? messages[0];
+    // Our reading of a rejected call is leaked markup, which is no better than the parser's own result.
+    const agreeing = messages.find((message) => !this.hasRejectedCall && !findDifference(this.reference, message));
+    this.baseline = agreeing ?? messages[0];
     const isOfWhole = this.baseline === tallies.values().next().value?.outcome?.message;
     this.baselineSource = isOfWhole ? "the result for the whole text" : "the result for other cuts";
     return [...tallies.values()];
@@ -128,7 +137,7 @@ class SampleTest {
     const { reference, baseline = reference } = this;
     if ("kind" in reply) {
       // Two exceptions of different types are two bugs.
-      const type = reply.kind === "crash" && /^[\w.]*(?:Error|Exception)\b/.exec(lastLine(reply.detail))?.[0];
+      const type = reply.kind === "crash" && exceptionIn(reply.detail);
       const summary = type ? `The parser crashed with ${type}.` : BREAKDOWNS[reply.kind];
       return [{ kind: reply.kind, summary, detail: reply.detail, expected: reference, got: null }];
     }
@@ -170,16 +179,25 @@ class SampleTest {
       Object.assign(failure, fault, { pieces, rules, deltas: (reply as { deltas?: JsonObject[] }).deltas });
       return true;
     };
-    if (failure.got && !(await stillFails(failure.pieces)))
-      failure.detail += " It did not fail when this case ran again, so the parser may keep state between cases.";
-    else await shrinkCut(failure.pieces, stillFails, SHRINK_TRIES[failure.kind]);
+    if (await stillFails(failure.pieces)) await shrinkCut(failure.pieces, stillFails, SHRINK_TRIES[failure.kind]);
+    else
+      failure.detail +=
+        "\nThis case did not fail when it ran again alone, so an earlier case may be the cause. " +
+        "Check that the program keeps no state between cases, and writes exactly one line for each.";
+  }
+
+  /** Well-formed deltas that give our reading need no stream and no rules. */
+  private readAgreeing(reply: Reply): Outcome | undefined {
+    const message = "deltas" in reply ? readWellFormed(reply.deltas) : undefined;
+    return message && !findDifference(this.reference, message) ? { message, findings: [] } : undefined;
   }
 
   private async read(reply: Reply): Promise<Outcome | undefined> {
-    return "deltas" in reply ? readDeltas(reply.deltas, this.isTruncated) : undefined;
+    return "deltas" in reply ? (await import("./stream")).readDeltas(reply.deltas, this.isTruncated) : undefined;
   }
 }
 
-function lastLine(text: string): string {
-  return text.slice(text.trimEnd().lastIndexOf("\n") + 1);
+/** The type of the last exception in a traceback. Python names it at the end, and Node.js before the stack. */
+function exceptionIn(text: string): string | undefined {
+  return text.match(/^[\w.]*(?:Error|Exception)\b/gm)?.at(-1);
 }

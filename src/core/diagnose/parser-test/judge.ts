@@ -1,14 +1,7 @@
-/** Assembles a parser's deltas as a client would, and says in what way two messages differ. */
-import { ChatStreamWriter } from "../../apis";
-import { hasCallDelta } from "../../apis/delta-list";
-import { Inspection } from "../../inspection";
-import type { JsonObject } from "../../json/values";
-import { findingsOf } from "../../rules/findings";
+/** Says in what way a parser's result differs from another. */
 import type { Finding } from "../../rules/rule";
-import { memorySource } from "../../trace/sources";
-import { encodeUtf8 } from "../../util/bytes";
 import { describeRow, isDifferent, messageRows, type Row } from "../compare/rows";
-import { type Message, messageIn } from "../message";
+import type { Message } from "../message";
 
 /** The rules about the deltas' shape. The others judge what the message says, which the reference does better. */
 const SHAPE_RULES = /^(tool\/(?!name-unknown)|chunk\/bad-shape|args\/not-string|transport\/bad-json)/;
@@ -16,23 +9,6 @@ const SHAPE_RULES = /^(tool\/(?!name-unknown)|chunk\/bad-shape|args\/not-string|
 export interface Outcome {
   message: Message;
   findings: Finding[];
-}
-
-/** The stream that a server would make of the deltas. */
-export function writeStream(deltas: readonly JsonObject[], isTruncated: boolean): string {
-  const writer = new ChatStreamWriter("deltascope");
-  const events = deltas.map((delta) => writer.event(delta));
-  return [writer.start(), ...events, ...writer.end(isTruncated, hasCallDelta(deltas))].join("");
-}
-
-export async function readDeltas(deltas: readonly JsonObject[], isTruncated: boolean): Promise<Outcome> {
-  const inspection = new Inspection();
-  await inspection.load(memorySource("deltas.sse", encodeUtf8(writeStream(deltas, isTruncated))));
-  const exchange = await inspection.store.get(0);
-  const findings = findingsOf(exchange).filter(
-    ({ severity, rule }) => severity !== "info" && !rule.id.startsWith("finish/"),
-  );
-  return { message: messageIn(exchange.output.choices[0]), findings };
 }
 
 export function isAboutShape({ rule }: Finding): boolean {

@@ -20,6 +20,8 @@ export type Breakdown = "crash" | "hang" | "bad-line";
 export type Reply = { deltas: JsonObject[] } | { kind: Breakdown; detail: string };
 
 export interface TestedParser {
+  /** It has written a valid reply to some case. */
+  readonly hasReplied: boolean;
   /** Gives the replies in order. It stops early, after a reply that cost the parser its process. */
   run(
     cuts: readonly string[][],
