@@ -16,7 +16,7 @@ import { readTokens } from "./test-parser-tokens";
 /** Each text is sent some hundreds of times. */
 const MAX_CHARACTERS = 200_000;
 /** A recording is binary, or has a member for the model's text. Other files need not go through the importers. */
-const MAY_BE_RECORDING = /[^\t-\r -\xff]|data:|choices|content|delta|text|response|candidates|error/i;
+const MAY_BE_RECORDING = /[^\t-\r -\xff]|data:|(?:choices|content|delta|text|response|candidates|error)[\\"'=:]/i;
 const PYTHON_LIST = /^\s*\[\s*'(?:[^'\\\n]|\\.){0,200}',\s*['"]/;
 
 export interface Given extends Pick<Sample, "name" | "text" | "tokens"> {

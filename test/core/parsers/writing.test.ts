@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergeDeltas } from "../../../src/core/apis/delta-list";
+import { mergeDeltas, readWellFormed } from "../../../src/core/apis/delta-list";
 import { testParser } from "../../../src/core/diagnose/parser-test";
 import { cutsOf, shrinkCut } from "../../../src/core/diagnose/parser-test/cuts";
-import { isAboutShape, readDeltas } from "../../../src/core/diagnose/parser-test/judge";
+import { isAboutShape } from "../../../src/core/diagnose/parser-test/judge";
+import { readDeltas } from "../../../src/core/diagnose/parser-test/stream";
 import { generateSamples } from "../../../src/core/diagnose/parser-test/texts";
 import { parserNames, streamAsSse } from "../../../src/core/parsers";
 import { WRITERS } from "./writers";
@@ -128,6 +129,9 @@ test("merged deltas give the same message and break the same rules", async () =>
   const property = fc.asyncProperty(fc.array(delta, { maxLength: 6 }), async (drawn) => {
     const deltas = JSON.parse(JSON.stringify(drawn));
     expect(await judge(mergeDeltas(deltas))).toEqual(await judge(deltas));
+    // The short way, for well-formed deltas, gives what the stream and its rules would.
+    const message = readWellFormed(mergeDeltas(deltas));
+    if (message) expect([message, []]).toEqual(await judge(deltas));
   });
   await fc.assert(property, { numRuns: Number(process.env.DELTASCOPE_FUZZ ?? 200) });
 });
