@@ -15,8 +15,8 @@ import { readTokens } from "./test-parser-tokens";
 
 /** Each text is sent some hundreds of times. */
 const MAX_CHARACTERS = 200_000;
-/** A recording is binary, or has a member for the model's text. Other files need not go through the importers. */
-const MAY_BE_RECORDING = /[^\t-\r -\xff]|data:|(?:choices|content|delta|text|response|candidates|error)[\\"'=:]/i;
+/** A recording is binary, or has one of these words. Other files need not go through the importers. */
+const MAY_BE_RECORDING = /[^\t-\r -\xff]|data:|choices|content|delta|text|response|candidates|error|output|completion/i;
 const PYTHON_LIST = /^\s*\[\s*'(?:[^'\\\n]|\\.){0,200}',\s*['"]/;
 
 export interface Given extends Pick<Sample, "name" | "text" | "tokens"> {

@@ -112,6 +112,12 @@ it.each([
   expect(skipped).toBeGreaterThan(2000);
 });
 
+it("reads a server's log as a recording, not as the model's text", async () => {
+  const log = fixture("field/fragments/vllm-log-outputs.log");
+  const result = await run(log, ...HERMES, ...child("echo"));
+  expect(result.failures[0].pieces.join("")).not.toContain("Generated response");
+});
+
 it("keeps exceptions of two types apart", async () => {
   const { failures } = await run(file("abcd.txt", "abcd"), ...HERMES, ...child("two-crashes"));
   expect(failures.map(({ summary }) => summary).sort()).toEqual([
