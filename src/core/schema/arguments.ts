@@ -4,7 +4,7 @@ import { MAX_NESTING } from "../json/values";
 import { MASK } from "../redact/policy";
 import { Column } from "../util/column";
 import type { Path } from "./types";
-import { describeFailure, type Failure, pathOf } from "./validate/check";
+import { describeFailure, type Failure, MAX_FAILURES, pathOf } from "./validate/check";
 import { Run } from "./validate/run";
 import { Value } from "./validate/value";
 
@@ -14,6 +14,8 @@ export interface Violation {
   message: string;
   /** The character that made it certain: the violation holds for every prefix longer than this. */
   offset: number;
+  /** The character to mark. It is before `offset` where a later member, such as a tag, decided which schema applies. */
+  at: number;
 }
 
 export interface MissingMembers {
@@ -53,16 +55,13 @@ export class ArgumentCheck {
 
   /** In order of offset, and at most a hundred. */
   get violations(): readonly Violation[] {
-    if (!this.worded) {
-      const byMessage = new Map<string, Violation>();
-      for (const { failure, offset } of this.failures) {
-        if (this.isRedacted(failure)) continue;
-        const message = describeFailure(failure);
-        if (!byMessage.has(message)) byMessage.set(message, { path: pathOf(failure), message, offset });
-      }
-      this.worded = [...byMessage.values()];
-    }
+    this.worded ??= this.describe(this.failures);
     return this.worded;
+  }
+
+  /** Strings that lack their `format`, which does not make them invalid. At most a hundred. */
+  get warnings(): readonly Violation[] {
+    return this.describe([...(this.run.root?.warnings ?? [])].map((failure) => ({ failure, offset: failure.at ?? 0 })));
   }
 
   /** What could not be judged, in words: a remote `$ref`, a pattern that takes too long. */
@@ -105,6 +104,26 @@ export class ArgumentCheck {
       if (names.length > 0) missing.unshift({ path: value.path, names: [...new Set(names)] });
     }
     return missing;
+  }
+
+  private describe(failures: readonly { failure: Failure; offset: number }[]): Violation[] {
+    const byMessage = new Map<string, Violation>();
+    const seen = new Set<Failure>();
+    for (const { failure: first, offset } of failures) {
+      const pending = [first];
+      for (let failure = pending.pop(); failure && byMessage.size < MAX_FAILURES; failure = pending.pop()) {
+        if (seen.has(failure)) continue;
+        seen.add(failure);
+        const causes = failure.causes?.();
+        if (causes) pending.push(...causes.toReversed());
+        else if (!this.isRedacted(failure)) {
+          const message = describeFailure(failure);
+          const at = failure.at ?? offset;
+          if (!byMessage.has(message)) byMessage.set(message, { path: pathOf(failure), message, offset, at });
+        }
+      }
+    }
+    return [...byMessage.values()];
   }
 
   /** Whether the mask that stands for a credential may have caused a failure. It changes no type and no member. */
@@ -169,7 +188,9 @@ export class ArgumentCheck {
   }
 }
 
+export type ArgumentResult = Pick<ArgumentCheck, "violations" | "warnings" | "unchecked">;
+
 /** Checks a text that will not grow. */
-export function checkArguments(schema: unknown, text: string): Pick<ArgumentCheck, "violations" | "unchecked"> {
+export function checkArguments(schema: unknown, text: string): ArgumentResult {
   return new ArgumentCheck(schema, text).finish();
 }

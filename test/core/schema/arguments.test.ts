@@ -79,7 +79,7 @@ describe("violations", () => {
 
   it("keeps what was certain before the text went wrong", () => {
     expect(checkArguments(pydantic, `{"kg":"1",'to':5}`).violations).toEqual([
-      { path: ["kg"], message: "$.kg is a string, not a number", offset: 6 },
+      { path: ["kg"], message: "$.kg is a string, not a number", offset: 6, at: 6 },
     ]);
   });
 
@@ -129,6 +129,60 @@ describe("violations", () => {
       }),
       { numRuns: 1000 },
     );
+  });
+});
+
+describe("a union whose tag comes last", () => {
+  const card = { cvc: z.int(), number: z.string(), kind: z.literal("card") };
+  const bank = { iban: z.string().optional(), kind: z.literal("bank") };
+
+  it.each([
+    ["open", z.looseObject],
+    ["closed", z.strictObject],
+  ])("marks the wrong values of %s objects, and not the tag", (_, make) => {
+    const text = '{"cvc":"x","number":1,"kind":"card"}';
+    const { violations } = checkArguments(z.toJSONSchema(z.union([make(bank), make(card)])), text);
+    expect(violations.map(({ at, message }) => [at, message])).toEqual([
+      [text.indexOf('"x"'), "$.cvc is a string, not an integer"],
+      [text.indexOf("1"), "$.number is a number, not a string"],
+    ]);
+  });
+});
+
+describe("format", () => {
+  const date = { type: "string", format: "date-time" };
+
+  it.each([
+    [date, '"tomorrow"', ['$ is "tomorrow", which does not have the format date-time']],
+    [date, '"2026-02-28T10:00:00Z"', []],
+    [{ items: { anyOf: [date, { type: "null" }] } }, '[null,"x"]', ['$[1] is "x", which does not have the format date-time']],
+    [{ anyOf: [date, { format: "email" }] }, '"a@b.ch"', []],
+    [{ anyOf: [date, { type: "string" }] }, '"x"', []],
+    [{ if: date, else: false }, '"x"', []],
+    [{ format: "starts_with" }, '"x"', []],
+  ])("%j on %s only warns: %j", (schema, text, expected) => {
+    const { violations, warnings, unchecked } = checkArguments(schema, text);
+    expect([violations, warnings.map(({ message }) => message), unchecked]).toEqual([[], expected, []]);
+  });
+
+  it("says what it did not check", () => {
+    expect(checkArguments({ format: "iri" }, '"x"').unchecked).toHaveLength(1);
+    expect(checkArguments({ format: "uri" }, `"${"a".repeat(9000)}"`).unchecked).toHaveLength(1);
+  });
+});
+
+describe("keywords that depend on other schemas", () => {
+  const base = { allOf: [object({ a: {} })], anyOf: [object({ b: { type: "null" } }), {}], unevaluatedProperties: false };
+  const list = { $id: "list", items: { $dynamicRef: "#item" }, $defs: { any: { $dynamicAnchor: "item" } } };
+
+  it.each([
+    [base, '{"a":1,"b":null}', []],
+    [base, '{"a":1,"b":2}', ["$.b is not allowed"]],
+    [{ prefixItems: [{}], contains: { const: 5 }, unevaluatedItems: { type: "null" } }, "[1,5,2]", ["$[2] is a number, not null"]],
+    [{ $ref: "list", $defs: { list, mine: { $dynamicAnchor: "item", type: "null" } } }, "[1]", ["$[0] is a number, not null"]],
+    [{ $ref: "http://json-schema.org/draft-07/schema#" }, '{"minLength":-1}', ["$.minLength is -1, below the minimum of 0"]],
+  ])("%j on %s gives %j", (schema, text, expected) => {
+    expect(messages(schema, text)).toEqual(expected);
   });
 });
 

@@ -94,8 +94,8 @@ export function schemaNodes(root: SchemaNode): SchemaNode[] {
   visit(root);
   // The list grows when a `$ref` leads under a word that is no keyword, such as OpenAPI's `components`.
   for (const node of nodes) {
-    const found = typeof node.schema.$ref === "string" ? refs.resolve(node.schema.$ref) : undefined;
-    if (!found) continue;
+    const found = typeof node.schema.$ref === "string" ? refs.resolve(node.schema.$ref, node.schema) : undefined;
+    if (!found?.path) continue;
     const known = isObject(found.schema) ? bySchema.get(found.schema) : new SchemaNode(found.schema, undefined, []);
     node.target = known ?? visit(new SchemaNode(found.schema, root, found.path));
     node.target.referrers.push(node);

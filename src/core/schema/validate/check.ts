@@ -1,10 +1,10 @@
-import type { JsonObject } from "../../json/values";
+import { asObject, type JsonObject } from "../../json/values";
 import type { Path } from "../types";
 import { formatList } from "../wording";
-
+import type { DynamicScope } from "./scope";
 import { formatValuePath, type Value } from "./value";
 
-const MAX_FAILURES = 100;
+export const MAX_FAILURES = 100;
 
 /** Sets a keyword to watch the value that has just begun. An operand of the wrong kind is ignored. */
 export type Keyword = (check: Check, operand: unknown, schema: JsonObject) => void;
@@ -18,8 +18,11 @@ export interface CheckContext {
   /** Each object's `required` lists. */
   readonly requirements: Map<Value, { check: Check; names: readonly string[] }[]>;
   /** Checks a value that has just begun against a schema. */
-  check(schema: unknown, value: Value): Check;
-  resolve(ref: string): unknown;
+  check(schema: unknown, value: Value, scope: DynamicScope): Check;
+  /** The schema that a reference in `from` leads to. */
+  resolve(ref: string, from: JsonObject): unknown;
+  /** Parts of the schema that could not be applied, in words. */
+  readonly unchecked: Set<string>;
   matches(pattern: string, text: string): boolean | undefined;
   /** Notes that something here passed only because it could not be checked. */
   markUnchecked(reason: string): void;
@@ -30,7 +33,12 @@ export interface CheckContext {
 }
 
 /** Worded only when read: most failures belong to an alternative that the value never meant. */
-export type Failure = Violation | Mismatch;
+export type Failure = (Violation | Mismatch) & {
+  /** The character at which its own schema failed. A union may fail only later. */
+  at?: number;
+  /** For a union: the failures of the alternative that the text, as far as it has come, shows to be meant. */
+  causes?(): readonly Failure[] | undefined;
+};
 
 interface Violation {
   value: Value;
@@ -64,12 +72,23 @@ export class Check {
   failedAt = Number.POSITIVE_INFINITY;
   /** The checks that need this one to hold: from some offset on, or once all its `alternatives` have failed. */
   readonly parents: { check: Check; since?: number; alternatives?: readonly Check[] }[] = [];
+  /** The checks of the same value that it applies. An optional one, such as an alternative, may fail without harm. */
+  parts: { check: Check; isOptional: boolean }[] | undefined;
+  /** The indexes of the items that match `contains`. */
+  contained: Set<string | number> | undefined;
+  /** Strings that lack their `format`. */
+  warnings: Set<Failure> | undefined;
+  readonly schema: JsonObject;
   private readonly listeners: ((failure: Failure) => void)[] = [];
 
   constructor(
     readonly run: CheckContext,
     readonly value: Value,
-  ) {}
+    schema: unknown,
+    readonly scope: DynamicScope,
+  ) {
+    this.schema = asObject(schema);
+  }
 
   get failed(): boolean {
     return this.failures.length > 0;
@@ -77,6 +96,7 @@ export class Check {
 
   fail(failure: Failure): void {
     if (this.failures.length === MAX_FAILURES || this.failures.includes(failure)) return;
+    failure.at ??= this.run.offset;
     this.failures.push(failure);
     this.failedAt = Math.min(this.failedAt, this.run.offset);
     for (const listener of this.listeners) this.run.enqueue(() => listener(failure));
@@ -84,6 +104,24 @@ export class Check {
 
   violate(predicate: () => string, value: Value = this.value): void {
     this.fail({ value, predicate });
+  }
+
+  warn(warning: Failure): void {
+    this.warnings ??= new Set();
+    if (this.warnings.size === MAX_FAILURES || this.warnings.has(warning)) return;
+    warning.at ??= this.run.offset;
+    this.warnings.add(warning);
+    for (const { check, alternatives } of this.parents) if (!alternatives) this.run.enqueue(() => check.warn(warning));
+  }
+
+  /** Checks this value, or a child that has just begun, against a schema inside this one. */
+  subcheck(schema: unknown, value: Value = this.value): Check {
+    return this.run.check(schema, value, this.scope);
+  }
+
+  addPart(check: Check, isOptional: boolean): void {
+    this.parts ??= [];
+    this.parts.push({ check, isOptional });
   }
 
   /** Hears of every failure, past and to come. */
@@ -95,12 +133,14 @@ export class Check {
   /** Makes the failures of another check this one's too. */
   adopt(other: Check): void {
     other.parents.push({ check: this, since: this.run.offset });
+    if (other.value === this.value) this.addPart(other, false);
     other.onFailure((failure) => this.fail(failure));
+    for (const warning of other.warnings ?? []) this.warn(warning);
   }
 
   /** Demands that this value, or a child that has just begun, satisfy a schema. */
   demand(schema: unknown, value: Value = this.value): void {
-    if (schema !== undefined) this.adopt(this.run.check(schema, value));
+    if (schema !== undefined) this.adopt(this.subcheck(schema, value));
   }
 
   /** Whether, after `length` characters, the whole text can only be valid if this check holds. */

@@ -1,5 +1,6 @@
-import { asArray } from "../../json/values";
+import { asArray, asObject } from "../../json/values";
 import { truncate } from "../../util/words";
+import { splitFragment } from "../refs";
 import { isSchema } from "../types";
 import { type Check, describeFailure, type Failure, type Keywords, type Mismatch } from "./check";
 
@@ -9,40 +10,61 @@ const isMismatch = (failure: Failure): failure is Mismatch => "of" in failure;
 
 /** Fails once every alternative has. */
 function checkAlternatives(check: Check, schemas: unknown): Check[] {
-  const alternatives = asArray(schemas).map((schema) => check.run.check(schema, check.value));
+  const alternatives = asArray(schemas).map((schema) => check.subcheck(schema));
   const standing = new Set(alternatives);
   for (const alternative of new Set(alternatives)) {
     alternative.parents.push({ check, alternatives });
+    check.addPart(alternative, true);
     alternative.onFailure(
       () => standing.delete(alternative) && standing.size === 0 && explainNoMatch(check, alternatives),
     );
   }
+  // A format matters only if no valid alternative does without it.
+  const close = (): void => {
+    for (const { warnings } of standing) if (!warnings) return;
+    const [first] = standing;
+    for (const warning of first?.warnings ?? []) check.warn(warning);
+  };
+  check.value.watchers.push({ close });
   return alternatives;
 }
 
-/** Blames the alternative that the value meant, where its type or a tag such as `"kind": "circle"` tells which. */
+const firstFailure = (alternative: Check): Failure => alternative.failures[0] as Failure;
+
+function hasWrongValue(alternative: Check): boolean {
+  const failure = firstFailure(alternative);
+  return isMismatch(failure) && failure.value === alternative.value;
+}
+
+function findWrongTag({ failures, value }: Check): Failure | undefined {
+  return failures.find(
+    (failure) =>
+      isMismatch(failure) && failure.of === "constant" && failure.value.parent === value && failure.expected().length === 1,
+  );
+}
+
+/** The failed alternatives that the value may have meant, by its type and by a tag such as `"kind": "circle"`. */
+function narrow(alternatives: readonly Check[]): { near: Check[]; meant: Check[] } {
+  const near = alternatives.filter((alternative) => !hasWrongValue(alternative));
+  return { near, meant: near.length > 1 ? near.filter((alternative) => !findWrongTag(alternative)) : near };
+}
+
+/** Blames the alternative that the value meant, where that can be told. */
 function explainNoMatch(check: Check, alternatives: readonly Check[]): void {
-  const { value } = check;
-  const first = (alternative: Check): Failure => alternative.failures[0] as Failure;
-  const wrongValue = (alternative: Check): boolean =>
-    isMismatch(first(alternative)) && first(alternative).value === value;
-  const wrongTag = (alternative: Check): Failure | undefined =>
-    alternative.failures.find(
-      (failure) =>
-        isMismatch(failure) &&
-        failure.of === "constant" &&
-        failure.value.parent === value &&
-        failure.expected().length === 1,
-    );
-  const near = alternatives.filter((alternative) => !wrongValue(alternative));
-  const meant = near.length > 1 ? near.filter((alternative) => !wrongTag(alternative)) : near;
+  const { near, meant } = narrow(alternatives);
   if (meant.length === 1) {
     meant[0]?.onFailure((failure) => check.fail(failure));
     return;
   }
   const suspects = [meant, near, alternatives].find((group) => group.length > 0) ?? [];
-  const reasons = suspects.map((alternative) => wrongTag(alternative) ?? first(alternative));
-  check.fail(merged(reasons) ?? { value, predicate: once(() => `matches no alternative: ${listReasons(reasons)}`) });
+  const reasons = suspects.map((alternative) => findWrongTag(alternative) ?? firstFailure(alternative));
+  const predicate = once(() => `matches no alternative: ${listReasons(reasons)}`);
+  // The tag may be still to come.
+  const causes = (): Failure[] | undefined => {
+    const [only, ...others] = narrow(meant).meant;
+    return others.length === 0 ? only?.failures : undefined;
+  };
+  check.fail({ ...(merged(reasons) ?? { value: check.value, predicate }), causes });
 }
 
 /** Mismatches of one value read best as one: `is "oval", not "circle" or "square"`. */
@@ -67,8 +89,15 @@ function once<T>(compute: () => T): () => T {
 }
 
 export const COMBINATOR_KEYWORDS: Keywords = {
-  $ref: (check, ref) => typeof ref === "string" && check.demand(check.run.resolve(ref)),
-  $dynamicRef: ({ run }) => run.markUnchecked("$dynamicRef is not applied."),
+  $ref: (check, ref, schema) => typeof ref === "string" && check.demand(check.run.resolve(ref, schema)),
+
+  $dynamicRef(check, ref, schema) {
+    if (typeof ref !== "string") return;
+    const target = check.run.resolve(ref, schema);
+    const [, name] = splitFragment(ref);
+    // It acts as a plain $ref unless it first leads to a dynamic anchor.
+    check.demand((asObject(target).$dynamicAnchor === name ? check.scope.anchors.get(name) : undefined) ?? target);
+  },
 
   allOf(check, schemas) {
     for (const schema of asArray(schemas)) check.demand(schema);
@@ -80,8 +109,11 @@ export const COMBINATOR_KEYWORDS: Keywords = {
     const { run, value } = check;
     const alternatives = checkAlternatives(check, schemas);
     const close = (): void => {
-      const count = alternatives.filter((alternative) => !alternative.failed).length;
-      if (count > 1 && run.isSureOf(value)) check.violate(() => `matches ${count} alternatives of oneOf, not just one`);
+      const valid = alternatives.filter((alternative) => !alternative.failed);
+      if (valid.length < 2 || !run.isSureOf(value)) return;
+      if (valid.filter(({ warnings }) => !warnings).length < 2) {
+        run.markUnchecked("Only format tells the alternatives of a oneOf apart, and validators differ on that.");
+      } else check.violate(() => `matches ${valid.length} alternatives of oneOf, not just one`);
     };
     value.watchers.push({ close });
   },
@@ -89,7 +121,7 @@ export const COMBINATOR_KEYWORDS: Keywords = {
   not(check, schema) {
     const { run, value } = check;
     if (!isSchema(schema)) return;
-    const forbidden = run.check(schema, value);
+    const forbidden = check.subcheck(schema);
     value.watchers.push({
       close: () => !forbidden.failed && run.isSureOf(value) && check.violate(() => "matches the schema under not"),
     });
@@ -98,9 +130,10 @@ export const COMBINATOR_KEYWORDS: Keywords = {
   if(check, schema, branches) {
     const { run, value } = check;
     if (!isSchema(schema)) return;
-    const condition = run.check(schema, value);
-    const whenMet = run.check(branches.then, value);
-    const otherwise = run.check(branches.else, value);
+    const condition = check.subcheck(schema);
+    check.addPart(condition, true);
+    const whenMet = check.subcheck(branches.then);
+    const otherwise = check.subcheck(branches.else);
     condition.onFailure((failure) => failure === condition.failures[0] && check.adopt(otherwise));
     value.watchers.push({ close: () => !condition.failed && run.isSureOf(value) && check.adopt(whenMet) });
   },

@@ -25,11 +25,6 @@ function atMost(noun: string): Keyword {
   });
 }
 
-const notApplied =
-  (keyword: string): Keyword =>
-  ({ run }) =>
-    run.markUnchecked(`${keyword} is not applied.`);
-
 /** Holds each member against the schemas that its name selects. A forbidden member fails at its name. */
 function checkMembers(check: Check, schemasFor: (name: string) => unknown[]): void {
   const { value } = check;
@@ -52,7 +47,7 @@ function requireMembers(check: Check, names: readonly string[], predicate: strin
 
 /** `dependencies` of draft-07, and the two keywords that 2020-12 split it into. */
 function checkDependencies(check: Check, dependencies: unknown): void {
-  const { run, value } = check;
+  const { value } = check;
   for (const [trigger, dependency] of Object.entries(asObject(dependencies))) {
     if (Array.isArray(dependency)) {
       const predicate = `is required beside ${formatValuePath([trigger]).replace(/^\$\.?/, "")}, but missing`;
@@ -60,13 +55,13 @@ function checkDependencies(check: Check, dependencies: unknown): void {
         close: () => value.names?.has(trigger) && requireMembers(check, namesIn(dependency), predicate),
       });
     } else {
-      const dependent = run.check(dependency, value);
+      const dependent = check.subcheck(dependency);
       value.watchers.push({ name: (name) => name === trigger && check.adopt(dependent) });
     }
   }
 }
 
-function isDeclared({ run }: Check, schema: JsonObject, name: string): boolean {
+export function isDeclared({ run }: Check, schema: JsonObject, name: string): boolean {
   if (Object.hasOwn(asObject(schema.properties), name)) return true;
   return Object.keys(asObject(schema.patternProperties)).some((pattern) => run.matches(pattern, name) !== false);
 }
@@ -86,11 +81,11 @@ export const OBJECT_KEYWORDS: Keywords = {
     checkMembers(check, (name) => (isDeclared(check, schema, name) ? [] : [rest])),
 
   propertyNames(check, schema) {
-    const { run, value } = check;
+    const { value } = check;
     const name = (member: string): void => {
       const text = JSON.stringify(member);
       const asValue = new Value(text, "string", 0, undefined, "");
-      const nameCheck = run.check(schema, asValue);
+      const nameCheck = check.subcheck(schema, asValue);
       for (const unit of member.split("")) asValue.addUnit(unit);
       asValue.close(text.length);
       if (nameCheck.failed) check.fail({ value, member, predicate: () => "has a name that propertyNames forbids" });
@@ -110,7 +105,6 @@ export const OBJECT_KEYWORDS: Keywords = {
   dependentSchemas: checkDependencies,
   minProperties: atLeast("member"),
   maxProperties: atMost("member"),
-  unevaluatedProperties: notApplied("unevaluatedProperties"),
 };
 
 function checkItems(check: Check, schemaAt: (index: number) => unknown): void {
@@ -139,12 +133,14 @@ export const ARRAY_KEYWORDS: Keywords = {
 
   contains(check, schema, { minContains = 1, maxContains }) {
     const { run, value } = check;
-    let count = 0;
+    const contained = new Set<string | number>();
+    check.contained = contained;
     const child = (item: Value): void => {
-      const itemCheck = run.check(schema, item);
-      item.watchers.push({ close: () => itemCheck.failed || count++ });
+      const itemCheck = check.subcheck(schema, item);
+      item.watchers.push({ close: () => itemCheck.failed || contained.add(item.key) });
     };
     const close = (): void => {
+      const count = contained.size;
       const tooMany = count > Number(maxContains ?? count) && run.isSureOf(value);
       if (!tooMany && !(count < Number(minContains))) return;
       check.violate(() => `has ${pluralize(count, "item")} of the kind in contains, too ${tooMany ? "many" : "few"}`);
@@ -154,5 +150,4 @@ export const ARRAY_KEYWORDS: Keywords = {
 
   minItems: atLeast("item"),
   maxItems: atMost("item"),
-  unevaluatedItems: notApplied("unevaluatedItems"),
 };

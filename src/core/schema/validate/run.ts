@@ -1,4 +1,4 @@
-import { isObject, nestsTooDeeply } from "../../json/values";
+import { isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import { quoted } from "../../util/words";
 import { PatternMatcher } from "../matcher";
 import { Refs } from "../refs";
@@ -6,9 +6,13 @@ import { Check, type CheckContext, type Keyword, type Keywords } from "./check";
 import { COMBINATOR_KEYWORDS } from "./combinators";
 import { ARRAY_KEYWORDS, OBJECT_KEYWORDS } from "./containers";
 import { CONSTANT_KEYWORDS, checkType, NUMBER_KEYWORDS, STRING_KEYWORDS } from "./scalars";
+import { DynamicScope } from "./scope";
+import { checkUnevaluated } from "./unevaluated";
 import type { Value } from "./value";
 
 const MAX_REF_CHAIN = 200;
+/** Each scope has checks of its own, and anchors can be combined in exponentially many ways. */
+const MAX_SCOPES = 100;
 
 const keywordsWith = (own: Keywords): Map<string, Keyword> =>
   new Map(Object.entries({ ...CONSTANT_KEYWORDS, ...COMBINATOR_KEYWORDS, ...own }));
@@ -21,6 +25,9 @@ const KEYWORDS_BY_KIND = {
   boolean: keywordsWith({}),
   null: keywordsWith({}),
 };
+
+const checkOtherMembers = checkUnevaluated("unevaluatedProperties");
+const checkOtherItems = checkUnevaluated("unevaluatedItems");
 
 interface Prepared {
   refs: Refs;
@@ -45,7 +52,6 @@ function prepare(schema: unknown): Prepared {
 export class Run implements CheckContext {
   offset = 0;
   root: Check | undefined;
-  /** Parts of the schema that could not be applied, in words. */
   readonly unchecked = new Set<string>();
 
   readonly requirements = new Map<Value, { check: Check; names: readonly string[] }[]>();
@@ -53,7 +59,7 @@ export class Run implements CheckContext {
   private uncheckedAt = -1;
   private readonly tasks: (() => void)[] = [];
   /** The checks of the value that began last. Undefined marks one still being set up. */
-  private readonly checks = new Map<unknown, Check | undefined>();
+  private readonly checks = new Map<DynamicScope, Map<unknown, Check | undefined>>();
   private checked: Value | undefined;
   private chain = 0;
 
@@ -62,35 +68,49 @@ export class Run implements CheckContext {
   }
 
   begin(value: Value): Check {
-    if (this.prepared.tooDeep) this.markUnchecked("The schema nests too deeply to be applied.");
-    this.root = this.check(this.prepared.tooDeep || this.schema, value);
+    const { tooDeep } = this.prepared;
+    if (tooDeep) this.markUnchecked("The schema nests too deeply to be applied.");
+    this.root = this.check(tooDeep || this.schema, value, new DynamicScope());
     return this.root;
   }
 
-  check(schema: unknown, value: Value): Check {
-    if (value !== this.checked) this.checks.clear();
+  check(schema: unknown, value: Value, outer: DynamicScope): Check {
+    if (value !== this.checked) for (const checks of this.checks.values()) checks.clear();
     this.checked = value;
-    const known = this.checks.get(schema);
+    const scope = isObject(schema) ? outer.enter(this.prepared.refs.resourceOf(schema)) : outer;
+    if (!this.checks.has(scope) && this.checks.size < MAX_SCOPES) this.checks.set(scope, new Map());
+    const checks = this.checks.get(scope);
+    const known = checks?.get(schema);
     if (known) return known;
-    const check = new Check(this, value);
-    if (this.checks.has(schema) || this.chain === MAX_REF_CHAIN) {
+    const check = new Check(this, value, schema, scope);
+    if (!checks || checks.has(schema) || this.chain === MAX_REF_CHAIN) {
       this.markUnchecked("A cycle or a very long chain of $ref was not followed.");
       return check;
     }
-    this.checks.set(schema, undefined);
+    checks.set(schema, undefined);
     this.chain++;
     if (schema === false) check.violate(() => "is not allowed");
-    else if (isObject(schema) && checkType(check, schema)) {
-      const keywords = KEYWORDS_BY_KIND[value.kind];
-      for (const name in schema) keywords.get(name)?.(check, schema[name], schema);
-    }
+    else if (isObject(schema)) this.applyKeywords(check, schema);
     this.chain--;
-    this.checks.set(schema, check);
+    checks.set(schema, check);
     return check;
   }
 
-  resolve(ref: string): unknown {
-    const target = this.prepared.refs.resolve(ref);
+  private applyKeywords(check: Check, schema: JsonObject): void {
+    const { kind } = check.value;
+    const keywords = KEYWORDS_BY_KIND[kind];
+    if (this.prepared.refs.ignoresSiblings && typeof schema.$ref === "string") {
+      check.demand(this.resolve(schema.$ref, schema));
+    } else if (checkType(check, schema)) {
+      for (const name in schema) keywords.get(name)?.(check, schema[name], schema);
+      // These need the results of all the others, so they come last.
+      if (kind === "object") checkOtherMembers(check, schema.unevaluatedProperties, schema);
+      if (kind === "array") checkOtherItems(check, schema.unevaluatedItems, schema);
+    }
+  }
+
+  resolve(ref: string, from: JsonObject): unknown {
+    const target = this.prepared.refs.resolve(ref, from);
     if (!target) this.markUnchecked(`$ref ${quoted(ref)} is not in this schema, and nothing is fetched.`);
     return target?.schema;
   }

@@ -3,6 +3,7 @@ import { pluralize, quoted } from "../../util/words";
 import { allowedTypes, canonicalize, kindOf } from "../types";
 import { aType, formatValue } from "../wording";
 import type { Check, Keyword, Keywords } from "./check";
+import { checkFormat } from "./formats";
 
 /** Returns whether the value can be of the schema's type; if not, the other keywords have nothing to add. */
 export function checkType(check: Check, schema: JsonObject): boolean {
@@ -70,6 +71,7 @@ function numberLimit(holds: (number: number, bound: number) => boolean, fault: s
 /** Allows for binary fractions, in which 0.3 / 0.1 is not 3. */
 function isMultiple(number: number, step: number): boolean {
   const quotient = number / step;
+  if (step > 0 && !Number.isFinite(quotient)) return number % step === 0;
   return !(Math.abs(quotient - Math.round(quotient)) > 4 * Number.EPSILON * Math.abs(quotient));
 }
 
@@ -121,6 +123,5 @@ export const STRING_KEYWORDS: Keywords = {
     value.watchers.push({ close });
   },
 
-  // An annotation to some validators and an assertion to others.
-  format: ({ run }, format) => run.markUnchecked(`The format ${formatValue(format)} is not applied.`),
+  format: checkFormat,
 };
