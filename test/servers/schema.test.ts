@@ -1,9 +1,11 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createReadStream, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { text as streamText } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { startLlama, startOllama } from "../../scripts/rig/model-servers.mjs";
 import { ToolSet } from "../../src/core/schema/lint";
+import { expectAgreement } from "../core/schema/agreement";
 import { chat, closed, fixedAll, object, withX } from "../core/schema/support";
 
 const text = { type: "string" };
@@ -40,9 +42,10 @@ describe("llama.cpp", () => {
   const folder = mkdtempSync(join(tmpdir(), "deltascope-log-"));
   const logFile = join(folder, "llama.log");
   let server: Awaited<ReturnType<typeof startLlama>>;
-  beforeAll(async () => {
-    server = await startLlama("--verbose", "--log-file", logFile);
-  });
+  const start = async () => {
+    server = await startLlama("--ctx-size", "32768", "--parallel", "1", "--verbose", "--log-file", logFile);
+  };
+  beforeAll(start);
   afterAll(async () => {
     await server?.stop();
     rmSync(folder, { recursive: true });
@@ -50,14 +53,31 @@ describe("llama.cpp", () => {
 
   /** A grammar that fails to parse is dropped with no sign but a line in the log. */
   async function ask(tool) {
-    const log = () => readFileSync(logFile, "utf8");
-    const from = log().length;
+    const from = statSync(logFile).size;
+    const log = () => streamText(createReadStream(logFile, { start: from }));
     const { refused, id } = await post(`${server.url}/chat/completions`, { ...QUESTION, tools: [tool], max_tokens: 1 });
     if (refused) return { refused };
-    await expect.poll(() => log().includes(id, from), { timeout: 10_000, interval: 10 }).toBe(true);
-    const lines = log().slice(from);
+    await expect.poll(async () => (await log()).includes(id), { timeout: 10_000, interval: 5 }).toBe(true);
+    const lines = await log();
     const [, grammar] = /Grammar \(tool_calls\): (.+?)\n\d/s.exec(lines);
     return { refused, lost: lines.includes("failed to parse grammar"), grammar };
+  }
+
+  async function judge(tool) {
+    const { refused, lost, crashed } = await ask(tool).catch(() => ({ crashed: true }));
+    if (crashed) {
+      await server.stop();
+      await start();
+      return "crashed";
+    }
+    return refused ? "refused" : lost ? "grammar lost" : "accepted";
+  }
+
+  function verdictOf(tool) {
+    if (warnsOf(tool, "llama.cpp", "schema/recursive-all-of", "allOf")) return "crashed";
+    if (hasError(tool, "llama.cpp")) return "refused";
+    const isLost = findingsOf(tool, "llama.cpp").some(({ message }) => message.includes("drops the whole grammar"));
+    return isLost ? "grammar lost" : "accepted";
   }
 
   it.each([...SUBSCHEMAS, { type: "str" }, { $ref: "#/$defs/B" }].map((x) => [x]))(
@@ -80,7 +100,7 @@ describe("llama.cpp", () => {
       "^[\\w]$",
       "^\\s$",
     ],
-    ...["^\\D$", "^\\p{L}$", "^(a)\\1$", "^\\ba$", "^[a\\-z]$", "^[\\.]$"],
+    ...["^\\D$", "^\\p{L}$", "^(a)\\1$", "^\\ba$", "^[a\\-z]$", "^[\\.]$", "^a\\/$", "^a\\$", "^\\x41[\\u00e9]\\n$"],
   ])("refuses the pattern %s, or loses the grammar, exactly if there is a warning", async (pattern) => {
     const tool = withX({ ...text, pattern });
     const { refused, lost } = await ask(tool);
@@ -118,7 +138,35 @@ describe("llama.cpp", () => {
 
   it.each([1999, 2000])("loses the grammar to a maxLength of %i exactly if there is a warning", async (maxLength) => {
     const tool = withX({ ...text, maxLength });
-    expect(warnsOf(tool, "llama.cpp", "schema/unenforced-keyword", "maxLength")).toBe((await ask(tool)).lost);
+    expect(warnsOf(tool, "llama.cpp", "schema/grammar-too-large", "maxLength")).toBe((await ask(tool)).lost);
+  });
+
+  it("loses the grammar to a list or a repetition at the very bound that gets a warning", async () => {
+    const schemas = [1996, 1997, 1998, 1999, 2000, 2001].flatMap((bound) => [
+      { ...list(text), maxItems: bound },
+      { ...list(text), minItems: 1, maxItems: bound },
+      { ...list(text), minItems: bound },
+      { ...text, minLength: bound },
+      { ...text, pattern: `^[a-z]{1,${bound}}$` },
+      { ...text, pattern: `^(a{0,${bound}})?$` },
+    ]);
+    const differing = [];
+    for (const x of schemas) if (verdictOf(withX(x)) !== (await judge(withX(x)))) differing.push(x);
+    expect(differing).toEqual([]);
+  });
+
+  it("agrees with the verdict on generated schemas", { timeout: 1_800_000 }, async () => {
+    await expectAgreement("llama.cpp", verdictOf, judge);
+  });
+
+  it("gets the verdict right on generated schemas once they are fixed", { timeout: 1_800_000 }, async () => {
+    const fix = (tool) => fixed(tool, "llama.cpp");
+    await expectAgreement(
+      "llama.cpp, fixed",
+      (tool) => verdictOf(fix(tool)),
+      (tool) => judge(fix(tool)),
+      0.2,
+    );
   });
 
   it("takes a tool once it is fixed", async () => {
@@ -145,11 +193,14 @@ describe("Ollama", () => {
   const shown = async (tool) =>
     JSON.parse((await ask(tool))._debug_info.rendered_template.match(/^\[.*\]/)[0])[0].function;
 
+  const isRefused = (tool) =>
+    findingsOf(tool, "ollama").some(({ severity, rule }) => severity === "error" && !/dropped|root-not/.test(rule.id));
+
   it.each([...SUBSCHEMAS, { ...text, required: true }, { properties: [] }].map((x) => [x]))(
     "refuses %j exactly if there is an error",
     async (x) => {
       const tool = withX(x, { $defs });
-      expect(hasError(tool, "ollama")).toBe((await ask(tool)).refused);
+      expect(isRefused(tool)).toBe((await ask(tool)).refused);
     },
   );
 
@@ -168,9 +219,56 @@ describe("Ollama", () => {
     const tool = withX(wrap(keywords), { $defs });
     const kept = unwrap((await shown(tool)).parameters.properties.x);
     const names = Object.keys(keywords);
-    expect(names.filter((name) => warnsOf(tool, "ollama", "schema/dropped-keyword", name))).toEqual(
-      names.filter((name) => !(name in kept)),
+    expect(
+      names.filter((name) => findingsOf(tool, "ollama").some(({ path }) => path.at(-1) === name && path.length > 4)),
+    ).toEqual(names.filter((name) => !(name in kept)));
+  });
+
+  /** Dropping these tells the model nothing less. */
+  const isIdle = (keyword, value) =>
+    ["title", "discriminator"].includes(keyword) ||
+    (keyword === "default" && value === null) ||
+    (keyword === "additionalProperties" && Object.keys(value).length === 0) ||
+    (keyword === "propertyNames" && Object.keys(value).length === 1) ||
+    Math.abs(value) === Number.MAX_SAFE_INTEGER ||
+    (["properties", "required"].includes(keyword) && Object.keys(value).length === 0);
+
+  /** Compares a schema with what reached the prompt: the keywords that are gone, and whether a parameter went with them. */
+  function compare(sent, seen, path, outcome) {
+    const gone = Object.keys(sent).filter(
+      (key) => !(key in seen) && !isIdle(key, sent[key]) && (path.length > 0 || /\$ref|Of$/.test(key)),
     );
+    outcome.dropped.push(...gone.map((key) => [...path, key].join(".")));
+    const tellsKind = (schema) =>
+      ["type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"].some((key) => schema[key]);
+    if (path.length > 0 ? tellsKind(sent) && !tellsKind(seen) : gone.length > 0 && !seen.properties)
+      outcome.isBlind = true;
+    if (JSON.stringify(seen.items)?.includes("#/definitions/")) outcome.isBlind = true;
+    for (const key of ["properties", "anyOf"]) {
+      for (const name of Object.keys(seen[key] ?? {}))
+        compare(sent[key][name], seen[key][name], [...path, key, name], outcome);
+    }
+    return outcome;
+  }
+
+  it("agrees with the verdict on generated schemas", { timeout: 1_800_000 }, async () => {
+    const describeOutcome = ({ isBlind, dropped }) =>
+      `${isBlind ? "parameter lost" : dropped.length > 0 ? "keywords lost" : "whole"}: ${dropped.sort()}`;
+    const verdictOf = (tool) => {
+      if (isRefused(tool)) return "refused";
+      const drops = findingsOf(tool, "ollama").filter(({ message }) => /^Ollama drops "(?!definitions)/.test(message));
+      return describeOutcome({
+        isBlind: hasError(tool, "ollama"),
+        dropped: drops.map(({ path }) => path.slice(3).join(".")),
+      });
+    };
+    const judge = async (tool) => {
+      if ((await ask(tool)).refused) return "refused";
+      return describeOutcome(
+        compare(tool.function.parameters, (await shown(tool)).parameters, [], { isBlind: false, dropped: [] }),
+      );
+    };
+    await expectAgreement("Ollama", verdictOf, judge);
   });
 
   it("drops strict, and a combinator at the root", async () => {

@@ -1,18 +1,18 @@
 import { jsonEqual } from "../json/values";
 import { UserError } from "../util/errors";
 import { formatNumber } from "../util/words";
+import { applyFixes, applyOnce, makeToolsStrict } from "./fixing";
 import { documentFinding, ToolSet } from "./lint";
 import type { SchemaFinding } from "./lint/rule";
 import { MAX_CHARACTERS, TOO_LARGE } from "./rules/file";
-import { NOT_REQUIRED } from "./rules/strict";
-import { readJson } from "./source/json";
+import { BARE_MEMBER, readJson } from "./source/json";
 import { applyEdits, rewrite, type TextEdit } from "./source/rewrite";
-import { Locator, NOTHING, SourceError, type SourceNode, type SourceSpan, type Syntax } from "./source/tree";
+import { allNodes, Locator, NOTHING, SourceError, type SourceNode, type SourceSpan, type Syntax } from "./source/tree";
 import { readYaml } from "./source/yaml";
 import type { SchemaTarget } from "./targets";
 
-/** One fix can uncover another. Real files settle in a handful of rounds. */
-const MAX_ROUNDS = 100;
+/** The names of files that are always checked as tools. */
+export const TOOL_FILES = /\.(tools|request)\.(jsonc?|ya?ml)$/i;
 
 export type PlacedFinding = SchemaFinding & SourceSpan;
 
@@ -38,8 +38,13 @@ export class ToolsFile {
       this.problem = { ...documentFinding(rule, message), start: offset, end: Math.min(offset + 1, text.length) };
     }
     this.locator = new Locator(this.root);
-    this.toolSet = new ToolSet(this.root.value);
+    this.toolSet = new ToolSet(this.root.value, this.root.isExcerpt);
     this.problem ??= this.toolSet.problem && this.place(this.toolSet.problem);
+  }
+
+  /** Undefined if the text cannot be read. */
+  get value(): unknown {
+    return this.root.value;
   }
 
   /** In the order of the text. */
@@ -47,7 +52,7 @@ export class ToolsFile {
     if (this.problem) return [this.problem];
     const placed = this.toolSet.findings(target).map((finding) => this.place(finding));
     // What a YAML alias repeats is written, and so reported, once.
-    const distinct = new Map(placed.reverse().map((finding) => [`${finding.start} ${finding.message}`, finding]));
+    const distinct = new Map(placed.reverse().map((finding) => [identify(finding), finding]));
     return [...distinct.values()].reverse().sort((a, b) => a.start - b.start);
   }
 
@@ -55,64 +60,63 @@ export class ToolsFile {
     return { ...finding, ...this.locator.locate(finding.path) };
   }
 
-  /** The edits of one finding's fix, safe or not. */
+  /** The edits of one finding's fix, safe or not. It is also applied where a YAML alias repeats the finding. */
   fix(finding: SchemaFinding, target: SchemaTarget): TextEdit[] {
-    const isSame = ({ rule, path, message }: SchemaFinding): boolean =>
-      rule === finding.rule && message === finding.message && jsonEqual(path, finding.path);
-    return this.editsOf(({ toolSet }) => toolSet.findings(target).find(isSame)?.fix?.apply());
+    const wanted = identify(this.place(finding));
+    return this.editsOf((readTools) => {
+      const repeats = readTools()
+        .findings(target)
+        .filter((other) => other.rule === finding.rule && identify(this.place(other)) === wanted);
+      applyOnce(repeats);
+    });
   }
 
   /** The edits of every safe fix, and of those that they uncover. */
   fixAll(target: SchemaTarget): TextEdit[] {
-    return this.editsOf(({ root }) => settle(root.value, target, ({ fix }) => fix?.safe === true));
+    return this.editsOf((readTools) => applyFixes(readTools, target, ({ safe }) => safe));
   }
 
-  /** As `fixAll` for OpenAI's strict mode. It also makes optional properties nullable, and sets `strict: true`. */
   makeStrict(): TextEdit[] {
-    return this.editsOf(({ root, toolSet }) => {
-      for (const { shape, definition } of toolSet.tools) if (shape !== "bare") definition.strict = true;
-      settle(root.value, "openai-strict", ({ fix, rule }) => fix?.safe === true || rule === NOT_REQUIRED);
-    });
+    return this.editsOf(makeToolsStrict);
   }
 
   applyChange(edits: readonly TextEdit[]): ToolsFile {
     return edits.length === 0 ? this : new ToolsFile(applyEdits(this.text, edits), this.fileName);
   }
 
-  /** Lets `change` work on the value of a fresh copy, and reads the edited text back to be sure that it says the same. */
-  private editsOf(change: (copy: ToolsFile) => void): TextEdit[] {
+  /** Lets `change` work on a fresh copy of the tools, and reads the edited text back to be sure that it says the same. */
+  private editsOf(change: (readTools: () => ToolSet) => void): TextEdit[] {
     if (this.problem) return [];
-    const copy = new ToolsFile(this.text, this.fileName);
-    const edits = rewrite(this.text, this.syntax, copy.root, () => change(copy));
+    const { text, syntax } = this;
+    const edit = (root: SourceNode): TextEdit[] =>
+      rewrite(text, syntax, root, () => change(() => new ToolSet(root.value, root.isExcerpt)));
+    const root = readSource(text, syntax);
+    const edits = edit(root);
     if (edits.length === 0) return edits;
+    // Where all that use an anchor need the same change, it is made once, at the anchor.
+    if (syntax === "yaml" && allNodes(root).some(({ anchor }) => anchor)) {
+      const atAnchors = edit(readYaml(text, true));
+      const { problem, toolSet } = this.applyChange(atAnchors);
+      const entriesOf = ({ tools }: ToolSet): unknown[] => tools.map(({ entry }) => entry);
+      if (!problem && jsonEqual(entriesOf(toolSet), entriesOf(new ToolSet(root.value)))) return atAnchors;
+    }
     const result = this.applyChange(edits);
-    // A change to an anchor rightly reaches every mapping that merges it.
-    const hasMerges = this.syntax === "yaml" && this.text.includes("<<:");
-    if (!result.problem && (hasMerges || jsonEqual(result.root.value, copy.root.value))) return edits;
+    if (!result.problem && jsonEqual(result.root.value, root.value)) return edits;
     throw new UserError(
       "The fix cannot be written into this text without changing something else, so nothing was changed.",
     );
   }
 }
 
-/** Applies the wanted fixes until none is left, the safe ones first. */
-function settle(document: unknown, target: SchemaTarget, isWanted: (finding: SchemaFinding) => boolean): void {
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const due = new ToolSet(document).findings(target).filter((finding) => finding.fix && isWanted(finding));
-    if (due.length === 0) return;
-    const safe = due.filter(({ fix }) => fix?.safe);
-    const changed = new Set<unknown>();
-    for (const { fix, subject = fix } of safe.length > 0 ? safe : due) {
-      if (!changed.has(subject)) fix?.apply();
-      changed.add(subject);
-    }
-  }
+/** Messages name the property, which may be another one wherever an alias repeats its schema. */
+function identify({ start, rule, severity, message, node }: PlacedFinding): string {
+  return `${start} ${rule.id} ${severity} ${node ? message.replace(node.label, "") : message}`;
 }
 
 /** By the file's name, or where that says nothing, by how the text starts. */
 function syntaxOf(fileName: string, text: string): Syntax {
   if (/\.ya?ml$/i.test(fileName)) return "yaml";
-  return /\.jsonc?$/i.test(fileName) || /^\s*[[{/]/.test(text) ? "json" : "yaml";
+  return /\.(json[cl]?|ndjson)$/i.test(fileName) || BARE_MEMBER.test(text) || /^\s*[[{/]/.test(text) ? "json" : "yaml";
 }
 
 /** Throws a SourceError if the text cannot be read. */

@@ -1,9 +1,13 @@
 import { nestsTooDeeply } from "../json/values";
+import type { SchemaNode } from "./lint/node";
 import { listReports, type SchemaFinding, type SchemaReports, type SchemaRule } from "./lint/rule";
 import { findToolLists, type Tool } from "./lint/tool";
 import { CONTRADICTION_RULES } from "./rules/contradictions";
 import { NO_TOOLS, SYNTAX, TOO_DEEP, TOO_LARGE } from "./rules/file";
+import { LLAMA_RULES } from "./rules/llama";
+import { OLLAMA_RULES } from "./rules/ollama";
 import { PATTERN_RULES } from "./rules/patterns";
+import { PROVIDER_RULES } from "./rules/providers";
 import { REFERENCE_RULES } from "./rules/references";
 import { SERVER_RULES } from "./rules/servers";
 import { STRICT_RULES } from "./rules/strict";
@@ -22,7 +26,10 @@ export const SCHEMA_RULES: readonly SchemaRule[] = [
   ...CONTRADICTION_RULES,
   ...PATTERN_RULES,
   ...STRICT_RULES,
+  ...PROVIDER_RULES,
   ...SERVER_RULES,
+  ...LLAMA_RULES,
+  ...OLLAMA_RULES,
 ];
 
 export interface ToolRow {
@@ -30,8 +37,38 @@ export interface ToolRow {
   findings: Record<SchemaTarget, SchemaFinding[]>;
 }
 
-function rulesFor(target: SchemaTarget): SchemaRule[] {
-  return SCHEMA_RULES.filter(({ targets }) => targets?.includes(target) ?? true);
+const RULES_BY_TARGET = new Map(
+  TARGETS.map((target) => [target, SCHEMA_RULES.filter(({ targets }) => targets?.includes(target) ?? true)]),
+);
+
+/** The findings of one tool, apart from those that compare it with others. */
+export function lintTool(tool: Tool, target: SchemaTarget): SchemaFinding[] {
+  const own = tool.targetUnder(target);
+  const findings: SchemaFinding[] = [];
+  const add = (rule: SchemaRule, reports: SchemaReports, node?: SchemaNode): void => {
+    if (!reports) return;
+    const subject = node?.schema ?? tool.definition;
+    for (const report of listReports(reports)) {
+      findings.push({
+        tool,
+        node,
+        subject,
+        ...report,
+        rule,
+        severity: report.severity ?? rule.severityOn?.[own] ?? rule.severity,
+      });
+    }
+  };
+  for (const rule of RULES_BY_TARGET.get(own) ?? []) {
+    add(rule, rule.checkTool?.(tool, own));
+    if (rule.checkNode) for (const node of tool.nodes) add(rule, rule.checkNode(node, own, tool), node);
+  }
+  const { wrapping } = tool;
+  if (!wrapping) return findings;
+  // The tool around a bare schema is not in the document.
+  return findings
+    .filter(({ path }) => wrapping.every((step, at) => path[at] === step))
+    .map((finding) => ({ ...finding, path: finding.path.slice(wrapping.length) }));
 }
 
 /** A finding about the document as a whole. */
@@ -39,37 +76,32 @@ export function documentFinding(rule: SchemaRule, message: string): SchemaFindin
   return { rule, severity: rule.severity, path: [], message };
 }
 
-/** The tools of a parsed document: one tool, a list, a `tools/list` result or a whole request. */
+/** The tools of a parsed document: one tool, a list, a `tools/list` result, a whole request or a bare schema. */
 export class ToolSet {
   readonly tools: readonly Tool[];
   /** Why nothing could be checked. */
   readonly problem: SchemaFinding | undefined;
   private readonly lists: readonly Tool[][] = [];
 
-  constructor(document: unknown) {
+  constructor(document: unknown, isExcerpt = false) {
     if (nestsTooDeeply(document)) this.problem = documentFinding(TOO_LARGE, TOO_DEEP);
-    else this.lists = findToolLists(document);
+    else this.lists = findToolLists(document, isExcerpt);
     if (this.lists.length === 0) this.problem ??= documentFinding(NO_TOOLS, "There are no tool definitions here.");
     this.tools = this.lists.flat();
   }
 
   findings(target: SchemaTarget): SchemaFinding[] {
-    const findings = this.problem ? [this.problem] : [];
-    const add = (rule: SchemaRule, reports: SchemaReports, tool?: Tool, subject?: object): void => {
-      if (!reports) return;
-      const severity = rule.severityOn?.[target] ?? rule.severity;
-      for (const report of listReports(reports)) findings.push({ tool, subject, ...report, rule, severity });
-    };
-    for (const list of this.lists) for (const rule of rulesFor(target)) add(rule, [...(rule.checkList?.(list) ?? [])]);
-    for (const tool of this.tools) {
-      const own = tool.targetUnder(target);
-      for (const rule of rulesFor(own)) {
-        add(rule, rule.checkTool?.(tool, own), tool, tool.definition);
-        if (rule.checkNode)
-          for (const node of tool.nodes) add(rule, rule.checkNode(node, own, tool), tool, node.schema);
-      }
-    }
-    return findings;
+    if (this.problem) return [this.problem];
+    return [...this.listFindings(target), ...this.tools.flatMap((tool) => lintTool(tool, target))];
+  }
+
+  /** The findings that compare the tools of a list with each other. */
+  listFindings(target: SchemaTarget): SchemaFinding[] {
+    return this.lists.flatMap((list) =>
+      (RULES_BY_TARGET.get(target) ?? []).flatMap((rule) =>
+        [...(rule.checkList?.(list) ?? [])].map((report) => ({ ...report, rule, severity: rule.severity })),
+      ),
+    );
   }
 
   /** Each tool against each target. */

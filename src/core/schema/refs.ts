@@ -52,7 +52,10 @@ export class Refs {
     const resource = address === "" ? from : this.resourceAt(absoluteUri(address, from.uri));
     if (fragment !== "" && !fragment.startsWith("/")) return resource?.anchors.get(fragment);
     // Generators differ on whether they percent-encode a name such as `Page[Item]`.
-    return resource && (follow(resource, fragment.includes("%") ? decodePercent(fragment) : fragment) ?? follow(resource, fragment));
+    return (
+      resource &&
+      (follow(resource, fragment.includes("%") ? decodePercent(fragment) : fragment) ?? follow(resource, fragment))
+    );
   }
 
   private resourceAt(uri: string): Resource | undefined {
@@ -105,7 +108,8 @@ export class Refs {
     // Draft-07 writes an anchor as the fragment of an `$id`.
     const [id, fragment] = splitFragment(this.ignoresSiblings && "$ref" in schema ? "" : asText($id));
     const resource = id === "" || schema === outer.schema ? outer : this.addResource(schema, path, id, outer.uri);
-    for (const name of [fragment, asText($anchor), asText($dynamicAnchor)]) resource.anchors.set(name, { schema, path });
+    for (const name of [fragment, asText($anchor), asText($dynamicAnchor)])
+      resource.anchors.set(name, { schema, path });
     if (typeof $dynamicAnchor === "string") resource.dynamicAnchors.set($dynamicAnchor, schema);
     return resource;
   }

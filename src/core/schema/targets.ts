@@ -5,6 +5,7 @@ export const TARGET_NOTES = {
   "openai-strict": "OpenAI, with every tool taken as strict",
   gemini: "Gemini's OpenAI-compatible endpoint",
   anthropic: "Anthropic's OpenAI-compatible endpoint",
+  moonshot: "Moonshot's API for Kimi models",
   xgrammar: "vLLM or SGLang constraining the arguments",
   "llama.cpp": "llama-server, which turns the schema into a grammar",
   ollama: "Ollama, which shows the model only part of the schema",

@@ -25,6 +25,12 @@ export function isSchema(value: unknown): boolean {
   return isObject(value) || typeof value === "boolean";
 }
 
+/** Unlike assignment, it takes `__proto__` as a name like any other. */
+export function setMember(holder: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== "__proto__") holder[key] = value;
+  else Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 /** One text for all values that JSON Schema calls equal. */
 export function canonicalize(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalize).join()}]`;

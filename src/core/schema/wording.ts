@@ -1,6 +1,8 @@
+import type { Severity } from "../apis/adapter";
+import { formatPath } from "../json/tree";
 import { formatNumber, pluralize, quoted, truncate } from "../util/words";
 import type { SchemaFinding } from "./lint/rule";
-import type { SchemaTarget } from "./targets";
+import type { Tool } from "./lint/tool";
 
 const MAX_LISTED = 6;
 
@@ -21,9 +23,25 @@ export function formatList(words: readonly string[], conjunction: "or" | "and"):
   return all.length > 1 ? `${all.slice(0, -1).join(", ")} ${conjunction} ${all.at(-1)}` : all.join("");
 }
 
-/** `1 error and 2 warnings in 3 tools for ollama`. */
-export function tally(findings: readonly SchemaFinding[], tools: number, target: SchemaTarget): string {
-  const errors = findings.filter(({ severity }) => severity === "error").length;
-  const counts = `${pluralize(errors, "error")} and ${pluralize(findings.length - errors, "warning")}`;
-  return `${findings.length > 0 ? counts : "no findings"} in ${pluralize(tools, "tool")} for ${target}`;
+/** `1 error and 2 warnings in 3 tools for ollama`. `subject` is what was checked. */
+export function tally(findings: readonly Pick<SchemaFinding, "severity">[], subject: string, target: string): string {
+  const count = (severity: Severity): number => findings.filter((finding) => finding.severity === severity).length;
+  const counts = [pluralize(count("error"), "error"), pluralize(count("warning"), "warning")];
+  if (count("info") > 0) counts.push(pluralize(count("info"), "note"));
+  return `${findings.length > 0 ? formatList(counts, "and") : "no findings"} in ${subject} for ${target}`;
+}
+
+/** `3 tools`, `a schema`, `a part of a schema`. */
+export function describeTools(tools: readonly Tool[]): string {
+  const [first] = tools;
+  if (!first?.wrapping) return pluralize(tools.length, "tool");
+  return first.isExcerpt ? "a part of a schema" : "a schema";
+}
+
+/** Where a finding is, for tools that have no lines to point at: `get_weather: properties.city.type`. */
+export function describePlace({ tool, path }: SchemaFinding): string {
+  if (!tool) return "tools";
+  const steps = path.slice(tool.path().length);
+  const inside = steps[0] === tool.schemaKey && steps.length > 1 ? steps.slice(1) : steps;
+  return [truncate(tool.name, 80) || "(no name)", formatPath(inside).replace(/^\$\.?/, "")].filter(Boolean).join(": ");
 }

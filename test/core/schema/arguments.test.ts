@@ -155,7 +155,11 @@ describe("format", () => {
   it.each([
     [date, '"tomorrow"', ['$ is "tomorrow", which does not have the format date-time']],
     [date, '"2026-02-28T10:00:00Z"', []],
-    [{ items: { anyOf: [date, { type: "null" }] } }, '[null,"x"]', ['$[1] is "x", which does not have the format date-time']],
+    [
+      { items: { anyOf: [date, { type: "null" }] } },
+      '[null,"x"]',
+      ['$[1] is "x", which does not have the format date-time'],
+    ],
     [{ anyOf: [date, { format: "email" }] }, '"a@b.ch"', []],
     [{ anyOf: [date, { type: "string" }] }, '"x"', []],
     [{ if: date, else: false }, '"x"', []],
@@ -172,15 +176,31 @@ describe("format", () => {
 });
 
 describe("keywords that depend on other schemas", () => {
-  const base = { allOf: [object({ a: {} })], anyOf: [object({ b: { type: "null" } }), {}], unevaluatedProperties: false };
+  const base = {
+    allOf: [object({ a: {} })],
+    anyOf: [object({ b: { type: "null" } }), {}],
+    unevaluatedProperties: false,
+  };
   const list = { $id: "list", items: { $dynamicRef: "#item" }, $defs: { any: { $dynamicAnchor: "item" } } };
 
   it.each([
     [base, '{"a":1,"b":null}', []],
     [base, '{"a":1,"b":2}', ["$.b is not allowed"]],
-    [{ prefixItems: [{}], contains: { const: 5 }, unevaluatedItems: { type: "null" } }, "[1,5,2]", ["$[2] is a number, not null"]],
-    [{ $ref: "list", $defs: { list, mine: { $dynamicAnchor: "item", type: "null" } } }, "[1]", ["$[0] is a number, not null"]],
-    [{ $ref: "http://json-schema.org/draft-07/schema#" }, '{"minLength":-1}', ["$.minLength is -1, below the minimum of 0"]],
+    [
+      { prefixItems: [{}], contains: { const: 5 }, unevaluatedItems: { type: "null" } },
+      "[1,5,2]",
+      ["$[2] is a number, not null"],
+    ],
+    [
+      { $ref: "list", $defs: { list, mine: { $dynamicAnchor: "item", type: "null" } } },
+      "[1]",
+      ["$[0] is a number, not null"],
+    ],
+    [
+      { $ref: "http://json-schema.org/draft-07/schema#" },
+      '{"minLength":-1}',
+      ["$.minLength is -1, below the minimum of 0"],
+    ],
   ])("%j on %s gives %j", (schema, text, expected) => {
     expect(messages(schema, text)).toEqual(expected);
   });

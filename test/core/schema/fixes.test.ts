@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { dump, load } from "js-yaml";
 import { describe, expect, it } from "vitest";
@@ -5,6 +6,7 @@ import { checkArguments } from "../../../src/core/schema/arguments";
 import { ToolsFile } from "../../../src/core/schema/file";
 import { applyEdits } from "../../../src/core/schema/source/rewrite";
 import { TARGETS } from "../../../src/core/schema/targets";
+import { fixture } from "../../support/inspect";
 import { flawedTools, validSchema, value } from "./arbitraries";
 import { chat, closed, fileOf, fixedAll, madeStrict, object, withX } from "./support";
 
@@ -97,7 +99,6 @@ describe("a quick fix", () => {
   it.each([
     ["duplicate-name", "generic", [chat({}), chat(object({}))]],
     ["unknown-type", "generic", withX({ type: "string[]" })],
-    ["tuple-items", "anthropic", withX({ items: [text, {}] })],
     ["strict-additional-properties", STRICT, withX({ type: "object" })],
     ["strict-additional-properties", STRICT, withX(object({ y: text }, { additionalProperties: text }))],
     ["strict-additional-properties", STRICT, withX({ allOf: [object({ y: text }), object({ z: text })] })],
@@ -126,6 +127,84 @@ describe("make strict", () => {
     const result = madeStrict(JSON.stringify(chat(object({ x: before }, { $defs }))), "a.json");
     expect(JSON.parse(result)).toEqual(chat(closed({ x: after }, { $defs }), { strict: true }));
     expect(new ToolsFile(result, "a.json").findings("openai")).toEqual([]);
+  });
+
+  it.each([
+    [
+      { allOf: [{ $ref: "#/$defs/A" }], description: "d" },
+      { description: "d", ...$defs.A },
+    ],
+    [{ allOf: [object({ a: text }, { required: ["a"] }), closed({ b: text })] }, closed({ a: text, b: text })],
+    [object({}), object({}, { additionalProperties: false })],
+    [
+      { type: "array", items: text, uniqueItems: true },
+      { type: "array", items: text, description: "uniqueItems: true" },
+    ],
+    [
+      { ...text, pattern: "(?!a)", description: "d" },
+      { ...text, description: "d (pattern: (?!a))" },
+    ],
+    [
+      { type: "array", prefixItems: [text, $defs.A], items: false },
+      { type: "array", items: { anyOf: [text, $defs.A] }, maxItems: 2 },
+    ],
+    [{ ...text, $anchor: "a", not: { const: "" } }, text],
+  ])("turns a required %j into %j", (before, after) => {
+    const result = madeStrict(JSON.stringify(withX(before, { $defs })), "a.json");
+    expect(JSON.parse(result)).toEqual(chat(closed({ x: after }, { $defs }), { strict: true }));
+  });
+
+  it.each([{}, null, undefined])("gives a tool whose parameters are %j a strict schema", (parameters) => {
+    const result = JSON.parse(madeStrict(JSON.stringify(chat(parameters)), "a.json"));
+    expect(result).toEqual(chat(object({}, { additionalProperties: false }), { strict: true }));
+  });
+
+  it("does not mark a tool as strict that strict mode would refuse", () => {
+    const tools = [withX({ type: "object", additionalProperties: text }), chat(closed({}), { name: "u" })];
+    const result = JSON.parse(madeStrict(JSON.stringify(tools), "a.json"));
+    expect(result.map((tool) => tool.function.strict)).toEqual([undefined, true]);
+  });
+
+  it.each(["shared", "merge"])("keeps the meaning of each tool in %s.tools.yaml", (name) => {
+    const written = readFileSync(fixture("field", "schemas", `${name}.tools.yaml`), "utf8");
+    const toolsOf = (file) => file.toolSet.tools.map(({ entry }) => entry);
+    const spelledOut = JSON.stringify(toolsOf(new ToolsFile(written, "a.yaml")));
+    const result = madeStrict(written, "a.yaml");
+    expect(toolsOf(new ToolsFile(result, "a.yaml"))).toEqual(JSON.parse(madeStrict(spelledOut, "a.json")));
+    expect(result.match(/^ */gm).map(({ length }) => length % 2)).not.toContain(1);
+  });
+
+  it("writes in the layout of a YAML file, and leaves a list its comments", () => {
+    const before = `- type: function
+  function:
+    name: a
+    parameters:
+      type: object
+      properties: &p
+        id:
+          type: string
+- type: function
+  function:
+    name: b
+    parameters:
+      type: object
+      properties: *p
+      required:
+        - id
+        # - more
+# The end
+`;
+    expect(madeStrict(before, "a.yaml")).toContain(`
+      properties:
+        id:
+          type: string
+      required:
+        - id
+        # - more
+      additionalProperties: false
+    strict: true
+# The end
+`);
   });
 
   it("reaches every level of a deep schema", () => {
@@ -241,8 +320,8 @@ describe("the text around a fix", () => {
 
       c:
         anyOf:
-          - $ref: "#/properties/d"
-          - type: "null"
+        - $ref: "#/properties/d"
+        - type: "null"
       d:
         type: array
         # x
@@ -276,6 +355,10 @@ describe("the text around a fix", () => {
       "&s {type: string}\n    b: *s",
     );
     expect(fixedAll(tool(shared("str"), flags), "a.yaml")).toBe(tool(shared("string"), flags));
+    const outside = (type) =>
+      `x-id: &id {type: ${type}}\ntools:\n- {name: t, parameters: {type: object, properties: {a: *id, b: *id}}}\n`;
+    const file = new ToolsFile(outside("str"), "a.yaml");
+    expect(applyEdits(file.text, file.fix(file.findings("generic")[0], "generic"))).toBe(outside("string"));
     expect(load(madeStrict(tool("    a: &s {type: string}\n    b: *s\n", "required: [b]"), "a.yaml"))).toMatchObject({
       parameters: { properties: { a: { type: ["string", "null"] }, b: text } },
     });
@@ -332,6 +415,33 @@ describe("on any tools, however written", () => {
         expect(comments(after)).toEqual(comments(written));
         expect(madeStrict(after, name)).toBe(after);
       }),
+    );
+  });
+
+  it("aliases and merges change nothing about what a fix does", () => {
+    const ops = [(written, name) => madeStrict(written, name), (written, name) => fixedAll(written, name, "ollama")];
+    fc.assert(
+      fc.property(flawedTools, fc.constantFrom(...ops), fc.boolean(), (tools, op, merges) => {
+        // Equal parts become one object, which the YAML writer gives an anchor.
+        const parts = new Map();
+        const share = (_, part) => {
+          const key = JSON.stringify(part);
+          if (!parts.has(key)) parts.set(key, part);
+          return parts.get(key);
+        };
+        const twice = [...tools, ...tools.map((tool) => ({ ...tool, description: "again" }))];
+        let written = dump(JSON.parse(JSON.stringify(twice), share));
+        if (merges)
+          written = written.replace(
+            /^( *)(parameters|inputSchema): (\*\w+)$/gm,
+            "$1$2:\n$1  <<: $3\n$1  required: [a]",
+          );
+        const { toolSet } = new ToolsFile(written, "a.yaml");
+        const spelledOut = JSON.stringify(toolSet.tools.map(({ entry }) => entry));
+        const after = new ToolsFile(op(written, "a.yaml"), "a.yaml").toolSet.tools.map(({ entry }) => entry);
+        expect(after).toEqual(JSON.parse(op(spelledOut, "a.json")));
+      }),
+      { numRuns: 300 },
     );
   });
 

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { readSource, ToolsFile } from "../../../src/core/schema/file";
 import { ToolSet } from "../../../src/core/schema/lint";
 import { allNodes } from "../../../src/core/schema/source/tree";
-import { chat, fileOf, object, withX } from "./support";
+import { chat, fileOf, fixedAll, object, withX } from "./support";
 
 /** Each finding as its rule and the text it marks. */
 const marks = (text, name, target = "generic") =>
@@ -49,7 +49,7 @@ describe("shapes", () => {
     expect(fileOf([]).findings("openai")).toEqual([]);
   });
 
-  it.each(["", "# nothing\n", "some words", '{"name":"a-package","version":"1"}', '{"type":"object"}'])(
+  it.each(["", "# nothing\n", "some words", '{"name":"a-package","version":"1"}', '{"type":"module"}'])(
     "says that %j holds no tools",
     (text) => expect(new ToolsFile(text, "-").problem?.rule.id).toBe("schema/no-tools"),
   );
@@ -66,6 +66,41 @@ describe("shapes", () => {
   it("reports what an alias or a merge repeats once, where it is written", () => {
     const text = "name: t\nparameters: {type: object, properties: {a: &s {type: str}, b: *s}}";
     expect(marks(text, "a.yaml")).toEqual([["schema/unknown-type", "type", text.indexOf("type: str")]]);
+  });
+});
+
+describe("fragments", () => {
+  const tool = (name) => JSON.stringify(chat(object({ a: { type: "str" } }), { name }));
+
+  it.each([
+    ["one tool a line", `${tool("a")}\r\n\r\n${tool("b")}\r\n`, 2],
+    ["tools out of a list", `${tool("a")},\n${tool("b")},\n`, 2],
+    ["a whole schema", JSON.stringify(object({ name: { type: "str" } })), 1],
+    ["a property's schema", '{"type":"array","items":{"type":"str"}}', 1],
+    ["members of a schema", '  "properties": {"a": {"type":"str"}, "b": {"$ref": "#/$defs/B"}},\n', 1],
+    ["members with closing brackets", '"required": ["a"], "properties": {"a": {"type":"str"}}\n } },\n]', 1],
+    ["members that are left open", '"parameters": {"type": "object", "properties": {"a": {"type":"str"},', 1],
+    ["properties", '"model": {"type":"str"}, "name": {"type": "string"}', 1],
+  ])("reads and fixes %s", (_, text, count) => {
+    const starts = [...text.matchAll(/"type":"str"/g)].map(({ index }) => index);
+    expect(starts).toHaveLength(count);
+    expect(marks(text, "-")).toEqual(starts.map((start) => ["schema/unknown-type", '"type"', start]));
+    expect(fixedAll(text, "-")).toBe(text.replaceAll('"str"', '"string"'));
+  });
+
+  it.each(['{"name":"a"}, "parameters": {}}', '{"name":"a"}}', '"a": {"type" 1}'])("does not excuse %s", (text) => {
+    expect(new ToolsFile(text, "-").problem?.rule.id).toBe("schema/syntax");
+  });
+
+  it("reads any list of values one a line as it reads the list", () => {
+    fc.assert(
+      fc.property(fc.array(fc.dictionary(fc.string(), fc.jsonValue()), { minLength: 2 }), (list) => {
+        const text = list.map((one) => JSON.stringify(one)).join("\n");
+        const root = readSource(text, "json");
+        expect(root.value).toEqual(JSON.parse(JSON.stringify(list)));
+        expect(root.entries.map(({ node }) => text.slice(node.start, node.end))).toEqual(text.split("\n"));
+      }),
+    );
   });
 });
 

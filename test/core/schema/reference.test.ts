@@ -8,15 +8,16 @@ const INTRO = `# Tool schema rules
 
 <!-- Written from src/core/schema/rules by \`npm run test:unit -- core/schema/reference --update\`. -->
 
-An **error** is rejected or invalid. A **warning** is silently ignored or risky.
+An **error** is refused, invalid, or a parameter that the model never sees. A **warning** is silently ignored or risky.
+A note (**info**) harms no call.
 [Tool schemas](tool-schemas.md) describes the targets, the fixes and how far each target has been checked.`;
 
-function section({ id, severity, severityOn = {}, targets, reason, fixes, docs }) {
+function section({ id, severity, severityOn = {}, targets, escalation, reason, otherReason, fixes, docs }) {
   const exceptions = Object.entries(severityOn);
   const but = exceptions.length > 0 ? ` (${exceptions[0][1]} on ${exceptions.map(([on]) => on).join(", ")})` : "";
   return [
-    `## ${id}\n\n${reason}\n`,
-    `- Severity: ${severity}${but}`,
+    `## ${id}\n\n${[reason, otherReason].filter(Boolean).join(" ")}\n`,
+    `- Severity: ${severity}${but}${escalation ? `; an error ${escalation}` : ""}`,
     `- Targets: ${targets?.join(", ") ?? "all"}`,
     ...(fixes ? [`- Fix: ${fixes}`] : []),
     `- Source: <${docs}>`,

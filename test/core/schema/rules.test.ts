@@ -3,7 +3,9 @@ import Ajv07 from "ajv";
 import Ajv2020 from "ajv/dist/2020";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import * as z from "zod";
 import { SCHEMA_RULES, ToolSet } from "../../../src/core/schema/lint";
+import { findSourceHint } from "../../../src/core/schema/lint/hints";
 import { TARGETS } from "../../../src/core/schema/targets";
 import { someOf, validSchema, value } from "./arbitraries";
 import { chat, closed, fileOf, object, withX } from "./support";
@@ -283,12 +285,57 @@ const CASES = {
     ["anthropic", [], [withX({ minimum: 1 })]],
     [
       "ollama",
-      [{ $ref: "#" }, { oneOf: [text] }, { default: 1 }, { anyOf: [{ const: 1 }] }, closed({ y: { minimum: 1 } })].map(
-        (x) => withX(x),
-      ),
+      [
+        { $ref: "#" },
+        { oneOf: [text] },
+        { pattern: "a" },
+        { anyOf: [{ const: 1 }] },
+        closed({ y: { minimum: 1 } }),
+      ].map((x) => withX(x)),
       [
         withX({ title: "X", description: "d", items: closed({ y: { minimum: 1 } }) }, { $schema: "s" }),
         withX(closed({}), { $defs: { A: closed({ y: { const: 1 } }) } }),
+      ],
+    ],
+  ],
+  "dropped-annotation": [["ollama", [withX({ default: 1 }), withX({ format: "date" })], [withX({ default: null })]]],
+  "gemini-empty-properties": [
+    [
+      "gemini",
+      [chat(object({})), withX({ type: "object", additionalProperties: text })],
+      [chat(undefined), withX(text), { functionDeclarations: [{ name: "t", parametersJsonSchema: object({}) }] }],
+    ],
+  ],
+  "moonshot-subset": [
+    [
+      "moonshot",
+      [
+        withX({ ...text, anyOf: [{ minLength: 1 }] }),
+        withX({ $ref: "#/definitions/A" }),
+        withX({ enum: words(1001, 1) }),
+        wide(3001, 1),
+      ],
+      [withX({ anyOf: [text] }), defining("t", text), withX({ items: { $ref: "#" } })],
+    ],
+  ],
+  "recursive-all-of": [
+    [
+      "llama.cpp",
+      [defining("t", object({ next: { allOf: [{ $ref: "#/$defs/A" }] } }))],
+      [
+        defining("t", object({ next: { $ref: "#/$defs/A" } })),
+        withX({ allOf: [{ $ref: "#/$defs/A" }] }, { $defs: { A: object({ next: { $ref: "#/$defs/A" } }) } }),
+      ],
+    ],
+  ],
+  "grammar-too-large": [
+    [
+      "llama.cpp",
+      [withX({ ...text, maxLength: 2000 }), withX({ items: text, maxItems: 5000 }), matching("^a{1,2000}$")],
+      [
+        withX({ ...text, maxLength: 1999 }),
+        withX({ ...text, format: "date", maxLength: 5000 }),
+        matching("^(a{99}){99}$"),
       ],
     ],
   ],
@@ -310,7 +357,7 @@ const CASES = {
     ],
     [
       "llama.cpp",
-      [{ type: "number", exclusiveMaximum: 1 }, { patternProperties: {} }, { maxLength: 2000 }].map((x) => withX(x)),
+      [{ type: "number", exclusiveMaximum: 1 }, { patternProperties: {} }].map((x) => withX(x)),
       [withX({ allOf: [text, text] })],
     ],
   ],
@@ -356,6 +403,44 @@ describe("each rule", () => {
     ["unsupported-regex", matching("^\\p{L}$"), ["openai", STRICT, "xgrammar"]],
   ])("%s is an error on some targets only", (id, document, expected) => {
     expect(TARGETS.filter((target) => findingsOf(id, document, target)[0]?.severity === "error")).toEqual(expected);
+  });
+
+  it.each([
+    [{ $ref: "#/$defs/A" }, "error", 'Ollama drops "$ref" from "x", so the model never sees "y".'],
+    [{ const: 1 }, "error", 'Ollama drops "const" from "x", so the model is not told what kind of value it takes.'],
+    [{ ...text, maxLength: 1 }, "warning", 'Ollama drops "maxLength" from "x", so the model is not told of it.'],
+    [{ ...text, default: "a" }, "info", 'Ollama drops "default" from "x", so the model is not told of it.'],
+  ])("gives %j on Ollama the severity of its harm", (x, severity, message) => {
+    const findings = new ToolSet(withX(x, { $defs: { A: closed({ y: text }) } })).findings("ollama");
+    expect(findings).toMatchObject([{ severity, message }]);
+  });
+
+  it("reads the declarations of Gemini's own API", () => {
+    const declare = (x) => ({
+      tools: [
+        { googleSearch: {} },
+        { functionDeclarations: [{ name: "t", parameters: { type: "OBJECT", properties: { x } } }] },
+      ],
+    });
+    expect(new ToolSet(declare({ type: "STRING", max_length: 1 })).findings("gemini")).toEqual([]);
+    expect(new ToolSet(declare({ type: "STRING", format: "uri" })).findings("gemini")).toMatchObject([
+      { severity: "error" },
+    ]);
+  });
+
+  it.each([
+    [z.object({ x: z.string().optional() }), STRICT, "In zod, write `.nullable()`"],
+    [z.object({ x: z.record(z.string(), z.int()) }), STRICT, "In zod, replace `z.record()`"],
+    [z.object({ x: z.string().startsWith("/") }), "llama.cpp", "In zod, `.startsWith()`"],
+    [object({ x: { anyOf: [text, { type: "null" }], default: null } }, { title: "P" }), STRICT, "`x: Optional[int]`"],
+    [
+      closed({ x: { type: "object", additionalProperties: true } }, { title: "P" }),
+      STRICT,
+      "In Pydantic, replace the `dict`",
+    ],
+  ])("says what to change in the source (%#)", (schema, target, words) => {
+    const [finding] = new ToolSet(chat(schema instanceof z.ZodType ? z.toJSONSchema(schema) : schema)).findings(target);
+    expect(findSourceHint(finding)).toContain(words);
   });
 
   it("checks a schema that only a $ref leads to", () => {
@@ -410,8 +495,8 @@ describe("the table", () => {
       TARGETS.filter((target) => findings[target].some(({ severity }) => severity === "error")),
     ];
     expect(rows.map(failing)).toEqual([
-      ["a.b", ["openai", STRICT, "anthropic"]],
-      ["t", [STRICT, "llama.cpp", "ollama"]],
+      ["a.b", ["openai", STRICT, "gemini", "anthropic"]],
+      ["t", [STRICT, "moonshot", "llama.cpp", "ollama"]],
     ]);
   });
 });

@@ -1,7 +1,16 @@
 import { isObject } from "../../json/values";
+import { quoted } from "../../util/words";
 import { Refs } from "../refs";
 import { isSchema, type Path, typesOf } from "../types";
-import { entriesOf, IN_PLACE, operandOf } from "./keywords";
+import { DEFINITIONS, entriesOf, IN_PLACE, operandOf } from "./keywords";
+
+const PART_NAMES = new Map([
+  ["items", "an item"],
+  ["prefixItems", "an item"],
+  ["additionalProperties", "a value"],
+  ["anyOf", "an alternative"],
+  ["oneOf", "an alternative"],
+]);
 
 /** Parsed JSON that a fix may change. */
 export type Editable = Record<string, unknown>;
@@ -34,6 +43,17 @@ export class SchemaNode {
   /** Its name or index under that keyword. */
   get name(): string {
     return String(this.steps.at(-1));
+  }
+
+  /** For messages: `"city"`, `each item of "tags"`, `the definition "Address"`. */
+  get label(): string {
+    const { parent, keyword } = this;
+    if (!parent) return "the root schema";
+    if (keyword === "properties") return quoted(this.name);
+    if (DEFINITIONS.includes(keyword)) return `the definition ${quoted(this.name)}`;
+    let owner = parent;
+    while (owner.parent && owner.keyword !== "properties" && !DEFINITIONS.includes(owner.keyword)) owner = owner.parent;
+    return `${PART_NAMES.get(keyword) ?? "a part"} of ${owner.label}`;
   }
 
   /** The schemas that apply to the very same value. */
@@ -71,6 +91,29 @@ export class SchemaNode {
     Object(holder)[this.name] = schema;
     this.schema = schema;
   }
+}
+
+/** Of each cycle that `next` leads into, the last node that passes `isBlamed`. */
+export function findCycles(
+  starts: readonly SchemaNode[],
+  next: (node: SchemaNode) => SchemaNode[],
+  isBlamed: (node: SchemaNode) => boolean,
+): SchemaNode[] {
+  const found = new Set<SchemaNode>();
+  const isOpen = new Map<SchemaNode, boolean>();
+  // Depth first, on a stack of its own: a chain of $refs is as long as the file allows.
+  const trail = [{ node: undefined as SchemaNode | undefined, rest: [...starts] }];
+  for (let step = trail.at(-1); step; step = trail.at(-1)) {
+    const node = step.rest.pop();
+    if (!node) {
+      if (step.node) isOpen.set(step.node, false);
+      trail.pop();
+    } else if (!isOpen.has(node)) {
+      isOpen.set(node, true);
+      trail.push({ node, rest: next(node) });
+    } else if (isOpen.get(node)) found.add(trail.findLast((one) => one.node && isBlamed(one.node))?.node ?? node);
+  }
+  return [...found];
 }
 
 /** Every schema in a root schema, the root first, with each local `$ref` linked. */

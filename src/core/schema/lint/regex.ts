@@ -1,23 +1,12 @@
-import { compilePattern, type PatternMatcher } from "../matcher";
+import { type AST, RegExpParser, visitRegExpAST } from "@eslint-community/regexpp";
+import { compilePattern } from "../matcher";
 
-const ESCAPE = /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)/su;
-const CLASS = /\[(?:\\.|[^\]\\])*\]/su;
-const GROUP_OPENER = /\(\?(?:<?[=!]|:|<[^>]*>)/u;
-const QUANTIFIER = /(?:[*+?]|\{\d+,?\d*\})\??/u;
-const TOKEN = new RegExp([ESCAPE, CLASS, GROUP_OPENER, QUANTIFIER, /./].map(({ source }) => source).join("|"), "gsu");
-const CLASS_MEMBER = new RegExp(`${ESCAPE.source}|.`, "gsu");
-const WHOLE_QUANTIFIER = new RegExp(`^${QUANTIFIER.source}$`, "u");
+const SPELLED_OUT: Readonly<Record<string, string>> = { digit: "0-9", word: "A-Za-z0-9_" };
+/** The escapes that llama.cpp's grammars have, and outside a class also those that its converter undoes. */
+const PLAIN_IN_CLASS = /^\\(?:[trn\\"[\]]|x\w\w|u\w{4})$/;
+const PLAIN_OUTSIDE = /^\\[$^.()|{}*+?]$/;
 
-const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
-const SAMPLE_CHARACTERS = [..."aA0 ", ...ASCII, ..."éЖ中"];
-const SPELLED_OUT: Readonly<Record<string, string>> = { d: "0-9", w: "A-Za-z0-9_" };
-const PUMPS = 64;
-const MAX_PROBES = 200;
-const MAX_SAMPLE_LENGTH = 1000;
-
-const tokensOf = (pattern: string): string[] => pattern.match(TOKEN) ?? [];
-const isClass = (token: string): boolean => token.startsWith("[");
-const membersOf = (token: string): string[] => token.slice(1, -1).match(CLASS_MEMBER) ?? [];
+const parser = new RegExpParser();
 
 /** The parts of a regular expression that some engines lack. */
 export type RegexFeature =
@@ -25,106 +14,90 @@ export type RegexFeature =
   | "lookahead"
   | "lookbehind"
   | "a backreference"
+  | "a named group"
   | "a word boundary"
+  | "an anchor in the middle"
   | "a digit or word class"
   | "a white space class"
-  | "an escaped sign in a class";
+  | "an escaped character";
 
-const ANYWHERE: [RegexFeature, RegExp][] = [
-  ["a Unicode property", /^\\[pP]\{/],
-  ["a digit or word class", /^\\[dwDW]/],
-  ["a white space class", /^\\[sS]/],
-];
-const OUTSIDE_CLASSES: [RegexFeature, RegExp][] = [
-  ...ANYWHERE,
-  ["lookahead", /^\(\?[=!]/],
-  ["lookbehind", /^\(\?<[=!]/],
-  ["a backreference", /^\\(?:[1-9]|k<)/],
-  ["a word boundary", /^\\[bB]/],
-];
-const INSIDE_CLASSES: [RegexFeature, RegExp][] = [...ANYWHERE, ["an escaped sign in a class", /^\\[^\w\\[\]"]/]];
-
-/** Each feature that a valid pattern uses, with its first spelling. */
-export function featuresOf(pattern: string): Map<RegexFeature, string> {
-  const features = new Map<RegexFeature, string>();
-  for (const token of tokensOf(pattern)) {
-    if (token.length === 1) continue;
-    for (const part of isClass(token) ? membersOf(token) : [token]) {
-      const [feature] = (isClass(token) ? INSIDE_CLASSES : OUTSIDE_CLASSES).find(([, sign]) => sign.test(part)) ?? [];
-      if (feature && !features.has(feature)) features.set(feature, part);
-    }
+/** Undefined if the pattern is invalid, or nests too deeply to be parsed. */
+export function parsePattern(pattern: string): AST.Pattern | undefined {
+  const regex = compilePattern(pattern);
+  try {
+    return regex instanceof RegExp
+      ? parser.parsePattern(pattern, 0, pattern.length, { unicode: regex.unicode })
+      : undefined;
+  } catch {
+    return undefined;
   }
-  return features;
 }
 
-export function isAnchored(pattern: string): boolean {
-  const tokens = tokensOf(pattern);
-  return tokens[0] === "^" && tokens.at(-1) === "$";
+function isRareEscape({ raw, parent }: AST.Character): boolean {
+  const isInClass = parent.type.startsWith("CharacterClass");
+  return raw.startsWith("\\") && !PLAIN_IN_CLASS.test(raw) && (isInClass || !PLAIN_OUTSIDE.test(raw));
 }
 
-/** The same pattern with `\d` and `\w` spelled out and needless escapes in classes dropped, as far as that can be done. */
-export function withPlainClasses(pattern: string): string {
-  const plain = (token: string): string => {
-    if (isClass(token)) return plainClass(token);
-    const letter = /^\\[dw]$/i.test(token) ? token.slice(1) : undefined;
-    return letter ? `[${letter < "a" ? "^" : ""}${SPELLED_OUT[letter.toLowerCase()]}]` : token;
+/** Each use of a feature, in the order of the pattern. */
+export function featuresOf(pattern: AST.Pattern): { feature: RegexFeature; node: AST.Node }[] {
+  const uses: { feature: RegexFeature; node: AST.Node }[] = [];
+  const add = (feature: RegexFeature, node: AST.Node): number => uses.push({ feature, node });
+  visitRegExpAST(pattern, {
+    onAssertionEnter(node) {
+      if (node.kind === "word") add("a word boundary", node);
+      else if (node.kind === "lookahead" || node.kind === "lookbehind") add(node.kind, node);
+      else if (node.start > 0 && node.end < pattern.end) add("an anchor in the middle", node);
+    },
+    onBackreferenceEnter: (node) => add("a backreference", node),
+    onCapturingGroupEnter: (node) => node.name !== null && add("a named group", node),
+    onCharacterEnter: (node) => isRareEscape(node) && add("an escaped character", node),
+    onCharacterSetEnter(node) {
+      if (node.kind === "property") add("a Unicode property", node);
+      else if (node.kind !== "any") add(node.kind === "space" ? "a white space class" : "a digit or word class", node);
+    },
+  });
+  return uses;
+}
+
+/** A character as every engine reads it. A sign that could open a range or negate a class is given by its code. */
+function plainCharacter({ value, parent }: AST.Character): string {
+  const character = String.fromCodePoint(value);
+  const hasMeaning = parent.type.startsWith("CharacterClass") ? /[-^[\]\\]/ : /[$^.()|{}*+?[\]\\]/;
+  const needsCode = value < 0x20 || value === 0x7f || hasMeaning.test(character);
+  return needsCode ? `\\x${value.toString(16).padStart(2, "0")}` : character;
+}
+
+function plainClass({ negate, elements }: AST.CharacterClass): string {
+  const isHyphen = (element: AST.Node): boolean => element.type === "Character" && element.value === 0x2d;
+  const plain = (element: AST.Node): string => {
+    if (element.type === "CharacterClassRange") return `${plain(element.min)}-${plain(element.max)}`;
+    if (element.type === "CharacterSet")
+      return (!("negate" in element && element.negate) && SPELLED_OUT[element.kind]) || element.raw;
+    const isUnsafe = element.type === "Character" && (isRareEscape(element) || /^[-^]$/.test(element.raw));
+    return isUnsafe ? plainCharacter(element) : element.raw;
   };
-  return tokensOf(pattern).map(plain).join("");
+  const members: AST.Node[] = elements;
+  // A hyphen that is no range goes last, where it cannot become one.
+  const body = members.filter((element) => !isHyphen(element)).map(plain);
+  return `[${negate ? "^" : ""}${body.join("")}${members.some(isHyphen) ? "-" : ""}]`;
 }
 
-function plainClass(token: string): string {
-  const members = membersOf(token);
-  const isShorthand = (member = ""): boolean => /^\\[dw]$/.test(member);
-  // A hyphen that is no range must go last, where it cannot become one.
-  const isLoneHyphen = (member: string, at: number): boolean =>
-    member === "\\-" || (member === "-" && (isShorthand(members[at - 1]) || isShorthand(members[at + 1])));
-  const body = members
-    .filter((member, at) => !isLoneHyphen(member, at))
-    .map((member) => (isShorthand(member) ? SPELLED_OUT[member.slice(1)] : member.replace(/^\\([^\w\\[\]])$/, "$1")));
-  const plain = `[${body.join("")}${members.some(isLoneHyphen) ? "-" : ""}]`;
-  return plain === token || matchedBy(plain, ASCII).join("") === matchedBy(token, ASCII).join("") ? plain : token;
-}
-
-function matchedBy(atom: string, characters: readonly string[]): string[] {
-  const regex = compilePattern(`^${atom}$`);
-  return regex instanceof RegExp ? characters.filter((character) => regex.test(character)) : [];
-}
-
-/** Whether a short text makes a valid pattern backtrack without end. Undefined if there is no time left to try. */
-export function backtracksBadly(pattern: string, matcher: PatternMatcher): boolean | undefined {
-  if (!/\)[*+{]/.test(pattern)) return false;
-  for (const text of [...nearMisses(pattern)].slice(0, MAX_PROBES)) {
-    if (matcher.exhausted) return undefined;
-    if (matcher.test(pattern, text) === undefined) return true;
+/** The same pattern with `\d` and `\w` spelled out and needless escapes dropped, as far as that can be done. */
+export function withPlainClasses(pattern: AST.Pattern): string {
+  const replacements = new Map<AST.Node, string>();
+  for (const { feature, node } of featuresOf(pattern)) {
+    if (feature !== "a digit or word class" && feature !== "an escaped character") continue;
+    const holder = node.parent?.type === "CharacterClassRange" ? node.parent.parent : node.parent;
+    if (holder?.type === "CharacterClass") replacements.set(holder, replacements.get(holder) ?? plainClass(holder));
+    else if (node.type === "Character") replacements.set(node, plainCharacter(node));
+    else if ("negate" in node && "kind" in node)
+      replacements.set(node, `[${node.negate ? "^" : ""}${SPELLED_OUT[node.kind]}]`);
   }
-  return false;
-}
-
-/** Texts that reach a repeated group, go round it many times, and then fail. */
-function nearMisses(pattern: string): Set<string> {
-  const texts = new Set<string>();
-  const groups: { before: string; pumps: string[] }[] = [];
-  let sample = "";
-  /** What a quantifier here would repeat. */
-  let last = { before: "", pumps: [] as string[] };
-  for (const token of tokensOf(pattern)) {
-    if (texts.size >= MAX_PROBES || sample.length > MAX_SAMPLE_LENGTH) break;
-    const group = groups.at(-1);
-    if (token.startsWith("(")) groups.push({ before: sample, pumps: [] });
-    else if (token === "|" || token === ")") {
-      group?.pumps.push(sample.slice(group.before.length));
-      if (token === "|") sample = group?.before ?? "";
-      else last = groups.pop() ?? last;
-    } else if (WHOLE_QUANTIFIER.test(token)) {
-      const repeated = sample.slice(last.before.length);
-      if (!token.startsWith("?")) for (const pump of last.pumps) texts.add(`${last.before}${pump.repeat(PUMPS)}\0\n\0`);
-      group?.pumps.push(repeated);
-      const least = token.startsWith("+") ? 1 : Number(/\d+/.exec(token) ?? 0);
-      sample = last.before + repeated.repeat(Math.min(least, PUMPS));
-    } else {
-      last = { before: sample, pumps: [] };
-      sample += /^[^.^$]$/u.test(token) ? token : (matchedBy(token, SAMPLE_CHARACTERS)[0] ?? "");
-    }
+  let plain = "";
+  let from = 0;
+  for (const [{ start, end }, text] of replacements) {
+    plain += pattern.raw.slice(from, start) + text;
+    from = end;
   }
-  return texts;
+  return plain + pattern.raw.slice(from);
 }

@@ -1,18 +1,13 @@
-import { asArray, asObject, jsonEqual } from "../../json/values";
-import { typesOf } from "../types";
+import { asArray, asObject, copyOf, isObject, jsonEqual } from "../../json/values";
+import { canonicalize, setMember } from "../types";
 import { DEFINITIONS, operandOf } from "./keywords";
 import type { Editable, SchemaNode } from "./node";
-import { type Fix, safeFix } from "./rule";
+import { type Fix, safeFix, strictFix } from "./rule";
 
 const MAX_INLINED_SCHEMAS = 1000;
 const ANNOTATIONS = ["title", "description", "default", "examples", "deprecated", "$comment"];
 /** A copy must not claim the names of its original, and its `$ref`s still lead to the original's definitions. */
 const NOT_COPIED = ["$id", "$anchor", "$dynamicAnchor", "$schema", ...DEFINITIONS];
-
-/** Unlike assignment, it takes `__proto__` as a name like any other. */
-function setMember(holder: Editable, key: string, value: unknown): void {
-  Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
-}
 
 export function setFix(holder: Editable, key: string, value: unknown, title: string): Fix {
   return safeFix(title, () => setMember(holder, key, value));
@@ -66,12 +61,9 @@ export function inlineFix(node: SchemaNode): Fix | undefined {
   if (last.written === false || last.has("$ref") || !chain.every(fits)) return undefined;
   return safeFix("Inline the definition", () => {
     const { schema } = node;
-    // Through JSON, so that the copy shares no part with itself either.
-    const copies = chain.slice(1).flatMap((link) => Object.entries(JSON.parse(JSON.stringify(link.schema))));
+    const sources = chain.slice(1).map(({ schema: { $ref: _, ...source } }) => source);
     delete schema.$ref;
-    for (const [key, value] of copies) {
-      if (key !== "$ref" && !Object.hasOwn(schema, key) && !NOT_COPIED.includes(key)) setMember(schema, key, value);
-    }
+    for (const source of sources) addMissing(schema, source);
   });
 }
 
@@ -84,29 +76,87 @@ function expandsFinitely(start: SchemaNode): boolean {
   return true;
 }
 
-function admitsNull(schema: Editable): boolean {
-  return typesOf(schema).includes("null") || asArray(schema.enum).includes(null);
+/** Pydantic writes a model that contains itself as a `$ref` at the root. The definition stays for the inner references. */
+export function inlineRootFix({ schema, target }: SchemaNode): Fix | undefined {
+  const isPlain = Object.keys(schema).every((key) => key === "$ref" || [...ANNOTATIONS, ...NOT_COPIED].includes(key));
+  if (!isPlain || target?.schema.type !== "object" || target.has("$ref") || !DEFINITIONS.includes(target.keyword))
+    return undefined;
+  return safeFix("Copy the definition to the root", () => {
+    delete schema.$ref;
+    addMissing(schema, target.schema);
+  });
 }
 
-/** A copy of a schema that also admits `null`, changed as little as will do. */
-export function nullable({ schema, target }: SchemaNode): Editable {
-  const copy = { ...schema };
-  const widen = (key: string, list: readonly unknown[], addition: unknown): void => {
-    if (!list.includes(addition)) copy[key] = [...list, addition];
+function addMissing(schema: Editable, source: Editable): void {
+  for (const [key, value] of Object.entries(source)) {
+    if (!Object.hasOwn(schema, key) && !NOT_COPIED.includes(key)) setMember(schema, key, copyOf(value));
+  }
+}
+
+/** Replaces `allOf` with its one part, or with one object that has the properties of all its parts. */
+export function flattenFix(node: SchemaNode): Fix | undefined {
+  const { schema } = node;
+  const parts = node.under("allOf");
+  const [first] = parts;
+  if (!first || parts.some((part) => part.isReferenced || !isObject(part.written))) return undefined;
+  const isNeutral = (key: string): boolean => key === "allOf" || ANNOTATIONS.includes(key) || NOT_COPIED.includes(key);
+  const isMovable = parts.every((part) => NOT_COPIED.every((key) => !part.has(key)));
+  if (!isMovable) return undefined;
+  const agrees = (key: string): boolean =>
+    isNeutral(key) || (key === "type" && (first.target ?? first).schema.type === schema.type);
+  if (parts.length === 1 && Object.keys(schema).every(agrees)) {
+    return safeFix("Replace allOf with its one part", () => {
+      delete schema.allOf;
+      addMissing(schema, first.schema);
+    });
+  }
+  const isLoneRef = (part: SchemaNode): boolean =>
+    Object.keys(part.schema).every((key) => key === "$ref" || ANNOTATIONS.includes(key));
+  const objects = [
+    node,
+    ...parts.map((part) => (part.target && isLoneRef(part) && expandsFinitely(part.target) ? part.target : part)),
+  ];
+  const isPlainObject = (one: SchemaNode): boolean =>
+    Object.entries(one.schema).every(([key, value]) => {
+      if (key === "type") return value === "object";
+      if (key === "allOf") return one === node;
+      return (
+        isNeutral(key) ||
+        key === "properties" ||
+        key === "required" ||
+        (key === "additionalProperties" && !isObject(value))
+      );
+    });
+  const properties = objects.flatMap((one) => Object.entries(asObject(one.schema.properties)));
+  const byName = new Map(properties);
+  const isConsistent = properties.every(([name, property]) => jsonEqual(byName.get(name), property));
+  if (!objects.every(isPlainObject) || !isConsistent || byName.size === 0) return undefined;
+  return strictFix("Merge the parts of allOf into one object", () => {
+    delete schema.allOf;
+    schema.type = "object";
+    schema.properties = copyOf(Object.fromEntries(byName));
+    schema.required = [...new Set(objects.flatMap((one) => asArray(one.schema.required)))];
+  });
+}
+
+/** Whether a required property tells all members of a `oneOf` apart, so that `anyOf` means the same. */
+function isDiscriminated(node: SchemaNode): boolean {
+  const members = node.under("oneOf").filter(({ schema }) => schema.type !== "null");
+  const resolved = members.map((member) => member.target ?? member);
+  const tagsOf = (member: SchemaNode, name: unknown): string[] => {
+    const tag = member.under("properties").find((property) => property.name === name);
+    if (!tag || !asArray(member.schema.required).includes(name)) return [];
+    const { schema } = tag.target ?? tag;
+    return ("const" in schema ? [schema.const] : asArray(schema.enum)).map(canonicalize);
   };
-  if ("const" in copy && !("enum" in copy)) renameKey(copy, "const", "enum", [copy.const]);
-  if (copy.type !== undefined) widen("type", typesOf(copy), "null");
-  if (Array.isArray(copy.enum)) widen("enum", copy.enum, null);
-  if (copy.$ref !== undefined && copy.anyOf === undefined && !(target && admitsNull(target.schema))) {
-    renameKey(copy, "$ref", "anyOf", [{ $ref: copy.$ref }]);
-  }
-  if (copy.allOf !== undefined && copy.anyOf === undefined) {
-    const parts = asArray(copy.allOf);
-    renameKey(copy, "allOf", "anyOf", parts.length === 1 ? parts : [{ allOf: parts }]);
-  }
-  for (const union of ["anyOf", "oneOf"]) {
-    const members = copy[union];
-    if (Array.isArray(members) && !members.map(asObject).some(admitsNull)) widen(union, members, { type: "null" });
-  }
-  return copy;
+  return asArray(resolved[0]?.schema.required).some((name) => {
+    const tags = resolved.map((member) => tagsOf(member, name));
+    return tags.every(({ length }) => length > 0) && new Set(tags.flat()).size === tags.flat().length;
+  });
+}
+
+export function oneOfFix(node: SchemaNode): Fix | undefined {
+  if (node.has("anyOf") || node.under("oneOf").some((member) => member.isReferenced)) return undefined;
+  const fix = isDiscriminated(node) ? safeFix : strictFix;
+  return fix("Change oneOf to anyOf", () => renameKey(node.schema, "oneOf", "anyOf"));
 }

@@ -1,3 +1,4 @@
+import type { Severity } from "../../apis/adapter";
 import type { SchemaTarget } from "../targets";
 import type { Path } from "../types";
 import type { SchemaNode } from "./node";
@@ -12,16 +13,17 @@ export const LINKS = {
   llamaSchema: `${GITHUB}/ggml-org/llama.cpp/blob/198c6becbcc96341bd1d05bd3922fe450796e956/common/json-schema.cpp`,
   llamaRegex: `${GITHUB}/ggml-org/llama.cpp/pull/26939`,
   xgrammarSchema: `${GITHUB}/mlc-ai/xgrammar/blob/53da3ff8c0db359ecb6d4b41f154308c82a89aaf/cpp/json_schema_converter.cc`,
+  moonshot: `${GITHUB}/MoonshotAI/walle/blob/1c465b931475fab45019100b176a58069adae797/docs/validation-principles.md`,
   validationSpec: "https://json-schema.org/draft/2020-12/json-schema-validation",
   coreSpec: "https://json-schema.org/draft/2020-12/json-schema-core",
 } as const;
-
-type SchemaSeverity = "error" | "warning";
 
 export interface Fix {
   title: string;
   /** A safe fix keeps what the author declared: the tool's handler gets no argument that it could not get before. */
   safe: boolean;
+  /** It is not safe, but it is one of the changes that making a tool strict is documented to make. */
+  makesStrict?: boolean;
   /** Changes the parsed document in place. */
   apply(): void;
 }
@@ -32,7 +34,13 @@ export interface SchemaReport {
   path: Path;
   message: string;
   fix?: Fix;
+  /** Where the harm differs from the rule's usual one. */
+  severity?: Severity;
+  /** Where the rule's usual reason does not apply. */
+  reason?: string;
   tool?: Tool;
+  /** The schema that was being checked. */
+  node?: SchemaNode;
   /** The object that the fix rewrites. It takes one fix at a time. */
   subject?: object;
 }
@@ -41,13 +49,17 @@ export type SchemaReports = SchemaReport | readonly (SchemaReport | false)[] | f
 
 export interface SchemaRule {
   id: string;
-  /** An error is rejected or invalid; a warning is silently ignored or risky. */
-  severity: SchemaSeverity;
-  severityOn?: Partial<Record<SchemaTarget, SchemaSeverity>>;
+  /** An error is refused, invalid or hidden from the model. A warning is ignored or risky. A note harms no call. */
+  severity: Severity;
+  severityOn?: Partial<Record<SchemaTarget, Severity>>;
+  /** When a finding is an error all the same, for the docs. */
+  escalation?: string;
   /** Every target, if left out. */
   targets?: readonly SchemaTarget[];
   /** Why it matters. */
   reason: string;
+  /** The reason that some of its findings give in place of that one, for the docs. */
+  otherReason?: string;
   /** What its quick fixes do, for the docs. */
   fixes?: string;
   /** The outside page that the rule rests on. */
@@ -60,7 +72,7 @@ export interface SchemaRule {
 
 export interface SchemaFinding extends SchemaReport {
   rule: SchemaRule;
-  severity: SchemaSeverity;
+  severity: Severity;
 }
 
 export function listReports(reports: SchemaReports): readonly SchemaReport[] {
@@ -79,6 +91,11 @@ export function at(node: SchemaNode, keyword: string, message: string, fix?: Fix
 
 export function safeFix(title: string, apply: () => void): Fix {
   return { title, safe: true, apply };
+}
+
+/** A fix that changes what the schema means, and that Make Strict applies. */
+export function strictFix(title: string, apply: () => void): Fix {
+  return { title, safe: false, makesStrict: true, apply };
 }
 
 /** A fix that changes what the schema means. It is offered, and never applied unasked. */

@@ -1,10 +1,17 @@
 import { asObject, asText, isObject, type JsonObject } from "../../json/values";
 import { PatternMatcher } from "../matcher";
 import type { SchemaTarget } from "../targets";
-import type { Path } from "../types";
+import { JSON_TYPES, type Path } from "../types";
+import { operandOf } from "./keywords";
 import { type Editable, SchemaNode, schemaNodes } from "./node";
 
-export const SCHEMA_KEYS: readonly string[] = ["parameters", "inputSchema", "input_schema"];
+export const SCHEMA_KEYS: readonly string[] = [
+  "parameters",
+  "inputSchema",
+  "input_schema",
+  "parametersJsonSchema",
+  "parameters_json_schema",
+];
 
 /** Where a request, a `tools/list` result or a Gemini tool keeps its list. */
 const LIST_KEYS = ["tools", "functions", "functionDeclarations", "function_declarations"];
@@ -12,6 +19,18 @@ const LIST_KEYS = ["tools", "functions", "functionDeclarations", "function_decla
 const WRAPPER_KEYS = ["result", "body"];
 const REQUEST_KEYS = ["model", "messages", "input", "prompt"];
 const PLAIN_TOOL_KEYS = ["name", "description", "strict"];
+
+/** The one member of each of Gemini's built-in tools. */
+const GEMINI_BUILT_IN = /^(google|code_?execution|url_?context|file_?search|computer_?use|retrieval|enterprise)/i;
+
+/** What the tools of one document have in common. */
+interface Origin {
+  matcher: PatternMatcher;
+  /** The text was cut out of a larger one, so what it lacks may stand around it. */
+  isExcerpt: boolean;
+  /** For a schema with no tool around it: the path that leads to it in the tool that was made to hold it. */
+  wrapping?: Path;
+}
 
 /** `bare` is MCP, Anthropic or the old `functions` list: a name and a schema with nothing around them. */
 type Shape = "nested" | "flat" | "bare";
@@ -22,24 +41,52 @@ export class Tool {
   /** The object that holds the name and the schema. */
   readonly definition: Editable;
   readonly schemaKey: string | undefined;
-  /** Every schema in it, the root first; none if the root is no schema. */
-  readonly nodes: readonly SchemaNode[];
+  private walked: readonly SchemaNode[] | undefined;
 
   constructor(
     readonly entry: unknown,
     readonly entryPath: Path,
     /** The list that holds the entry, unless it stands alone. */
     readonly list: unknown[] | undefined,
-    readonly matcher: PatternMatcher,
+    private readonly origin: Origin,
   ) {
     const outer = asObject(entry);
     const flatShape = outer.type === "function" ? "flat" : "bare";
     this.shape = isObject(outer.function) ? "nested" : flatShape;
     this.definition = isObject(outer.function) ? outer.function : outer;
     this.schemaKey = SCHEMA_KEYS.find((key) => (this.definition[key] ?? null) !== null);
+  }
+
+  /** Every schema in it, the root first; none if the root is no schema. */
+  get nodes(): readonly SchemaNode[] {
     const { schema } = this;
-    const isWalkable = isObject(schema) && !isPropertyMap(schema);
-    this.nodes = isWalkable ? schemaNodes(new SchemaNode(schema, undefined, this.path(this.schemaKey ?? ""))) : [];
+    this.walked ??=
+      isObject(schema) && !isPropertyMap(schema)
+        ? schemaNodes(new SchemaNode(schema, undefined, this.path(this.schemaKey ?? "")))
+        : [];
+    return this.walked;
+  }
+
+  get matcher(): PatternMatcher {
+    return this.origin.matcher;
+  }
+
+  get isExcerpt(): boolean {
+    return this.origin.isExcerpt;
+  }
+
+  get wrapping(): Path | undefined {
+    return this.origin.wrapping;
+  }
+
+  /** It is declared as Gemini's own API does it. */
+  get isGemini(): boolean {
+    return /^function_?declarations$/i.test(String(this.entryPath.at(-2)));
+  }
+
+  /** Its schema is in the field where Gemini takes all of JSON Schema. */
+  get takesJsonSchema(): boolean {
+    return /json_?schema$/i.test(this.schemaKey ?? "");
   }
 
   get name(): string {
@@ -59,6 +106,16 @@ export class Tool {
     return [...this.entryPath, ...(this.shape === "nested" ? ["function"] : []), ...further];
   }
 
+  /** Gemini writes types as `OBJECT` and `STRING`. */
+  allowsCapitals(target: SchemaTarget): boolean {
+    return this.isGemini && !this.takesJsonSchema && (target === "gemini" || target === "generic");
+  }
+
+  /** The same tool, read again after a fix. */
+  reread(): Tool {
+    return new Tool(this.entry, this.entryPath, this.list, this.origin);
+  }
+
   targetUnder(target: SchemaTarget): SchemaTarget {
     return target === "openai" && this.strict ? "openai-strict" : target;
   }
@@ -71,16 +128,16 @@ export function isPropertyMap(schema: JsonObject): boolean {
 }
 
 /** The lists of tools in a document. A request without tools has one that is empty; other documents have none. */
-export function findToolLists(document: unknown): Tool[][] {
+export function findToolLists(document: unknown, isExcerpt: boolean): Tool[][] {
   const lists: Tool[][] = [];
-  const matcher = new PatternMatcher();
+  const origin = { matcher: new PatternMatcher(), isExcerpt };
 
   const readList = (list: unknown[], path: Path): void => {
     const tools: Tool[] = [];
     lists.push(tools);
     for (const [index, entry] of list.entries()) {
       if (readHolder(entry, [...path, index]) || isBuiltIn(entry)) continue;
-      tools.push(new Tool(entry, [...path, index], list, matcher));
+      tools.push(new Tool(entry, [...path, index], list, origin));
     }
   };
 
@@ -90,16 +147,49 @@ export function findToolLists(document: unknown): Tool[][] {
     for (const key of LIST_KEYS) {
       const list = holder[key];
       if (Array.isArray(list)) readList(list, [...path, key]);
-      else if (isObject(list)) lists.push([new Tool(list, [...path, key], undefined, matcher)]);
+      else if (isObject(list)) lists.push([new Tool(list, [...path, key], undefined, origin)]);
     }
     for (const key of WRAPPER_KEYS) readHolder(holder[key], [...path, key]);
-    if (lists.length === before && REQUEST_KEYS.some((key) => key in holder) && !("name" in holder)) lists.push([]);
+    if (
+      lists.length === before &&
+      REQUEST_KEYS.some((key) => key in holder) &&
+      !("name" in holder) &&
+      !isPropertyMap(holder)
+    )
+      lists.push([]);
     return lists.length > before;
   };
 
   if (Array.isArray(document)) readList(document, []);
-  else if (!readHolder(document, []) && isLoneTool(document)) lists.push([new Tool(document, [], undefined, matcher)]);
+  else if (isObject(document) && !readHolder(document, [])) {
+    const tool = isLoneTool(document) ? new Tool(document, [], undefined, origin) : wrapSchema(document, origin);
+    if (tool) lists.push([tool]);
+  }
   return lists;
+}
+
+/** Makes a tool that holds a whole schema, the schema of one property, or some properties. */
+function wrapSchema(part: JsonObject, origin: Origin): Tool | undefined {
+  const wrap = (parameters: unknown, isExcerpt: boolean, ...steps: Path): Tool =>
+    new Tool({ parameters }, [], undefined, { ...origin, isExcerpt, wrapping: ["parameters", ...steps] });
+  const wrapProperties = (properties: JsonObject, ...steps: Path): Tool =>
+    wrap({ type: "object", properties, required: Object.keys(properties) }, true, "properties", ...steps);
+  const members = Object.entries(part);
+  const isPropertiesAlone =
+    members.length > 0 && members.every(([key, value]) => key !== "properties" && isSchemaLike(value));
+  if (isPropertiesAlone && !members.every(([key, value]) => operandOf(key, value)?.holdsSchemas))
+    return wrapProperties(part);
+  if (isObject(part.properties) || isObject(part.$defs ?? part.definitions)) return wrap(part, origin.isExcerpt);
+  return isSchemaLike(part) ? wrapProperties({ value: part }, "value") : undefined;
+}
+
+function isSchemaLike(value: unknown): boolean {
+  const { type, $ref, anyOf, oneOf, allOf, enum: values, items, pattern } = asObject(value);
+  const isTyped = [type]
+    .flat()
+    .some((one) => JSON_TYPES.includes(one) || /^(str|int|float|bool|dict|list)$/.test(asText(one)));
+  const hasList = [anyOf, oneOf, allOf, values].some(Array.isArray);
+  return isTyped || hasList || isObject(items) || typeof ($ref ?? pattern) === "string";
 }
 
 function isFunctionTool(entry: JsonObject): boolean {
@@ -109,11 +199,17 @@ function isFunctionTool(entry: JsonObject): boolean {
 
 /** `web_search`, `mcp`, `custom` and their kin take no JSON Schema. */
 function isBuiltIn(entry: unknown): boolean {
-  return isObject(entry) && typeof entry.type === "string" && entry.type !== "object" && !isFunctionTool(entry);
+  if (!isObject(entry)) return false;
+  const keys = Object.keys(entry);
+  if (keys.length > 0 && keys.every((key) => GEMINI_BUILT_IN.test(key))) return true;
+  return typeof entry.type === "string" && entry.type !== "object" && !isFunctionTool(entry);
 }
 
-function isLoneTool(document: unknown): boolean {
-  if (!isObject(document)) return false;
+function isLoneTool(document: JsonObject): boolean {
   if (isFunctionTool(document) || SCHEMA_KEYS.some((key) => key in document)) return true;
-  return "name" in document && Object.keys(document).every((key) => PLAIN_TOOL_KEYS.includes(key));
+  return (
+    "name" in document &&
+    !isObject(document.name) &&
+    Object.keys(document).every((key) => PLAIN_TOOL_KEYS.includes(key))
+  );
 }

@@ -114,7 +114,12 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
     checkNode: (node) => {
       const report = (value: unknown, ...steps: (string | number)[]): SchemaReport | false => {
         const conflict = typeConflict(node.schema, value);
-        return !!conflict && { path: node.path(...steps), message: `${formatValue(value)} is ${conflict}.` };
+        return (
+          !!conflict && {
+            path: node.path(...steps),
+            message: `The ${steps[0]} value ${formatValue(value)} of ${node.label} is ${conflict}.`,
+          }
+        );
       };
       const reports = asArray(node.schema.enum).map((value, index) => report(value, "enum", index));
       return [...reports, node.has("const") && report(node.schema.const, "const")];
@@ -130,7 +135,7 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
     checkNode: (node) => {
       const conflict = node.has("default") && defaultConflict(node);
       if (!conflict) return false;
-      const message = `The default ${formatValue(node.schema.default)} is ${conflict}.`;
+      const message = `The default ${formatValue(node.schema.default)} of ${node.label} is ${conflict}.`;
       return at(node, "default", message, removeFix(node.schema, "default"));
     },
   },
@@ -147,10 +152,12 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
         const high = schema[upper];
         if (typeof low !== "number" || typeof high !== "number") return false;
         const isEmpty = low > high || (low === high && `${lower} ${upper}`.includes("exclusive"));
-        return isEmpty && at(node, lower, `Nothing fits between ${lower} ${low} and ${upper} ${high}.`);
+        return (
+          isEmpty && at(node, lower, `No value of ${node.label} fits between ${lower} ${low} and ${upper} ${high}.`)
+        );
       });
       const isEmptyEnum = Array.isArray(schema.enum) && schema.enum.length === 0;
-      return [...crossed, isEmptyEnum && at(node, "enum", "The enum is empty, so no value is valid.")];
+      return [...crossed, isEmptyEnum && at(node, "enum", `The enum of ${node.label} is empty, so no value is valid.`)];
     },
   },
 ];

@@ -20,7 +20,8 @@ export const SYNTAX: SchemaRule = {
 export const NO_TOOLS: SchemaRule = {
   id: "schema/no-tools",
   severity: "error",
-  reason: "The text must be one tool, a list of tools, a `tools/list` result or a whole request.",
+  reason:
+    "The text must be one tool, a list of tools, a `tools/list` result, a whole request, or a schema or a part of one.",
   docs: LINKS.openaiTypes,
 };
 

@@ -1,35 +1,33 @@
+import type { AST } from "@eslint-community/regexpp";
 import { asObject } from "../../json/values";
-import { quoted } from "../../util/words";
+import { quoted, truncate } from "../../util/words";
+import { backtracksBadly } from "../lint/backtracking";
 import type { SchemaNode } from "../lint/node";
-import { backtracksBadly, featuresOf, isAnchored, type RegexFeature, withPlainClasses } from "../lint/regex";
+import { featuresOf, parsePattern, type RegexFeature, withPlainClasses } from "../lint/regex";
 import { setFix } from "../lint/repairs";
-import { at, LINKS, type SchemaReport, type SchemaRule } from "../lint/rule";
+import { at, type Fix, LINKS, offer, type SchemaReport, type SchemaRule } from "../lint/rule";
+import { dropFix } from "../lint/strict-repairs";
+import type { Tool } from "../lint/tool";
 import { compilePattern, type PatternMatcher } from "../matcher";
 import type { SchemaTarget } from "../targets";
+import { grammarBasis, LOSES_GRAMMAR } from "./llama";
 
 const MAX_REMEMBERED = 10_000;
 
-const XGRAMMAR_LACKS: RegexFeature[] = ["a Unicode property", "lookbehind", "a backreference", "a word boundary"];
 const LACKING: Partial<Record<SchemaTarget, readonly RegexFeature[]>> = {
   openai: ["a Unicode property"],
   "openai-strict": ["a Unicode property", "lookahead", "lookbehind"],
-  xgrammar: XGRAMMAR_LACKS,
-  "llama.cpp": [
-    ...XGRAMMAR_LACKS,
-    "lookahead",
-    "a digit or word class",
-    "a white space class",
-    "an escaped sign in a class",
-  ],
+  xgrammar: ["a Unicode property", "lookbehind", "a backreference", "a word boundary"],
 };
+/** llama.cpp leaves these groups out, with all that is in them. */
+const SKIPPED_BY_LLAMA: readonly RegexFeature[] = ["lookahead", "lookbehind", "a named group"];
 
 /** Trying a slow pattern takes a tenth of a second, too long to repeat at every keystroke. */
 const slowness = new Map<string, boolean | undefined>();
 
 function isSlow(pattern: string, matcher: PatternMatcher): boolean {
   if (slowness.size === MAX_REMEMBERED) slowness.clear();
-  const slow =
-    slowness.get(pattern) ?? (compilePattern(pattern) instanceof RegExp && backtracksBadly(pattern, matcher));
+  const slow = slowness.get(pattern) ?? backtracksBadly(pattern, matcher);
   slowness.set(pattern, slow);
   return slow === true;
 }
@@ -47,20 +45,63 @@ function eachPattern(judge: (pattern: string, matcher: PatternMatcher) => string
   };
 }
 
-/** The schema's `pattern`, if it compiles. */
-export function validPattern({ schema: { pattern } }: SchemaNode): string | undefined {
-  return typeof pattern === "string" && compilePattern(pattern) instanceof RegExp ? pattern : undefined;
+/** The schema's `pattern`, if it is valid. */
+export function patternOf({ schema: { pattern } }: SchemaNode): AST.Pattern | undefined {
+  return typeof pattern === "string" ? parsePattern(pattern) : undefined;
 }
 
-function unsupportedFeatures(node: SchemaNode, pattern: string, target: SchemaTarget): SchemaReport[] {
-  return [...featuresOf(pattern)]
-    .filter(([feature]) => LACKING[target]?.includes(feature))
-    .map(([feature, spelling]) => {
-      const plain = withPlainClasses(pattern);
-      const fix = setFix(node.schema, "pattern", plain, "Spell out its character classes");
-      const message = `The pattern uses ${feature}, ${spelling}, which ${target} does not support.`;
-      return at(node, "pattern", message, featuresOf(plain).has(feature) ? undefined : fix);
-    });
+type Use = ReturnType<typeof featuresOf>[number];
+
+/** The first use of each feature, as the start of a sentence. */
+function describeUses(node: SchemaNode, uses: readonly Use[]): [RegexFeature, string][] {
+  const firsts = uses.filter(({ feature }, at) => uses.findIndex((use) => use.feature === feature) === at);
+  return firsts.map(({ feature, node: { raw } }) => [
+    feature,
+    `The pattern of ${node.label} uses ${feature}, ${truncate(raw, 24)}`,
+  ]);
+}
+
+function plainFix(node: SchemaNode, pattern: AST.Pattern, feature: RegexFeature): Fix | undefined {
+  const plain = parsePattern(withPlainClasses(pattern));
+  if (!plain || featuresOf(plain).some((use) => use.feature === feature)) return undefined;
+  return setFix(node.schema, "pattern", plain.raw, "Spell out its classes and escapes");
+}
+
+function anchorFix({ schema }: SchemaNode, { raw, alternatives }: AST.Pattern): Fix | undefined {
+  if (alternatives.length > 1) return undefined;
+  const start = /^\^/.test(raw) ? "" : /^\.\*/.test(raw) ? "^" : "^.*";
+  const end = /(?<!\\)\$$/.test(raw) ? "" : /(?<!\\)\.\*$/.test(raw) ? "$" : ".*$";
+  return offer(
+    "Write it from ^ to $ (the value can then have no line break)",
+    () => (schema.pattern = start + raw + end),
+  );
+}
+
+function checkForLlama(node: SchemaNode, pattern: AST.Pattern, tool: Tool): SchemaReport[] {
+  if (!grammarBasis(node, tool).includes("pattern")) return [];
+  const reports: SchemaReport[] = [];
+  // llama.cpp looks only at the first and the last character.
+  if (!/^\^.*\$$/s.test(pattern.raw)) {
+    const message = `llama.cpp refuses the pattern of ${node.label}, because it does not start with ^ and end with $.`;
+    reports.push({ ...at(node, "pattern", message, anchorFix(node, pattern)), severity: "error" });
+  } else if (pattern.alternatives.at(-1)?.elements.at(-1)?.type === "Character") {
+    reports.push(
+      at(node, "pattern", `The pattern of ${node.label} ends with \\$, which is taken for an anchor. ${LOSES_GRAMMAR}`),
+    );
+  }
+  let skippedUpTo = 0;
+  const uses = featuresOf(pattern).filter(({ feature, node: { start, end } }) => {
+    if (start < skippedUpTo) return false;
+    if (SKIPPED_BY_LLAMA.includes(feature)) skippedUpTo = end;
+    return true;
+  });
+  for (const [feature, subject] of describeUses(node, uses)) {
+    let effect = `which a grammar cannot have. ${LOSES_GRAMMAR}`;
+    if (SKIPPED_BY_LLAMA.includes(feature)) effect = "which llama.cpp leaves out of the grammar.";
+    if (feature === "an anchor in the middle") effect = "which llama.cpp makes the model write as a character.";
+    reports.push(at(node, "pattern", `${subject}, ${effect}`, plainFix(node, pattern, feature)));
+  }
+  return reports;
 }
 
 export const PATTERN_RULES: readonly SchemaRule[] = [
@@ -71,7 +112,10 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     docs: LINKS.validationSpec,
     checkNode: eachPattern((pattern) => {
       const error = compilePattern(pattern);
-      return !(error instanceof RegExp) && `The pattern does not compile: ${error.message.split(": ").at(-1)}.`;
+      return (
+        !(error instanceof RegExp) &&
+        `The pattern ${quoted(pattern)} does not compile: ${error.message.split(": ").at(-1)}.`
+      );
     }),
   },
   {
@@ -82,26 +126,29 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     docs: LINKS.validationSpec,
     checkNode: eachPattern(
       (pattern, matcher) =>
-        isSlow(pattern, matcher) && `${quoted(pattern)} backtracks catastrophically on a near miss.`,
+        isSlow(pattern, matcher) &&
+        `The pattern ${quoted(pattern)} backtracks catastrophically on a text that almost matches.`,
     ),
   },
   {
     id: "schema/unsupported-regex",
     severity: "error",
     severityOn: { "llama.cpp": "warning" },
+    escalation: "on llama.cpp without `^` and `$`",
     targets: ["openai", "openai-strict", "xgrammar", "llama.cpp"],
     reason:
-      "OpenAI rejects `\\p{…}`, and in strict mode lookaround. xgrammar rejects `\\p{…}`, lookbehind, backreferences and `\\b`. llama.cpp lacks all of those, `\\d`, `\\w`, `\\s` and escapes such as `[\\-]`, and needs `^…$`: builds since August 2026 accept any string there, and older ones answer 400 or lose the whole grammar.",
-    fixes: "Spell out `\\d` and `\\w`, and drop needless escapes in a class.",
+      "OpenAI refuses `\\p{…}`, and in strict mode lookaround. xgrammar refuses `\\p{…}`, lookbehind, backreferences and `\\b`. llama.cpp lacks all of those, `\\d`, `\\w`, `\\s` and escapes such as `\\/` or `\\-`, and needs `^…$`. Its builds since August 2026 accept any string there, and older ones answer 400 or drop the whole grammar.",
+    fixes:
+      "Spell out `\\d` and `\\w`, and drop needless escapes. Offered: add `^` and `$`. Part of making a file strict: move the pattern into the description.",
     docs: LINKS.llamaRegex,
-    checkNode: (node, target) => {
-      const pattern = validPattern(node);
-      if (pattern === undefined) return false;
-      const isLoose = target === "llama.cpp" && !isAnchored(pattern);
-      return [
-        ...unsupportedFeatures(node, pattern, target),
-        isLoose && at(node, "pattern", "llama.cpp needs the pattern to start with ^ and end with $."),
-      ];
+    checkNode: (node, target, tool) => {
+      const pattern = patternOf(node);
+      if (!pattern) return false;
+      if (target === "llama.cpp") return checkForLlama(node, pattern, tool);
+      const uses = featuresOf(pattern).filter(({ feature }) => LACKING[target]?.includes(feature));
+      return describeUses(node, uses).map(([, subject]) =>
+        at(node, "pattern", `${subject}, which ${target} does not support.`, dropFix(node, "pattern")),
+      );
     },
   },
 ];

@@ -1,6 +1,6 @@
 import { asObject, asText } from "../../json/values";
 import { quoted } from "../../util/words";
-import type { Editable, SchemaNode } from "../lint/node";
+import { type Editable, findCycles, type SchemaNode } from "../lint/node";
 import { renameKey, setFix } from "../lint/repairs";
 import { at, type Fix, LINKS, type SchemaRule, safeFix } from "../lint/rule";
 import type { Tool } from "../lint/tool";
@@ -16,21 +16,8 @@ function repointFix({ schema }: SchemaNode, tool: Tool): Fix | undefined {
 
 /** One `$ref` of each cycle that comes back without stepping into a member or an item. */
 function cyclicRefs(nodes: readonly SchemaNode[]): SchemaNode[] {
-  const found = new Set<SchemaNode>();
-  const isOpen = new Map<SchemaNode, boolean>();
-  // Depth first, on a stack of its own: a chain of $refs is as long as the file allows.
-  const trail = [{ node: undefined as SchemaNode | undefined, rest: nodes.filter(({ target }) => target) }];
-  for (let step = trail.at(-1); step; step = trail.at(-1)) {
-    const next = step.rest.pop();
-    if (!next) {
-      if (step.node) isOpen.set(step.node, false);
-      trail.pop();
-    } else if (!isOpen.has(next)) {
-      isOpen.set(next, true);
-      trail.push({ node: next, rest: next.inPlace });
-    } else if (isOpen.get(next)) found.add(trail.findLast(({ node }) => node?.target)?.node ?? next);
-  }
-  return [...found];
+  const hasRef = ({ target }: SchemaNode): boolean => target !== undefined;
+  return findCycles(nodes.filter(hasRef), ({ inPlace }) => inPlace, hasRef);
 }
 
 /** Renames a definition, and every `$ref` that leads to it or into it. */
@@ -59,8 +46,8 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
     docs: LINKS.llamaSchema,
     checkNode: (node, _target, tool) => {
       const ref = asText(node.schema.$ref);
-      if (!ref.startsWith("#") || node.target) return false;
-      return at(node, "$ref", `${quoted(ref)} leads to no schema.`, repointFix(node, tool));
+      if (!ref.startsWith("#") || node.target || tool.isExcerpt) return false;
+      return at(node, "$ref", `The $ref ${quoted(ref)} leads to no schema.`, repointFix(node, tool));
     },
   },
   {
@@ -70,7 +57,9 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
       "A `$ref` that comes back to itself without passing through a property or an item describes no value, and sends validators into an endless loop. Ordinary recursion is fine.",
     docs: LINKS.coreSpec,
     checkTool: ({ nodes }) =>
-      cyclicRefs(nodes).map((node) => at(node, "$ref", `${quoted(asText(node.schema.$ref))} leads round in a circle.`)),
+      cyclicRefs(nodes).map((node) =>
+        at(node, "$ref", `The $ref ${quoted(asText(node.schema.$ref))} leads back to itself.`),
+      ),
   },
   {
     id: "schema/defs-conflict",
@@ -94,7 +83,7 @@ export const REFERENCE_RULES: readonly SchemaRule[] = [
           yield {
             tool,
             path: tool.path(tool.schemaKey ?? "", "$defs", name),
-            message: `The tool ${quoted(first.tool.name)} defines ${quoted(name)} differently.`,
+            message: `The tools ${quoted(first.tool.name)} and ${quoted(tool.name)} define ${quoted(name)} differently.`,
             fix: renameFix(tool, name, name + first.suffix),
             subject: definitionsOf(tool),
           };

@@ -1,9 +1,10 @@
-import { asArray, asObject, asText } from "../../json/values";
+import { asArray, asText, isObject } from "../../json/values";
 import { formatNumber, quoted } from "../../util/words";
-import { COMBINATORS, DEFINITIONS, IN_PLACE } from "../lint/keywords";
+import { COMBINATORS, DEFINITIONS, IN_PLACE, operandOf } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
-import { addRequired, inlineFix, nullable, renameKey, setFix, takesRequired } from "../lint/repairs";
-import { at, atRoot, type Fix, LINKS, offer, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import { flattenFix, inlineFix, oneOfFix, removeFix, renameKey } from "../lint/repairs";
+import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix, strictFix } from "../lint/rule";
+import { closeFix, dropFix, requireFix } from "../lint/strict-repairs";
 import { canonicalize } from "../types";
 
 const FORMATS = "date-time time date duration email hostname ipv4 ipv6 uuid".split(" ");
@@ -11,9 +12,11 @@ const UNSUPPORTED = new Set(
   [
     "allOf oneOf not if then else dependentRequired dependentSchemas propertyNames patternProperties",
     "prefixItems uniqueItems contains minProperties maxProperties unevaluatedItems unevaluatedProperties",
-    "contentEncoding contentMediaType",
+    "contentEncoding contentMediaType contentSchema dependencies minContains maxContains additionalItems",
+    "$anchor $dynamicAnchor $dynamicRef $recursiveAnchor $recursiveRef",
   ].flatMap((line) => line.split(" ")),
 );
+const SLOTS = ["properties", "items", "anyOf", ...DEFINITIONS];
 const TYPING = ["type", "$ref", "enum", "const", ...COMBINATORS];
 const LIMITS = { properties: 5000, levels: 10, enumValues: 1000, characters: 120_000 };
 const LONG_ENUM = { strings: 250, characters: 15_000 };
@@ -31,60 +34,37 @@ const sum = (numbers: readonly number[]): number => numbers.reduce((total, numbe
 const lengthOf = (values: readonly unknown[]): number =>
   sum(values.map((value) => (typeof value === "string" ? value : canonicalize(value)).length));
 
-function requireFix(property: SchemaNode, parent: SchemaNode): Fix | undefined {
-  if (!takesRequired(parent.schema) || property.written === false) return undefined;
-  return offer("Require it and allow null (the handler will see null)", () => {
-    // zod 3 reuses a property by $ref, and those uses must not turn nullable with it.
-    for (const referrer of property.referrers) inlineFix(referrer)?.apply();
-    if (property.written !== true) property.replace(nullable(property));
-    addRequired(parent.schema, property.name);
-  });
+function fixFor(node: SchemaNode, keyword: string): Fix | undefined {
+  if (keyword === "oneOf") return oneOfFix(node);
+  // What follows a tuple goes when the tuple does.
+  if (keyword === "additionalItems" && Array.isArray(node.schema.items)) return undefined;
+  return (keyword === "allOf" ? flattenFix(node) : undefined) ?? dropFix(node, keyword);
 }
 
-/** Closing a map, or an object whose members are declared elsewhere, would forbid what it is there to hold. */
-function closeFix(node: SchemaNode): Fix | undefined {
-  const isOpenByDesign = ["additionalProperties", "patternProperties", "propertyNames"].some((key) => node.has(key));
-  const isPart = IN_PLACE.includes(node.keyword) && (node.keyword === "allOf" || node.parent?.has("properties"));
-  const declared = asObject(node.schema.properties);
-  const needsOthers = asArray(node.schema.required).some((name) => !Object.hasOwn(declared, asText(name)));
-  const isExtended = node.referrers.some((referrer) => referrer.keyword === "allOf" || referrer.has("properties"));
-  if (isOpenByDesign || isPart || isExtended || needsOthers || node.inPlace.length > 0) return undefined;
-  if (node.parent && Object.keys(declared).length === 0) return undefined;
-  return setFix(node.schema, "additionalProperties", false, "Add additionalProperties: false");
+function checkKeyword(node: SchemaNode, keyword: string): SchemaReport | false {
+  const value = node.schema[keyword];
+  const report = (what: string, fix: Fix | undefined): SchemaReport =>
+    at(node, keyword, `Strict mode does not support ${what}, which ${node.label} has.`, fix);
+  if (UNSUPPORTED.has(keyword)) return report(keyword, fixFor(node, keyword));
+  if (keyword === "$id" && node.parent) return report("$id below the root", fixFor(node, keyword));
+  if (keyword === "format" && typeof value === "string" && !FORMATS.includes(value)) {
+    return report(`the format ${quoted(value)}`, fixFor(node, keyword));
+  }
+  if (keyword === "$ref" && typeof value === "string" && !isPlainRef(node)) {
+    return report(`a $ref such as ${quoted(value)}`, inlineFix(node));
+  }
+  if (keyword !== "anyOf" || !node.parent || !isObjectSchema(node)) return false;
+  // The SDK removes a type that each alternative repeats.
+  const isRepeated = node.under("anyOf").every((member) => (member.target ?? member).schema.type === "object");
+  const isBare = isRepeated && !["properties", "required", "additionalProperties"].some((key) => node.has(key));
+  return report("anyOf beside the keywords of an object", isBare ? removeFix(node.schema, "type") : undefined);
 }
 
-/** Whether a required property tells all members of a `oneOf` apart, so that `anyOf` means the same. */
-function isDiscriminated(node: SchemaNode): boolean {
-  const members = node.under("oneOf").filter(({ schema }) => schema.type !== "null");
-  const resolved = members.map((member) => member.target ?? member);
-  const tagsOf = (member: SchemaNode, name: unknown): string[] => {
-    const tag = member.under("properties").find((property) => property.name === name);
-    if (!tag || !asArray(member.schema.required).includes(name)) return [];
-    const { schema } = tag.target ?? tag;
-    return ("const" in schema ? [schema.const] : asArray(schema.enum)).map(canonicalize);
-  };
-  return asArray(resolved[0]?.schema.required).some((name) => {
-    const tags = resolved.map((member) => tagsOf(member, name));
-    return tags.every(({ length }) => length > 0) && new Set(tags.flat()).size === tags.flat().length;
-  });
-}
-
-function oneOfFix(node: SchemaNode): Fix | undefined {
-  if (node.has("anyOf") || node.under("oneOf").some((member) => member.isReferenced)) return undefined;
-  const fix = isDiscriminated(node) ? safeFix : offer;
-  return fix("Change oneOf to anyOf", () => renameKey(node.schema, "oneOf", "anyOf"));
-}
-
-function formatFault(node: SchemaNode): SchemaReport | false {
-  const { schema } = node;
-  const { format } = schema;
-  if (typeof format !== "string" || FORMATS.includes(format)) return false;
-  const fix = safeFix("Move the format into the description", () => {
-    const description = asText(schema.description).trimEnd();
-    schema.description = description === "" ? `Format: ${format}` : `${description} (format: ${format})`;
-    delete schema.format;
-  });
-  return at(node, "format", `Strict mode does not support the format ${quoted(format)}.`, fix);
+/** A JSON pointer that passes only through keywords. One that leads nowhere has a rule of its own. */
+function isPlainRef({ schema, target }: SchemaNode): boolean {
+  let node = target;
+  while (node?.parent && operandOf(node.keyword, undefined)) node = node.parent;
+  return /^#(\/|$)/.test(asText(schema.$ref)) && !node?.parent;
 }
 
 /** The first object nested too deeply. The root is not counted, and each definition starts afresh. */
@@ -109,7 +89,7 @@ function exceededLimits(root: SchemaNode, nodes: readonly SchemaNode[]): (Schema
   const over = (count: number, limit: number, what: string, node = root, ...steps: string[]): SchemaReport | false =>
     count > limit && {
       path: node.path(...steps),
-      message: `This has ${formatNumber(count)} ${what}; strict mode allows ${formatNumber(limit)}.`,
+      message: `Strict mode allows ${formatNumber(limit)} ${what}, and ${node.label} has ${formatNumber(count)}.`,
     };
   const longEnums = nodes.map((node) => {
     const strings = asArray(node.schema.enum).filter((value) => typeof value === "string");
@@ -121,24 +101,28 @@ function exceededLimits(root: SchemaNode, nodes: readonly SchemaNode[]): (Schema
     over(properties.length, LIMITS.properties, "properties"),
     over(enumValues.length, LIMITS.enumValues, "enum values"),
     over(lengthOf([...names, ...enumValues, ...constants]), LIMITS.characters, "characters of names and constants"),
-    !!deep && { path: deep.path(), message: `Objects nest more than ${LIMITS.levels} levels deep here.` },
+    !!deep && {
+      path: deep.path(),
+      message: `Strict mode allows ${LIMITS.levels} levels of objects, and ${deep.label} is deeper.`,
+    },
     ...longEnums,
   ];
 }
 
-export const NOT_REQUIRED = strictRule({
+const NOT_REQUIRED = strictRule({
   id: "schema/strict-not-required",
-  reason: "Strict mode wants every property, at any depth, in `required`. An optional one is written as nullable.",
+  reason: "Strict mode needs every property, at any depth, in `required`. An optional one is written as nullable.",
   fixes: "Offered, and part of making a file strict: require it and allow `null`, which the handler will then see.",
   docs: LINKS.openaiGuide,
-  checkNode: (node) => {
+  checkNode: (node, _target, tool) => {
+    if (tool.isExcerpt && !node.parent && !node.has("required")) return false;
     const required = new Set(asArray(node.schema.required));
     return node
       .under("properties")
       .filter(({ name }) => !required.has(name))
       .map((property) => ({
         path: property.path(),
-        message: `${quoted(property.name)} is not in required.`,
+        message: `${quoted(property.name)} is not in required, and strict mode needs every property there.`,
         fix: requireFix(property, node),
         subject: property.schema,
       }));
@@ -149,40 +133,40 @@ export const STRICT_RULES: readonly SchemaRule[] = [
   NOT_REQUIRED,
   strictRule({
     id: "schema/strict-additional-properties",
-    reason: "Strict mode wants `additionalProperties: false` on every object, so it cannot express a map.",
-    fixes: "Add it where it is absent, except to a map.",
+    reason: "Strict mode needs `additionalProperties: false` on every object, so it cannot express a map.",
+    fixes:
+      "Add it where it is absent, except to a map. Offered, and part of making a file strict: close an open or empty object.",
     docs: LINKS.openaiGuide,
-    checkNode: (node) => {
+    checkNode: (node, _target, tool) => {
       if (!isObjectSchema(node) || node.schema.additionalProperties === false) return false;
-      if (node.has("additionalProperties")) return at(node, "additionalProperties", "It must be false in strict mode.");
-      return { path: node.path(), message: "This object lacks additionalProperties: false.", fix: closeFix(node) };
+      if (node.has("additionalProperties")) {
+        const message = `additionalProperties of ${node.label} must be false, because strict mode allows only the declared keys.`;
+        return at(node, "additionalProperties", message, closeFix(node));
+      }
+      const message = `Strict mode needs additionalProperties: false on ${node.label}.`;
+      return !(tool.isExcerpt && !node.parent) && { path: node.path(), message, fix: closeFix(node) };
     },
   }),
   strictRule({
     id: "schema/strict-unsupported-keyword",
-    reason: `Strict mode, or OpenAI's SDK before it, refuses ${[...UNSUPPORTED].map((key) => `\`${key}\``).join(", ")}, and any \`format\` but ${FORMATS.join(", ")}.`,
-    fixes: "`oneOf` to `anyOf` (only offered, unless the union is discriminated); move a format into the description.",
+    reason: `Strict mode, or OpenAI's SDK before it, refuses ${[...UNSUPPORTED].map((key) => `\`${key}\``).join(", ")}, a nested \`$id\`, a \`$ref\` that is no pointer into the schema, \`anyOf\` beside an object's keywords, and any \`format\` but ${FORMATS.join(", ")}.`,
+    fixes:
+      "Move a format into the description; unwrap an `allOf` of one part; write a discriminated `oneOf` as `anyOf`. The [other changes](tool-schemas.md#make-strict) are offered, and are part of making a file strict.",
     docs: LINKS.openaiGuide,
-    checkNode: (node) => [
-      ...Object.keys(node.schema)
-        .filter((keyword) => UNSUPPORTED.has(keyword))
-        .map((keyword) => {
-          const fix = keyword === "oneOf" ? oneOfFix(node) : undefined;
-          return at(node, keyword, `Strict mode does not support ${keyword}.`, fix);
-        }),
-      formatFault(node),
-    ],
+    checkNode: (node) => Object.keys(node.schema).map((keyword) => checkKeyword(node, keyword)),
   }),
   strictRule({
     id: "schema/strict-missing-type",
     reason:
-      "Strict mode wants a `type`, `$ref`, combinator, `enum` or `const` for every property and item. `Any` and `z.any()` have none.",
+      "Strict mode needs a `type`, `$ref`, combinator, `enum` or `const` for every property, item and alternative. `Any` and `z.any()` have none.",
     docs: "https://github.com/can1357/oh-my-pi/issues/211",
     checkNode: (node) => {
-      const isSlot = node.keyword === "properties" || (node.keyword === "items" && node.written !== false);
-      if (!isSlot || TYPING.some((keyword) => node.has(keyword))) return false;
-      const subject = node.keyword === "items" ? "The items have" : `${quoted(node.name)} has`;
-      return { path: node.path(), message: `${subject} no type.` };
+      if (!SLOTS.includes(node.keyword) || TYPING.some((keyword) => node.has(keyword))) return false;
+      if (node.written === false && (node.keyword === "anyOf" || node.parent?.has("prefixItems"))) return false;
+      const fix = isObject(node.schema.properties)
+        ? strictFix('Add type: "object"', () => (node.schema.type = "object"))
+        : undefined;
+      return { path: node.path(), message: `Strict mode needs a type for ${node.label}.`, fix };
     },
   }),
   strictRule({
@@ -199,7 +183,12 @@ export const STRICT_RULES: readonly SchemaRule[] = [
       if (sibling === undefined) return false;
       const wrap = safeFix("Wrap the $ref in anyOf", () => renameKey(schema, "$ref", "anyOf", [{ $ref: schema.$ref }]));
       const fix = inlineFix(node) ?? (parent && target && !node.has("anyOf") ? wrap : undefined);
-      return at(node, "$ref", `$ref has ${quoted(sibling)} beside it.`, fix);
+      return at(
+        node,
+        "$ref",
+        `Strict mode allows nothing beside $ref, and ${node.label} also has ${quoted(sibling)}.`,
+        fix,
+      );
     },
   }),
   strictRule({

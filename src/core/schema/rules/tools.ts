@@ -1,9 +1,9 @@
-import { isObject, jsonEqual, typeName } from "../../json/values";
+import { asText, isObject, jsonEqual, typeName } from "../../json/values";
 import { formatNumber, quoted } from "../../util/words";
 import { COMBINATORS } from "../lint/keywords";
-import type { Editable } from "../lint/node";
-import { renameKey, setFix } from "../lint/repairs";
-import { at, atRoot, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import type { Editable, SchemaNode } from "../lint/node";
+import { flattenFix, inlineRootFix, renameKey, setFix } from "../lint/repairs";
+import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
 import { isPropertyMap, SCHEMA_KEYS, type Tool } from "../lint/tool";
 import type { SchemaTarget } from "../targets";
 import { formatValue } from "../wording";
@@ -46,12 +46,20 @@ function misplacedSchema(tool: Tool): SchemaReport | false {
   return { path: [...tool.entryPath, outside], message: "The schema belongs inside function, as parameters.", fix };
 }
 
-function rootFault(schema: unknown): string | undefined {
+function describeRoot(tool: Tool, target: SchemaTarget): string | undefined {
+  const { schema } = tool;
   if (!isObject(schema)) return `The schema is ${typeName(schema)}, not an object.`;
-  if (schema.type === "object" || Object.keys(schema).length === 0) return undefined;
+  if ((tool.allowsCapitals(target) ? asText(schema.type).toLowerCase() : schema.type) === "object") return undefined;
+  if (Object.keys(schema).length === 0 && target !== "openai-strict") return undefined;
   if (isPropertyMap(schema)) return 'These are bare properties: wrap them in { "type": "object", "properties": … }.';
-  if (schema.type === undefined) return 'The root lacks type: "object".';
-  return `The root's type is ${formatValue(schema.type)}, not "object".`;
+  if (schema.type === undefined) return 'The root schema lacks type: "object".';
+  return `The type of the root schema is ${formatValue(schema.type)}, not "object".`;
+}
+
+function rootFix(root: SchemaNode): Fix | undefined {
+  const isObjectMeant = root.has("properties") || Object.keys(root.schema).length === 0;
+  if (isObjectMeant) return setFix(root.schema, "type", "object", 'Add type: "object"');
+  return inlineRootFix(root) ?? flattenFix(root);
 }
 
 export const DEFINITION_RULES: readonly SchemaRule[] = [
@@ -62,7 +70,7 @@ export const DEFINITION_RULES: readonly SchemaRule[] = [
       "A function tool needs a name, and its schema under the key of its own shape. Ollama shows the model a tool with no parameters when the key is another shape's.",
     fixes: "Rename the key, or move it inside `function`.",
     docs: LINKS.openaiTypes,
-    checkTool: (tool) => [missingName(tool), misplacedSchema(tool)],
+    checkTool: (tool) => [!tool.isExcerpt && missingName(tool), misplacedSchema(tool)],
   },
   {
     id: "schema/invalid-name",
@@ -114,16 +122,23 @@ export const DEFINITION_RULES: readonly SchemaRule[] = [
     id: "schema/root-not-object",
     severity: "error",
     reason:
-      'Arguments are an object, and servers want the root to say `type: "object"`. A bare map of properties, a union or a lone `$ref` does not. An absent or empty schema is fine.',
-    fixes: "Add the type where `properties` is there.",
+      'Arguments are an object, and servers need the root to say `type: "object"`. A bare map of properties, a union or a lone `$ref` does not. An absent schema is fine, and so is an empty one outside strict mode. llama.cpp accepts a root without a type, which is a warning there.',
+    fixes: "Add the type where `properties` is there, or the schema is empty; copy the definition of a lone `$ref`.",
     docs: LINKS.openaiGuide,
-    checkTool: (tool) => {
-      const message = tool.schemaKey && rootFault(tool.schema);
+    checkTool: (tool, target) => {
+      const message = tool.schemaKey && describeRoot(tool, target);
       if (!message) return false;
       const [root] = tool.nodes;
       if (root?.has("type")) return at(root, "type", message);
-      const fix = root?.has("properties") ? setFix(root.schema, "type", "object", 'Add type: "object"') : undefined;
-      return { path: tool.path(tool.schemaKey ?? ""), message, fix, subject: root?.schema };
+      if (root && tool.isExcerpt) return false;
+      const severity = root && target === "llama.cpp" ? "warning" : undefined;
+      return {
+        path: tool.path(tool.schemaKey ?? ""),
+        message,
+        severity,
+        fix: root && rootFix(root),
+        subject: root?.schema,
+      };
     },
   },
   {
@@ -134,7 +149,7 @@ export const DEFINITION_RULES: readonly SchemaRule[] = [
     docs: "https://github.com/nspady/google-calendar-mcp/issues/39",
     checkNode: atRoot((root, target) =>
       [...COMBINATORS, ...(target === "anthropic" ? [] : ["enum", "not"])].map(
-        (keyword) => root.has(keyword) && at(root, keyword, `${keyword} is not allowed at the root.`),
+        (keyword) => root.has(keyword) && at(root, keyword, `${keyword} is not allowed in the root schema.`),
       ),
     ),
   },
@@ -145,8 +160,8 @@ export const DEFINITION_RULES: readonly SchemaRule[] = [
     reason: "OpenAI rejects a root object without `properties`, which is how MCP writes a tool with no arguments.",
     fixes: "Add `properties: {}`.",
     docs: "https://github.com/openai/openai-agents-python/pull/454",
-    checkNode: atRoot((root) => {
-      if (root.schema.type !== "object" || root.has("properties")) return false;
+    checkNode: atRoot((root, _target, tool) => {
+      if (tool.isExcerpt || root.schema.type !== "object" || root.has("properties")) return false;
       const fix = setFix(root.schema, "properties", {}, "Add properties: {}");
       return { path: root.path(), message: "The root object has no properties.", fix };
     }),

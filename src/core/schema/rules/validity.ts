@@ -3,11 +3,14 @@ import { entriesOf, type Operand, operandOf } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
 import { addRequired, removeFix, setFix, takesRequired } from "../lint/repairs";
 import { at, type Fix, LINKS, offer, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import { listFix } from "../lint/strict-repairs";
 import type { SchemaTarget } from "../targets";
 import { JSON_TYPES, type Path, typesOf } from "../types";
 import { formatValue } from "../wording";
 
-const TUPLE_TARGETS: readonly SchemaTarget[] = ["openai-strict", "anthropic", "xgrammar"];
+const TUPLE_TARGETS: readonly SchemaTarget[] = ["openai-strict", "anthropic", "moonshot", "xgrammar"];
+
+const NEED_ITEMS: readonly SchemaTarget[] = ["openai", "openai-strict", "gemini"];
 
 const TYPE_ALIASES: [string, RegExp][] = [
   ["string", /^(str|string|text|char|varchar)$/],
@@ -128,8 +131,9 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
       "JSON Schema has seven types. On any other, such as `str` or `dict`, llama.cpp and xgrammar fail; Ollama passes it on.",
     fixes: "Map the alias to its JSON type.",
     docs: LINKS.llamaSchema,
-    checkNode: (node) =>
+    checkNode: (node, target, tool) =>
       typesOf(node.schema).map((type, index) => {
+        if (tool.allowsCapitals(target) && JSON_TYPES.includes(asText(type).toLowerCase())) return false;
         const isListed = Array.isArray(node.schema.type);
         if (JSON_TYPES.includes(type) || !(isListed || typeof type === "string" || type === null)) return false;
         const message =
@@ -158,14 +162,18 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
   {
     id: "schema/array-without-items",
     severity: "warning",
-    severityOn: { openai: "error", "openai-strict": "error", gemini: "error" },
+    severityOn: Object.fromEntries(NEED_ITEMS.map((target) => [target, "error"])),
     reason: "OpenAI and Gemini reject an array without `items`; elsewhere the model is not told what to put in it.",
     fixes: "Add `items: {}`. Strict mode also needs a type in it.",
     docs: "https://github.com/campfirein/byterover-cli/issues/42",
-    checkNode: (node) =>
-      node.hasType("array") &&
-      !node.has("items") &&
-      at(node, "type", "This array has no items.", setFix(node.schema, "items", {}, "Add items: {}")),
+    checkNode: (node, target) => {
+      if (!node.hasType("array") || node.has("items")) return false;
+      // A tuple says what it holds, though not in a way that the hosted APIs read.
+      const isTuple = node.has("prefixItems");
+      if (isTuple && !NEED_ITEMS.includes(target)) return false;
+      const fix = isTuple && target === "openai-strict" ? undefined : setFix(node.schema, "items", {}, "Add items: {}");
+      return at(node, "type", `The array schema of ${node.label} has no items.`, fix);
+    },
   },
   {
     id: "schema/tuple-items",
@@ -173,9 +181,14 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     targets: TUPLE_TARGETS,
     reason:
       "A list in `items` is the tuple of draft-07, as zod 3 writes it. These targets read 2020-12, which has none.",
-    fixes: "Where the members are equal, one `items` with `minItems` and `maxItems`.",
+    fixes:
+      "Where the members are equal, one `items` with `minItems` and `maxItems`. Part of making a file strict: an `anyOf` of the members.",
     docs: "https://github.com/openclaw/openclaw/issues/98588",
-    checkNode: (node) =>
-      Array.isArray(node.schema.items) && at(node, "items", "items is a list, not one schema.", tupleFix(node)),
+    checkNode: (node, target) => {
+      if (!Array.isArray(node.schema.items)) return false;
+      const fix = tupleFix(node);
+      const message = `items of ${node.label} is a list, and ${target} takes only one schema there.`;
+      return at(node, "items", message, fix?.safe ? fix : (listFix(node, "items") ?? fix));
+    },
   },
 ];

@@ -1,4 +1,4 @@
-import { asObject, type JsonObject, jsonEqual } from "../../json/values";
+import { type JsonObject, jsonEqual } from "../../json/values";
 import type { Entry, SourceNode } from "./tree";
 
 export interface NewEntry {
@@ -24,23 +24,25 @@ export function itemChanges(entries: readonly Entry[], items: readonly unknown[]
   return { kept, added: items.slice(kept.size).map((value) => ({ value })) };
 }
 
-export function memberChanges({ entries = [], merged }: SourceNode, members: JsonObject): Changes {
+/** `inherited` is what YAML's `<<` will bring in once the edits are made, or undefined if it can bring nothing. */
+export function memberChanges(
+  { entries = [], merged }: SourceNode,
+  members: JsonObject,
+  inherited?: JsonObject,
+): Changes {
   const kept = new Map<Entry, NewEntry>();
   const lastByKey = new Map(entries.map((entry) => [entry.key, entry]));
-  const merge = lastByKey.get("<<")?.node;
-  const sources = (merge?.entries?.map(({ node }) => node) ?? [merge]).map((alias) => asObject(alias?.anchor?.value));
-  // What came by a merge needs no entry if it is unchanged, or changed just as at its anchor.
-  const isMergedAsIs = (key: string): boolean =>
-    [merged?.get(key), ...sources.map((source) => source[key])].some((value) => jsonEqual(value, members[key]));
+  // A member can override what is merged, but cannot take it away.
+  const keepsMerge = merged && inherited && Object.keys(inherited).every((key) => Object.hasOwn(members, key));
   const added = Object.keys(members)
-    .filter((key) => !lastByKey.has(key) && !isMergedAsIs(key))
+    .filter((key) => !lastByKey.has(key) && !(keepsMerge && jsonEqual(inherited[key], members[key])))
     .map((key) => ({ key, value: members[key] }));
   const gone: Entry[] = [];
   for (const entry of entries) {
     const { key = "", node } = entry;
     const stays = Object.hasOwn(members, key);
     // A merge key, or a key that a later one of its name overrides, is no part of the value.
-    if ((merged && key === "<<") || (stays && lastByKey.get(key) !== entry))
+    if ((keepsMerge && key === "<<") || (stays && lastByKey.get(key) !== entry))
       kept.set(entry, { key, value: node.value });
     else if (stays) kept.set(entry, { key, value: members[key] });
     else gone.push(entry);

@@ -5,7 +5,10 @@ import { asArray, asObject, MAX_NESTING } from "../../json/values";
 import { MAX_VALUES, SYNTAX, TOO_DEEP, TOO_LARGE, TOO_MANY } from "../rules/file";
 import { type Entry, NOTHING, SourceError, type SourceNode } from "./tree";
 
-/** Reads JSON, with comments and trailing commas. */
+/** The start of a text that was cut out of an object. */
+export const BARE_MEMBER = /^\s*"[^"\n]*"\s*:/;
+
+/** Reads JSON, with comments and trailing commas. Several values count as one list, and bare members as an object. */
 export function readJson(text: string): SourceNode {
   let plain = text;
   let tree = new JsonTree(plain).update();
@@ -13,12 +16,59 @@ export function readJson(text: string): SourceNode {
     plain = blankExtras(text);
     tree = new JsonTree(plain).update();
   }
+  const completed = tree.scanner.fault && completeFragment(plain);
+  const completedTree = completed ? new JsonTree(completed).update() : undefined;
+  // A list that does not parse was more likely one value with a stray bracket.
+  const isFragment = completed && completedTree && (completed.startsWith("{") || !completedTree.scanner.fault);
+  if (isFragment) [plain, tree] = [completed, completedTree];
+  const shift = isFragment ? 1 : 0;
   const { fault, status, depth } = tree.scanner;
   if (depth > MAX_NESTING) throw new SourceError(TOO_LARGE, TOO_DEEP, 0);
   if (tree.countAt(text.length) > MAX_VALUES) throw new SourceError(TOO_LARGE, TOO_MANY, 0);
-  if (fault) throw new SourceError(SYNTAX, `This is not JSON: ${describeFault(fault)}.`, fault.offset);
+  if (fault)
+    throw new SourceError(
+      SYNTAX,
+      `This is not JSON: ${describeFault(fault)}.`,
+      Math.min(fault.offset - shift, text.length),
+    );
   if (status === "open") throw new SourceError(SYNTAX, "The text stops inside its JSON.", text.trimEnd().length);
-  return status === "empty" ? NOTHING : new LazyNode({ plain, tree }, 0, tree.node(0), JSON.parse(plain));
+  if (status === "empty") return NOTHING;
+  const root = new LazyNode({ plain, tree, shift, length: text.length }, 0, tree.node(0), JSON.parse(plain));
+  return Object.assign(root, { isExcerpt: shift > 0 && plain.startsWith("{") });
+}
+
+/** Puts brackets around a fragment, and closes what it leaves open. Every offset grows by one. */
+function completeFragment(plain: string): string | undefined {
+  const isMembers = BARE_MEMBER.test(plain);
+  const scanner = createScanner(plain, true);
+  const closers: string[] = [];
+  const parts = [isMembers ? "{" : "["];
+  let from = 0;
+  let end = plain.length;
+  while (scanner.getPosition() < plain.length) {
+    scanner.scan();
+    const at = scanner.getTokenOffset();
+    const sign = plain.charAt(at);
+    if (sign === "{" || sign === "[") {
+      // Values on lines of their own have no comma between them.
+      const isNextValue = !isMembers && closers.length === 0 && /[}\]]\s+$/.test(plain.slice(end, at));
+      if (isNextValue) parts.push(plain.slice(from, at - 1), ",");
+      if (isNextValue) from = at;
+      closers.push(sign === "{" ? "}" : "]");
+    } else if (sign === "}" || sign === "]") {
+      // The brackets of whatever held the members may have been copied too.
+      if (closers.pop() === undefined)
+        return isMembers && /^[\s,}\]]*$/.test(plain.slice(at)) ? `{${withoutComma(plain.slice(0, at))}}` : undefined;
+      end = at;
+    }
+  }
+  if (!isMembers && (closers.length > 0 || !/^\s*[[{]/.test(plain))) return undefined;
+  return [...parts, withoutComma(plain.slice(from)), ...closers.reverse(), isMembers ? "}" : "]"].join("");
+}
+
+function withoutComma(text: string): string {
+  const trimmed = text.trimEnd();
+  return trimmed.endsWith(",") ? trimmed.slice(0, -1) : trimmed;
 }
 
 /** Puts spaces in place of comments and trailing commas, so that every offset still holds. */
@@ -46,13 +96,13 @@ class LazyNode implements SourceNode {
   private made: Entry[] | undefined;
 
   constructor(
-    private readonly source: { plain: string; tree: JsonTree },
+    private readonly source: { plain: string; tree: JsonTree; shift: number; length: number },
     private readonly id: number,
     { kind, start, end }: JsonNode,
     readonly value: unknown,
   ) {
-    this.start = start;
-    this.end = Math.min(end, source.plain.length);
+    this.start = Math.max(0, start - source.shift);
+    this.end = Math.min(end - source.shift, source.length);
     this.isContainer = kind === "object" || kind === "array";
   }
 
@@ -62,9 +112,10 @@ class LazyNode implements SourceNode {
   }
 
   private makeEntries(): Entry[] {
-    const { plain, tree } = this.source;
+    const { plain, tree, shift } = this.source;
+    const own = tree.node(this.id);
     const children: [number, JsonNode][] = [];
-    for (let id = this.id + 1, past = tree.countAt(this.end); id < past; ) {
+    for (let id = this.id + 1, past = tree.countAt(Math.min(own.end, plain.length)); id < past; ) {
       const child = tree.node(id);
       children.push([id, child]);
       id = tree.countAt(child.end);
@@ -73,13 +124,17 @@ class LazyNode implements SourceNode {
     return children.map(([id, child], at) => {
       const { key = 0, start } = child;
       if (typeof key === "number") {
-        return { start, headEnd: start, node: new LazyNode(this.source, id, child, asArray(this.value)[key]) };
+        return {
+          start: start - shift,
+          headEnd: start - shift,
+          node: new LazyNode(this.source, id, child, asArray(this.value)[key]),
+        };
       }
       // Of two members with one name, only the last has a value.
       const value = lastIds.get(key) === id ? asObject(this.value)[key] : undefined;
       return {
-        start: plain.indexOf('"', children[at - 1]?.[1].end ?? this.start),
-        headEnd: plain.lastIndexOf('"', start - 1) + 1,
+        start: plain.indexOf('"', children[at - 1]?.[1].end ?? own.start) - shift,
+        headEnd: plain.lastIndexOf('"', start - 1) + 1 - shift,
         key,
         node: new LazyNode(this.source, id, child, value),
       };

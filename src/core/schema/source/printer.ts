@@ -15,10 +15,25 @@ export function isFlat(value: unknown): boolean {
   return isObject(value) ? Object.keys(value).length === 0 : !Array.isArray(value) || !value.some(isContainer);
 }
 
+/** How much further in than its key the first nested mapping, or the first nested list, is written. */
+function findYamlStep(text: string, nodes: readonly SourceNode[], ofList: boolean): string | undefined {
+  const columnOf = (offset: number): number => offset - text.lastIndexOf("\n", offset - 1) - 1;
+  for (const { entries = [] } of nodes) {
+    for (const { key, start, node } of entries) {
+      const first = key !== undefined && node.block ? node.entries?.[0] : undefined;
+      if (first && (first.key === undefined) === ofList)
+        return " ".repeat(Math.max(0, columnOf(first.start) - columnOf(start)));
+    }
+  }
+  return undefined;
+}
+
 /** Writes new values in the style of the text around them. */
 export class Printer {
   readonly lineBreak: string;
   private readonly step: string;
+  /** How far a YAML list stands in from its key. */
+  private readonly listStep: string;
   private readonly space: string;
   /** Numbers that a double cannot hold, such as the bounds of an int64, as the text spells them. */
   private readonly spellings = new Map<unknown, string>();
@@ -29,7 +44,8 @@ export class Printer {
     nodes: readonly SourceNode[],
   ) {
     this.lineBreak = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-    this.step = (syntax === "json" ? /^[ \t]+(?=["{[])/m : /^ +(?=[^\s#-])/m).exec(text)?.[0] ?? "  ";
+    this.step = (syntax === "json" ? /^[ \t]+(?=["{[])/m.exec(text)?.[0] : findYamlStep(text, nodes, false)) ?? "  ";
+    this.listStep = (syntax === "yaml" ? findYamlStep(text, nodes, true) : undefined) ?? this.step;
     this.space = syntax === "json" && !text.includes('": ') ? "" : " ";
     for (const { value, anchor, start, end } of nodes) {
       const isHuge = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
@@ -63,7 +79,7 @@ export class Printer {
       const lead = isMember ? `:${this.space}` : "";
       return (lead || (layout === "block" ? " " : "")) + this.bracketed(value, layout, indent);
     }
-    const inner = indent + (isMember ? this.step : "  ");
+    const inner = indent + (!isMember ? "  " : Array.isArray(value) ? this.listStep : this.step);
     const gap = this.gap(layout, inner);
     return (isMember ? `:${gap}` : " ") + this.entries(value as object, layout, inner).join(gap);
   }

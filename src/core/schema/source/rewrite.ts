@@ -1,4 +1,4 @@
-import { asObject, jsonEqual } from "../../json/values";
+import { asObject, type JsonObject, jsonEqual } from "../../json/values";
 import { kindOf } from "../types";
 import { type Changes, itemChanges, memberChanges, type NewEntry } from "./changes";
 import { isFlat, type Layout, Printer } from "./printer";
@@ -28,12 +28,12 @@ class Rewriter {
   private readonly comment: RegExp;
   private readonly upToComma: RegExp;
   private readonly lineComments: RegExp;
-  /** What each node now says, where that is another value: an alias may still repeat it. */
+  /** What each YAML node that keeps its anchor now says. An alias stays if it should say the same. */
   private readonly outcomes = new Map<SourceNode, unknown>();
 
   constructor(
     private readonly text: string,
-    syntax: Syntax,
+    private readonly syntax: Syntax,
     private readonly printer: Printer,
   ) {
     this.comment = new RegExp(COMMENT[syntax], "g");
@@ -59,15 +59,21 @@ class Rewriter {
   /** Returns whether the node can say the value without being written anew. */
   private editInside(node: SourceNode, value: unknown): boolean {
     const { anchor, entries } = node;
-    if (value !== node.value) this.outcomes.set(node, value);
-    if (anchor && value === undefined) return true;
-    if (anchor) return jsonEqual(this.outcomes.has(anchor) ? this.outcomes.get(anchor) : anchor.value, value);
+    if (anchor) return this.outcomes.has(anchor) && jsonEqual(this.outcomes.get(anchor), value);
     if (!entries || value === undefined) return Object.is(value, node.value);
     if (kindOf(value) !== kindOf(node.value)) return false;
-    const changes = Array.isArray(value) ? itemChanges(entries, value) : memberChanges(node, asObject(value));
+    const changes = Array.isArray(value)
+      ? itemChanges(entries, value)
+      : memberChanges(node, asObject(value), this.inheritedBy(node));
     if (changes.kept.size === 0) return entries.length + changes.added.length === 0;
     this.editEntries(node, entries, changes);
     return true;
+  }
+
+  private inheritedBy({ merged }: SourceNode): JsonObject | undefined {
+    if (!merged || merged.some(({ anchor }) => anchor && !this.outcomes.has(anchor))) return undefined;
+    const sources = merged.map(({ anchor, value }) => asObject(anchor ? this.outcomes.get(anchor) : value));
+    return Object.fromEntries(sources.reverse().flatMap(Object.entries));
   }
 
   private editEntries(node: SourceNode, entries: readonly Entry[], { kept, added }: Changes): void {
@@ -89,12 +95,15 @@ class Rewriter {
 
   private update(entry: Entry, { key, value }: NewEntry, layout: Layout): void {
     const { node, start, headEnd } = entry;
-    const fits = this.editInside(node, value);
+    // An alias after `<<` was judged with the mapping that merges it.
+    const isMerge = key === "<<" && this.syntax === "yaml" && (node.anchor ?? node.entries?.[0]?.node.anchor);
+    const fits = isMerge || this.editInside(node, value);
+    const isSameLine = !node.block && (layout !== "block" || isFlat(value));
+    if (this.syntax === "yaml" && (fits || isSameLine)) this.outcomes.set(node, value);
     if (!fits) this.insert(start, this.commentsIn(entry));
     if (key !== entry.key) this.edit({ start, end: headEnd }, this.printer.scalar(key, this.text[start]));
     if (fits) return;
     const indent = this.indentOf(entry, layout);
-    const isSameLine = !node.block && (layout !== "block" || isFlat(value));
     if (!isSameLine) {
       this.edit({ start: headEnd, end: node.end }, this.printer.afterHead(key !== undefined, value, layout, indent));
     } else if (typeof value === "string") this.edit(node, this.printer.scalar(value, this.text[node.start]));
@@ -120,13 +129,24 @@ class Rewriter {
     const gap = this.printer.gap(layout, indent);
     const texts = added.map(({ key, value }) => gap + this.printer.entry(key, value, layout, indent));
     const { end } = last.node;
-    if (layout === "block") this.insert(this.skip(/.*/y, end), texts.join(""));
+    if (layout === "block") this.insert(this.endOfBlock(last, indent), texts.join(""));
     else if (layout === "inline") this.insert(end, `,${texts.join(",")}`);
     else {
       const comma = this.commaAfter(last);
       if (!comma) this.insert(end, ",");
       this.insert(this.skip(this.lineComments, comma?.end ?? end), texts.join(",") + (comma ? "," : ""));
     }
+  }
+
+  /** The end of an entry's last line, or of the comments below it that are indented as its contents are. */
+  private endOfBlock({ node }: Entry, indent: string): number {
+    const [first] = node.entries ?? [];
+    // A list may stand at the indentation of its key, and then only a comment that holds an item is part of it.
+    const item = first && first.key === undefined ? `|${indent}# *- ` : "";
+    const comment = new RegExp(String.raw`\s*[\r\n](?:${indent} +#${item}).*`, "y");
+    let end = this.skip(/.*/y, node.end);
+    for (let next = this.skip(comment, end); next > end; next = this.skip(comment, end)) end = next;
+    return end;
   }
 
   /** The comments inside an entry that is about to be overwritten, as lines to put in front of it. */

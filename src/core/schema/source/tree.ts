@@ -18,8 +18,10 @@ export interface SourceNode extends SourceSpan {
   block?: boolean;
   /** For a YAML alias, the node it repeats. */
   anchor?: SourceNode;
-  /** The members that YAML's `<<` brought in. */
-  merged?: Map<string, unknown>;
+  /** For a YAML mapping with `<<`, the mappings that it merges. An earlier one wins. */
+  merged?: SourceNode[];
+  /** For the root: the text is some members, cut out of a larger object. */
+  isExcerpt?: boolean;
 }
 
 export const NOTHING: SourceNode = { start: 0, end: 0, value: undefined };

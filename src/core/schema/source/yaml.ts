@@ -1,33 +1,29 @@
 import {
   CHOMPING_MODE,
   COLLECTION_STYLE,
-  CORE_SCHEMA,
-  constructFromEvents,
   EVENT_ID,
-  type Event,
-  getScalarValue,
   type MappingEvent,
-  mergeTag,
-  parseEvents,
   SCALAR_STYLE,
   type ScalarEvent,
   type SequenceEvent,
   YAMLException,
 } from "js-yaml";
-import { asArray, asObject, MAX_NESTING } from "../../json/values";
+import { asObject, copyOf, isObject } from "../../json/values";
+import { type Anchored, YamlWalker } from "../../json/yaml";
 import { MAX_VALUES, SYNTAX, TOO_DEEP, TOO_LARGE, TOO_MANY } from "../rules/file";
+import { setMember } from "../types";
 import { type Entry, NOTHING, SourceError, type SourceNode } from "./tree";
 
-const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 /** What can stand between two tokens that the parser reports. */
 const FILLER = /(?:[\s,:]+|#.*)*/y;
 
-/** Reads YAML. Several documents count as one list. */
-export function readYaml(text: string): SourceNode {
+/**
+ * Reads YAML. Several documents count as one list. An alias gets a copy of its anchor's value, so that a change to one
+ * leaves the other alone, unless `sharesAliases` is set.
+ */
+export function readYaml(text: string, sharesAliases = false): SourceNode {
   try {
-    const events = parseEvents(text, { maxDepth: MAX_NESTING });
-    const values = constructFromEvents(events, { source: text, schema: SCHEMA, maxTotalMergeKeys: MAX_VALUES });
-    const nodes = new Placer(text, events).documents(values).filter(({ value }) => value !== null);
+    const nodes = new NodeReader(text, sharesAliases).readDocuments().filter(({ value }) => value !== null);
     if (nodes.length <= 1) return nodes[0] ?? NOTHING;
     const entries = nodes.map((node) => ({ start: node.start, headEnd: node.start, node }));
     return { start: 0, end: text.length, value: nodes.map(({ value }) => value), entries, block: true };
@@ -35,59 +31,52 @@ export function readYaml(text: string): SourceNode {
     if (!(error instanceof YAMLException)) throw error;
     const offset = Math.min(error.mark?.position ?? 0, text.length);
     if (error.reason.includes("maxDepth")) throw new SourceError(TOO_LARGE, TOO_DEEP, offset);
-    throw new SourceError(SYNTAX, `This is not valid YAML: ${error.reason}.`, offset);
+    throw syntaxError(error.reason, offset);
   }
 }
 
-/** Walks the parser's events beside the values built from them, and works out the spans that events leave open. */
-class Placer {
-  private next = 0;
-  /** The end of the last token placed. */
+function syntaxError(reason: string, offset: number): SourceError {
+  return new SourceError(SYNTAX, `This is not valid YAML: ${reason}.`, offset);
+}
+
+/** Builds each value with its span, which the parser's events leave partly open. */
+class NodeReader extends YamlWalker<SourceNode> {
+  /** The end of the last token read. */
   private cursor = 0;
-  /** Values so far, with aliases expanded. */
-  private count = 0;
-  private readonly anchors = new Map<string, { node: SourceNode; size: number } | undefined>();
 
   constructor(
-    private readonly text: string,
-    private readonly events: readonly Event[],
-  ) {}
-
-  documents(values: readonly unknown[]): SourceNode[] {
-    return values.map((value) => {
-      this.next++;
-      const node = this.node(value);
-      this.next++;
-      return node;
-    });
+    text: string,
+    private readonly sharesAliases: boolean,
+  ) {
+    super(text, new Map());
   }
 
-  private node(value: unknown): SourceNode {
-    const event = this.events[this.next++] as Exclude<Event, { type: typeof EVENT_ID.POP | typeof EVENT_ID.DOCUMENT }>;
-    const name = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
-    const before = this.count;
-    if (event.type === EVENT_ID.ALIAS) {
-      const anchor = this.anchors.get(name ?? "");
-      // An anchor that is still open would make the value endless.
-      this.grow(anchor?.size ?? Number.POSITIVE_INFINITY, event.anchorStart - 1);
-      this.cursor = event.anchorEnd;
-      return { start: event.anchorStart - 1, end: event.anchorEnd, value, anchor: anchor?.node };
-    }
-    if (name !== undefined) this.anchors.set(name, undefined);
-    this.cursor = Math.max(this.cursor, event.anchorEnd, event.tagEnd);
-    this.grow(1, this.cursor);
-    const node = event.type === EVENT_ID.SCALAR ? this.scalar(event, value) : this.collection(event, value);
+  protected readAlias(start: number, end: number, anchored: Anchored<SourceNode> | undefined): SourceNode {
+    if (!anchored) throw syntaxError("this alias has no anchor before it", start);
+    this.checkSize(start);
+    this.cursor = end;
+    const anchor = anchored.value;
+    return { start, end, value: this.sharesAliases ? anchor.value : copyOf(anchor.value), anchor };
+  }
+
+  protected readScalar(event: ScalarEvent, value: unknown, tag: string): SourceNode {
+    this.begin(event);
+    if (!/^(!|!!(str|int|float|bool|null))?$/.test(tag)) throw syntaxError(`the tag ${tag} is unknown`, event.tagStart);
+    const node = this.placeScalar(event, value);
     this.cursor = node.end;
-    if (name !== undefined) this.anchors.set(name, { node, size: this.count - before });
     return node;
   }
 
-  private grow(values: number, offset: number): void {
-    this.count += values;
-    if (this.count > MAX_VALUES) throw new SourceError(TOO_LARGE, TOO_MANY, offset);
+  private begin({ anchorEnd, tagEnd }: ScalarEvent | MappingEvent | SequenceEvent): void {
+    this.cursor = Math.max(this.cursor, anchorEnd, tagEnd);
+    this.checkSize(this.cursor);
   }
 
-  private scalar({ style, chomping, valueStart, valueEnd }: ScalarEvent, value: unknown): SourceNode {
+  private checkSize(offset: number): void {
+    if (this.size > MAX_VALUES) throw new SourceError(TOO_LARGE, TOO_MANY, offset);
+  }
+
+  private placeScalar({ style, chomping, valueStart, valueEnd }: ScalarEvent, value: unknown): SourceNode {
     if (valueStart < 0) {
       const end = this.cursor + (/^[ \t]*:/.exec(this.text.slice(this.cursor, this.cursor + 80))?.[0].length ?? 0);
       return { start: end, end, value, block: true };
@@ -100,38 +89,48 @@ class Placer {
     return { start: valueStart - 1, end: valueStart - 1 + content.length, value, block: true };
   }
 
-  private collection(event: MappingEvent | SequenceEvent, value: unknown): SourceNode {
+  protected readCollection(event: MappingEvent | SequenceEvent): SourceNode {
+    this.begin(event);
     const block = event.style === COLLECTION_STYLE.BLOCK;
     const bracketed = !block && "[{".includes(this.text.charAt(event.start));
+    const isMapping = event.type === EVENT_ID.MAPPING;
     const entries: Entry[] = [];
     this.cursor = event.start + Number(bracketed);
-    while (this.events[this.next]?.type !== EVENT_ID.POP) {
-      const isMapping = event.type === EVENT_ID.MAPPING;
-      entries.push(isMapping ? this.member(value) : this.item(asArray(value)[entries.length], block));
+    while (this.hasEntry()) entries.push(isMapping ? this.readMember() : this.readItem(block));
+    if (bracketed) this.cursor = this.nextToken() + 1;
+    const value = isMapping ? {} : entries.map(({ node }) => node.value);
+    // A list that has grown by pushing keeps room for many more entries, and most have few.
+    const node: SourceNode = { start: event.start, end: this.cursor, value, entries: entries.slice(), block };
+    if (isMapping) this.fillMapping(node, entries);
+    return node;
+  }
+
+  private fillMapping(mapping: SourceNode, entries: readonly Entry[]): void {
+    const members = asObject(mapping.value);
+    for (const { key = "", start, node } of entries) {
+      const isMerge = key === "<<" && this.text[start] === "<";
+      if (isMerge ? mapping.merged : Object.hasOwn(members, key)) throw syntaxError("this key is duplicated", start);
+      if (isMerge)
+        mapping.merged = Array.isArray(node.value) && node.entries ? node.entries.map((item) => item.node) : [node];
+      else setMember(members, key, node.value);
     }
-    this.next++;
-    const node = { start: event.start, end: bracketed ? this.nextToken() + 1 : this.cursor, value, entries, block };
-    if (!entries.some(({ key }) => key === "<<")) return node;
-    const own = new Set(entries.map(({ key }) => key));
-    return { ...node, merged: new Map(Object.entries(asObject(value)).filter(([key]) => !own.has(key))) };
+    for (const { value, start } of mapping.merged ?? []) {
+      if (!isObject(value)) throw syntaxError("only a mapping can be merged", start);
+      for (const key of Object.keys(value)) if (!Object.hasOwn(members, key)) setMember(members, key, value[key]);
+    }
   }
 
-  private member(holder: unknown): Entry {
-    const event = this.events[this.next];
-    const written = event?.type === EVENT_ID.SCALAR ? getScalarValue(this.text, event) : "";
-    const members = asObject(holder);
-    // A key such as 1.0 or ~ is stored under the text of its value.
-    const isVerbatim = written === "<<" || Object.hasOwn(members, written);
-    const key = isVerbatim ? written : String(SCHEMA.resolveImplicitScalarTag(written).value);
-    const { start, end } = this.node(key);
-    return { start, headEnd: end, key, node: this.node(members[key]) };
+  private readMember(): Entry {
+    const { start, end, value } = this.readValue();
+    if (typeof value === "object" && value !== null) throw syntaxError("a key must be a scalar", start);
+    return { start, headEnd: end, key: String(value), node: this.readValue() };
   }
 
-  private item(value: unknown, block: boolean): Entry {
+  private readItem(block: boolean): Entry {
     const start = this.nextToken();
     const headEnd = start + Number(block);
     this.cursor = headEnd;
-    return { start, headEnd, node: this.node(value) };
+    return { start, headEnd, node: this.readValue() };
   }
 
   private nextToken(): number {

@@ -39,7 +39,10 @@ function hasWrongValue(alternative: Check): boolean {
 function findWrongTag({ failures, value }: Check): Failure | undefined {
   return failures.find(
     (failure) =>
-      isMismatch(failure) && failure.of === "constant" && failure.value.parent === value && failure.expected().length === 1,
+      isMismatch(failure) &&
+      failure.of === "constant" &&
+      failure.value.parent === value &&
+      failure.expected().length === 1,
   );
 }
 

@@ -18,7 +18,8 @@ function contributorsTo(check: Check): Check[] {
   const found = new Set([check]);
   for (const { parts } of found) {
     // Once the check has failed, the members of a failed alternative would only add false reports.
-    for (const { check: part, isOptional } of parts ?? []) if (!isOptional || !part.failed || check.failed) found.add(part);
+    for (const { check: part, isOptional } of parts ?? [])
+      if (!isOptional || !part.failed || check.failed) found.add(part);
   }
   return [...found];
 }

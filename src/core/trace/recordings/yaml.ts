@@ -1,5 +1,5 @@
-import { CORE_SCHEMA, EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE } from "js-yaml";
-import { MAX_NESTING } from "../../json/values";
+import { EVENT_ID, type MappingEvent, SCALAR_STYLE, type ScalarEvent, type SequenceEvent } from "js-yaml";
+import { type Anchored, YamlWalker } from "../../json/yaml";
 import { decodeBase64, MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { countLineBreaks } from "../lines";
@@ -7,31 +7,17 @@ import { countLineBreaks } from "../lines";
 /** Aliases of aliases multiply, so a few lines could stand for gigabytes. */
 const MAX_ALIASED_SIZE = 16 * MEBIBYTE;
 
-type Node = Extract<Event, { tagStart: number }>;
-type Scalar = Extract<Event, { valueStart: number }>;
+export type Anchors = Map<string, Anchored<unknown>>;
 
-/** Each anchor's value, and its size with every alias written out. */
-export type Anchors = Map<string, { value: unknown; size: number }>;
-
-/**
- * YAML as plain data that remembers where it stood. No tag but `binary` has a meaning.
- * The schema reader's walker cannot serve here: it needs the library's own values for a whole file, and a cassette
- * has Python's tags, is parsed one entry at a time, and has aliases that point into other entries.
- */
-export class YamlDocument {
+/** YAML as plain data that remembers where it stood. No tag but `binary` has a meaning. */
+export class YamlDocument extends YamlWalker<unknown> {
   readonly value: unknown;
-  private readonly events: Event[];
-  private readonly places = new Map<unknown, Node>();
-  /** The first event only opens the document. */
-  private next = 1;
-  private size = 0;
+  private readonly places = new Map<unknown, ScalarEvent | MappingEvent | SequenceEvent>();
 
-  constructor(
-    private readonly text: string,
-    private readonly anchors: Anchors,
-  ) {
-    this.events = parseEvents(text, { maxDepth: MAX_NESTING });
-    this.value = this.readValue();
+  /** An alias may point into another entry of the cassette, so `anchors` outlives the document. */
+  constructor(text: string, anchors: Anchors) {
+    super(text, anchors);
+    [this.value] = this.readDocuments();
   }
 
   /** For each line of a value's text, how many lines below the document's first it begins. */
@@ -53,41 +39,27 @@ export class YamlDocument {
     return lines;
   }
 
-  private readValue(): unknown {
-    const event = this.events[this.next++] as Node | Extract<Event, { type: typeof EVENT_ID.ALIAS }>;
-    const anchor = this.text.slice(event.anchorStart, event.anchorEnd);
-    if (event.type === EVENT_ID.ALIAS) return this.readAlias(anchor);
-    const sizeBefore = this.size++;
-    const value = event.type === EVENT_ID.SCALAR ? this.readScalar(event) : this.readCollection(event);
-    if (anchor) this.anchors.set(anchor, { value, size: this.size - sizeBefore });
+  protected readAlias(_start: number, _end: number, anchored: Anchored<unknown> | undefined): unknown {
+    if (!anchored) throw new UserError("It has a YAML alias whose anchor is missing.");
+    if (this.size <= this.text.length + MAX_ALIASED_SIZE) return anchored.value;
+    throw new UserError(`Its YAML aliases stand for over ${MAX_ALIASED_SIZE / MEBIBYTE} MiB, which is the limit.`);
+  }
+
+  protected readScalar(event: ScalarEvent, scalar: unknown, tag: string): unknown {
+    const isText = typeof scalar === "string";
+    if (isText) this.size += scalar.length;
+    const value = isText && tag.endsWith("binary") ? decodeBinary(scalar) : scalar;
     this.places.set(value, event);
     return value;
   }
 
-  private readAlias(anchor: string): unknown {
-    const target = this.anchors.get(anchor);
-    if (!target) throw new UserError("It has a YAML alias whose anchor is missing.");
-    this.size += target.size;
-    if (this.size <= this.text.length + MAX_ALIASED_SIZE) return target.value;
-    throw new UserError(`Its YAML aliases stand for over ${MAX_ALIASED_SIZE / MEBIBYTE} MiB, which is the limit.`);
-  }
-
-  private readScalar(scalar: Scalar): unknown {
-    const text = getScalarValue(this.text, scalar);
-    const tag = this.text.slice(scalar.tagStart, scalar.tagEnd);
-    this.size += text.length;
-    if (tag.endsWith("binary")) return decodeBinary(text);
-    return scalar.style === SCALAR_STYLE.PLAIN && !tag ? CORE_SCHEMA.resolveImplicitScalarTag(text).value : text;
-  }
-
-  private readCollection({ type }: Node): unknown {
-    const isMapping = type === EVENT_ID.MAPPING;
+  protected readCollection(event: MappingEvent | SequenceEvent): unknown {
+    const isMapping = event.type === EVENT_ID.MAPPING;
     const items: unknown[] = [];
-    while (this.events[this.next]?.type !== EVENT_ID.POP) {
-      items.push(isMapping ? [this.readValue(), this.readValue()] : this.readValue());
-    }
-    this.next++;
-    return isMapping ? Object.fromEntries(items as [string, unknown][]) : items;
+    while (this.hasEntry()) items.push(isMapping ? [this.readValue(), this.readValue()] : this.readValue());
+    const value = isMapping ? Object.fromEntries(items as [string, unknown][]) : items;
+    this.places.set(value, event);
+    return value;
   }
 }
 

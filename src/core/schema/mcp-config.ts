@@ -1,0 +1,113 @@
+import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../json/values";
+import { isSecretName, MASK, redactFreeText, redactUrl, redactUrlValue } from "../redact/policy";
+import { UserError } from "../util/errors";
+import { TOO_DEEP } from "./rules/file";
+
+type Variables = Readonly<Record<string, string>>;
+
+/** How to reach an MCP server: a command that speaks over standard input and output, or an address. */
+export type McpServer =
+  | { command: string; args: readonly string[]; env?: Variables; envFile?: string; cwd?: string }
+  | { url: string; headers?: Variables };
+
+const VARIABLE = /\$\{([^{}]+)\}/g;
+
+/** The servers that `.vscode/mcp.json`, VS Code's settings or an `mcpServers` file lists, by name. */
+export function readMcpServers(document: unknown): Map<string, McpServer> {
+  const { servers, mcpServers, mcp } = asObject(document);
+  const entries = Object.entries(asObject(mcpServers ?? servers ?? asObject(mcp).servers));
+  return new Map(
+    entries.flatMap(([name, entry]) => {
+      const server = readServer(asObject(entry));
+      return server ? [[name, server]] : [];
+    }),
+  );
+}
+
+function readServer({
+  command,
+  args,
+  env,
+  envFile,
+  cwd,
+  url,
+  serverUrl,
+  httpUrl,
+  headers,
+}: JsonObject): McpServer | undefined {
+  const asVariables = (value: unknown): Variables =>
+    Object.fromEntries(
+      Object.entries(asObject(value)).flatMap(([name, text]) => (text === null ? [] : [[name, String(text)]])),
+    );
+  if (typeof command === "string") {
+    return {
+      command,
+      args: asArray(args).map(String),
+      env: asVariables(env),
+      envFile: asText(envFile),
+      cwd: asText(cwd),
+    };
+  }
+  const address = url ?? serverUrl ?? httpUrl;
+  return typeof address === "string" ? { url: address, headers: asVariables(headers) } : undefined;
+}
+
+/** The command line or the address, without credentials. */
+export function describeServer(server: McpServer): string {
+  if ("url" in server) return redactUrl(server.url);
+  const words = [server.command, ...server.args].map((word, at, all) => {
+    const [, flag = "", value] = /^(-*[\w-]+=)(.+)/s.exec(word) ?? [];
+    if (value && isSecretName(flag.replace(/^-+|=$/g, ""))) return flag + MASK;
+    const previous = all[at - 1] ?? "";
+    if (/^--[\w-]+$/.test(previous) && !word.startsWith("-") && isSecretName(previous.slice(2))) return MASK;
+    return /\s|^$/.test(word) ? JSON.stringify(word) : redactUrlValue(word);
+  });
+  return redactFreeText(words.join(" "));
+}
+
+/** A list of tools as the text of a `tools/list` result. */
+export function formatTools(tools: readonly unknown[]): string {
+  if (nestsTooDeeply(tools)) throw new UserError(TOO_DEEP);
+  return `${JSON.stringify({ tools }, null, 2)}\n`;
+}
+
+/** The values of VS Code's variables for places. */
+export function variablesOf(workspaceFolder: string, userHome: string): Variables {
+  const separator = workspaceFolder.includes("\\") ? "\\" : "/";
+  const workspaceFolderBasename = workspaceFolder.slice(workspaceFolder.lastIndexOf(separator) + 1);
+  return { workspaceFolder, workspaceFolderBasename, userHome, pathSeparator: separator, "/": separator };
+}
+
+/** The ids of the `${input:ID}` variables that a server needs. */
+export function listInputs(server: McpServer): string[] {
+  const names = [...JSON.stringify(server).matchAll(VARIABLE)].map(([, name = ""]) => name);
+  return [...new Set(names.filter((name) => name.startsWith("input:")).map((name) => name.slice("input:".length)))];
+}
+
+/**
+ * Fills in VS Code's variables, and `${NAME}` and `${NAME:-default}` as other clients write them.
+ * `known` has the values of names such as `workspaceFolder` and `input:token`.
+ */
+export function resolveVariables(
+  server: McpServer,
+  known: Variables,
+  environment: Readonly<Record<string, string | undefined>>,
+): McpServer {
+  const lookUp = (written: string, name: string): string => {
+    const [, variable = "", fallback] = /^(?:env:)?(\w+)(?::-(.*))?$/s.exec(name) ?? [];
+    const fromEnvironment = Object.hasOwn(environment, variable) ? environment[variable] : undefined;
+    // VS Code takes an environment variable that is not set as empty.
+    const value = Object.hasOwn(known, name)
+      ? known[name]
+      : fromEnvironment || (fallback ?? (name.startsWith("env:") ? "" : fromEnvironment));
+    if (value === undefined) throw new UserError(`The server's settings use ${written}, which has no value.`);
+    return value;
+  };
+  const resolve = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(resolve);
+    if (isObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, resolve(member)]));
+    return asText(value).replace(VARIABLE, lookUp);
+  };
+  return resolve(server) as McpServer;
+}

@@ -1,0 +1,158 @@
+import { asArray, asObject, asText } from "../../json/values";
+import { encodeUtf8 } from "../../util/bytes";
+import { formatNumber, quoted } from "../../util/words";
+import type { SchemaNode } from "../lint/node";
+import { constToEnum, inlineFix, removeFix } from "../lint/repairs";
+import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import type { Tool } from "../lint/tool";
+
+const GEMINI_KEEPS = new Set(
+  [
+    "type format title description nullable enum items properties required anyOf default example pattern",
+    "propertyOrdering minimum maximum minLength maxLength minItems maxItems minProperties maxProperties",
+  ].flatMap((line) => line.split(" ")),
+);
+const GEMINI_STRING_FORMATS = ["enum", "date-time"];
+const MOONSHOT_LIMITS = { bytes: 120_000, properties: 3000, enum: 1000, anyOf: 500 };
+
+/** Gemini also writes types in capitals. */
+const geminiType = ({ schema }: SchemaNode): string => asText(schema.type).toLowerCase();
+
+function checkGeminiKeyword(node: SchemaNode, keyword: string): SchemaReport | false {
+  const { schema } = node;
+  const value = schema[keyword];
+  if (keyword === "type" && Array.isArray(value))
+    return at(node, keyword, `Gemini takes one type for ${node.label}, not a list.`);
+  if (keyword === "enum" && asArray(value).some((one) => typeof one !== "string")) {
+    return at(node, keyword, `Gemini takes only strings in the enum of ${node.label}.`);
+  }
+  if (keyword === "format" && geminiType(node) === "string" && !GEMINI_STRING_FORMATS.includes(asText(value))) {
+    return at(
+      node,
+      keyword,
+      `Gemini takes only the formats "enum" and "date-time" for a string, and ${node.label} has ${quoted(asText(value))}.`,
+    );
+  }
+  // Google's Python library writes `any_of` and `min_items`.
+  if (GEMINI_KEEPS.has(keyword.replace(/_(.)/, (_, letter) => letter.toUpperCase()))) return false;
+  let fix: Fix | undefined;
+  if (keyword === "$schema") fix = removeFix(schema, keyword);
+  if (keyword === "const" && typeof value === "string") fix = constToEnum(node);
+  return at(node, keyword, `Gemini does not support ${quoted(keyword)}, which ${node.label} has.`, fix);
+}
+
+function checkGeminiType(node: SchemaNode): SchemaReport | false {
+  const isSlot = ["properties", "items", "anyOf"].includes(node.keyword);
+  // A keyword that stands in for the type has a finding of its own.
+  if (!isSlot || ["type", "anyOf", "any_of", "$ref", "oneOf", "allOf", "const"].some((key) => node.has(key)))
+    return false;
+  return { path: node.path(), message: `Gemini needs a type for ${node.label}.` };
+}
+
+function checkGeminiProperties(node: SchemaNode, tool: Tool): SchemaReport | false {
+  const isEmpty = geminiType(node) === "object" && Object.keys(asObject(node.schema.properties)).length === 0;
+  if (!isEmpty || node.inPlace.length > 0 || node.keyword === "additionalProperties") return false;
+  const key = tool.schemaKey ?? "";
+  const takesNothing = !node.parent && key === "parameters" && !node.schema.additionalProperties && !tool.wrapping;
+  const fix = takesNothing ? removeFix(tool.definition, key) : undefined;
+  return { path: node.path(), message: `Gemini refuses an object with no properties, such as ${node.label}.`, fix };
+}
+
+/** Gives the type to each alternative, unless one has another type or is used elsewhere. */
+function moveTypeFix(node: SchemaNode): Fix | undefined {
+  const { type } = node.schema;
+  const members = node.under("anyOf");
+  const fits = (member: SchemaNode): boolean =>
+    typeof member.written === "object" &&
+    (member.schema.type ?? type) === type &&
+    member.inPlace.length + member.referrers.length === 0;
+  if (!node.parent || !members.every(fits)) return undefined;
+  return safeFix("Move the type into each alternative", () => {
+    for (const { schema } of members) schema.type = type;
+    delete node.schema.type;
+  });
+}
+
+function checkMoonshot(node: SchemaNode, tool: Tool): (SchemaReport | false)[] {
+  const { schema } = node;
+  const ref = asText(schema.$ref);
+  const isForeignRef = ref !== "" && ref !== "#" && !ref.startsWith("#/$defs/");
+  const over = (count: number, limit: number, what: string, ...steps: string[]): SchemaReport | false =>
+    count > limit && {
+      path: node.path(...steps),
+      message: `Moonshot allows ${formatNumber(limit)} ${what}, and ${node.label} has ${formatNumber(count)}.`,
+    };
+  const countProperties = (): number => tool.nodes.filter(({ keyword }) => keyword === "properties").length;
+  return [
+    node.has("type") &&
+      node.has("anyOf") &&
+      at(
+        node,
+        "type",
+        `Moonshot needs the type of ${node.label} in each alternative of anyOf, not beside it.`,
+        moveTypeFix(node),
+      ),
+    node.has("type") &&
+      ref !== "" &&
+      !isForeignRef &&
+      at(node, "type", `Moonshot does not allow a type beside the $ref of ${node.label}.`, inlineFix(node)),
+    isForeignRef &&
+      at(node, "$ref", `Moonshot follows only a $ref that starts with #/$defs/, not ${quoted(ref)}.`, inlineFix(node)),
+    over(asArray(schema.enum).length, MOONSHOT_LIMITS.enum, "enum values", "enum"),
+    over(asArray(schema.anyOf).length, MOONSHOT_LIMITS.anyOf, "alternatives", "anyOf"),
+    !node.parent && over(countProperties(), MOONSHOT_LIMITS.properties, "properties in all"),
+    !node.parent && over(encodeUtf8(JSON.stringify(schema)).length, MOONSHOT_LIMITS.bytes, "bytes"),
+  ];
+}
+
+export const PROVIDER_RULES: readonly SchemaRule[] = [
+  {
+    id: "schema/gemini-keyword",
+    severity: "warning",
+    escalation: "in a native `functionDeclarations` list",
+    targets: ["gemini"],
+    reason:
+      "Gemini's native `parameters` field takes a subset of OpenAPI. It refuses other keywords, a missing type, a list of types, most string formats, and an enum of anything but strings. There is little evidence for the OpenAI-compatible endpoint. `parametersJsonSchema` has no such limits.",
+    fixes: "Drop `$schema`; write a string `const` as an `enum` of one value.",
+    docs: "https://github.com/zed-industries/zed/issues/44875",
+    checkNode: (node, _target, tool) =>
+      !tool.takesJsonSchema &&
+      [...Object.keys(node.schema).map((keyword) => checkGeminiKeyword(node, keyword)), checkGeminiType(node)].map(
+        (report) => (report && tool.isGemini ? { ...report, severity: "error" } : report),
+      ),
+  },
+  {
+    id: "schema/gemini-empty-properties",
+    severity: "error",
+    targets: ["gemini"],
+    reason: 'Gemini answers "should be non-empty for OBJECT type" to a tool without arguments, and to a map.',
+    fixes: "Leave `parameters` out of a tool that takes no arguments.",
+    docs: "https://github.com/langchain-ai/langchainjs/pull/7935",
+    checkNode: (node, _target, tool) => !tool.takesJsonSchema && checkGeminiProperties(node, tool),
+  },
+  {
+    id: "schema/anthropic-property-name",
+    severity: "error",
+    targets: ["anthropic"],
+    reason: "Anthropic refuses a top-level property name such as `filter[id]` or `$top`.",
+    docs: "https://github.com/beautyfree/appstore-connect-mcp/issues/2",
+    checkNode: atRoot((root) =>
+      Object.keys(asObject(root.schema.properties))
+        .filter((name) => !/^[\w.-]{1,64}$/.test(name))
+        .map((name) => ({
+          path: root.path("properties", name),
+          message: `The property name ${quoted(name)} must be 1 to 64 letters, digits, _, . or -.`,
+        })),
+    ),
+  },
+  {
+    id: "schema/moonshot-subset",
+    severity: "error",
+    targets: ["moonshot"],
+    reason:
+      'Moonshot answers "not a valid moonshot flavored json schema" to a `type` beside `anyOf` or `$ref`, to a `$ref` outside `$defs`, and to a very large schema. Newer versions of its validator accept the first two.',
+    fixes: "Move the type into each alternative; inline the `$ref`.",
+    docs: LINKS.moonshot,
+    checkNode: (node, _target, tool) => checkMoonshot(node, tool),
+  },
+];
