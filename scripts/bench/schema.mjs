@@ -29,6 +29,7 @@ const tools = (count) =>
 const json = (count) => JSON.stringify(tools(count), null, 2);
 const yaml = (count) => dump(tools(count), { noRefs: true });
 const parcels = { type: "array", items: parcel(1), $defs: { Address: address } };
+const closedParcels = { ...parcels, items: { allOf: [parcel(1)], unevaluatedProperties: false } };
 const calls = (count) =>
   JSON.stringify(times(count * 10, (kg) => ({ to: { street: "Quay", zip: "29200" }, kg, tags: [] })));
 
@@ -36,9 +37,11 @@ const JOBS = [
   ["check 1,000 tools against 100, JSON", json, (text) => new ToolsFile(text, "a.json").findings("generic")],
   ["the same for openai-strict", json, (text) => new ToolsFile(text, "a.json").findings("openai-strict")],
   ["the same in YAML", yaml, (text) => new ToolsFile(text, "a.yaml").findings("generic")],
+  ["the same for llama.cpp", json, (text) => new ToolsFile(text, "a.json").findings("llama.cpp")],
   ["table of all targets", json, (text) => new ToolsFile(text, "a.json").toolSet.table()],
   ["make strict", json, (text) => new ToolsFile(text, "a.json").makeStrict()],
   ["check arguments of 10,000 items against 1,000", calls, (text) => checkArguments(parcels, text)],
+  ["the same with unevaluatedProperties", calls, (text) => checkArguments(closedParcels, text)],
 ];
 
 for (const [name, make, job] of JOBS) {

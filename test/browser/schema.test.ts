@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
@@ -25,6 +26,17 @@ const ODD = [
   { name: "ping", inputSchema: { type: "object", properties: {}, additionalProperties: false } },
 ];
 
+const pay = (cvc) => ({
+  type: "object",
+  properties: {
+    when: { type: "string", format: "date-time" },
+    cvc: { type: cvc },
+    tags: { type: "object", additionalProperties: { type: "string" } },
+  },
+});
+const MAP = { type: "function", name: "pay", parameters: pay("integer") };
+const MCP_SERVER = join(import.meta.dirname, "../support/mcp-server.mjs");
+
 let workbench: Workbench;
 let page: Page;
 
@@ -33,6 +45,11 @@ beforeAll(async () => {
     "other.json": '{"type": "str",}',
     "weather.tools.json": WEATHER,
     "odd.tools.json": JSON.stringify(ODD, null, 2),
+    "map.json": JSON.stringify(MAP, null, 2),
+    ".vscode/mcp.json": JSON.stringify({
+      inputs: [{ id: "mode", type: "promptString", description: "How to behave" }],
+      servers: { paged: { command: process.execPath, args: [MCP_SERVER, `\${input:mode}`] } },
+    }),
     "app.py": 'import openai\n\ntools = [\n  {"name": "a b", "parameters": {}},\n]\n',
   };
   workbench = await Workbench.open(inject("editorUrl"), files, { settings: { "files.autoSave": "afterDelay" } });
@@ -110,10 +127,12 @@ it("shows each tool against each target, with names as text", async () => {
   await workbench.command("Deltascope: Show Tools Against Targets");
   const table = await workbench.panel("table.grid");
   expect(await textsOf(table, ".grid tbody tr")).toEqual([
-    `${ODD[0].name} 1 error 1 error 4 errors 1 error 1 error 1 error 2 errors 2 errors`,
-    "ping ✓ ✓ ✓ 1 warning ✓ ✓ ✓ ✓",
+    `${ODD[0].name} 1 error 1 error 4 errors 1 error 1 error 2 errors 1 error 2 errors 2 errors`,
+    "ping ✓ ✓ ✓ 1 error ✓ ✓ ✓ ✓ ✓",
   ]);
   expect(await table.locator("img").count()).toBe(0);
+  await table.getByRole("link", { name: "line 7" }).first().click();
+  await page.locator('[id="status.editor.selection"]').getByText("Ln 7, Col 9").waitFor();
   await workbench.closeEditors();
 });
 
@@ -123,4 +142,65 @@ it("validates a selection of any file", async () => {
   await page.keyboard.press("Shift+End");
   await workbench.command("Deltascope: Validate Tool Schemas");
   await expect.poll(problems).toMatch(/The name "a b".*Ln 4, Col 4/s);
+});
+
+it("checks the whole file when one word is selected, and shows what Make Strict leaves", async () => {
+  await workbench.closeEditors();
+  await workbench.openFile("map.json");
+  await goTo("3:13");
+  await page.keyboard.press("ControlOrMeta+d");
+  await workbench.command("Deltascope: Validate Tool Schemas");
+  await status().click();
+  await workbench.choose("Check Tool Schemas For", "Only the rules");
+  await expect.poll(() => status().innerText()).toContain("generic");
+  await workbench.command("Deltascope: Make Tool Schemas Strict");
+  await page.locator(".notification-list-item-message").getByText("1 tool could not be made strict").waitFor();
+  await expect.poll(problems).toContain('additionalProperties of "tags" must be false');
+  await workbench.screenshot("schema-strict");
+  await expect.poll(() => workbench.read("map.json")).toContain('"null"');
+  expect(workbench.read("map.json")).not.toContain('"strict"');
+});
+
+it("marks a wrong format, and follows the tools file once it is closed and after a reload", async () => {
+  const lens = (text) => page.locator(".codelens-decoration").getByText(text).waitFor();
+  const save = (cvc) => workbench.write("map.json", JSON.stringify({ ...MAP, parameters: pay(cvc) }));
+  await workbench.openFile("map.json");
+  await workbench.command("Deltascope: Try Arguments");
+  await lens("is required, but missing");
+  await page.keyboard.insertText('"when": "tomorrow", "cvc": 1');
+  await page.getByRole("tab", { name: "map.json" }).click({ button: "middle" });
+  save("integer");
+  await lens("does not have the format date-time");
+  await workbench.screenshot("schema-arguments");
+  save("string");
+  await lens("$.cvc is a number, not a string");
+  await workbench.reload();
+  await lens("$.cvc is a number, not a string");
+  await workbench.closeEditors();
+});
+
+it("starts an MCP server only once it is confirmed, and opens its tools", async () => {
+  const start = async (mode) => {
+    await workbench.command("Deltascope: Check MCP Server Tools");
+    await workbench.choose("Check MCP Server Tools", "paged");
+    await page.locator(".monaco-dialog-box").getByText("mcp-server.mjs").waitFor();
+    await workbench.screenshot("schema-confirm");
+    await page.getByRole("button", { name: "Start", exact: true }).click();
+    await workbench.answer("Check MCP Server Tools: paged", mode);
+  };
+  await start("crash");
+  await page.locator(".monaco-dialog-box").getByText("The database is missing").waitFor();
+  await page.keyboard.press("Escape");
+  await start("pages");
+  const table = await workbench.panel("table.grid");
+  expect(await textsOf(table, "h1")).toEqual(["3 tools in paged"]);
+  await workbench.command("Problems: Focus on Problems View");
+  await expect.poll(problems).toContain('"str" is not a JSON Schema type');
+  await workbench.screenshot("schema-mcp");
+});
+
+it("opens the tools that the editor knows", async () => {
+  await workbench.command("Deltascope: Check Tools Known to VS Code");
+  const table = await workbench.panel('h1:has-text("in VS Code")');
+  expect(await table.locator(".grid tbody tr").count()).toBeGreaterThan(0);
 });

@@ -105,10 +105,10 @@ export class ToolSet {
   }
 
   /** Each tool against each target. */
-  table(): ToolRow[] {
+  table(isShown: (finding: SchemaFinding) => boolean = () => true): ToolRow[] {
     const byTarget = TARGETS.map((target) => {
       const byTool = new Map(this.tools.map((tool): [unknown, SchemaFinding[]] => [tool, []]));
-      for (const finding of this.findings(target)) byTool.get(finding.tool)?.push(finding);
+      for (const finding of this.findings(target).filter(isShown)) byTool.get(finding.tool)?.push(finding);
       return [target, byTool] as const;
     });
     return this.tools.map((tool) => ({

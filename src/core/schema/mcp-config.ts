@@ -65,6 +65,20 @@ export function describeServer(server: McpServer): string {
   return redactFreeText(words.join(" "));
 }
 
+/** All that starting or calling a server would use, for the user to approve. Variables are shown as they are written. */
+export function describeSettings(server: McpServer): string {
+  const lines = (variables: Variables = {}, sign: string): string[] =>
+    Object.entries(variables).map(
+      ([name, value]) => name + sign + (isSecretName(name) && !value.includes("${") ? MASK : value),
+    );
+  if ("url" in server) return [describeServer(server), ...lines(server.headers, ": ")].join("\n");
+  const { command, args, cwd, envFile, env } = server;
+  // Nothing of the command is masked, since a mask could hide what it does.
+  const words = [command, ...args].map((word) => (/\s|^$/.test(word) ? JSON.stringify(word) : word));
+  const places = [cwd && `Folder: ${cwd}`, envFile && `Environment file: ${envFile}`];
+  return [words.join(" "), ...places, ...lines(env, "=")].filter(Boolean).join("\n");
+}
+
 /** A list of tools as the text of a `tools/list` result. */
 export function formatTools(tools: readonly unknown[]): string {
   if (nestsTooDeeply(tools)) throw new UserError(TOO_DEEP);

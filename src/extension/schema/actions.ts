@@ -42,7 +42,10 @@ function actionsAt(checked: CheckedDocument, range: vscode.Range, only?: vscode.
   if (here.some(({ fix }) => fix?.safe)) actions.push(fixAll(QuickFix));
   if (here.some(({ rule }) => rule.id.startsWith("schema/strict-"))) {
     const title = "Make all tools strict: changes meaning";
-    actions.push(new SchemaAction(title, QuickFix, checked, () => checked.file.makeStrict()));
+    const action = new SchemaAction(title, QuickFix, checked, () => []);
+    // The command also shows what is left.
+    action.command = { title, command: "deltascope.schema.makeStrict" };
+    actions.push(action);
   }
   return actions;
 }

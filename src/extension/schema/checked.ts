@@ -1,22 +1,35 @@
 import * as vscode from "vscode";
 import { type PlacedFinding, ToolsFile } from "../../core/schema/file";
+import { findSourceHint } from "../../core/schema/lint/hints";
 import type { TextEdit } from "../../core/schema/source/rewrite";
 import type { SourceSpan } from "../../core/schema/source/tree";
 import type { SchemaTarget } from "../../core/schema/targets";
-import { targetFor } from "./target";
+import { isMuted, targetFor } from "./target";
+
+const SEVERITIES = {
+  error: vscode.DiagnosticSeverity.Error,
+  warning: vscode.DiagnosticSeverity.Warning,
+  info: vscode.DiagnosticSeverity.Information,
+} as const;
 
 /** A document, or a part of one, that is checked as tool definitions. It is read again only once it has changed. */
 export class CheckedDocument {
+  /** What the table calls it. */
+  title: string;
+  /** A target for this document alone, in place of the setting. */
+  ownTarget: SchemaTarget | undefined;
   private read: ToolsFile | undefined;
   private linted: { file: ToolsFile; target: SchemaTarget; findings: PlacedFinding[] } | undefined;
 
   constructor(
     readonly document: vscode.TextDocument,
-    private readonly part?: SourceSpan,
-  ) {}
+    readonly part?: SourceSpan,
+  ) {
+    this.title = this.name;
+  }
 
   get target(): SchemaTarget {
-    return targetFor(this.document.uri);
+    return this.ownTarget ?? targetFor(this.document.uri);
   }
 
   get name(): string {
@@ -41,9 +54,15 @@ export class CheckedDocument {
   get findings(): readonly PlacedFinding[] {
     const { file, target } = this;
     if (this.linted?.file !== file || this.linted.target !== target) {
-      this.linted = { file, target, findings: file.findings(target) };
+      const muted = isMuted(this.document.uri);
+      this.linted = { file, target, findings: file.findings(target).filter((finding) => !muted(finding)) };
     }
     return this.linted.findings;
+  }
+
+  /** Makes the findings follow a change of the settings. */
+  forgetFindings(): void {
+    this.linted = undefined;
   }
 
   /** Keeps the part on the same text as the document is edited. */
@@ -75,10 +94,11 @@ export class CheckedDocument {
   }
 
   diagnosticOf(finding: PlacedFinding): vscode.Diagnostic {
-    const { rule, severity, message } = finding;
-    const { Error: error, Warning: warning } = vscode.DiagnosticSeverity;
-    const text = `${message}\n${rule.reason.replaceAll("`", "")}`;
-    const diagnostic = new vscode.Diagnostic(this.rangeOf(finding), text, severity === "error" ? error : warning);
+    const { rule, severity, message, reason = rule.reason } = finding;
+    const text = [message, ...[findSourceHint(finding), reason].map((line) => line?.replaceAll("`", ""))]
+      .filter(Boolean)
+      .join("\n");
+    const diagnostic = new vscode.Diagnostic(this.rangeOf(finding), text, SEVERITIES[severity]);
     diagnostic.source = "Deltascope";
     diagnostic.code = { value: rule.id, target: vscode.Uri.parse(rule.docs) };
     return diagnostic;

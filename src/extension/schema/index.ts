@@ -1,13 +1,16 @@
 import * as vscode from "vscode";
+import { TOOL_FILES } from "../../core/schema/file";
 import type { TextEdit } from "../../core/schema/source/rewrite";
 import { TARGET_NOTES } from "../../core/schema/targets";
-import { tally } from "../../core/schema/wording";
+import { describePlace, describeTools, tally } from "../../core/schema/wording";
 import { UserError } from "../../core/util/errors";
-import { registerCommand } from "../commands";
+import { pluralize } from "../../core/util/words";
+import { registerCommand, showWarning } from "../commands";
 import { registerActions } from "./actions";
-import type { CheckedDocument } from "./checked";
+import { CheckedDocument } from "./checked";
 import { Linter } from "./linter";
-import { showTable } from "./table";
+import { checkEditorTools, checkMcpServer } from "./sources";
+import { reveal, showTable } from "./table";
 import { chooseTarget } from "./target";
 import { Trials } from "./trial";
 
@@ -19,7 +22,7 @@ const WAKING_SCHEME = "deltascope-schema";
 
 export function registerSchemaTools(context: vscode.ExtensionContext): void {
   const linter = new Linter();
-  const trials = new Trials(linter);
+  const trials = new Trials(context, linter);
   context.subscriptions.push(
     linter,
     trials,
@@ -32,25 +35,58 @@ export function registerSchemaTools(context: vscode.ExtensionContext): void {
   );
 
   registerCommand(context, "schema.validate", () => summarize(checkSelection(linter)));
-  registerCommand(context, "schema.chooseTarget", chooseTarget);
+  registerCommand(context, "schema.checkMcpServer", () => checkMcpServer(linter));
+  registerCommand(context, "schema.checkEditorTools", () => checkEditorTools(linter));
+  registerCommand(context, "schema.reveal", reveal);
+  registerCommand(context, "schema.chooseTarget", async () => {
+    const checked = linter.get(vscode.window.activeTextEditor?.document);
+    if (!(await chooseTarget(checked?.target)) || !checked) return;
+    checked.ownTarget = undefined;
+    linter.recheck(checked);
+  });
   registerCommand(context, "schema.showTable", () => showTable(linter, activeTools(linter)));
   registerCommand(context, "schema.tryArguments", () => trials.start(activeTools(linter)));
   registerCommand(context, "schema.fixAll", () => {
     const checked = activeTools(linter);
-    return apply(checked, checked.file.fixAll(checked.target), "There is no safe fix to apply.");
+    const edits = checked.file.fixAll(checked.target);
+    return edits.length > 0
+      ? apply(checked, edits)
+      : void vscode.window.showInformationMessage("There is no safe fix to apply.");
   });
-  registerCommand(context, "schema.makeStrict", () => {
-    const checked = activeTools(linter);
-    return apply(checked, checked.file.makeStrict(), "There is nothing that making strict can change.");
-  });
+  registerCommand(context, "schema.makeStrict", () => makeStrict(linter, activeTools(linter)));
 }
 
-/** Checks the selection, or with none the whole document. */
+/** Afterwards the document is checked for strict mode, whatever the setting, so that what is left stays in view. */
+async function makeStrict(linter: Linter, checked: CheckedDocument): Promise<void> {
+  const edits = checked.file.makeStrict();
+  const { tools } = checked.file.toolSet;
+  if (edits.length > 0) await apply(checked, edits);
+  const errors = checked.file.findings("openai-strict").filter(({ severity }) => severity === "error");
+  const [first] = errors;
+  if (!first) {
+    void vscode.window.showInformationMessage(
+      `Strict mode accepts ${describeTools(tools)}${edits.length > 0 ? " now" : " already"}.`,
+    );
+    return;
+  }
+  checked.ownTarget = "openai-strict";
+  linter.recheck(checked);
+  const count = pluralize(new Set(errors.map(({ tool }) => tool)).size, "tool");
+  showWarning(
+    `${count} could not be made strict. Problems lists ${pluralize(errors.length, "error")}, first in ${describePlace(first)}. ${first.message}`,
+  );
+  await vscode.commands.executeCommand("workbench.actions.view.problems");
+}
+
+/** Checks the whole document if it can be read as tools, and otherwise the selection. */
 function checkSelection(linter: Linter): CheckedDocument {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new UserError("Open a file with tool definitions first.");
   const { document, selection } = editor;
-  if (selection.isEmpty) return linter.check(document);
+  const isWhole =
+    selection.isEmpty || TOOL_FILES.test(document.uri.path) || !new CheckedDocument(document).file.problem;
+  const known = linter.get(document);
+  if (isWhole) return known && !known.part ? known : linter.check(document);
   // YAML needs the first line's indentation.
   const isIndented = document.lineAt(selection.start).firstNonWhitespaceCharacterIndex >= selection.start.character;
   const start = isIndented ? selection.start.with({ character: 0 }) : selection.start;
@@ -59,21 +95,23 @@ function checkSelection(linter: Linter): CheckedDocument {
 
 /** The readable tools of the editor in front. */
 function activeTools(linter: Linter): CheckedDocument {
-  const checked = linter.get(vscode.window.activeTextEditor?.document) ?? checkSelection(linter);
+  const known = linter.get(vscode.window.activeTextEditor?.document);
+  const checked = known && !known.file.problem ? known : checkSelection(linter);
   const { problem } = checked.file;
   if (problem) throw new UserError(`Line ${checked.rangeOf(problem).start.line + 1}: ${problem.message}`);
   return checked;
 }
 
-async function apply(checked: CheckedDocument, edits: readonly TextEdit[], ifNone: string): Promise<void> {
-  if (edits.length === 0) void vscode.window.showInformationMessage(ifNone);
-  else if (!(await vscode.workspace.applyEdit(checked.workspaceEdit(edits)))) {
+async function apply(checked: CheckedDocument, edits: readonly TextEdit[]): Promise<void> {
+  if (!(await vscode.workspace.applyEdit(checked.workspaceEdit(edits)))) {
     throw new UserError("The editor did not accept the changes.");
   }
 }
 
 async function summarize({ findings, file, target }: CheckedDocument): Promise<void> {
-  void vscode.window.showInformationMessage(`Tool schemas: ${tally(findings, file.toolSet.tools.length, target)}.`);
+  void vscode.window.showInformationMessage(
+    `Tool schemas: ${tally(findings, describeTools(file.toolSet.tools), target)}.`,
+  );
   if (findings.length > 0) await vscode.commands.executeCommand("workbench.actions.view.problems");
 }
 

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import { SEVERITIES } from "../../core/apis/adapter";
+import { TOOL_FILES } from "../../core/schema/file";
 import type { SourceSpan } from "../../core/schema/source/tree";
 import { CheckedDocument } from "./checked";
-import { TARGET_SETTING } from "./target";
 
-const TOOL_FILES = /\.(tools|request)\.(jsonc?|ya?ml)$/i;
 /** The two sides of a diff are not files that anyone is writing. */
 const READ_ONLY_SCHEMES = ["git", "pr", "review"];
 const TYPING_PAUSE_MS = 150;
@@ -14,6 +14,8 @@ const MAX_DIAGNOSTICS = 1000;
 export class Linter implements vscode.Disposable {
   private readonly checked = new Map<vscode.TextDocument, CheckedDocument>();
   private readonly timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
+  /** The files that a table or a scratch file depends on. */
+  private readonly watched = new Set<{ address: string }>();
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("deltascope.schema");
   private readonly published = new vscode.EventEmitter<CheckedDocument>();
   readonly onDidPublish = this.published.event;
@@ -25,7 +27,7 @@ export class Linter implements vscode.Disposable {
     vscode.workspace.onDidCloseTextDocument((document) => this.forget(document)),
     vscode.workspace.onDidChangeTextDocument((event) => this.follow(event)),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration(TARGET_SETTING)) for (const one of this.checked.values()) this.publish(one);
+      if (event.affectsConfiguration("deltascope")) for (const one of this.checked.values()) this.recheck(one);
     }),
   ];
 
@@ -45,6 +47,43 @@ export class Linter implements vscode.Disposable {
     return checked;
   }
 
+  recheck(checked: CheckedDocument): void {
+    checked.forgetFindings();
+    this.publish(checked);
+  }
+
+  /**
+   * Tells `listener` of a file's tools now and after each change, also once the file has been closed and opened again.
+   * It gets undefined if the file cannot be opened.
+   */
+  watch(uri: vscode.Uri, listener: (checked: CheckedDocument | undefined) => void): vscode.Disposable {
+    const entry = { address: uri.toString() };
+    const isSame = (document: vscode.TextDocument): boolean => document.uri.toString() === entry.address;
+    const tell = (checked?: CheckedDocument): unknown => this.watched.has(entry) && listener(checked);
+    const read = async (): Promise<void> => {
+      // Opening an untitled document that is gone would make a new, empty one.
+      const document =
+        vscode.workspace.textDocuments.find(isSame) ??
+        (uri.scheme === "untitled"
+          ? undefined
+          : await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined));
+      tell(document && (this.get(document) ?? this.check(document)));
+    };
+    this.watched.add(entry);
+    queueMicrotask(read);
+    // The editor stops following a file on disk some time after it is closed.
+    const watcher =
+      uri.scheme === "untitled"
+        ? undefined
+        : vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.joinPath(uri, ".."), "*"));
+    const onDisk = (changed: vscode.Uri): unknown => changed.toString() === entry.address && read();
+    return vscode.Disposable.from(
+      { dispose: () => this.watched.delete(entry) },
+      this.onDidPublish((checked) => isSame(checked.document) && tell(checked)),
+      ...(watcher ? [watcher, watcher.onDidChange(onDisk), watcher.onDidCreate(onDisk)] : []),
+    );
+  }
+
   dispose(): void {
     for (const document of this.checked.keys()) this.forget(document);
     for (const subscription of this.subscriptions) subscription.dispose();
@@ -52,7 +91,9 @@ export class Linter implements vscode.Disposable {
 
   private checkByName(document: vscode.TextDocument): void {
     const { path, scheme } = document.uri;
-    if (TOOL_FILES.test(path) && !READ_ONLY_SCHEMES.includes(scheme)) this.check(document);
+    const isWatched =
+      !document.isUntitled && [...this.watched].some(({ address }) => address === document.uri.toString());
+    if (isWatched || (TOOL_FILES.test(path) && !READ_ONLY_SCHEMES.includes(scheme))) this.check(document);
   }
 
   private follow({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
@@ -69,7 +110,7 @@ export class Linter implements vscode.Disposable {
   private publish(checked: CheckedDocument): void {
     const { document, findings } = checked;
     clearTimeout(this.timers.get(document));
-    const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+    const errorsFirst = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
     const shown = errorsFirst.slice(0, MAX_DIAGNOSTICS).map((finding) => checked.diagnosticOf(finding));
     this.diagnostics.set(document.uri, shown);
     this.published.fire(checked);

@@ -1,12 +1,22 @@
 import { randomUUID } from "node:crypto";
+import { SEVERITIES } from "../../core/apis/adapter";
 import { escapeXml } from "../../core/report/markup";
 import type { ToolRow } from "../../core/schema/lint";
+import { findSourceHint } from "../../core/schema/lint/hints";
 import type { SchemaFinding } from "../../core/schema/lint/rule";
 import { type SchemaTarget, TARGET_NOTES, TARGETS } from "../../core/schema/targets";
 import { pluralize, truncate } from "../../core/util/words";
 
 const MAX_NAME_LENGTH = 80;
 const MAX_LISTED = 50;
+
+const NOUNS = { error: "error", warning: "warning", info: "note" } as const;
+
+/** Where a finding is in its file. */
+export interface Place {
+  line: number;
+  link: string;
+}
 
 const STYLE = `
 body { padding: 16px 20px; }
@@ -26,7 +36,8 @@ a:hover { text-decoration: underline; }
 .error { color: var(--vscode-deltascope-error); }
 .warning { color: var(--vscode-deltascope-toolCall); }
 .clean { color: var(--vscode-deltascope-finish); }
-.quiet { color: var(--vscode-descriptionForeground); }`;
+code { padding: 0; background: none; color: inherit; }
+.quiet, .info { color: var(--vscode-descriptionForeground); }`;
 
 class Markup {
   constructor(readonly html: string) {}
@@ -48,13 +59,18 @@ const nameOf = ({ tool }: ToolRow): string => truncate(tool.name, MAX_NAME_LENGT
 
 function verdict(findings: readonly SchemaFinding[], row: number): Markup {
   if (findings.length === 0) return html`<span class="clean" role="img" aria-label="no findings">✓</span>`;
-  const errors = findings.filter(({ severity }) => severity === "error").length;
-  const worst = errors > 0 ? "error" : "warning";
-  return html`<a class="${worst}" href="#tool-${row}">${pluralize(errors || findings.length, worst)}</a>`;
+  const worst = SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)) ?? "info";
+  const count = findings.filter(({ severity }) => severity === worst).length;
+  return html`<a class="${worst}" href="#tool-${row}">${pluralize(count, NOUNS[worst])}</a>`;
+}
+
+/** Text in backticks is code. */
+function withCode(text: string): Content {
+  return text.split("`").map((part, at) => (at % 2 === 1 ? html`<code>${part}</code>` : part));
 }
 
 /** A finding that several targets share is listed once. */
-function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => number): Content {
+function details(row: ToolRow, at: number, placeOf: (finding: SchemaFinding) => Place): Content {
   const shared = new Map<string, { finding: SchemaFinding; targets: SchemaTarget[] }>();
   for (const target of TARGETS) {
     for (const finding of row.findings[target]) {
@@ -63,11 +79,18 @@ function details(row: ToolRow, at: number, lineOf: (finding: SchemaFinding) => n
     }
   }
   if (shared.size === 0) return "";
-  const inOrder = [...shared.values()].sort((a, b) => lineOf(a.finding) - lineOf(b.finding));
-  const lines = inOrder.slice(0, MAX_LISTED).map(({ finding, targets }) => {
-    const { severity, message, rule } = finding;
-    return html`<tr><td class="${severity}">${severity}</td>
-<td>${message}<br><span class="quiet">line ${lineOf(finding)} · </span><a href="${rule.docs}" title="${rule.reason}">${rule.id}</a></td>
+  const rank = ({ severity }: SchemaFinding): number => SEVERITIES.indexOf(severity);
+  const inOrder = [...shared.values()]
+    .map((entry) => ({ ...entry, ...placeOf(entry.finding) }))
+    .sort((a, b) => rank(a.finding) - rank(b.finding) || a.line - b.line);
+  const hints = new Set<string | undefined>();
+  const lines = inOrder.slice(0, MAX_LISTED).map(({ finding, targets, line, link }) => {
+    const { severity, message, rule, reason = rule.reason } = finding;
+    const hint = findSourceHint(finding);
+    const advice = hint && !hints.has(hint) ? html`<br><span class="quiet">${withCode(hint)}</span>` : "";
+    hints.add(hint);
+    return html`<tr><td class="${severity}">${NOUNS[severity]}</td>
+<td>${message}${advice}<br><a href="${link}">line ${line}</a><span class="quiet"> · </span><a href="${rule.docs}" title="${reason}">${rule.id}</a></td>
 <td>${targets.length === TARGETS.length ? "every target" : targets.join(", ")}</td></tr>`;
   });
   const more = shared.size > MAX_LISTED ? html`<p class="quiet">And ${shared.size - MAX_LISTED} more.</p>` : "";
@@ -79,7 +102,7 @@ export function tablePage(
   title: string,
   rows: readonly ToolRow[],
   current: SchemaTarget,
-  lineOf: (finding: SchemaFinding) => number,
+  placeOf: (finding: SchemaFinding) => Place,
 ): string {
   const nonce = randomUUID();
   const mark = (target: SchemaTarget): string => (target === current ? "current" : "");
@@ -100,7 +123,7 @@ export function tablePage(
 <body>
 <h1>${title}</h1>
 <table class="grid"><thead><tr><th>Tool</th>${heads}</tr></thead><tbody>${body}</tbody></table>
-${rows.map((row, at) => details(row, at, lineOf))}
+${rows.map((row, at) => details(row, at, placeOf))}
 </body>
 </html>`.html;
 }

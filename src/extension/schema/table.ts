@@ -1,38 +1,47 @@
 import * as vscode from "vscode";
 import type { SchemaFinding } from "../../core/schema/lint/rule";
-import { pluralize } from "../../core/util/words";
+import { describeTools } from "../../core/schema/wording";
 import type { CheckedDocument } from "./checked";
 import type { Linter } from "./linter";
-import { tablePage } from "./table-page";
+import { type Place, tablePage } from "./table-page";
+import { isMuted } from "./target";
 
 /** Drawing checks every target, so it waits for a longer pause in typing than diagnostics do. */
 const REDRAW_PAUSE_MS = 500;
+const REVEAL_COMMAND = "deltascope.schema.reveal";
 
-/** Opens the table of each tool against each target, and keeps it in step with the document. */
-export function showTable(linter: Linter, checked: CheckedDocument): void {
-  const panel = vscode.window.createWebviewPanel(
-    "deltascope.schemaTable",
-    `Targets: ${checked.name}`,
-    vscode.ViewColumn.Active,
-    { enableFindWidget: true, localResourceRoots: [] },
-  );
+/** Opens the table of each tool against each target, and keeps it in step with the file. */
+export function showTable(linter: Linter, checked: CheckedDocument, column = vscode.ViewColumn.Active): void {
+  const { uri } = checked.document;
+  const panel = vscode.window.createWebviewPanel("deltascope.schemaTable", `Targets: ${checked.title}`, column, {
+    enableFindWidget: true,
+    enableCommandUris: [REVEAL_COMMAND],
+    localResourceRoots: [],
+  });
   let timer: NodeJS.Timeout | undefined;
+  let current = checked;
   let drawn: readonly SchemaFinding[] | undefined;
 
   const draw = (): void => {
-    const current = linter.get(checked.document);
     // While the text is broken mid-edit, the last good table stays.
-    if (!current || !panel.visible || current.file.problem || current.findings === drawn) return;
-    const { file, name, target, findings } = current;
-    const lineOf = (finding: SchemaFinding): number => current.rangeOf(file.place(finding)).start.line + 1;
-    const rows = file.toolSet.table();
-    panel.webview.html = tablePage(`${pluralize(rows.length, "tool")} in ${name}`, rows, target, lineOf);
+    if (!panel.visible || current.file.problem || current.findings === drawn) return;
+    const { file, title, target, findings } = current;
+    const placeOf = (finding: SchemaFinding): Place => {
+      const { line, character } = current.rangeOf(file.place(finding)).start;
+      const args = encodeURIComponent(encodeURIComponent(JSON.stringify([uri.toString(), line, character])));
+      return { line: line + 1, link: `command:${REVEAL_COMMAND}?${args}` };
+    };
+    const muted = isMuted(uri);
+    const rows = file.toolSet.table((finding) => !muted(finding));
+    const heading = `${describeTools(file.toolSet.tools).replace(/^a/, "A")} in ${title}`;
+    panel.webview.html = tablePage(heading, rows, target, placeOf);
     drawn = findings;
   };
 
   const listeners = vscode.Disposable.from(
     panel.onDidChangeViewState(draw),
-    linter.onDidPublish(() => {
+    linter.watch(uri, (latest) => {
+      current = latest ?? current;
       clearTimeout(timer);
       timer = setTimeout(draw, REDRAW_PAUSE_MS);
     }),
@@ -42,4 +51,13 @@ export function showTable(linter: Linter, checked: CheckedDocument): void {
     listeners.dispose();
   });
   draw();
+}
+
+/** What a line's link in the table does. */
+export async function reveal(address: string, line: number, character: number): Promise<void> {
+  const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === address);
+  await vscode.window.showTextDocument(vscode.Uri.parse(address), {
+    selection: new vscode.Range(line, character, line, character),
+    viewColumn: shown?.viewColumn ?? vscode.ViewColumn.Beside,
+  });
 }

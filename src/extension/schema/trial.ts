@@ -1,23 +1,41 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { describeFault, scanJson } from "../../core/json/scanner";
 import { asText } from "../../core/json/values";
-import { ArgumentCheck } from "../../core/schema/arguments";
+import { checkArguments, type Violation } from "../../core/schema/arguments";
 import type { Tool } from "../../core/schema/lint/tool";
 import { UserError } from "../../core/util/errors";
 import { truncate } from "../../core/util/words";
 import type { CheckedDocument } from "./checked";
 import type { Linter } from "./linter";
 
-interface Trial {
-  source: vscode.TextDocument;
-  tool: Tool;
+const STATE_KEY = "schema.trials";
+const MAX_REMEMBERED = 100;
+/** package.json names this ending too, so that such a file wakes the extension after a reload. */
+const ENDING = ".arguments.json";
+
+/** Which tool a scratch file is for. It is kept across reloads. */
+interface Subject {
+  source: string;
+  name: string;
+  /** Tells it from other tools of its name. */
+  place: string;
+}
+
+interface Trial extends Subject {
+  /** The tool as it was last read, or why there is none. */
+  tool: Tool | string;
   verdict: string;
+  watch: vscode.Disposable;
 }
 
 /** `$(name)` would be drawn as an icon. */
-const withoutIcons = (text: string): string => text.replaceAll("$(", "\\$(");
+export const withoutIcons = (text: string): string => text.replaceAll("$(", "\\$(");
 
-/** "Try Arguments": scratch documents that are checked against a tool's schema as either one is edited. */
+/** "Try Arguments": scratch files that are checked against a tool's schema as either one is edited. */
 export class Trials implements vscode.Disposable, vscode.CodeLensProvider {
   private readonly trials = new Map<vscode.TextDocument, Trial>();
   private readonly diagnostics = vscode.languages.createDiagnosticCollection("deltascope.arguments");
@@ -25,27 +43,40 @@ export class Trials implements vscode.Disposable, vscode.CodeLensProvider {
   readonly onDidChangeCodeLenses = this.judged.event;
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(linter: Linter) {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly linter: Linter,
+  ) {
     this.subscriptions = vscode.Disposable.from(
       this.diagnostics,
       this.judged,
-      vscode.languages.registerCodeLensProvider({ scheme: "untitled" }, this),
+      vscode.languages.registerCodeLensProvider({ pattern: `**/*${ENDING}` }, this),
+      vscode.workspace.onDidOpenTextDocument((document) => this.attach(document)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.judge(document)),
-      vscode.workspace.onDidCloseTextDocument((document) => {
-        if (this.trials.delete(document)) this.diagnostics.delete(document.uri);
-      }),
-      linter.onDidPublish((checked) => this.follow(checked)),
+      vscode.workspace.onDidCloseTextDocument((document) => this.detach(document)),
     );
+    for (const document of vscode.workspace.textDocuments) this.attach(document);
   }
 
-  async start(checked: CheckedDocument): Promise<void> {
-    const tool = await pickTool(checked.file.toolSet.tools);
+  private get subjects(): Record<string, Subject> {
+    return this.context.workspaceState.get(STATE_KEY, {});
+  }
+
+  async start({ document: { uri }, file }: CheckedDocument): Promise<void> {
+    const tool = await pickTool(file.toolSet.tools);
     if (!tool) return;
-    const document = await vscode.workspace.openTextDocument({ language: "json", content: "{}" });
-    this.trials.set(document, { source: checked.document, tool, verdict: "" });
-    this.judge(document);
+    const subject = { source: uri.toString(), name: tool.name, place: String(tool.entryPath) };
+    const folder = createHash("sha256").update(JSON.stringify(subject)).digest("hex").slice(0, 12);
+    const name = tool.name.replace(/[^\w-]/g, "_").slice(0, 64) || "schema";
+    const scratch = vscode.Uri.file(join(this.context.globalStorageUri.fsPath, "arguments", folder, name + ENDING));
+    await mkdir(dirname(scratch.fsPath), { recursive: true, mode: 0o700 });
+    if (!existsSync(scratch.fsPath)) await writeFile(scratch.fsPath, "{}");
+    const subjects = [...Object.entries(this.subjects).slice(-MAX_REMEMBERED), [scratch.toString(), subject]];
+    await this.context.workspaceState.update(STATE_KEY, Object.fromEntries(subjects));
+    const document = await vscode.workspace.openTextDocument(scratch);
+    this.attach(document);
     const selection = new vscode.Range(0, 1, 0, 1);
-    await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.Beside, selection });
+    await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.Beside, selection, preview: false });
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
@@ -54,43 +85,70 @@ export class Trials implements vscode.Disposable, vscode.CodeLensProvider {
   }
 
   dispose(): void {
+    for (const document of this.trials.keys()) this.detach(document);
     this.subscriptions.dispose();
   }
 
-  private follow({ document: source, file }: CheckedDocument): void {
-    for (const [document, trial] of this.trials) {
-      if (trial.source !== source) continue;
-      const namesakes = file.toolSet.tools.filter(({ name }) => name === trial.tool.name);
-      const inPlace = namesakes.find(({ entryPath }) => String(entryPath) === String(trial.tool.entryPath));
-      trial.tool = inPlace ?? namesakes[0] ?? trial.tool;
+  private attach(document: vscode.TextDocument): void {
+    const subject = this.subjects[document.uri.toString()];
+    if (!subject) return;
+    this.detach(document);
+    const watch = this.linter.watch(vscode.Uri.parse(subject.source), (checked) => {
+      trial.tool = findTool(trial, checked);
       this.judge(document);
-    }
+    });
+    const trial: Trial = { ...subject, tool: "The tools are being read.", verdict: "", watch };
+    this.trials.set(document, trial);
+  }
+
+  private detach(document: vscode.TextDocument): void {
+    this.trials.get(document)?.watch.dispose();
+    if (this.trials.delete(document)) this.diagnostics.delete(document.uri);
   }
 
   private judge(document: vscode.TextDocument): void {
     const trial = this.trials.get(document);
     if (!trial) return;
+    const { tool, name } = trial;
     const text = document.getText();
-    const { violations, unchecked } = new ArgumentCheck(trial.tool.schema, text).finish();
-    const diagnostics = violations.map(({ offset, message }) => {
-      const start = document.positionAt(offset);
+    const { violations, warnings, unchecked } = checkArguments(typeof tool === "string" ? true : tool.ownSchema, text);
+    const mark = ({ at, message }: Violation, severity: vscode.DiagnosticSeverity): vscode.Diagnostic => {
+      const start = document.positionAt(at);
       const range = document.getWordRangeAtPosition(start) ?? new vscode.Range(start, start.translate(0, 1));
-      return Object.assign(new vscode.Diagnostic(range, message), { source: "Deltascope" });
-    });
-    this.diagnostics.set(document.uri, diagnostics);
-    const [first, ...others] = violations;
-    const more = others.length > 0 ? `, and ${others.length} more` : "";
-    const fault = first ? first.message + more : syntaxFault(text);
-    const words = [`${truncate(trial.tool.name, 60)}: ${fault ?? "valid"}`, ...unchecked].join(" · ");
-    trial.verdict = `$(${fault ? "error" : "pass"})\u00a0${withoutIcons(words)}`;
+      return Object.assign(new vscode.Diagnostic(range, message, severity), { source: "Deltascope" });
+    };
+    this.diagnostics.set(document.uri, [
+      ...violations.map((violation) => mark(violation, vscode.DiagnosticSeverity.Error)),
+      ...warnings.map((warning) => mark(warning, vscode.DiagnosticSeverity.Warning)),
+    ]);
+    const fault = summarize(violations) ?? describeSyntax(text);
+    const doubt = summarize(warnings);
+    let [icon, words] = fault ? ["error", fault] : doubt ? ["warning", doubt] : ["pass", "valid"];
+    if (typeof tool === "string") [icon, words] = ["question", `not checked. ${tool}`];
+    trial.verdict = `$(${icon})\u00a0${withoutIcons([`${truncate(name, 60) || "Schema"}: ${words}`, ...unchecked].join(" · "))}`;
     this.judged.fire();
   }
 }
 
-function syntaxFault(text: string): string | undefined {
+function findTool({ name, place }: Subject, checked: CheckedDocument | undefined): Tool | string {
+  if (!checked) return "The file with the tool can no longer be opened.";
+  if (checked.file.problem) return `${checked.name} cannot be read at the moment.`;
+  const namesakes = checked.file.toolSet.tools.filter((tool) => tool.name === name);
+  return (
+    namesakes.find(({ entryPath }) => String(entryPath) === place) ??
+    namesakes[0] ??
+    `${checked.name} no longer has this tool.`
+  );
+}
+
+function summarize([first, ...others]: readonly Violation[]): string | undefined {
+  return first && first.message + (others.length > 0 ? `, and ${others.length} more` : "");
+}
+
+function describeSyntax(text: string): string | undefined {
   const { fault, status } = scanJson(text);
   if (fault) return `not JSON, ${describeFault(fault)}`;
-  return status === "complete" ? undefined : "not yet a whole JSON value";
+  return status === "complete" ? undefined : "not yet a complete JSON value";
 }
 
 async function pickTool(tools: readonly Tool[]): Promise<Tool | undefined> {

@@ -97,6 +97,11 @@ export class Tool {
     return this.schemaKey && this.definition[this.schemaKey];
   }
 
+  /** The schema that the document gives: for the schema of one property, without the object that was made around it. */
+  get ownSchema(): unknown {
+    return this.wrapping?.length === 3 ? this.nodes[1]?.written : this.schema;
+  }
+
   get strict(): boolean {
     return this.definition.strict === true;
   }

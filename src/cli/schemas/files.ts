@@ -1,0 +1,167 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { asObject } from "../../core/json/values";
+import { escapeLine } from "../../core/report/markup";
+import type { CheckedSource, SchemaSource } from "../../core/report/schemas";
+import { TOOL_FILES, ToolsFile } from "../../core/schema/file";
+import { type McpServer, readMcpServers } from "../../core/schema/mcp-config";
+import { MAX_CHARACTERS, NO_TOOLS, SYNTAX } from "../../core/schema/rules/file";
+import { requestFileName } from "../../core/trace/sources";
+import type { Source } from "../../core/trace/types";
+import { decodeFile, decodeUtf8, encodingOf } from "../../core/util/bytes";
+import { describeError, UserError } from "../../core/util/errors";
+import { formatNumber, pluralize, truncate } from "../../core/util/words";
+import { filesUnder, isFolder } from "../folders";
+import { openInput } from "../input";
+import type { SchemaFlags } from "../schema";
+import { printStatus } from "../serving";
+import { locateFindings, uriOf } from "./located";
+import { checkListedServers } from "./mcp";
+import { checkTrace } from "./traces";
+
+const TRACE_FILES = /\.(sse|llmtrace|har|gz|zst)$/i;
+const DATA_FILES = /\.(jsonc?|ya?ml)$/i;
+/** In a folder, source code and the like are not opened. */
+const CANDIDATES = /\.(json[cl]?|ndjson|ya?ml|txt|log|sse|llmtrace|har|gz|zst)$/i;
+const TOOL_WORDS = /\b(inputSchema|input_schema)\b|\bfunction\b[\s\S]{0,500}\bparameters\b/;
+/** A character takes at most this many bytes for each UTF-16 unit. */
+const MAX_BYTES = 3 * MAX_CHARACTERS;
+
+interface ReadTools {
+  bytes: Uint8Array;
+  file: ToolsFile;
+}
+
+/** The file can be read, but there is nothing in it to check. */
+class NoToolsError extends UserError {}
+
+export async function* checkPath(path: string, flags: SchemaFlags): AsyncIterable<SchemaSource> {
+  try {
+    if (isFolder(path)) yield* checkFolder(path, flags);
+    else {
+      const checked = await checkFile(path, flags, false);
+      yield* checked instanceof Map ? checkListedServers(path, checked, flags) : [checked];
+    }
+  } catch (error) {
+    yield { file: path, error: describeError(error) };
+  }
+}
+
+async function* checkFolder(folder: string, flags: SchemaFlags): AsyncIterable<SchemaSource> {
+  const all = filesUnder(folder).filter((file) => CANDIDATES.test(file));
+  // The request beside a trace is checked with that trace, and is never rewritten.
+  const requests = new Set(all.filter((file) => /\.sse$/i.test(file)).map(requestFileName));
+  const files = all.filter((file) => !requests.has(file));
+  const skipped: string[] = [];
+  for (const file of files) {
+    try {
+      const checked = await checkFile(file, flags, true);
+      if (checked instanceof Map) skipped.push(file);
+      else yield checked;
+    } catch (error) {
+      if (error instanceof NoToolsError) skipped.push(file);
+      else yield { file, error: describeError(error) };
+    }
+  }
+  if (skipped.length > 0)
+    printStatus(
+      escapeLine(`Skipped ${pluralize(skipped.length, "file")} without tools: ${truncate(skipped.join(", "), 1000)}`),
+    );
+  // A CI job that is pointed at the wrong folder must not pass.
+  if (skipped.length === files.length) throw new UserError("This folder holds no tool definitions.");
+}
+
+/** Tells tools, MCP settings and traces apart by what they hold. In a folder, only what is surely tools is taken. */
+async function checkFile(
+  given: string,
+  flags: SchemaFlags,
+  isInFolder: boolean,
+): Promise<CheckedSource | Map<string, McpServer>> {
+  const isRewriting = flags.fix || flags.makeStrict;
+  if (given === "-" && isRewriting) throw new UserError("Standard input cannot be rewritten: name a file.");
+  const [, file = given, number] = (!existsSync(given) && /^(.+)#(\d+)$/s.exec(given)) || [];
+  const source = await openInput(file);
+  const read = TRACE_FILES.test(file) || number ? undefined : await readTools(file, source);
+  const isNamed = TOOL_FILES.test(file);
+  if (read instanceof Error && isNamed) throw read;
+  const tools = read instanceof Error ? undefined : read;
+  const servers = readMcpServers(tools?.file.value);
+  if (servers.size > 0) return servers;
+  if (tools && (isNamed || holdsTools(tools.file, isInFolder))) return checkTools(file, tools, flags);
+
+  const trace = await checkTrace(file, source, flags.target, number === undefined ? undefined : Number(number));
+  // The trace readers repair a broken request, but whatever loads a JSON file will not.
+  const isTrace = trace.responses > 0 || (trace.requests > 0 && !DATA_FILES.test(file));
+  if (isTrace && trace.tools.length + trace.findings.length > 0) {
+    if (isRewriting && !isInFolder)
+      throw new UserError("A trace cannot be rewritten. Change the tools in the code that sent them.");
+    return { ...trace, file: given };
+  }
+  if (trace.error !== undefined && !trace.isNoTrace && (TRACE_FILES.test(file) || isTrace))
+    throw new UserError(trace.error);
+  const isBroken = DATA_FILES.test(file) && tools?.file.problem?.rule === SYNTAX;
+  if (trace.responses > 0 && !isBroken) {
+    throw new NoToolsError(
+      trace.requests > 0
+        ? "No request in this trace offers a tool."
+        : 'This trace does not hold its requests. Capture one with "deltascope record".',
+    );
+  }
+  // A file of tools that no longer parses must not be passed over.
+  if (isInFolder && !(isBroken && TOOL_WORDS.test(tools.file.text))) throw new NoToolsError();
+  if (read instanceof Error) throw read;
+  if (!tools) throw new UserError(trace.error ?? `This trace has no exchange ${number} with a request.`);
+  return checkTools(file, tools, flags);
+}
+
+async function readTools(name: string, source: Source): Promise<ReadTools | UserError> {
+  if (source.size > MAX_BYTES)
+    return new UserError(`A file of tools may have at most ${formatNumber(MAX_CHARACTERS)} characters.`);
+  const bytes = await source.read(0, source.size);
+  try {
+    return { bytes, file: new ToolsFile(decodeFile(bytes, "The file"), name) };
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
+
+/** Any list is read as tools, so that a malformed tool gets a finding. This asks for one that is surely a tool. */
+function holdsTools({ toolSet }: ToolsFile, isInFolder: boolean): boolean {
+  return toolSet.tools.some(({ wrapping, shape, name, schema }) => {
+    if (wrapping) return !isInFolder;
+    return name !== "" && (shape !== "bare" || ["type", "properties"].some((key) => key in asObject(schema)));
+  });
+}
+
+async function checkTools(
+  file: string,
+  { bytes, file: original }: ReadTools,
+  flags: SchemaFlags,
+): Promise<CheckedSource> {
+  const { target = "generic", fix, makeStrict } = flags;
+  if (original.problem?.rule === NO_TOOLS) throw new UserError(`${original.problem.message} ${NO_TOOLS.reason}`);
+  let tools = original;
+  if (makeStrict) tools = tools.applyChange(tools.makeStrict());
+  if (fix) tools = tools.applyChange(tools.fixAll(target));
+  const fixed = tools !== original;
+  if (fixed) await writeFile(file, encodeLike(bytes, tools.text));
+  return {
+    file,
+    kind: "file",
+    uri: uriOf(file),
+    targets: [target],
+    tools: tools.toolSet.tools,
+    fixed,
+    findings: locateFindings(tools, target),
+  };
+}
+
+/** Encodes text as the original file was, with the same byte order mark. */
+function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = encodingOf(original);
+  if (encoding === "utf-8")
+    return Buffer.from(decodeUtf8(original.subarray(0, 3)) === "\ufeff" ? `\ufeff${text}` : text);
+  const littleEndian = Buffer.from(`\ufeff${text}`, "utf16le");
+  return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
+}

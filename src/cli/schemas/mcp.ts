@@ -1,0 +1,88 @@
+import { homedir } from "node:os";
+import { basename, dirname, resolve } from "node:path";
+import type { SchemaSource } from "../../core/report/schemas";
+import { ToolsFile } from "../../core/schema/file";
+import {
+  describeServer,
+  formatTools,
+  listInputs,
+  type McpServer,
+  resolveVariables,
+  variablesOf,
+} from "../../core/schema/mcp-config";
+import { describeError, UserError } from "../../core/util/errors";
+import { pluralize, quoted } from "../../core/util/words";
+import type { SchemaFlags } from "../schema";
+import { EXIT } from "../terminal";
+import { locateFindings, uriOf } from "./located";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Exiting also ends the server, which is in a process group of its own and does not get the signal. */
+const exit = (): never => process.exit(EXIT.failed);
+
+export async function checkMcpServer(
+  server: McpServer,
+  flags: SchemaFlags,
+  file = describeServer(server),
+  folder?: string,
+): Promise<SchemaSource> {
+  const { listMcpTools, McpFailure } = await import("../../node/mcp/client");
+  const { target = "generic", timeout } = flags;
+  for (const signal of SIGNALS) process.on(signal, exit);
+  try {
+    const tools = new ToolsFile(
+      formatTools(await listMcpTools(server, { timeoutMs: timeout * 1000, folder })),
+      "tools.json",
+    );
+    return {
+      file,
+      kind: "mcp",
+      targets: [target],
+      tools: tools.toolSet.tools,
+      fixed: false,
+      findings: locateFindings(tools, target),
+    };
+  } catch (error) {
+    return { file, error: describeError(error), stderr: (error instanceof McpFailure && error.stderr) || undefined };
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, exit);
+  }
+}
+
+/** Checks the servers of a settings file that the user has named. No other is started. */
+export async function* checkListedServers(
+  file: string,
+  servers: ReadonlyMap<string, McpServer>,
+  flags: SchemaFlags,
+): AsyncIterable<SchemaSource> {
+  const listing = [...servers].map(([name, server]) => `${name} (${describeServer(server)})`).join(", ");
+  if (!flags.mcpServer) {
+    throw new UserError(
+      `This file lists ${pluralize(servers.size, "MCP server")}, and none was started. Choose with --mcp-server NAME: ${listing}.`,
+    );
+  }
+  const parent = dirname(resolve(file));
+  const folder = /^\.(vscode|cursor|gemini)$/.test(basename(parent)) ? dirname(parent) : parent;
+  // The command line cannot ask for an input, so it takes the environment variable of that name.
+  const inputs = (server: McpServer): [string, string][] =>
+    listInputs(server).map((id) => {
+      const name = id.toUpperCase().replace(/\W/g, "_");
+      const value = process.env[name];
+      if (value === undefined)
+        throw new UserError(`The server needs the input ${quoted(id)}. Set the environment variable ${name}.`);
+      return [`input:${id}`, value];
+    });
+  for (const name of flags.mcpServer) {
+    const label = `${file}#${name}`;
+    try {
+      const server = servers.get(name);
+      if (!server) throw new UserError(`The file lists no server of that name. It has: ${listing}.`);
+      const known = { ...variablesOf(folder, homedir()), ...Object.fromEntries(inputs(server)) };
+      const source = await checkMcpServer(resolveVariables(server, known, process.env), flags, label, folder);
+      yield "findings" in source ? { ...source, uri: uriOf(file) } : source;
+    } catch (error) {
+      yield { file: label, error: describeError(error) };
+    }
+  }
+}

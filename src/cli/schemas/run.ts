@@ -1,0 +1,31 @@
+import { matchesRule } from "../../core/rules/findings";
+import { SCHEMA_RULES } from "../../core/schema/lint";
+import { UserError } from "../../core/util/errors";
+import { quoted } from "../../core/util/words";
+import { endpointFrom } from "../connection";
+import type { SchemaFlags } from "../schema";
+import { checkPath } from "./files";
+import { checkMcpServer } from "./mcp";
+import { SchemaReporter } from "./reporter";
+
+export async function checkSchemas(sources: readonly string[], flags: SchemaFlags): Promise<void> {
+  const { mcp, mcpUrl: url, keyEnv, mute = [] } = flags;
+  const unknown = mute.find((pattern) => !SCHEMA_RULES.some((rule) => matchesRule(pattern, rule)));
+  if (unknown !== undefined) throw new UserError(`There is no schema rule ${quoted(unknown)} to mute.`);
+  const [command, ...args] = sources;
+  if (command === undefined && url === undefined) {
+    throw new UserError(
+      mcp
+        ? "Give the server's command, as in: deltascope schema --mcp -- node server.js"
+        : "Name a file, a trace or a folder, or use --mcp or --mcp-url.",
+    );
+  }
+  const reporter = new SchemaReporter(flags);
+  if (url !== undefined) {
+    const key = keyEnv && endpointFrom({ url, keyEnv }).key;
+    reporter.add(await checkMcpServer({ url, headers: key ? { Authorization: `Bearer ${key}` } : {} }, flags));
+  }
+  if (mcp && command !== undefined) reporter.add(await checkMcpServer({ command, args }, flags));
+  else for (const path of sources) for await (const source of checkPath(path, flags)) reporter.add(source);
+  reporter.end();
+}

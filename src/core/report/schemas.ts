@@ -1,0 +1,146 @@
+import { SEVERITIES, type Severity } from "../apis/adapter";
+import { formatPath } from "../json/tree";
+import { findSourceHint } from "../schema/lint/hints";
+import type { SchemaFinding } from "../schema/lint/rule";
+import type { Tool } from "../schema/lint/tool";
+import type { SchemaTarget } from "../schema/targets";
+import { describePlace } from "../schema/wording";
+import type { TestCase, TestSuite } from "./junit";
+
+/** In a trace, the line is that of the exchange. For an MCP server, it is a line of the tools as indented JSON. */
+export interface LocatedFinding extends SchemaFinding {
+  line: number;
+  column: number;
+  /** For a trace: the first exchange that offers the tool, from 1. */
+  exchange?: number;
+}
+
+/** What was found in one file, trace or MCP server. */
+export interface CheckedSource {
+  file: string;
+  kind: "file" | "trace" | "mcp";
+  /** Where the file is, if the source is one. */
+  uri?: string;
+  /** Several only where several servers answered in one trace. */
+  targets: SchemaTarget[];
+  /** Why a target was chosen that the user did not name. */
+  targetReason?: string;
+  tools: readonly Tool[];
+  /** Whether the file was rewritten. */
+  fixed: boolean;
+  findings: LocatedFinding[];
+  /** Why only a part could be read. */
+  error?: string;
+}
+
+export interface FailedSource {
+  file: string;
+  error: string;
+  /** The end of an MCP server's standard error. */
+  stderr?: string;
+}
+
+export type SchemaSource = CheckedSource | FailedSource;
+
+export function failsOn(failOn: Severity | "never", { severity }: SchemaFinding): boolean {
+  return failOn !== "never" && SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
+}
+
+export function schemaFindingJson(finding: SchemaFinding & Partial<LocatedFinding>): object {
+  const { rule, severity, message, line, column, exchange, tool, path, fix } = finding;
+  return {
+    ...{ rule: rule.id, severity, message, line, column, exchange, tool: tool?.name, path: formatPath(path) },
+    ...{ hint: findSourceHint(finding), fix: fix && { title: fix.title, safe: fix.safe }, docs: rule.docs },
+  };
+}
+
+export function schemaSourceJson(source: SchemaSource): object {
+  if (!("findings" in source)) return source;
+  const { file, targets, targetReason, tools, fixed, findings, error } = source;
+  const several = targets.length > 1 ? targets : undefined;
+  return {
+    file,
+    target: targets[0],
+    targets: several,
+    targetReason,
+    tools: tools.length,
+    fixed,
+    findings: findings.map(schemaFindingJson),
+    error,
+  };
+}
+
+function describeFinding(finding: SchemaFinding): string {
+  return [finding.message, findSourceHint(finding)].filter(Boolean).join(" ");
+}
+
+/** One test case for each tool. */
+export function schemaTestSuite(source: SchemaSource, failOn: Severity | "never"): TestSuite {
+  const byTool = new Map<Tool | undefined, LocatedFinding[]>();
+  const { tools = [], findings = [], stderr }: Partial<CheckedSource & FailedSource> = source;
+  for (const tool of tools) byTool.set(tool, []);
+  for (const finding of findings) {
+    if (!byTool.has(finding.tool)) byTool.set(finding.tool, []);
+    byTool.get(finding.tool)?.push(finding);
+  }
+  const cases = [...byTool].map(([tool, own]): TestCase => {
+    const failing = new Set(own.filter((finding) => failsOn(failOn, finding)).map(({ rule }) => rule.id));
+    const lines = own.map(
+      (one) => `${one.severity} ${one.rule.id} at line ${one.line} (${describePlace(one)}): ${describeFinding(one)}`,
+    );
+    const outcome = failing.size > 0 ? "failure" : "passed";
+    return { name: tool?.name || "schema", outcome, message: [...failing].join(", "), details: lines.join("\n") };
+  });
+  if (source.error !== undefined)
+    cases.push({ name: "reading", outcome: "error", message: source.error, details: stderr });
+  return { name: source.file, cases };
+}
+
+const LEVELS = { error: "error", warning: "warning", info: "note" } as const;
+
+/** SARIF makes a link of `[text](target)`. */
+const asSarifText = (text: string): string => text.replace(/\[([^[\]]*)\](?=\()/g, "\\[$1\\]");
+
+/** A SARIF 2.1.0 log, as code scanning services read it. */
+export function schemaSarif(sources: readonly SchemaSource[], version: string): object {
+  const checked = sources.filter((source) => "findings" in source);
+  const rules = [...new Set(checked.flatMap(({ findings }) => findings.map(({ rule }) => rule)))];
+  const results = checked.flatMap(({ file, uri, kind, findings }) =>
+    findings.map((finding) => {
+      const region = kind === "mcp" ? undefined : { startLine: finding.line, startColumn: finding.column };
+      const fullyQualifiedName = `${uri ? "" : `${file}: `}${describePlace(finding)}`;
+      const subject = finding.tool?.name ? `${finding.tool.name}: ` : "";
+      return {
+        ruleId: finding.rule.id,
+        ruleIndex: rules.indexOf(finding.rule),
+        level: LEVELS[finding.severity],
+        message: { text: asSarifText(subject + describeFinding(finding)) },
+        locations: [
+          {
+            physicalLocation: uri && { artifactLocation: { uri }, region },
+            logicalLocations: [{ fullyQualifiedName }],
+          },
+        ],
+      };
+    }),
+  );
+  const failures = sources.flatMap(({ file, error }) =>
+    error ? { level: "error", message: { text: asSarifText(`${file}: ${error}`) } } : [],
+  );
+  const driver = {
+    name: "Deltascope",
+    version,
+    rules: rules.map(({ id, reason, docs, severity }) => ({
+      id,
+      fullDescription: { text: reason },
+      helpUri: docs,
+      defaultConfiguration: { level: LEVELS[severity] },
+    })),
+  };
+  const invocations = [{ executionSuccessful: failures.length === 0, toolExecutionNotifications: failures }];
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{ tool: { driver }, columnKind: "utf16CodeUnits", invocations, results }],
+  };
+}

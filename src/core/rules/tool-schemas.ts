@@ -1,0 +1,71 @@
+import { identifyServer, type Server } from "../apis/servers";
+import type { Exchange } from "../exchange/model";
+import { asObject, parseJson } from "../json/values";
+import { lintTool, ToolSet } from "../schema/lint";
+import type { SchemaFinding } from "../schema/lint/rule";
+import type { Tool } from "../schema/lint/tool";
+import { TOO_LARGE } from "../schema/rules/file";
+import type { SchemaTarget } from "../schema/targets";
+
+/** Some servers show themselves only in the event with the finish reason, which usage and `[DONE]` may follow. */
+const LAST_EVENTS = 3;
+
+const TARGETS_BY_SERVER: Partial<Record<Server, SchemaTarget>> = {
+  OpenAI: "openai",
+  Anthropic: "anthropic",
+  Gemini: "gemini",
+  Moonshot: "moonshot",
+  "llama.cpp": "llama.cpp",
+  Ollama: "ollama",
+  vLLM: "xgrammar",
+  SGLang: "xgrammar",
+};
+
+export interface DetectedTarget {
+  target: SchemaTarget;
+  /** `The response's system_fingerprint shows that the server is Ollama.` */
+  reason: string;
+}
+
+/** The target for the server that answered, if the exchange shows which one did and it has a target. */
+export async function detectTarget({
+  sent,
+  response,
+  request,
+  frames,
+  api,
+  model,
+}: Exchange): Promise<DetectedTarget | undefined> {
+  const events = [1, ...Array.from({ length: LAST_EVENTS }, (_, back) => frames.count - back)];
+  const payloads = [];
+  for (const event of new Set(events.filter((event) => event >= 1 && event <= frames.count))) {
+    payloads.push(asObject(parseJson((await frames.frame(event)).data)));
+  }
+  const found = identifyServer({
+    url: sent?.url,
+    headers: response?.headers,
+    payloads,
+    api: api.id,
+    model: request?.model || model,
+  });
+  const target = found && TARGETS_BY_SERVER[found.server];
+  if (!target) return undefined;
+  return { target, reason: `${found.sign.replace(/^t/, "T")} shows that the server is ${found.server}.` };
+}
+
+/**
+ * Lints the tools of an exchange's request. Pass one `seen` for a whole trace: a tool that has been checked for this
+ * target is then left out, and so is a finding about the list that has been given.
+ */
+export function lintRequestTools(
+  { request }: Exchange,
+  target: SchemaTarget,
+  seen = new Set<string>(),
+): { tools: Tool[]; findings: SchemaFinding[] } {
+  const isNew = (...parts: unknown[]): boolean => seen.size < seen.add(JSON.stringify([target, ...parts])).size;
+  const toolSet = new ToolSet(request?.body);
+  if (toolSet.problem) return { tools: [], findings: toolSet.problem.rule === TOO_LARGE ? [toolSet.problem] : [] };
+  const tools = toolSet.tools.filter(({ shape, definition }) => isNew(shape, definition));
+  const ofList = toolSet.listFindings(target).filter(({ rule, message }) => isNew(rule.id, message));
+  return { tools, findings: [...ofList, ...tools.flatMap((tool) => lintTool(tool, target))] };
+}
