@@ -128,7 +128,7 @@ it("shows each tool against each target, with names as text", async () => {
   const table = await workbench.panel("table.grid");
   expect(await textsOf(table, ".grid tbody tr")).toEqual([
     `${ODD[0].name} 1 error 1 error 4 errors 1 error 1 error 2 errors 1 error 2 errors 2 errors`,
-    "ping ✓ ✓ ✓ 1 error ✓ ✓ ✓ ✓ ✓",
+    "ping ✓ ✓ ✓ 1 warning ✓ ✓ ✓ ✓ ✓",
   ]);
   expect(await table.locator("img").count()).toBe(0);
   await table.getByRole("link", { name: "line 7" }).first().click();
@@ -197,6 +197,14 @@ it("starts an MCP server only once it is confirmed, and opens its tools", async 
   await workbench.command("Problems: Focus on Problems View");
   await expect.poll(problems).toContain('"str" is not a JSON Schema type');
   await workbench.screenshot("schema-mcp");
+  await table.getByRole("link", { name: "line 16" }).click();
+  await page.locator('[id="status.editor.selection"]').getByText("Ln 16, Col 13").waitFor();
+  workbench.write(
+    ".vscode/settings.json",
+    JSON.stringify({ "workbench.colorTheme": "Default Dark Modern", "deltascope.mutedRules": ["schema/unknown-type"] }),
+  );
+  await expect.poll(problems).not.toContain('"str"');
+  await workbench.screenshot("schema-narrow");
 });
 
 it("opens the tools that the editor knows", async () => {

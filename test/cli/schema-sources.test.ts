@@ -283,3 +283,14 @@ describe("an MCP server", () => {
     expect((await run(["--mcp-url", `${url}/silent`, "--timeout", "1"])).stderr).toContain("within 1 s");
   });
 });
+
+it("inspect notes a wrong format in a call, and does not fail on it", async () => {
+  const call = { id: "c", type: "function", function: { name: "t", arguments: '{"x":"tomorrow"}' } };
+  const choices = [{ index: 0, message: { role: "assistant", tool_calls: [call] }, finish_reason: "tool_calls" }];
+  const file = saved("format.har", har({ tools: [withX({ type: "string", format: "date" })], choices }));
+  const { stdout, status } = await start(["inspect", file, "--json", "--fail-on", "warning"]).ended;
+  expect(JSON.parse(stdout).exchanges[0].findings).toContainEqual(
+    expect.objectContaining({ rule: "args/format", severity: "info" }),
+  );
+  expect(status).toBe(0);
+});

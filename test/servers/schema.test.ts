@@ -169,6 +169,12 @@ describe("llama.cpp", () => {
     );
   });
 
+  it("builds the grammar of an empty object for an allOf of a string", async () => {
+    const tool = withX({ allOf: [text] });
+    expect((await ask(tool)).grammar).toBe((await ask(withX(object({})))).grammar);
+    expect(warnsOf(tool, "llama.cpp", "schema/unenforced-keyword", "allOf")).toBe(true);
+  });
+
   it("takes a tool once it is fixed", async () => {
     const tool = chat(closed({ a: { type: "str", pattern: "^\\d[\\w\\-]+$" }, b: true, c: list(true) }));
     expect(await ask(fixed(tool, "llama.cpp"))).toMatchObject({ refused: false, lost: false });
@@ -229,7 +235,7 @@ describe("Ollama", () => {
     ["title", "discriminator"].includes(keyword) ||
     (keyword === "default" && value === null) ||
     (keyword === "additionalProperties" && Object.keys(value).length === 0) ||
-    (keyword === "propertyNames" && Object.keys(value).length === 1) ||
+    (keyword === "propertyNames" && value.type === "string" && Object.keys(value).length === 1) ||
     Math.abs(value) === Number.MAX_SAFE_INTEGER ||
     (["properties", "required"].includes(keyword) && Object.keys(value).length === 0);
 

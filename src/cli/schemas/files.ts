@@ -87,22 +87,26 @@ async function checkFile(
   const tools = read instanceof Error ? undefined : read;
   const servers = readMcpServers(tools?.file.value);
   if (servers.size > 0) return servers;
-  if (tools && (isNamed || holdsTools(tools.file, isInFolder))) return checkTools(file, tools, flags);
+  const hasTools = tools && (isNamed || holdsTools(tools.file, isInFolder));
+  // A log of requests and responses is also a list of requests, but only a trace shows the server.
+  const mayBeTrace = !isNamed && !isRewriting && /"(messages|input|contents)"\s*:\s*[["]/.test(tools?.file.text ?? "");
+  if (hasTools && !mayBeTrace) return checkTools(file, tools, flags);
 
   const trace = await checkTrace(file, source, flags.target, number === undefined ? undefined : Number(number));
   // The trace readers repair a broken request, but whatever loads a JSON file will not.
-  const isTrace = trace.responses > 0 || (trace.requests > 0 && !DATA_FILES.test(file));
+  const isTrace = trace.hasResponse || (trace.hasRequest && !hasTools && !DATA_FILES.test(file));
   if (isTrace && trace.tools.length + trace.findings.length > 0) {
     if (isRewriting && !isInFolder)
       throw new UserError("A trace cannot be rewritten. Change the tools in the code that sent them.");
     return { ...trace, file: given };
   }
+  if (hasTools) return checkTools(file, tools, flags);
   if (trace.error !== undefined && !trace.isNoTrace && (TRACE_FILES.test(file) || isTrace))
     throw new UserError(trace.error);
   const isBroken = DATA_FILES.test(file) && tools?.file.problem?.rule === SYNTAX;
-  if (trace.responses > 0 && !isBroken) {
+  if (trace.hasResponse && !isBroken) {
     throw new NoToolsError(
-      trace.requests > 0
+      trace.hasRequest
         ? "No request in this trace offers a tool."
         : 'This trace does not hold its requests. Capture one with "deltascope record".',
     );

@@ -47,11 +47,13 @@ export interface ServerEvidence {
 }
 
 /** The server that answered, and what shows it. The model's name counts only where there is no address. */
-export function identifyServer(evidence: ServerEvidence): { server: Server; sign: string } | undefined {
+export function identifyServer(
+  evidence: ServerEvidence,
+): { server: Server; sign: string; isSure: boolean } | undefined {
   const { url = "", headers = [], payloads = [], api, model = "" } = evidence;
   const address = URL.canParse(url) ? new URL(url) : undefined;
   const holders = payloads.flatMap((payload) => [payload, asObject(asArray(payload.choices)[0])]);
-  // From the surest sign to the weakest.
+  // From the surest sign to the weakest. The last two are only conventions.
   const tests: ((signs: Signs, server: Server) => string | false | undefined)[] = [
     ({ host }) => address && host?.test(address.hostname) && `the host ${address.hostname}`,
     ({ header }) => header?.[1].test(headerValue(headers, header[0]) ?? "") && `the response header ${header[0]}`,
@@ -66,10 +68,10 @@ export function identifyServer(evidence: ServerEvidence): { server: Server; sign
     (_, server) => server === "Ollama" && address?.port === OLLAMA_PORT && `the port ${OLLAMA_PORT}`,
     (signs) => !address && signs.model?.test(model) && "the model's name",
   ];
-  for (const test of tests) {
+  for (const [rank, test] of tests.entries()) {
     for (const [server, signs] of Object.entries(SERVERS) as [Server, Signs][]) {
       const sign = test(signs, server);
-      if (sign) return { server, sign };
+      if (sign) return { server, sign, isSure: rank < tests.length - 2 };
     }
   }
   return undefined;

@@ -50,7 +50,10 @@ export async function detectTarget({
   });
   const target = found && TARGETS_BY_SERVER[found.server];
   if (!target) return undefined;
-  return { target, reason: `${found.sign.replace(/^t/, "T")} shows that the server is ${found.server}.` };
+  return {
+    target,
+    reason: `${found.sign.replace(/^t/, "T")} ${found.isSure ? "shows" : "suggests"} that the server is ${found.server}.`,
+  };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { asObject, asText, isObject, type JsonObject } from "../json/values";
 import { decodePercent } from "../util/words";
-import { loadMetaSchemas } from "./libraries";
+import { loadLibraries } from "./libraries";
 import { entriesOf, operandOf } from "./lint/keywords";
 import { isSchema, type Path } from "./types";
 
@@ -60,7 +60,8 @@ export class Refs {
 
   private resourceAt(uri: string): Resource | undefined {
     if (!this.byUri.has(uri) && /^https?:\/\/json-schema\.org\//.test(uri)) {
-      for (const schema of loadMetaSchemas()) if (!this.bySchema.has(schema)) this.addDocument(schema, undefined);
+      for (const schema of loadLibraries().metaSchemas)
+        if (!this.bySchema.has(schema)) this.addDocument(schema, undefined);
     }
     return this.byUri.get(uri);
   }

@@ -66,10 +66,10 @@ export async function checkEditorTools(linter: Linter): Promise<void> {
 
 async function openTools(linter: Linter, tools: readonly unknown[], title: string): Promise<void> {
   const document = await vscode.workspace.openTextDocument({ language: "json", content: formatTools(tools) });
-  await vscode.window.showTextDocument(document);
+  await vscode.window.showTextDocument(document, { preview: false });
   const checked = linter.check(document);
   checked.title = title;
-  showTable(linter, checked, vscode.ViewColumn.Beside);
+  showTable(linter, checked);
 }
 
 /** From the file in front, and from the usual files of each workspace folder. */

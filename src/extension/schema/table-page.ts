@@ -37,7 +37,14 @@ a:hover { text-decoration: underline; }
 .warning { color: var(--vscode-deltascope-toolCall); }
 .clean { color: var(--vscode-deltascope-finish); }
 code { padding: 0; background: none; color: inherit; }
-.quiet, .info { color: var(--vscode-descriptionForeground); }`;
+.quiet, .info { color: var(--vscode-descriptionForeground); }
+@media (max-width: 860px) {
+  .grid th, .grid td { padding: 5px 4px; }
+  .grid thead th { vertical-align: bottom; }
+  .grid thead th + th span { writing-mode: sideways-lr; }
+  .noun { display: none; }
+  .findings td:last-child { width: 22%; }
+}`;
 
 class Markup {
   constructor(readonly html: string) {}
@@ -61,7 +68,9 @@ function verdict(findings: readonly SchemaFinding[], row: number): Markup {
   if (findings.length === 0) return html`<span class="clean" role="img" aria-label="no findings">✓</span>`;
   const worst = SEVERITIES.find((severity) => findings.some((finding) => finding.severity === severity)) ?? "info";
   const count = findings.filter(({ severity }) => severity === worst).length;
-  return html`<a class="${worst}" href="#tool-${row}">${pluralize(count, NOUNS[worst])}</a>`;
+  const words = pluralize(count, NOUNS[worst]);
+  const [number = "", noun = ""] = words.split(" ");
+  return html`<a class="${worst}" href="#tool-${row}" title="${words}">${number}<span class="noun"> ${noun}</span></a>`;
 }
 
 /** Text in backticks is code. */
@@ -107,7 +116,7 @@ export function tablePage(
   const nonce = randomUUID();
   const mark = (target: SchemaTarget): string => (target === current ? "current" : "");
   const heads = TARGETS.map(
-    (target) => html`<th class="${mark(target)}" title="${TARGET_NOTES[target]}">${target}</th>`,
+    (target) => html`<th class="${mark(target)}" title="${TARGET_NOTES[target]}"><span>${target}</span></th>`,
   );
   const body = rows.map((row, at) => {
     const cells = TARGETS.map((target) => html`<td class="${mark(target)}">${verdict(row.findings[target], at)}</td>`);

@@ -11,13 +11,18 @@ const REDRAW_PAUSE_MS = 500;
 const REVEAL_COMMAND = "deltascope.schema.reveal";
 
 /** Opens the table of each tool against each target, and keeps it in step with the file. */
-export function showTable(linter: Linter, checked: CheckedDocument, column = vscode.ViewColumn.Active): void {
+export function showTable(linter: Linter, checked: CheckedDocument): void {
   const { uri } = checked.document;
-  const panel = vscode.window.createWebviewPanel("deltascope.schemaTable", `Targets: ${checked.title}`, column, {
-    enableFindWidget: true,
-    enableCommandUris: [REVEAL_COMMAND],
-    localResourceRoots: [],
-  });
+  const panel = vscode.window.createWebviewPanel(
+    "deltascope.schemaTable",
+    `Targets: ${checked.title}`,
+    vscode.ViewColumn.Active,
+    {
+      enableFindWidget: true,
+      enableCommandUris: [REVEAL_COMMAND],
+      localResourceRoots: [],
+    },
+  );
   let timer: NodeJS.Timeout | undefined;
   let current = checked;
   let drawn: readonly SchemaFinding[] | undefined;

@@ -148,6 +148,7 @@ describe("make strict", () => {
       { type: "array", prefixItems: [text, $defs.A], items: false },
       { type: "array", items: { anyOf: [text, $defs.A] }, maxItems: 2 },
     ],
+    [{ anyOf: [{ not: {} }, text] }, { anyOf: [text] }],
     [{ ...text, $anchor: "a", not: { const: "" } }, text],
   ])("turns a required %j into %j", (before, after) => {
     const result = madeStrict(JSON.stringify(withX(before, { $defs })), "a.json");
@@ -157,6 +158,17 @@ describe("make strict", () => {
   it.each([{}, null, undefined])("gives a tool whose parameters are %j a strict schema", (parameters) => {
     const result = JSON.parse(madeStrict(JSON.stringify(chat(parameters)), "a.json"));
     expect(result).toEqual(chat(object({}, { additionalProperties: false }), { strict: true }));
+  });
+
+  it.each([
+    { if: { required: ["a"] }, else: object({ b: text }) },
+    { dependentSchemas: { a: object({ b: text }) } },
+    { unevaluatedProperties: text },
+  ])("does not shut out a member that only %j declares", (rest) => {
+    const { parameters, strict } = JSON.parse(
+      madeStrict(JSON.stringify(chat(object({ a: text }, rest))), "a.json"),
+    ).function;
+    expect([strict, checkArguments(parameters, '{"a":"","b":""}').violations]).toEqual([undefined, []]);
   });
 
   it("does not mark a tool as strict that strict mode would refuse", () => {
@@ -216,6 +228,14 @@ describe("make strict", () => {
   it("does not inline a schema into its own definitions", () => {
     const result = madeStrict(JSON.stringify(withX(text, { $defs: { A: { $ref: "#", title: "A" } } })), "a.json");
     expect(JSON.parse(result).function.parameters.$defs).toEqual({ A: { anyOf: [{ $ref: "#" }], title: "A" } });
+  });
+
+  it("moves a recursive property to the definitions before it becomes nullable", () => {
+    const node = ($ref) => closed({ kids: { type: "array", items: { $ref } } });
+    const result = JSON.parse(madeStrict(JSON.stringify(chat(object({ a: node("#/properties/a") }))), "a.json"));
+    expect(result.function.parameters).toEqual(
+      closed({ a: { ...node("#/$defs/a"), type: ["object", "null"] } }, { $defs: { a: node("#/$defs/a") } }),
+    );
   });
 
   it("does not let null into a required property that refers to an optional one", () => {
@@ -296,7 +316,7 @@ describe("the text around a fix", () => {
           lines
 
       c:
-        $ref: '#/properties/d'
+        $ref: '#'
       d:
         type: list
         items:
@@ -320,7 +340,7 @@ describe("the text around a fix", () => {
 
       c:
         anyOf:
-        - $ref: "#/properties/d"
+        - $ref: "#"
         - type: "null"
       d:
         type: array

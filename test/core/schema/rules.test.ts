@@ -245,6 +245,15 @@ const CASES = {
       [{ $ref: "#" }, { anyOf: [text] }, { enum: [1] }, { const: null }].map((x) => withX(x)),
     ],
   ],
+  "strict-ref-target": [
+    [
+      STRICT,
+      ["#/properties/x/items", "#/$defs/A/properties/y", "#a", "other.json"].map(($ref) =>
+        withX({ items: text, not: { $ref } }, { $defs: { A: closed({ y: text }, { $anchor: "a" }) } }),
+      ),
+      [withX({ items: { $ref: "#" } }), defining("t", text), withX({ $ref: "#/$defs/none" })],
+    ],
+  ],
   "strict-ref-siblings": [[STRICT, [withX({ $ref: "#", title: "X" })], [withX({ $ref: "#" })]]],
   "strict-limits": [
     [
@@ -357,8 +366,8 @@ const CASES = {
     ],
     [
       "llama.cpp",
-      [{ type: "number", exclusiveMaximum: 1 }, { patternProperties: {} }].map((x) => withX(x)),
-      [withX({ allOf: [text, text] })],
+      [{ type: "number", exclusiveMaximum: 1 }, { patternProperties: {} }, { allOf: [text] }].map((x) => withX(x)),
+      [withX({ allOf: [closed({ a: text }), closed({ b: text })] })],
     ],
   ],
   "unsupported-subschema": [
@@ -400,7 +409,8 @@ describe("each rule", () => {
 
   it.each([
     ["array-without-items", withX({ type: "array" }), ["openai", STRICT, "gemini"]],
-    ["unsupported-regex", matching("^\\p{L}$"), ["openai", STRICT, "xgrammar"]],
+    ["unsupported-regex", matching("^[\\p{L}]$"), ["openai", STRICT, "xgrammar"]],
+    ["unsupported-regex", matching("^\\p{L}$"), ["openai", STRICT, "xgrammar", "llama.cpp"]],
   ])("%s is an error on some targets only", (id, document, expected) => {
     expect(TARGETS.filter((target) => findingsOf(id, document, target)[0]?.severity === "error")).toEqual(expected);
   });
@@ -495,7 +505,7 @@ describe("the table", () => {
       TARGETS.filter((target) => findings[target].some(({ severity }) => severity === "error")),
     ];
     expect(rows.map(failing)).toEqual([
-      ["a.b", ["openai", STRICT, "gemini", "anthropic"]],
+      ["a.b", ["openai", STRICT, "anthropic"]],
       ["t", [STRICT, "moonshot", "llama.cpp", "ollama"]],
     ]);
   });

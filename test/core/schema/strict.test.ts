@@ -11,7 +11,7 @@ const errorsOf = (tool) => new ToolSet([tool]).findings("openai-strict").filter(
 
 /** What the API refuses by its docs and error messages, and the SDK passes on to it unchecked. */
 const isLeftToApi = ({ rule, path, node }) =>
-  /ref-siblings|unsupported-regex|strict-limits/.test(rule.id) ||
+  /ref-siblings|ref-target|unsupported-regex|strict-limits/.test(rule.id) ||
   (rule.id === "schema/strict-missing-type" && node.written !== false) ||
   (["format", "oneOf"].includes(path.at(-1)) && rule.id === "schema/strict-unsupported-keyword");
 

@@ -128,7 +128,7 @@ const HINTS: readonly Hint[] = [
     zod: "a schema that contains itself is written as a `$ref`. Make it a field of another `z.object()`",
   },
   {
-    rules: "dropped-keyword gemini-keyword moonshot-subset",
+    rules: "dropped-keyword gemini-keyword moonshot-subset strict-ref-target",
     when: on("$ref", "$defs"),
     Pydantic:
       "nested models and `Enum` classes are written as `$ref`. Use `Literal` for an enum, and inline the references before you send the schema",

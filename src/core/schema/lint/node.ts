@@ -1,4 +1,4 @@
-import { isObject } from "../../json/values";
+import { asObject, isObject } from "../../json/values";
 import { quoted } from "../../util/words";
 import { Refs } from "../refs";
 import { isSchema, type Path, typesOf } from "../types";
@@ -77,6 +77,14 @@ export class SchemaNode {
 
   under(keyword: string): SchemaNode[] {
     return this.children.filter((child) => child.keyword === keyword);
+  }
+
+  /** The properties that only the schemas under a keyword declare. */
+  propertiesOnlyUnder(keyword: string): string[] {
+    const parts = new Set(keyword === "$ref" && this.target ? [this.target] : this.under(keyword));
+    for (const part of parts) for (const inner of part.inPlace) parts.add(inner);
+    const names = new Set([...parts].flatMap(({ schema }) => Object.keys(asObject(schema.properties))));
+    return [...names].filter((name) => !Object.hasOwn(asObject(this.schema.properties), name));
   }
 
   path(...further: Path): Path {

@@ -3,6 +3,7 @@ import { canonicalize, setMember } from "../types";
 import { DEFINITIONS, operandOf } from "./keywords";
 import type { Editable, SchemaNode } from "./node";
 import { type Fix, safeFix, strictFix } from "./rule";
+import type { Tool } from "./tool";
 
 const MAX_INLINED_SCHEMAS = 1000;
 const ANNOTATIONS = ["title", "description", "default", "examples", "deprecated", "$comment"];
@@ -84,6 +85,23 @@ export function inlineRootFix({ schema, target }: SchemaNode): Fix | undefined {
   return safeFix("Copy the definition to the root", () => {
     delete schema.$ref;
     addMissing(schema, target.schema);
+  });
+}
+
+/** Copies what a `$ref` leads to into the root's definitions, and points every reference to it there. */
+export function defineFix({ target }: SchemaNode, { nodes: [root] }: Tool): Fix | undefined {
+  const keyword = root?.has("definitions") && !root.has("$defs") ? "definitions" : "$defs";
+  if (!root || !target || !isObject(target.written) || !isObject(root.schema[keyword] ?? {})) return undefined;
+  return safeFix(`Copy the schema to ${keyword}`, () => {
+    const definitions: Editable = { ...asObject(root.schema[keyword]) };
+    let name = target.name.replace(/\W/g, "_");
+    while (Object.hasOwn(definitions, name)) name += "_";
+    for (const { schema } of target.referrers) schema.$ref = target === root ? "#" : `#/${keyword}/${name}`;
+    if (target === root) return;
+    const copy: Editable = {};
+    addMissing(copy, target.schema);
+    setMember(definitions, name, copy);
+    root.schema[keyword] = definitions;
   });
 }
 

@@ -1,8 +1,8 @@
-import { asArray, asObject, asText, copyOf, isObject } from "../../json/values";
+import { asArray, asObject, asText, copyOf, isObject, jsonEqual } from "../../json/values";
 import { canonicalize, typesOf } from "../types";
 import { IN_PLACE } from "./keywords";
 import type { Editable, SchemaNode } from "./node";
-import { addRequired, inlineFix, renameKey, setFix, takesRequired } from "./repairs";
+import { addRequired, renameKey, setFix, takesRequired } from "./repairs";
 import { type Fix, safeFix, strictFix } from "./rule";
 
 /** The model can still act on these when it reads them in the description. */
@@ -18,9 +18,9 @@ const DISPENSABLE = [
 
 export function requireFix(property: SchemaNode, parent: SchemaNode): Fix | undefined {
   if (!takesRequired(parent.schema) || property.written === false) return undefined;
+  // zod 3 reuses a property by $ref, and those uses must not turn nullable with it, or lose what they point at.
+  if (property.referrers.length > 0 || property.under("allOf").some((part) => part.isReferenced)) return undefined;
   return strictFix("Require it and allow null (the handler will see null)", () => {
-    // zod 3 reuses a property by $ref, and those uses must not turn nullable with it.
-    for (const referrer of property.referrers) inlineFix(referrer)?.apply();
     if (property.written !== true) property.replace(nullable(property));
     addRequired(parent.schema, property.name);
   });
@@ -32,6 +32,7 @@ export function closeFix(node: SchemaNode): Fix | undefined {
   const isMap =
     node.has("patternProperties") ||
     node.has("propertyNames") ||
+    (schema.unevaluatedProperties ?? false) !== false ||
     Object.keys(asObject(schema.additionalProperties)).length > 0;
   const isPart = IN_PLACE.includes(node.keyword) && (node.keyword === "allOf" || node.parent?.has("properties"));
   const declared = asObject(schema.properties);
@@ -57,8 +58,12 @@ export function dropFix(node: SchemaNode, keyword: string): Fix | undefined {
   const isNameInUse =
     keyword.startsWith("$") && (!node.referrers.every(isPointer) || (keyword === "$id" && holdsRefs(node)));
   if (isNameInUse || node.under(keyword).some((child) => child.isReferenced)) return undefined;
-  // This marks a map, which must not be closed next.
-  if (keyword === "propertyNames" && !node.has("properties")) return undefined;
+  if (keyword === "not" && jsonEqual(schema, { not: {} })) return dropAlternativeFix(node);
+  // These allow members that closing the object would then forbid.
+  const isMap =
+    keyword === "propertyNames" ? !node.has("properties") : keyword === "unevaluatedProperties" && value !== false;
+  const branches = keyword === "if" ? ["then", "else"] : IN_PLACE.filter((one) => one === keyword && one !== "not");
+  if (isMap || branches.some((branch) => node.propertiesOnlyUnder(branch).length > 0)) return undefined;
   if (DISPENSABLE.includes(keyword) || value === false)
     return strictFix(`Remove ${keyword}`, () => delete schema[keyword]);
   // zod writes the patterns of a string that has several as `allOf`.
@@ -69,6 +74,16 @@ export function dropFix(node: SchemaNode, keyword: string): Fix | undefined {
     const note = `${keyword}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
     schema.description = description === "" ? note.replace(/^format/, "Format") : `${description} (${note})`;
     delete schema[keyword];
+  });
+}
+
+/** zod 3 writes `undefined` as an alternative that nothing fits. */
+function dropAlternativeFix({ parent, keyword, written }: SchemaNode): Fix | undefined {
+  const members = parent?.under("anyOf") ?? [];
+  if (!parent || keyword !== "anyOf" || members.some((member) => member.isReferenced)) return undefined;
+  if (members.every((member) => jsonEqual(member.written, written))) return undefined;
+  return safeFix("Remove this alternative, which no value fits", () => {
+    parent.schema.anyOf = asArray(parent.schema.anyOf).filter((member) => !jsonEqual(member, written));
   });
 }
 

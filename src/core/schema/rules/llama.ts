@@ -1,5 +1,5 @@
 import type { AST } from "@eslint-community/regexpp";
-import { asNumber } from "../../json/values";
+import { asNumber, asText } from "../../json/values";
 import { formatNumber } from "../../util/words";
 import { findCycles, type SchemaNode } from "../lint/node";
 import { parsePattern } from "../lint/regex";
@@ -33,7 +33,7 @@ function basisOf(node: SchemaNode, type: unknown): Basis {
 /** Of the parts of an `allOf`, only the properties are read. */
 function mergedProperties(node: SchemaNode): SchemaNode[] {
   const parts = new Set(node.under("allOf").flatMap((part) => (part.has("anyOf") ? part.under("anyOf") : part)));
-  for (const { target } of parts) if (target) parts.add(target);
+  for (const { target, schema } of parts) if (target && asText(schema.$ref).startsWith("#/")) parts.add(target);
   return [...parts].flatMap((part) => (part.target ? [] : part.under("properties")));
 }
 

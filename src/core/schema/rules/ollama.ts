@@ -39,14 +39,6 @@ function isIdle({ schema }: SchemaNode, keyword: string): boolean {
   return /^(min|max)imum$/.test(keyword) && Math.abs(Number(value)) >= Number.MAX_SAFE_INTEGER;
 }
 
-/** The properties that only the schemas under a keyword declare. */
-function hiddenProperties(node: SchemaNode, keyword: string): string[] {
-  const parts = new Set(keyword === "$ref" && node.target ? [node.target] : node.under(keyword));
-  for (const part of parts) for (const inner of part.inPlace) parts.add(inner);
-  const names = new Set([...parts].flatMap(({ schema }) => Object.keys(asObject(schema.properties))));
-  return [...names].filter((name) => !Object.hasOwn(asObject(node.schema.properties), name));
-}
-
 function fixFor(node: SchemaNode, keyword: string): Fix | undefined {
   if (keyword === "$ref") return node.parent ? inlineFix(node) : inlineRootFix(node);
   if (keyword === "allOf") return flattenFix(node);
@@ -58,7 +50,7 @@ function describeDrop(node: SchemaNode, keyword: string): SchemaReport {
   const report = (loss: string): SchemaReport =>
     at(node, keyword, `Ollama drops ${quoted(keyword)} from ${node.label}, so ${loss}.`, fixFor(node, keyword));
   const isStructure = STRUCTURE.includes(keyword);
-  const hidden = isStructure ? hiddenProperties(node, keyword) : [];
+  const hidden = isStructure ? node.propertiesOnlyUnder(keyword) : [];
   if (hidden.length > 0) {
     const names = formatList(
       hidden.map((name) => quoted(name)),

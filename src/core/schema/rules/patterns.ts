@@ -54,7 +54,9 @@ type Use = ReturnType<typeof featuresOf>[number];
 
 /** The first use of each feature, as the start of a sentence. */
 function describeUses(node: SchemaNode, uses: readonly Use[]): [RegexFeature, string][] {
-  const firsts = uses.filter(({ feature }, at) => uses.findIndex((use) => use.feature === feature) === at);
+  const firsts = [...new Set(uses.map(({ feature }) => feature))].map(
+    (wanted) => uses.find(({ feature }) => feature === wanted) as Use,
+  );
   return firsts.map(({ feature, node: { raw } }) => [
     feature,
     `The pattern of ${node.label} uses ${feature}, ${truncate(raw, 24)}`,
@@ -95,7 +97,14 @@ function checkForLlama(node: SchemaNode, pattern: AST.Pattern, tool: Tool): Sche
     if (SKIPPED_BY_LLAMA.includes(feature)) skippedUpTo = end;
     return true;
   });
-  for (const [feature, subject] of describeUses(node, uses)) {
+  // Outside a class, the braces of \p{L} are taken for a repetition.
+  const misread = uses.filter(
+    ({ node: { raw, parent } }) => /^\\[pPu]\{\D/.test(raw) && !parent?.type.startsWith("CharacterClass"),
+  );
+  for (const [, subject] of describeUses(node, misread)) {
+    reports.push({ ...at(node, "pattern", `${subject}, which llama.cpp refuses.`), severity: "error" });
+  }
+  for (const [feature, subject] of describeUses(node, misread.length > 0 ? [] : uses)) {
     let effect = `which a grammar cannot have. ${LOSES_GRAMMAR}`;
     if (SKIPPED_BY_LLAMA.includes(feature)) effect = "which llama.cpp leaves out of the grammar.";
     if (feature === "an anchor in the middle") effect = "which llama.cpp makes the model write as a character.";
@@ -134,7 +143,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     id: "schema/unsupported-regex",
     severity: "error",
     severityOn: { "llama.cpp": "warning" },
-    escalation: "on llama.cpp without `^` and `$`",
+    escalation: "on llama.cpp without `^` and `$`, or with `\\p{…}` outside a class",
     targets: ["openai", "openai-strict", "xgrammar", "llama.cpp"],
     reason:
       "OpenAI refuses `\\p{…}`, and in strict mode lookaround. xgrammar refuses `\\p{…}`, lookbehind, backreferences and `\\b`. llama.cpp lacks all of those, `\\d`, `\\w`, `\\s` and escapes such as `\\/` or `\\-`, and needs `^…$`. Its builds since August 2026 accept any string there, and older ones answer 400 or drop the whole grammar.",

@@ -55,7 +55,11 @@ function checkGeminiProperties(node: SchemaNode, tool: Tool): SchemaReport | fal
   const key = tool.schemaKey ?? "";
   const takesNothing = !node.parent && key === "parameters" && !node.schema.additionalProperties && !tool.wrapping;
   const fix = takesNothing ? removeFix(tool.definition, key) : undefined;
-  return { path: node.path(), message: `Gemini refuses an object with no properties, such as ${node.label}.`, fix };
+  return {
+    path: node.path(),
+    message: `Gemini may refuse ${node.label}, because it is an object with no properties.`,
+    fix,
+  };
 }
 
 /** Gives the type to each alternative, unless one has another type or is used elsewhere. */
@@ -123,9 +127,10 @@ export const PROVIDER_RULES: readonly SchemaRule[] = [
   },
   {
     id: "schema/gemini-empty-properties",
-    severity: "error",
+    severity: "warning",
     targets: ["gemini"],
-    reason: 'Gemini answers "should be non-empty for OBJECT type" to a tool without arguments, and to a map.',
+    reason:
+      'Gemini has answered "should be non-empty for OBJECT type" to a tool without arguments, and to a map. Recordings of later models show a tool without arguments accepted.',
     fixes: "Leave `parameters` out of a tool that takes no arguments.",
     docs: "https://github.com/langchain-ai/langchainjs/pull/7935",
     checkNode: (node, _target, tool) => !tool.takesJsonSchema && checkGeminiProperties(node, tool),

@@ -1,8 +1,8 @@
 import { asArray, asText, isObject } from "../../json/values";
 import { formatNumber, quoted } from "../../util/words";
-import { COMBINATORS, DEFINITIONS, IN_PLACE, operandOf } from "../lint/keywords";
+import { COMBINATORS, DEFINITIONS, IN_PLACE } from "../lint/keywords";
 import type { SchemaNode } from "../lint/node";
-import { flattenFix, inlineFix, oneOfFix, removeFix, renameKey } from "../lint/repairs";
+import { defineFix, flattenFix, inlineFix, oneOfFix, removeFix, renameKey } from "../lint/repairs";
 import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix, strictFix } from "../lint/rule";
 import { closeFix, dropFix, requireFix } from "../lint/strict-repairs";
 import { canonicalize } from "../types";
@@ -50,21 +50,11 @@ function checkKeyword(node: SchemaNode, keyword: string): SchemaReport | false {
   if (keyword === "format" && typeof value === "string" && !FORMATS.includes(value)) {
     return report(`the format ${quoted(value)}`, fixFor(node, keyword));
   }
-  if (keyword === "$ref" && typeof value === "string" && !isPlainRef(node)) {
-    return report(`a $ref such as ${quoted(value)}`, inlineFix(node));
-  }
   if (keyword !== "anyOf" || !node.parent || !isObjectSchema(node)) return false;
   // The SDK removes a type that each alternative repeats.
   const isRepeated = node.under("anyOf").every((member) => (member.target ?? member).schema.type === "object");
   const isBare = isRepeated && !["properties", "required", "additionalProperties"].some((key) => node.has(key));
   return report("anyOf beside the keywords of an object", isBare ? removeFix(node.schema, "type") : undefined);
-}
-
-/** A JSON pointer that passes only through keywords. One that leads nowhere has a rule of its own. */
-function isPlainRef({ schema, target }: SchemaNode): boolean {
-  let node = target;
-  while (node?.parent && operandOf(node.keyword, undefined)) node = node.parent;
-  return /^#(\/|$)/.test(asText(schema.$ref)) && !node?.parent;
 }
 
 /** The first object nested too deeply. The root is not counted, and each definition starts afresh. */
@@ -149,7 +139,7 @@ export const STRICT_RULES: readonly SchemaRule[] = [
   }),
   strictRule({
     id: "schema/strict-unsupported-keyword",
-    reason: `Strict mode, or OpenAI's SDK before it, refuses ${[...UNSUPPORTED].map((key) => `\`${key}\``).join(", ")}, a nested \`$id\`, a \`$ref\` that is no pointer into the schema, \`anyOf\` beside an object's keywords, and any \`format\` but ${FORMATS.join(", ")}.`,
+    reason: `Strict mode, or OpenAI's SDK before it, refuses ${[...UNSUPPORTED].map((key) => `\`${key}\``).join(", ")}, a nested \`$id\`, \`anyOf\` beside an object's keywords, and any \`format\` but ${FORMATS.join(", ")}.`,
     fixes:
       "Move a format into the description; unwrap an `allOf` of one part; write a discriminated `oneOf` as `anyOf`. The [other changes](tool-schemas.md#make-strict) are offered, and are part of making a file strict.",
     docs: LINKS.openaiGuide,
@@ -167,6 +157,22 @@ export const STRICT_RULES: readonly SchemaRule[] = [
         ? strictFix('Add type: "object"', () => (node.schema.type = "object"))
         : undefined;
       return { path: node.path(), message: `Strict mode needs a type for ${node.label}.`, fix };
+    },
+  }),
+  strictRule({
+    id: "schema/strict-ref-target",
+    reason:
+      'OpenAI answers "reference can only point to definitions defined at the top level" to any other `$ref` than one to the root or to an entry of its `$defs` or `definitions`. zod 3 writes such a `$ref` for a schema that is used twice.',
+    fixes: "Inline the schema, or copy a recursive one to `$defs`.",
+    docs: LINKS.openaiGuide,
+    checkNode: (node, _target, tool) => {
+      const ref = asText(node.schema.$ref);
+      // A local reference that leads nowhere has a rule of its own.
+      if (/^(#(\/(\$defs|definitions)\/[^/]+)?)?$/.test(ref) || (ref.startsWith("#") && !node.target)) return false;
+      const message = `Strict mode follows only a $ref to a definition at the root, and ${node.label} refers to ${quoted(ref)}.`;
+      const inline = inlineFix(node);
+      if (inline) return at(node, "$ref", message, inline);
+      return { ...at(node, "$ref", message, defineFix(node, tool)), subject: tool.nodes[0]?.schema };
     },
   }),
   strictRule({

@@ -115,7 +115,11 @@ function tupleFix(node: SchemaNode): Fix | undefined {
   if (!members.every(isEqual) || members.some(isUsedElsewhere)) return undefined;
   const most = Number(schema.maxItems ?? count);
   const isLonger = Number(schema.minItems) > count || (most > count && schema.additionalItems !== false);
-  return (isLonger ? offer : safeFix)("Write it as one schema with minItems and maxItems", () => {
+  // Under these keywords, a schema that accepts less can make the whole accept more.
+  const isNegated = (one?: SchemaNode): boolean =>
+    !!one && (["not", "if", "oneOf"].includes(one.keyword) || isNegated(one.parent));
+  const isRisky = isLonger || (isNegated(node) && !(node.has("minItems") && node.has("maxItems")));
+  return (isRisky ? offer : safeFix)("Write it as one schema with minItems and maxItems", () => {
     schema.items = first.written;
     schema.minItems ??= Math.min(count, most);
     schema.maxItems = isLonger ? Math.max(most, Number(schema.minItems)) : Math.min(count, most);

@@ -1,5 +1,5 @@
 import { formatNumber, quoted } from "../../util/words";
-import { loadFormats } from "../libraries";
+import { loadLibraries } from "../libraries";
 import type { Keyword } from "./check";
 
 /** The library's expressions take more than linear time on some texts. */
@@ -17,7 +17,7 @@ const UNCHECKED = ["idn-email", "idn-hostname", "iri", "iri-reference"];
 type Test = RegExp | ((text: string) => boolean);
 
 function hasFormat(text: string, format: string): boolean {
-  const definition = loadFormats()[format] as Test | { validate: Test };
+  const definition = loadLibraries().formats[format] as Test | { validate: Test };
   const test = "validate" in definition ? definition.validate : definition;
   return test instanceof RegExp ? test.test(text) : test(text);
 }
