@@ -128,7 +128,7 @@ it("shows each tool against each target, with names as text", async () => {
   const table = await workbench.panel("table.grid");
   expect(await textsOf(table, ".grid tbody tr")).toEqual([
     `${ODD[0].name} 1 error 1 error 4 errors 1 error 1 error 2 errors 1 error 2 errors 2 errors`,
-    "ping ✓ ✓ ✓ 1 warning ✓ ✓ ✓ ✓ ✓",
+    "ping ✓ ✓ ✓ 2 warnings ✓ ✓ ✓ ✓ ✓",
   ]);
   expect(await table.locator("img").count()).toBe(0);
   await table.getByRole("link", { name: "line 7" }).first().click();
