@@ -36,7 +36,7 @@ a:hover { text-decoration: underline; }
 .error { color: var(--vscode-deltascope-error); }
 .warning { color: var(--vscode-deltascope-toolCall); }
 .clean { color: var(--vscode-deltascope-finish); }
-code { padding: 0; background: none; color: inherit; }
+code { padding: 0; font-family: var(--vscode-editor-font-family); font-size: 0.95em; background: none; color: inherit; }
 .quiet, .info { color: var(--vscode-descriptionForeground); }
 @media (max-width: 860px) {
   .grid th, .grid td { padding: 5px 4px; }
