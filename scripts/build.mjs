@@ -23,11 +23,13 @@ const results = await Promise.all([
     format: "esm",
     // What a command loads only on demand stays unparsed, for a quicker start.
     splitting: true,
+    external: ["*/library-data.cjs"],
     chunkNames: "cli/[name]-[hash]",
     banner: {
       js: '#!/usr/bin/env node\nimport { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);',
     },
   }),
+  build({ ...forNode, entryPoints: ["src/core/schema/library-data.cjs"], outfile: "dist/cli/library-data.cjs" }),
   build({ ...forNode, entryPoints: ["src/extension/main.ts"], outfile: "dist/extension.cjs", external: ["vscode"] }),
   // The client libraries, which a child process loads on demand. Their errors are shown by name.
   build({

@@ -1,10 +1,9 @@
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Command } from "commander";
 import { Inspection } from "../core/inspection";
 import { escapeLine } from "../core/report/markup";
 import { requestFileName } from "../core/trace/sources";
 import { pluralize, truncate } from "../core/util/words";
+import { filesUnder, isFolder } from "./folders";
 import { readRequestInput, traceFile } from "./input";
 import { Reporter, type ReportFlags, withReportFlags } from "./reporting";
 import { printStatus } from "./serving";
@@ -46,7 +45,7 @@ async function inspectFolder(
 ): Promise<void> {
   let hasTrace = false;
   const others: string[] = [];
-  for (const file of filesUnder(folder)) {
+  for (const file of filesUnder(folder).filter((name) => requestFileName(name) !== undefined)) {
     const inspection = await inspect(file);
     if (inspection.isNoTrace && !SURELY_A_TRACE.test(file)) {
       others.push(file);
@@ -66,24 +65,4 @@ async function inspectFolder(
   const nothing = new Inspection();
   nothing.error = "This folder holds no trace.";
   await reporter.report(folder, nothing);
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
-/** Leaves out hidden entries, packages and requests, and follows no link to a folder. */
-function filesUnder(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules" && requestFileName(name) !== undefined)
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) return filesUnder(path);
-      return entry.isFile() || (entry.isSymbolicLink() && !isFolder(path)) ? [path] : [];
-    });
 }

@@ -32,12 +32,21 @@ const CHECKS = {
   notExpected: (wanted, { exchange }) => expect(exchange.verdicts[0].expected).not.toBe(wanted),
   refusedWith: (wanted, { report }) => expect(report.error).toContain(wanted),
   lookAt: (wanted, { report }) => expect(report.lookAt).toBe(wanted),
+  errorsOn: (wanted, { report }) =>
+    expect(report.findings.filter(({ severity }) => severity === "error").map(({ tool }) => tool)).toEqual(
+      expect.arrayContaining(wanted),
+    ),
   flagged: (_, { exchange }) => expect(faults(exchange)).not.toEqual([]),
 };
 
 it.each(cases)("$file: $expect", async ({ file, command, args, check }) => {
   const { status, stdout } = await start([command, fixture("field", file), ...args, "--json"]).ended;
   const report = JSON.parse(stdout);
-  const result = { status, stdout, report, exchange: report.exchanges?.[check.exchange ?? 0] };
+  const result = {
+    status,
+    stdout,
+    report,
+    exchange: command === "schema" ? report : report.exchanges?.[check.exchange ?? 0],
+  };
   for (const [name, wanted] of Object.entries(check)) CHECKS[name](wanted, result);
 });

@@ -82,14 +82,14 @@ describe("what could not be read", () => {
 });
 
 it("lists the schema keywords that were not applied, in place of a pass", async () => {
-  const properties = { a: { type: "string", pattern: "(?P<n>\\d+)", format: "email" } };
-  const body = chatRequest({ tools: [tool("f", { type: "object", properties, unevaluatedProperties: false })] });
+  const properties = { a: { type: "string", pattern: "(?P<n>\\d+)", format: "iri" } };
+  const body = chatRequest({ tools: [tool("f", { type: "object", properties, $ref: "other.json" })] });
   const results = await runInEveryFormat(
     fileOf(asHar({ body, response: chat(openCall("f"), args('{"a":"x","extra":1}'), finish("tool_calls")) })),
   );
   for (const { status, stdout } of Object.values(results)) {
     expect(status).toBe(0);
-    for (const keyword of ["unevaluatedProperties", "pattern", "format"]) expect(stdout).toContain(keyword);
+    for (const keyword of ["other.json", "pattern", "format"]) expect(stdout).toContain(keyword);
     expect(stdout).not.toMatch(/no findings/i);
   }
 });

@@ -3,18 +3,8 @@
 import { formatPath } from "../json/tree";
 import { asArray, asObject, asText, type JsonObject } from "../json/values";
 import type { ModelRequest } from "./request";
+import { identifyServer, type Server } from "./servers";
 
-/** Each provider's hosts and, for a request that has no address, the names of its own models. */
-const PROVIDERS = {
-  OpenAI: [/^api\.openai\.com$|\.openai\.azure\.com$/, /^(gpt-(?!oss)|o\d)/],
-  Anthropic: [/^api\.anthropic\.com$/, /^claude-/],
-  Gemini: [/^(generativelanguage|[\w-]*aiplatform)\.googleapis\.com$/, /^gemini-/],
-  Mistral: [/^api\.mistral\.ai$/, /^\w+stral-.*latest$|^mistral-.*latest$/],
-  DeepSeek: [/^api\.deepseek\.com$/, /^deepseek-(chat|reasoner)$/],
-  Groq: [/^api\.groq\.com$/],
-} as const;
-
-type Provider = keyof typeof PROVIDERS;
 type Path = (string | number)[];
 
 export const REJECTION_RULES = {
@@ -52,7 +42,7 @@ export interface Rejection {
 
 interface Check {
   rule: Rejection["rule"];
-  providers: readonly Provider[];
+  providers: readonly Server[];
   /** The id of the API. */
   api: string;
   /** Follows "PROVIDER rejects". */
@@ -185,11 +175,7 @@ function unsignedCalls(body: JsonObject): Path[] {
 
 /** The first place for each check. Without an address, the provider is told by the model's name. */
 export function findRejections({ api, body, model }: ModelRequest, url = ""): Rejection[] {
-  const host = URL.canParse(url) ? new URL(url).hostname : undefined;
-  const provider = (Object.keys(PROVIDERS) as Provider[]).find((name) => {
-    const [hosts, models]: readonly RegExp[] = PROVIDERS[name];
-    return host === undefined ? models?.test(model) : hosts?.test(host);
-  });
+  const provider = identifyServer({ url, model })?.server;
   return CHECKS.filter((check) => check.api === api.id && provider && check.providers.includes(provider)).flatMap(
     ({ rule, what, find }) => {
       const [path] = find(body, model);

@@ -1,7 +1,7 @@
 import type { ToolDefinition } from "../apis/tools";
 import type { Call, Exchange } from "../exchange/model";
 import type { DeltaTrack } from "../exchange/track";
-import { ArgumentCheck, checkArguments } from "../schema/arguments";
+import { ArgumentCheck, checkArguments, type ArgumentResult as Result } from "../schema/arguments";
 import { memoize } from "../util/memo";
 import { readArguments } from "./arguments-reading";
 import { hasKnownStart } from "./completeness";
@@ -21,8 +21,6 @@ export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck |
   const tool = toolOf(call, exchange);
   return tool?.parameters && call.takesJson && hasKnownStart(call, exchange) ? checkOf(call, tool).update() : undefined;
 }
-
-type Result = Pick<ArgumentCheck, "violations" | "unchecked">;
 
 /** A finished call against its tool's schema: its arguments, or the ones that were plainly meant. */
 export function checkMeantArguments(call: Call, exchange: Exchange): Result | undefined {

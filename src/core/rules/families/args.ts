@@ -205,4 +205,18 @@ export const ARGS_RULES: readonly Rule[] = [
       };
     }),
   },
+  {
+    id: "args/format",
+    severity: "info",
+    summary: "A string in the arguments does not have the format that the schema names",
+    breaks: "Handlers that parse it, such as a Pydantic datetime field.",
+    advice: "Give an example of the format in the parameter's description, or return the error to the model.",
+    culprit: "model",
+    check: eachJudgedCall(({ kind }, call, exchange) => {
+      const warnings = checkMeantArguments(call, exchange)?.warnings ?? [];
+      const offset = kind === "sound" ? warnings[0]?.offset : call.args.text.length - 1;
+      if (warnings.length === 0 || offset === undefined) return undefined;
+      return atText(call.args, offset, offset + 1, `In ${nameOf(call)}, ${describeViolations(warnings)}`);
+    }),
+  },
 ];

@@ -35,8 +35,13 @@ export const FORMAT_RULES: readonly Rule[] = [
           message: `JSON was asked for, and the content is ${status === "open" ? "unfinished" : "empty"}.`,
         };
       }
-      const violations = format.schema ? checkContent(content, format.schema, answerStart).violations : [];
+      const { violations, warnings } = checkContent(content, format.schema, answerStart);
       const [first] = violations;
+      if (!first && warnings[0]) {
+        const at = answerStart + warnings[0].offset;
+        const note = atText(content, at, at + 1, `In the content, ${describeViolations(warnings)}`);
+        return { ...note, severity: "info", culprit: "model", advice: "Validate and retry in the client." };
+      }
       if (!first) return undefined;
       const report = atText(
         content,
