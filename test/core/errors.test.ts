@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { findKnownError, KNOWN_ERRORS } from "../../src/core/errors/match";
+import { findKnownError, loadKnownErrors } from "../../src/core/errors/match";
 import { RULES } from "../../src/core/rules/findings";
 import { SCHEMA_RULES } from "../../src/core/schema/lint";
 import { fixture, inspect } from "../support/inspect";
@@ -12,6 +12,7 @@ const samples = (name) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 const pasted = (text, options) => inspect(text, { name: "Clipboard", ...options });
+const KNOWN_ERRORS = loadKnownErrors();
 const byId = new Map(KNOWN_ERRORS.map((error) => [error.id, error]));
 
 const WRAPPINGS = {

@@ -18,7 +18,18 @@ export function errorText(value: unknown): string {
 
 function findMessage(value: unknown): string {
   if (!isObject(value)) return asText(value) || (Array.isArray(value) ? findMessage(asArray(value)[0]) : "");
-  return findMessage(value.message) || findMessage(value.error) || asText(value.detail);
+  const message = findMessage(value.message) || findMessage(value.error) || asText(value.detail);
+  // OpenRouter passes on the provider's own error here.
+  const raw = asText(asObject(value.metadata).raw);
+  return raw === "" ? message : `${message}: ${findMessage(parseJson(raw)) || raw}`;
+}
+
+/** Whether an error's body says that the request is at fault. */
+export function isRejection(payload: JsonObject): boolean {
+  const { type, code, status } = isObject(payload.error) ? payload.error : payload;
+  return [type, code, status].some((value) =>
+    /^(?:400|422|invalid_request_error|BadRequestError|INVALID_ARGUMENT)$/.test(String(value)),
+  );
 }
 
 /** A failure written where SSE clients do not look: on an `error:` line, or as bare JSON. */

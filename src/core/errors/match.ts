@@ -1,5 +1,8 @@
 import type { Culprit } from "../apis/adapter";
-import catalogue from "./catalogue.json";
+import { mentionsLlm } from "./wording";
+
+/** Resolved by the bundler, which puts off evaluating the file until the call. */
+declare const require: (file: string) => unknown;
 
 /** One error message of a server, gateway or client. docs/architecture.md says how to add one. */
 export interface KnownError {
@@ -15,16 +18,12 @@ export interface KnownError {
   source: string;
 }
 
-export const KNOWN_ERRORS = catalogue as KnownError[];
+export function loadKnownErrors(): KnownError[] {
+  return require("./catalogue.json") as KnownError[];
+}
 
 /** The most characters that a gap in a wording stands for. */
 const MAX_GAP = 400;
-
-const LLM_WORDS =
-  /openai|anthropic|claude|gemini|generativelanguage|ollama|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|lm ?studio|langchain|ai-sdk|\bAI_\w+Error|\bllm\b|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?call|chat.?template|<template>/i;
-
-/** The line that a program prints for an exception. */
-export const EXCEPTION = /^(?:.{0,120}[\s\]])?(?:[\w.]{0,80}(?:Error|Exception)|ERROR): \S/m;
 
 interface Wording {
   error: KnownError;
@@ -36,13 +35,11 @@ interface Wording {
 
 let wordings: Wording[] | undefined;
 
-export function mentionsLlm(text: string): boolean {
-  return LLM_WORDS.test(text);
-}
-
 /** The catalogue's entry for a text. Where several fit, the longest wording wins. `isFromLlm` is true inside a trace. */
 export function findKnownError(text: string, isFromLlm = false): KnownError | undefined {
-  wordings ??= KNOWN_ERRORS.flatMap(wordingsOf).sort((a, b) => b.length - a.length);
+  wordings ??= loadKnownErrors()
+    .flatMap(wordingsOf)
+    .sort((a, b) => b.length - a.length);
   const bare = normalize(text);
   const hasContext = isFromLlm || mentionsLlm(text) || mentionsLlm(bare);
   const fits = ({ parts, needsContext, isAtStart }: Wording): boolean =>
@@ -76,13 +73,4 @@ function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boo
     if (holdsRest) return true;
   }
   return false;
-}
-
-/** The HTTP status that an SDK or a gateway put before a message. */
-export function findStatus(text: string): number | undefined {
-  const status =
-    /(?:error code|"code|status[ _]?(?:code)?|error|HTTP)["']?[:= ]{1,3}([45]\d\d)\b(?![.:]\d)|\b([45]\d\d) (?:Bad |Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Internal Server|Service Unavailable)/i.exec(
-      text,
-    );
-  return status ? Number(status[1] ?? status[2]) : undefined;
 }

@@ -1,3 +1,4 @@
+import { JsonScanner } from "../json/scanner";
 import { parseJson } from "../json/values";
 
 /** What an error quotes of the model's output: its text before parsing, or a call's arguments. */
@@ -20,7 +21,7 @@ const QUOTES: readonly [kind: Quote["kind"], start: RegExp, end?: RegExp][] = [
 ];
 
 export function findQuote(message: string): Quote | undefined {
-  const text = removeFrame(message);
+  const text = removeFrame(message.replaceAll("\u00a0", " "));
   for (const [kind, start, end] of QUOTES) {
     const opening = start.exec(text);
     if (!opening) continue;
@@ -28,7 +29,21 @@ export function findQuote(message: string): Quote | undefined {
     const quoted = rest.slice(0, end?.exec(rest)?.index);
     return { kind, text: (isEscaped(quoted) ? unescapeString(quoted) : quoted).trim() };
   }
-  return undefined;
+  const joined = findJoinedObjects(text.replace(/\\+"/g, '"'));
+  return joined === undefined ? undefined : { kind: "arguments", text: joined };
+}
+
+/** JSON objects that follow one another within a line, as arguments do that were joined wrongly. */
+export function findJoinedObjects(text: string): string | undefined {
+  const seam = text.indexOf('}{"');
+  if (seam < 0) return undefined;
+  const lineStart = text.lastIndexOf("\n", seam) + 1;
+  const starts = [...text.slice(lineStart, seam).matchAll(/\{/g)].slice(0, 20).map(({ index }) => lineStart + index);
+  const start = starts.find((at) => parseJson(text.slice(at, seam + 1)) !== undefined);
+  if (start === undefined || /"(?:error|choices)"/.test(text.slice(start, seam))) return undefined;
+  let end = seam + 1;
+  while (text[end] === "{") end = new JsonScanner().scan(text, end);
+  return text.slice(start, end);
 }
 
 /** Joins the lines of a terminal UI's box. */

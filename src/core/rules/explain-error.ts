@@ -1,6 +1,8 @@
 import { describeNamedParts } from "../apis/errors";
-import { EXCEPTION, findKnownError, findStatus, type KnownError } from "../errors/match";
+import { findKnownError } from "../errors/match";
 import { findQuote, type Quote } from "../errors/quotes";
+import { findSymptom } from "../errors/symptoms";
+import { findCrashedProgram, findMessage, lineAround, plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
 import { formatPath } from "../json/tree";
@@ -9,52 +11,71 @@ import { detectFormats, parseMessage } from "../parsers";
 import { quoted } from "../util/words";
 import { findMarkupFault } from "./blame";
 import { explainStatus } from "./http-status";
+import { describeJoinedValues, JOINED_ADVICE } from "./joined-values";
 import type { Report } from "./rule";
 
 type Explanation = Omit<Report, "event">;
 
-const RECORD = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
+const QUIET_LOG =
+  "This text is about a call to an LLM, but it reports no failure, and holds no response that could be read.";
+const UNEXPLAINED = "Deltascope finds no cause in this message, and the text does not show what the server sent.";
+const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
-/** What an error means, from the catalogue, from the output that it quotes, or else from its status. */
+/** What an error means: from the catalogue and the output that it quotes, or else from its symptom and its status. */
 export function explainError({ detail, event }: Flaw, exchange: Exchange): Report {
   const { origin, request, response, sent, output, isHttpError } = exchange;
+  if (origin.only === "log")
+    return { event, severity: "info", culprit: "unknown", message: QUIET_LOG, advice: RECORD_ADVICE };
+  const isPasted = origin.errorText !== undefined;
   const text = origin.errorText ?? detail;
+  const plain = plainTextOf(text);
   const known = findKnownError(text, true);
   const ofStatus = isHttpError && response ? explainStatus(response, sent) : undefined;
-  const ofKnown = known && explainKnown(known, text, exchange);
-  const parts = request ? describeNamedParts(text, request.body) : [];
+  const unknown = known ? undefined : explainSymptom(plain, exchange);
+  const general = known
+    ? { message: known.cause, culprit: known.culprit, advice: known.fix, ruleId: known.rule }
+    : unknown;
+  const quote = findQuote(text);
+  const judged = quote && judgeQuote(quote, exchange);
+  const explained = { ...general, ...judged };
+  const crashed = known ? undefined : findCrashedProgram(text);
+  const parts = request ? describeNamedParts(plain, request.body) : [];
   const sentences = [
-    !(known && origin.errorText) && ofStatus?.cause,
-    origin.errorText
-      ? !known && `The message: ${quoted(errorLineOf(text), 400)}`
-      : `The server says: ${quoted(detail, 2000)}`,
-    ofKnown?.message,
-    known && origin.errorText && `(The wording is that of ${known.emitter}.)`,
+    !(known && isPasted) && ofStatus?.cause,
+    isPasted ? unknown && `The message is ${quoted(unknown.said, 400)}.` : `The server says: ${quoted(detail, 2000)}`,
+    general?.message,
+    judged?.message,
+    crashed && `The exception was raised inside ${crashed}.`,
+    describePath(plain),
+    known && isPasted && `(The wording is that of ${known.emitter}.)`,
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
-  const isAlone = origin.errorText !== undefined || (!sent && !response && output.choiceCount === 0);
-  const ofException: Partial<Explanation> | undefined = origin.errorText
-    ? { culprit: "unknown", advice: "This message is not in the catalogue, and does not show what the server sent." }
-    : undefined;
-  const { advice, culprit } = ofKnown ?? ofStatus ?? ofException ?? {};
+  const isAlone = isPasted || (!sent && !response && output.choiceCount === 0);
+  const advice = explained.advice ?? ofStatus?.advice ?? (isPasted ? UNEXPLAINED : undefined);
   return {
     event,
     message: sentences.filter(Boolean).join(" "),
-    culprit,
-    advice: advice && isAlone ? `${advice}\n${RECORD}` : advice,
+    culprit: crashed ? "server" : (explained.culprit ?? ofStatus?.culprit ?? (isPasted ? "unknown" : undefined)),
+    advice: advice && isAlone ? `${advice}\n${RECORD_ADVICE}` : advice,
     // In a trace, the other rule finds the fault by itself.
-    ruleId: isAlone ? ofKnown?.ruleId : undefined,
+    ruleId: isAlone ? explained.ruleId : undefined,
   };
 }
 
-function explainKnown({ cause, culprit, fix, rule }: KnownError, text: string, exchange: Exchange): Explanation {
-  const quote = findQuote(text);
-  const judged = quote && judgeQuote(quote, exchange);
+/** Explains a message that the catalogue lacks. `said` is the part of the text that the explanation rests on. */
+function explainSymptom(text: string, { response, flaws }: Exchange): Partial<Explanation> & { said: string } {
+  const status = response?.status ?? 200;
+  const main = findMessage(text);
+  // These statuses say more than the words beside them.
+  if ([401, 402, 403, 429].includes(status)) return { said: main };
+  const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
+  const [ofMain, ofAll] = [findSymptom(main, isRejected), findSymptom(text, isRejected)];
+  const symptom = ofMain ?? ofAll;
   return {
-    message: [cause, describePath(text), judged?.message].filter(Boolean).join(" "),
-    culprit: judged?.culprit ?? culprit,
-    advice: fix,
-    ruleId: judged?.ruleId ?? rule,
+    said: ofAll && !ofMain ? lineAround(text, ofAll.at) : main,
+    message: symptom?.cause,
+    advice: symptom?.fix ?? (isRejected && !response ? "Change what the server's message names." : undefined),
+    culprit: symptom?.culprit ?? (isRejected ? "request" : undefined),
   };
 }
 
@@ -82,6 +103,14 @@ function judgeQuote({ kind, text }: Quote, exchange: Exchange): Explanation | un
 
 function judgeArguments(text: string): Explanation | undefined {
   const { status, fault } = scanJson(text);
+  const joined = describeJoinedValues(text);
+  if (joined)
+    return {
+      culprit: "unknown",
+      ruleId: "args/invalid-json",
+      advice: JOINED_ADVICE,
+      message: `The quoted arguments ${joined}.`,
+    };
   if (fault)
     return {
       culprit: "model",
@@ -105,9 +134,4 @@ function describePath(text: string): string | undefined {
   const steps = asArray(parseJson(/"path":\s*(\[[^\]]{1,200}\])/.exec(text)?.[1] ?? "[]"));
   const isPath = steps.length > 0 && steps.every((step) => typeof step === "string" || typeof step === "number");
   return isPath ? `It is at ${formatPath(steps)}.` : undefined;
-}
-
-/** A traceback ends in its message. */
-function errorLineOf(text: string): string {
-  return (text.split("\n").findLast((line) => findStatus(line) !== undefined || EXCEPTION.test(line)) ?? text).trim();
 }

@@ -4,7 +4,7 @@ import { LETTER_ESCAPES } from "../util/words";
 const ESCAPE = /\\(?:x(\p{AHex}{2})|u(\p{AHex}{4})|U(00(?:0\p{AHex}|10)\p{AHex}{4})|([0-3][0-7]{2}|0)|(.))/gsu;
 
 /** Undoes the backslash escapes of JSON, Python, JavaScript and a shell's `$'...'`. One that none has is kept. */
-function decodeEscapes(source: string): string {
+export function decodeEscapes(source: string): string {
   return source.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, octal?: string, letter = "") => {
     const hex = byte ?? unit ?? point;
     if (hex) return String.fromCodePoint(Number.parseInt(hex, 16));

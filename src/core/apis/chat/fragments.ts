@@ -1,8 +1,9 @@
-import { asArray, asObject, isObject, type JsonObject } from "../../json/values";
+import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import type { Fragment } from "../adapter";
 import { hasOutput, OUTPUT_MEMBERS } from "../openai/choices";
-import { readFrameworkMessage } from "./frameworks";
+import { readFrameworkMessage, UNKNOWN_ID, writeCall } from "./frameworks";
 
+const UNKNOWN_NAME = "(unknown)";
 const DELTA_MEMBERS = new Set([...OUTPUT_MEMBERS, "role", "reasoning_details", "audio", "provider_specific_fields"]);
 
 export function wrapChatFragment(value: JsonObject, className: string): Fragment | undefined {
@@ -44,7 +45,7 @@ function kindOfMessage(value: JsonObject, className: string): Fragment["kind"] |
 }
 
 /** A member that was pasted without the object around it. */
-export const LONE_MEMBER = /(?<=^\s{0,80}["'](?<member>tool_calls|choices)["']: ?)\[/;
+export const LONE_MEMBER = /(?<=^\s{0,80}["'](?<member>tool_calls|choices)["']: ?)\[(?!\])/;
 
 export function wrapMember(name: string, value: unknown): JsonObject {
   const isOfDelta = asArray(value).some((call) => !asObject(call).id && "index" in asObject(call));
@@ -54,6 +55,50 @@ export function wrapMember(name: string, value: unknown): JsonObject {
       choices: value,
     };
   return isOfDelta ? { [name]: value } : { role: "assistant", [name]: value };
+}
+
+/**
+ * Fills in what a cut took from the last call of a Chat payload, so that the server is not blamed for it.
+ * Undefined if the cut came before any output.
+ */
+export function completeCutPayload(payload: JsonObject): JsonObject | undefined {
+  if (!asText(payload.object).startsWith("chat.") && !("choices" in payload)) return payload;
+  const choices = asArray(payload.choices).map(asObject);
+  const last = choices.at(-1) ?? {};
+  const name = ["message", "delta", "text"].find((each) => each in last);
+  if (!name || (name !== "text" && Object.keys(asObject(last[name])).length === 0)) return undefined;
+  const calls = asArray(asObject(last[name]).tool_calls).map(asObject);
+  const call = calls.at(-1);
+  if (!call || name === "delta") return payload;
+  const whole = {
+    id: UNKNOWN_ID,
+    type: "function",
+    ...call,
+    function: { name: UNKNOWN_NAME, ...asObject(call.function) },
+  };
+  const message = { ...asObject(last.message), tool_calls: [...calls.slice(0, -1), whole] };
+  return { ...payload, choices: [...choices.slice(0, -1), { ...last, message }] };
+}
+
+/** The payload that stands for arguments that were pasted without their call. */
+export function wrapArguments(text: string): string {
+  return wrapMessage({ tool_calls: [writeCall(UNKNOWN_ID, UNKNOWN_NAME, text)] });
+}
+
+/** The payload for a message whose fields were printed one by one, as `content: TEXT`. */
+export function wrapPrintedFields(text: string): string | undefined {
+  const [, ...pieces] = text.split(/^[ \t]*(reasoning[_ ]content|reasoning|content) ?[:=] ?/im);
+  const names = pieces.filter((_, at) => at % 2 === 0).map((name) => name.toLowerCase().replace(" ", "_"));
+  if (names.length !== 2 || !names.includes("content") || names[0] === names[1]) return undefined;
+  const values = names.map((name, at) => [name, pieces[2 * at + 1]?.trim().replace(/^(?:None|null|undefined)$/, "")]);
+  return wrapMessage(Object.fromEntries(values));
+}
+
+function wrapMessage(fields: JsonObject): string {
+  return JSON.stringify({
+    object: "chat.completion",
+    choices: [{ index: 0, message: { role: "assistant", ...fields } }],
+  });
 }
 
 /** The payload that a line of a server's log stands for. */

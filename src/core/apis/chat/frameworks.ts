@@ -1,6 +1,6 @@
 /** The objects that agent frameworks make of a response, as Chat messages. Their shape is not the server's doing. */
 
-import { asArray, asObject, asText, type JsonObject } from "../../json/values";
+import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import { joinText } from "../request";
 
 export interface FrameworkMessage {
@@ -9,10 +9,13 @@ export interface FrameworkMessage {
   finishReason?: string;
 }
 
+/** Stands for an id that a form does not keep, so that the server is not blamed for its lack. */
+export const UNKNOWN_ID = "unrecorded";
+
 type Reader = (value: JsonObject, className: string) => FrameworkMessage | undefined;
 
 export function readFrameworkMessage(value: JsonObject, className: string): FrameworkMessage | undefined {
-  return [readLangChain, readPydanticAi, readParts, readSdkCall]
+  return [readLangChain, readPydanticAi, readParts, readSdkCall, readParsedCall]
     .map((read: Reader) => read(value, className))
     .find(Boolean);
 }
@@ -79,9 +82,22 @@ function readPydanticAi(value: JsonObject, className: string): FrameworkMessage 
 
 /** One item of a printed list of calls. */
 function readSdkCall(value: JsonObject, className: string): FrameworkMessage | undefined {
-  if (!className.endsWith("ToolCall") || !value.function) return undefined;
-  const isDelta = className.includes("Delta");
+  const { function: named, id, index } = value;
+  if (!isObject(named) || !(className.endsWith("ToolCall") || "arguments" in named)) return undefined;
+  const isDelta = className.includes("Delta") || (className === "" && index !== undefined);
+  // Ollama's own calls have no id, and an object for their arguments.
+  if (isObject(named.arguments) && !value.type)
+    return { message: { role: "assistant", tool_calls: [writeCall(id ?? UNKNOWN_ID, named.name, named.arguments)] } };
   return { message: { role: isDelta ? undefined : "assistant", tool_calls: [value] }, isDelta };
+}
+
+/** A call as LangChain keeps it, or a call part of the AI SDK. */
+function readParsedCall(value: JsonObject): FrameworkMessage | undefined {
+  const { id, name, args, index, type, toolName } = value;
+  if (type === "tool_call_chunk")
+    return { message: { tool_calls: [writeCall(id, name, args ?? "", index)] }, isDelta: true };
+  if (!(name && id && "args" in value) && !(type === "tool-call" && toolName)) return undefined;
+  return { message: messageOfParts([{ ...value, type: "tool-call" }]) };
 }
 
 function readParts({ role, type, content, tool_calls }: JsonObject): FrameworkMessage | undefined {

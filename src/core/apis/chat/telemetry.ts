@@ -1,5 +1,5 @@
 import { asArray, asObject, asText, isObject, type JsonObject, parseJson } from "../../json/values";
-import { messageOfParts, writeCall } from "./frameworks";
+import { messageOfParts, UNKNOWN_ID, writeCall } from "./frameworks";
 
 const FINISH_REASONS = new Map([
   ["tool_call", "tool_calls"],
@@ -21,7 +21,11 @@ export function responseOfSpan(attributes: ReadonlyMap<string, unknown>): JsonOb
   const outputs = [
     listOf(first("gen_ai.output.messages"))
       .filter(isObject)
-      .map(({ parts, finish_reason }) => ({ message: messageOfParts(asArray(parts).map(asObject)), finish_reason })),
+      .map(({ parts, finish_reason, ...message }) => ({
+        // Some instrumentations record the API's own message in place of parts.
+        message: parts ? messageOfParts(asArray(parts).map(asObject)) : message,
+        finish_reason,
+      })),
     numbered(attributes, "gen_ai.completion.").map((fields) => readNumbered(fields, "", "")),
     numbered(attributes, "llm.output_messages.").map((fields) => readNumbered(fields, "message.", "tool_call.")),
   ].find((list) => list.length > 0);
@@ -57,7 +61,7 @@ function readNumbered(
   const calls = numbered(fields, `${ofMessage}tool_calls.`).map((call, at) => {
     const get = (name: string): unknown => call.get(`${ofCall}${name}`) ?? call.get(`${ofCall}function.${name}`);
     // Some instrumentations leave the id out.
-    return writeCall(get("id") ?? `unrecorded_${at}`, get("name"), get("arguments"));
+    return writeCall(get("id") ?? `${UNKNOWN_ID}_${at}`, get("name"), get("arguments"));
   });
   const parts = numbered(fields, `${ofMessage}contents.`).map((part) => asText(part.get("message_content.text")));
   const content = asText(fields.get(`${ofMessage}content`)) || parts.join("");

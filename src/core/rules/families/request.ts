@@ -1,6 +1,6 @@
 import { findRejections, REJECTION_RULES } from "../../apis/rejections";
 import type { HistoryMessage } from "../../apis/request";
-import { quoted } from "../../util/words";
+import { pluralize, quoted } from "../../util/words";
 import type { Rule } from "../rule";
 
 export const REQUEST_RULES: readonly Rule[] = [
@@ -25,17 +25,34 @@ export const REQUEST_RULES: readonly Rule[] = [
       id,
       severity: "error",
       summary,
-      breaks: "The provider answers 400.",
+      breaks: "The server rejects the request.",
       advice,
       culprit: "request",
-      check({ request, sent, response, flaws }) {
+      check({ request, sent, response, flaws, origin }) {
         // A server that took the request has shown that it does not mind.
-        const isRejected = response ? response.status === 400 || response.status === 422 : flaws.has("server-error");
+        const isRejected = response
+          ? [400, 422, 500].includes(response.status)
+          : flaws.has("server-error") || origin.only === "request";
         const rejections = request && isRejected ? findRejections(request, sent?.url) : [];
         return rejections.filter(({ rule }) => rule === id).map(({ message }) => ({ event: 0, message }));
       },
     }),
   ),
+  {
+    id: "request/no-response",
+    severity: "info",
+    summary: "There is a request, but no response",
+    breaks: "Nothing. What the server made of the request cannot be checked.",
+    advice:
+      'Save the body in a file and send it with "deltascope send FILE --url BASE_URL", or capture the application with "deltascope record".',
+    culprit: "unknown",
+    check({ origin, request }) {
+      if (origin.only !== "request" || !request) return undefined;
+      const { history, tools } = request;
+      const message = `This is a request with ${pluralize(history?.length ?? 0, "message")} and ${pluralize(tools.length, "tool")}. The text holds no response that could be read.`;
+      return { event: 0, message };
+    },
+  },
 ];
 
 function describeUnpaired(history: readonly HistoryMessage[], builtInIds: string[] = []): string | undefined {

@@ -8,6 +8,9 @@ import type { Report, Rule } from "../rule";
 
 const FRAMING_WORDS = { sse: "server-sent events with a data: prefix", json: "JSON Lines", array: "a JSON array" };
 
+const CUT_ADVICE =
+  'Check that the whole response was copied. If it was, the connection broke: "deltascope record" shows how it ended.';
+
 /** What an HTTP error status adds to a report. */
 function withStatus(exchange: Exchange, report: Report): Report {
   if (!exchange.response || !exchange.isHttpError) return report;
@@ -98,8 +101,8 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       }
       const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${api.endMarker}`;
       // Without the connection's own account, the file may simply have been cut.
-      const culprit = response ? "server" : "unknown";
-      return { event, message: `${ending?.message ? `${ending.message} ` : ""}The body ends ${where}.`, culprit };
+      const message = `${ending?.message ? `${ending.message} ` : ""}The body ends ${where}.`;
+      return response ? { event, message } : { event, message, culprit: "unknown", advice: CUT_ADVICE };
     },
   },
   {

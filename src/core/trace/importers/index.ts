@@ -1,8 +1,9 @@
 import stripAnsi from "strip-ansi";
+import { MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
 import { NoTraceError, UserError } from "../../util/errors";
+import type { Leftovers } from "../pastes/types";
 import { headOf } from "../sources";
 import type { Importer, Source, TraceSink } from "../types";
-import { errorMessage, loneErrorMessage } from "./error-message";
 import { llmtrace } from "./llmtrace";
 import { modelText } from "./model-text";
 import { anyBody, rawBody } from "./raw-body";
@@ -45,41 +46,69 @@ const goVcr = cassette("go-vcr cassette", "interactions", "- id:");
 const vcrpy = cassette("vcrpy cassette", "interactions");
 
 /** The forms mix freely, as a repr in a log in a Markdown fence, so each only names what the one reader reads. */
-function paste(form: string, sign: RegExp): Importer {
-  return {
+const PASTE_FORMS: readonly [form: string, sign: RegExp][] = [
+  ["curl output", /^(?:[\d:.]* ?< )?HTTP\/[\d.]+ \d{3}|^ *% Total +% Received/m],
+  ["terminal session", /(?:^|[$#%>❯] )(?:curl(?:\.exe)?|Invoke-WebRequest|Invoke-RestMethod) /m],
+  ["Markdown excerpt", /^(?:```|~~~|> )/m],
+  ["log", /^.{0,80}?(?:\d\d:\d\d:\d\d|\b(?:DEBUG|INFO)\b|\S +\| ).{0,200}?[{(]/m],
+  ["Python bytes", /^b['"]/m],
+  ["Python repr", /\b[A-Z][\w[\]]{0,80}\(\s*\w+=|\bchoices=\[/],
+  ["Python dicts", /\{\s*'\w+': /],
+  ["events without their framing", /^\s{0,80}data: ?\{/m],
+  ["Node.js console output", /\{\s+\w+: /],
+  ["printed JSON", /^[\s[]*\{\s*"/],
+];
+
+/** Only the first of these that claims a file is tried. */
+const FILE_FORMATS: readonly Importer[] = [llmtrace, claudeTap, har, rubyVcr, goVcr, vcrpy, openTelemetry, rawBody];
+
+/** Signs of a request or a response, which say more than an error does. */
+const TRAFFIC =
+  /\b(?:choices|delta|candidates|messages|input|contents)\\*["']?\s*[:=]\s*[[{]|\bcurl\b|^\W*HTTP\/[\d.]+ \d|^\s*data:/m;
+/** A model may write of an error too. */
+const MODEL_TEXT =
+  /^\s*(?:<[^\s<>]+>|\[(?!ERR|WARN|INFO|DEBUG|API)[A-Z_]+\])(?!.{0,20}(?:[Ee]rror|ERROR|[Ww]arn|WARN))/;
+/** Code and documents quote errors that did not happen. */
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|c|cpp|h|html|rst|ya?ml|toml|jinja)$/i;
+
+/** The importers of text that people copy, in the order they are tried. Each is loaded only when it is needed. */
+function textImporters(head: string, name: string): Importer[] {
+  const plain = stripAnsi(head);
+  const left: Leftovers = { requests: [] };
+  const importer = (form: string, applies: boolean, read: Importer["read"]): Importer => ({
     form,
-    detect: (head) => sign.test(stripAnsi(head)),
-    read: async (source: Source, sink: TraceSink): Promise<void> =>
-      (await import("../pastes/paste")).readPaste(source, sink),
-  };
+    detect: () => applies,
+    read,
+  });
+  const isOutput = !SOURCE_FILE.test(name);
+  const mayBeError = isOutput && !MODEL_TEXT.test(head);
+
+  const form = PASTE_FORMS.find(([, sign]) => sign.test(plain))?.[0] ?? "pasted text";
+  const paste = importer(form, true, async (source, sink) =>
+    (await import("../pastes/paste")).readPaste(source, sink, left),
+  );
+  const errors = importer("error message", mayBeError, async (source, sink) =>
+    (await import("./error-message")).readApiErrors(source, sink, left),
+  );
+  // Of a short error, the paste reader would keep only the JSON.
+  const isLoneError = head.length <= MAX_MESSAGE_CHARACTERS && !TRAFFIC.test(head);
+  return [
+    ...(isLoneError ? [errors, paste] : [paste, errors]),
+    importer("printed message", isOutput, async (source, sink) =>
+      (await import("./partial")).readPrintedMessage(source, sink),
+    ),
+    modelText,
+    importer("tool arguments", isOutput && !/\.(?:json\w?|sse)$/i.test(name), async (source, sink) =>
+      (await import("./partial")).readArguments(source, sink),
+    ),
+    importer("application message", mayBeError && !/\.(?:md|json)$/i.test(name), async (source, sink) =>
+      (await import("./partial")).readMessage(source, sink, left),
+    ),
+    importer("request", isOutput, async (source, sink) => (await import("./partial")).readRequests(source, sink, left)),
+  ];
 }
 
-/** In the order they are asked. The last claims anything. */
-const PASTES: readonly Importer[] = [
-  paste("curl output", /^(?:[\d:.]* ?< )?HTTP\/[\d.]+ \d{3}|^ *% Total +% Received/m),
-  paste("terminal session", /(?:^|[$#%>❯] )(?:curl(?:\.exe)?|Invoke-WebRequest|Invoke-RestMethod) /m),
-  paste("Markdown excerpt", /^(?:```|~~~|> )/m),
-  paste("log", /^.{0,80}?(?:\d\d:\d\d:\d\d|\b(?:DEBUG|INFO)\b|\S +\| ).{0,200}?[{(]/m),
-  paste("Python bytes", /^b['"]/m),
-  paste("Python repr", /\b[A-Z][\w[\]]{0,80}\(\s*\w+=|\bchoices=\[/),
-  paste("Python dicts", /\{\s*'\w+': /),
-  paste("events without their framing", /^\s{0,80}data: ?\{/m),
-  paste("Node.js console output", /\{\s+\w+: /),
-  paste("printed JSON", /^[\s[]*\{\s*"/),
-  paste("pasted text", /^/),
-];
-
-/** In the order they are tried. Of each group only the first that claims the file is. */
-const GROUPS: readonly (readonly Importer[])[] = [
-  [llmtrace, openTelemetry, claudeTap, har, rubyVcr, goVcr, vcrpy, rawBody],
-  [loneErrorMessage],
-  PASTES,
-  [errorMessage],
-  [modelText],
-  [anyBody],
-];
-
-/** The importers to try, until one does not throw OtherForm. They go by content, never by the file's name. */
+/** The importers to try, until one does not throw `FormatMismatchError`. A file's name can only rule some out. */
 export async function* importersFor(source: Source): AsyncIterable<Importer> {
   const head = await headOf(source);
   if (head.slice(0, 512).includes("\0")) {
@@ -93,8 +122,8 @@ export async function* importersFor(source: Source): AsyncIterable<Importer> {
     );
   }
   refuseSessionFile(head);
-  for (const group of GROUPS) {
-    const importer = group.find(({ detect }) => detect(head));
-    if (importer) yield importer;
-  }
+  const format = FILE_FORMATS.find(({ detect }) => detect(head));
+  if (format) yield format;
+  yield* textImporters(head, source.name).filter(({ detect }) => detect(head));
+  yield anyBody;
 }

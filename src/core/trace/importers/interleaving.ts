@@ -11,27 +11,25 @@ export class InterleavingDetector {
   private readonly counts = new Map<string, number>();
   private id = "";
   private quotedId = "";
-  /** Where the id stood in the latest payload, and whether its count no longer matters. */
-  private offset = 0;
-  private isSettled = false;
+  /** How many payloads have had the latest id. `counts` has the same for the earlier ids. */
+  private run = 0;
 
   /** Returns whether the payloads so far interleave. */
   add(data: string): boolean {
     // Nearly every event leaves here.
-    if (this.isSettled && data.indexOf(this.quotedId, this.offset) >= 0) return false;
+    if (this.id !== "" && data.includes(this.quotedId)) {
+      this.run++;
+      return false;
+    }
     // Some servers use an id again once its response has ended.
-    if (data === DONE && this.counts.size === 1) this.counts.clear();
-    this.isSettled = false;
-    const id = this.id !== "" && data.includes(this.quotedId) ? this.id : responseIdIn(data);
-    if (id === "") return false;
-    const count = this.counts.get(id) ?? 0;
+    if (data === DONE && this.counts.size === 0) this.id = "";
+    const id = responseIdIn(data);
+    if (id === "" || id === this.id) return false;
     // One stray id within a response is the server's fault.
-    if (id !== this.id && count > 0 && (this.counts.get(this.id) ?? 0) > 1) return true;
-    this.counts.set(id, count + 1);
+    if (this.counts.has(id) && this.run > 1) return true;
+    if (this.id !== "") this.counts.set(this.id, this.run);
     if (this.counts.size > MAX_IDS) this.counts.delete(this.counts.keys().next().value as string);
-    if (id !== this.id) [this.id, this.quotedId] = [id, JSON.stringify(id)];
-    this.offset = Math.max(0, data.indexOf(this.quotedId));
-    this.isSettled = count > 0;
+    [this.id, this.quotedId, this.run] = [id, JSON.stringify(id), (this.counts.get(id) ?? 0) + 1];
     return false;
   }
 }

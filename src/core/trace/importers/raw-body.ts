@@ -4,7 +4,7 @@ import { resemblesResponse } from "../../apis/foreign";
 import { DONE } from "../../apis/members";
 import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
-import { asObject, parseJson } from "../../json/values";
+import { asObject, type JsonObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
 import { closeRetyped } from "../pastes/rewrites";
 import { bufferReads } from "../sources";
@@ -66,13 +66,20 @@ function opensAsJson(head: string): boolean {
   if (!/^\s*\{\s*"/.test(head)) return false;
   const scanner = new JsonScanner();
   const end = scanner.scan(head);
-  if (scanner.status !== "complete") return resemblesResponse(head);
+  // Indented JSON with a fault was edited by hand.
+  if (scanner.status !== "complete") return resemblesResponse(head) && !(scanner.fault && /^\s*\{\s*\n/.test(head));
   const first = head.slice(0, end).trim();
   const payload = asObject(parseJson(first));
   const isResponse = likelyApiOf(payload) !== undefined;
   const rest = head.slice(end);
-  if (rest.trim() === "") return isResponse || errorIn(payload) !== undefined;
+  if (rest.trim() === "") return isResponse || isErrorBody(payload);
   return isResponse && !first.includes("\n") && /^[ \t]*[\r\n]/.test(rest);
+}
+
+/** An application's own record may have a member named `error` too, among many others. */
+function isErrorBody(payload: JsonObject): boolean {
+  const isRecord = typeof asObject(payload).error === "string" && Object.keys(payload).length > 4;
+  return errorIn(payload) !== undefined && !isRecord;
 }
 
 /** False for what no server sends, and a person or a terminal adds. */

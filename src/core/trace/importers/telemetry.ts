@@ -1,40 +1,45 @@
 import { apiOfUrl, responseOfSpan } from "../../apis";
 import type { Header } from "../../http";
 import { jsonFrame } from "../../http";
+import { JsonScanner } from "../../json/scanner";
 import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply, parseJson } from "../../json/values";
-import { decodeUtf8, encodeUtf8, MEBIBYTE } from "../../util/bytes";
+import { encodeUtf8, MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { formatSize, pluralize } from "../../util/words";
 import { LineSplitter } from "../lines";
 import { PackedBytes } from "../packed";
-import type { ExchangeSink, Importer, Source, TraceSink } from "../types";
+import { headOf } from "../sources";
+import { type ExchangeSink, FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
+import { addPayload } from "./payload";
 
 const MAX_EXPORT_BYTES = 64 * MEBIBYTE;
 
-/** Spans as OTLP's JSON, one export or one a line, or as Jaeger's. */
+const SPAN_LISTS = /"(?:resourceSpans|scopeSpans|instrumentationLibrarySpans|traceID)"\s*:/;
+const ATTRIBUTES = /"attributes"\s*:\s*[[{]/;
+
+/** Spans in JSON: OTLP, Jaeger, Tempo, or an SDK's console exporter. */
 export const openTelemetry: Importer = {
   form: "OpenTelemetry export",
-  detect: (head) => /^\s*\{\s*"(?:resourceSpans"|(?:data"\s*:\s*\[\s*\{\s*")?traceID")/.test(head),
+  detect: (head) =>
+    /^\s*(?:```\w*\s+)?[[{]/.test(head) &&
+    (SPAN_LISTS.test(head) || (ATTRIBUTES.test(head) && /"(?:gen_ai|llm|openinference)\.[\w.]+"/.test(head))),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     if (source.size > MAX_EXPORT_BYTES)
       throw new UserError(
         `This export is over ${formatSize(MAX_EXPORT_BYTES)}, which is the limit. Export fewer traces.`,
       );
-    const body = new PackedBytes();
-    let unread = 0;
+    let [spans, unread] = [0, 0];
     await readRecords(source, sink, (record, line) => {
-      for (const span of spansIn(record)) {
+      for (const span of spansIn(record).sort((a, b) => startOf(a) - startOf(b))) {
         const response = responseOfSpan(attributesOf(span));
-        if (!response) unread++;
-        else {
-          const lost = ["framing", "envelope", "times", "request"] as const;
-          const exchange = sink.open({ body, delimited: true, lost, line });
-          addFrame(exchange, body, response, line);
-          exchange.end({ outcome: "complete" });
-        }
+        spans++;
+        if (response) addPayload(sink, JSON.stringify(response), { line });
+        else unread++;
       }
     });
+    // A log's records may name their trace too.
+    if (spans === 0 && !/"spans"/.test(await headOf(source))) throw new FormatMismatchError();
     if (unread > 0)
       sink.skip(
         0,
@@ -55,7 +60,7 @@ export const claudeTap: Importer = {
   async read(source: Source, sink: TraceSink): Promise<void> {
     const body = new PackedBytes();
     await readRecords(source, sink, (record, line) => {
-      const [sent, received] = [asObject(record.request), asObject(record.response)];
+      const [sent, received] = [asObject(asObject(record).request), asObject(asObject(record).response)];
       const url = asText(sent.path);
       if (!apiOfUrl(url)) return sink.skip(line, "This request is not to a supported API.");
       const request = { method: "POST", url, headers: headersIn(sent), body: JSON.stringify(sent.body) };
@@ -75,25 +80,36 @@ export const claudeTap: Importer = {
   },
 };
 
-/** Reads JSON Lines or, if the first line is not whole, one JSON document. */
+/** Reads JSON values that follow one another, each on one line or on many. Fences between them are passed over. */
 async function readRecords(
   source: Source,
   sink: TraceSink,
-  onRecord: (record: JsonObject, line: number) => void,
+  onRecord: (record: unknown, line: number) => void,
 ): Promise<void> {
-  let isDocument: boolean | undefined;
+  let open: { scanner: JsonScanner; lines: string[]; line: number } | undefined;
   const take = (record: unknown, line: number): void => {
-    if (isObject(record) && !nestsTooDeeply(record)) onRecord(record, line);
+    if (record !== undefined && !nestsTooDeeply(record)) onRecord(record, line);
     else sink.fail(line, "This record is cut off, is not JSON, or nests too deeply.");
   };
-  const lines = new LineSplitter((text, _start, _end, line) => {
-    if (isDocument || text.trim() === "") return;
-    isDocument ??= !text.trimEnd().endsWith("}");
-    if (!isDocument) take(parseJson(text), line);
+  const close = (): void => {
+    if (open) take(parseJson(open.lines.join("\n")), open.line);
+    open = undefined;
+  };
+  const lines = new LineSplitter((given, _start, _end, line) => {
+    const text = given.trim();
+    if (text === "" || text.startsWith("```")) return;
+    const whole = !open && /^[[{].*[\]}]$/s.test(text) ? parseJson(text) : undefined;
+    if (whole !== undefined) return take(whole, line);
+    // After a broken record, the next one starts at the margin.
+    if (!open && !/^\s?[[{]/.test(given)) return;
+    open ??= { scanner: new JsonScanner(), lines: [], line };
+    open.lines.push(text);
+    open.scanner.scan(`${text}\n`);
+    if (open.scanner.status !== "open") close();
   });
   for await (const piece of source.pieces()) lines.push(piece);
   lines.end();
-  if (isDocument) take(parseJson(decodeUtf8(await source.read(0, source.size)).trim()), 1);
+  close();
 }
 
 function addFrame(exchange: ExchangeSink, body: PackedBytes, value: unknown, line: number): void {
@@ -106,15 +122,20 @@ function headersIn({ headers }: JsonObject): Header[] {
   return Object.entries(asObject(headers)).map(([name, value]) => [name, asText(value)]);
 }
 
-function spansIn(record: JsonObject): JsonObject[] {
-  const each = (holders: JsonObject[], name: string): JsonObject[] =>
-    holders.flatMap((holder) => asArray(holder[name]).map(asObject));
-  const holders = [record, ...each([record], "data"), ...each(each([record], "resourceSpans"), "scopeSpans")];
-  const startOf = (span: JsonObject): number => Number(span.startTimeUnixNano ?? span.startTime ?? 0);
-  return each(holders, "spans").sort((a, b) => startOf(a) - startOf(b));
+/** Exporters nest their spans in different ways. A span is an object with attributes that holds no list of spans. */
+function spansIn(value: unknown): JsonObject[] {
+  if (!isObject(value)) return asArray(value).flatMap(spansIn);
+  const lists = Object.entries(value).filter(([name]) => /^(?:data|batches|trace|result|\w*spans)$/i.test(name));
+  if (lists.length > 0) return lists.flatMap(([, list]) => spansIn(list));
+  return (value.attributes ?? value.tags) ? [value] : [];
+}
+
+function startOf(span: JsonObject): number {
+  return Number(span.startTimeUnixNano ?? span.startTime) || 0;
 }
 
 function attributesOf({ attributes, tags }: JsonObject): Map<string, unknown> {
+  if (isObject(attributes)) return new Map(Object.entries(attributes));
   const pairs = asArray(attributes ?? tags).map(asObject);
   return new Map(pairs.map(({ key, value }) => [asText(key), plainValueOf(value)]));
 }

@@ -70,6 +70,6 @@ export class CallTracker {
   }
 }
 
-function isApiRequest({ url = "", body = "" }: RequestRecord): boolean {
+export function isApiRequest({ url = "", body = "" }: RequestRecord): boolean {
   return apiOfUrl(url) !== undefined || apiOfRequest(asObject(parseJson(body))) !== undefined;
 }

@@ -1,6 +1,8 @@
-import { MAX_NESTING } from "../../json/values";
+import { completeCutPayload } from "../../apis";
+import { TEXT_MEMBER } from "../../apis/members";
+import { asObject, MAX_NESTING } from "../../json/values";
 import { decodeUtf8 } from "../../util/bytes";
-import { readQuoted } from "../escapes";
+import { decodeEscapes, readQuoted } from "../escapes";
 
 /** A place where the printer, or a person, left something out. */
 export interface Hole {
@@ -8,6 +10,9 @@ export interface Hole {
   /** The names of the members that it lies in. */
   path: string[];
 }
+
+/** The mark of the hole at the end of a value that was cut off. */
+export const CUT = "cut";
 
 interface Level {
   /** Empty for pydantic's bare `a=1 b=2`, which ends with its line. */
@@ -55,6 +60,13 @@ export class ReprReader {
   private at = 0;
   /** The lines so far of a string in triple quotes, as Google's Python SDK prints a text with line breaks. */
   private longString: string[] | undefined;
+  /** The quote and the lines so far of a string that its first line does not close. */
+  private openString: { quote: string; lines: string[] } | undefined;
+
+  /** The last line ended inside a string. It was cut there, or it is printed with its line breaks. */
+  get isInString(): boolean {
+    return this.openString !== undefined;
+  }
 
   get isOver(): boolean {
     return this.isComplete || this.fault !== undefined;
@@ -66,12 +78,40 @@ export class ReprReader {
     this.at = from;
     while (!this.isOver) {
       if (this.longString && !this.readLongString(this.longString)) break;
+      if (this.openString && !this.readOpenString(this.openString)) break;
       this.take(PADDING);
       if (this.at < text.length) this.step(this.levels.at(-1));
       else if (this.levels.at(-1)?.closer === "") this.close();
       else break;
+      if (this.openString) break;
     }
     return this.at;
+  }
+
+  /** Ends a value that was cut off, and keeps what it holds. A list's last item is kept only if it shows text. */
+  closeCut(): void {
+    if (this.isOver || this.levels.length === 0) return;
+    const path = this.levels.flatMap(({ key }) => key ?? []);
+    this.holes.push({ mark: CUT, path });
+    const lines = this.longString ?? this.openString?.lines;
+    // A part of a name or a finish reason would be a wrong one.
+    const key = this.levels.at(-1)?.key ?? "";
+    const isText = lines !== undefined && TEXT_MEMBER.test(key) && !/name|role|reason$/i.test(key);
+    if (isText) this.add(decodeEscapes(lines.join("\n").trimEnd().replace(/\\$/, "")));
+    const list = this.levels.findLastIndex(({ closer }) => closer === "]");
+    if (!isText && list > this.levels.findIndex(({ closer }) => closer === "]")) this.levels.length = list + 1;
+    while (this.levels.length > 0) this.close();
+  }
+
+  /** Returns whether the string ends in this line. A quote that no punctuation follows is an apostrophe. */
+  private readOpenString({ quote, lines }: { quote: string; lines: string[] }): boolean {
+    const end = new RegExp(`(?<!\\\\)${quote}(?=[,)}\\]]| \\w+=|\\s*$)`).exec(this.text)?.index;
+    lines.push(this.text.slice(0, end));
+    this.at = end === undefined ? this.text.length : end + 1;
+    if (end === undefined) return false;
+    this.openString = undefined;
+    this.add(decodeEscapes(lines.join("\n")));
+    return true;
   }
 
   private take(pattern: RegExp): RegExpExecArray | null {
@@ -166,7 +206,7 @@ export class ReprReader {
     const start = this.at;
     const isString = this.isAtQuote();
     const token = isString ? this.readString() : this.take(WORD)?.[0];
-    if (this.fault) return;
+    if (this.fault || this.openString) return;
     if (token !== undefined && level.key === undefined && level.closer !== "]" && this.take(KEY_MARK))
       level.key = token;
     else if (level.closer === "}" && level.key === undefined) this.fail(start, "a member's name is missing");
@@ -189,8 +229,9 @@ export class ReprReader {
 
   private readString(): string | undefined {
     const quoted = readQuoted(this.text, this.at);
+    const quoteAt = this.text[this.at] === "b" ? this.at + 1 : this.at;
+    if (!quoted) this.openString = { quote: this.text[quoteAt] as string, lines: [this.text.slice(quoteAt + 1)] };
     this.at = quoted?.end ?? this.text.length;
-    if (!quoted) this.fault = "the line ends inside a string";
     return quoted?.value instanceof Uint8Array ? decodeUtf8(quoted.value) : quoted?.value;
   }
 
@@ -198,4 +239,13 @@ export class ReprReader {
     this.at = at;
     this.fault = fault;
   }
+}
+
+/** The JSON of as much as a truncated JSON text holds. */
+export function closeCutJson(text: string): string | undefined {
+  const reader = new ReprReader();
+  reader.read(text);
+  reader.closeCut();
+  const payload = reader.isComplete ? completeCutPayload(asObject(reader.value)) : undefined;
+  return payload && JSON.stringify(payload);
 }

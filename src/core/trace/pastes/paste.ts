@@ -1,21 +1,27 @@
+import type { RequestRecord } from "../../http";
 import { pluralize } from "../../util/words";
+import { addError } from "../importers/error-message";
 import { LineSplitter } from "../lines";
 import { headOf } from "../sources";
 import { FormatMismatchError, type Source, type TraceSink } from "../types";
+import { isApiRequest } from "./calls";
 import { StreamDemuxer } from "./demuxer";
 import { DuplicateFilter } from "./duplicates";
+import { LoggedErrors } from "./logged-errors";
 import { PasteScanner } from "./scanner";
 import { Screen } from "./screen";
-import type { PasteItem } from "./types";
+import type { Leftovers, PasteItem } from "./types";
 
 const UNRELATED = "This line holds no part of an answer.";
+const MAX_UNANSWERED = 20;
 
 /**
  * Reads text that a program printed or a terminal showed. The stages: `Screen` undoes what a terminal did to lines,
  * `PasteScanner` finds commands, HTTP heads and payloads in them, `DuplicateFilter` drops repeats, and
- * `StreamDemuxer` sorts payloads into responses.
+ * `StreamDemuxer` sorts payloads into responses. If there is no response, what else it found is put in `left`.
  */
-export async function readPaste(source: Source, sink: TraceSink): Promise<void> {
+export async function readPaste(source: Source, sink: TraceSink, left: Leftovers): Promise<void> {
+  const { requests: unanswered } = left;
   const notes = new Notes();
   const note = (line: number, reason: string): void => notes.add(line, reason);
   /** Why the paste is of no use, should it hold no answer. */
@@ -27,19 +33,34 @@ export async function readPaste(source: Source, sink: TraceSink): Promise<void> 
       if (item.kind === "gap" && item.damage) {
         const { line, cause } = item.damage;
         note(line, `The value that begins here cannot be read: ${cause}.`);
-        failure ??= `The value that begins at line ${line} cannot be read: ${cause}.`;
+        failure ??= `The value that begins at line ${line} cannot be read: ${cause}. Copy it again unchanged, or capture the response with "deltascope record".`;
+        left.isDamaged = true;
       } else if (item.kind === "request" && item.origin === "command") {
-        failure ??= `Line ${item.line} holds a command, but no response of a supported API follows.`;
+        failure ??= `Line ${item.line} holds a command, but no response of a supported API follows. Run it, and copy its output too.`;
       }
       demuxer.add(item);
     },
   });
+  const errors = new LoggedErrors();
+  let current = { text: "", line: 0 };
   const scanner = new PasteScanner({
-    add: (item) => duplicates.add(item),
+    add(item: PasteItem): void {
+      if (item.kind === "payload" && item.shape === "error") errors.addResponseError(item.data);
+      if (item.kind === "request" && demuxer.isEmpty && isNewRequest(item.request, unanswered)) {
+        if (unanswered.push({ ...item, lastLine: current.line }) > MAX_UNANSWERED) unanswered.shift();
+      }
+      duplicates.add(item);
+    },
     note,
-    passOver: (line) => note(line, UNRELATED),
+    passOver(line: number): void {
+      note(line, UNRELATED);
+      errors.addLine(current.text, line);
+    },
   });
-  const screen = new Screen(await headOf(source), (text, line) => scanner.line(text, line));
+  const screen = new Screen(await headOf(source), (text, line) => {
+    current = { text, line };
+    scanner.line(text, line);
+  });
   const lines = new LineSplitter((text, _start, _end, line) => screen.line(text, line));
   try {
     for await (const piece of source.pieces()) lines.push(piece);
@@ -49,6 +70,11 @@ export async function readPaste(source: Source, sink: TraceSink): Promise<void> 
     if (!demuxer.isEmpty) notes.report(sink);
   }
   if (demuxer.isEmpty) throw new FormatMismatchError(failure);
+  for (const error of errors.end()) addError(sink, error);
+}
+
+function isNewRequest(request: RequestRecord, earlier: Leftovers["requests"]): boolean {
+  return Boolean(request.body) && request.body !== earlier.at(-1)?.request.body && isApiRequest(request);
 }
 
 /** Each reason is told once, at its first line. */

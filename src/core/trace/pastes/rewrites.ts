@@ -5,7 +5,7 @@ import { ReprReader } from "./literal";
 
 /** Lines that programs print in forms of their own, and how each is written for the scanner. */
 const REWRITES: readonly [sign: RegExp, rewrite: (match: RegExpExecArray, line: string) => string | undefined][] = [
-  [/Generated response ([\w-]+)( \(streaming delta\))?: output: (?=['"])/, rewriteVllmOutput],
+  [/Generated\sresponse\s([\w-]+)(\s\(streaming\sdelta\))?:\soutput:\s(?=['"])/, rewriteVllmOutput],
   [/^\s*-d '(?=\{')/, rewriteLiteLlmBody],
 ];
 
@@ -24,7 +24,7 @@ function rewriteVllmOutput(
 ): string | undefined {
   const quoted = readQuoted(line, index + lead.length);
   if (typeof quoted?.value !== "string") return undefined;
-  const reason = /finish_reason: (?!None)(\w+)\s*$/.exec(line.slice(-40))?.[1];
+  const reason = /finish_reason:\s(?!None)(\w+)\s*$/.exec(line.slice(-40))?.[1];
   // Calls are logged in words, so a finish that promises one cannot be judged.
   const finish = reason === "stop" || reason === "length" ? reason : undefined;
   return `vLLM output: ${JSON.stringify(writeLoggedOutput(id, quoted.value, isDelta !== undefined, finish))}`;

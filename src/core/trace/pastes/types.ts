@@ -42,6 +42,14 @@ export type PasteItem =
   /** Something is left out, or cannot be read. */
   | { kind: "gap"; damage?: { line: number; cause: string } };
 
+/** What a paste without a response holds, for the importers that are tried next. */
+export interface Leftovers {
+  /** The last requests, with the lines that each takes. */
+  requests: { request: RequestRecord; line: number; lastLine: number }[];
+  /** It has a response that cannot be read. */
+  isDamaged?: boolean;
+}
+
 export interface PasteSink {
   add(item: PasteItem): void;
   /** Tells the user of something passed over. The reason must not quote the paste, which may hold credentials. */

@@ -1,5 +1,6 @@
 import { LONE_MEMBER, wrapMember } from "../../apis";
 import { DONE, MENTIONS_PAYLOAD, STARTS_PAYLOAD } from "../../apis/members";
+import { EXCEPTION } from "../../errors/wording";
 import { parseJson } from "../../json/values";
 import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
@@ -28,6 +29,7 @@ const OPENER = new RegExp(
 const CUT_BY_HAND = /(?:\.{3}|…|truncated).{0,40}$/i;
 /** No printed value goes on in such a line. */
 const AFTER_VALUE = /^(?:\s*```|data: ?(?:\{"|\[DONE\]))/;
+const MAX_STRING_LINES = 500;
 const NO_BLANK_LINE =
   "No blank line comes before this event, which was taken for a loss in copying. " +
   "If the server left it out, clients cannot parse the stream.";
@@ -38,6 +40,19 @@ type Start = Pick<Printed, "line" | "lead" | "source"> & { member?: string };
 function nextOpener(text: string, from: number): RegExpExecArray | null {
   OPENER.lastIndex = from;
   return OPENER.exec(text);
+}
+
+/** Whether a line is something new, and not more of a string that the line before left open. */
+function endsCutString(text: string, lead: string, count: number): boolean {
+  const isInLog = /\d:\d\d|\b(?:DEBUG|INFO)\b|\| /.test(lead);
+  const isPayload = AFTER_VALUE.test(text) || (leadOf(text) !== text && MENTIONS_PAYLOAD.test(text));
+  return (
+    isInLog ||
+    isPayload ||
+    count > MAX_STRING_LINES ||
+    EXCEPTION.test(text) ||
+    stripPrefix(text.trim(), lead.trimStart()) !== text.trim()
+  );
 }
 
 /** What stands before the first value in a line: all of it, if it has none. */
@@ -74,7 +89,7 @@ export class ValueScanner {
         const reader = new ReprReader();
         at = reader.read(text, index);
         if (!reader.isOver && isEventData(lead) && this.readRetyped(start)) break;
-        if (!reader.isOver && (!isEventData(lead) || /[{[,]\s*$/.test(text.slice(-80))))
+        if (!reader.isOver && (!isEventData(lead) || (!reader.isInString && /[{[,]\s*$/.test(text.slice(-80)))))
           return this.block(reader, start);
         if (!reader.isComplete && isEventData(lead) && this.readBroken(start)) break;
         this.finish(reader, { ...start, source: text.slice(index, at) });
@@ -129,13 +144,22 @@ export class ValueScanner {
 
   private block(reader: ReprReader, start: Start): PasteBlock {
     let { source } = start;
+    let stringLines = 0;
     const end = (): void => this.finish(reader, { ...start, source });
     return {
       end,
       take: (text) => {
         if (isFromAnotherService(text, start.lead)) return undefined;
         const own = stripPrefix(text, start.lead);
-        const stop = AFTER_VALUE.test(own) ? 0 : reader.read(own);
+        const isOver = reader.isInString ? endsCutString(text, start.lead, ++stringLines) : AFTER_VALUE.test(own);
+        if (isOver) {
+          end();
+          return text;
+        }
+        const stop = reader.read(own);
+        // A value that was trimmed after one of its members may have any text after it.
+        if (reader.fault && own.slice(0, stop).trim() === "" && /[\]}]\s*$/.test(source.slice(-80)))
+          reader.fault = undefined;
         source += own.slice(0, stop);
         refuseOversized(source.length, start.line);
         if (!reader.isOver && stop === own.length) return undefined;
@@ -145,12 +169,17 @@ export class ValueScanner {
     };
   }
 
-  private finish({ isComplete, value, holes, fault }: ReprReader, start: Start): void {
+  private finish(reader: ReprReader, start: Start): void {
+    const cause = reader.fault ?? (reader.isInString ? "the line ends inside a string" : "it is never closed");
+    const wasComplete = reader.isComplete;
+    reader.closeCut();
+    const { isComplete, value, holes } = reader;
     if (isComplete)
       this.sort({ ...start, value: start.member ? wrapMember(start.member, value) : value, holes, isJson: false });
-    else if (MENTIONS_PAYLOAD.test(start.source) || STARTS_PAYLOAD.test(start.source)) {
+    if (wasComplete || (isComplete && this.lastUsedLine === start.line)) return;
+    if (MENTIONS_PAYLOAD.test(start.source) || STARTS_PAYLOAD.test(start.source)) {
       this.lastUsedLine = start.line;
-      this.sink.add({ kind: "gap", damage: { line: start.line, cause: fault ?? "it is never closed" } });
+      this.sink.add({ kind: "gap", damage: { line: start.line, cause } });
     }
   }
 

@@ -1,11 +1,11 @@
-import { apiOfPrinted, isPrintedRequest, wrapFragment } from "../../apis";
+import { apiOfPrinted, completeCutPayload, isPrintedRequest, wrapFragment } from "../../apis";
 import type { PayloadInfo } from "../../apis/adapter";
 import { errorIn, isPrintedError, statusInError } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
 import { asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import type { Loss } from "../types";
-import type { Hole } from "./literal";
+import { CUT, type Hole } from "./literal";
 import { logLabelOf } from "./prefix";
 import type { PasteSink, Payload, Shape, Unquote } from "./types";
 
@@ -132,8 +132,12 @@ export class ValueSorter {
   }
 
   private add(printed: Printed, envelope: Envelope, name: string, lost: Loss[] = []): boolean {
-    const { shape, value } = envelope;
+    const { shape } = envelope;
     const { line, lead, holes, source, isJson } = printed;
+    const isCut = holes.at(-1)?.mark === CUT;
+    // The rest of a cut error may be on the next lines, where the search for errors finds it.
+    const value = !isCut ? envelope.value : envelope.api && completeCutPayload(envelope.value);
+    if (!value) return false;
     const isVerbatim = isJson && value === printed.value;
     if (!isVerbatim && nestsTooDeeply(value)) return false;
     for (const hole of holes) this.sink.note(line, describeHole(hole));
@@ -145,6 +149,7 @@ export class ValueSorter {
     this.sink.add({
       ...payload,
       ...envelope,
+      value,
       name,
       lost: [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))],
     });
@@ -153,6 +158,7 @@ export class ValueSorter {
 }
 
 function describeHole({ mark }: Hole): string {
+  if (mark === CUT) return "The value that begins here is cut off, and is shown up to the cut.";
   if (!/^\[(Object|Array)|more/.test(mark)) return "Part of a value was left out here.";
   return (
     `Node's console printed ${mark.replace(/\d+/, "N")} in place of the data, which is lost. ` +
@@ -160,7 +166,11 @@ function describeHole({ mark }: Hole): string {
   );
 }
 
-function lossesOf({ path }: Hole, isFragment: boolean): Loss[] {
+function lossesOf({ path, mark }: Hole, isFragment: boolean): Loss[] {
+  if (mark === CUT)
+    return isFragment || (path.length > 1 && !path.some((name) => SIDE_MEMBER.test(name)))
+      ? ["events", "envelope"]
+      : ["envelope"];
   if (path.some((name) => SIDE_MEMBER.test(name))) return [];
   if (path.length === 0 && !isFragment) return ["envelope"];
   return path.length > 1 ? ["events"] : ["events", "envelope"];

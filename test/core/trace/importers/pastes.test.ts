@@ -121,7 +121,7 @@ describe("what cannot be read", () => {
   it.each([
     [
       "cut by a logger",
-      `DEBUG ${lineOf({ content: "b" }).slice(0, 125)}`,
+      `DEBUG ${lineOf({ content: "b" }).slice(0, 90)}`,
       /^3: The value that begins here cannot be read/,
     ],
     ["cut by hand", `${lineOf({ content: "b" }).slice(0, 60)}...`, /^3: The value that begins here cannot be read/],
@@ -136,9 +136,7 @@ describe("what cannot be read", () => {
       `Look:\n${python(chunk({ content: "a" }), "Chunk").replace("'a'", "oops")}`,
       /line 2 cannot be read: a word stands/,
     ],
-    [command, /^Line 1 holds a command, but no response/],
     ["== Info: Connected\n<= Recv data, 5 bytes (0x5)\n0000: data:", /Run curl -v instead/],
-    [REQUEST, /a request body, not a response/],
   ])("gets a message: %#", async (content, message) => expect((await paste(content)).error).toMatch(message));
 
   it("never fails but with a message for the user", async () => {

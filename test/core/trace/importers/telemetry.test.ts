@@ -51,3 +51,24 @@ it("keeps the exports before one that is cut off, and does not pass", async () =
   const { exchanges, error } = await inspect(`${line}\n${line.slice(0, 80)}`);
   expect([exchanges.length, error]).toEqual([1, expect.stringContaining("cut off")]);
 });
+
+it.each([
+  ["in a fence", `\`\`\`json\n${JSON.stringify(exported(GEN_AI), null, 2)}\n\`\`\`\n`],
+  ["in an array", JSON.stringify([exported(GEN_AI)], null, 2)],
+  ["from Tempo", JSON.stringify({ batches: exported(GEN_AI).resourceSpans })],
+  [
+    "from a console exporter",
+    [{ name: "a", attributes: {} }, { attributes: OPEN_INFERENCE }]
+      .map((each) => JSON.stringify(each, null, 4))
+      .join("\n"),
+  ],
+  [
+    "from Jaeger, with its keys sorted",
+    JSON.stringify({
+      total: 0,
+      data: [{ spans: [{ tags: Object.entries(GEN_AI).map(([key, value]) => ({ key, value })) }], traceID: "a" }],
+    }),
+  ],
+])("reads spans %s", async (_, text) => {
+  expect((await inspect(text)).exchanges).toMatchObject([EXPECTED]);
+});

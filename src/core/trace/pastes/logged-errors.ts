@@ -1,0 +1,47 @@
+import { findKnownError } from "../../errors/match";
+import { type FoundError, findErrors, knownError, thrownError } from "../../errors/search";
+import { FAILURE, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
+
+/** The lines after a word of failure that are taken to belong to it. */
+const FOLLOWING_LINES = 8;
+const MAX_SEARCHED_CHARACTERS = 1_000_000;
+
+/** Finds errors among the lines of a log that belong to no response. */
+export class LoggedErrors {
+  private readonly found = new Map<string, FoundError>();
+  /** The kinds of the errors that responses hold, which a log often prints again. */
+  private readonly answered = new Set<string | undefined>();
+  private passage: { text: string; line: number; lastLine: number } | undefined;
+  private searched = 0;
+
+  addLine(text: string, line: number): void {
+    if (this.searched > MAX_SEARCHED_CHARACTERS) return;
+    const lastLine = this.passage?.lastLine ?? 0;
+    if (line > lastLine || (this.passage?.text.length ?? 0) > MAX_MESSAGE_CHARACTERS / 2) this.searchPassage();
+    const isFailure = FAILURE.test(text) || /Traceback \(|File "/.test(text);
+    if (isFailure) this.passage ??= { text: "", line, lastLine };
+    if (!this.passage) return;
+    this.passage.text += `${text}\n`;
+    if (isFailure) this.passage.lastLine = line + FOLLOWING_LINES;
+  }
+
+  addResponseError(data: string): void {
+    if (this.answered.size < 100) this.answered.add(findKnownError(data, true)?.id);
+  }
+
+  end(): FoundError[] {
+    this.searchPassage();
+    const isNew = ({ key, text }: FoundError): boolean =>
+      this.answered.size === 0 || (knownError(text) !== undefined && !this.answered.has(key));
+    return [...this.found.values()].filter(isNew);
+  }
+
+  private searchPassage(): void {
+    if (!this.passage) return;
+    const { text, line } = this.passage;
+    this.passage = undefined;
+    this.searched += text.length;
+    for (const error of findErrors(text, thrownError))
+      if (!this.found.has(error.key)) this.found.set(error.key, { ...error, line });
+  }
+}

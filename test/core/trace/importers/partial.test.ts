@@ -1,0 +1,137 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { load } from "../../../support/inspect";
+import { contents, lineOf, paste, python, REQUEST, rulesOf, streamOf, URL } from "./support";
+
+const findingsOf = async (text) => (await paste(text)).exchanges?.flatMap(({ findings }) => findings);
+const answer = (message) => ({
+  id: "c",
+  object: "chat.completion",
+  choices: [{ index: 0, message, finish_reason: "stop" }],
+});
+
+describe("a request without its response", () => {
+  const broken = JSON.stringify({
+    model: "m",
+    messages: [
+      { role: "user", content: "Why does the tool call fail with an error?" },
+      { role: "assistant", tool_calls: [{ id: "c", function: { name: "f", arguments: "{" } }] },
+    ],
+  });
+
+  it.each([
+    [REQUEST, ["request/no-response"]],
+    [`curl ${URL} -d '${REQUEST}'`, ["request/no-response"]],
+    [`12:00:00 DEBUG body: ${broken}`, ["request/tool-pairing", "request/broken-call", "request/no-response"]],
+  ])("is checked: %s", async (text, rules) => expect(rulesOf(await paste(text))).toEqual(rules));
+
+  it("goes with the error after it", async () => {
+    const text = `DEBUG body: ${broken}\nopenai.BadRequestError: Error code: 400 - messages[1] is too blue`;
+    const messages = (await findingsOf(text)).map(({ message }) => message).join("\n");
+    expect(messages).toMatch(/not JSON.*messages\[1\] is an item of the kind "assistant"/s);
+  });
+
+  it("is no trace for a folder", async () => expect((await load(REQUEST)).isNoTrace).toBe(true));
+});
+
+it.each([
+  ['{"a": 1}{"a": 1}', "args/invalid-json", "the same JSON object more than once"],
+  ['{}{"a": 1}', "args/invalid-json", "an empty object and then"],
+  ['{"a": 1}{"b": 2}', "args/invalid-json", "several JSON objects"],
+  ['"arguments": "{\\"a\\": 1"', "args/incomplete", "stop unfinished"],
+  ['Sure.\n{"name": "f", "arguments": {"a": 1}}', "text/sound-call", "well formed"],
+  [
+    'DEBUG text="<tool_call>\\n{\\"name\\": \\"f\\", \\"arguments\\": {}}\\n</tool_call>" n=0',
+    "text/sound-call",
+    "well formed",
+  ],
+  ["reasoning_content: None\ncontent: Hm.</think>Four.", "leak/think-tags", "</think>"],
+  ["[{'name': 'f', 'args': '', 'id': 'c', 'index': None, 'type': 'tool_call_chunk'}]", "tool/index-missing", "index"],
+])("judges the fragment %s", async (text, rule, words) => {
+  expect(await findingsOf(text)).toMatchObject([{ rule, message: expect.stringContaining(words) }]);
+});
+
+it.each([
+  ["The agent got an empty reply.", "unknown", "found no content"],
+  ["WARN tool call is missing an id", "unknown", "without a usable id"],
+  ["Could not run the tool: missing required parameter 'path'", "unknown", "do not fit the tool's schema"],
+  ["LLM request failed: socket hang up", "unknown", "ended before"],
+  ['{"error": {"message": "Unknown parameter: blue", "type": "invalid_request_error"}}', "request", "does not accept"],
+  ["502 Bad Gateway from /v1/responses\nupstream error 400: unsupported parameter blue", "request", "HTTP 400"],
+  ['  File "/opt/vllm/serving.py", line 3, in f\n    g()\nKeyError: 3', "server", "raised inside vLLM"],
+  [
+    String.raw`llm error="status code: 400, body: [{\\\"path\\\": [\\n 1,\\n \\\"function\\\"\\n ]}]"`,
+    "request",
+    "$[1].function",
+  ],
+  [
+    JSON.stringify({
+      error: { message: "Provider returned error", metadata: { raw: '{"message":"array schema missing items"}' } },
+    }),
+    "request",
+    "its items",
+  ],
+])("explains the message %s", async (text, culprit, words) => {
+  expect(await findingsOf(text)).toMatchObject([{ culprit, message: expect.stringContaining(words) }]);
+});
+
+it.each([
+  "ssh agent: connection refused",
+  "django.db.utils.OperationalError: the model has no table",
+  "12:00:00 INFO all is well",
+  '{"a": 1}\n{"a": 2}',
+])("gives no diagnosis for %s", async (text) => expect(await findingsOf(text)).toBeUndefined());
+
+it("says that a quiet log holds no response, and does not pass it", async () => {
+  const [exchange] = (await paste('INFO "POST /v1/chat/completions HTTP/1.1" 200 OK')).exchanges;
+  expect(exchange).toMatchObject({ findings: [{ severity: "info" }], unchecked: [{ what: "The response" }] });
+});
+
+it("explains an error in a log that also holds a response, but not one that the model quotes", async () => {
+  const error = "array schema missing items";
+  expect(rulesOf(await paste(`INFO start\n${streamOf("a")}ERROR ${error}\n`))).toEqual(["schema/array-without-items"]);
+  expect(rulesOf(await paste(`INFO ${lineOf({ content: `Error: ${error}` })}\n`))).toEqual([]);
+});
+
+describe("a value that is cut off", () => {
+  const message = { role: "assistant", content: "One two three" };
+
+  it.each([
+    ["a body", JSON.stringify(answer(message))],
+    ["a repr", python(answer(message), "ChatCompletion")],
+  ])("is shown up to a cut in the text of %s", async (_, whole) => {
+    const report = await paste(whole.slice(0, whole.indexOf(" three")));
+    expect(contents(report)).toEqual(["One two"]);
+    expect(JSON.stringify(report)).not.toMatch(/crash|"culprit":"server"/);
+  });
+
+  it("is never blamed on the server or the model, wherever the cut is", async () => {
+    const call = { id: "c1", type: "function", function: { arguments: '{"a": "b"}', name: "f" } };
+    const whole = answer({ ...message, tool_calls: [call] });
+    whole.choices[0].finish_reason = "tool_calls";
+    const texts = [python(whole, "ChatCompletion"), JSON.stringify(whole), JSON.stringify(whole, null, 2)];
+    const property = fc.asyncProperty(fc.constantFrom(...texts), fc.nat(600), async (text, at) => {
+      const findings = (await findingsOf(text.slice(0, at % text.length))) ?? [];
+      expect(findings.filter(({ culprit }) => culprit !== "unknown")).toEqual([]);
+    });
+    await fc.assert(property, { numRuns: 600 });
+  });
+
+  it("is judged if only its last brackets are missing", async () => {
+    const text = JSON.stringify(answer({ role: "assistant", reasoning_content: "Four." }), null, 2);
+    expect(rulesOf(await paste(`${text.replace(/\]\s*\}$/, "")}\nThe content is empty.`))).toEqual([
+      "leak/answer-in-reasoning",
+    ]);
+  });
+
+  it("goes on over the line breaks of a printed string", async () => {
+    expect(contents(await paste("ChatCompletionMessage(content='It is\nfour.', role='assistant')"))).toEqual([
+      "It is\nfour.",
+    ]);
+  });
+});
+
+it("reads vLLM's line with no-break spaces", async () => {
+  const line = "INFO Generated response chatcmpl-1: output: 'Hi', finish_reason: stop";
+  expect(contents(await paste(line.replaceAll(" ", "\u00a0")))).toEqual(["Hi"]);
+});
