@@ -1,11 +1,11 @@
 import { findKnownError } from "./match";
 import { findSymptom } from "./symptoms";
 import {
+  countWeakWords,
   EXCEPTION,
   FAILURE,
   findStatus,
   MAX_MESSAGE_CHARACTERS,
-  mayMentionLlm,
   mentionsLlm,
   plainTextOf,
 } from "./wording";
@@ -39,16 +39,18 @@ export const thrownError: ErrorTest = (text) =>
 
 /** An application's own words for a failure that concerns an LLM, or its log of a call to one. */
 export const reportedFailure: ErrorTest = (text) => {
-  const isOfLlm = mentionsLlm(text);
   const plain = plainTextOf(text);
-  if (!isOfLlm && !mayMentionLlm(plain)) return undefined;
+  const weakWords = countWeakWords(plain);
+  // In a long text, common words meet by chance.
+  const isOfLlm = mentionsLlm(text) || weakWords >= (plain.length < 500 ? 2 : 4);
+  if (!isOfLlm && weakWords === 0) return undefined;
   const found = findSymptom(plain);
   const symptom =
     (found?.isBroad && !FAILURE.test(plain) ? undefined : found) ??
     (isOfLlm && FAILURE.test(plain) ? findSymptom(plain, true) : undefined);
   if (symptom && (isOfLlm || !symptom.isCommon)) return symptom.id;
   if (!isOfLlm) return undefined;
-  return FAILURE.test(plain) ? "failure" : LOG_LINE.test(plain) ? "log" : undefined;
+  return FAILURE.test(plain) ? "failure" : LOG_LINE.test(plain) && mentionsLlm(text) ? "log" : undefined;
 };
 
 /** The first error of each kind, with the lines around it. */

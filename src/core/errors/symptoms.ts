@@ -103,6 +103,7 @@ function listSymptoms(): Symptom[] {
     {
       id: "history-empty",
       sign: anyOf(
+        "cannot be null or empty",
         "(?:message|content|text|parts)…(?:must (?:not be|be non-?) ?empty|cannot be (?:empty|null)|must have (?:either|non-empty)|is (?:empty|blank))",
         "empty (?:\\w+ )?(?:message|content)",
       ),
@@ -205,6 +206,17 @@ function listSymptoms(): Symptom[] {
       fix: 'Check the definitions with "deltascope schema FILE --target TARGET".',
     },
     {
+      id: "no-finish",
+      sign: anyOf(
+        "ABSENT (?:a )?finish.?reason",
+        "stream…(?:ended|closed|disconnected)…(?:before completion|finish.?reason)",
+      ),
+      when: "accepted",
+      culprit: "unknown",
+      cause: "The stream ended without its last event or its finish reason.",
+      fix: "Look at the last events of the stream, at the server's log, and at the time-outs of any proxy.",
+    },
+    {
       id: "stream-event",
       sign: anyOf(
         "(?:pars(?:e|ing)|decod(?:e|ing)|unmarshal\\w*|deserializ\\w+|malformed|invalid)…\\b(?:SSE|chunk|stream(?:ing)? (?:event|response|data|line))",
@@ -230,7 +242,7 @@ function listSymptoms(): Symptom[] {
     {
       id: "history-malformed",
       sign: anyOf(
-        "(?:chat|message|conversation) history…(?:no|invalid|missing|must|corrupt)",
+        "(?:chat|message|conversation) history…(?:no\\b|invalid|missing|must|corrupt)",
         "(?:invalid|malformed|corrupt\\w*) (?:chat|message|conversation) history",
         "no user (?:message|query)",
         "(?:last|first) message…must",
@@ -381,6 +393,8 @@ function listSymptoms(): Symptom[] {
     {
       id: "empty",
       sign: anyOf(
+        "without (?:valid|any) content",
+        "not returning a valid",
         "\\b(?:response|completion|reply)\\b…\\b(?:None or empty|empty|blank)\\b",
         "(?:did not|didn.t) (?:return|provide|produce|generate|contain) (?:any|a) (?!CALL)",
         "empty or \\w+ response",
@@ -443,7 +457,7 @@ function listSymptoms(): Symptom[] {
         "closed connection",
         "ended without sending",
         "stream…(?:without|before)…(?:finish|complet|DONE|stop)",
-        "ABSENT (?:a )?finish.?reason",
+
         "stream…(?:ended|closed|disconnected|terminated|interrupted|aborted)",
         "premature close|ECONNRESET|socket hang up|other side closed|unexpected EOF|incomplete chunked|TransferEncodingError|Server disconnected|connection (?:reset|closed)|TypeError: terminated|error decoding response body(?! for url)",
       ),
@@ -475,7 +489,7 @@ function listSymptoms(): Symptom[] {
     },
     {
       id: "not-json",
-      sign: anyOf("BAD_JSON"),
+      sign: anyOf("expected value at line", "(?:read|decode) JSON", "BAD_JSON"),
       isCommon: true,
       cause:
         "Some text that should be JSON could not be parsed. It may be an event, the model's output or the arguments of a call.",

@@ -4,10 +4,11 @@
 export const MAX_MESSAGE_CHARACTERS = 8000;
 
 const LLM_WORDS =
-  /openai|anthropic|claude|gemini|generativelanguage|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)|pydantic.ai|ai-sdk|\bAI_\w+Error|\bllms?\b|[a-z_]llm\b|tool_?(?:name|executor)|harmony|Sorry, your request failed|\bno choices\b|\bAI agent|\btool[ _](?:input|arg|param|message|result|role)|\/v1\/models|\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|crewai|autogen|smolagents|kimi|glm-|gemma|minimax|grok|mlx)|GenerateContent|function_(?:call|response|declaration)|AIMessage|status code \(no body\)|thought.?signature|<\|\w+\|>|language model|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?(?:call|use\b|choice)|function.?calling|chat.?template|<template>|(?:finish|stop).?reason|reasoning.(?:content|effort)|max.(?:\w+.)?tokens|工具调用/i;
+  /openai|anthropic|claude|gemini|generativelanguage|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)|pydantic.ai|ai-sdk|\bAI_\w+Error|\bllms?\b|[a-z_]llm\b|tool_?(?:name|executor)|harmony|open.?webui|librechat|open.?hands|all-hands|\bletta\b|\bdify\b|lobe.?(?:chat|hub)|spring.?ai|semantic.?kernel|\bmodel (?:stream|output|response)|Assistant(?:Content|Message)|sendCompletion|Sorry, your request failed|\bno choices\b|\bAI agent|\btool[ _](?:input|arg|param|message|result|role)|\/v1\/models|\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|crewai|autogen|smolagents|kimi|glm-|gemma|minimax|grok|mlx)|GenerateContent|function_(?:call|response|declaration)|AIMessage|status code \(no body\)|thought.?signature|<\|\w+\|>|language model|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?(?:call|use\b|choice)|function.?calling|chat.?template|<template>|(?:finish|stop).?reason|reasoning.(?:content|effort)|max.(?:\w+.)?tokens|工具调用/i;
 
-/** Words that are about LLMs only beside a symptom. */
-const WEAK_WORDS = /\b(?:model|agent|assistant|tool|provider|thinking|reasoning|AI)\b/i;
+/** Words that are about LLMs only beside a symptom, or when several come together. */
+const WEAK_WORDS =
+  /(?<![a-z])(?:model|agent|assistant|tool|provider|thinking|reasoning|stream|completion|conversation|chat|prompt)(?=s?(?![a-z]))|\bAI\b/gi;
 
 /** The line that a program prints for an exception. */
 export const EXCEPTION =
@@ -18,7 +19,7 @@ export const FAILURE =
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|deserialize the JSON body|\bmessages(?:\[\d+\]|\.\d+)[.:]|GenerateContentRequest\./;
+  /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|Bedrock.{0,60}ValidationException|deserialize the JSON body|\bmessages(?:\[\d+\]|\.\d+)[.:]|GenerateContentRequest\./;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME = /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^\s+at \S.*/gm;
@@ -27,15 +28,17 @@ export function mentionsLlm(text: string): boolean {
   return LLM_WORDS.test(text);
 }
 
-export function mayMentionLlm(text: string): boolean {
-  return WEAK_WORDS.test(text);
+export function countWeakWords(text: string): number {
+  return new Set(text.toLowerCase().match(WEAK_WORDS)).size;
 }
 
 const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
-  [400, /: Bad Request\b/],
+  [400, /: Bad Request\b|\bBadRequestError\b/],
   [401, /: Unauthorized\b/],
-  [404, /: Not Found\b/],
-  [500, /: Internal Server Error\b/],
+  [404, /: Not Found\b|\bNotFoundError\b|404 page not found/],
+  [500, /: Internal Server Error\b|\bInternalServerError\b/],
+  [429, /\bRateLimitError\b/],
+  [503, /\bServiceUnavailableError\b/],
 ];
 
 /** The HTTP status that an SDK, a gateway or an access log gives. */

@@ -63,7 +63,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
 }
 
 /** Explains a message that the catalogue lacks. `said` is the part of the text that the explanation rests on. */
-function explainSymptom(text: string, { response, flaws }: Exchange): Partial<Explanation> & { said: string } {
+function explainSymptom(text: string, { response, flaws, origin }: Exchange): Partial<Explanation> & { said: string } {
   const status = response?.status ?? 200;
   const main = findMessage(text);
   // These statuses say more than the words beside them.
@@ -71,11 +71,13 @@ function explainSymptom(text: string, { response, flaws }: Exchange): Partial<Ex
   const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
   const [ofMain, ofAll] = [findSymptom(main, isRejected), findSymptom(text, isRejected)];
   const symptom = ofMain ?? ofAll;
+  // An error inside a trace came from the server, whatever its words leave open.
+  const culprit = symptom?.culprit === "unknown" && !origin.errorText ? undefined : symptom?.culprit;
   return {
     said: ofAll && !ofMain ? lineAround(text, ofAll.at) : main,
     message: symptom?.cause,
     advice: symptom?.fix ?? (isRejected && !response ? "Change what the server's message names." : undefined),
-    culprit: symptom?.culprit ?? (isRejected ? "request" : undefined),
+    culprit: culprit ?? (isRejected ? "request" : undefined),
   };
 }
 

@@ -39,7 +39,11 @@ export function explainStatus({ status, headers }: ResponseHead, request?: Reque
   }
   if (status === 429)
     return explained("too many requests, or no quota left", "Wait and try again, or check the account.", "unknown");
-  if (status < 500) return explained("the server rejected the request", "Change what the server's message names.");
+  if (status < 500)
+    return explained(
+      "the server rejected the request",
+      "Read the server's message in the body of the response, and change what it names.",
+    );
   if (status >= 502 && status <= 504) {
     return explained(
       "the model server is down, busy, still loading, or too slow for a gateway",

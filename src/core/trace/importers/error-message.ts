@@ -3,6 +3,7 @@ import { wrapErrorText } from "../../apis/errors";
 import { apiError, type ErrorTest, type FoundError, findErrors, knownError } from "../../errors/search";
 import { FAILURE, findStatus, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
 import { redactFreeText } from "../../redact/policy";
+import { Redactor } from "../../redact/redactor";
 import { decodeUtf8, MEBIBYTE } from "../../util/bytes";
 import { formatSize } from "../../util/words";
 import type { Leftovers } from "../pastes/types";
@@ -24,7 +25,7 @@ export async function readErrors(
   only?: ExchangeStart["only"],
 ): Promise<void> {
   const text = stripAnsi(decodeUtf8(await source.read(0, Math.min(source.size, MAX_BYTES))));
-  const lines = text.replaceAll("\u00a0", " ").split(/\r?\n/);
+  const lines = text.replaceAll("\u00a0", " ").split(/\r\n?|\n/);
   // A prompt may speak of errors too.
   for (const { line, lastLine } of requests)
     if (!FAILURE.test((lines[line - 1] ?? "").replace(/\{.*/s, ""))) lines.fill("", line - 1, lastLine);
@@ -40,6 +41,6 @@ export async function readErrors(
 }
 
 export function addError(sink: TraceSink, { text, line }: FoundError, start?: Partial<ExchangeStart>): void {
-  const errorText = redactFreeText(text.trim());
+  const errorText = redactFreeText(new Redactor(start?.request).redactText(text.trim()));
   addPayload(sink, wrapErrorText(errorText), { ...start, line, errorText }, findStatus(errorText));
 }

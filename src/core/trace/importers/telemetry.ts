@@ -21,7 +21,7 @@ const ATTRIBUTES = /"attributes"\s*:\s*[[{]/;
 export const openTelemetry: Importer = {
   form: "OpenTelemetry export",
   detect: (head) =>
-    /^\s*(?:```\w*\s+)?[[{]/.test(head) &&
+    /^\s*(?:(?:```|\/\/).*\s+)?[[{]/.test(head) &&
     (SPAN_LISTS.test(head) || (ATTRIBUTES.test(head) && /"(?:gen_ai|llm|openinference)\.[\w.]+"/.test(head))),
 
   async read(source: Source, sink: TraceSink): Promise<void> {

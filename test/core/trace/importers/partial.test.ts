@@ -31,6 +31,15 @@ describe("a request without its response", () => {
     expect(messages).toMatch(/not JSON.*messages\[1\] is an item of the kind "assistant"/s);
   });
 
+  it("has its key masked in that error", async () => {
+    const key = "Zq9vK3mPx7Lw2Rt8Yb4Nc6Hd";
+    const report = await paste(
+      `curl ${URL} -H 'Authorization: Bearer ${key}' -d '${REQUEST}'\nLLM error: ${key} is too blue`,
+    );
+    expect(JSON.stringify(report)).toContain("too blue");
+    expect(JSON.stringify(report)).not.toContain(key);
+  });
+
   it("is no trace for a folder", async () => expect((await load(REQUEST)).isNoTrace).toBe(true));
 });
 
@@ -45,6 +54,7 @@ it.each([
     "text/sound-call",
     "well formed",
   ],
+  ["<think>Hm.</think>Four.", "text/raw-markers", "no reasoning parser"],
   ["reasoning_content: None\ncontent: Hm.</think>Four.", "leak/think-tags", "</think>"],
   ["[{'name': 'f', 'args': '', 'id': 'c', 'index': None, 'type': 'tool_call_chunk'}]", "tool/index-missing", "index"],
 ])("judges the fragment %s", async (text, rule, words) => {
