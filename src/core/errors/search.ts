@@ -47,7 +47,7 @@ export const reportedFailure: ErrorTest = (text) => {
   const found = findSymptom(plain);
   const symptom =
     (found?.isBroad && !FAILURE.test(plain) ? undefined : found) ??
-    (isOfLlm && FAILURE.test(plain) ? findSymptom(plain, true) : undefined);
+    (isOfLlm && (FAILURE.test(plain) || /\bmust\b/.test(plain)) ? findSymptom(plain, true) : undefined);
   if (symptom && (isOfLlm || !symptom.isCommon)) return symptom.id;
   if (!isOfLlm) return undefined;
   return FAILURE.test(plain) ? "failure" : LOG_LINE.test(plain) && mentionsLlm(text) ? "log" : undefined;

@@ -82,6 +82,7 @@ function listSymptoms(): Symptom[] {
       id: "history-reasoning",
       isBroad: true,
       sign: anyOf(
+        "thinking block",
         "(?:messages?|input|assistant)…(?:reasoning|thinking)",
         "(?:reasoning|thinking)…(?:messages?\\b|passed back)",
       ),
@@ -99,6 +100,13 @@ function listSymptoms(): Symptom[] {
       cause:
         "The arguments of a tool call are not a valid JSON object. The call is probably an earlier one that was sent back in the history.",
       fix: "Find that call in the history, and repair or remove it. Then look at the response that it came from.",
+    },
+    {
+      id: "history-call-name",
+      sign: anyOf("(?:CALL|function_?(?:call|response))…name\\W…(?:empty|required|missing|null)"),
+      when: "rejected",
+      cause: "A tool call in the history has no name.",
+      fix: "Remove that call. Then look at the response that it came from: the client may have split one call into two.",
     },
     {
       id: "history-empty",
@@ -191,7 +199,7 @@ function listSymptoms(): Symptom[] {
     },
     {
       id: "template",
-      sign: anyOf("chat.?template", "jinja", "TemplateError"),
+      sign: anyOf("at row \\d+, column \\d+", "chat.?template", "jinja", "TemplateError"),
       isCommon: true,
       cause: "The chat template could not be applied to the request.",
       culprit: "unknown",
@@ -509,6 +517,7 @@ function listSymptoms(): Symptom[] {
     },
     {
       id: "absent-field",
+      isBroad: true,
       sign: anyOf(
         "NoneType|(?:of|is) (?:undefined|null)\\b|KeyError|index out of (?:range|bounds)|NullPointer|NullReference|nil pointer",
       ),
@@ -518,12 +527,21 @@ function listSymptoms(): Symptom[] {
     },
     {
       id: "wrong-type",
+      isBroad: true,
       sign: anyOf(
         "has no attribute|is not (?:a function|iterable|subscriptable|callable|async iterable)|unexpected keyword argument|ClassCastException|TypeError",
       ),
       isCommon: true,
       cause: "The program got a value of another type than it expects.",
       fix: "Check that the versions of the libraries and of any wrapper fit each other, and whether the response has an unusual form.",
+    },
+    {
+      id: "tool-failed",
+      sign: anyOf("error (?:calling|executing|invoking|running) tool|tool (?:execution )?failed"),
+      when: "accepted",
+      isBroad: true,
+      cause: "The application ran a tool, and the tool reported a failure.",
+      fix: "Read the tool's own message. Check the call's arguments, and that the failure is sent back to the model as the call's result.",
     },
     {
       id: "of-call",

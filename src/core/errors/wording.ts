@@ -4,7 +4,7 @@
 export const MAX_MESSAGE_CHARACTERS = 8000;
 
 const LLM_WORDS =
-  /openai|anthropic|claude|gemini|generativelanguage|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)|pydantic.ai|ai-sdk|\bAI_\w+Error|\bllms?\b|[a-z_]llm\b|tool_?(?:name|executor)|harmony|open.?webui|librechat|open.?hands|all-hands|\bletta\b|\bdify\b|lobe.?(?:chat|hub)|spring.?ai|semantic.?kernel|\bmodel (?:stream|output|response)|Assistant(?:Content|Message)|sendCompletion|Sorry, your request failed|\bno choices\b|\bAI agent|\btool[ _](?:input|arg|param|message|result|role)|\/v1\/models|\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|crewai|autogen|smolagents|kimi|glm-|gemma|minimax|grok|mlx)|GenerateContent|function_(?:call|response|declaration)|AIMessage|status code \(no body\)|thought.?signature|<\|\w+\|>|language model|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?(?:call|use\b|choice)|function.?calling|chat.?template|<template>|(?:finish|stop).?reason|reasoning.(?:content|effort)|max.(?:\w+.)?tokens|工具调用/i;
+  /openai|anthropic|claude|gemini|generativelanguage|llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)|pydantic.ai|ai-sdk|\bAI_\w+Error|\bllms?\b|[a-z_]llm\b|tool_?(?:name|executor)|harmony|thinking block|(?:calling|executing) tool|tool payload|open.?webui|librechat|open.?hands|all-hands|\bletta\b|\bdify\b|lobe.?(?:chat|hub)|spring.?ai|semantic.?kernel|\bmodel (?:stream|output|response)|Assistant(?:Content|Message)|sendCompletion|Sorry, your request failed|\bno choices\b|\bAI agent|\btool[ _](?:input|arg|param|message|result|role)|\/v1\/models|\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|crewai|autogen|smolagents|kimi|glm-|gemma|minimax|grok|mlx)|GenerateContent|function_(?:call|response|declaration)|AIMessage|status code \(no body\)|thought.?signature|<\|\w+\|>|language model|chat.?completion|\/v1\/(?:responses|messages)|invalid_request_error|"type": ?"server_error"|ModelResponse|tool.?(?:call|use\b|choice)|function.?calling|chat.?template|<template>|(?:finish|stop).?reason|reasoning.(?:content|effort)|max.(?:\w+.)?tokens|工具调用/i;
 
 /** Words that are about LLMs only beside a symptom, or when several come together. */
 const WEAK_WORDS =
@@ -19,7 +19,7 @@ export const FAILURE =
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|Bedrock.{0,60}ValidationException|deserialize the JSON body|\bmessages(?:\[\d+\]|\.\d+)[.:]|GenerateContentRequest\./;
+  /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|rejected the request|struct field \w*Request\.|Bedrock.{0,60}ValidationException|deserialize the JSON body|\bmessages(?:\[\d+\]|\.\d+)[.:]|GenerateContentRequest\./;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME = /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^\s+at \S.*/gm;
@@ -45,7 +45,7 @@ const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
 export function findStatus(text: string): number | undefined {
   const statuses = [
     ...text.matchAll(
-      /(?:error code|["']code|status[ _]?(?:code)?|error|failed|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d)\b(?![.:]\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Internal Server|Service Unavailable|status code)|\]?:? \{["'])/gi,
+      /(?:error code|["']code|status[ _]?(?:code)?|error|failed|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d)\b(?![.:]\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])/gi,
     ),
   ].map((match) => Number(match[1] ?? match[2]));
   // A gateway often wraps a rejection in a status of its own.

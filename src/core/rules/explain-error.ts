@@ -70,7 +70,7 @@ function explainSymptom(text: string, { response, flaws, origin }: Exchange): Pa
   if ([401, 402, 403, 429].includes(status)) return { said: main };
   const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
   const [ofMain, ofAll] = [findSymptom(main, isRejected), findSymptom(text, isRejected)];
-  const symptom = ofMain ?? ofAll;
+  const symptom = ofMain && !(ofMain.isBroad && ofMain.isCommon) ? ofMain : (ofAll ?? ofMain);
   // An error inside a trace came from the server, whatever its words leave open.
   const culprit = symptom?.culprit === "unknown" && !origin.errorText ? undefined : symptom?.culprit;
   return {

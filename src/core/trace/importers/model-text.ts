@@ -1,4 +1,5 @@
 import { wrapModelText } from "../../apis/completions";
+import { FAILURE } from "../../errors/wording";
 import { redactFreeText } from "../../redact/policy";
 import { MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
@@ -75,6 +76,8 @@ async function hasMarkup(text: string): Promise<boolean> {
   if (/^<(?:thinking|thought|reasoning)>/.test(start)) return true;
   if (leakMarkers().callOpeners.some((opener) => opener.special && !opener.leadsName && start.startsWith(opener.text)))
     return true;
-  const { choice } = detectFormats(text.replace(MENTION, (found) => (/[<[|]/.test(found) ? '""' : found)));
+  const used = text.replace(MENTION, (found) => (/[<[|]/.test(found) ? '""' : found));
+  if (text.length < 2000 && /<\|\w+\|?>|<\w+\|>/.test(used) && !FAILURE.test(text)) return true;
+  const { choice } = detectFormats(used);
   return Boolean(choice.reasoning ?? choice.tool);
 }
