@@ -273,6 +273,7 @@ function listSymptoms(): Symptom[] {
     {
       id: "event-order",
       sign: anyOf(
+        "content block is not an? ",
         "unexpected event",
         "(?:content block|(?:text|reasoning) part|output item)…not found",
         "(?:delta|event)…(?:without|before)…(?:start|active|added)",
@@ -519,6 +520,7 @@ function listSymptoms(): Symptom[] {
       id: "absent-field",
       isBroad: true,
       sign: anyOf(
+        "Value cannot be null",
         "NoneType|(?:of|is) (?:undefined|null)\\b|KeyError|index out of (?:range|bounds)|NullPointer|NullReference|nil pointer",
       ),
       isCommon: true,

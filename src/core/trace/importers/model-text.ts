@@ -20,6 +20,10 @@ const MENTION = /^```.*?^```|(?<!\w)(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[
 /** A call in plain JSON, on lines of its own. */
 const CALL_AFTER_PROSE =
   /^(\[?\{\s{0,9}(?:"type": ?"function",\s{0,9})?"name": ?"[\w.-]+",\s{0,9}"(?:arguments|parameters)": ?\{(?:.*\}\]?$|[^`]{0,9999}?^\}\]?$))/m;
+/** A template token or the tag of a call, even one that is too damaged for any parser. */
+export const STRAY_MARKER = /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=/m;
+/** A line between two tags that stands for what was left out. */
+const ELISION = /(?<=>\n)(?:\.{3}|…)\n(?=<\/?[^\s<>]*calls?>)/g;
 const MARKUP = /<\/?(?:think|\||｜|[\w:]*(?:tool|function))|\[TOOL_CALLS\]/;
 
 /** What a model wrote, before any server parsed it. Only its markup tells it from other text. */
@@ -48,7 +52,9 @@ export const modelText: Importer = {
       );
       text = call;
     }
-    const data = wrapModelText(text.replace(COMMAND_BEFORE_TEXT, redactFreeText));
+    if (text.search(ELISION) >= 0)
+      sink.skip(0, "A line of dots between two calls was taken for text that was left out.");
+    const data = wrapModelText(text.replace(ELISION, "").replace(COMMAND_BEFORE_TEXT, redactFreeText));
     addPayload(sink, data, { line: 1, rawModelText: true });
   },
 };
@@ -77,7 +83,7 @@ async function hasMarkup(text: string): Promise<boolean> {
   if (leakMarkers().callOpeners.some((opener) => opener.special && !opener.leadsName && start.startsWith(opener.text)))
     return true;
   const used = text.replace(MENTION, (found) => (/[<[|]/.test(found) ? '""' : found));
-  if (text.length < 2000 && /<\|\w+\|?>|<\w+\|>/.test(used) && !FAILURE.test(text)) return true;
+  if (text.length < 2000 && STRAY_MARKER.test(used) && !FAILURE.test(text)) return true;
   const { choice } = detectFormats(used);
   return Boolean(choice.reasoning ?? choice.tool);
 }

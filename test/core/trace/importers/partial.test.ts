@@ -55,6 +55,12 @@ it.each([
     "well formed",
   ],
   ["<think>Hm.</think>Four.", "text/raw-markers", "no reasoning parser"],
+  ["< | DSML | tool_calls", "text/raw-markers", "does not follow its format"],
+  [
+    '<tool_call>\n{"name": "f", "arguments": {}}\n</tool_call>\n...\n<tool_call>\n{"name": "g", "arguments": {}}\n</tool_call>',
+    "text/sound-call",
+    "well formed",
+  ],
   ["reasoning_content: None\ncontent: Hm.</think>Four.", "leak/think-tags", "</think>"],
   ["[{'name': 'f', 'args': '', 'id': 'c', 'index': None, 'type': 'tool_call_chunk'}]", "tool/index-missing", "index"],
 ])("judges the fragment %s", async (text, rule, words) => {
