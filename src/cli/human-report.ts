@@ -10,7 +10,7 @@ import type { Extras as JsonExtras } from "../core/report/json";
 import { escapeControlChars } from "../core/report/markup";
 import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
-import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
+import { describeCancellation, describeLonePart, uncheckedOf } from "../core/rules/unchecked";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import { formatDuration, pluralize, quoted } from "../core/util/words";
 import { paint, SEVERITY_STYLES, type Style } from "./terminal";
@@ -79,7 +79,7 @@ function summary(exchange: Exchange): string {
   const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    exchange.origin.errorText ? "error message" : `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
+    describeLonePart(exchange) ?? `${api.id}, ${stream ? pluralize(frames.count, "event") : "unary"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,

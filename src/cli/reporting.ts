@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { SEVERITIES, type Severity } from "../core/apis/adapter";
 import { clientOutcomes } from "../core/diagnose/clients/outcomes";
 import { tallyOf } from "../core/diagnose/repeat";
-import { KNOWN_ERRORS } from "../core/errors/match";
+import { loadKnownErrors } from "../core/errors/match";
 import type { Exchange } from "../core/exchange/model";
 import { Reparse } from "../core/exchange/reparse";
 import { describeSkip, Inspection } from "../core/inspection";
@@ -53,7 +53,12 @@ export function withReportFlags(command: Command): Command {
 
 export function addRules(text: string, earlier: string[] = []): string[] {
   const patterns = text.split(",").map((pattern) => pattern.trim());
-  const rules = [...RULES, ...KNOWN_ERRORS.map(({ rule = "" }) => ({ id: rule })).filter(({ id }) => id)];
+  const rules = [
+    ...RULES,
+    ...loadKnownErrors()
+      .map(({ rule = "" }) => ({ id: rule }))
+      .filter(({ id }) => id),
+  ];
   const unknown = patterns.find((pattern) => !rules.some((rule) => matchesRule(pattern, rule)));
   if (unknown !== undefined) throw new InvalidArgumentError(`There is no rule ${JSON.stringify(unknown)}.`);
   return [...earlier, ...patterns];

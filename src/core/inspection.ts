@@ -1,3 +1,4 @@
+import { FAILURE } from "./errors/wording";
 import { objectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
@@ -38,7 +39,7 @@ export class Inspection implements TraceSink {
   /** How many of the things passed over should have been read, and the first of them. */
   private unread: { count: number; first: Skip } | undefined;
 
-  /** The error is only that the file is something else than a trace. */
+  /** The file is something else than a trace, though it may show a request or a message. */
   isNoTrace = false;
   /** From 0 to 1 while a file loads. */
   progress: number | undefined;
@@ -55,6 +56,7 @@ export class Inspection implements TraceSink {
   }
 
   open(start: ExchangeStart): ExchangeSink {
+    this.isNoTrace = start.only !== undefined;
     return this.store.open(start);
   }
 
@@ -170,7 +172,7 @@ export class Inspection implements TraceSink {
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
     throw new Failure(
-      `This file is not a trace of a supported API. It contains ${found}. To capture one, use "deltascope record" or "deltascope send".`,
+      `This file is not a trace of a supported API. It contains ${found}. ${FAILURE.test(found) ? "If this is an error from a call to an LLM, add the lines around it. " : ""}To capture a trace, use "deltascope record" or "deltascope send".`,
     );
   }
 }

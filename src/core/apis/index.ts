@@ -79,7 +79,14 @@ export function promptBody(model: string, prompt: string, api: Api = DEFAULT_API
 
 // Chat's shape is also that of the parser lab's streams, of fragments and telemetry, and of every API's alternatives.
 
-export { LONE_MEMBER, wrapMember, writeLoggedOutput } from "./chat/fragments";
+export {
+  completeCutPayload,
+  LONE_MEMBER,
+  wrapArguments,
+  wrapMember,
+  wrapPrintedFields,
+  writeLoggedOutput,
+} from "./chat/fragments";
 export { responseOfSpan } from "./chat/telemetry";
 export { ChatStreamWriter } from "./chat/write";
 export { alternativesOf } from "./openai/tokens";

@@ -24,7 +24,10 @@ export interface Exchange {
   /** What the request asks for, if its body is known and is a JSON object. */
   readonly request?: ModelRequest;
   /** What the trace's container says of it. */
-  readonly origin: Pick<ExchangeStart, "startedAt" | "line" | "bodyError" | "rawModelText" | "errorText" | "preflight">;
+  readonly origin: Pick<
+    ExchangeStart,
+    "startedAt" | "line" | "bodyError" | "rawModelText" | "errorText" | "only" | "preflight"
+  >;
   readonly contextLength?: number;
   /** The request's tools, or those that the user gave a trace without any. */
   readonly tools: readonly ToolDefinition[];
@@ -188,7 +191,7 @@ export interface Flaw {
 
 export type Flaws<Kind extends string> = ReadonlyMap<Kind, Flaw>;
 type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "unfinished-frame" | "too-deep";
-export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error" | "other-api";
+export type ExchangeFlaw = ProtocolFlaw | FrameFlaw | "id-changed" | "server-error" | "rejected" | "other-api";
 export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated" | "late-filter";
 export type CallFlaw =
   | "index-missing"

@@ -1,6 +1,6 @@
 import { apiOfPayload, likelyApiOf } from "../apis";
 import type { Decoder } from "../apis/adapter";
-import { errorIn, errorInStrayLines, errorText, mayHoldOutput } from "../apis/errors";
+import { errorIn, errorInStrayLines, errorText, isRejection, mayHoldOutput } from "../apis/errors";
 import {
   describeForeignJson,
   describeForeignText,
@@ -14,6 +14,7 @@ import { isObject, type JsonObject, MAX_NESTING, nestsTooDeeply, parseJson, type
 import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
 import type { LineWindow } from "../trace/lines";
+import { closeCutJson } from "../trace/pastes/literal";
 import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
@@ -170,6 +171,7 @@ export class ExchangeReader implements ExchangeSink {
     const error = errorIn(payload) ?? (exchange.isHttpError ? errorText(payload) : undefined);
     if (error !== undefined) {
       exchange.error(error);
+      if (isRejection(payload)) exchange.flaw("rejected", "");
       if (!mayHoldOutput(payload)) return;
     }
     this.decode ??= this.recognise(payload);
@@ -207,6 +209,9 @@ export class ExchangeReader implements ExchangeSink {
     exchange.foreign ??= { description: describeForeignText(data), isJson: framing === "sse" || /^\s*[{[]/.test(data) };
     if (unfinished) exchange.flaws.set("unfinished-frame", { event: exchange.frames.count, detail: problem, count: 1 });
     this.markMalformed(data, problem, lostData);
+    const isCutBody = unfinished && framing === "json" && exchange.frames.count === 1 && pieces.length === 0;
+    const closed = isCutBody && closeCutJson(data);
+    if (closed) pieces.push(closed);
     for (const piece of pieces) {
       const value = parseJson(piece);
       // What is left of a broken frame may be an inner object, which says nothing of the answer's shape.

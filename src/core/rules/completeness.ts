@@ -69,7 +69,9 @@ export function isComplete(choice: Choice, exchange: Exchange): boolean {
 
 /** A cut can only have hit the last call; a gap, any. */
 export function isCompleteCall(call: Call, choice: Choice, exchange: Exchange): boolean {
-  if (call === choice.calls.at(-1)) return isComplete(choice, exchange);
+  // A message that was not streamed holds its calls whole, even if it was pasted without its finish reason.
+  const isWhole = !exchange.stream && !isInterrupted(choice, exchange);
+  if (call === choice.calls.at(-1) && !isWhole) return isComplete(choice, exchange);
   return exchange.ending !== undefined && !exchange.hasGaps;
 }
 

@@ -6,6 +6,7 @@ import { isComplete, isCompleteCall } from "./completeness";
 import { nameOf } from "./rule";
 
 const MAX_SCHEMA_NOTES = 20;
+const CAPTURE = 'To capture all of it, use "deltascope record".';
 
 /** A part of an exchange that the rules did not judge. */
 export interface Unchecked {
@@ -20,8 +21,18 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
   const { ending, flaws, sent, request } = exchange;
   const { bodyError, rawModelText } = exchange.origin;
   if (!ending) return [];
+  if (exchange.origin.only === "log") return [{ what: "The response", why: "The text holds none.", isUnread: true }];
   if (exchange.origin.errorText)
-    return [{ what: "The request and the response", why: "There is only an error message." }];
+    return [
+      { what: request ? "The response" : "The request and the response", why: "There is only an error message." },
+    ];
+  if (exchange.origin.only === "arguments")
+    return [
+      {
+        what: "The rest of the response",
+        why: 'The text was read as the arguments of a tool call. To see how they arrived, use "deltascope record".',
+      },
+    ];
   const items: (Unchecked | false | undefined)[] = [
     describeEarlyEnd(exchange),
     bodyError !== undefined && { what: "The request", why: `Its body was not kept. ${bodyError}`, isUnread: true },
@@ -32,7 +43,10 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
       why: `It nests over ${MAX_NESTING} levels deep, which is the limit.`,
       isUnread: true,
     },
-    exchange.hasLost("events") && { what: "The output as a whole", why: "Some events are missing from the trace." },
+    exchange.hasLost("events") && {
+      what: "The output as a whole",
+      why: `Some events are missing from the trace. ${CAPTURE}`,
+    },
     exchange.hasLost("envelope") &&
       !rawModelText && { what: "The finish reason and the usage", why: "The trace holds only the output." },
     exchange.hasLost("characters") && {
@@ -44,6 +58,11 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
     ...items.filter((item) => typeof item === "object"),
     ...describeSchemaGaps(exchange).slice(0, MAX_SCHEMA_NOTES),
   ];
+}
+
+/** Names an exchange that stands for something else than a response. */
+export function describeLonePart({ origin: { errorText, only } }: Exchange): string | undefined {
+  return only ? `${only} only` : errorText && "error message";
 }
 
 /** `Cancelled by the client after 3 s`, unless the response had ended by then. */
@@ -66,7 +85,13 @@ function describeEarlyEnd(exchange: Exchange): Unchecked | undefined {
   if (cancellation) return { what, why: `${cancellation}.` };
   if (ending?.outcome !== "unrecorded" || hasEnded(exchange)) return undefined;
   // People paste a part of a stream on purpose.
-  return { what, why: ending.message ?? "The trace stops before the response ended.", isUnread: !exchange.isPasted };
+  return {
+    what,
+    why:
+      ending.message ??
+      `The trace stops before the response ended.${exchange.isPasted && !exchange.hasLost("events") ? ` ${CAPTURE}` : ""}`,
+    isUnread: !exchange.isPasted,
+  };
 }
 
 function describeSchemaGaps(exchange: Exchange): Unchecked[] {

@@ -89,7 +89,12 @@ function judgeUncut(choice: Choice, exchange: Exchange, looksComplete: boolean):
     calls.length > 0 ? `the answer holds ${pluralize(calls.length, "tool call")}` : "the answer holds no tool call";
   const expected =
     (calls.length > 0 && (calls[0]?.type === "legacy" ? words.legacyCall : words.toolCalls)) || words.stop;
-  if (firstFinish?.meaning === "tool_calls" && calls.length === 0 && exchange.hasGaps) {
+  if (
+    firstFinish &&
+    calls.length === 0 &&
+    exchange.hasGaps &&
+    (firstFinish.meaning === "tool_calls" || !exchange.stream)
+  ) {
     return unclear("The trace shows no call, but some of its data is missing.");
   }
   if (firstFinish?.meaning === "unknown" && !NATURAL_END.test(firstFinish.said))

@@ -2,7 +2,7 @@ import { SEVERITIES } from "../apis/adapter";
 import { timingOf } from "../exchange/timing";
 import { filterMuted, type Muted } from "../rules/findings";
 import { CULPRIT_WORDS, type Finding, finishEvent } from "../rules/rule";
-import { describeCancellation, uncheckedOf } from "../rules/unchecked";
+import { describeCancellation, describeLonePart, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
 import { type ExchangeSummary, modelOf } from "../store/summary";
 import type { ViewContext } from "./context";
@@ -15,7 +15,7 @@ export function overviewOf({ exchange, output, findings, parserWarnings }: ViewC
   const { api, response, sent, frames, ending, lastUsage, request, contextLength } = exchange;
   const { errorText } = exchange.origin;
   return {
-    route: errorText ? "error message" : api.route,
+    route: describeLonePart(exchange) ?? api.route,
     errorText,
     offersRawOutput: !api.rawText && !errorText,
     model: modelOf(exchange),

@@ -136,7 +136,6 @@ describe("a file", () => {
   it.each([
     ["notes.txt", "Shopping list\nmilk", /text that starts "Shopping list/],
     ["a.json", '{"name": "x"}', /a JSON object with "name"/],
-    ["a.json", '{"messages": []}', /a request body, not a response/],
     ["a.json", '{"output":{},"stopReason":"end_turn"}', /Bedrock's Converse API/],
     ["a.png", "\x89PNG\r\n\x1a\n\0\0", /binary data/],
     ["a.txt", "", /It contains nothing/],

@@ -6,6 +6,7 @@ import { formatNumber, quoted } from "../../util/words";
 import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments } from "../arguments-reading";
 import { isCompleteCall, provenFault } from "../completeness";
+import { describeJoinedValues, JOINED_ADVICE } from "../joined-values";
 import { atText, eachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
 
 const CONTEXT_CHARACTERS = 24;
@@ -145,6 +146,12 @@ export const ARGS_RULES: readonly Rule[] = [
       }
       if (kind !== "invalid" || !json.fault) return undefined;
       const { offset } = json.fault;
+      const joined = describeJoinedValues(args.text.toString());
+      if (joined)
+        return {
+          ...atText(args, offset, offset + 1, `The arguments of ${nameOf(call)} ${joined}.`),
+          advice: JOINED_ADVICE,
+        };
       const near = quoted(args.text.slice(Math.max(0, offset - CONTEXT_CHARACTERS), offset + CONTEXT_CHARACTERS));
       const message = `The arguments of ${nameOf(call)} break at character ${formatNumber(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
       const report = atText(args, offset, offset + 1, message);

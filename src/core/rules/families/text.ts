@@ -1,5 +1,6 @@
 import type { Choice, Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
+import { STRAY_MARKER } from "../../trace/importers/model-text";
 import { quoted } from "../../util/words";
 import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
@@ -101,6 +102,7 @@ export const TEXT_RULES: readonly Rule[] = [
     breaks: "A server's parser drops the call, or leaves it in the content.",
     advice: "Check the chat template and the sampling settings, or constrain decoding.",
     culprit: "model",
+    replaces: ["text/raw-markers"],
     check: eachChoice(({ content }, exchange) => {
       if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
       const parsed = parseTrack(content, exchange);
@@ -135,6 +137,31 @@ export const TEXT_RULES: readonly Rule[] = [
       if (!call || findMarkupFault(parsed, exchange)) return undefined;
       const message = `The call to ${quoted(call.name)} is well formed. If a server sent this text as content, its tool parser missed it.`;
       return { event: 1, message, advice: parserAdvice("tool", content, exchange) };
+    }),
+  },
+  {
+    id: "text/raw-markers",
+    severity: "info",
+    summary: "A model's raw text holds reasoning tags or template tokens",
+    breaks: "Chat windows and JSON parsers, if the text reached them as content.",
+    advice:
+      'Check that the server or the client has a parser for these tags. "deltascope record" shows what the server sent.',
+    culprit: "unknown",
+    check: eachChoice(({ content }, exchange) => {
+      if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
+      const text = content.text.toString();
+      const tag =
+        /<\/?(?:think(?:ing)?|thought|reasoning|tool_call)>|\[\/?THINK\]/.exec(text) ?? STRAY_MARKER.exec(text);
+      const { toolCalls, reasoning, content: rest } = parseTrack(content, exchange).message;
+      if (!tag || toolCalls.length > 0) return undefined;
+      const unread = STRAY_MARKER.exec(rest)?.[0];
+      const message = [
+        `The text holds the marker ${quoted(tag[0])}. If a server sent this text as content, no ${reasoning ? "reasoning " : ""}parser took it out.`,
+        unread &&
+          `Even after parsing, ${quoted(unread)} is left in the content, so the output does not follow its format.`,
+      ];
+      const report = atText(content, tag.index, tag.index + tag[0].length, message.filter(Boolean).join(" "));
+      return { ...report, advice: parserAdvice("reasoning", content, exchange) };
     }),
   },
   {
