@@ -13,7 +13,7 @@ export function overviewOf({ exchange, output, findings, parserWarnings }: ViewC
   const { api, response, sent, frames, ending, lastUsage, request, contextLength, turn } = exchange;
   const { errorText } = exchange.origin;
   return {
-    route: errorText ? "error message" : api.route,
+    route: describeLonePart(exchange) ?? api.route,
     errorText,
     offersRawOutput: !api.rawText && !errorText,
     model: modelOf(exchange),
