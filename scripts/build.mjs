@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { buildPage } from "./build-page.mjs";
+import { buildTypes } from "./build-types.mjs";
 import { inputsOf, noticesFor } from "./notices.mjs";
 import { ROOT } from "./rig/system.mjs";
 
@@ -15,6 +16,10 @@ const shared = {
 // Some libraries' CommonJS builds hide their requires from a bundler.
 const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
+const REQUIRE =
+  'import { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);';
+
+buildTypes();
 rmSync(join(ROOT, "dist", "cli"), { recursive: true, force: true });
 const results = await Promise.all([
   buildPage(shared),
@@ -28,10 +33,17 @@ const results = await Promise.all([
     external: ["*/library-data.cjs"],
     chunkNames: "cli/[name]-[hash]",
     banner: {
-      js: '#!/usr/bin/env node\nimport { createRequire as requireFor } from "node:module";\nconst require = requireFor(import.meta.url);',
+      js: `#!/usr/bin/env node\n${REQUIRE}`,
     },
   }),
   build({ ...forNode, entryPoints: ["src/core/schema/library-data.cjs"], outfile: "dist/cli/library-data.cjs" }),
+  build({
+    ...forNode,
+    entryPoints: ["src/library/index.ts"],
+    outfile: "dist/library.js",
+    format: "esm",
+    banner: { js: REQUIRE },
+  }),
   build({ ...forNode, entryPoints: ["src/extension/main.ts"], outfile: "dist/extension.cjs", external: ["vscode"] }),
   // The client libraries, which a child process loads on demand. Their errors are shown by name.
   build({

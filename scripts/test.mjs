@@ -25,7 +25,7 @@ const TIERS = {
   lint: () => npm("run", "lint"),
   types: () => npm("run", "typecheck"),
   unit: () => vitest("unit"),
-  servers: () => ["llama-server", "ollama"].every(condaProgram) && vitest("servers"),
+  servers: () => ["llama-server", "ollama", "pytest"].every(condaProgram) && vitest("servers"),
   extension: extensionHost,
   browser: async () =>
     ["llama-server", "code-server"].every(condaProgram) && (await chromiumPath()) && vitest("browser"),

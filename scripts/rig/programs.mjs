@@ -9,6 +9,7 @@ const CONDA_PACKAGES = {
   "code-server": `code-server=${process.env.DELTASCOPE_CODE_SERVER ?? "4.114.0"}`,
   "llama-server": "llama.cpp=9222=cpu*",
   ollama: "ollama=0.24.0=cpu*",
+  pytest: "pytest openai",
 };
 
 /** Installs a program from conda-forge into the checkout, unless it is there. One on PATH is the last resort. */
@@ -28,7 +29,7 @@ export function condaProgram(program) {
       "--override-channels",
       "--channel",
       "conda-forge",
-      spec,
+      ...spec.split(" "),
     ]);
   const path = installed() ?? which(program);
   if (path) return path;

@@ -7,9 +7,10 @@ import type { Inspection } from "../core/inspection";
 import { describeUnchecked, reportedFindings } from "../core/report/findings";
 import type { Extras as JsonExtras } from "../core/report/json";
 import { escapeControlChars } from "../core/report/markup";
+import { targetOfTools } from "../core/rules/families/tool-schemas";
 import { recoveredCalls } from "../core/rules/recovery";
 import { CULPRIT_WORDS, type Finding } from "../core/rules/rule";
-import { describeCancellation, uncheckedOf } from "../core/rules/unchecked";
+import { describeCancellation, describeLonePart, uncheckedOf } from "../core/rules/unchecked";
 import { judgeFinish, type Verdict } from "../core/rules/verdict";
 import type { Tally } from "../core/store/tally";
 import { formatDuration, pluralize, quoted } from "../core/util/words";
@@ -79,9 +80,7 @@ function summary(exchange: Exchange): string {
   const { api, stream, model, response, frames, lastUsage } = exchange;
   const { firstToken, tokensPerSecond } = timingOf(exchange) ?? {};
   return [
-    exchange.origin.errorText
-      ? "error message"
-      : `${api.id}, ${stream ? pluralize(frames.count, "event") : "non-streaming"}`,
+    describeLonePart(exchange) ?? `${api.id}, ${stream ? pluralize(frames.count, "event") : "non-streaming"}`,
     model,
     response && `HTTP ${response.status}`,
     lastUsage && `${lastUsage.prompt ?? "?"} + ${lastUsage.completion ?? "?"} tokens`,
@@ -101,6 +100,8 @@ function exchangeLines(exchange: Exchange, { parsed, clients, ...options }: Text
   for (const choice of parsed ?? []) {
     lines.push(...choiceLines(choice, exchange, `our parse${choices.length > 1 ? ` of choice ${choice.index}` : ""}`));
   }
+  const target = targetOfTools(exchange);
+  if (target) lines.push(formatLabelled("gray", "tools", `Checked for ${target.target}. ${target.reason ?? ""}`));
   const results = [
     ...reportedFindings(exchange, options).flatMap(findingLines),
     ...uncheckedOf(exchange).map((item) =>

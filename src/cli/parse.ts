@@ -1,23 +1,19 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { findQuote } from "../core/errors/quotes";
 import {
   cutByCharacters,
   cutByWords,
   type Detection,
-  detectFormats,
   explainNoFlags,
   type ParsedMessage,
-  ParseLog,
-  parseMessage,
   type Rejection,
   type Server,
-  serverFlags,
   streamAsSse,
 } from "../core/parsers";
 import { SERVER_TITLES } from "../core/parsers/servers";
 import type { ParserChoice } from "../core/parsers/types";
 import { escapeControlChars } from "../core/report/markup";
+import { parseJsonReport, parseModelText } from "../core/report/parse";
 import { decodeFile } from "../core/util/bytes";
 import { describeError, UserError } from "../core/util/errors";
 import { formatNumber, positionOf, quoted } from "../core/util/words";
@@ -69,37 +65,27 @@ function readServer(name: string): string {
 async function parseFile(file: string, flags: ParseFlags): Promise<void> {
   const { reasoningParser: reasoning, toolParser: tool, start, model, server, split } = flags;
   const given = decodeFile(await readInput(file), file);
-  // A server's error may quote the text.
-  const quote = /^\s*[<[]/.test(given) ? undefined : findQuote(given);
-  const text = quote?.kind === "text" ? quote.text : given;
-  if (text.includes("\0"))
+  if (given.includes("\0"))
     throw new UserError(`${file} contains binary data, or UTF-16 text without a byte order mark.`);
   const context = await readParserFiles(flags);
   const { formats } = context;
-  const detection =
-    (reasoning ?? tool) === undefined ? detectFormats(text, { model, server, start, formats }) : undefined;
-  const choice = detection?.choice ?? { reasoning, tool, start };
-  const pieces = split === undefined ? undefined : cutByCharacters(text, split);
+  const result = parseModelText(given, { reasoning, tool, start, model, server, split }, context);
+  const { text, choice, detection, message, rejections, flags: advice } = result;
   if (flags.sse) {
+    const pieces = split === undefined ? undefined : cutByCharacters(text, split);
     for (const event of streamAsSse(pieces ?? cutByWords(text, choice, formats), choice, context, model)) {
       if (!process.stdout.write(escapeControlChars(event))) await once(process.stdout, "drain");
     }
     return;
   }
-  const log = new ParseLog();
-  const message = parseMessage(pieces ?? [text], choice, context, log);
-  const advice = serverFlags(choice, formats, { server, substitutes: detection?.substitutes });
-  if (flags.json) {
-    const toolCalls = message.toolCalls.map((call) => ({ name: call.name, arguments: call.arguments }));
-    const warnings = message.warnings.map(({ kind: _, ...warning }) => warning);
-    printJson({ ...message, toolCalls, parsers: choice, flags: advice, warnings, rejections: log.rejections });
-  } else {
+  if (flags.json) printJson(parseJsonReport(result));
+  else {
     const title = `${paint("bold", file)}  ${paint("gray", describeChoice(choice, detection !== undefined))}`;
     const noFlags = advice.length === 0 && explainNoFlags(choice, formats, server);
     const flagLines = noFlags
       ? [formatLabelled("gray", "no flags", noFlags)]
       : advice.map((each) => formatLabelled("gray", each.server, each.flags));
-    const notes = noteLines(text, message, log.rejections);
+    const notes = noteLines(text, message, rejections);
     print(
       [title, ...messageLines(message), ...notes, ...(detection ? tieLines(detection) : []), ...flagLines].join("\n"),
     );

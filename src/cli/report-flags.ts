@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Severity } from "../core/apis/adapter";
 import { SEVERITIES } from "../core/apis/adapter";
-import { KNOWN_ERRORS } from "../core/errors/match";
-import { matchesRule, RULES } from "../core/rules/findings";
+import { isKnownRule } from "../core/rules/findings";
+import type { SchemaTarget } from "../core/schema/targets";
+import { TARGETS } from "../core/schema/targets";
 import { positiveInteger } from "./input";
 import type { ParserFlags } from "./parser-flags";
 import { withParserFlags } from "./parser-flags";
@@ -15,6 +16,7 @@ export interface ReportFlags extends ParserFlags {
   mute?: string[];
   omitPrompt?: boolean;
   contextLength?: number;
+  target?: SchemaTarget;
   all?: boolean;
   clients?: boolean;
   repeat?: number;
@@ -25,6 +27,12 @@ export function withAnalysisFlags(command: Command): Command {
   return withParserFlags(command)
     .option("--context-length <tokens>", "the model's context length, used to check finish_reason", positiveInteger)
     .option("--mute <rules>", "rule ids or families such as usage/*, separated by commas", addRules)
+    .addOption(
+      new Option(
+        "--target <target>",
+        "check the request's tools for this server (default: the one that the trace shows)",
+      ).choices(TARGETS),
+    )
     .option("--omit-prompt", "leave the text of the prompt out");
 }
 
@@ -47,8 +55,7 @@ export function withReportFlags(command: Command): Command {
 
 export function addRules(text: string, earlier: string[] = []): string[] {
   const patterns = text.split(",").map((pattern) => pattern.trim());
-  const rules = [...RULES, ...KNOWN_ERRORS.map(({ rule = "" }) => ({ id: rule })).filter(({ id }) => id)];
-  const unknown = patterns.find((pattern) => !rules.some((rule) => matchesRule(pattern, rule)));
+  const unknown = patterns.find((pattern) => !isKnownRule(pattern));
   if (unknown !== undefined) throw new InvalidArgumentError(`There is no rule ${JSON.stringify(unknown)}.`);
   return [...earlier, ...patterns];
 }

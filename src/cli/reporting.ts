@@ -70,7 +70,7 @@ export class Reporter {
     if (flags.clients && flags.format !== "text" && flags.format !== "json")
       throw new UserError("--clients is shown only as text or JSON.");
     createParser({ reasoning: flags.reasoningParser, tool: flags.toolParser }, files, () => {});
-    return new Reporter(flags, { ...files, contextLength: flags.contextLength });
+    return new Reporter(flags, { ...files, contextLength: flags.contextLength, target: flags.target });
   }
 
   /** Starts an inspection that will be reported as a whole. */

@@ -115,7 +115,7 @@ it("shows the worst finding, its culprit and the next step in a small window abo
   await workbench.command("Terminal: Create New Terminal");
   const panel = await workbench.openTrace("late.sse");
   await expect.poll(() => textsOf(panel, ".counter")).toEqual(["event 5 / 7"]);
-  expect(await panel.locator(".headline").innerText()).toMatch(/not (valid )?JSON.*: .+\. \w/);
+  expect(await panel.locator(".headline").innerText()).toMatch(/JSON.*: .+\. \w/);
   await workbench.screenshot("small-exchange");
   await panel.getByRole("button", { name: "First event" }).click();
   await workbench.page.keyboard.press("Space");

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { asObject } from "../../core/json/values";
 import { escapeLine } from "../../core/report/markup";
 import type { CheckedSource, SchemaSource } from "../../core/report/schemas";
+import { checkToolsFile } from "../../core/report/schemas";
 import { TOOL_FILES, ToolsFile } from "../../core/schema/file";
 import { type McpServer, readMcpServers } from "../../core/schema/mcp-config";
-import { MAX_CHARACTERS, NO_TOOLS, SYNTAX } from "../../core/schema/rules/file";
+import { MAX_CHARACTERS, SYNTAX } from "../../core/schema/rules/file";
 import { requestFileName } from "../../core/trace/sources";
 import type { Source } from "../../core/trace/types";
 import { decodeFile, decodeUtf8, encodingOf } from "../../core/util/bytes";
@@ -13,9 +13,10 @@ import { describeError, UserError } from "../../core/util/errors";
 import { formatNumber, pluralize, truncate } from "../../core/util/words";
 import { filesUnder, isFolder } from "../folders";
 import { openInput } from "../input";
+import { parseTraceName } from "../pick";
 import type { SchemaFlags } from "../schema";
 import { printStatus } from "../serving";
-import { locateFindings, uriOf } from "./located";
+import { uriOf } from "./located";
 import { checkListedServers } from "./mcp";
 import { checkTrace } from "./traces";
 
@@ -79,9 +80,9 @@ async function checkFile(
 ): Promise<CheckedSource | Map<string, McpServer>> {
   const isRewriting = flags.fix || flags.makeStrict;
   if (given === "-" && isRewriting) throw new UserError("Standard input cannot be rewritten: name a file.");
-  const [, file = given, number] = (!existsSync(given) && /^(.+)#(\d+)$/s.exec(given)) || [];
+  const { file, number } = parseTraceName(given);
   const source = await openInput(file);
-  const read = TRACE_FILES.test(file) || number ? undefined : await readTools(file, source);
+  const read = TRACE_FILES.test(file) || number !== undefined ? undefined : await readTools(file, source);
   const isNamed = TOOL_FILES.test(file);
   if (read instanceof Error && isNamed) throw read;
   const tools = read instanceof Error ? undefined : read;
@@ -92,7 +93,7 @@ async function checkFile(
   const mayBeTrace = !isNamed && !isRewriting && /"(messages|input|contents)"\s*:\s*[["]/.test(tools?.file.text ?? "");
   if (hasTools && !mayBeTrace) return checkTools(file, tools, flags);
 
-  const trace = await checkTrace(file, source, flags.target, number === undefined ? undefined : Number(number));
+  const trace = await checkTrace(file, source, flags.target, number);
   // The trace readers repair a broken request, but whatever loads a JSON file will not.
   const isTrace = trace.hasResponse || (trace.hasRequest && !hasTools && !DATA_FILES.test(file));
   if (isTrace && trace.tools.length + trace.findings.length > 0) {
@@ -144,21 +145,13 @@ async function checkTools(
   flags: SchemaFlags,
 ): Promise<CheckedSource> {
   const { target = "generic", fix, makeStrict } = flags;
-  if (original.problem?.rule === NO_TOOLS) throw new UserError(`${original.problem.message} ${NO_TOOLS.reason}`);
+
   let tools = original;
   if (makeStrict) tools = tools.applyChange(tools.makeStrict());
   if (fix) tools = tools.applyChange(tools.fixAll(target));
   const fixed = tools !== original;
   if (fixed) await writeFile(file, encodeLike(bytes, tools.text));
-  return {
-    file,
-    kind: "file",
-    uri: uriOf(file),
-    targets: [target],
-    tools: tools.toolSet.tools,
-    fixed,
-    findings: locateFindings(tools, target),
-  };
+  return { ...checkToolsFile(file, tools, target), uri: uriOf(file), fixed };
 }
 
 /** Encodes text as the original file was, with the same byte order mark. */

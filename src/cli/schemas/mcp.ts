@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import type { SchemaSource } from "../../core/report/schemas";
+import { locateFindings } from "../../core/report/schemas";
 import { ToolsFile } from "../../core/schema/file";
 import {
   describeServer,
@@ -14,7 +15,7 @@ import { describeError, UserError } from "../../core/util/errors";
 import { pluralize, quoted } from "../../core/util/words";
 import type { SchemaFlags } from "../schema";
 import { EXIT } from "../terminal";
-import { locateFindings, uriOf } from "./located";
+import { uriOf } from "./located";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -26,22 +26,22 @@ interface Outline {
 
 async function readOutlines(file: string, source: Source): Promise<{ inspection: Inspection; outlines: Outline[] }> {
   const lists = new Map<string, number>();
-  const outline = async (exchange: Exchange): Promise<Outline> => {
+  const outline = (exchange: Exchange): Outline => {
     const { request, sent, response, frames } = exchange;
     const { tools, problem } = new ToolSet(request?.body);
     const text = JSON.stringify(problem?.message ?? tools.map(({ entry }) => entry));
     if (!lists.has(text)) lists.set(text, lists.size);
     const hasResponse = response !== undefined || frames.count > 0;
-    return { url: sent?.url, list: request && lists.get(text), hasResponse, detected: await detectTarget(exchange) };
+    return { url: sent?.url, list: request && lists.get(text), hasResponse, detected: detectTarget(exchange) };
   };
-  const evicted = new WeakMap<object, Promise<Outline>>();
+  const evicted = new WeakMap<object, Outline>();
   const inspection = new Inspection({ onEvict: (exchange, summary) => evicted.set(summary, outline(exchange)) });
   await inspection.loadFile({ ...traceFile(file), open: async () => source });
   const { store } = inspection;
   const outlines: Outline[] = [];
   for (let id = 0; id < store.count; id++) {
     const early = store.peek(id) ? undefined : evicted.get(store.summary(id));
-    outlines.push(await (early ?? outline(await store.get(id))));
+    outlines.push(early ?? outline(await store.get(id)));
   }
   return { inspection, outlines };
 }

@@ -3,22 +3,10 @@
 import { formatPath } from "../json/tree";
 import { CHECKS, type Check, type Path, type Provider } from "./rejection-checks";
 import type { ModelRequest } from "./request";
+import { identifyServer } from "./servers";
 
-/** A provider's hosts and, for a request that has no address, its own models. A chat template goes by the model alone. */
-interface Target {
-  hosts?: RegExp;
-  models?: RegExp;
-}
-
-const PROVIDERS: Readonly<Record<Provider, Target>> = {
-  OpenAI: { hosts: /^api\.openai\.com$|\.openai\.azure\.com$/, models: /^(gpt-(?!oss)|o\d)/ },
-  Anthropic: { hosts: /^api\.anthropic\.com$/, models: /^claude-/ },
-  Gemini: { hosts: /^(generativelanguage|[\w-]*aiplatform)\.googleapis\.com$/, models: /^gemini-/ },
-  Mistral: { hosts: /^api\.mistral\.ai$/, models: /^\w+stral-.*latest$|^mistral-.*latest$/ },
-  DeepSeek: { hosts: /^api\.deepseek\.com$/, models: /^deepseek-(chat|reasoner|v4-(pro|flash))$/ },
-  Groq: { hosts: /^api\.groq\.com$/ },
-  "The chat template of Qwen3.5": { models: /qwen-?3\.[56]/i },
-};
+/** A chat template goes by the model's name, on any server. */
+const TEMPLATES: Partial<Record<Provider, RegExp>> = { "The chat template of Qwen3.5": /qwen-?3\.[56]/i };
 
 export const REJECTION_RULES: Readonly<Record<Check["rule"], [summary: string, advice: string]>> = {
   "request/empty-part": [
@@ -63,11 +51,8 @@ export interface Rejection {
 
 /** The first place for each check. Without an address, the provider is told by the model's name. */
 export function findRejections({ api, body, model }: ModelRequest, url = ""): Rejection[] {
-  const host = URL.canParse(url) ? new URL(url).hostname : undefined;
-  const isTarget = (name: Provider): boolean => {
-    const { hosts, models } = PROVIDERS[name];
-    return Boolean(hosts && host !== undefined ? hosts.test(host) : models?.test(model));
-  };
+  const server = identifyServer({ url, model })?.server;
+  const isTarget = (name: Provider): boolean => TEMPLATES[name]?.test(model) ?? name === server;
   return CHECKS.filter((check) => check.api === api.id).flatMap(({ rule, providers, what, find }) => {
     const provider = providers ? providers.find(isTarget) : "A server that checks the history";
     const [path] = provider ? find(body, model) : [];

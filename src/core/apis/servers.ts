@@ -23,7 +23,7 @@ const SERVERS = {
   Anthropic: { host: /^api\.anthropic\.com$/, header: ["anthropic-organization-id", /./], model: /^claude-/ },
   Gemini: { host: /^(generativelanguage|[\w-]*aiplatform)\.googleapis\.com$/, api: "gemini", model: /^gemini-/ },
   Mistral: { host: /^api\.mistral\.ai$/, model: /^\w+stral-.*latest$|^mistral-.*latest$/ },
-  DeepSeek: { host: /^api\.deepseek\.com$/, model: /^deepseek-(chat|reasoner)$/ },
+  DeepSeek: { host: /^api\.deepseek\.com$/, model: /^deepseek-(chat|reasoner|v4-(pro|flash))$/ },
   Groq: { host: /^api\.groq\.com$/ },
   Moonshot: { host: /^api\.(moonshot\.(ai|cn)|kimi\.com)$/, model: /^moonshot-/ },
   "llama.cpp": { header: ["server", /^llama\.cpp/], fingerprint: /^b\d+-[0-9a-f]+$/ },

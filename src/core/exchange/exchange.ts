@@ -8,11 +8,16 @@ import { createPartTest } from "../json/sharing-parser";
 import { asObject, isObject, type JsonObject, nestsTooDeeply } from "../json/values";
 import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
+import type { SchemaTarget } from "../schema/targets";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import { FrameIndex } from "./frames";
 import type { SavedAnalysis } from "./model";
 import { type Exchange, type ExchangeFlaw, FlawLog, type Turn } from "./model";
 import { OutputBuilder } from "./output";
+
+/** Some servers show themselves only in the event with the finish reason, which usage and `[DONE]` may follow. */
+const LAST_EVENTS = 3;
+const MAX_EDGE_LENGTH = 256 * 1024;
 
 const isShallow = createPartTest((part, path) => !nestsTooDeeply(part, path.length));
 
@@ -29,6 +34,8 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   contextLength?: number;
   tools: readonly ToolDefinition[];
   formats?: Formats;
+  target?: SchemaTarget;
+  readonly edgeData: string[] = [];
   turn?: Turn;
   saved?: SavedAnalysis;
   response?: ResponseHead;
@@ -133,6 +140,9 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   addFrame(frame: Frame, original?: Pick<Frame, "data" | "stray">): void {
     this.output.event = this.frames.add(frame, original);
     this.framing ??= frame.framing;
+    const { count } = this.frames;
+    if (this.tools.length > 0 && frame.data.length <= MAX_EDGE_LENGTH)
+      this.edgeData[count === 1 ? 0 : 1 + (count % LAST_EVENTS)] = frame.data;
   }
 
   envelope(id: string, model: string): void {

@@ -7,6 +7,7 @@ import type { JsonScanner } from "../json/scanner";
 import type { JsonTree } from "../json/tree";
 import type { Formats } from "../parsers/format";
 import type { Redactor } from "../redact/redactor";
+import type { SchemaTarget } from "../schema/targets";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import type { FrameIndex } from "./frames";
 import type { TokenLog } from "./token-log";
@@ -31,6 +32,10 @@ export interface Exchange {
   readonly contextLength?: number;
   /** The request's tools, or those that the user gave a trace without any. */
   readonly tools: readonly ToolDefinition[];
+  /** The server that the user wants the request's tools checked for. */
+  readonly target?: SchemaTarget;
+  /** For a request with tools, the data of the first event and of the last few, which may show the server. */
+  readonly edgeData: readonly string[];
   /** The user's own descriptions of model formats. */
   readonly formats?: Formats;
   /** Undefined if the request is unknown or is not a conversation. */

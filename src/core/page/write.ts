@@ -77,14 +77,14 @@ function describeExchange(
   omitsPrompt = false,
 ): ExchangeHeader {
   const { sent, request, response, ending, gapEvents, origin, contextLength } = exchange;
-  const { startedAt, line, bodyError, rawModelText, errorText } = origin;
+  const { startedAt, line, bodyError, rawModelText, errorText, only } = origin;
   const filter = (text?: string): string | undefined =>
     omitsPrompt && text ? promptFilterOf(exchange).filterText(text) : text;
   // Only in JSON can the prompt be told from the rest.
   const body = omitsPrompt ? request && promptFilterOf(exchange).filterJson(sent?.body ?? "") : sent?.body;
   return {
     start: {
-      ...{ startedAt, line, bodyError, rawModelText, contextLength },
+      ...{ startedAt, line, bodyError, rawModelText, only, contextLength },
       errorText: filter(errorText && exchange.redactor.redactText(errorText)),
       request: sent && { ...sent, body: undefined },
       lost: [...exchange.losses],

@@ -3,6 +3,7 @@ import type { Choice, Exchange } from "../exchange/model";
 import { timingOf } from "../exchange/timing";
 import type { Inspection } from "../inspection";
 import type { ChoiceReport, ExchangeReport, FindingReport, TraceReport } from "../public-types";
+import { targetOfTools } from "../rules/families/tool-schemas";
 import type { Muted } from "../rules/findings";
 import { recoveredCalls } from "../rules/recovery";
 import type { Finding } from "../rules/rule";
@@ -52,6 +53,8 @@ export function exchangeJson(exchange: Exchange, { muted, omitsPrompt, parsed, c
     parent: turn?.parent === undefined ? null : turn.parent + 1,
     relation: turn?.relation,
     change: turn?.change ? { kind: turn.change.kind, path: turn.change.path ?? null } : null,
+    target: targetOfTools(exchange)?.target,
+    targetReason: targetOfTools(exchange)?.reason,
     choices: output.choices.map((choice) => choiceJson(choice, exchange)),
     parsed: parsed?.map((choice) => choiceJson(choice, exchange)),
     recovered: output.choices.flatMap((choice) => {

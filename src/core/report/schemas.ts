@@ -1,10 +1,15 @@
 import { SEVERITIES, type Severity } from "../apis/adapter";
 import { formatPath } from "../json/tree";
+import type { FailureReport, ToolFindingReport, ToolsReport } from "../public-types";
+import type { ToolsFile } from "../schema/file";
 import { findSourceHint } from "../schema/lint/hints";
 import type { SchemaFinding } from "../schema/lint/rule";
 import type { Tool } from "../schema/lint/tool";
+import { NO_TOOLS } from "../schema/rules/file";
 import type { SchemaTarget } from "../schema/targets";
 import { describePlace } from "../schema/wording";
+import { Column } from "../util/column";
+import { UserError } from "../util/errors";
 import type { TestCase, TestSuite } from "./junit";
 
 /** In a trace, the line is that of the exchange. For an MCP server, it is a line of the tools as indented JSON. */
@@ -42,11 +47,34 @@ export interface FailedSource {
 
 export type SchemaSource = CheckedSource | FailedSource;
 
+/** Throws a UserError if the file holds no tools. */
+export function checkToolsFile(file: string, tools: ToolsFile, target: SchemaTarget): CheckedSource {
+  if (tools.problem?.rule === NO_TOOLS) throw new UserError(`${tools.problem.message} ${NO_TOOLS.reason}`);
+  return {
+    file,
+    kind: "file",
+    targets: [target],
+    tools: tools.toolSet.tools,
+    fixed: false,
+    findings: locateFindings(tools, target),
+  };
+}
+
+export function locateFindings(tools: ToolsFile, target: SchemaTarget): LocatedFinding[] {
+  const lineStarts = new Column(Uint32Array);
+  lineStarts.push(0);
+  for (const { index, 0: lineBreak } of tools.text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineBreak.length);
+  return tools.findings(target).map((finding) => {
+    const line = lineStarts.countUpTo(finding.start);
+    return { ...finding, line, column: finding.start - lineStarts.get(line - 1) + 1 };
+  });
+}
+
 export function failsOn(failOn: Severity | "never", { severity }: SchemaFinding): boolean {
   return failOn !== "never" && SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn);
 }
 
-export function schemaFindingJson(finding: SchemaFinding & Partial<LocatedFinding>): object {
+export function schemaFindingJson(finding: LocatedFinding): ToolFindingReport {
   const { rule, severity, message, line, column, exchange, tool, path, fix } = finding;
   return {
     ...{ rule: rule.id, severity, message, line, column, exchange, tool: tool?.name, path: formatPath(path) },
@@ -54,13 +82,13 @@ export function schemaFindingJson(finding: SchemaFinding & Partial<LocatedFindin
   };
 }
 
-export function schemaSourceJson(source: SchemaSource): object {
+export function schemaSourceJson(source: SchemaSource): ToolsReport | FailureReport {
   if (!("findings" in source)) return source;
   const { file, targets, targetReason, tools, fixed, findings, error } = source;
   const several = targets.length > 1 ? targets : undefined;
   return {
     file,
-    target: targets[0],
+    target: targets[0] ?? "generic",
     targets: several,
     targetReason,
     tools: tools.length,

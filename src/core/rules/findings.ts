@@ -1,7 +1,9 @@
 import { APIS } from "../apis";
 import { SEVERITIES } from "../apis/adapter";
+import { loadKnownErrors } from "../errors/match";
 import type { Exchange, ExchangeFlaw, SavedAnalysis } from "../exchange/model";
 import { keyOf } from "../exchange/model";
+import { SCHEMA_RULES } from "../schema/lint";
 import { memoize } from "../util/memo";
 import { formatNumber } from "../util/words";
 import { hasWrongBody } from "./completeness";
@@ -17,6 +19,7 @@ import { REQUEST_RULES } from "./families/request";
 import { TEXT_RULES } from "./families/text";
 import { TIMING_RULES } from "./families/timing";
 import { TOOL_RULES } from "./families/tool";
+import { TOOL_SCHEMA_RULES } from "./families/tool-schemas";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
 import { type Finding, listOf, type Report, type Rule } from "./rule";
@@ -52,6 +55,7 @@ export const RULES: readonly Rule[] = [
   FORMAT_RULES,
   API_RULES,
   REQUEST_RULES,
+  TOOL_SCHEMA_RULES,
   HISTORY_RULES,
   CACHE_RULES,
   TIMING_RULES,
@@ -91,6 +95,12 @@ export function matchesRule(pattern: string, { id }: Pick<Rule, "id">): boolean 
   return pattern.endsWith("/*") ? id.startsWith(pattern.slice(0, -1)) : pattern === id;
 }
 
+/** Whether a rule id or a family matches any finding that a trace can have. */
+export function isKnownRule(pattern: string): boolean {
+  const ofErrors = loadKnownErrors().flatMap(({ rule }) => (rule ? { id: rule } : []));
+  return [...RULES, ...SCHEMA_RULES, ...ofErrors].some((rule) => matchesRule(pattern, rule));
+}
+
 function runRules(exchange: Exchange): Finding[] {
   const hasResponse = !hasWrongBody(exchange);
   const lost = LOSSES.filter((loss) => exchange.hasLost(loss));
@@ -115,7 +125,10 @@ function runRules(exchange: Exchange): Finding[] {
 
 /** An error message may stand for a fault that no stream rule declares. */
 function ruleNamed(ruleId: string, otherwise: Rule): Rule {
-  return { ...(RULES.find(({ id }) => id === ruleId) ?? otherwise), id: ruleId };
+  const rule =
+    RULES.find(({ id }) => id === ruleId) ??
+    (SCHEMA_RULES.some(({ id }) => id === ruleId) ? TOOL_SCHEMA_RULES[0] : undefined);
+  return { ...(rule ?? otherwise), id: ruleId };
 }
 
 /** The saved findings, each with the marked text of the same finding in `fresh`. */

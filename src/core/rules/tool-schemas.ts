@@ -7,9 +7,6 @@ import type { Tool } from "../schema/lint/tool";
 import { TOO_LARGE } from "../schema/rules/file";
 import type { SchemaTarget } from "../schema/targets";
 
-/** Some servers show themselves only in the event with the finish reason, which usage and `[DONE]` may follow. */
-const LAST_EVENTS = 3;
-
 const TARGETS_BY_SERVER: Partial<Record<Server, SchemaTarget>> = {
   OpenAI: "openai",
   Anthropic: "anthropic",
@@ -28,19 +25,8 @@ export interface DetectedTarget {
 }
 
 /** The target for the server that answered, if the exchange shows which one did and it has a target. */
-export async function detectTarget({
-  sent,
-  response,
-  request,
-  frames,
-  api,
-  model,
-}: Exchange): Promise<DetectedTarget | undefined> {
-  const events = [1, ...Array.from({ length: LAST_EVENTS }, (_, back) => frames.count - back)];
-  const payloads = [];
-  for (const event of new Set(events.filter((event) => event >= 1 && event <= frames.count))) {
-    payloads.push(asObject(parseJson((await frames.frame(event)).data)));
-  }
+export function detectTarget({ sent, response, request, edgeData, api, model }: Exchange): DetectedTarget | undefined {
+  const payloads = edgeData.filter((data) => data.startsWith("{")).map((data) => asObject(parseJson(data)));
   const found = identifyServer({
     url: sent?.url,
     headers: response?.headers,

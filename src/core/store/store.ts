@@ -8,6 +8,7 @@ import { type ExchangeOwner, ExchangeReader } from "../exchange/reader";
 import { RepeatParser } from "../json/repeat-parser";
 import { SharingParser } from "../json/sharing-parser";
 import type { Formats } from "../parsers/format";
+import type { SchemaTarget } from "../schema/targets";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
@@ -26,6 +27,8 @@ export interface AnalysisOptions {
   /** For exchanges whose request offers none, or is not known. */
   tools?: readonly ToolDefinition[];
   formats?: Formats;
+  /** The server to check each request's tools for. */
+  target?: SchemaTarget;
   /** Context lengths in tokens, by the request's model. They override what a trace recorded. */
   contextLengths?: Readonly<Record<string, number>>;
   /** Raw output that was fetched, by `keyOf` its exchange. */
@@ -182,6 +185,7 @@ export class ExchangeStore {
       ? contextLengths[model]
       : (contextLength ?? exchange.origin.contextLength);
     exchange.formats = formats;
+    exchange.target = this.options.target;
     exchange.rawOutputs = this.options.rawOutputs;
     exchange.tools = offered.length > 0 ? offered : (tools ?? offered);
     if (isGarbled) exchange.lose("characters");

@@ -1,6 +1,6 @@
 import { timingOf } from "../exchange/timing";
 import { CULPRIT_WORDS, type Finding, finishEvent, rankOf } from "../rules/rule";
-import { describeCancellation, uncheckedOf } from "../rules/unchecked";
+import { describeCancellation, describeLonePart, uncheckedOf } from "../rules/unchecked";
 import { judgeFinish } from "../rules/verdict";
 import { modelOf } from "../store/summary";
 import type { ViewContext } from "./context";

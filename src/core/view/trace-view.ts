@@ -3,6 +3,7 @@ import { Reparse } from "../exchange/reparse";
 import type { Inspection } from "../inspection";
 import type { Formats } from "../parsers";
 import type { ParserChoice } from "../parsers/types";
+import { targetOfTools } from "../rules/families/tool-schemas";
 import { findingsOf, type Muted } from "../rules/findings";
 import { suggestedParsers } from "../rules/leaks";
 import type { SchemaTarget } from "../schema/targets";
@@ -161,7 +162,8 @@ export class TraceView {
 
   async request(target: Target, withBody = true): Promise<RequestView> {
     const exchange = await this.exchange(target);
-    const { schemaTarget } = this.settings;
+    const chosen = this.settings.schemaTarget;
+    const schemaTarget = chosen === "generic" ? (targetOfTools(exchange)?.target ?? chosen) : chosen;
     return { ...requestView(exchange, withBody), tools: lintedTools(exchange, schemaTarget), schemaTarget };
   }
 

@@ -1,0 +1,63 @@
+import { SEVERITIES } from "../../apis/adapter";
+import { digestOf, promptSectionsOf } from "../../apis/prefix";
+import type { ModelRequest } from "../../apis/request";
+import type { Exchange } from "../../exchange/model";
+import { findSourceHint } from "../../schema/lint/hints";
+import type { SchemaFinding } from "../../schema/lint/rule";
+import type { SchemaTarget } from "../../schema/targets";
+import { describePlace } from "../../schema/wording";
+import { memoize } from "../../util/memo";
+import { RecentMap } from "../../util/recent-map";
+import type { Report, Rule } from "../rule";
+import { rankOf } from "../rule";
+import type { DetectedTarget } from "../tool-schemas";
+import { detectTarget, lintRequestTools } from "../tool-schemas";
+
+/** How many distinct lists of tools keep their findings. An agent offers the same list in every turn. */
+const KEPT_LISTS = 16;
+
+const findingsByList = new RecentMap<string, SchemaFinding[]>(KEPT_LISTS);
+
+/** The server that a request's tools are checked for: the one that the user named, or else the one that the trace shows. */
+export const targetOfTools: (exchange: Exchange) => (Partial<DetectedTarget> & { target: SchemaTarget }) | undefined =
+  memoize(
+    ({ ending, target }: Exchange) => [ending, target],
+    (exchange) => {
+      const { request, ending, target } = exchange;
+      if (!ending || !request || request.tools.length === 0) return undefined;
+      return target ? { target } : detectTarget(exchange);
+    },
+  );
+
+function lintOnce(exchange: Exchange, request: ModelRequest, target: SchemaTarget): SchemaFinding[] {
+  const tools = promptSectionsOf(request).filter(({ kind }) => kind === "tools");
+  const key = `${target} ${tools.map(({ items }) => items.map((item) => digestOf(item).key)).join(";")}`;
+  const findings = findingsByList.get(key) ?? lintRequestTools(exchange, target).findings;
+  findingsByList.set(key, findings);
+  return findings;
+}
+
+export const TOOL_SCHEMA_RULES: readonly Rule[] = [
+  {
+    id: "request/tool-schema",
+    severity: "error",
+    summary: "A tool's schema does not suit this server",
+    breaks: "The server rejects the request, or the model does not see the whole schema.",
+    advice: 'Each finding has the id of its schema rule. "deltascope schema" on the trace lists them all.',
+    culprit: "request",
+    check(exchange) {
+      const { request, isHttpError, flaws, frames } = exchange;
+      const checked = targetOfTools(exchange);
+      if (!request || !checked) return undefined;
+      // Unless the user asked for the check, tools that the server took are one step less severe.
+      const isLowered = !exchange.target && frames.count > 0 && !isHttpError && !flaws.has("server-error");
+      return lintOnce(exchange, request, checked.target).flatMap((finding): Report[] => {
+        const { rule, message, reason = rule.reason } = finding;
+        const severity = SEVERITIES[rankOf(finding.severity) + (isLowered ? 1 : 0)];
+        if (!severity || (finding.severity === "info" && !exchange.target)) return [];
+        const advice = [reason, findSourceHint(finding), checked.reason].filter(Boolean).join(" ");
+        return [{ event: 0, ruleId: rule.id, severity, message: `${describePlace(finding)}: ${message}`, advice }];
+      });
+    },
+  },
+];

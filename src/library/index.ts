@@ -1,0 +1,68 @@
+/** The package's public API. What it exports is a promise to its users. */
+
+import { describeFault, scanJson } from "../core/json/scanner";
+import { formatPath } from "../core/json/tree";
+import { typeName } from "../core/json/values";
+import type { ParseReport, ToolsReport, TraceReport } from "../core/public-types.js";
+import { parseJsonReport, parseModelText } from "../core/report/parse";
+import { checkToolsFile, schemaSourceJson } from "../core/report/schemas";
+import type { Violation } from "../core/schema/arguments";
+import { checkArguments as validateArguments } from "../core/schema/arguments";
+import { ToolsFile } from "../core/schema/file";
+import { memorySource } from "../core/trace/sources";
+import { encodeUtf8 } from "../core/util/bytes";
+import { createInspection, readTargetOption, readToolsOption, reportOn, toPlainJson } from "./analysis";
+import type { ArgumentsReport, ArgumentViolation, CheckToolsOptions, InspectOptions, ParseOptions } from "./options.js";
+
+export type * from "../core/public-types.js";
+export type * from "./options.js";
+
+/** Reads and checks a trace of any format. It gives what `deltascope inspect --json` prints. */
+export async function inspect(
+  trace: string | Uint8Array | ArrayBuffer,
+  options: InspectOptions = {},
+): Promise<TraceReport> {
+  if (typeof trace !== "string" && !ArrayBuffer.isView(trace) && !(trace instanceof ArrayBuffer))
+    throw new TypeError(`The trace must be a string or bytes, but it is ${typeName(trace)}.`);
+  const inspection = createInspection(options);
+  const bytes =
+    typeof trace === "string" ? encodeUtf8(trace) : trace instanceof ArrayBuffer ? new Uint8Array(trace) : trace;
+  await inspection.load(memorySource(options.name ?? "-", bytes));
+  return reportOn(inspection, options);
+}
+
+/** Divides raw model text into reasoning, content and tool calls. It gives what `deltascope parse --json` prints. */
+export function parse(text: string, options: ParseOptions = {}): ParseReport {
+  const { reasoningParser: reasoning, toolParser: tool, model, tools } = options;
+  return toPlainJson(
+    parseJsonReport(parseModelText(text, { reasoning, tool, model }, { tools: readToolsOption(tools) })),
+  );
+}
+
+/** Checks tool definitions, given as values or as JSON or YAML text. It gives what `deltascope schema --json` prints. */
+export function checkTools(tools: string | object, options: CheckToolsOptions = {}): ToolsReport {
+  const file = new ToolsFile(typeof tools === "string" ? tools : JSON.stringify(tools, null, 2), "-");
+  return toPlainJson(
+    schemaSourceJson(checkToolsFile("-", file, readTargetOption(options.target) ?? "generic")) as ToolsReport,
+  );
+}
+
+/** Checks the JSON text of any value against a JSON Schema. */
+export function checkArguments(schema: object | boolean, json: string): ArgumentsReport {
+  const { fault, status } = scanJson(json);
+  if (status !== "complete") {
+    const message = fault
+      ? `The text is not JSON: ${describeFault(fault)}`
+      : "The text ends before its JSON value does";
+    return { violations: [{ path: "$", message, offset: fault?.offset ?? json.length }], warnings: [], unchecked: [] };
+  }
+  const { violations, warnings, unchecked } = validateArguments(schema, json);
+  const describe = ({ path, message, at }: Violation): ArgumentViolation => ({
+    path: formatPath(path),
+    message,
+    offset: at,
+  });
+  return { violations: violations.map(describe), warnings: warnings.map(describe), unchecked: [...unchecked] };
+}
+
+export { recordFetch } from "./fetch.js";
