@@ -16,14 +16,17 @@ interface CompareFlags extends Partial<ConnectionFlags> {
 export function registerCompare(program: Command): void {
   const command = program
     .command("compare")
-    .description("show where two answers part")
+    .description("show where two responses differ")
     .argument("<a>", PICK_HELP)
     .argument("[b]", "the trace to compare it with")
     .option("--json", "print one JSON object")
-    .option("--url <base>", `${URL_HELP}: <a> is then a request body, sent streamed and unary at temperature 0`);
+    .option(
+      "--url <base>",
+      `${URL_HELP}. <a> is then a request body, which is sent with and without streaming at temperature 0`,
+    );
   withConnectionFlags(command).action(async (a: string, b: string | undefined, flags: CompareFlags) => {
     const comparison = await comparisonFor(a, b, flags);
-    const [nameA, nameB] = b === undefined ? ["streamed", "unary"] : [a, b];
+    const [nameA, nameB] = b === undefined ? ["streaming", "non-streaming"] : [a, b];
     if (flags.json) printJson({ ...comparison, a: { file: a, ...comparison.a }, b: { file: b ?? a, ...comparison.b } });
     else print(comparisonLines(comparison, nameA, nameB).join("\n"));
     raiseExitStatus(!comparison.same ? EXIT.findings : comparison.isEmpty ? EXIT.failed : EXIT.clean);
@@ -51,7 +54,7 @@ function comparisonLines({ a, b, rows, summary, explanation }: Comparison, nameA
 
 function sideLines(letter: string, name: string, { api, stream, events, timing, faults }: Side): string[] {
   const facts = [
-    `${api}, ${stream ? pluralize(events, "event") : "unary"}`,
+    `${api}, ${stream ? pluralize(events, "event") : "non-streaming"}`,
     timing?.firstToken !== undefined && `first token ${formatDuration(timing.firstToken)}`,
     timing && `total ${formatDuration(timing.total)}`,
     timing?.tokensPerSecond !== undefined && `${timing.tokensPerSecond.toFixed(0)} tok/s`,

@@ -22,7 +22,9 @@ export interface ConnectionFlags {
 /** The flags that go with `--url`. */
 export function withConnectionFlags(command: Command, choosesApi = true): Command {
   if (choosesApi)
-    command.addOption(new Option("--api <api>", "the API to send to, where the body fits several").choices(API_IDS));
+    command.addOption(
+      new Option("--api <api>", "the API to send to, if the body is valid for several APIs").choices(API_IDS),
+    );
   return command
     .option("--key-env <name>", "the environment variable that holds the API key")
     .option("--out <file>", "store the exchanges in a new .llmtrace");
@@ -56,6 +58,6 @@ export function endpointFrom({ url, keyEnv, api }: ConnectionFlags): Endpoint {
   const key = process.env[keyEnv]?.trim();
   if (key) return { url, key, api };
   // A key pasted in place of the name must not be echoed.
-  const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "that --key-env names";
+  const name = /^[A-Z][A-Z0-9_]*$/.test(keyEnv) ? keyEnv : "named by --key-env";
   throw new UserError(`The environment variable ${name} is not set.`);
 }

@@ -22,7 +22,7 @@ const STYLES: Readonly<Record<Row["status"], Style>> = {
   unknown: "gray",
 };
 
-/** One line for a part that two sides share, and one more for each side where they part. */
+/** Formats one line for each row, plus a line for each side if the two sides differ. */
 export function rowLines(rows: readonly Row[], nameA: string, nameB: string): string[] {
   return rows.map(({ status, label, a, b }) => {
     const sides = status === "same" || status === "equivalent" ? [] : [sideLine(nameA, a), sideLine(nameB, b)];
@@ -52,7 +52,7 @@ const CLIENT_STYLES: Readonly<Record<ClientOutcome["status"], Style>> = {
   hangs: "red",
 };
 
-/** A label, and text whose further lines are indented so that none can pass for a line of the report. */
+/** Formats a label and its text. Continuation lines are indented, so that they cannot imitate a line of the report. */
 export function formatLabelled(style: Style, label: string, text: string): string {
   return `  ${paint(style, label.padEnd(LABEL_WIDTH - 1))} ${escapeControlChars(text.trimEnd()).replaceAll("\n", `\n  ${" ".repeat(LABEL_WIDTH)}`)}`;
 }
@@ -61,7 +61,7 @@ export function exchangeReport(exchange: Exchange, extras: TextExtras): string {
   return [paint("gray", summary(exchange)), ...exchangeLines(exchange, extras), ""].join("\n");
 }
 
-/** What follows the last exchange, if anything does. */
+/** The lines that follow the last exchange: the tally and the skipped entries. */
 export function closingLines({ skipped, skippedCount }: Inspection, tally: Tally | undefined): string[] {
   const skips = skipped.map(({ line, reason, isUnread }) =>
     formatLabelled(

@@ -4,7 +4,7 @@ import type { Overview, TraceSummary } from "../core/view/types";
 import { action, failure, queryFailures } from "./host";
 import { Icon, IconButton, LinkButton, SeverityIcon } from "./parts/controls";
 
-/** What went wrong with the trace as a whole, or with the last thing asked of the editor. */
+/** Shows errors that affect the entire trace, and the failure of the last action. */
 export function Notices({ error, overview }: { error?: string; overview?: Overview }): JSX.Element {
   const { cancellation } = overview ?? {};
   return (
@@ -14,13 +14,13 @@ export function Notices({ error, overview }: { error?: string; overview?: Overvi
           <SeverityIcon severity="error" />{" "}
           <span>
             {error}
-            {overview && " All that could be read is shown."}
+            {overview && " Everything that could be read is shown."}
           </span>
         </p>
       )}
       {cancellation && (
         <p class="notice">
-          <Icon name="circle-slash" /> <span>{cancellation}. All that had arrived is shown.</span>
+          <Icon name="circle-slash" /> <span>{cancellation}. Everything that had arrived is shown.</span>
         </p>
       )}
       {[...new Set(Object.values(queryFailures.value))].filter(Boolean).map((message) => (
@@ -44,7 +44,7 @@ export function Notices({ error, overview }: { error?: string; overview?: Overvi
   );
 }
 
-/** Which form was read, how far, and what was passed over. */
+/** Shows the detected format, the loading progress and the skipped entries. */
 export function Footer({ summary, hasFile }: { summary: TraceSummary; hasFile: boolean }): JSX.Element {
   const { form, progress, skipped, skippedCount, exchangeCount } = summary;
   return (

@@ -35,7 +35,9 @@ it("compares an answer with a file's, and goes to the event where they part", as
   const panel = await openView("tools.sse", "Compare");
   await panel.getByRole("button", { name: "Compare with…" }).click();
   await workbench.choose("Compare With", "cut.sse");
-  await expect.poll(() => panel.locator(".conclusion").innerText()).toMatch(/They first part in call 0 arguments/);
+  await expect
+    .poll(() => panel.locator(".conclusion").innerText())
+    .toMatch(/The responses first differ in call 0 arguments/);
   await workbench.screenshot("compare");
   await panel.locator("tr.different .link").first().click();
   await expect.poll(() => textsOf(panel, ".call .chip.current")).toHaveLength(1);
@@ -43,11 +45,11 @@ it("compares an answer with a file's, and goes to the event where they part", as
 
 it("sends a request streamed and unary to llama-server, and finds them the same", async () => {
   const panel = await openView("tools.sse", "Compare");
-  await panel.getByRole("button", { name: "Send streamed and unary" }).click();
+  await panel.getByRole("button", { name: "Send with and without streaming" }).click();
   await workbench.chooseServer("Streamed and Unary", llama.url);
   const result = await workbench.panel('th:has-text("A: streamed")');
   expect(await textsOf(result, ".conclusion, thead th")).toEqual([
-    "The two answers say the same.",
+    "The two responses are the same.",
     "Part",
     "A: streamed",
     "B: unary",

@@ -68,7 +68,7 @@ it("pastes a Python repr, and finds out why its tool call breaks", async () => {
   const panel = await paste(repr.replaceAll("ChoiceDeltaToolCall(index=1", "ChoiceDeltaToolCall(index=0"));
   await expect
     .poll(() => textsOf(panel, "[aria-current=true] .finding-summary"))
-    .toEqual(["A second call opens at an index in use"]);
+    .toEqual(["Two tool calls use the same index"]);
   await workbench.screenshot("job-1");
 });
 

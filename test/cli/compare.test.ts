@@ -34,7 +34,7 @@ test("--url sends a request both ways, and FILE#N picks from what --out stored",
   const { url } = await serve((body) => chatAnswer(body, { content: body.stream ? "Hi" : "Hi there" }));
   const out = join(folder, "both.llmtrace");
   const sent = await deltascope(["compare", llama("text.request.json"), "--url", url, "--out", out]);
-  expect(sent).toMatchObject({ status: 1, stdout: expect.stringContaining("look at the server's parser") });
+  expect(sent).toMatchObject({ status: 1, stdout: expect.stringContaining("Check the server's parser") });
   expect((await deltascope(["compare", `${out}#1`, `${out}#2`])).status).toBe(1);
   expect((await deltascope(["compare", `${out}#2`, `${out}#2`])).status).toBe(0);
   for (const unclear of [out, `${out}#3`]) {

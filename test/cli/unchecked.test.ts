@@ -44,13 +44,13 @@ describe("what could not be read", () => {
       .join("");
 
   it.each([
-    ["a HAR cut inside an entry", two.slice(0, two.lastIndexOf('"response"')), /stops inside/],
+    ["a HAR cut inside an entry", two.slice(0, two.lastIndexOf('"response"')), /truncated inside/],
     [
       "a HAR cut between two entries",
       two.slice(0, two.lastIndexOf('"startedDateTime"')).replace(/\s*\{\s*$/, ""),
-      /cut off/,
+      /truncated before the end/,
     ],
-    ["a HAR without a body", har(harEntry({})), /did not keep the body/],
+    ["a HAR without a body", har(harEntry({})), /did not store the body/],
     ["an oversized body in a HAR", har(harEntry({ text: bomb, encoding: "base64" })), /256 MiB/],
     ["one oversized read", stored({ base64: bomb }), /256 MiB/],
     ["an event that nests too deeply", chat(`{"choices":${"[".repeat(600)}${"]".repeat(600)}}`), /512 levels/],

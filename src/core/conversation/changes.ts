@@ -6,7 +6,7 @@ import { commonPrefixLength, quoted } from "../util/words";
 
 const PLAIN_FIELD = /^reasoning(_content)?$/;
 
-/** The assistant's messages that open `messages`, as one. Some APIs spread a turn over several. */
+/** Merges the assistant messages at the start of `messages`. Some APIs split one turn into several messages. */
 export function assistantTurnIn(messages: readonly HistoryMessage[]): AssistantMessage & { hasReasoning: boolean } {
   const end = messages.findIndex(({ role }) => role !== "assistant");
   const own = messages.slice(0, end < 0 ? undefined : end).filter((message) => message.role === "assistant");
@@ -20,7 +20,7 @@ export function assistantTurnIn(messages: readonly HistoryMessage[]): AssistantM
   };
 }
 
-/** `added` is what a request's history holds from the answer's place on. */
+/** Lists how a response was changed when it was sent back. `added` is the history from that response onwards. */
 export function changesTo(said: AssistantMessage, added: readonly HistoryMessage[]): Change[] {
   const returned = assistantTurnIn(added);
   const nextQuestion = added.findIndex(({ role }) => role === "user");
@@ -29,12 +29,12 @@ export function changesTo(said: AssistantMessage, added: readonly HistoryMessage
   const calls = turn.flatMap((message) => (message.role === "assistant" ? message.calls : []));
   const signatures = turn.flatMap((message) => (message.role === "assistant" ? message.signatures : []));
   const hasResults = turn.some(({ role }) => role === "tool");
-  // An example written into the prompt, or a retry with a nudge, is not this answer sent back.
+  // An example in the prompt, or a retry with an extra instruction, is not this response being sent back.
   const isSameResponse =
     hasResults || calls.length > 0 || (turn.length > 0 && normalize(returned.content) === normalize(said.content));
   if (!isSameResponse) return [];
   const changes = callChanges(said.calls, calls);
-  // Once the user has spoken again, chat templates drop earlier reasoning themselves.
+  // After a new user message, chat templates drop earlier reasoning themselves.
   const isMidTurn = said.calls.length > 0 && nextQuestion < 0;
   return isMidTurn
     ? [...changes, ...reasoningChanges(said, returned), ...signatureChanges(said.signatures, signatures)]
@@ -51,13 +51,16 @@ function signatureChanges(given: readonly string[], sent: readonly string[]): Ch
       return stray === undefined
         ? {
             kind: "signature-dropped",
-            message: "The calls of the turn before are sent back without the signature of their reasoning.",
+            message: "The tool calls from the previous turn are sent back without the signature of their reasoning.",
           }
-        : { kind: "signature-altered", message: `A signature of the turn before was ${contrast(signature, stray)}.` };
+        : {
+            kind: "signature-altered",
+            message: `A signature from the previous turn was ${contrast(signature, stray)}.`,
+          };
     });
 }
 
-/** Pairs calls by ever weaker likeness, since clients make up ids and servers repeat them. */
+/** Pairs calls by progressively weaker keys, because clients invent ids and servers repeat them. */
 function callChanges(said: readonly HistoryCall[], sent: readonly HistoryCall[]): Change[] {
   const keys: ((call: HistoryCall) => string)[] = [
     (call) => `${call.id} ${call.name} ${normalize(call.arguments)}`,
@@ -71,9 +74,10 @@ function callChanges(said: readonly HistoryCall[], sent: readonly HistoryCall[])
     const free = new Map<string, HistoryCall[]>();
     for (const call of sent.filter((call) => !taken.has(call)).reverse()) {
       const key = keyOf(call);
+      if (key === "") continue;
       const alike = free.get(key) ?? [];
       alike.push(call);
-      if (key !== "") free.set(key, alike);
+      free.set(key, alike);
     }
     for (const call of said) {
       const partner = partners.has(call) ? undefined : free.get(keyOf(call))?.pop();
@@ -84,7 +88,7 @@ function callChanges(said: readonly HistoryCall[], sent: readonly HistoryCall[])
 }
 
 function compareCall(said: HistoryCall, position: number, sent: HistoryCall | undefined): Change | undefined {
-  const call = `Call ${position} (${quoted(said.name)}) of the turn before`;
+  const call = `Call ${position} (${quoted(said.name)}) from the previous turn`;
   if (!sent) return { kind: "call-dropped", message: `${call} is not in this request's history.` };
   if (sent.name !== said.name)
     return { kind: "call-altered", message: `${call} is sent back as ${quoted(sent.name)}.` };
@@ -92,7 +96,7 @@ function compareCall(said: HistoryCall, position: number, sent: HistoryCall | un
   const isEqualJson = meant !== undefined && !nestsTooDeeply(meant) && jsonEqual(meant, got);
   if (said.arguments !== sent.arguments && !isEqualJson && !differInRedaction(said.arguments, sent.arguments)) {
     const message = `${call} had the arguments ${contrast(said.arguments, sent.arguments)}.`;
-    // Servers refuse a history with broken JSON in it, so a client does right to mend it.
+    // Servers reject a history that contains invalid JSON, so a client is right to fix it.
     const isRepair = typeof meant !== "object" && typeof got === "object";
     return { kind: "arguments-altered", message, isMild: isRepair };
   }
@@ -104,30 +108,30 @@ function reasoningChanges(
   { reasoning: said, reasoningFields: [field = ""] = [] }: AssistantMessage,
   returned: ReturnType<typeof assistantTurnIn>,
 ): Change[] {
-  const whole = normalize(said);
-  if (whole === "" || normalize(returned.content).includes(whole)) return [];
+  const normalized = normalize(said);
+  if (normalized === "" || normalize(returned.content).includes(normalized)) return [];
   if (!returned.hasReasoning)
     return [
       {
         kind: "reasoning-dropped",
-        message: "The calls of the turn before are sent back without the reasoning that led to them.",
+        message: "The tool calls from the previous turn are sent back without the reasoning that led to them.",
       },
     ];
   const fields = returned.reasoningFields ?? [];
   if (PLAIN_FIELD.test(field) && fields.length === 1 && fields[0] !== field && PLAIN_FIELD.test(fields[0] ?? "")) {
-    const message = `The reasoning of the turn before came as ${field} and is sent back as ${fields[0]}, which the server may ignore.`;
+    const message = `The reasoning from the previous turn arrived in ${field} but is sent back in ${fields[0]}, which the server may ignore.`;
     return [{ kind: "reasoning-dropped", message }];
   }
   if (
     returned.reasoning === "" ||
-    normalize(returned.reasoning) === whole ||
+    normalize(returned.reasoning) === normalized ||
     differInRedaction(said, returned.reasoning)
   )
     return [];
   return [
     {
       kind: "reasoning-altered",
-      message: `The reasoning of the turn before was ${contrast(said, returned.reasoning)}.`,
+      message: `The reasoning from the previous turn was ${contrast(said, returned.reasoning)}.`,
     },
   ];
 }
@@ -137,15 +141,15 @@ function differInRedaction(a: string, b: string): boolean {
   return a.split(MASK).length !== b.split(MASK).length;
 }
 
-/** Clients trim text, join its parts and re-serialise JSON, all of which changes only white space. */
+/** Removes whitespace, because clients change it when they trim text, join parts and re-serialise JSON. */
 export function normalize(text: string): string {
   return text.replace(/\s+/g, "");
 }
 
-/** Both texts, from shortly before their first difference. */
+/** Quotes both texts, starting shortly before their first difference. */
 function contrast(said: string, sent: string): string {
   const at = commonPrefixLength(said, sent);
   const from = at > 40 ? at - 20 : 0;
   const [before, after] = [said, sent].map((text) => quoted((from > 0 ? "…" : "") + text.slice(from)));
-  return `${before}, and is sent back with ${after}`;
+  return `${before}, but is sent back with ${after}`;
 }

@@ -3,7 +3,7 @@ import type { Tally } from "../store/tally";
 import { tallyOf } from "../store/tally";
 import { ask, type Connection } from "./connection";
 
-/** Sends a request as it is, one time after another. Cancelling gives the tally so far. */
+/** Sends the same request several times in sequence. If it is cancelled, it returns the tally so far. */
 export async function repeat(connection: Connection, body: string, times: number, muted?: Muted): Promise<Tally> {
   const indexes: number[] = [];
   for (let done = 0; done < times && !connection.signal?.aborted; done++) {

@@ -9,12 +9,12 @@ import { UserError } from "../util/errors";
 import { quoted } from "../util/words";
 
 export interface Endpoint {
-  /** As the user gave it: a base URL with or without `/v1`, or a whole route. */
+  /** As the user entered it: a base URL with or without `/v1`, or a full route. */
   url: string;
   key?: string;
   /** The id of the API to send to, where the user has chosen one. */
   api?: string;
-  /** What the user calls it, if it is a saved one. */
+  /** The name of a saved endpoint. */
   name?: string;
   /** Sent with every request. Like `query`, they may hold credentials. */
   headers?: Header[];
@@ -23,7 +23,7 @@ export interface Endpoint {
 
 function parseUrl(given: string): URL {
   const text = given.trim();
-  // A bare name with dots and no port is a hosted API; anything else bare is a local server.
+  // Without a scheme, a domain name with no port is a hosted API, and anything else is a local server.
   const scheme = /^[a-z][\w+.-]*:\/\//i.test(text)
     ? ""
     : /^[\w-]+(\.[\w-]+)*\.[a-z]{2,}(\/|$)/i.test(text)
@@ -32,7 +32,7 @@ function parseUrl(given: string): URL {
   const url = URL.canParse(scheme + text) ? new URL(scheme + text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new UserError(
-      `"${redactUrl(scheme + text)}" is not an HTTP address. Give one like http://localhost:8000/v1.`,
+      `"${redactUrl(scheme + text)}" is not an HTTP address. Enter an address such as http://localhost:8000/v1.`,
     );
   }
   url.pathname = url.pathname.replace(/\/+$/, "");
@@ -40,7 +40,7 @@ function parseUrl(given: string): URL {
   return url;
 }
 
-/** The base that an SDK would take. */
+/** The base URL in the format that an SDK expects. */
 export function baseUrl(given: string): URL {
   const url = parseUrl(given);
   const path = url.pathname;
@@ -48,12 +48,12 @@ export function baseUrl(given: string): URL {
   return url;
 }
 
-/** The API that an endpoint's URL names, if it is a whole route. */
+/** The API that an endpoint's URL names, if the URL is a full route. */
 export function apiOfEndpoint({ url }: Pick<Endpoint, "url">): Api | undefined {
   return apiOfUrl(parseUrl(url).pathname);
 }
 
-/** The base URL, or the whole route where a request's body would not show the API. */
+/** The base URL, or the full route if a request body would not identify the API. */
 export function addressOf(given: string): URL {
   return apiOfEndpoint({ url: given })?.needsRoute ? parseUrl(given) : baseUrl(given);
 }
@@ -67,7 +67,7 @@ export function endpointUrl({ url: given, query = [] }: Endpoint, route: string)
   return url;
 }
 
-/** The APIs that a body may go to. The user's choice decides, then the endpoint's route, then the body's own members. */
+/** The possible APIs for a body. The user's choice has priority, then the endpoint's route, then the body's fields. */
 export function apisForBody(body: string, endpoint?: Endpoint): Api[] {
   const json = asObject(parseJson(body));
   const routed = endpoint && apiOfEndpoint(endpoint);
@@ -86,8 +86,8 @@ export function apiForBody(body: string, endpoint?: Endpoint): Api {
     .flatMap((api) => api.findMark?.(asObject(parseJson(body)))?.member ?? [])
     .map((member) => quoted(member));
   throw new UserError(
-    `The request is ambiguous: with ${marks.join(" and ")}, it could be meant for ${apis.map(({ route }) => route).join(" or ")}. ` +
-      `Give the whole route as the URL, or choose with ${apis.map(({ id }) => `--api ${id}`).join(" or ")}.`,
+    `The request is ambiguous. It has ${marks.join(" and ")}, so it could be meant for ${apis.map(({ route }) => route).join(" or ")}. ` +
+      `Use the full route as the URL, or choose the API with ${apis.map(({ id }) => `--api ${id}`).join(" or ")}.`,
   );
 }
 
@@ -100,7 +100,7 @@ export function requestFor(endpoint: Endpoint, body: string): { url: URL; header
   return { url: endpointUrl(endpoint, path), headers: headersFor(endpoint, api), body: withMembers(body, moved) };
 }
 
-/** The headers of a JSON request to an endpoint. Its own take the place of ours. */
+/** The headers of a JSON request to an endpoint. The endpoint's own headers override the defaults. */
 export function headersFor(
   { url, key, headers = [] }: Endpoint,
   api: Api = apiOfEndpoint({ url }) ?? DEFAULT_API,
@@ -114,7 +114,7 @@ export function headersFor(
   const bad = all.find(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value));
   if (!bad) return all;
   const what = headers.includes(bad) ? "One of the endpoint's headers" : "The API key";
-  throw new UserError(`${what} holds a line break or another character that no header may carry.`);
+  throw new UserError(`${what} contains a line break or another character that is not allowed in a header.`);
 }
 
 /** The endpoint's own headers and query parameters. They come from secret storage, so all are redacted. */
@@ -123,7 +123,7 @@ export function secretNamesOf({ headers = [], query = [] }: Endpoint): string[] 
 }
 
 /**
- * The APIs that a server speaks, as far as its URL shows, and else OpenAI's. Only their SDKs may be pointed at it:
+ * The APIs that a server supports according to its URL, or OpenAI's by default. Only their SDKs may use it, because
  * any other SDK would send it a key that belongs to another provider.
  */
 export function apisOfServer(url: string): Api[] {

@@ -11,10 +11,10 @@ import { UserError } from "../util/errors";
 import { decodePercent } from "../util/words";
 import { addressOf, type Endpoint } from "./endpoint";
 
-/** A shell variable, a mask of ours, or a manual's stand-in for a key. */
+/** Matches a shell variable, our redaction mask, or a placeholder key from documentation. */
 const PLACEHOLDER = /\$[\w{(]|%\w+%|<.*>|\[redacted\]|\byour[\w-]*key/i;
 
-/** Where a request went, with a `url` that is safe to show and keep: credentials are in the other fields. */
+/** The endpoint of a request. Its `url` is safe to show and store, because credentials go in the other fields. */
 export function endpointOf({ url, headers = [] }: RequestRecord): Endpoint | undefined {
   let base: URL;
   try {
@@ -41,12 +41,13 @@ export function endpointOf({ url, headers = [] }: RequestRecord): Endpoint | und
   };
 }
 
-/** The body of a pasted command, fit to be written to a file, and where the command sends it. */
+/** Reads a pasted command's endpoint and body. The body is redacted, so that it can be written to a file. */
 export function importCurl(text: string): { body: string; endpoint?: Endpoint } {
   const start = text.search(/\b(curl(\.exe)?|Invoke-(WebRequest|RestMethod))\s/i);
   if (start < 0) throw new UserError("Select or copy a curl command first.");
   const request = readCurlCommand(text.slice(start).replaceAll("\r\n", "\n").trimEnd());
-  if ("awaited" in request) throw new UserError("The curl command stops inside a quote or before its last line.");
+  if ("awaited" in request)
+    throw new UserError("The curl command is incomplete. It has an unclosed quote or is missing its last line.");
   if (request.body === undefined) throw new UserError("The curl command has no body, or reads it from a file.");
   const body = objectText(new Redactor(request).request?.body ?? "", "The command's body");
   const { api, model, stream } = readRequest(asObject(parseJson(body)), request.url);

@@ -16,7 +16,7 @@ export function toolOf({ name, namespace }: Call, { tools, loadedTools }: Exchan
   return named.find((tool) => tool.namespace === namespace) ?? named[0];
 }
 
-/** A call's arguments so far against its tool's schema. The rules and the panel share one pass over the text. */
+/** Validates a call's arguments so far against its tool's schema. The rules and the panel share one pass. */
 export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck | undefined {
   const tool = toolOf(call, exchange);
   return tool?.parameters && call.takesJson && hasKnownStart(call, exchange) ? checkOf(call, tool).update() : undefined;
@@ -24,7 +24,7 @@ export function argumentCheckOf(call: Call, exchange: Exchange): ArgumentCheck |
 
 type Result = Pick<ArgumentCheck, "violations" | "unchecked">;
 
-/** A finished call against its tool's schema: its arguments, or the ones that were plainly meant. */
+/** Validates a finished call against its tool's schema, using the recovered arguments if the sent ones are broken. */
 export function checkMeantArguments(call: Call, exchange: Exchange): Result | undefined {
   const { kind, meant } = readArguments(call);
   const schema = toolOf(call, exchange)?.parameters;
@@ -32,7 +32,7 @@ export function checkMeantArguments(call: Call, exchange: Exchange): Result | un
   return kind === "sound" ? argumentCheckOf(call, exchange) : checkArguments(schema, meant);
 }
 
-/** A finished text against the schema of the request's JSON format. */
+/** Validates a finished text against the schema of the request's JSON format. */
 export const checkContent: (content: DeltaTrack, schema: unknown, start: number) => Result = memoize(
   (_: DeltaTrack, schema: unknown, start: number) => [schema, start],
   (content: DeltaTrack, schema: unknown, start: number) => checkArguments(schema, content.text.slice(start)),

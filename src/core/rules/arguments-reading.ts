@@ -4,17 +4,17 @@ import { JsonScanner, scanJson } from "../json/scanner";
 import { NO_NODE } from "../json/tree";
 import { memoize } from "../util/memo";
 
-/** What is wrong with a finished call's arguments, and the JSON object that was plainly meant, if one was. */
+/** What is wrong with a finished call's arguments. `meant` is the intended JSON object, if that is unambiguous. */
 export type ArgumentsReading =
   | { kind: "sound" | "empty" | "double-encoded"; meant: string }
   | { kind: "resent"; meant: string; start: number; isCumulative: boolean }
   | { kind: "incomplete" | "invalid" | "not-object"; meant?: string };
 
-/** Each try costs a pass over the text, and a resend is found in the first few. */
+/** Each attempt scans the whole text, and resent arguments are found in the first few attempts. */
 const MAX_RESEND_TRIES = 32;
 const OPENING_CHARACTERS = 16;
 
-/** Only for a call that can no longer grow. */
+/** Classifies a call's arguments. The result is cached, so the call must be finished. */
 export const readArguments: (call: Call) => ArgumentsReading = memoize(() => [], read);
 
 export function isObjectText(text: string): boolean {
@@ -35,7 +35,7 @@ function read(call: Call): ArgumentsReading {
   const resent = findCumulative(call.args) ?? findRestart(call.args);
   if (resent) return resent;
   const meant = status === "open" ? text + closersOf(call) : text.slice(0, new JsonScanner().scan(text));
-  // A second value behind the first may be a second call, so neither is plainly the one meant.
+  // A second value after the first may be a second call, so it is unclear which one was intended.
   const isPlain = isObjectText(meant) && !/^[\s,]*["{]/.test(text.slice(meant.length));
   return { kind: status === "open" ? "incomplete" : "invalid", meant: isPlain ? meant : undefined };
 }
@@ -50,7 +50,7 @@ function findCumulative(args: DeltaTrack): ArgumentsReading | undefined {
   return isObjectText(last) ? { kind: "resent", meant: last, start: args.startOf(1), isCumulative: true } : undefined;
 }
 
-/** A fragment at which the arguments start over. */
+/** Finds a fragment at which the arguments start again from the beginning. */
 function findRestart(args: DeltaTrack): ArgumentsReading | undefined {
   const squeeze = (text: string): string => text.replace(/\s+/g, "");
   const all = squeeze(args.text.toString());

@@ -3,7 +3,7 @@ import type { JsonFault } from "../json/scanner";
 import { MASK } from "../redact/policy";
 import { limitEvidence } from "./limit";
 
-/** Sentence ends, their CJK forms, closing quotes and brackets, a code fence; then any Markdown emphasis. */
+/** Final punctuation (also CJK), a closing quote or bracket, or a code fence, followed by any Markdown emphasis. */
 const FINISHED_END = /(?:[.!?…。！？．｡"'”’»」』)\]}）】〕》]|```)[*_]*\s*$/;
 const TAIL_CHARACTERS = 64;
 
@@ -19,7 +19,7 @@ export function unfinishedCall({ calls }: Choice): Call | undefined {
   return last?.takesJson && last.json.status === "open" ? last : undefined;
 }
 
-/** The server said that the answer was whole, and the token count says that it was not. */
+/** Whether the server reported a complete response although the token count shows that it was truncated. */
 export function stoppedAtLimit(choice: Choice, exchange: Exchange): boolean {
   const finish = choice.firstFinish;
   if (finish?.meaning !== "stop" || finish.matchedStop || choice.calls.length > 0) return false;
@@ -61,27 +61,27 @@ export function isInterrupted(choice: Choice, exchange: Exchange): boolean {
   );
 }
 
-/** The choice's output is all here, and the model ended it: only then can it be judged as a whole. */
+/** Whether the trace has all of the choice's output and the model ended it. Some checks are valid only then. */
 export function isComplete(choice: Choice, exchange: Exchange): boolean {
   if (!exchange.ending || exchange.hasGaps || isInterrupted(choice, exchange)) return false;
   return choice.firstFinish !== undefined || !(exchange.hasLost("ending") || exchange.hasLost("envelope"));
 }
 
-/** A cut can only have hit the last call; a gap, any. */
+/** Truncation affects only the last call, but a gap in the trace can affect any call. */
 export function isCompleteCall(call: Call, choice: Choice, exchange: Exchange): boolean {
   if (call === choice.calls.at(-1)) return isComplete(choice, exchange);
   return exchange.ending !== undefined && !exchange.hasGaps;
 }
 
-/** With no request to say how many choices there should be, one that is never opened or closed is part of another. */
+/** Whether a choice with no role and no finish reason is a misnumbered part of another. Used if there is no request. */
 export function isStrayChoice({ index, roleEvent, firstFinish }: Choice, exchange: Exchange): boolean {
   const { request, ending, doneEvent, output, api } = exchange;
   if (request || !ending || index === 0 || roleEvent !== undefined || firstFinish || exchange.hasGaps) return false;
-  // Where a stream broke off, a choice with no role to miss has simply not finished yet.
+  // In a truncated stream of an API without roles, the choice may simply not have finished yet.
   return doneEvent !== undefined || (api.hasRoles && output.findChoice(0)?.firstFinish !== undefined);
 }
 
-/** A credential was taken out of the choice's output, so it is shorter than what the model wrote. */
+/** Whether a credential was redacted from the choice's output, which makes it shorter than what the model wrote. */
 export function holdsRedaction({ texts, calls }: Choice): boolean {
   return [...texts, ...calls.map(({ args }) => args)].some(({ text }) => text.toString().includes(MASK));
 }
@@ -95,7 +95,7 @@ export function hasKnownStart({ event, id, name, args }: Call, { gapEvents, flaw
   return (id !== "" || name !== "") && !startsMidway;
 }
 
-/** Where a call's arguments stop being JSON, if the trace holds all of them up to there. */
+/** The first syntax error in a call's arguments, if the trace has all of the text before it. */
 export function provenFault(call: Call, exchange: Exchange): JsonFault | undefined {
   const fault = call.takesJson ? call.json.fault : undefined;
   if (!fault || !hasKnownStart(call, exchange)) return undefined;

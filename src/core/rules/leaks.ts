@@ -15,14 +15,14 @@ export function isBlank(track: DeltaTrack | undefined): boolean {
 }
 
 export interface LeakedCall extends Hit {
-  /** `closer` is a closing tag alone. `json` and `fenced` have no markup of any format. */
+  /** `closer` is a closing tag without an opening tag. `json` and `fenced` have no tool call markup at all. */
   form?: "closer" | "json" | "fenced";
 }
 
 /** A call that the server left in the content as text. */
 export function callInContent({ content, calls }: Choice, exchange: Exchange): LeakedCall | undefined {
   const { api, request, tools, ending } = exchange;
-  // With no tools offered, the client parses its own markup.
+  // If the request defines no tools, the client parses the markup itself.
   if (!content || api.rawText || request?.jsonFormat || (request && tools.length === 0)) return undefined;
   const { call, finalCloser } = markupIn(content, exchange);
   if (call) return isOrdinaryXml(call, finalCloser, tools) ? undefined : call;
@@ -44,7 +44,7 @@ export function callInContent({ content, calls }: Choice, exchange: Exchange): L
   return fenced && isCallJson(json, tools) ? { ...fenced, form: "fenced" } : undefined;
 }
 
-/** How the formats start that write calls as a list, with no special token. */
+/** The start of the formats that write calls as a list, with no special token. */
 const CALL_LIST = /^\s*(?:functools\[|\[\s*[\w.-]+\()/;
 
 function isOnlyCalls({ content, toolCalls }: ParsedMessage, tools: readonly ToolDefinition[]): boolean {
@@ -59,7 +59,7 @@ function isOrdinaryXml({ text }: Hit, finalCloser: Hit | undefined, tools: reado
   return tools.length > 0 ? !tools.some((tool) => tool.name === name) : !finalCloser;
 }
 
-/** Whether a text is one or more calls in JSON: to offered tools or, where none are known, with no other members. */
+/** Whether a text is JSON tool calls. They must name defined tools or, if none are known, have no extra fields. */
 function isCallJson(text: string, tools: readonly ToolDefinition[]): boolean {
   const entries = /^\s*(\[\s*)?\{/.test(text) && text.includes('"name"') ? [parseJson(text)].flat() : [];
   const isCall = (entry: unknown): boolean => {
@@ -71,7 +71,7 @@ function isCallJson(text: string, tools: readonly ToolDefinition[]): boolean {
   return entries.length > 0 && entries.every(isCall);
 }
 
-/** A block that prose follows is an example. */
+/** The code block that ends a text. A block that is followed by prose is only an example. */
 function finalCodeBlock(text: string): Hit | undefined {
   const end = text.trimEnd().length - "```".length;
   const opener = text.startsWith("```", end) ? text.lastIndexOf("```", end - "```".length) : -1;
@@ -79,7 +79,7 @@ function finalCodeBlock(text: string): Hit | undefined {
   return start > 0 && start < end ? { start, end, text: text.slice(start, end) } : undefined;
 }
 
-/** A call that is all that the model did, and that never left the reasoning. */
+/** Finds a tool call inside the reasoning of a choice that has no other output. */
 export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undefined {
   const { reasoning, content, calls } = choice;
   if (!reasoning || calls.length > 0 || !isComplete(choice, exchange) || !isBlank(content)) return undefined;
@@ -87,7 +87,7 @@ export function callInReasoning(choice: Choice, exchange: Exchange): Hit | undef
 }
 
 /** The formats that a finished text is written in. */
-export const formatsOf: (track: DeltaTrack, exchange: Exchange) => Detection = memoize(
+const formatsOf: (track: DeltaTrack, exchange: Exchange) => Detection = memoize(
   (_: DeltaTrack, { formats }: Exchange) => [formats],
   (track, { model, request, formats }) =>
     detectFormats(track.text.toString(), { model: model || request?.model, formats }),
@@ -99,7 +99,7 @@ export interface ParsedText {
   message: ParsedMessage;
 }
 
-/** A finished text, as the parsers that fit it read it. */
+/** Parses a finished text with the parsers that match its format. */
 export const parseTrack: (track: DeltaTrack, exchange: Exchange) => ParsedText = memoize(
   (_: DeltaTrack, { formats, tools }: Exchange) => [formats, tools],
   (track, exchange) => {
@@ -114,23 +114,21 @@ export const parseTrack: (track: DeltaTrack, exchange: Exchange) => ParsedText =
   },
 );
 
-/** Raw model text means little unparsed, so the parsers that fit it are on from the start. */
+/** The parsers to enable by default. Raw model text is hard to read unless it is parsed. */
 export function suggestedParsers(exchange: Exchange, isCompletion = false): ParserChoice | undefined {
   const isRaw = exchange.origin.rawModelText || isCompletion;
   const text = isRaw && exchange.ending ? exchange.output.findChoice(0)?.content : undefined;
   return text && formatsOf(text, exchange).choice;
 }
 
-/** Names the parser that reads a leaked text, with each server's flag for it. */
+/** Names the parser that can read a leaked text, and the flag that enables it on each server. */
 export function parserAdvice(kind: "reasoning" | "tool", track: DeltaTrack, exchange: Exchange): string | undefined {
   if (!exchange.ending) return undefined;
   const [first, ...others] = formatsOf(track, exchange)[kind];
   if (!first) return undefined;
   const alike = others.filter(({ best }) => best).map(({ name }) => name);
   const also =
-    alike.length > 0
-      ? ` (so ${alike.length > 1 ? "do" : "does"} ${alike.slice(0, 4).join(", ")}${alike.length > 4 ? " and more" : ""})`
-      : "";
+    alike.length > 0 ? ` (${alike.slice(0, 4).join(", ")}${alike.length > 4 ? " and others" : ""} can too)` : "";
   const flags = serverFlags({ [kind]: first.name }, exchange.formats).map(({ server, flags }) => `${server}: ${flags}`);
-  return [`The ${first.name} ${kind} parser reads this text${also}.`, ...flags].join("\n");
+  return [`The ${first.name} ${kind} parser can read this text${also}.`, ...flags].join("\n");
 }

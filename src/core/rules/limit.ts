@@ -2,7 +2,7 @@ import type { Choice, Exchange } from "../exchange/model";
 import { formatNumber, pluralize } from "../util/words";
 
 export interface LimitEvidence {
-  /** `passed` is well beyond the limit, which was therefore not applied. */
+  /** `passed` means well beyond the limit, so the server did not apply the limit. */
   state: "below" | "reached" | "passed" | "unknown";
   /** A clause that says how that is known, or why it is not. */
   reason: string;
@@ -13,10 +13,10 @@ interface Limit {
   words: string;
 }
 
-/** Whether a choice ran into its effective limit: the one asked for, or the context left after the prompt. */
+/** Whether a choice reached its effective limit: the requested one, or the context that remains after the prompt. */
 export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence {
   const total = exchange.lastUsage?.completion;
-  if (total === undefined) return { state: "unknown", reason: "the answer has no token count" };
+  if (total === undefined) return { state: "unknown", reason: "the response has no token count" };
   const { choices } = exchange.output;
   const limit = effectiveLimit(exchange, total / choices.length);
   if (!limit) {
@@ -26,7 +26,7 @@ export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence
   // Some servers leave the last token out of their count.
   const uncounted = choice.firstFinish?.meaning === "length" ? (exchange.request?.limit?.uncounted ?? 1) : 0;
   if (total < limit.tokens && total + uncounted >= limit.tokens)
-    return compare(limit.tokens, limit, `${pluralize(total, "token")} were counted, without the control tokens`);
+    return compare(limit.tokens, limit, `${pluralize(total, "token")} were counted, not including control tokens`);
   if (choices.length === 1)
     return compare(total, limit, `${pluralize(total, "token")} ${total === 1 ? "was" : "were"} generated`);
 
@@ -45,7 +45,7 @@ export function limitEvidence(choice: Choice, exchange: Exchange): LimitEvidence
 }
 
 function compare(count: number, limit: Limit, counting: string, scope = ""): LimitEvidence {
-  // Some servers count the token that found no room.
+  // Some servers also count the token that did not fit.
   const state = count < limit.tokens ? "below" : count <= limit.tokens + 1 ? "reached" : "passed";
   return { state, reason: `${counting}, and ${limit.words}${scope}` };
 }
@@ -56,7 +56,7 @@ function effectiveLimit({ request, contextLength, lastUsage }: Exchange, meanCou
     words: `\`${request.limit.field}\` is ${formatNumber(request.limit.tokens)}`,
   };
   if (contextLength === undefined || lastUsage?.prompt === undefined) return asked;
-  // With several prompts this is the mean, which a total can only reach if every choice used all that it had.
+  // With several prompts this is the mean. The total reaches it only if every choice used all of its space.
   const left = contextLength - lastUsage.prompt / (request?.promptCount ?? 1);
   // A server that shifts its context, or a wrong context length, shows as more tokens than there was room for.
   if (meanCount > left + 1 || (asked && asked.tokens <= left)) return asked;

@@ -4,7 +4,7 @@ import { type Formats, leakMarkers } from "../parsers";
 import { memoize } from "../util/memo";
 import { literalPattern } from "../util/words";
 
-/** Chat templates' own tokens. Call and think markers come from the formats' descriptions. */
+/** Special tokens of chat templates. Tool call and reasoning markers come from the format descriptions. */
 const TEMPLATE_TOKENS = [
   ...["im_start", "im_end", "endoftext", "eot_id", "eom_id", "EOT", "start_header_id", "end_header_id"].map(
     (name) => `<|${name}|>`,
@@ -14,13 +14,13 @@ const TEMPLATE_TOKENS = [
   "<end_of_turn>",
   "<｜end▁of▁sentence｜>",
 ];
-/** No format uses these, yet prompts teach them to models. */
+/** No format uses these tags, but prompts often tell models to write them. */
 const TAUGHT_THINK_TAGS = { open: "<thinking>", close: "</thinking>" };
 
 const PAYLOAD = String.raw`(?=\s{0,100}(?:[{[<]|[\w.-]{1,128}[{[(<:\r\n]))`;
 const FENCE = "`{3,}|(?:^|\\n)[ \\t]{0,8}~{3,}";
 const INLINE_CODE = "``[^\\n]{1,1000}?``|`(?:[^`\\n]|\\n(?!\\n)){1,1000}`";
-/** No match is longer, so text this far from the end is settled. */
+/** No match is longer than this, so new text cannot change a match this far from the end. */
 const LONGEST_MATCH = 1100;
 const EDGE_CHARACTERS = 256;
 
@@ -36,7 +36,7 @@ export interface Markup {
   call?: Hit;
   /** A call closer at the very end. */
   finalCloser?: Hit;
-  /** An opener at the very start, or else the first closer. */
+  /** An opening reasoning tag at the very start, or else the first closing one. */
   think?: Hit;
   /** The first of each template token. */
   tokens: Hit[];
@@ -44,7 +44,7 @@ export interface Markup {
 
 interface Progress extends Markup {
   offset: number;
-  /** The fence that is open there. */
+  /** The code fence that is open at `offset`. */
   fence: string;
 }
 
@@ -61,7 +61,7 @@ const progressIn = memoize(
   (): Progress => ({ offset: 0, fence: "", tokens: [] }),
 );
 
-/** Scans what a track has gained since the last call. */
+/** Scans the text that was added to a track since the last call. */
 export const markupIn: (track: DeltaTrack, exchange: Exchange) => Markup = memoize(
   ({ text }: DeltaTrack, { formats, ending }: Exchange) => [text.length, formats, ending],
   findMarkup,
@@ -72,14 +72,14 @@ function findMarkup(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchang
   const { length } = track.text;
   const known = progressIn(track, patterns);
   Object.assign(known, scan(track, known, length - LONGEST_MATCH, patterns));
-  // While text may still come, a recent backtick may open code, and nothing is at the end yet.
+  // While the stream is live, a recent backtick may start inline code, and the end of the text is not known yet.
   const backtick = ending ? -1 : track.text.slice(known.offset).lastIndexOf("`");
   const { call, think, tokens, fence } = scan(track, known, backtick < 0 ? length : known.offset + backtick, patterns);
   const tailStart = Math.max(0, length - EDGE_CHARACTERS);
   const atStart = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(track.text.slice(0, EDGE_CHARACTERS)), 0);
   const atEnd = (pattern: RegExp): Hit | undefined =>
     fence || !ending ? undefined : hitOf(pattern.exec(track.text.slice(tailStart)), tailStart);
-  // These are HTML or plain words too, so they count only at an edge.
+  // These can also be HTML or ordinary words, so they count only at the start or end of the text.
   const edgeToken = atStart(/(?<=^\s*)(?:<eos>|<bos>|<\/s>)/) ?? atEnd(/(?:<eos>|<bos>|<\/s>)(?=\s*$)/);
   const closesHtml = edgeToken?.text === "</s>" && track.text.slice(0, edgeToken.start).includes("<s>");
   return {
@@ -130,7 +130,7 @@ function compile(formats: Formats): Patterns {
   const call = `${openers(false)}${PAYLOAD}|${openers(true)}[\\w.-]{1,128}`;
   const thinkCloser = anyOf([...thinkClosers, TAUGHT_THINK_TAGS.close]);
   return {
-    // Inline code stops short of a fence, so that a stray backtick cannot swallow one.
+    // Inline code must not end in a fence, so that a stray backtick cannot hide the fence.
     anywhere: new RegExp(
       `(${FENCE})|(?:${INLINE_CODE})(?!\`)|(${call})|(${thinkCloser})|(${anyOf(TEMPLATE_TOKENS)})`,
       "g",

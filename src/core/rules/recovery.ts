@@ -7,21 +7,23 @@ import { callInContent, callInReasoning, parseTrack } from "./leaks";
 export interface RecoveredCall {
   name: string;
   arguments: string;
-  /** What was undone to get it; empty for a call that needed nothing. */
+  /** The repairs that were applied. It is empty if the call needed none. */
   how: string;
 }
 
 const REPAIRS: Readonly<Record<ArgumentsReading["kind"], string>> = {
   sound: "",
-  empty: "empty arguments read as {}",
-  "double-encoded": "arguments decoded once more",
-  resent: "resent arguments counted once",
-  incomplete: "missing brackets closed",
-  invalid: "text after the arguments dropped",
+  empty: "empty arguments treated as {}",
+  "double-encoded": "arguments decoded a second time",
+  resent: "repeated arguments removed",
+  incomplete: "missing closing brackets added",
+  invalid: "text after the arguments removed",
   "not-object": "",
 };
 
-/** The calls that the model meant, where that differs from what was sent and is plain. Never mixed with the wire. */
+/**
+ * The calls that the model intended, if they are unambiguous and differ from the sent calls, which stay as they are.
+ */
 export const recoveredCalls: (choice: Choice, exchange: Exchange) => RecoveredCall[] | undefined = memoize(
   (_: Choice, { ending, tools, formats }: Exchange) => [ending, tools, formats],
   (choice, exchange) => {
@@ -42,7 +44,7 @@ function leakedCalls(choice: Choice, exchange: Exchange): RecoveredCall[] {
     .map((call) => ({ name: call.name, arguments: call.arguments, how }));
 }
 
-/** A name less the template token, and all after it, that a parser left in. */
+/** Removes a special token that a parser left in a name, and everything after it. */
 function cleanName(name: string): string {
   return name.replace(/<[|｜].*/s, "").trim();
 }
@@ -52,10 +54,10 @@ function recover(call: Call, choice: Choice, exchange: Exchange): RecoveredCall 
   const name = cleanName(call.name) || call.name;
   const restated = isObjectText(call.restatedArguments ?? "") ? call.restatedArguments : undefined;
   const steps = [
-    call.flaws.has("index-reused") && "split from the call before it at the same index",
-    call.flaws.has("name-split") && "name pieces joined",
-    name !== call.name && "markup dropped from the name",
-    call.flaws.has("not-string") && "the JSON value taken as the arguments",
+    call.flaws.has("index-reused") && "separated from the previous call with the same index",
+    call.flaws.has("name-split") && "name fragments joined",
+    name !== call.name && "markup removed from the name",
+    call.flaws.has("not-string") && "JSON value used as the arguments",
     restated ? "arguments taken from the finished item" : reading?.meant !== undefined && REPAIRS[reading.kind],
   ];
   return {

@@ -10,7 +10,7 @@ export const CULPRIT_WORDS: Readonly<Record<Culprit, string>> = {
   server: "likely the server or a gateway",
   request: "likely the request",
   client: "likely the client's code",
-  unknown: "the trace cannot tell who is at fault",
+  unknown: "the trace does not show the culprit",
 };
 
 /** Characters of a text or of a call's arguments. */
@@ -20,31 +20,31 @@ export interface TrackSpan {
   end: number;
 }
 
-/** What a rule saw. Its declaration supplies the rest of the finding. */
+/** What a rule detected. The rule's declaration supplies the rest of the finding. */
 export interface Report {
-  /** From 1; 0 for the request. */
+  /** The event number, starting at 1. It is 0 for the request. */
   event: number;
   message: string;
   choice?: number;
   call?: number;
   span?: TrackSpan;
-  /** The member of the frame that shows it, where no span of text does. */
+  /** The field of the frame to highlight if there is no span of text. */
   member?: string;
-  /** For an error message that stands for another rule's fault. */
+  /** Set when an error message describes a problem that belongs to another rule. */
   ruleId?: string;
   severity?: Severity;
   culprit?: Culprit;
-  /** Takes the place of the rule's own advice, where the evidence allows a more exact one. */
+  /** Replaces the rule's advice when the evidence allows more specific advice. */
   advice?: string;
 }
 
 export interface Rule extends RuleInfo {
-  /** It stays silent on a trace that has lost any of these. */
+  /** The rule is skipped if the trace has lost any of these. */
   needs?: readonly Loss[];
 
   /**
-   * Runs whenever findings are wanted, on a live stream too. It must look only at what the exchange
-   * has indexed, or scan text where it last left off, until the exchange has ended.
+   * Runs whenever findings are needed, also on a live stream. Until the exchange has ended, it must read only
+   * what the exchange has indexed, or continue scanning text from where it last stopped.
    */
   check(exchange: Exchange): Reports;
 }
@@ -92,17 +92,17 @@ export function eachCall(check: (call: Call, choice: Choice, exchange: Exchange)
   });
 }
 
-/** A report at the event that brought the first of some characters. */
+/** Creates a report for a span of text, at the event that delivered its first character. */
 export function atText(track: DeltaTrack, start: number, end: number, message: string): Report {
   return { event: track.eventHolding(start), message, span: { track, start, end } };
 }
 
-/** Where a choice's output is known to be over. */
+/** The event at which a choice's output is known to have ended. */
 export function finishEvent(choice: Choice, exchange: Exchange): number {
   return choice.firstFinish?.event ?? exchange.frames.count;
 }
 
-/** A check that reports the first sighting of a flaw of the whole exchange. */
+/** Creates a check that reports the first occurrence of an exchange-level flaw. */
 export function onFlaw(kind: ExchangeFlaw, message: (flaw: Flaw, exchange: Exchange) => string): Rule["check"] {
   return (exchange) => {
     const flaw = exchange.flaws.get(kind);
@@ -122,12 +122,12 @@ export function nameOf({ position, name }: Call): string {
   return name === "" ? `call ${position}` : `call ${position} (${quoted(name)})`;
 }
 
-/** 0 for the worst. */
+/** The rank of a severity, where 0 is the most severe. */
 export function rankOf(severity: Severity): number {
   return SEVERITIES.indexOf(severity);
 }
 
-/** The first of the most severe. */
+/** The first item with the highest severity. */
 export function worstOf<Item extends { severity: Severity }>(items: readonly Item[]): Item | undefined {
   return items.reduce<Item | undefined>(
     (worst, item) => (worst && rankOf(worst.severity) <= rankOf(item.severity) ? worst : item),

@@ -7,19 +7,19 @@ const BROKEN_CHARACTER = /[\ufffd\p{Cs}]/u;
 const ESCAPED_REPLACEMENT = /(?<!\\)\\ufffd/i;
 const searched = new WeakMap<DeltaTrack, number>();
 
-/** The first U+FFFD or lone surrogate. Each call goes on from where the last stopped. */
+/** Finds the first U+FFFD or lone surrogate. Each call continues from where the previous one stopped. */
 export function firstBrokenCharacter(track: DeltaTrack): number | undefined {
   const from = searched.get(track) ?? 0;
   const text = track.text.slice(from);
   const escaped = track.channel === "arguments" ? text.search(ESCAPED_REPLACEMENT) : -1;
   const at = escaped >= 0 ? escaped : text.isWellFormed() ? text.indexOf("\ufffd") : text.search(BROKEN_CHARACTER);
-  // Start again a little early, for an escape cut in two, but never inside a surrogate pair.
+  // Resume a little earlier in case an escape is split across deltas, but never inside a surrogate pair.
   const next = Math.max(0, (at >= 0 ? at : text.length) - 8);
   searched.set(track, from + ((text.codePointAt(next - 1) ?? 0) > 0xffff ? next - 1 : next));
   return at >= 0 ? from + at : undefined;
 }
 
-/** The shortest unit that a text ends by repeating over and over, and where that run begins. */
+/** Finds the shortest string that repeats at the end of a text, and where the repetition begins. */
 export function finalLoop(track: DeltaTrack): { unit: string; start: number } | undefined {
   const tailStart = Math.max(0, track.text.length - 2 * REPEAT.longestUnit * REPEAT.leastCopies);
   const tail = track.text.slice(tailStart);

@@ -7,42 +7,45 @@ import { nameOf } from "./rule";
 
 const MAX_SCHEMA_NOTES = 20;
 
-/** A part of an exchange that the rules did not judge. */
+/** A part of an exchange that the rules did not check. */
 export interface Unchecked {
   what: string;
   why: string;
-  /** The trace should hold it, and it could not be read. The exchange then cannot pass. */
+  /** The trace should contain this part, but it could not be read. The exchange then cannot pass. */
   isUnread?: boolean;
 }
 
-/** All that keeps "no findings" from meaning that the exchange is sound. */
+/** Lists everything that was not checked, so that a lack of findings is not mistaken for a correct exchange. */
 export function uncheckedOf(exchange: Exchange): Unchecked[] {
   const { ending, flaws, sent, request } = exchange;
   const { bodyError, rawModelText } = exchange.origin;
   if (!ending) return [];
   if (exchange.saved) return exchange.saved.unchecked;
   if (exchange.origin.errorText)
-    return [{ what: "The request and the response", why: "There is only an error message." }];
+    return [{ what: "The request and the response", why: "The trace contains only an error message." }];
   const items: (Unchecked | false | undefined)[] = [
     describeEarlyEnd(exchange),
-    bodyError !== undefined && { what: "The request", why: `Its body was not kept. ${bodyError}`, isUnread: true },
+    bodyError !== undefined && { what: "The request", why: `Its body was not recorded. ${bodyError}`, isUnread: true },
     Boolean(sent?.body) &&
-      !request && { what: "The request", why: `Its body is not a JSON object of at most ${MAX_NESTING} levels.` },
+      !request && {
+        what: "The request",
+        why: `Its body is not a JSON object, or is nested more than ${MAX_NESTING} levels deep.`,
+      },
     exchange.turn?.change === null && {
       what: "The changes since the previous turn",
-      why: "Too many other requests came between the two to keep that turn's request in memory.",
+      why: "That turn's request is no longer in memory, because too many other requests came after it.",
     },
     flaws.has("too-deep") && {
       what: `Event ${flaws.get("too-deep")?.event}`,
-      why: `It nests over ${MAX_NESTING} levels deep, which is the limit.`,
+      why: `It is nested deeper than the limit of ${MAX_NESTING} levels.`,
       isUnread: true,
     },
     exchange.hasLost("events") && { what: "The output as a whole", why: "Some events are missing from the trace." },
     exchange.hasLost("envelope") &&
-      !rawModelText && { what: "The finish reason and the usage", why: "The trace holds only the output." },
+      !rawModelText && { what: "The finish reason and the usage", why: "The trace contains only the output." },
     exchange.hasLost("characters") && {
-      what: "Characters beyond ASCII",
-      why: "They were garbled when the trace was saved.",
+      what: "Non-ASCII characters",
+      why: "They were corrupted when the trace was saved.",
     },
   ];
   return [
@@ -59,7 +62,7 @@ export function describeCancellation(exchange: Exchange): string | undefined {
   return `Cancelled by the client${after && ` after ${after}`}`;
 }
 
-/** A client may hang up, and a recorder may stop, as soon as the end has come. */
+/** Whether the end of the response arrived. After that, a client may disconnect and a recorder may stop. */
 function hasEnded({ doneEvent, stream, output }: Exchange): boolean {
   return stream ? doneEvent !== undefined : output.allFinished;
 }

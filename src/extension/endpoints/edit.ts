@@ -3,6 +3,7 @@ import { headersFor } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
 import type { Header } from "../../core/http";
 import { isStandardName } from "../../core/redact/policy";
+import { SECRET_PROMPT } from "./keys";
 import { askUrl } from "./picker";
 import { type EndpointExtras, type Endpoints, originOf, type SavedEndpoint } from "./store";
 
@@ -84,7 +85,7 @@ export async function editEndpoint(endpoints: Endpoints, saved: SavedEndpoint): 
 }
 
 export async function removeEndpoint(endpoints: Endpoints, saved: SavedEndpoint): Promise<void> {
-  const detail = "Its key is forgotten too, unless another endpoint has the same origin.";
+  const detail = "Its API key is also deleted, unless another endpoint has the same origin.";
   if (await vscode.window.showWarningMessage(`Remove ${saved.name}?`, { modal: true, detail }, "Remove"))
     await endpoints.remove(saved);
 }
@@ -113,7 +114,7 @@ async function askName(endpoints: Endpoints, title: string, value: string): Prom
     value,
     ignoreFocusOut: true,
     validateInput: (text) =>
-      text.trim() !== "" && isFree(text.trim()) ? undefined : "Enter a name that no endpoint has.",
+      text.trim() !== "" && isFree(text.trim()) ? undefined : "Enter a name that no other endpoint uses.",
   });
   return name?.trim();
 }
@@ -121,7 +122,8 @@ async function askName(endpoints: Endpoints, title: string, value: string): Prom
 /** The list with one pair added, changed or, for an empty value, removed. */
 async function askExtra(pairs: Header[], noun: string, given?: Header): Promise<Header[] | undefined> {
   const typed =
-    given?.[0] ?? (await vscode.window.showInputBox({ title: "Edit Endpoint: Name", prompt: `The ${noun}'s name.` }));
+    given?.[0] ??
+    (await vscode.window.showInputBox({ title: "Edit Endpoint: Name", prompt: `Enter the name of the ${noun}.` }));
   const name = typed?.trim().replace(/[:=]$/, "");
   const value = name && (await askValue(`Edit Endpoint: ${name}`, name, given?.[1]));
   if (!name || value === undefined) return undefined;
@@ -132,8 +134,8 @@ async function askExtra(pairs: Header[], noun: string, given?: Header): Promise<
 async function askValue(title: string, name: string, value?: string): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
-    prompt: "Kept in the editor's secret storage, and sent to this origin only.",
-    placeHolder: "Leave empty to send none",
+    prompt: SECRET_PROMPT,
+    placeHolder: "Leave empty to send no value",
     password: !isStandardName(name),
     value,
     ignoreFocusOut: true,

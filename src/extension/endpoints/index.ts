@@ -13,7 +13,7 @@ export function registerEndpoints(context: vscode.ExtensionContext): EndpointPic
     endpoints.onDidChange(() => tree.refresh()),
   );
   registerCommand(context, "endpoints.add", () => addEndpoint(endpoints));
-  // A click that meets a refresh of the view comes without its item.
+  // A click during a refresh of the view arrives without its item.
   registerCommand(context, "endpoints.edit", (node?: EndpointNode) => node && editEndpoint(endpoints, node));
   registerCommand(context, "endpoints.remove", (node?: EndpointNode) => node && removeEndpoint(endpoints, node));
   registerCommand(context, "endpoints.refresh", () => tree.refresh());

@@ -1,11 +1,13 @@
 import * as vscode from "vscode";
 import { baseUrl } from "../../core/endpoint/endpoint";
 
+export const SECRET_PROMPT = "The value is stored in the editor's secret storage and is sent only to this origin.";
+
 /** API keys, each tied to the origin that it was entered for. */
 export class Keys {
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
-  /** Empty where the user said that the origin needs none; undefined where they were never asked. */
+  /** Empty if the user said that the origin needs no key, and undefined if they were never asked. */
   async get(url: string): Promise<string | undefined> {
     const stored = await this.secrets.get(secretName(url));
     return stored === undefined ? undefined : JSON.parse(stored);
@@ -20,12 +22,12 @@ export class Keys {
     await this.secrets.delete(secretName(url));
   }
 
-  /** Undefined if the user backs out. */
+  /** Asks for a key and stores it. Returns undefined if the user cancels. */
   async ask(url: string): Promise<string | undefined> {
     const key = await vscode.window.showInputBox({
       title: `API Key for ${baseUrl(url).origin}`,
-      prompt: "Kept in the editor's secret storage, and sent to this origin only.",
-      placeHolder: "Leave empty if the server needs none",
+      prompt: SECRET_PROMPT,
+      placeHolder: "Leave empty if the server needs no key",
       password: true,
       ignoreFocusOut: true,
     });

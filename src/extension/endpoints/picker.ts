@@ -18,7 +18,8 @@ export interface EndpointHint {
 export function askUrl(title: string, value: string): Thenable<string | undefined> {
   return vscode.window.showInputBox({
     title,
-    prompt: "The server's base URL. For another API than OpenAI's, the whole route, such as /v1/messages.",
+    prompt:
+      "Enter the server's base URL. For an API that is not OpenAI-compatible, enter the full route, such as /v1/messages.",
     value,
     ignoreFocusOut: true,
     validateInput(text) {
@@ -39,7 +40,7 @@ export class EndpointPicker {
     private readonly state: vscode.Memento,
   ) {}
 
-  /** With its key, which is asked for once for each origin. Undefined if the user backs out. */
+  /** Asks for an endpoint and, once per origin, for its key. Returns undefined if the user cancels. */
   async pick(hint?: EndpointHint): Promise<Endpoint | undefined> {
     const address = await this.pickAddress(hint);
     if (!address) return undefined;
@@ -68,7 +69,7 @@ export class EndpointPicker {
     return address;
   }
 
-  /** Enter takes the first, so that is never an address that only a trace supplies. */
+  /** Enter selects the first item, so the first item is never an address that comes only from a trace. */
   private choices(hinted: string | undefined, last: string | undefined): Pick<Address>[] {
     const { all } = this.endpoints;
     const isAt = (url: string | undefined, other: Address): boolean =>
@@ -79,7 +80,7 @@ export class EndpointPicker {
       .map((saved) => ({ label: saved.name, description: saved.url, value: saved }));
     for (const [url, description] of [
       [last, "last used"],
-      [hinted, "as in the request"],
+      [hinted, "from the request"],
     ]) {
       if (url && !items.some(({ value }) => isAt(url, value))) items.push({ label: url, description, value: { url } });
     }

@@ -14,7 +14,7 @@ export type EndpointExtras = z.infer<typeof storedExtras>;
 /** A saved endpoint, or one that was only typed. */
 export type Address = Pick<Endpoint, "name" | "url">;
 
-/** The user's named endpoints. They are no setting, so that no workspace can supply or change one. */
+/** The user's named endpoints. They are not a setting, so that no workspace can add or change one. */
 export class Endpoints {
   readonly keys: Keys;
   private readonly changes = new vscode.EventEmitter<void>();
@@ -37,7 +37,7 @@ export class Endpoints {
     return name;
   }
 
-  /** With its key and, if it is a saved one, its headers and query. */
+  /** Adds the key to an address and, for a saved endpoint, its headers and query. */
   async resolve({ name, url }: Address): Promise<Endpoint> {
     return { name, url, key: await this.keys.get(url), ...(name !== undefined && (await this.extras({ name, url }))) };
   }
@@ -46,7 +46,7 @@ export class Endpoints {
     return storedExtras.parse(parseJson((await this.context.secrets.get(extrasName(endpoint))) ?? ""));
   }
 
-  /** Adds an endpoint, or puts it in the place of `former`. */
+  /** Adds an endpoint, or replaces `former` with it. */
   async save({ name, url }: SavedEndpoint, extras: EndpointExtras, former?: SavedEndpoint): Promise<void> {
     await this.context.secrets.store(extrasName({ name, url }), JSON.stringify(extras));
     const { all } = this;

@@ -21,7 +21,7 @@ const CHECKING: Reach = { icon: new vscode.ThemeIcon("loading~spin"), summary: "
 export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
   private readonly changes = new vscode.EventEmitter<EndpointNode | undefined>();
   readonly onDidChangeTreeData: vscode.Event<EndpointNode | undefined> = this.changes.event;
-  /** Each refresh makes new nodes, and so new checks. */
+  /** Each refresh creates new nodes, so every endpoint is checked again. */
   private readonly reaches = new WeakMap<EndpointNode, Reach>();
 
   constructor(private readonly endpoints: Endpoints) {}
@@ -78,7 +78,7 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
       return {
         icon: icon("warning", "list.warningForeground"),
         summary: status === 401 || status === 403 ? "needs a valid key" : `HTTP ${status}`,
-        detail: `Listing the models gave HTTP ${status}.`,
+        detail: `The request to list the models returned HTTP ${status}.`,
         models,
       };
     } catch (error) {

@@ -44,7 +44,7 @@ export function registerRecording(
     if (upstream) await (await listen(upstream, false)).show();
     return upstream !== undefined;
   };
-  /** Goes on after a reload, on the same port, because an application may still point at it. */
+  /** Resumes recording after a reload. It uses the same port, because an application may still be using it. */
   const resume = async (): Promise<void> => {
     const running = await service.takeInterrupted<Running>();
     if (!running) return;
@@ -54,9 +54,10 @@ export function registerRecording(
       await setTimeout(HANDOVER.ms);
     }
     if (service.isRunning) return;
-    if (!running.upstream) throw new UserError("Its address held a credential, which is never stored.");
+    if (!running.upstream)
+      throw new UserError("It cannot be resumed, because its address contained a credential, which is never stored.");
     await listen(running.upstream, true);
-    service.announce("The recording has resumed, in a new trace");
+    service.announce("The recording has resumed in a new trace");
   };
   resume().catch((error) => showWarning(`The recording stopped when the window closed. ${explainFailure(error)}`));
 

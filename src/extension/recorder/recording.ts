@@ -12,12 +12,12 @@ import { openTrace } from "../panel/open";
 import { KEPT, type RecentTraces } from "../send/recent";
 import { addResult, type Result } from "../send/recent-view";
 
-/** One run of the recorder. It goes on when its panel is closed, since an application depends on it. */
+/** One run of the recorder. It continues when its panel is closed, because an application depends on it. */
 export class Recording {
   private readonly inspection = new Inspection();
   private writer: TraceWriter | undefined;
   private document: TraceDocument | undefined;
-  /** Set while it listens. */
+  /** The message for the empty panel. It is set while the recorder is listening. */
   private waiting: string | undefined;
   private count = 0;
   private faulty = 0;
@@ -53,7 +53,7 @@ export class Recording {
       onEnd: (exchange) => this.tally(exchange),
       onProblem: showFailure,
     });
-    this.waiting = `Set your application's base URL to ${server.url}. Each exchange shows here as it happens.`;
+    this.waiting = `Set your application's base URL to ${server.url}. Each exchange appears here as it happens.`;
     await this.label(path, true);
     return { ...server, close: () => server.close().then(() => this.close(path, server.describeUnrecorded())) };
   }

@@ -9,15 +9,15 @@ import { MEMORY_SCHEME } from "../panel/open";
 import type { Service } from "./service";
 
 const PACES = [
-  { label: "At once", description: "the same chunks, with no waiting", keepsPace: false },
-  { label: "At the recorded pace", description: "to reproduce a time-out or a race", keepsPace: true },
+  { label: "At once", description: "sends the same chunks without delays", keepsPace: false },
+  { label: "At the recorded pace", description: "reproduces timeouts and race conditions", keepsPace: true },
 ];
 
 /** Serves one trace at a time. */
 export class Replay {
   constructor(private readonly service: Service) {}
 
-  /** The given file, the one that is shown, or one that the user chooses. */
+  /** Replays the given file, the one that is shown, or one that the user chooses. */
   async startFile(given?: vscode.Uri): Promise<void> {
     const shown = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
     const isPanel = shown instanceof vscode.TabInputCustom && shown.viewType.startsWith("deltascope.");

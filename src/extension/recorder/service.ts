@@ -12,7 +12,7 @@ interface MenuItem extends vscode.QuickPickItem {
   run(): unknown;
 }
 
-/** A loopback server as the user meets it: a status bar item with a menu, a base URL to copy, a terminal. */
+/** The user interface of a loopback server: a status bar item with a menu, a base URL to copy and a terminal. */
 export class Service {
   private server: LoopbackServer | undefined;
   private readonly status: vscode.StatusBarItem;
@@ -30,7 +30,7 @@ export class Service {
     return this.server !== undefined;
   }
 
-  /** What was running when the window closed or reloaded. Asking forgets it. */
+  /** Returns and clears the state of what was running when the window closed or reloaded. */
   async takeInterrupted<State>(): Promise<State | undefined> {
     const state = this.context.workspaceState.get<State>(this.runningKey);
     if (state !== undefined) await this.remember(undefined);
@@ -43,8 +43,8 @@ export class Service {
   }
 
   /**
-   * Takes the port that `subject` last had, so that an application need not be set up anew.
-   * If that is in use it takes any other, unless `needsPort`.
+   * Uses the port that `subject` had last time, so that an application does not have to be reconfigured.
+   * If that port is in use, any free port is used, unless `needsPort` is set.
    */
   async start(subject: string, listen: (port: number) => Promise<LoopbackServer>, needsPort = false): Promise<void> {
     await this.stop();
@@ -75,7 +75,7 @@ export class Service {
   }
 
   announce(state: string = KINDS[this.kind].activity): void {
-    const message = `${state}. Give your application the base URL ${this.server?.url}`;
+    const message = `${state}. Set your application's base URL to ${this.server?.url}`;
     vscode.window
       .showInformationMessage(plainText(message), "Copy Base URL", "Open Terminal")
       .then((chosen) => chosen && (chosen === "Open Terminal" ? this.openTerminal() : this.copyUrl()))
@@ -86,7 +86,7 @@ export class Service {
     if (!this.server) return;
     const env = withLoopbackUnproxied(this.server.environment);
     const { icon, terminal: name } = KINDS[this.kind];
-    // A terminal that came back after a restart would point at a server that is gone.
+    // The terminal is transient, because after a restart it would point at a server that no longer exists.
     vscode.window.createTerminal({ name, env, iconPath: new vscode.ThemeIcon(icon), isTransient: true }).show();
   }
 

@@ -16,7 +16,7 @@ import { askModel } from "../send/model";
 import type { Sender } from "../send/sender";
 import { copyCurl, type RequestFiles } from "./files";
 
-/** What the panel's buttons do with an exchange, a live or an imported one. Each throws a UserError where it cannot. */
+/** The panel's actions on a live or imported exchange. Each throws a UserError if it cannot be done. */
 export class ExchangeActions {
   constructor(
     private readonly picker: EndpointPicker,
@@ -81,7 +81,7 @@ export class ExchangeActions {
   }
 }
 
-/** Puts a body's credentials back if it goes where it went before. Undefined if some stay masked and the user backs out. */
+/** Restores a body's credentials if it goes to the same origin. Undefined if some stay masked and the user cancels. */
 async function withCredentials(
   body: string,
   { sent, redactor }: Exchange,

@@ -39,7 +39,7 @@ export class RequestFiles implements vscode.CodeLensProvider {
         command: `deltascope.request.${name}`,
         arguments: [uri, ...args],
       });
-    // The editor leaves links stale while it lacks the focus, so each one carries the place that it names.
+    // The editor does not refresh links while it is unfocused, so each link carries the target that it names.
     const sends = target
       ? [
           lens(`$(play) Send to ${target.name ?? originOf(target)}`, "send", target),
@@ -103,7 +103,7 @@ async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.U
   return { uri, body: objectText(document.getText(), posix.basename(uri.path)) };
 }
 
-/** Saving goes to this very path, so no file may have it. */
+/** Finds an unused name. An untitled document is saved to this exact path, so no file may exist there. */
 async function freeUntitledUri(): Promise<vscode.Uri> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   for (let count = 1; ; count++) {

@@ -16,7 +16,7 @@ import { checkRequestFiles } from "./diagnostics";
 import { ExchangeActions } from "./exchange-actions";
 import { RequestFiles, type Wanted } from "./files";
 
-/** All that talks to a server: endpoints, sending, request files, the recorder and replay. */
+/** Registers everything that uses the network: endpoints, sending, request files, the recorder and replay. */
 export function registerLiveWork(
   context: vscode.ExtensionContext,
   editor: TraceEditor,
@@ -39,7 +39,7 @@ export function registerLiveWork(
   return new ExchangeActions(picker, sender, files, registerReplayCommand(context));
 }
 
-/** Makes a request file of the selected command, or else of the copied one. */
+/** Creates a request file from the selected curl command, or else from the clipboard. */
 async function importCurlCommand(files: RequestFiles, endpoints: Endpoints): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const selected = editor?.document.getText(editor.selection) ?? "";
@@ -55,7 +55,7 @@ async function offerCredentials(endpoint: Endpoint, endpoints: Endpoints): Promi
   const hasExtras = headers.length + query.length > 0;
   const stored = await endpoints.keys.get(url);
   if (!hasExtras && (!key || key === stored)) return;
-  const message = `The command holds a key for ${originOf(endpoint)}, which was left out of the file. Keep it in the editor's secret storage?`;
+  const message = `The command contains an API key for ${originOf(endpoint)}, which was not written to the file. Keep it in the editor's secret storage?`;
   if (!(await vscode.window.showInformationMessage(plainText(message), key && stored ? "Replace Key" : "Keep Key")))
     return;
   await endpoints.keys.store(url, key ?? stored ?? "");

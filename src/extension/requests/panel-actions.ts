@@ -5,7 +5,7 @@ import type { ActionsFactory } from "../panel/host";
 import type { ExchangeActions } from "./exchange-actions";
 import type { RequestShrinker } from "./shrink";
 
-/** What the panel's header asks of the editor, to send an exchange again. */
+/** The actions in the panel's header that send an exchange again. */
 export function requestActions(actions: ExchangeActions, shrinker: RequestShrinker): ActionsFactory<RequestActions> {
   return (document, view) => ({
     resend: async (target) => actions.resend(await view().exchange(target)),
@@ -37,7 +37,7 @@ export function requestActions(actions: ExchangeActions, shrinker: RequestShrink
       };
       const page = {
         label: "$(export) Export as HTML",
-        description: "this exchange, as one page that opens in any browser",
+        description: "saves this exchange as one page that opens in any browser",
         run: () => exportPage(document, Number(target.exchange)),
       };
       const chosen = await vscode.window.showQuickPick([...(exchange.request ? withRequest : []), page, replay], {

@@ -6,7 +6,7 @@ import { TraceDocument } from "../panel/document";
 import type { RecentTraces, Summary } from "./recent";
 import { addResult } from "./recent-view";
 
-/** A new trace among the recent ones, filled by requests as they are answered. */
+/** A new trace in the Recent list, which is filled as responses arrive. */
 export class LiveDocument extends TraceDocument {
   private constructor(
     private readonly recent: RecentTraces,

@@ -9,7 +9,7 @@ import { type Pick, pickOrType } from "./pick";
 
 const CHANGE_KEY = Symbol("change key");
 
-/** A model that a request names already, and where it does. */
+/** A model that a request already specifies, and the name of that request. */
 export interface NamedModel {
   model: string;
   name: string;
@@ -26,14 +26,15 @@ function offerOf(endpoint: Endpoint): Thenable<Offer> {
     listModels(endpoint).then(
       ({ status, models }) => ({
         models,
-        problem: status >= 300 ? `Listing the models gave HTTP ${status}.` : "The server lists no models.",
+        problem:
+          status >= 300 ? `The request to list the models returned HTTP ${status}.` : "The server lists no models.",
       }),
       (error) => ({ models: [], problem: messageOf(error) }),
     ),
   );
 }
 
-/** With `takesListed`, a named model that the server has, or may have, is taken unasked. */
+/** Asks for a model. With `takesListed`, the named model is used without asking unless the server's list lacks it. */
 export async function askModel(
   title: string,
   endpoints: Endpoints,
@@ -44,7 +45,7 @@ export async function askModel(
   if (takesListed && named?.model && (models.length === 0 || models.some(({ id }) => id === named.model)))
     return named.model;
   const items: Pick<string | typeof CHANGE_KEY>[] = [
-    ...(named?.model ? [{ label: named.model, description: `as in ${named.name}`, value: named.model }] : []),
+    ...(named?.model ? [{ label: named.model, description: `from ${named.name}`, value: named.model }] : []),
     ...models
       .filter(({ id }) => id !== named?.model)
       .map(({ id, contextLength }) => ({
@@ -56,7 +57,7 @@ export async function askModel(
   ];
   const model = await pickOrType({
     title: `${title}: Model`,
-    placeholder: models.length > 0 ? "Choose a model, or type its name" : `${problem} Type a model's name.`,
+    placeholder: models.length > 0 ? "Choose a model, or type its name" : `${problem} Type a model name.`,
     items,
     typed: (name) => ({ label: name, description: "as typed", value: name.trim() }),
   });

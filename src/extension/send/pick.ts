@@ -10,11 +10,11 @@ interface PickOptions<Value> {
   items: Pick<Value>[];
   /** The item that stands for whatever the user has typed. */
   typed(text: string): Pick<Value>;
-  /** Typed text is meant as it stands, and does not filter the list. */
+  /** Typed text is the value itself, and does not filter the list. */
   prefersTyped?: boolean;
 }
 
-/** A list to choose from that also takes free text. Undefined if the user backs out. */
+/** Shows a list that also accepts free text. Returns undefined if the user cancels. */
 export function pickOrType<Value>({
   title,
   placeholder,
@@ -38,7 +38,7 @@ export function pickOrType<Value>({
   });
   return new Promise((resolve) => {
     pick.onDidAccept(() => {
-      // In a remote window, Enter can overtake the list that the last keystroke asked for.
+      // In a remote window, Enter can arrive before the list has been updated for the last keystroke.
       const selected = pick.selectedItems[0];
       const chosen =
         selected && items.includes(selected) ? selected : pick.value.trim() !== "" ? typed(pick.value) : undefined;

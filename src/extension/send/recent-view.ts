@@ -20,7 +20,7 @@ const ICONS: Readonly<Record<Severity | "live" | "unchecked" | "none", [id: stri
 
 export type Result = Pick<Summary, "worst" | "unchecked">;
 
-/** Adds an exchange to the result of a trace. The severity `info` stands for no fault. */
+/** Adds an exchange to the result of a trace. The severity `info` means that there is no error or warning. */
 export function addResult({ worst = "info", unchecked }: Result, summary: ExchangeSummary): Result {
   const found = filterMuted(summary.findings, readSettings().mutedRules).map(({ severity }) => severity);
   return {

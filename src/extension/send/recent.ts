@@ -14,7 +14,7 @@ const summary = z.object({
   label: z.string(),
   detail: z.string(),
   worst: z.enum(SEVERITIES).optional(),
-  /** Why no error or warning does not mean a pass. */
+  /** Why the trace has not passed, even if it has no error or warning. */
   unchecked: z.string().optional(),
   /** The process that is writing the trace. */
   writer: z.number().optional(),
@@ -75,7 +75,7 @@ export class RecentTraces {
     return traces.flat().sort((a, b) => b.modified.getTime() - a.modified.getTime());
   }
 
-  /** A path for one more trace. The oldest make room, unless they are open. */
+  /** Returns a path for a new trace, after deleting the oldest traces that are over the limits and not open. */
   async nextPath(): Promise<string> {
     await mkdir(this.folder, { recursive: true });
     const stale: RecentTrace[] = [];
@@ -93,7 +93,7 @@ export class RecentTraces {
     return join(this.folder, `${stamp}.llmtrace`);
   }
 
-  /** Keeps what the view shows beside the trace, so that listing opens none. */
+  /** Stores the summary next to the trace, so that the list can be shown without opening any trace. */
   async label(path: string, shown: Summary, isActive: boolean): Promise<void> {
     const stored: Summary = { ...shown, writer: isActive ? process.pid : undefined };
     // A full disk is reported for the trace itself.

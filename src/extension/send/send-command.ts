@@ -18,7 +18,7 @@ interface OpenRequest extends NamedModel {
   body: string;
 }
 
-/** Asks where to send what, less what an item of the Endpoints view has said. */
+/** Asks for the endpoint, model and prompt, except for those that the Endpoints item `node` supplies. */
 export async function sendCommand(picker: EndpointPicker, sender: Sender, node?: EndpointNode): Promise<void> {
   const open = requestInEditor();
   const endpoint = node ? await picker.endpoints.resolve(node) : await picker.pick({ title: TITLE });
@@ -36,7 +36,7 @@ function requestInEditor(): OpenRequest | undefined {
   const body = [document.getText(selection), document.getText()].find((text) =>
     apiOfRequest(asObject(parseJson(text))),
   );
-  // A file that is named as a request and does not parse is told so, not passed over.
+  // A *.request.json file that does not parse causes an error instead of being ignored.
   if (body === undefined && name.endsWith(".request.json")) objectText(document.getText(), name);
   return body === undefined ? undefined : { name, body, model: asText(asObject(parseJson(body)).model) };
 }

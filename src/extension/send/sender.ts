@@ -9,7 +9,7 @@ import type { TraceEditor } from "../panel/editor";
 import { LiveDocument } from "./live-document";
 import type { RecentTraces, Summary } from "./recent";
 
-/** Sends a request, and shows its answer in a panel as it arrives. */
+/** Sends a request, and shows its response in a panel as it arrives. */
 export class Sender {
   constructor(
     private readonly editor: TraceEditor,
@@ -36,24 +36,23 @@ export class Sender {
         detail: [model, address.name ?? baseUrl(address.url).host].filter(Boolean).join(" · "),
       };
     };
-    const answered = document.run(describe, async (trace, signal) => {
+    const finished = document.run(describe, async (trace, signal) => {
       await send({ endpoint, body, contextLength, signal }, trace);
     });
-    await Promise.all([answered, this.editor.show(document, viewColumn)]);
-    if (inspection.store.peek(0)?.response?.status === 401)
-      this.offerKey({ ...address, ...{ api } }, body).catch(showFailure);
+    await Promise.all([finished, this.editor.show(document, viewColumn)]);
+    if (inspection.store.peek(0)?.response?.status === 401) this.offerKey({ ...address, api }, body).catch(showFailure);
   }
 
-  private async offerKey(address: Address, body: string): Promise<void> {
-    const message = `${baseUrl(address.url).host} wants a valid API key.`;
+  private async offerKey(address: Address & { api?: string }, body: string): Promise<void> {
+    const message = `${baseUrl(address.url).host} requires a valid API key.`;
     if (!(await vscode.window.showWarningMessage(message, "Enter Key and Resend"))) return;
     if ((await this.endpoints.keys.ask(address.url)) !== undefined) await this.send(address, body);
   }
 }
 
-/** The id of the API to send a body to. It asks where the body fits several. */
+/** Returns the id of the API to send a body to. It asks the user if the body is valid for several APIs. */
 export async function chooseApi(body: string, endpoint: Endpoint): Promise<string | undefined> {
   const items = apisForBody(body, endpoint).map(({ id, route }) => ({ label: route, description: id }));
-  const options = { title: "Send Request: API", placeHolder: "The request fits several APIs. Choose one." };
+  const options = { title: "Send Request: API", placeHolder: "The request is valid for several APIs. Choose one." };
   return (items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, options))?.description;
 }

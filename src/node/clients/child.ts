@@ -29,7 +29,7 @@ async function run({ client, feed }: Job): Promise<ClientResult> {
   }
 }
 
-/** Stands in for the network, and hands over one event at a time. */
+/** Replaces the network, and delivers one event at a time. */
 class FeedServer {
   served = 0;
   /** A library may go on reading after it has thrown. */

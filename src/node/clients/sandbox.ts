@@ -3,12 +3,12 @@ import { on } from "node:events";
 import type { ClientResult, ClientRunner, Job, Reply, Stall } from "../../core/diagnose/clients/types";
 import { UserError } from "../../core/util/errors";
 
-/** A library that takes no event for this long is stuck. */
-const PATIENCE_MS = 10_000;
+/** A library that reads no event for this long is considered hung. */
+const TIMEOUT_MS = 10_000;
 
 /**
- * Runs the libraries in a process of their own, where they can neither block, log nor read the environment.
- * A thread would not do: one that is walking a huge sparse array cannot be stopped.
+ * Runs the libraries in a separate process, where they cannot block, log or read the environment.
+ * A thread is not enough, because one that is iterating over a huge sparse array cannot be stopped.
  */
 export class Sandbox implements ClientRunner {
   private child: ChildProcess | undefined;
@@ -17,7 +17,7 @@ export class Sandbox implements ClientRunner {
   /** `bundle` is the path of dist/clients.cjs. It is loaded by the first job. */
   constructor(
     private readonly bundle: string | URL,
-    private readonly patienceMs = PATIENCE_MS,
+    private readonly timeoutMs = TIMEOUT_MS,
   ) {}
 
   run(job: Job, signal?: AbortSignal): Promise<ClientResult | Stall> {
@@ -26,7 +26,7 @@ export class Sandbox implements ClientRunner {
     return result;
   }
 
-  /** Frees the process's memory. An idle one does not keep ours alive, and ends with it. */
+  /** Ends the child process to free its memory. An idle child does not keep this process alive, and exits with it. */
   dispose(): void {
     this.child?.kill("SIGKILL");
     this.child = undefined;
@@ -35,7 +35,7 @@ export class Sandbox implements ClientRunner {
   private async runAlone(job: Job, signal?: AbortSignal): Promise<ClientResult | Stall> {
     signal?.throwIfAborted();
     const child = this.child?.connected ? this.child : await this.start();
-    const watchdog = setTimeout(() => this.dispose(), this.patienceMs);
+    const watchdog = setTimeout(() => this.dispose(), this.timeoutMs);
     let served: number | undefined;
     try {
       child.channel?.ref();
@@ -58,7 +58,7 @@ export class Sandbox implements ClientRunner {
 
   private async start(): Promise<ChildProcess> {
     const { fork } = await import("node:child_process");
-    // In the editor, the program that runs us is Node.js only when it is told to be.
+    // In the editor, the executable is Electron, which acts as Node.js only with this variable.
     const env = { ELECTRON_RUN_AS_NODE: "1" };
     this.child = fork(this.bundle, { env, execArgv: [], stdio: ["ignore", "ignore", "ignore", "ipc"] });
     this.child.unref();

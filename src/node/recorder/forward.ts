@@ -20,7 +20,7 @@ export function forwardedHeaders(request: IncomingMessage): Header[] {
   return endToEnd(headersOf(request)).filter(([name]) => !/^(host|expect)$/i.test(name));
 }
 
-/** Passes one request on and its response back, byte for byte, each no faster than the other side takes it. */
+/** Forwards one request and its response byte for byte, with backpressure in both directions. */
 export async function forward(
   request: IncomingMessage,
   response: ServerResponse,
@@ -40,7 +40,7 @@ export async function forward(
     // An upload that nobody reads would stall the client before it sees the response.
     request.pipe(outgoing).on("error", () => request.resume());
     request.on("data", (bytes: Buffer) => observer?.upload(bytes));
-    // The request is stored once it is on its way, while the server works.
+    // Store the request after it has been sent, while the server is working.
     request.on("end", () => setImmediate(() => observer?.open()));
     relay(await responseTo(outgoing), response, forwarding);
   } catch (error) {
@@ -48,7 +48,8 @@ export async function forward(
     cancel.abort();
     const message = explainConnectionFailure(error, upstream);
     observer?.end({ outcome: "failed", message });
-    // An HTTP error would make the application behave as it does not without the recorder.
+    // Close the connection, because an HTTP error would make the application behave differently than without the
+    // recorder.
     response.destroy();
     onFailure(message);
   }
@@ -61,7 +62,7 @@ function relay(incoming: IncomingMessage, response: ServerResponse, { observer, 
   response.writeHead(head.status, incoming.statusMessage, endToEnd(head.headers).flat());
   observer?.respond(head);
   onHead(head);
-  // A stream's head comes long before its first token. Where both came together, they leave together.
+  // A stream's headers arrive long before its first token, so flush them, unless data arrived with them.
   setImmediate(() => received === 0 && !response.writableEnded && response.flushHeaders());
   // These listeners come before the pipe's, so that each read is stored before it is passed on.
   incoming.on("data", (bytes: Buffer) => {
@@ -74,7 +75,7 @@ function relay(incoming: IncomingMessage, response: ServerResponse, { observer, 
   });
   incoming.pipe(response);
   incoming.on("error", () => {
-    // What a slow client has not yet taken is still owed to it.
+    // Deliver the data that a slow client has not read yet.
     incoming.unpipe(response);
     for (let rest = incoming.read(); rest !== null; rest = incoming.read()) response.write(rest);
     observer?.end(describeDisconnect(received));

@@ -15,13 +15,13 @@ import { ProxyObserver } from "./observer";
 import { RecordingSession, type SessionOptions } from "./session";
 
 export interface RecorderOptions extends Omit<SessionOptions, "writer">, ListenOptions {
-  /** A base URL, in any form that `send` takes. */
+  /** A base URL, in any format that `send` accepts. */
   upstream: string;
-  /** The ids of the APIs that the upstream speaks, where its URL does not show them. */
+  /** The ids of the APIs that the upstream supports, if its URL does not identify them. */
   apis?: readonly string[];
   /** Headers and query parameters to redact, whatever they are called. */
   secretNames?: readonly string[];
-  /** Called once the port is ours, so that a failed start leaves no file. */
+  /** Called after the port is bound, so that a failed start leaves no file. */
   openWriter(): TraceWriter;
 }
 
@@ -39,7 +39,7 @@ export async function startRecorder({ openWriter, secretNames, apis, ...options 
   let session: RecordingSession;
   let preflight: ResponseHead | undefined;
 
-  /** A TLS handshake for each request would slow the application, so a client's connection keeps one of its own. */
+  /** A TLS handshake for each request would slow the application, so each client connection reuses an upstream one. */
   function agentFor(socket: Socket): Agent | undefined {
     if (upstream.protocol !== "https:" || agents.has(socket)) return agents.get(socket);
     const agent = client.createAgent();
@@ -53,7 +53,8 @@ export async function startRecorder({ openWriter, secretNames, apis, ...options 
   function handle(request: IncomingMessage, response: ServerResponse): Promise<void> | void {
     const { method, socket } = request;
     const path = upstreamPath(upstream, request.url as string);
-    if (path === undefined) return sendError(response, 400, "A path with . or .. in it is not forwarded.");
+    if (path === undefined)
+      return sendError(response, 400, "The recorder does not forward a path that has a . or .. segment.");
     const isApi = apiOfUrl(path) !== undefined;
     let observer: ProxyObserver | undefined;
     if (method === "POST" && isApi) {
@@ -90,7 +91,7 @@ export async function startRecorder({ openWriter, secretNames, apis, ...options 
   );
   try {
     if (isLoopback(upstream.host) && upstream.port === new URL(server.url).port)
-      throw new UserError("The recorder cannot be its own upstream. Give it another port.");
+      throw new UserError("The recorder cannot be its own upstream. Use a different port.");
     const writer = openWriter();
     session = new RecordingSession({ ...options, writer });
     return {
@@ -114,11 +115,11 @@ export async function startRecorder({ openWriter, secretNames, apis, ...options 
 }
 
 /**
- * The upstream's path for a client's. `/v1` stands for the upstream's base, and other routes, such as `/health`,
- * lie beside it. Undefined for a path with dot segments, which could climb out of a gateway's prefix.
+ * Maps a client's path to the upstream's. `/v1` maps to the upstream's base, and other routes, such as `/health`,
+ * are its siblings. Returns undefined for a path with dot segments, which could escape a gateway's prefix.
  */
 export function upstreamPath({ pathname, searchParams }: URL, target: string): string | undefined {
-  // Some SDKs add a whole route of their own to the base URL that we give out.
+  // Some SDKs append their own full route to the recorder's base URL.
   const [, path = "", query = ""] = /^(?:\/v1(?=\/(?:v1\w*|api)\/))?([^?]*)\??(.*)$/s.exec(target) ?? [];
   if (/(^|[/\\])\.\.?([/\\;]|$)/.test(decodePercent(path))) return undefined;
   const base = pathname.replace(/\/$/, "");

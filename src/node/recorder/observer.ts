@@ -63,7 +63,7 @@ export class ProxyObserver {
   private takeBody(): Pick<LiveRequest, "body" | "bodyError"> {
     const bytes = Buffer.concat(this.uploads.splice(0));
     if (this.uploadSize > MAX_REQUEST_BYTES)
-      return { bodyError: `It is over ${formatSize(MAX_REQUEST_BYTES)}, which is the limit.` };
+      return { bodyError: `It is larger than the limit of ${formatSize(MAX_REQUEST_BYTES)}.` };
     try {
       return { body: decodeBody(bytes, this.request.headers) };
     } catch (error) {

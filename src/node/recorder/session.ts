@@ -5,7 +5,7 @@ import { describeError } from "../../core/util/errors";
 import { truncate } from "../../core/util/words";
 import type { TraceWriter } from "../trace-writer";
 
-/** A problem that repeats on every exchange is reported once, and many different ones only so often. */
+/** Each distinct problem is reported once, up to this number of problems. */
 const MAX_MESSAGES = 20;
 
 export interface SessionOptions {
@@ -13,13 +13,13 @@ export interface SessionOptions {
   inspection: Inspection;
   onEnd?(id: number): void;
   onChange?(): void;
-  /** Storing or analysing failed. The traffic goes on. */
+  /** Storing or analysis failed. Traffic is still forwarded. */
   onProblem(message: string): void;
   /** Something that the user should know, though the recorder itself works. */
   onNotice?(message: string): void;
 }
 
-/** One run of the recorder. Records are stored at once, and analysed when the bytes of the moment are on their way. */
+/** One run of the recorder. Records are stored immediately, and analysed after the current bytes are forwarded. */
 export class RecordingSession {
   readonly trace: LiveTrace;
   /** How many POSTs went to each route that is not recorded. */
@@ -48,7 +48,7 @@ export class RecordingSession {
     if (onChange) this.guard(onChange);
   }
 
-  /** Runs a step whose failure must not touch the traffic. */
+  /** Runs a step whose failure must not affect the traffic. */
   guard(step: () => void): void {
     try {
       step();
@@ -67,7 +67,9 @@ export class RecordingSession {
     const count = this.unrecorded.get(route) ?? 0;
     this.unrecorded.set(route, count + 1);
     if (count === 0)
-      this.options.onNotice?.(`POST ${route} is forwarded but not recorded: Deltascope does not read that API.`);
+      this.options.onNotice?.(
+        `POST ${route} is forwarded but not recorded, because Deltascope does not support that API.`,
+      );
   }
 
   private report(problem: string): void {

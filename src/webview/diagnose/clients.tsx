@@ -14,7 +14,8 @@ export function Clients({ target }: { target: Target }): JSX.Element {
     <div class="page">
       <section>
         <p class="muted explainer">
-          What an application gets from this answer. The real libraries read it, with no network.
+          This is what an application would get from this response. The real client libraries read it without using the
+          network.
         </p>
         {report.outcomes.map((outcome) => (
           <Outcome key={outcome.client} outcome={outcome} exchange={Number(target.exchange)} />
@@ -51,12 +52,10 @@ function Outcome({ outcome, exchange }: { outcome: ClientOutcome; exchange: numb
           <LinkButton label={`Show event ${formatNumber(event)}`} onClick={() => showExchange(exchange, event)} />
         )}
       </p>
-      {differences.length > 0 && (
-        <SideBySide rows={differences} a={{ name: "What was meant" }} b={{ name: "What it returns" }} />
-      )}
+      {differences.length > 0 && <SideBySide rows={differences} a={{ name: "Expected" }} b={{ name: "Returned" }} />}
       {returned && (
         <details>
-          <summary class="muted">All that it returns</summary>
+          <summary class="muted">Complete result</summary>
           <pre>{[...parts, `finish: ${returned.finishReason ?? "none"}`].join("\n")}</pre>
         </details>
       )}

@@ -9,23 +9,23 @@ import { Prose } from "../parts/text";
 import { SideBySide } from "./rows";
 
 const FIGURES: readonly [string, (side: Side) => string | undefined][] = [
-  ["delivery", ({ stream, events }) => (stream ? `streamed, ${formatNumber(events)} events` : "unary")],
+  ["delivery", ({ stream, events }) => (stream ? `streaming, ${formatNumber(events)} events` : "non-streaming")],
   ["first token", ({ timing }) => (timing?.firstToken === undefined ? undefined : formatDuration(timing.firstToken))],
-  ["whole answer", ({ timing }) => timing && formatDuration(timing.total)],
-  ["tokens a second", ({ timing }) => timing?.tokensPerSecond?.toFixed(0)],
+  ["total time", ({ timing }) => timing && formatDuration(timing.total)],
+  ["tokens per second", ({ timing }) => timing?.tokensPerSecond?.toFixed(0)],
   ["findings", ({ faults }) => faults.join(", ") || "none"],
 ];
 
 export function Compare({ target, overview }: { target: Target; overview: Overview }): JSX.Element {
   const view = useHost("comparison", [target]);
   const { hasRequest, isOpen } = overview;
-  const needsRequest = hasRequest ? undefined : "This needs the request, which the trace does not hold";
+  const needsRequest = hasRequest ? undefined : "This action needs the request, which is not in the trace";
   return (
     <div class="page">
       <div class="group options">
         <Button label="Compare with…" disabled={isOpen} onClick={action("compareWith", target)} />
         <Button
-          label="Send streamed and unary"
+          label="Send with and without streaming"
           title={needsRequest}
           disabled={!hasRequest}
           onClick={action("compareStreaming", target)}
@@ -41,9 +41,9 @@ export function Compare({ target, overview }: { target: Target; overview: Overvi
         <Result view={view} />
       ) : (
         <p class="muted explainer">
-          See where this answer and another first part, ids and chunking aside: direct and through a gateway, or before
-          and after an upgrade. Sending the request both ways, at temperature 0, shows a fault that only the server's
-          streaming parser has.
+          Find where this response first differs from another, ignoring ids and chunk boundaries. For example, compare
+          responses with and without a gateway, or before and after an upgrade. To find a bug in the server's streaming
+          parser, send the request with and without streaming at temperature 0.
         </p>
       )}
     </div>

@@ -7,18 +7,18 @@ import { showExchange } from "../state";
 
 const STATUSES: Readonly<Record<Row["status"], { icon: string; tone: string; words: string }>> = {
   same: { icon: "check", tone: "is-right", words: "same" },
-  equivalent: { icon: "check", tone: "is-right", words: "same but for spacing" },
+  equivalent: { icon: "check", tone: "is-right", words: "same except for formatting" },
   different: { icon: "close", tone: "is-error", words: "differs" },
-  unknown: { icon: "question", tone: "muted", words: "not known" },
+  unknown: { icon: "question", tone: "muted", words: "unknown" },
 };
 
-/** `exchange` makes the events of that side links. */
+/** With `exchange`, the event numbers of that side become links. */
 export interface SideName {
   name: string;
   exchange?: number;
 }
 
-/** Two answers part by part. Where they differ, each side is marked from the first character that does. */
+/** Shows two responses part by part. Where they differ, each side is highlighted from the first difference. */
 export function SideBySide({ rows, a, b }: { rows: readonly Row[]; a: SideName; b: SideName }): JSX.Element {
   return (
     <table class="sides">
@@ -69,7 +69,7 @@ function Side({
       </bdi>
       {text === "" && (
         <span class="muted absent">
-          {row.status === "unknown" ? "not kept" : before === "" ? "nothing" : "ends here"}
+          {row.status === "unknown" ? "not recorded" : before === "" ? "nothing" : "ends here"}
         </span>
       )}
       {differs && event !== undefined && (

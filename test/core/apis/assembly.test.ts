@@ -129,7 +129,7 @@ describe("a file", () => {
     expect(exchange).toMatchObject({
       choices: [{ content: "ok" }],
       findings: [],
-      unchecked: [{ why: expect.stringContaining("over 512 levels") }],
+      unchecked: [{ why: expect.stringContaining("limit of 512 levels") }],
     });
   });
 

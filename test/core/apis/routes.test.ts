@@ -37,7 +37,7 @@ it.each([
 
 it("names the choices for an ambiguous body", () => {
   expect(() => sendTo("http://h:1", { messages, options: {} })).toThrow(
-    /ambiguous: with "options".*--api ollama or --api chat/,
+    /ambiguous\. It has "options".*--api ollama or --api chat/,
   );
 });
 

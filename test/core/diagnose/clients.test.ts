@@ -66,7 +66,7 @@ test.each(readdirSync(fixture("pastes")).filter((name) => /^tools\.(?!python-del
 
 test("a trace that leaves things out says that a failure may be its own", async () => {
   const { notes } = await reportOn(readFileSync(fixture("pastes", "tools.python-deltas-only.txt")));
-  expect(notes).toEqual([expect.stringContaining("only missing here")]);
+  expect(notes).toEqual([expect.stringContaining("missing from the trace")]);
 });
 
 test("an error is tied to the event that caused it", async () => {

@@ -37,7 +37,7 @@ describe("importing curl", () => {
 
   it.each([
     ["hello", "curl command first"],
-    ["curl example.com -d '{", "stops inside a quote"],
+    ["curl example.com -d '{", "unclosed quote"],
     ["curl example.com -d @body.json", "reads it from a file"],
     ["curl example.com -d '{a}'", "not JSON at line 1, column 2"],
   ])("says what is wrong with %j", (text, message) => expect(() => importCurl(text)).toThrow(message));

@@ -14,7 +14,7 @@ function reference() {
   const sections = families.flatMap(([family, rules]) => [
     `## ${family}`,
     [
-      "| Rule | Severity | What it says | Who breaks | Usual cause | What to do |",
+      "| Rule | Severity | Problem | Effect | Usual cause | What to do |",
       "| --- | --- | --- | --- | --- | --- |",
       ...rules.map(({ id, severity, summary, breaks, culprit, advice }) => {
         const cause = culprit === "unknown" ? "cannot tell" : CULPRIT_WORDS[culprit].replace("likely ", "");
@@ -23,7 +23,7 @@ function reference() {
     ].join("\n"),
   ]);
   const introduction =
-    "[Findings](findings.md) says how rules judge a stream, when a severity moves, and how to mute one.";
+    "[Findings](findings.md) explains how rules are applied, when a severity changes, and how to mute a rule.";
   return `${["# Stream rules", "<!-- Generated from src/core/rules by: npm run test:unit -- reference --update -->", introduction, ...sections].join("\n\n")}\n`;
 }
 

@@ -12,12 +12,12 @@ export function isReasoningModel({ failures }: Context): boolean {
   return failures.some((failure) => /'max_completion_tokens' instead/.test(failure));
 }
 
-/** The member that limits a response. By default it leaves a model room to reason and then answer. */
+/** The token limit field. The default leaves a model enough tokens to reason and then respond. */
 export function tokenLimit(context: Context, tokens = context.room): JsonObject {
   return { [isReasoningModel(context) ? "max_completion_tokens" : "max_tokens"]: tokens };
 }
 
-/** A check in both forms, as servers take different code paths for them. */
+/** Creates a streaming and a non-streaming version of a check, because servers use different code for them. */
 export function streamedAndNot(check: (suffix: string) => ProbeCheck): ProbeCheck[] {
   const [streamed, nonStreaming] = [check(""), check("-unary")];
   return [

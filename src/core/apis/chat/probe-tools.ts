@@ -12,7 +12,7 @@ const CLOCK = {
 };
 const tools = [WEATHER, CLOCK].map((definition) => ({ type: "function", function: definition }));
 
-/** The name takes some 25 tokens and the markup after it under 12, so a cut that far from the end falls inside. */
+/** The name takes about 25 tokens and the markup after it fewer than 12, so removing 12 tokens truncates the name. */
 const LONG_NAME =
   "What is the weather in Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch? Use the full name.";
 const TOKENS_CUT_OFF = 12;
@@ -51,26 +51,26 @@ export const TOOL_CHECKS: readonly ProbeCheck[] = [
   })),
   ...streamedAndNot((suffix) => ({
     id: `tools/cut${suffix}`,
-    title: "A cut inside a call's arguments",
+    title: "Truncation inside tool call arguments",
     body(context) {
-      const whole = context.earlier(`tools/call${suffix}`)?.lastUsage?.completion ?? 0;
-      return longCall(context, Math.max(SHORT_LIMIT, whole - TOKENS_CUT_OFF));
+      const fullCount = context.earlier(`tools/call${suffix}`)?.lastUsage?.completion ?? 0;
+      return longCall(context, Math.max(SHORT_LIMIT, fullCount - TOKENS_CUT_OFF));
     },
     judge(choice, _, { earlier }) {
-      const whole = earlier(`tools/call${suffix}`)?.output.choices[0];
-      const isPastReasoning = (choice.reasoning?.text.length ?? 0) === (whole?.reasoning?.text.length ?? 0);
+      const complete = earlier(`tools/call${suffix}`)?.output.choices[0];
+      const isPastReasoning = (choice.reasoning?.text.length ?? 0) === (complete?.reasoning?.text.length ?? 0);
       if (choice.firstFinish?.meaning !== "length") return inconclusive("The model finished before the limit.");
-      if (unfinishedCall(choice)) return pass("The call is cut, and the answer ends with `length`.");
-      return whole && choice.calls.length < whole.calls.length && isPastReasoning
-        ? pass("The cut call is withheld, and the answer ends with `length`.")
-        : inconclusive("The limit did not fall inside a call's arguments.");
+      if (unfinishedCall(choice)) return pass("The call is truncated, and the response ends with `length`.");
+      return complete && choice.calls.length < complete.calls.length && isPastReasoning
+        ? pass("The server omits the truncated call, and the response ends with `length`.")
+        : inconclusive("The token limit was not reached inside the arguments of a call.");
     },
   })),
   {
     id: "tools/choice-none",
     title: 'tool_choice: "none"',
     body: offering(TWO_CITIES, { tool_choice: "none" }),
-    judge: ({ firstFinish }) => (firstFinish?.meaning === "length" ? RAN_OUT : pass("The answer has no call.")),
+    judge: ({ firstFinish }) => (firstFinish?.meaning === "length" ? RAN_OUT : pass("The response has no tool call.")),
   },
   {
     id: "tools/choice-required",
@@ -99,12 +99,12 @@ export const TOOL_CHECKS: readonly ProbeCheck[] = [
     body: offering(TWO_CITIES, { parallel_tool_calls: false }),
     judge: (choice, exchange, context) =>
       callCount(context.earlier("tools/parallel")) < 2
-        ? inconclusive("The model made no parallel calls even where it was allowed to.")
+        ? inconclusive("The model made no parallel calls even when they were allowed.")
         : called(choice, exchange, context),
   },
   {
     id: "tools/result",
-    title: "An answer to a tool's result",
+    title: "A response to a tool result",
     body: (context) => ({ messages: RESULT_TURN, tools, ...tokenLimit(context), ...STREAMED }),
     judge: answered,
   },

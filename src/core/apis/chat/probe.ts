@@ -23,20 +23,20 @@ const GARBLED = /Â°|Ã¼|æ\x9d±/;
 export const CHAT_CHECKS: readonly ProbeCheck[] = [
   ...streamedAndNot((suffix) => ({
     id: `chat/no-limit${suffix}`,
-    title: "An answer with no token limit",
+    title: "A response with no token limit",
     owns: ["transport/missing-done", "chunk/id-changed"],
     body: () => userMessage(GREETING),
     judge: answered,
   })),
   ...streamedAndNot((suffix) => ({
     id: `chat/length${suffix}`,
-    title: "A cut at the token limit",
+    title: "Truncation at the token limit",
     body: (context) => ({ ...userMessage(COUNTING), ...tokenLimit(context, SHORT_LIMIT) }),
     judge: cutAtLimit,
   })),
   {
     id: "chat/reasoning",
-    title: "Reasoning is kept apart",
+    title: "Reasoning is separate from the content",
     owns: ["leak/think-tags"],
     body: (context) => ({
       ...userMessage("What is 17 times 23? Answer in one sentence."),
@@ -45,7 +45,9 @@ export const CHAT_CHECKS: readonly ProbeCheck[] = [
     }),
     judge({ reasoning, content }) {
       if (isBlank(reasoning)) return inconclusive("The model showed no reasoning.");
-      return isBlank(content) ? RAN_OUT : pass(`Reasoning comes as \`${reasoning?.source}\`, apart from the content.`);
+      return isBlank(content)
+        ? RAN_OUT
+        : pass(`Reasoning arrives in \`${reasoning?.source}\`, separately from the content.`);
     },
   },
   {
@@ -55,8 +57,8 @@ export const CHAT_CHECKS: readonly ProbeCheck[] = [
     body: (context) => ({ ...userMessage(GREETING), ...tokenLimit(context), ...STREAMED }),
     judge: (_, { lastUsage }) =>
       lastUsage?.prompt === undefined || lastUsage.completion === undefined
-        ? fail("The usage lacks the prompt's count or the completion's.")
-        : pass(`The stream counts ${lastUsage.prompt} + ${lastUsage.completion} tokens.`),
+        ? fail("The usage is missing the prompt or completion token count.")
+        : pass(`The stream reports ${lastUsage.prompt} + ${lastUsage.completion} tokens.`),
   },
   {
     id: "chat/stop-sequence",
@@ -68,19 +70,19 @@ export const CHAT_CHECKS: readonly ProbeCheck[] = [
   },
   {
     id: "chat/choices",
-    title: "Two choices, each cut at the limit",
+    title: "Two choices, each truncated at the token limit",
     body: (context) => ({ ...userMessage(COUNTING), n: 2, ...tokenLimit(context, SHORT_LIMIT), ...STREAMED }),
     judge: cutAtLimit,
   },
   {
     id: "chat/non-ascii",
-    title: "Text beyond ASCII",
+    title: "Non-ASCII text",
     body: (context) => ({ ...userMessage(`${RECITAL} 東京 🦩`), ...tokenLimit(context), ...STREAMED }),
     judge(choice) {
       const { content } = messageIn(choice);
       if (GARBLED.test(content)) return fail("The content is UTF-8 that was read as Latin-1.");
       return /\P{ASCII}/u.test(content)
-        ? pass("Characters beyond ASCII arrive whole.")
+        ? pass("Non-ASCII characters arrive intact.")
         : inconclusive("The model wrote only ASCII.");
     },
   },
@@ -94,17 +96,17 @@ export const CHAT_CHECKS: readonly ProbeCheck[] = [
     id: "chat/error",
     title: "The error for a bad request",
     body: () => ({ messages: "This should be a list." }),
-    judge: () => inconclusive("The server answered a request whose messages are no list."),
+    judge: () => inconclusive("The server accepted a request in which `messages` is not a list."),
     async judgeHttpError(exchange) {
       const status = exchange.response?.status ?? 0;
       if (status < 400 || status >= 500)
         return fail(
-          `A bad request should get a status of 4xx, and got ${exchange.isHttpError ? "" : `${status}: `}${failureOf(exchange)}`,
+          `A bad request should get a 4xx status, but got ${exchange.isHttpError ? "" : `${status}: `}${failureOf(exchange)}`,
         );
       const [body = {}] = await exchange.frames.payloads();
       return !hasErrorMessage(body)
-        ? fail(`The body of the HTTP ${status} has no \`error.message\`, which is where SDKs look.`)
-        : pass(`HTTP ${status}, with \`error.message\`.`);
+        ? fail(`The body of the HTTP ${status} response has no \`error.message\`, which is where SDKs look.`)
+        : pass(`The server returned HTTP ${status} with \`error.message\`.`);
     },
   },
 ];

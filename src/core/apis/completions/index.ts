@@ -47,7 +47,7 @@ export const completions: Api = {
     ),
 };
 
-/** The payload that stands for text that a model wrote, with no response around it. */
+/** Wraps raw model text, which has no response around it, in a Completions payload. */
 export function wrapModelText(text: string): string {
   return JSON.stringify({ object: "text_completion", choices: [{ index: 0, text }] });
 }

@@ -11,7 +11,7 @@ const FILTERED = /^(IMAGE_)?(SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CON
 const REJECTED_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/;
 const OTHER = /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION)$/;
 const FAILED = /^(MISSING_THOUGHT_SIGNATURE|MALFORMED_RESPONSE)$/;
-/** Members of a part that describe it, and are no output. */
+/** Fields of a part that are metadata, not output. */
 const PART_METADATA = /^(thought|thought_?signature|text|\w*metadata|media_?resolution)$/i;
 
 function meaningOf(reason: string): Finish["meaning"] {
@@ -23,7 +23,7 @@ function meaningOf(reason: string): Finish["meaning"] {
 
 /** Reads one response. A chunk of a stream has the same shape as a complete response. */
 export class GeminiDecoder {
-  /** By candidate, the call whose arguments are still streaming. */
+  /** The call whose arguments are still streaming, by candidate index. */
   private readonly openCalls = new Map<number, PartialArgsWriter>();
   private readonly unfinished = new Set<number>();
 
@@ -105,7 +105,7 @@ export class GeminiDecoder {
       "cachedContent",
     ].map((name) => asNumber(field(usage, `${name}TokenCount`)));
     if (prompt === undefined && output === undefined) return;
-    // Unlike Chat's, these counts leave out thoughts and the results of the server's own tools.
+    // Unlike in Chat, these counts exclude thoughts and the results of server-side tools.
     const completion = output === undefined && reasoning === undefined ? undefined : (output ?? 0) + (reasoning ?? 0);
     this.sink.usage({
       sent: structuredClone(usage),

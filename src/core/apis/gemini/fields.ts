@@ -3,7 +3,7 @@ import { asObject, asText, isObject } from "../../json/values";
 
 const snakeNames = new Map<string, string>();
 
-/** A member under its own name, or in snake case, which the API also takes and its Python SDK prints. */
+/** Reads a field by its camel case name or in snake case, which the API also accepts and its Python SDK prints. */
 export function field(holder: unknown, name: string): unknown {
   const object = asObject(holder);
   if (!snakeNames.has(name))
@@ -14,7 +14,7 @@ export function field(holder: unknown, name: string): unknown {
   return object[name] ?? object[snakeNames.get(name) as string] ?? undefined;
 }
 
-/** A list, or the one item that the API takes in its place. */
+/** The objects in a list. The API also accepts a single object instead of a list. */
 export function objectsIn(value: unknown): JsonObject[] {
   return [value].flat().filter(isObject);
 }

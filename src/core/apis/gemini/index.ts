@@ -14,9 +14,9 @@ const RULES: readonly ApiRule[] = [
     id: "gemini/malformed-call",
     severity: "error",
     summary: "The server rejected the model's function call",
-    breaks: "The response has no call, and SDKs raise no error, so an agent stops without a word.",
+    breaks: "The response has no call, and SDKs raise no error, so an agent stops silently.",
     advice:
-      "Retry, and check finishReason in the client. Simpler schemas, shorter arguments or the mode VALIDATED make it rarer.",
+      "Retry, and check finishReason in the client. Simpler schemas, shorter arguments or the VALIDATED function calling mode make this less likely.",
     culprit: "model",
     member: "finishReason",
   },
@@ -38,7 +38,7 @@ function pathFor(basePath: string, { model, stream }: JsonObject, typed = ""): s
   const name = asText(model).replace(/^models\//, "");
   if (name === "" && typedModel === undefined)
     throw new UserError(
-      'Gemini takes the model in the URL. Add "model" to the request, or give the whole route as the URL.',
+      'Gemini needs the model name in the URL. Add "model" to the request, or use the full route as the URL.',
     );
   const isStream = typeof stream === "boolean" ? stream : method === "streamG";
   const isTyped = route !== undefined && (name === "" || name === typedModel);

@@ -7,7 +7,7 @@ const STEP = /\.([^.[]+)|\[(\d+)\]|\[(['"])((?:\\.|(?!\3).)*)\3\]/g;
 
 /** Writes the arguments that Gemini streams as `partialArgs`, one value at a time, as a growing JSON text. */
 export class PartialArgsWriter {
-  /** The path of the last value. Each step lies in a container that is still open. */
+  /** The path of the last value. Each step is inside a container that is still open. */
   private path: (string | number)[] = [];
   private isInString = false;
 
@@ -46,7 +46,7 @@ export class PartialArgsWriter {
     return closing + opening.join("");
   }
 
-  /** Closes the open string, and the containers from a depth on. */
+  /** Closes the open string and all containers at or below a depth. */
   private closeTo(depth: number): string {
     const quote = this.isInString ? '"' : "";
     this.isInString = false;

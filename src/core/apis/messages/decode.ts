@@ -32,7 +32,7 @@ const READ_BLOCKS: ReadonlySet<string> = new Set(BLOCK_OF_DELTA.values());
 interface ContentBlock {
   type: string;
   isOpen: boolean;
-  /** The input that a call started with. It counts unless deltas replace it. */
+  /** The input from the start of a call. It is used unless deltas replace it. */
   input?: string;
   signed?: { signature: string };
 }
@@ -44,11 +44,11 @@ export class MessagesDecoder {
   private lastStarted: ContentBlock | undefined;
   private hasStarted = false;
   private hasFinished = false;
-  /** A message_start with content that was not read from the wire. The next event shows what the content is. */
+  /** A message_start that has content and was printed by an SDK. The next event shows how to treat the content. */
   private printedStart: JsonObject | undefined;
-  /** Code that the server runs has called a tool, which takes no tokens of the model. */
+  /** Whether server-side code has called a tool, which uses no model tokens. */
   private hasCallFromCode = false;
-  /** The usage so far. Each count is a total, and replaces the one before. */
+  /** The usage so far. Each count is cumulative and replaces the previous value. */
   private readonly counts: Record<string, number> = {};
 
   constructor(private readonly sink: DeltaSink) {}
@@ -71,7 +71,7 @@ export class MessagesDecoder {
     if (this.hasStarted === (type === "message_start"))
       sink.flaw(
         "messages/event-order",
-        this.hasStarted ? "message_start comes a second time" : `${type} comes before message_start`,
+        this.hasStarted ? "message_start is sent twice" : `${type} is sent before message_start`,
       );
     const choice = sink.choice(0);
     if (type === "content_block_delta") this.readDelta(payload.index, asObject(payload.delta), choice);
@@ -99,11 +99,11 @@ export class MessagesDecoder {
     const isSkipped = name === "" || name === "ping";
     this.sink.flaw(
       isSkipped ? "messages/event-name" : "messages/event-name/mild",
-      name ? `${type} is named ${quoted(name)}` : `${type} has no event: line`,
+      name ? `${type} has the event name ${quoted(name)}` : `${type} has no event: line`,
     );
   }
 
-  /** The TypeScript SDK builds its result inside message_start, so a late print of it shows blocks that are still to come. */
+  /** The TypeScript SDK builds its result inside message_start, so printing it late shows blocks from later events. */
   private readPrintedStart(message: JsonObject, next: string, frame: FrameInfo): void {
     this.printedStart = undefined;
     if (next !== "content_block_start") this.readMessage(message, "the message of message_start", frame);
@@ -135,7 +135,7 @@ export class MessagesDecoder {
         `block ${blockCount} starts with the index ${asInteger(index) ?? typeName(index)}`,
       );
     if (this.lastStarted?.isOpen)
-      sink.flaw("messages/block-overlap", `block ${blockCount} starts while the one before is still open`);
+      sink.flaw("messages/block-overlap", `block ${blockCount} starts while the previous block is still open`);
     this.close(this.blocks.get(index));
     this.start(index, block, frame);
   }
@@ -175,7 +175,7 @@ export class MessagesDecoder {
     const block = this.openBlockAt(index, type || "a delta") ?? this.assumeBlock(index, wanted ?? "");
     if (block.type !== wanted) {
       this.require(type !== "", "a delta has no type");
-      // A tool that the server runs, or a type that is newer than this code.
+      // This is a server-side tool, or a type that is newer than this code.
       if (wanted === undefined || !READ_BLOCKS.has(block.type)) {
         this.sink.note(type || "unknown");
         return;
@@ -215,7 +215,7 @@ export class MessagesDecoder {
     if (!block)
       this.sink.flaw(
         "messages/block-not-open",
-        `${event} has the index ${describeIndex(index)}, and no such block has started`,
+        `${event} has the index ${describeIndex(index)}, but no block with that index has started`,
       );
     return block;
   }
@@ -235,7 +235,7 @@ export class MessagesDecoder {
     block.isOpen = false;
   }
 
-  /** `reports` is false where the token limit has cut the last block off. */
+  /** Closes all open blocks. `reports` is false if the last block was truncated, which is not a protocol error. */
   private closeAll(reports: boolean): void {
     for (const [index, block] of this.blocks) {
       if (!block.isOpen) continue;
@@ -270,7 +270,7 @@ export class MessagesDecoder {
     const { counts } = this;
     for (const [name, count] of Object.entries(usage)) if (typeof count === "number") counts[name] = count;
     const { input_tokens: input, cache_read_input_tokens: cached, cache_creation_input_tokens: written = 0 } = counts;
-    // Unlike Chat's prompt_tokens, input_tokens leaves out what the cache read or stored.
+    // Unlike Chat's prompt_tokens, input_tokens excludes cache reads and writes.
     const prompt = input === undefined ? undefined : input + (cached ?? 0) + written;
     const reasoning = asNumber(asObject(usage.output_tokens_details).thinking_tokens);
     const completion =

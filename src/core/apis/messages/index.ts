@@ -11,7 +11,7 @@ import { findMessagesMark, isThinking, nextMessagesRequest, readMessagesRequest 
 import { MESSAGES_RULES } from "./rules";
 
 const EVENT = /^(message_(start|delta|stop)|content_block_(start|delta|stop))$/;
-/** Vertex AI and Bedrock serve the same API under routes of their own. */
+/** Vertex AI and Bedrock serve the same API under their own routes. */
 const PATH = /\/v1\/messages$|\/anthropic\/.*:(streamR|r)awPredict$|\/model\/[^/]*anthropic[^/]*\/invoke$/;
 const DEFAULT_LIMIT = 4096;
 
@@ -40,7 +40,7 @@ export const messages: Api = {
   },
   startsNext(payload, { id, eventCount, isComplete, isDone, isFinished, hasChoice, hasError }) {
     if (payload.type !== "message_start") return isMessage(payload) && (isComplete || isDone);
-    // A truncated stream may be followed by its retry. A start that is only sent again is the server's fault.
+    // A truncated stream may be followed by its retry. A repeated start with the same id is a server bug.
     const isRetry = eventCount > 2 && hasChoice && asObject(payload.message).id !== id;
     return isComplete || isDone || isFinished || hasError || isRetry;
   },
@@ -65,12 +65,12 @@ export const messages: Api = {
   baseUrlVariables: (origin) => ({ ANTHROPIC_BASE_URL: origin }),
   knownServers: { only: /\/\/api\.anthropic\.com\/|\/anthropic(\/|$)/ },
   basePathOf: (path) => path.replace(/\/messages$/, ""),
-  // Anthropic's SDKs take a base URL without the version, and gateways document theirs so.
+  // Anthropic's SDKs take a base URL without the version, and gateways document their URLs the same way.
   pathFor: (basePath, _, typed) => typed ?? `${basePath.replace(/\/v1$/, "")}/v1/messages`,
   headersFor: (key, host) => [
     ["anthropic-version", "2023-06-01"],
     ...(key ? [["x-api-key", key] satisfies Header] : []),
-    // Other servers check only this one.
+    // Other servers check only the Authorization header.
     ...(host === "api.anthropic.com" ? [] : bearerHeaders(key)),
   ],
   promptRequest: (model, content) => ({

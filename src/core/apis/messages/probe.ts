@@ -18,7 +18,7 @@ import type { JsonObject } from "../../json/values";
 
 const { parameters, ...described } = WEATHER;
 const tools = [{ ...described, input_schema: parameters }];
-/** Faults of every stream of a server, which fail only the check that owns them. */
+/** Rules that would fire on every stream of a server. They fail only the check that owns them. */
 const FRAMING_RULES = ["messages/event-order", "messages/event-name", "messages/block-overlap"];
 
 function requestFor(content: string, limit: number, stream = true): JsonObject {
@@ -64,6 +64,6 @@ export const MESSAGES_CHECKS: readonly ProbeCheck[] = [
     // The server may leave the model's call in the text.
     excuses: ["leak/*"],
     body: ({ room }) => ({ ...requestFor(TWO_CITIES, room, false), tools, tool_choice: { type: "none" } }),
-    judge: ({ firstFinish }) => (firstFinish?.meaning === "length" ? RAN_OUT : pass("The response has no call.")),
+    judge: ({ firstFinish }) => (firstFinish?.meaning === "length" ? RAN_OUT : pass("The response has no tool call.")),
   },
 ];

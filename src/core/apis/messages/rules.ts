@@ -6,7 +6,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     id: "messages/event-order",
     severity: "error",
     summary: "message_start is missing or is sent twice",
-    breaks: "The Anthropic SDK throws on a second one, and drops every event before the first.",
+    breaks: "The Anthropic SDK throws an error on a second message_start, and drops every event before the first one.",
     advice: "Send message_start once, before any other event.",
     culprit: "server",
     member: "type",
@@ -16,7 +16,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   {
     id: "messages/event-name",
     severity: "error",
-    summary: "An event has no event: line, or a wrong one",
+    summary: "An event has a missing or wrong event: line",
     breaks: "The Anthropic SDKs skip the event.",
     advice: "Send an event: line with the payload's type before each data: line.",
     culprit: "server",
@@ -25,8 +25,9 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   {
     id: "messages/block-not-open",
     severity: "error",
-    summary: "A delta or a stop is for a block that is not open",
-    breaks: "The Anthropic SDK drops the delta or throws. Clients that act on content_block_stop miss later deltas.",
+    summary: "A delta or content_block_stop refers to a block that is not open",
+    breaks:
+      "The Anthropic SDK drops the delta or throws an error. Clients that act on content_block_stop miss later deltas.",
     advice: "Send content_block_start before a block's deltas, and content_block_stop once, after them.",
     culprit: "server",
     member: "index",
@@ -39,7 +40,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     summary: "A delta has the wrong type for its block",
     breaks: "The Anthropic SDK drops the delta without an error.",
     advice:
-      "Close the block and start one of the right type when the output changes between thinking, text and a call.",
+      "When the output switches between thinking, text and a tool call, close the block and start a new one of the right type.",
     culprit: "server",
     member: "delta",
     replaces: ["tool/header-missing"],
@@ -51,7 +52,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     summary: "Block indexes do not count up from 0",
     breaks: "The Anthropic SDK looks blocks up by position, so it drops deltas or adds them to the wrong block.",
     advice:
-      "Number all blocks 0, 1, 2 in order. A gateway may be passing on tool-call indexes, which do not count text.",
+      "Number all blocks 0, 1, 2 and so on. A gateway may be sending tool call indexes, which do not count text blocks.",
     culprit: "server",
     member: "index",
     replaces: ["messages/block-overlap"],
@@ -60,8 +61,8 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   {
     id: "messages/block-overlap",
     severity: "warning",
-    summary: "A block is not closed before the next one or the end",
-    breaks: "The final message is right, but the Anthropic SDK's contentBlock event reports the wrong block or none.",
+    summary: "A block is not closed before the next block starts or the message ends",
+    breaks: "The final message is correct, but the Anthropic SDK's contentBlock event reports the wrong block or none.",
     advice: "Send content_block_stop for each block before the next content_block_start and before message_delta.",
     culprit: "server",
     member: "index",
@@ -80,7 +81,8 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
     id: "messages/missing-field",
     severity: "error",
     summary: "A required field is missing",
-    breaks: "The Anthropic SDK throws without usage or content. Clients that validate events reject the other cases.",
+    breaks:
+      "The Anthropic SDK throws an error if usage or content is missing. Clients that validate events also reject other missing fields.",
     advice: "Send every field that the API requires, even if it is empty or 0.",
     culprit: "server",
     needsAllEvents: true,

@@ -34,7 +34,7 @@ function decode(sink: DeltaSink, payload: JsonObject, data: string): void {
   choice.text("reasoning", "thinking", asText(thinking));
   choice.text("content", payload.message ? "content" : "response", asText(content));
   if (payload.image || asArray(images).length > 0) choice.otherOutput("image");
-  // Each call comes complete, in one chunk.
+  // Each call arrives complete, in one chunk.
   for (const call of asArray(tool_calls).map(asObject)) {
     const { name, arguments: value } = asObject(call.function);
     if (!isObject(value ?? {})) choice.flaw("bad-shape", `arguments is ${typeName(value)}, not an object`);
@@ -96,7 +96,7 @@ function ollamaRoute(route: string, output: string): Omit<Api, "matchesRequest" 
     id: "ollama",
     route,
     matchesPath: (path) => path.endsWith(`/${route}`),
-    // Web applications often name a route of their own /api/chat.
+    // Web applications often have their own route named /api/chat.
     confirmsCall: (url, contentType, response) =>
       /:11434\/|ollama/.test(url) || /ndjson/.test(contentType) || /"done": ?(true|false)|^\{"error":"/.test(response),
     findMark,
@@ -126,7 +126,7 @@ function ollamaRoute(route: string, output: string): Omit<Api, "matchesRequest" 
     needsRoute: true,
     baseUrlVariables: (origin) => ({ OLLAMA_HOST: origin }),
     knownServers: { also: /:11434\// },
-    // The list of models lies under /v1.
+    // The model list is under /v1.
     basePathOf: (path) => `${path.slice(0, -route.length)}v1`,
     pathFor: (basePath) => `${basePath.replace(/\/(v1|api)$/, "")}/${route}`,
     headersFor: bearerHeaders,
@@ -140,7 +140,7 @@ function ollamaRoute(route: string, output: string): Omit<Api, "matchesRequest" 
 }
 
 function nextChatRequest({ body, message, calls }: AnsweredTurn): string {
-  // Only ids that the server gave go back.
+  // Send back only ids that came from the server.
   const idAt = (at: number): string | undefined => message.calls[at]?.id || undefined;
   const tool_calls = calls.map((call, at) => ({
     id: idAt(at),
@@ -157,7 +157,7 @@ function nextChatRequest({ body, message, calls }: AnsweredTurn): string {
   ]);
 }
 
-/** Ollama's own `/api/chat`. */
+/** Ollama's native `/api/chat`. */
 export const ollamaChat: Api = {
   ...ollamaRoute("api/chat", "message"),
   matchesRequest: (body) => "messages" in body,
@@ -169,7 +169,7 @@ export const ollamaChat: Api = {
   nextRequest: nextChatRequest,
 };
 
-/** Ollama's own `/api/generate`. */
+/** Ollama's native `/api/generate`. */
 export const ollamaGenerate: Api = {
   ...ollamaRoute("api/generate", "response"),
   matchesRequest: (body) => "prompt" in body,

@@ -16,17 +16,17 @@ const STRUCTURAL = new Set([
   "reasoning_summary_part",
 ]);
 
-/** Reads one response: its stream of events, or the unary object. */
+/** Reads one response: its stream of events, or the non-streaming response object. */
 export class ResponsesDecoder {
   private readonly items: ResponseItem[] = [];
   private readonly byIndex = new Map<number, ResponseItem>();
   private id = "";
   private started = false;
-  /** The stream was picked up part-way, so items may have opened before it. */
+  /** The stream was resumed in the middle, so items may have started before the first event. */
   private resumed = false;
   private ended = false;
   private lastSequence = Number.NEGATIVE_INFINITY;
-  /** Splitting each event's type anew would be a third of the work. */
+  /** The split type is cached, because splitting it for every event would take a third of the time. */
   private lastType = "";
   private typeWords: string[] = [];
 
@@ -93,7 +93,7 @@ export class ResponsesDecoder {
     const id = asText(response.id);
     this.id ||= id;
     if (id && id !== this.id)
-      sink.flaw("responses/id-mismatch", `the response had the id ${quoted(this.id)}, and now ${quoted(id)}`);
+      sink.flaw("responses/id-mismatch", `the response id changes from ${quoted(this.id)} to ${quoted(id)}`);
     sink.envelope(this.id, asText(response.model));
   }
 
@@ -109,10 +109,10 @@ export class ResponsesDecoder {
     const position = partPosition(event);
     if (kind.list && !item.announced[kind.list].has(position) && !this.resumed) {
       const opener = kind.list === "summary" ? "reasoning_summary_part" : "content_part";
-      sink.flaw("responses/event-order", `text of item ${item.index} comes before its ${opener}.added`);
+      sink.flaw("responses/event-order", `the text of item ${item.index} is sent before its ${opener}.added event`);
     }
     if (action === "delta") item.delta(kind, position, event);
-    else item.whole(kind, position, event);
+    else item.finishPart(kind, position, event);
   }
 
   private addItem(index: number | undefined, type: string, sink: DeltaSink): ResponseItem {
@@ -121,14 +121,15 @@ export class ResponsesDecoder {
       early.unannounced = false;
       return early;
     }
-    if (early && !early.unannounced) sink.flaw("responses/id-mismatch", `a second item opens at output_index ${index}`);
+    if (early && !early.unannounced)
+      sink.flaw("responses/id-mismatch", `a second item starts at output_index ${index}`);
     const item = new ResponseItem(this.items.length, type, sink);
     this.byIndex.set(index ?? this.items.length, item);
     this.items.push(item);
     return item;
   }
 
-  /** An item that was over before the stream was resumed. */
+  /** Adds an item that had finished before the stream was resumed. */
   private addMissedItem(type: string): ResponseItem {
     const item = new ResponseItem(this.items.length, type, this.sink);
     this.items.push(item);
@@ -145,14 +146,17 @@ export class ResponsesDecoder {
       item.unannounced = true;
       item.lacksStart = this.resumed;
       if (!this.resumed)
-        sink.flaw("responses/event-order", `${asText(event.type)} comes before the output_item.added of its item`);
+        sink.flaw(
+          "responses/event-order",
+          `${asText(event.type)} is sent before the output_item.added event of its item`,
+        );
     }
     item.checkId(asText(event.item_id));
     return item;
   }
 
   private itemWithId(id: string, type: string): ResponseItem | undefined {
-    return this.items.findLast((item) => item.answersTo(id)) ?? this.items.findLast((item) => item.type === type);
+    return this.items.findLast((item) => item.hasId(id)) ?? this.items.findLast((item) => item.type === type);
   }
 
   private readTerminal(subject: string, response: JsonObject, sink: DeltaSink): void {
@@ -182,11 +186,11 @@ export class ResponsesDecoder {
     if (failed && unmatched.size > 0) return;
     for (const [position, entry] of output.entries()) {
       const type = asText(entry.type);
-      // Position decides, unless an item was dropped and the rest moved up.
+      // Match by position, unless an item was dropped and the later items moved up.
       const atPosition = this.resumed || output.length >= this.items.length ? this.byIndex.get(position) : undefined;
       const alike = [...unmatched].filter((item) => item.type === type);
       const item =
-        alike.find((item) => item.answersTo(asText(entry.id))) ??
+        alike.find((item) => item.hasId(asText(entry.id))) ??
         alike.find((item) => item === atPosition) ??
         (this.resumed ? this.addMissedItem(type) : (alike[0] ?? this.addItem(undefined, type, sink)));
       if (atPosition?.type === type && atPosition !== item) atPosition.checkId(asText(entry.id));
@@ -194,7 +198,7 @@ export class ResponsesDecoder {
       item.close(entry);
     }
     for (const { index, type } of unmatched)
-      sink.flaw("responses/done-mismatch", `the final output lacks item ${index}, a streamed ${type}`);
+      sink.flaw("responses/done-mismatch", `the final output is missing item ${index} (${type}), which was streamed`);
   }
 }
 

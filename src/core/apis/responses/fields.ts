@@ -4,7 +4,7 @@ const OF_ITEM = ["output_index", "item_id"];
 const OF_CONTENT = [...OF_ITEM, "content_index"];
 const OF_SUMMARY = [...OF_ITEM, "summary_index"];
 
-/** The fields that clients find an event's place by, keyed by the middle of its type. */
+/** The fields that clients need to place an event, keyed by the middle part of the event type. */
 const REQUIRED = new Map<string, readonly string[]>([
   ["created", ["response"]],
   ["output_item", ["output_index", "item"]],

@@ -10,8 +10,9 @@ const RESPONSES_RULES: readonly ApiRule[] = [
     id: "responses/event-order",
     severity: "error",
     summary: "Responses events are out of order",
-    breaks: "The Node SDK and the AI SDK throw; Codex drops text.",
-    advice: "Open the response, each item and each part before its deltas, and close them in reverse.",
+    breaks: "The OpenAI Node.js SDK and the AI SDK throw an error, and Codex drops text.",
+    advice:
+      "Send the events that start the response, each item and each part before their deltas, and close them in reverse order.",
     culprit: "server",
     member: "type",
     replaces: ["tool/header-missing"],
@@ -20,8 +21,8 @@ const RESPONSES_RULES: readonly ApiRule[] = [
   {
     id: "responses/missing-field",
     severity: "error",
-    summary: "A Responses event lacks a required field",
-    breaks: "The OpenAI SDKs throw; the AI SDK rejects the event.",
+    summary: "A Responses event is missing a required field",
+    breaks: "The OpenAI SDKs throw an error, and the AI SDK rejects the event.",
     advice:
       "Send output: [] in response.created, and output_index, item_id and the part's index in the events of an item.",
     culprit: "server",
@@ -30,9 +31,10 @@ const RESPONSES_RULES: readonly ApiRule[] = [
   {
     id: "responses/id-mismatch",
     severity: "error",
-    summary: "An item or the response changes its id",
-    breaks: "The AI SDK cannot find the part; tool results are refused.",
-    advice: "Keep one id for each item from output_item.added to the final output. In a client, match by output_index.",
+    summary: "The id of an item or of the response changes during the stream",
+    breaks: "The AI SDK cannot find the part, and the server rejects tool results.",
+    advice:
+      "Keep the same id for each item from output_item.added to the final output. In a client, match by output_index.",
     culprit: "server",
     member: "item_id",
     needsAllEvents: true,
@@ -41,7 +43,7 @@ const RESPONSES_RULES: readonly ApiRule[] = [
     id: "responses/done-mismatch",
     severity: "error",
     summary: "The finished response differs from what was streamed",
-    breaks: "The answer changes or vanishes at the end.",
+    breaks: "The output changes or disappears when the stream ends.",
     advice: "Build the .done events and the final output from the same text as the deltas.",
     culprit: "server",
     replaces: ["args/incomplete", "args/invalid-json", "args/schema", "format/violated"],
@@ -50,9 +52,9 @@ const RESPONSES_RULES: readonly ApiRule[] = [
   {
     id: "responses/sequence",
     severity: "warning",
-    summary: "sequence_number is missing or does not rise",
-    breaks: "Typed clients throw; resuming fails.",
-    advice: "Give every event a rising sequence_number, the first one too.",
+    summary: "sequence_number is missing or does not increase",
+    breaks: "Typed clients throw an error, and the stream cannot be resumed.",
+    advice: "Give every event, including the first, an increasing sequence_number.",
     culprit: "server",
     member: "sequence_number",
   },

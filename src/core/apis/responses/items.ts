@@ -10,7 +10,7 @@ export interface PartKind {
   item: string;
   channel: TextChannel | "call";
   field: string;
-  /** The member that has the whole text in a `.done` event or a finished item. */
+  /** The field that has the complete text in a `.done` event or a finished item. */
   member: string;
   /** The item's list in which the part must be announced before its text. */
   list?: "content" | "summary";
@@ -34,7 +34,7 @@ const SUMMARY_TEXT: PartKind = {
 const ARGUMENTS: PartKind = { item: "function_call", channel: "call", field: "arguments", member: "arguments" };
 const INPUT: PartKind = { item: "custom_tool_call", channel: "call", field: "input", member: "input" };
 
-/** By the middle of an event's type: `response.NAME.delta`. */
+/** Keyed by the middle part of an event type: `response.NAME.delta`. */
 export const PART_KINDS = new Map<string, PartKind>([
   ["output_text", OUTPUT_TEXT],
   ["refusal", { item: "message", channel: "refusal", field: "refusal", member: "refusal", list: "content" }],
@@ -54,15 +54,15 @@ interface Part {
 /** One item of a response's output. Its text may come in deltas, in `.done` events, in the final output, or all three. */
 export class ResponseItem {
   closed = false;
-  /** Its events came before its `output_item.added`. */
+  /** The item's events came before its `output_item.added`. */
   unannounced = false;
-  /** The stream was resumed inside it. */
+  /** The stream was resumed in the middle of this item. */
   lacksStart = false;
-  /** It was over before the stream was resumed. */
+  /** The item had finished before the stream was resumed. */
   isMissed = false;
   /** The indexes of the parts that have been added. */
   readonly announced = { content: new Set<number>(), summary: new Set<number>() };
-  /** It is a message, reasoning or a call, and not the work of a tool that the server runs. */
+  /** The item is a message, reasoning or a call, and not the output of a server-side tool. */
   readonly hasText: boolean;
   private namespace = "";
   private readonly recovered = new Set<string>();
@@ -83,17 +83,17 @@ export class ResponseItem {
   }
 
   /** llama.cpp sends no output_index, and gives a call's `call_id` as `item_id`. */
-  answersTo(id: string): boolean {
+  hasId(id: string): boolean {
     return id !== "" && (id === this.id || id === this.callId);
   }
 
   checkId(id: string): void {
-    if (id === "" || this.answersTo(id)) return;
+    if (id === "" || this.hasId(id)) return;
     if (this.id === "") this.id = id;
     else
       this.sink.flaw(
         "responses/id-mismatch",
-        `item ${this.index} had the id ${quoted(this.id)}, and now ${quoted(id)}`,
+        `the id of item ${this.index} changes from ${quoted(this.id)} to ${quoted(id)}`,
       );
   }
 
@@ -103,7 +103,7 @@ export class ResponseItem {
       for (const position of asArray(item[list]).keys()) this.announced[list].add(position);
   }
 
-  /** Takes in the item as `output_item.added`, `.done` or the final output shows it. */
+  /** Reads the item's ids and name from `output_item.added`, `.done` or the final output. */
   private describe(item: JsonObject): void {
     this.checkId(asText(item.id));
     if (!this.callKind) return;
@@ -111,7 +111,7 @@ export class ResponseItem {
     if (this.callId && callId && callId !== this.callId) {
       this.sink.flaw(
         "responses/id-mismatch",
-        `item ${this.index} had the call_id ${quoted(this.callId)}, and now ${quoted(callId)}`,
+        `the call_id of item ${this.index} changes from ${quoted(this.callId)} to ${quoted(callId)}`,
       );
     }
     const newId = this.callId ? "" : callId;
@@ -129,8 +129,8 @@ export class ResponseItem {
     this.emit(part, event.delta, event);
   }
 
-  /** Takes in the whole text of a part, which counts only if no delta brought any. */
-  whole(kind: PartKind, position: number, holder: JsonObject): void {
+  /** Reads the complete text of a part. It is used if no delta had any text, and is otherwise compared. */
+  finishPart(kind: PartKind, position: number, holder: JsonObject): void {
     const part = this.part(kind, position);
     const value = holder[kind.member];
     part.done = true;
@@ -143,16 +143,16 @@ export class ResponseItem {
     const isFirst = !this.closed;
     this.closed = true;
     if (isFirst && item.tools) this.sink.loadTools(toolsLoadedBy(asObject(copyOf(item))));
-    if (this.callKind) this.whole(this.callKind, 0, item);
+    if (this.callKind) this.finishPart(this.callKind, 0, item);
     const pieces = [...asArray(item.content), ...asArray(item.summary)].map(asObject);
     for (const kind of new Set(PART_KINDS.values())) {
       if (kind.item !== this.type || kind.channel === "call") continue;
-      // Servers number their parts loosely, so an item is compared as a whole.
+      // Servers number parts inconsistently, so the item's concatenated text is compared.
       const own = pieces.filter((piece) => kindOfPiece(piece, this.type) === kind);
       const streamed = [...this.parts.values()]
         .flatMap((part) => (part.kind === kind ? [part.text.toString()] : []))
         .join("");
-      if (streamed === "") for (const [position, piece] of own.entries()) this.whole(kind, position, piece);
+      if (streamed === "") for (const [position, piece] of own.entries()) this.finishPart(kind, position, piece);
       // Reasoning is often left out of the finished item on purpose.
       else if (own.length > 0 || kind.channel !== "reasoning") {
         this.compare(streamed, own.map((piece) => asText(piece[kind.member])).join(""), kind);
@@ -161,21 +161,21 @@ export class ResponseItem {
     if (isFirst && !this.isMissed && item.phase === "commentary") this.sink.choice(0).endCommentary();
   }
 
-  private compare(streamed: string, whole: string, { field, channel }: PartKind): void {
-    // OpenAI itself may write a summary anew at its end.
-    if (streamed === whole || field === SUMMARY_TEXT.field) return;
+  private compare(streamed: string, final: string, { field, channel }: PartKind): void {
+    // OpenAI itself may rewrite a summary when it finishes.
+    if (streamed === final || field === SUMMARY_TEXT.field) return;
     if (this.lacksStart && channel !== "call" && !this.recovered.has(field)) {
       this.recovered.add(field);
-      this.recover(field, whole);
+      this.recover(field, final);
     }
-    if (channel === "call") this.sink.choice(0).restateCall(this, whole);
+    if (channel === "call") this.sink.choice(0).restateCall(this, final);
     let at = 0;
-    while (streamed[at] === whole[at]) at++;
+    while (streamed[at] === final[at]) at++;
     const from = Math.max(0, at - 15);
-    const [before, after] = [streamed, whole].map((text) => quoted(text.slice(from)));
+    const [before, after] = [streamed, final].map((text) => quoted(text.slice(from)));
     this.sink.flaw(
       "responses/done-mismatch",
-      `item ${this.index} streamed its ${field} as ${before}, and ends with ${after}`,
+      `item ${this.index} streamed its ${field} as ${before}, but its final value is ${after}`,
     );
   }
 

@@ -13,20 +13,20 @@ import {
 export const RESPONSES_CHECKS: readonly ProbeCheck[] = [
   {
     id: "responses/events",
-    title: "Responses: the events of an answer",
+    title: "Responses: the events of a response",
     owns: ["responses/sequence", "responses/missing-field", "responses/event-order"],
     body: ({ room }) => ({ input: GREETING, max_output_tokens: room, stream: true, store: false }),
     judge: answered,
   },
   {
     id: "responses/unary",
-    title: "Responses: a unary answer",
+    title: "Responses: a non-streaming response",
     body: ({ room }) => ({ input: GREETING, max_output_tokens: room, store: false }),
     judge: answered,
   },
   {
     id: "responses/length",
-    title: "Responses: a cut at the token limit",
+    title: "Responses: truncation at the token limit",
     body: () => ({ input: COUNTING, max_output_tokens: SHORT_LIMIT, stream: true, store: false }),
     judge: cutAtLimit,
   },

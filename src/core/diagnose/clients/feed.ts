@@ -6,7 +6,7 @@ import { decodeUtf8 } from "../../util/bytes";
 import type { Message } from "../message";
 import type { Feed } from "./types";
 
-/** The answer as a client would have met it: as sent where the trace keeps that, and else framed anew. */
+/** The response as a client would have received it: the original bytes if the trace has them, or else rebuilt. */
 export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> {
   const { api, request, response, tools, ending } = exchange;
   const hasFraming = !exchange.hasLost("framing");
@@ -24,15 +24,15 @@ export async function feedOf(exchange: Exchange, meant: Message): Promise<Feed> 
   };
 }
 
-/** Where the feed may not be what a client really met. */
+/** Lists the ways in which the feed may differ from what a client really received. */
 export function caveatsOf(exchange: Exchange): string[] {
   const caveats: [applies: boolean, sentence: string][] = [
     [
       exchange.hasLost("envelope") || exchange.hasLost("events") || exchange.isExcerpt,
-      "The trace leaves out some of the answer, so a library may fail on what is only missing here.",
+      "Part of the response is missing from the trace, so a library may fail here although it would accept the complete response.",
     ],
-    [isBareError(exchange), "The trace keeps no HTTP status, so the error was served with 500."],
-    [exchange.output.choiceCount > 1, "Only the first choice is compared. The AI SDK never asks for more."],
+    [isBareError(exchange), "The trace has no HTTP status, so the error was served with status 500."],
+    [exchange.output.choiceCount > 1, "Only the first choice is compared. The AI SDK never requests more than one."],
   ];
   return caveats.flatMap(([applies, sentence]) => (applies ? sentence : []));
 }
@@ -42,13 +42,13 @@ async function asSent(exchange: Exchange): Promise<string[]> {
   const pieces: string[] = [];
   for (let event = 1; event <= frames.count; event++) {
     const text = decodeUtf8(await frames.bytes(event)).replace(/\r?\n$/, "");
-    // No blank line ever came to end an event that broke off.
+    // A truncated event has no blank line after it.
     pieces.push(event === frames.count && endsInsideFrame(exchange) ? text : `${text}\n\n`);
   }
   return pieces;
 }
 
-/** The end marker, where one is added, is no event of the trace: it goes with the last. */
+/** Rebuilds the frames. An added end marker is not an event of the trace, so it is joined to the last event. */
 async function reframe(exchange: Exchange): Promise<string[]> {
   const pieces: string[] = [];
   for await (const { bytes } of (await readRecordedResponse(exchange)).chunks) pieces.push(decodeUtf8(bytes));

@@ -9,14 +9,14 @@ import { caveatsOf, feedOf } from "./feed";
 import type { ClientError, ClientResult, ClientRunner, Stall } from "./types";
 
 interface Judgement {
-  /** `intact` is about content and calls: the libraries do not promise to keep reasoning. */
+  /** `intact` covers only content and calls, because the libraries do not promise to keep reasoning. */
   status: "intact" | "differs" | "error" | "hangs";
   summary: string;
   /** Where it threw, reported its error or got stuck. */
   event?: number;
   error?: ClientError;
   returned?: Preview & { finishReason?: string };
-  /** `a` is what was meant, and `b` what the library returned. */
+  /** `a` is the expected message, and `b` is what the library returned. */
   differences: Row[];
 }
 
@@ -30,7 +30,7 @@ export interface ClientReport {
   notes: string[];
 }
 
-/** What the real client libraries make of an answer. Nothing touches the network. Rejects if it is cancelled. */
+/** Runs the real client libraries on a response, without using the network. Rejects if it is cancelled. */
 export async function clientOutcomes(
   exchange: Exchange,
   sandbox: ClientRunner,
@@ -50,11 +50,11 @@ export async function clientOutcomes(
 
 function obstacleIn(exchange: Exchange): string | undefined {
   const { origin, ending, response, frames } = exchange;
-  if (origin.errorText) return "This is an error message, and no response that a client could read.";
-  if (origin.rawModelText) return "This is text that a model wrote, and no answer that a client could read.";
+  if (origin.errorText) return "This is an error message, not a response that a client could read.";
+  if (origin.rawModelText) return "This is raw model output, not a response that a client could read.";
   if (exchange.api.clients(true).length === 0) return `Deltascope has no client library for ${exchange.api.route}.`;
-  if (!ending) return "The answer is still arriving.";
-  return !response && frames.count === 0 ? "No answer came." : describeOversize(exchange);
+  if (!ending) return "The response is still arriving.";
+  return !response && frames.count === 0 ? "No response was received." : describeOversize(exchange);
 }
 
 function meantBy(exchange: Exchange): Message {
@@ -72,7 +72,7 @@ function judge(result: ClientResult | Stall, meant: Message, { stream, frames }:
     !stream || event === 0 ? "" : event < frames.count ? ` at event ${event}` : ` at the last event (${event})`;
   if ("stalledAt" in result) {
     const event = result.stalledAt;
-    return { status: "hangs", summary: `It gets stuck${at(event)}, and was stopped.`, event, differences: [] };
+    return { status: "hangs", summary: `It hung${at(event)} and was stopped.`, event, differences: [] };
   }
   const { message, finishReason, error } = result;
   const rows = message ? messageRows(meant, message).filter(isDifferent) : [];
@@ -87,14 +87,14 @@ function judge(result: ClientResult | Stall, meant: Message, { stream, frames }:
     return { status: "error", summary, event: error.event, error, ...shown };
   }
   if (loss) return { status: "differs", summary: `${loss} It raises no error.`, ...shown };
-  const summary = `It returns what was meant${rows.length > 0 ? ", but for the reasoning" : ""}.`;
+  const summary = `It returns the expected result${rows.length > 0 ? ", except for the reasoning" : ""}.`;
   return { status: "intact", summary, ...shown };
 }
 
 function describeLoss(differences: readonly Row[], meant: Message, returned: Message): string | undefined {
   const [wanted, got] = [meant.toolCalls.length, returned.toolCalls.length];
   if (got < wanted) return wanted === 1 ? "It drops the call." : `It returns ${got} of the ${wanted} calls.`;
-  if (got > wanted) return `It returns ${pluralize(got, "call")} in place of ${wanted}.`;
+  if (got > wanted) return `It returns ${pluralize(got, "call")} instead of ${wanted}.`;
   const first = differences.find(({ part }) => part !== "reasoning");
-  return first && `Its result differs in ${describeRow(first, "what was meant", "the result")}.`;
+  return first && `Its result differs in ${describeRow(first, "the expected result", "the actual result")}.`;
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../json/values";
 import type { Message } from "../message";
 
-/** An answer, ready to be served to a library in place of the network. */
+/** A response that is served to a library instead of a network response. */
 export interface Feed {
   /** The id of its API. */
   api: string;
@@ -10,7 +10,7 @@ export interface Feed {
   contentType: string;
   /** One for each event. */
   pieces: string[];
-  /** The connection was cut after the last piece. */
+  /** The connection was lost after the last piece. */
   isTruncated: boolean;
   request: JsonObject;
   toolNames: string[];
@@ -21,15 +21,15 @@ export interface ClientError {
   message: string;
   /** The last event that the library had been given. */
   event: number;
-  /** Else it was handed over as data, and the library went on. */
+  /** False if the library returned the error as data and continued. */
   isThrown: boolean;
 }
 
-/** What an application would have got. */
+/** What an application would have received. */
 export interface ClientResult {
   message?: Message;
   finishReason?: string;
-  /** The first one. */
+  /** The first error. */
   error?: ClientError;
 }
 
@@ -41,10 +41,10 @@ export interface Job {
 /** What the child process sends: the number of each event before it is served, and then the result. */
 export type Reply = number | ClientResult;
 
-/** Calls a library as an application would. It may throw, and tells `report` of errors that come as data. */
+/** Calls a library as an application would. It may throw, and calls `report` for errors that arrive as data. */
 export type Client = (feed: Feed, serve: typeof fetch, report: (error: unknown) => void) => Promise<ClientResult>;
 
-/** The library got no further, or ran out of memory. */
+/** The library hung or ran out of memory. */
 export interface Stall {
   stalledAt: number;
 }

@@ -17,7 +17,7 @@ export interface Cause {
 
 const because = (cause: Cause["cause"], explanation: string): Cause => ({ cause, explanation });
 
-/** What requests of different APIs can be compared by. */
+/** The settings that can be compared between requests of different APIs. */
 const SETTINGS: Readonly<Record<string, (request: ModelRequest) => unknown>> = {
   "the last user message": (request) => normalize(lastUserTextOf(request)),
   "the tools": ({ tools }) => tools.map(({ name }) => name),
@@ -25,49 +25,50 @@ const SETTINGS: Readonly<Record<string, (request: ModelRequest) => unknown>> = {
   "the stop sequences": ({ stop }) => stop,
 };
 
-/** What explains the differences. The server is named only where sampling cannot have made them. */
+/** Explains the differences. The server is blamed only if sampling cannot have caused them. */
 export function causeOf(a: Exchange, b: Exchange, differences: readonly Row[]): Cause {
   const members = differingMembers(a, b);
   const places = `The requests differ in ${truncate(members.join(", "), 200)}.`;
   if (differences.length === 0) return because("none", members.length > 0 && a.api === b.api ? places : "");
   if ([a, b].some((side) => failureOf(side) !== undefined || isTruncated(side) || side.hasLost("events")))
-    return because("unknown", "One of the two failed or is not all here, so its findings say more than this does.");
+    return because("unknown", "One of the two responses failed or is incomplete. Check its findings first.");
   if (a.origin.rawModelText !== b.origin.rawModelText && (a.origin.rawModelText || b.origin.rawModelText))
     return because(
       "unknown",
-      "One side is raw text, parsed here. If it is the text that the server parsed, look at the server's parser.",
+      "One side is raw model output that Deltascope parsed. If the server parsed the same text, check the server's parser.",
     );
   if (a.api !== b.api && haveSameIds(a, b))
     return because(
       "server",
-      "The two share an id, so a gateway translated one into the other, and made the difference.",
+      "The two responses share an id, so a gateway translated one into the other and caused the difference.",
     );
   if (members.length > 0) return because("request", places);
   if (haveSameTokens(a, b))
-    return because("server", "The model wrote the same tokens both times, so look at the server or a gateway.");
+    return because("server", "The model wrote the same tokens both times, so check the server or a gateway.");
 
   if (a.api !== b.api)
     return because(
       "unknown",
-      "The two use different APIs. If a gateway translated one into the other, it made the difference.",
+      "The two responses use different APIs. If a gateway translated one into the other, it caused the difference.",
     );
 
   const ofOutput = differences.filter(({ part }) => part !== "finish" && part !== "usage");
-  const isPinned = [a, b].every(({ request }) => request?.temperature === 0);
-  // Hidden reasoning, or other tokens for the same text, change the count alone.
+  const isGreedy = [a, b].every(({ request }) => request?.temperature === 0);
+  // Hidden reasoning, or a different tokenization of the same text, changes only the count.
   if (ofOutput.length === 0 && differences.some(({ label }) => label !== "completion tokens")) {
     const proviso = a.request && b.request ? "" : ", unless the requests differed";
-    return because("server", `The output is the same, so look at the server or a gateway${proviso}.`);
+    return because("server", `The output is the same, so check the server or a gateway${proviso}.`);
   }
-  if (isPinned && haveSameCount(a, b) && ofOutput.every(isOneSided)) {
-    const evidence = "Sampling was pinned and the token counts agree, yet one side has output that the other lacks";
-    return because("server", `${evidence}: look at the server's parser or a gateway.`);
+  if (isGreedy && haveSameCount(a, b) && ofOutput.every(isOneSided)) {
+    const evidence =
+      "Both requests used temperature 0 and the token counts are equal, but one response is missing some output";
+    return because("server", `${evidence}. Check the server's parser or a gateway.`);
   }
   return because(
     "sampling",
-    isPinned
-      ? "Sampling may explain this: even at temperature 0, batching and caching can change a token, and all after it."
-      : "Sampling may explain this: the two are not known to have run at temperature 0.",
+    isGreedy
+      ? "Sampling may explain this. Even at temperature 0, batching and caching can change one token and everything after it."
+      : "Sampling may explain this, because the requests are not both known to have used temperature 0.",
   );
 }
 
@@ -99,14 +100,14 @@ function haveSameIds(a: Exchange, b: Exchange): boolean {
   return idsOf(b).some((id) => ids.has(id));
 }
 
-/** Two answers cut at one limit have the same count whatever they say. */
+/** Whether the token counts are equal. Truncated responses are excluded, because the limit makes theirs equal. */
 function haveSameCount(a: Exchange, b: Exchange): boolean {
   const count = a.lastUsage?.completion;
   const wasTruncated = (side: Exchange): boolean => side.output.choices.some((choice) => isInterrupted(choice, side));
   return count !== undefined && count === b.lastUsage?.completion && !wasTruncated(a) && !wasTruncated(b);
 }
 
-/** Something was dropped or added, where another sample would have put other words. */
+/** Whether text was dropped or added. Sampling would have produced different text instead. */
 function isOneSided({ a, b }: Row): boolean {
   return a.text.trim() === "" || b.text.trim() === "";
 }

@@ -12,7 +12,7 @@ export interface Side {
   stream: boolean;
   events: number;
   timing?: Timing;
-  /** The rules of its errors and warnings. */
+  /** The rule ids of its errors and warnings. */
   faults: string[];
 }
 
@@ -20,7 +20,7 @@ export interface Comparison extends Cause {
   same: boolean;
   /** Neither side has any output, so nothing was compared. */
   isEmpty: boolean;
-  /** Where the two first part. */
+  /** Where the two responses first differ. */
   summary: string;
   a: Side;
   b: Side;
@@ -28,17 +28,17 @@ export interface Comparison extends Cause {
   differenceCount: number;
 }
 
-/** Where two answers part, ids and chunking aside. */
+/** Finds where two responses differ, ignoring ids and chunk boundaries. */
 export function compare(a: Exchange, b: Exchange, muted?: Muted): Comparison {
   const rows = exchangeRows(a, b);
   const differences = rows.filter(isDifferent);
   const [first] = differences;
   const isEmpty = a.output.choiceCount + b.output.choiceCount === 0;
-  const sameness = isEmpty ? "Neither response has any output to compare." : "The two answers say the same.";
+  const sameness = isEmpty ? "Neither response has any output to compare." : "The two responses are the same.";
   return {
     same: !first,
     isEmpty,
-    summary: first ? `They first part in ${describeRow(first, "A", "B")}.` : sameness,
+    summary: first ? `The responses first differ in ${describeRow(first, "A", "B")}.` : sameness,
     ...causeOf(a, b, differences),
     a: sideOf(a, muted),
     b: sideOf(b, muted),
@@ -47,7 +47,7 @@ export function compare(a: Exchange, b: Exchange, muted?: Muted): Comparison {
   };
 }
 
-/** Sends a request streamed (A) and then unary (B), at temperature 0. Rejects if it is cancelled. */
+/** Sends a request with streaming (A) and then without (B), at temperature 0. Rejects if it is cancelled. */
 export async function compareStreaming(
   connection: Connection,
   body: string,
@@ -55,7 +55,7 @@ export async function compareStreaming(
 ): Promise<Comparison & { exchanges: [a: number, b: number] }> {
   const api = connection.apiFor(body);
   const send = async (stream: boolean): ReturnType<typeof ask> => {
-    connection.onProgress?.({ done: stream ? 0 : 1, total: 2, label: stream ? "Streamed" : "Unary" });
+    connection.onProgress?.({ done: stream ? 0 : 1, total: 2, label: stream ? "Streaming" : "Non-streaming" });
     const sent = await ask(connection, api.withStreaming(api.withZeroTemperature(body), stream));
     connection.signal?.throwIfAborted();
     return sent;

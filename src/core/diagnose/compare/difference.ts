@@ -1,10 +1,10 @@
 import { jsonEqual, nestsTooDeeply, parseJson } from "../../json/values";
 import { commonPrefixLength } from "../../util/words";
 
-/** The offset in each of two texts at which they first say something different. */
+/** The offset of the first difference in each of two texts. */
 export type FirstDifference = [a: number, b: number];
 
-/** Undefined if the texts differ only in the white space around them, which parsers trim as they like. */
+/** Undefined if the texts differ only in leading or trailing whitespace, which parsers trim inconsistently. */
 export function findTextDifference(a: string, b: string): FirstDifference | undefined {
   const [left, right] = [a.trim(), b.trim()];
   if (left === right) return undefined;
@@ -12,7 +12,7 @@ export function findTextDifference(a: string, b: string): FirstDifference | unde
   return [same + a.length - a.trimStart().length, same + b.length - b.trimStart().length];
 }
 
-/** Undefined if the texts are one JSON value, however it is spaced, escaped or ordered. Broken JSON is welcome. */
+/** Undefined if the texts are the same JSON value, ignoring spacing, escapes and key order. Accepts invalid JSON. */
 export function findJsonDifference(a: string, b: string): FirstDifference | undefined {
   const [left, right] = [new JsonCursor(a), new JsonCursor(b)];
   for (let unit = left.next(); unit === right.next(); unit = left.next()) {
@@ -24,12 +24,12 @@ export function findJsonDifference(a: string, b: string): FirstDifference | unde
 function isSameValue(a: string, b: string): boolean {
   const value = parseJson(a);
   if (value === undefined || nestsTooDeeply(value) || !jsonEqual(value, parseJson(b))) return false;
-  // Parsing rounds long numbers, and a server that does the same has changed them.
+  // Parsing rounds long numbers, which would hide a server that rounded them.
   const longNumbers = (text: string): string => String(text.match(/\d{16,}/g)?.sort());
   return longNumbers(a) === longNumbers(b);
 }
 
-/** Reads JSON text a character at a time, less its spacing, with each escape in one spelling. */
+/** Reads JSON text one character at a time, skipping whitespace and normalizing escapes. */
 class JsonCursor {
   /** Where the character last read begins. */
   start = 0;
@@ -38,7 +38,7 @@ class JsonCursor {
 
   constructor(private readonly text: string) {}
 
-  /** Empty at the end. */
+  /** Returns the next character, or an empty string at the end. */
   next(): string {
     const { text } = this;
     while (!this.inString && this.at < text.length && " \t\n\r".includes(text.charAt(this.at))) this.at++;

@@ -5,7 +5,7 @@ import type { Message } from "../message";
 import { messageIn } from "../message";
 import { type Excerpt, messageRows, type Row, textRow, valueRow } from "./rows";
 
-/** All that two exchanges answer, part by part, with the event on each side. */
+/** Compares the responses of two exchanges part by part, with the event number on each side. */
 export function exchangeRows(a: Exchange, b: Exchange): Row[] {
   const indexes = new Set([...a.output.choices, ...b.output.choices].map(({ index }) => index));
   const ofChoices = [...indexes]
@@ -41,7 +41,7 @@ function choiceRows(a: Exchange, b: Exchange, index: number): Row[] {
   ];
 }
 
-/** Raw text is parsed, as `inspect` parses it. Two completions are compared as they are. */
+/** Raw text is parsed in the same way as by `inspect`. Two Completions responses are compared unparsed. */
 function comparedMessage(choice: Choice | undefined, own: Exchange, other: Exchange): Message {
   const isParsed = own.origin.rawModelText || (own.api.rawText && (!other.api.rawText || other.origin.rawModelText));
   return isParsed && choice?.content && !choice.reasoning ? parseTrack(choice.content, own).message : messageIn(choice);
@@ -51,7 +51,7 @@ function finishOf(choice: Choice | undefined, exchange: Exchange): string | unde
   return choice?.lastFinish?.said ?? (exchange.hasLost("envelope") || exchange.hasLost("ending") ? undefined : "");
 }
 
-/** In the terms of chat, so that answers of different APIs can be compared. */
+/** The finish reason in Chat terms, so that responses of different APIs can be compared. */
 function meaningOf(choice: Choice | undefined, { api }: Exchange): string | undefined {
   const meaning = choice?.lastFinish?.meaning;
   return meaning === "stop" && choice?.calls.length && !api.words.toolCalls ? "tool_calls" : meaning;

@@ -9,14 +9,14 @@ const MAX_ROWS = 200;
 
 export type Part = "error" | "reasoning" | "content" | "refusal" | "call" | "arguments" | "finish" | "usage";
 
-/** One side of a row: the text around where it parts from the other side, or else its start. */
+/** One side of a row: the text around the first difference, or the start of the text if there is none. */
 export interface Excerpt {
   before: string;
   /** Empty where this side ends, or lacks the part. */
   text: string;
-  /** Of `text` in the whole part, in UTF-16 units. */
+  /** The offset of `text` in the complete part, in UTF-16 units. */
   offset: number;
-  /** The event that brought it, where that side is an exchange. */
+  /** The event that delivered the text, if this side is an exchange. */
   event?: number;
 }
 
@@ -25,13 +25,13 @@ export interface Row {
   label: string;
   choice?: number;
   call?: number;
-  /** `equivalent` is the same but for white space or the spelling of JSON; `unknown`, not kept by one side. */
+  /** `equivalent` differs only in whitespace or JSON formatting. `unknown` is not recorded on one side. */
   status: "same" | "equivalent" | "different" | "unknown";
   a: Excerpt;
   b: Excerpt;
 }
 
-/** Two messages part by part, in the order that they are written. Parts that both lack are left out. */
+/** Compares two messages part by part, in output order. Parts that neither has are omitted. */
 export function messageRows(a: Message, b: Message): Row[] {
   const rows = [...textRow("reasoning", a.reasoning, b.reasoning), ...textRow("content", a.content, b.content)];
   for (let call = 0; call < Math.max(a.toolCalls.length, b.toolCalls.length); call++) {
@@ -49,7 +49,7 @@ export function textRow(part: Part, a: string, b: string): Row[] {
   return a === "" && b === "" ? [] : [differenceRow(part, a, b, findTextDifference)];
 }
 
-/** For what is compared whole. An undefined side is not known. */
+/** A row for values that are compared exactly. An undefined value is unknown. */
 export function valueRow(part: Part, label: string, a: string | undefined, b: string | undefined): Row {
   const status = a === undefined || b === undefined ? "unknown" : a === b ? "same" : "different";
   return { part, label, status, a: excerptOf(a ?? "", 0), b: excerptOf(b ?? "", 0) };
@@ -59,7 +59,7 @@ export function isDifferent({ status }: Row): boolean {
   return status === "different";
 }
 
-/** Of too many rows, the first that differ are kept. */
+/** Limits the number of rows, preferring rows that differ. */
 export function limitRows(rows: Row[]): Row[] {
   return rows.length > MAX_ROWS && rows.some(isDifferent)
     ? rows.filter(isDifferent).slice(0, MAX_ROWS)
@@ -85,11 +85,11 @@ function differenceRow(
   return { part, label: part, status, a: excerptOf(a, atA), b: excerptOf(b, atB) };
 }
 
-function excerptOf(whole: string, at: number): Excerpt {
-  const offset = characterStart(whole, at);
-  const start = characterStart(whole, Math.max(0, offset - BEFORE_CHARACTERS));
-  const before = `${start > 0 ? "…" : ""}${whole.slice(start, offset)}`;
-  return { before, text: truncate(whole.slice(offset), AFTER_CHARACTERS), offset };
+function excerptOf(text: string, at: number): Excerpt {
+  const offset = characterStart(text, at);
+  const start = characterStart(text, Math.max(0, offset - BEFORE_CHARACTERS));
+  const before = `${start > 0 ? "…" : ""}${text.slice(start, offset)}`;
+  return { before, text: truncate(text.slice(offset), AFTER_CHARACTERS), offset };
 }
 
 /** Steps back out of a surrogate pair. */

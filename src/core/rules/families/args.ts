@@ -12,7 +12,7 @@ const CONTEXT_CHARACTERS = 24;
 
 type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange, choice: Choice) => Report | undefined;
 
-/** Complete calls, and those that were broken before they were cut. */
+/** Checks complete calls, and truncated calls whose arguments were already invalid before the truncation. */
 function eachJudgedCall(check: ArgumentsCheck): Rule["check"] {
   return eachCall((call, choice, exchange) =>
     call.takesJson && (isCompleteCall(call, choice, exchange) || (exchange.ending && provenFault(call, exchange)))
@@ -21,11 +21,11 @@ function eachJudgedCall(check: ArgumentsCheck): Rule["check"] {
   );
 }
 
-/** A closing tag of a call format that ends a value, or that another tag follows. Gemma's string delimiter too. */
+/** A tool call's closing tag at the end of a value or before another tag, or Gemma's string delimiter. */
 const STRAY_MARKUP =
   /<\/((?:｜DSML｜)?(?:parameter|arg_value|tool_call|function|invoke))>(?=(?:\\[nrt]|\s){0,8}(?:"\s*[,}\]]|<))|<\|\\"\|>(?="\s*[,}\]])/;
 
-/** The opening tag of a next parameter, in a value or a key. A text about whole calls also has the call's own tag. */
+/** The opening tag of another parameter inside a value or key. Text that quotes a call also has the call's own tag. */
 const STRAY_OPENER = /(?<=\\n)<parameter=[\w.-]{1,64}>|<arg_key>/;
 
 /** The first few violations, as one sentence. */
@@ -41,37 +41,38 @@ export const ARGS_RULES: readonly Rule[] = [
   {
     id: "args/not-string",
     severity: "error",
-    summary: "The arguments are a JSON value, not a string",
-    breaks: "Typed clients throw; JavaScript gets [object Object].",
-    advice: "Have the server send the arguments as JSON text.",
+    summary: "The tool call arguments are a JSON value instead of a string",
+    breaks: 'Typed clients throw an error, and JavaScript clients get "[object Object]".',
+    advice: "Make the server send the arguments as a string that contains JSON.",
     culprit: "server",
     member: "arguments",
     replaces: ["args/invalid-json"],
     check: onCallFlaw(
       "not-string",
-      ({ detail }, call) => `The arguments of ${nameOf(call)} are ${detail}, where the API has a string.`,
+      ({ detail }, call) => `The arguments of ${nameOf(call)} are ${detail}, but the API requires a string.`,
     ),
   },
   {
     id: "args/resent",
     severity: "error",
-    summary: "The arguments are sent more than once",
-    breaks: "Everyone who appends fragments.",
-    advice: "Have the server send each character once. Its tool parser, or a gateway, flushes the whole text again.",
+    summary: "The tool call arguments are sent more than once",
+    breaks: "Clients that concatenate the fragments get invalid JSON.",
+    advice:
+      "Make the server send each character only once. Its tool parser or a gateway is sending the complete text again.",
     culprit: "server",
     check: eachJudgedCall((reading, call) => {
       if (reading.kind !== "resent") return undefined;
-      const how = reading.isCumulative ? "Each fragment repeats all before it" : "The arguments start over here";
-      const message = `${how}, so ${nameOf(call)} joins up as ${quoted(call.args.text.slice(0, 100), 80)}.`;
+      const how = reading.isCumulative ? "are repeated from the start in every fragment" : "are sent a second time";
+      const message = `The arguments of ${nameOf(call)} ${how}, so the concatenated text is ${quoted(call.args.text.slice(0, 100), 80)}.`;
       return atText(call.args, reading.start, call.args.text.length, message);
     }),
   },
   {
     id: "args/empty",
     severity: "warning",
-    summary: "A call's arguments are empty",
-    breaks: 'JSON.parse("") throws in LangChain.js and in agent SDKs.',
-    advice: 'Have the server send "{}" for a call without arguments, or read "" as {} in the client.',
+    summary: "The tool call arguments are empty",
+    breaks: 'JSON.parse("") throws an error in LangChain.js and in agent SDKs.',
+    advice: 'Make the server send "{}" for a call without arguments, or treat "" as {} in the client.',
     culprit: "server",
     member: "arguments",
     check: eachJudgedCall(({ kind }, call, exchange, choice) => {
@@ -81,24 +82,24 @@ export const ARGS_RULES: readonly Rule[] = [
         (name) => typeof name === "string",
       );
       if (required.length === 0)
-        return { event, message: `The arguments of ${nameOf(call)} are empty, which is not JSON.` };
-      const message = `The arguments of ${nameOf(call)} are empty, though the tool requires ${quoted(required.join(", "))}.`;
+        return { event, message: `The arguments of ${nameOf(call)} are empty, which is not valid JSON.` };
+      const message = `The arguments of ${nameOf(call)} are empty, but the tool requires ${quoted(required.join(", "))}.`;
       return {
         event,
         message,
         severity: "error",
         culprit: "unknown",
-        advice: "Look at the raw output: either the model wrote no arguments, or the parser lost them.",
+        advice: "Check the raw output. Either the model wrote no arguments or the server's tool parser lost them.",
       };
     }),
   },
   {
     id: "args/double-encoded",
     severity: "error",
-    summary: "The arguments are encoded twice",
-    breaks: "Tools get a string in place of an object.",
+    summary: "The tool call arguments are JSON-encoded twice",
+    breaks: "Tools receive a string instead of an object.",
     advice:
-      "Decode once more when the arguments parse to a string. A chat template that quotes the history's arguments teaches models this.",
+      "If the arguments parse to a string, parse that string again. Models learn this mistake from a chat template that quotes the arguments of earlier calls.",
     culprit: "unknown",
     check: eachJudgedCall(({ kind }, call) => {
       if (kind !== "double-encoded") return undefined;
@@ -106,32 +107,33 @@ export const ARGS_RULES: readonly Rule[] = [
         call.args,
         0,
         1,
-        `The arguments of ${nameOf(call)} are a JSON string that holds the object: ${quoted(call.args.text.slice(0, 100))}.`,
+        `The arguments of ${nameOf(call)} are a JSON string that contains the object: ${quoted(call.args.text.slice(0, 100))}.`,
       );
     }),
   },
   {
     id: "args/incomplete",
     severity: "error",
-    summary: "The arguments stop before their JSON closes",
-    breaks: "Every JSON parser.",
+    summary: "The tool call arguments are incomplete JSON",
+    breaks: "Clients cannot parse the arguments.",
     advice:
-      "If the same request works unstreamed, the server's streaming parser drops the last fragment. Otherwise raise the token limit.",
+      "If the same request works without streaming, the server's streaming parser drops the last fragment. Otherwise, raise the token limit.",
     culprit: "unknown",
     check: eachJudgedCall(({ kind }, call, exchange, choice) => {
       if (kind !== "incomplete") return undefined;
       const { args } = call;
       const end = args.text.length;
-      const message = `The arguments of ${nameOf(call)} stop unfinished after ${quoted(args.text.slice(Math.max(0, end - CONTEXT_CHARACTERS)))}.`;
+      const message = `The arguments of ${nameOf(call)} are incomplete JSON. They end with ${quoted(args.text.slice(Math.max(0, end - CONTEXT_CHARACTERS)))}.`;
       return { event: finishEvent(choice, exchange), message, span: { track: args, start: end - 1, end } };
     }),
   },
   {
     id: "args/invalid-json",
     severity: "error",
-    summary: "The arguments are not a JSON object",
-    breaks: "Every JSON parser; servers refuse the call when it comes back as history.",
-    advice: "Constrain decoding (strict: true, or the server's grammar), or return the parse error to the model.",
+    summary: "The tool call arguments are not a valid JSON object",
+    breaks: "Clients cannot parse the arguments, and servers reject the call when it is sent back in the history.",
+    advice:
+      "Use constrained decoding (strict: true, or the server's grammar option), or return the parse error to the model.",
     culprit: "unknown",
     check: eachJudgedCall(({ kind }, call) => {
       const { args, json } = call;
@@ -146,30 +148,30 @@ export const ARGS_RULES: readonly Rule[] = [
       if (kind !== "invalid" || !json.fault) return undefined;
       const { offset } = json.fault;
       const near = quoted(args.text.slice(Math.max(0, offset - CONTEXT_CHARACTERS), offset + CONTEXT_CHARACTERS));
-      const message = `The arguments of ${nameOf(call)} break at character ${formatNumber(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
+      const message = `The arguments of ${nameOf(call)} are invalid JSON at character ${formatNumber(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
       const report = atText(args, offset, offset + 1, message);
       if (json.fault.character !== "<" || json.depth > 0) return report;
       return {
         ...report,
         culprit: "server",
         advice:
-          "The tool parser passed its own markup on. Check that it is the right one for this model, and update it.",
+          "The server's tool parser left markup in the arguments. Check that it is the right parser for this model, and update the server.",
       };
     }),
   },
   {
     id: "args/markup",
     severity: "warning",
-    summary: "A value holds the markup of a call format",
-    breaks: "The tool gets a wrong value, and misses the arguments that it swallowed.",
-    advice: "Look at the raw output: either the model broke a tag, or the server's parser missed one.",
+    summary: "An argument value contains tool call markup",
+    breaks: "The tool receives a wrong value, and any arguments that ended up inside that value are missing.",
+    advice: "Check the raw output. Either the model wrote a malformed tag or the server's tool parser missed a tag.",
     culprit: "unknown",
     replaces: ["args/schema"],
     check: eachJudgedCall(({ kind }, call) => {
       const text = kind === "sound" ? call.args.text.toString() : "";
       const opener = STRAY_OPENER.exec(text);
       const match = STRAY_MARKUP.exec(text) ?? (opener && !/<(?:function=|tool_call>)/.test(text) ? opener : null);
-      // A document that is written through a tool opens its own tags.
+      // A document that the model writes through a tool also contains the matching opening tags.
       if (!match || (match[1] && text.lastIndexOf(`<${match[1]}`, match.index) >= 0)) return undefined;
       const near = quoted(
         text.slice(Math.max(0, match.index - CONTEXT_CHARACTERS), match.index + 2 * CONTEXT_CHARACTERS),
@@ -179,29 +181,35 @@ export const ARGS_RULES: readonly Rule[] = [
         call.args,
         match.index,
         match.index + match[0].length,
-        `A value of ${nameOf(call)} holds markup: ${near}.`,
+        `An argument of ${nameOf(call)} contains tool call markup: ${near}.`,
       );
     }),
   },
   {
     id: "args/schema",
     severity: "warning",
-    summary: "The arguments break the tool's schema",
-    breaks: "Dispatchers that validate.",
-    advice: "Constrain decoding (strict: true, or the server's grammar), or return the violation to the model.",
+    summary: "The tool call arguments do not match the tool's schema",
+    breaks: "Code that validates the arguments rejects the call.",
+    advice:
+      "Use constrained decoding (strict: true, or the server's grammar option), or return the validation error to the model.",
     culprit: "model",
     check: eachJudgedCall(({ kind }, call, exchange) => {
       const violations = checkMeantArguments(call, exchange)?.violations ?? [];
       const [first] = violations;
       if (!first) return undefined;
       const offset = kind === "sound" ? first.offset : call.args.text.length - 1;
-      const report = atText(call.args, offset, offset + 1, `In ${nameOf(call)}, ${describeViolations(violations)}`);
+      const report = atText(
+        call.args,
+        offset,
+        offset + 1,
+        `The arguments of ${nameOf(call)} do not match the tool's schema: ${describeViolations(violations)}`,
+      );
       if (!toolOf(call, exchange)?.strict) return report;
       return {
         ...report,
         severity: "error",
         culprit: "server",
-        advice: "The tool is strict, and this server does not enforce that. Validate in the client.",
+        advice: "The tool has strict: true, but this server does not enforce it. Validate the arguments in the client.",
       };
     }),
   },

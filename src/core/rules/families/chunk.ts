@@ -6,41 +6,46 @@ export const CHUNK_RULES: readonly Rule[] = [
   {
     id: "chunk/bad-shape",
     severity: "error",
-    summary: "A payload has the wrong shape",
-    breaks: "SDK accumulators, and clients that check a schema.",
+    summary: "A field of the response is missing or has the wrong type",
+    breaks: "SDK stream accumulators and clients that validate responses fail.",
     advice:
-      "Have the server send the API's types: choices as an array, even an empty one, and content as a string or null.",
+      "Make the server send the types that the API defines. For example, choices must be an array, even if it is empty, and content must be a string or null.",
     culprit: "server",
     replaces: ["text/empty"],
     check(exchange) {
       const ofChoices = eachChoice(({ flaws }) => {
         const flaw = flaws.get("bad-shape");
         return (
-          flaw && { event: flaw.event, member: flaw.detail.split(" ")[0], message: `In the payload, ${flaw.detail}.` }
+          flaw && {
+            event: flaw.event,
+            member: flaw.detail.split(" ")[0],
+            message: `The response does not match the API: ${flaw.detail}.`,
+          }
         );
       });
-      const ofPayload = onFlaw("bad-shape", ({ detail }) => `In the event, ${detail}.`);
+      const ofPayload = onFlaw("bad-shape", ({ detail }) => `The response does not match the API: ${detail}.`);
       return [...listOf(ofPayload(exchange)), ...listOf(ofChoices(exchange))];
     },
   },
   {
     id: "chunk/id-changed",
     severity: "warning",
-    summary: "The id changes within a stream",
-    breaks: "Accumulators keyed on the id, such as openai-go's, drop chunks.",
-    advice: "Make the id once for each request, not for each chunk.",
+    summary: "The response id changes during the stream",
+    breaks: "Accumulators that match chunks by id, such as the one in openai-go, drop chunks.",
+    advice: "Generate the id once per request, not once per chunk.",
     culprit: "server",
     member: "id",
     check: onFlaw(
       "id-changed",
-      ({ detail }, { id }) => `The stream began with the id ${quoted(id)}, and this chunk has ${quoted(detail)}.`,
+      ({ detail }, { id }) =>
+        `The stream began with the id ${quoted(id)}, but a later chunk has the id ${quoted(detail)}.`,
     ),
   },
   {
     id: "chunk/role-missing",
     severity: "error",
-    summary: "Output comes before any role",
-    breaks: "The Node SDK throws; LangChain.js loses the calls.",
+    summary: "The stream sends output before it sends a role",
+    breaks: "The OpenAI Node.js SDK throws an error, and LangChain.js loses the tool calls.",
     advice: 'Send role: "assistant" in the first delta of each choice.',
     culprit: "server",
     needs: ["events"],
@@ -52,11 +57,11 @@ export const CHUNK_RULES: readonly Rule[] = [
       if (mayBeLost || isStrayChoice(choice, exchange) || (exchange.hasLost("framing") && !firstFinish))
         return undefined;
       if (roleEvent === undefined)
-        return { event, message: 'The choice delivers output, and never has role: "assistant".' };
+        return { event, message: `Choice ${choice.index} has output, but none of its deltas has role: "assistant".` };
       return {
         event,
         severity: "warning",
-        message: `The choice delivers output here, and its role only at event ${roleEvent}.`,
+        message: `Choice ${choice.index} has output at event ${event}, but its role is not sent until event ${roleEvent}.`,
       };
     }),
   },
@@ -64,9 +69,9 @@ export const CHUNK_RULES: readonly Rule[] = [
     id: "chunk/choice-index",
     severity: "error",
     summary: "A choice has a wrong index",
-    breaks: "Accumulators split one answer into several.",
+    breaks: "Accumulators split one response into several choices.",
     advice:
-      "Number choices from 0, one for each answer asked for. Gateways sometimes pass on a content block's index here.",
+      "Number the requested choices from 0. Gateways sometimes send the index of a content block as the choice index.",
     culprit: "server",
     member: "index",
     needs: ["envelope"],
@@ -74,11 +79,11 @@ export const CHUNK_RULES: readonly Rule[] = [
       const flaw = choice.flaws.get("choice-index");
       // People leave the index out when they shorten a response.
       if (flaw?.detail.endsWith("absent") && exchange.isPasted) return undefined;
-      if (flaw) return { event: flaw.event, message: `A choice is misnumbered: ${flaw.detail}.` };
+      if (flaw) return { event: flaw.event, message: `A choice is numbered incorrectly: ${flaw.detail}.` };
       if (!isStrayChoice(choice, exchange)) return undefined;
       return {
         event: choice.event,
-        message: `Choice ${choice.index} never gets a role or a finish, so its deltas belong to another.`,
+        message: `Choice ${choice.index} has no role and no finish reason, so its deltas belong to another choice.`,
       };
     }),
   },
@@ -86,23 +91,23 @@ export const CHUNK_RULES: readonly Rule[] = [
     id: "chunk/several-choices",
     severity: "info",
     summary: "A stream has several choices",
-    breaks: "Clients that read only choices[0] of each chunk, such as the AI SDK, mix their texts.",
-    advice: "Sort the deltas by their choice's index, or send one request for each answer.",
+    breaks: "Clients that read only choices[0] of each chunk, such as the AI SDK, mix the texts of the choices.",
+    advice: "Group the deltas by choice index, or send a separate request for each choice.",
     culprit: "request",
     member: "index",
     check(exchange) {
       const { stream, output, expectedChoices } = exchange;
       const second = output.choices[1];
       if (!stream || !second || expectedChoices === 1 || isStrayChoice(second, exchange)) return undefined;
-      return { event: second.event, message: `The stream carries ${output.choiceCount} choices.` };
+      return { event: second.event, message: `The stream contains ${output.choiceCount} choices.` };
     },
   },
   {
     id: "chunk/fewer-choices",
     severity: "warning",
-    summary: "There are fewer choices than were asked for",
-    breaks: "Code that samples several answers gets fewer, or indexes past the end.",
-    advice: "This server ignores n or a list of prompts. Send one request for each answer.",
+    summary: "The response has fewer choices than requested",
+    breaks: "Code that samples several choices gets too few, or reads past the end of the array.",
+    advice: "This server ignores n or a list of prompts. Send a separate request for each choice.",
     culprit: "server",
     needs: ["request", "envelope", "ending"],
     check(exchange) {
@@ -113,7 +118,7 @@ export const CHUNK_RULES: readonly Rule[] = [
       if (output.choices.some((choice) => choice.flaws.has("choice-index"))) return undefined;
       return {
         event: frames.count,
-        message: `The request asks for ${expectedChoices} choices, and the answer has ${pluralize(count, "choice")}.`,
+        message: `The request asks for ${expectedChoices} choices, but the response has ${pluralize(count, "choice")}.`,
       };
     },
   },

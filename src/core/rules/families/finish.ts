@@ -4,7 +4,7 @@ import { limitEvidence } from "../limit";
 import { eachChoice, type Rule } from "../rule";
 import { callsContradict } from "../verdict";
 
-/** Stands for the member that holds the finish reason in the exchange's own API. */
+/** A placeholder for the field that holds the finish reason, whose name depends on the API. */
 export const FINISH_MEMBER = "finish";
 const member = FINISH_MEMBER;
 
@@ -13,8 +13,8 @@ export const FINISH_RULES: readonly Rule[] = [
     id: "finish/missing",
     severity: "error",
     summary: "A choice has no finish_reason",
-    breaks: "The Node SDK throws; agents retry.",
-    advice: "Have the server send a finish reason for every choice before it ends the response.",
+    breaks: "The OpenAI Node.js SDK throws an error, and agents retry the request.",
+    advice: "Make the server send a finish reason for every choice before it ends the response.",
     culprit: "server",
     member,
     needs: ["envelope"],
@@ -26,16 +26,16 @@ export const FINISH_RULES: readonly Rule[] = [
       if (flaws.has("server-error") || isTruncated(exchange) || exchange.hasLost("events")) return undefined;
       return {
         event: doneEvent ?? frames.count,
-        message: `The answer ends, and choice ${choice.index} never got a ${exchange.api.words.member}.`,
+        message: `The response ended without a ${exchange.api.words.member} for choice ${choice.index}.`,
       };
     }),
   },
   {
     id: "finish/repeated",
     severity: "warning",
-    summary: "A choice finishes twice",
-    breaks: "Tools run twice, or a late stop discards them.",
-    advice: "Send one finish reason per choice. A gateway that appends its own is the usual cause.",
+    summary: "A choice has more than one finish reason",
+    breaks: 'Tools run twice, or a later "stop" makes the client discard the tool calls.',
+    advice: "Send one finish reason per choice. The usual cause is a gateway that adds its own.",
     culprit: "server",
     member,
     check: eachChoice(({ flaws, firstFinish }, { lastUsage }) => {
@@ -43,7 +43,7 @@ export const FINISH_RULES: readonly Rule[] = [
       if (!again || !firstFinish) return undefined;
       // OpenRouter documents that its usage chunk repeats the reason.
       if (again.count === 1 && again.detail === firstFinish.said && again.event === lastUsage?.event) return undefined;
-      const message = `The choice finishes with ${quoted(again.detail)} after finishing with ${quoted(firstFinish.said)} at event ${firstFinish.event}.`;
+      const message = `The choice has a second finish reason, ${quoted(again.detail)}. It already finished with ${quoted(firstFinish.said)} at event ${firstFinish.event}.`;
       return { event: again.event, message };
     }),
   },
@@ -51,9 +51,9 @@ export const FINISH_RULES: readonly Rule[] = [
     id: "finish/invalid-value",
     severity: "warning",
     summary: "The finish_reason is not one that the API defines",
-    breaks: "Typed clients throw; Go clients end early on an empty one.",
+    breaks: "Typed clients throw an error, and Go clients stop early if the value is an empty string.",
     advice:
-      "Send null until the end, then one of the API's own values: in Chat, stop, length, tool_calls or content_filter.",
+      "Send null until the choice ends, then a value that the API defines. Chat Completions defines stop, length, tool_calls and content_filter.",
     culprit: "server",
     member,
     check: eachChoice(({ flaws, firstFinish }, exchange) => {
@@ -61,7 +61,7 @@ export const FINISH_RULES: readonly Rule[] = [
       if (empty)
         return {
           event: empty.event,
-          message: `${exchange.api.words.member} is "", where an unfinished choice should have null.`,
+          message: `${exchange.api.words.member} is an empty string, but it should be null until the choice finishes.`,
         };
       const isUnexplainedError = firstFinish?.meaning === "error" && !exchange.flaws.has("server-error");
       if (firstFinish?.meaning !== "unknown" && !isUnexplainedError) return undefined;
@@ -74,9 +74,9 @@ export const FINISH_RULES: readonly Rule[] = [
   {
     id: "finish/stop-with-tool-calls",
     severity: "error",
-    summary: "A tool call is reported as stop",
+    summary: 'The response has a tool call, but its finish reason is "stop"',
     breaks: "Agent loops end without running the call.",
-    advice: "Update the server, or have the client look for calls and not at the finish reason.",
+    advice: "Update the server, or make the client check for tool calls instead of checking the finish reason.",
     culprit: "server",
     member,
     check: eachChoice((choice, exchange) => {
@@ -86,21 +86,21 @@ export const FINISH_RULES: readonly Rule[] = [
       const isCertain = exchange.request !== undefined || !words.mayStopAfterForcedCall;
       const proviso = isCertain
         ? ""
-        : " That is legal only if tool_choice forced the call, and the trace has no request.";
+        : " This is valid only if tool_choice forced the call, which cannot be checked because the trace has no request.";
       return {
         event: firstFinish.event,
         severity: isCertain ? "error" : "warning",
-        message: `${words.member} is ${quoted(firstFinish.said)}, yet the choice has ${pluralize(calls.length, "tool call")}: it should be "${words.toolCalls}".${proviso}`,
+        message: `${words.member} is ${quoted(firstFinish.said)}, but the choice has ${pluralize(calls.length, "tool call")}, so it should be "${words.toolCalls}".${proviso}`,
       };
     }),
   },
   {
     id: "finish/tool-calls-without-calls",
     severity: "error",
-    summary: "The finish promises a tool call, and there is none",
-    breaks: "Agents wait or loop with nothing to run.",
+    summary: "The finish reason reports a tool call, but the response has none",
+    breaks: "Agents wait or loop because there is no call to run.",
     advice:
-      "The server's tool parser probably saw a call begin and then dropped it. Check that it is the right parser for this model.",
+      "The server's tool parser probably detected the start of a call and then dropped it. Check that it is the right parser for this model.",
     culprit: "server",
     member,
     check: eachChoice(({ firstFinish, calls }, exchange) => {
@@ -117,9 +117,9 @@ export const FINISH_RULES: readonly Rule[] = [
   {
     id: "finish/stop-at-limit",
     severity: "warning",
-    summary: "An answer cut at the token limit is reported as whole",
-    breaks: "Callers take a cut answer for a whole one.",
-    advice: "Raise the limit. Until the server is fixed, compare the token count with the limit in the client.",
+    summary: "The response was truncated at the token limit but reported as complete",
+    breaks: "Clients treat a truncated response as complete.",
+    advice: "Raise the token limit. Until the server is fixed, compare the token count with the limit in the client.",
     culprit: "server",
     member,
     check: eachChoice((choice, exchange) => {
@@ -128,16 +128,16 @@ export const FINISH_RULES: readonly Rule[] = [
       const { reason } = limitEvidence(choice, exchange);
       return {
         event: finish.event,
-        message: `The server says "${finish.said}" and should say "${exchange.api.words.length}": ${reason}; the text does not end like a finished one.`,
+        message: `The finish reason is "${finish.said}" but should be "${exchange.api.words.length}": ${reason}. The text appears to be truncated.`,
       };
     }),
   },
   {
     id: "finish/tool-calls-truncated",
     severity: "error",
-    summary: "A tool call cut at the token limit is reported as whole",
-    breaks: "Agents run half a call instead of raising the limit.",
-    advice: "Raise the limit, and never run a call whose arguments do not parse.",
+    summary: "A tool call was truncated at the token limit but reported as complete",
+    breaks: "Agents try to run an incomplete call instead of raising the limit.",
+    advice: "Raise the token limit, and never run a call whose arguments are not valid JSON.",
     culprit: "server",
     member,
     replaces: ["args/incomplete"],
@@ -150,7 +150,7 @@ export const FINISH_RULES: readonly Rule[] = [
       return {
         event: finish.event,
         call: call.position,
-        message: `The server says "${finish.said}" and should say "${exchange.api.words.length}": ${reason}; the arguments of ${quoted(call.name)} are unfinished.`,
+        message: `The finish reason is "${finish.said}" but should be "${exchange.api.words.length}": ${reason}. The arguments of ${quoted(call.name)} are incomplete.`,
       };
     }),
   },
@@ -158,8 +158,9 @@ export const FINISH_RULES: readonly Rule[] = [
     id: "finish/delta-after-finish",
     severity: "error",
     summary: "Output arrives after the finish_reason",
-    breaks: "Clients that stop at the finish lose the rest.",
-    advice: "Have the server flush its parsers before it sends the finish reason, or read on to the end of the stream.",
+    breaks: "Clients that stop reading at the finish reason lose the rest of the output.",
+    advice:
+      "Make the server flush its parsers before it sends the finish reason, or make the client read to the end of the stream.",
     culprit: "server",
     member: "delta",
     replaces: ["finish/repeated"],
@@ -168,7 +169,7 @@ export const FINISH_RULES: readonly Rule[] = [
       return (
         late && {
           event: late.event,
-          message: `The choice finished at event ${firstFinish?.event}, and more output follows.`,
+          message: `The choice finished at event ${firstFinish?.event}, but the server sent more output after that.`,
         }
       );
     }),
@@ -177,8 +178,9 @@ export const FINISH_RULES: readonly Rule[] = [
     id: "finish/late-filter",
     severity: "info",
     summary: "A content filter blocks the output after it has finished",
-    breaks: "Clients that stop at the first finish show text that was blocked.",
-    advice: "With an asynchronous filter, read the stream to its end, and take back the text if the filter acts.",
+    breaks: "Clients that stop reading at the first finish reason show text that was blocked.",
+    advice:
+      "With an asynchronous content filter, read the stream to its end, and remove the text if the filter blocks it.",
     culprit: "unknown",
     member,
     check: eachChoice(({ flaws, firstFinish }) => {
@@ -186,7 +188,7 @@ export const FINISH_RULES: readonly Rule[] = [
       return (
         late && {
           event: late.event,
-          message: `A filter blocks the output, which finished at event ${firstFinish?.event}.`,
+          message: `A content filter blocked the output after it had finished at event ${firstFinish?.event}.`,
         }
       );
     }),
@@ -194,18 +196,19 @@ export const FINISH_RULES: readonly Rule[] = [
   {
     id: "finish/length",
     severity: "info",
-    summary: "The answer was cut at a token limit",
-    breaks: "Nobody; it explains cut output.",
-    advice: "Raise the limit, or shorten the prompt if the context is full.",
+    summary: "The response was truncated at a token limit",
+    breaks: "No client fails, but the output is incomplete.",
+    advice: "Raise the token limit, or shorten the prompt if the context is full.",
     culprit: "request",
     member,
     check: eachChoice((choice, exchange) => {
       if (choice.firstFinish?.meaning !== "length") return undefined;
       const { event } = choice.firstFinish;
       const { state, reason } = limitEvidence(choice, exchange);
-      if (state === "unknown") return { event, message: "The answer was cut at a token limit.", culprit: "unknown" };
-      if (state !== "below") return { event, message: `The answer was cut at the limit: ${reason}.` };
-      const message = `The answer was cut early: ${reason}, so the server's own cap or the end of the context ended it.`;
+      if (state === "unknown")
+        return { event, message: "The response was truncated at a token limit.", culprit: "unknown" };
+      if (state !== "below") return { event, message: `The response was truncated at the token limit: ${reason}.` };
+      const message = `The response was truncated before the token limit: ${reason}. It reached either the server's own limit or the end of the context.`;
       return { event, message, culprit: "unknown" };
     }),
   },

@@ -9,10 +9,10 @@ export const FORMAT_RULES: readonly Rule[] = [
   {
     id: "format/violated",
     severity: "error",
-    summary: "The content is not the JSON that was asked for",
-    breaks: "The SDKs' parse() and its kin throw.",
+    summary: "The content does not match the requested JSON format",
+    breaks: "SDK helpers such as parse() throw an error.",
     advice:
-      "This server does not enforce the format. Switch on its structured output, or validate and retry in the client.",
+      "This server does not enforce the response format. Enable its structured output feature, or validate and retry in the client.",
     culprit: "server",
     check: eachChoice((choice, exchange) => {
       const format = exchange.request?.jsonFormat;
@@ -26,13 +26,13 @@ export const FORMAT_RULES: readonly Rule[] = [
       const text = content?.text.slice(answerStart) ?? "";
       const { status, fault } = scanJson(text);
       if (content && fault) {
-        const message = `JSON was asked for, and the content is not JSON: ${describeFault(fault)}, in ${quoted(text.slice(Math.max(0, fault.offset - 20)))}.`;
+        const message = `The request asks for JSON, but the content is not valid JSON: ${describeFault(fault)}, in ${quoted(text.slice(Math.max(0, fault.offset - 20)))}.`;
         return atText(content, answerStart + fault.offset, answerStart + fault.offset + 1, message);
       }
       if (!content || status !== "complete") {
         return {
           event: finishEvent(choice, exchange),
-          message: `JSON was asked for, and the content is ${status === "open" ? "unfinished" : "empty"}.`,
+          message: `The request asks for JSON, but the content is ${status === "open" ? "incomplete" : "empty"}.`,
         };
       }
       const violations = format.schema ? checkContent(content, format.schema, answerStart).violations : [];
@@ -42,7 +42,7 @@ export const FORMAT_RULES: readonly Rule[] = [
         content,
         answerStart + first.offset,
         answerStart + first.offset + 1,
-        `The content breaks the schema: ${describeViolations(violations)}`,
+        `The content does not match the requested schema: ${describeViolations(violations)}`,
       );
       return format.strict
         ? report

@@ -1,10 +1,10 @@
 import type { HistoryCall } from "../../apis/request";
 import { findLoop } from "../../conversation/loops";
 import type { Change } from "../../exchange/model";
-import { quoted, truncate } from "../../util/words";
+import { pluralize, quoted, truncate } from "../../util/words";
 import type { Rule } from "../rule";
 
-/** Reports the first change of a kind, as one fault of the client is likely behind them all. */
+/** Reports only the first change of a kind, because one bug in the client probably causes all of them. */
 function rule(
   kind: Change["kind"],
   fields: Pick<Rule, "severity" | "summary" | "breaks" | "advice" | "replaces">,
@@ -17,7 +17,7 @@ function rule(
       const changes = turn?.changes.filter((change) => change.kind === kind) ?? [];
       const shown = changes.find(({ isMild }) => !isMild) ?? changes[0];
       if (!shown) return undefined;
-      const more = changes.length > 1 ? ` The same is true of ${changes.length - 1} more.` : "";
+      const more = changes.length > 1 ? ` The same problem occurs ${pluralize(changes.length - 1, "more time")}.` : "";
       return { event: 0, message: shown.message + more, severity: shown.isMild ? "info" : undefined };
     },
   };
@@ -26,55 +26,57 @@ function rule(
 export const HISTORY_RULES: readonly Rule[] = [
   rule("call-dropped", {
     severity: "warning",
-    summary: "A call of the turn before is missing from the history",
-    breaks: "The model calls the tool again, or answers without its result.",
-    advice: "Send the assistant's message back with all its calls, and a result for each.",
+    summary: "A tool call from the previous turn is missing from the history",
+    breaks: "The model calls the tool again, or responds without the tool's result.",
+    advice: "Send the assistant message back with all of its tool calls, and a result for each call.",
   }),
   rule("call-altered", {
     severity: "warning",
-    summary: "A call is sent back under another name or id",
-    breaks: "The model learns a tool that does not exist; some chat templates read the id.",
-    advice: "Send each call back as it came. Check that the client does not join a repeated name or id to itself.",
+    summary: "A tool call is sent back with a different name or id",
+    breaks: "The model sees a tool that does not exist, and some chat templates depend on the id.",
+    advice:
+      "Send each call back unchanged. Check that the client does not concatenate a name or id that the stream repeats.",
   }),
   rule("arguments-altered", {
     severity: "warning",
-    summary: "A call is sent back with other arguments",
-    breaks: "The model sees a call that it did not make, and the server's prefix cache is missed.",
-    advice: "Join the fragments of each call by its index, and send that text back untouched.",
+    summary: "A tool call is sent back with different arguments",
+    breaks: "The model sees a call that it did not make, and the request misses the server's prefix cache.",
+    advice: "Concatenate the fragments of each call by index, and send that text back unchanged.",
   }),
   rule("reasoning-dropped", {
     severity: "info",
-    summary: "The reasoning is left out in the middle of a tool loop",
-    breaks: "Models that think between calls lose their plan, and some servers refuse the request.",
+    summary: "The reasoning is missing from the history during a tool loop",
+    breaks: "Models that reason between tool calls lose their plan, and some servers reject the request.",
     advice:
-      "Until the user speaks again, send reasoning back in the field or item that it came in, if the server takes it.",
+      "Until the next user message, send the reasoning back in the field or item that it arrived in, if the server accepts it.",
   }),
   rule("reasoning-altered", {
     severity: "warning",
-    summary: "The reasoning is sent back changed",
-    breaks: "The model goes on from thoughts that it did not have; signed reasoning is refused.",
-    advice: "Join all the reasoning deltas. A client that does not know the field may keep only the last.",
+    summary: "The reasoning is modified before it is sent back",
+    breaks:
+      "The model continues from reasoning that it did not write, and servers reject signed reasoning that was modified.",
+    advice: "Concatenate all reasoning deltas. A client that does not know the field may keep only the last delta.",
   }),
   rule("signature-dropped", {
     severity: "warning",
-    summary: "A signature of the turn before is missing from the history",
-    breaks: "Gemini 3 rejects the request. Anthropic rejects it or goes on without the earlier thinking.",
-    advice: "Until the user speaks again, send every signed block or part back whole, with its signature.",
+    summary: "A signature from the previous turn is missing from the history",
+    breaks: "Gemini 3 rejects the request. Anthropic rejects it or continues without the earlier thinking.",
+    advice: "Until the next user message, send every signed block or part back unchanged, with its signature.",
     replaces: ["history/reasoning-dropped"],
   }),
   rule("signature-altered", {
     severity: "error",
-    summary: "A signature is sent back changed",
+    summary: "A signature is modified before it is sent back",
     breaks: "The server rejects the request.",
-    advice: "Store the signature as opaque text. Check that the client does not join, shorten or re-encode it.",
+    advice: "Store the signature as opaque text. Check that the client does not concatenate, truncate or re-encode it.",
   }),
   {
     id: "history/loop",
     severity: "warning",
     summary: "The model repeats the same call and gets the same result",
-    breaks: "The agent spends its turns and tokens without progress.",
+    breaks: "The agent uses up turns and tokens without making progress.",
     advice:
-      "Make the result say what to do instead, and stop the agent after a few repeats. If the model seems not to see the result, check the rendered prompt. Ignore this for a tool that is meant to be polled.",
+      "Make the tool result tell the model what to do instead, and stop the agent after a few repeats. If the model does not seem to see the result, check the rendered prompt. Ignore this finding for a tool that is meant to be polled.",
     culprit: "model",
     check({ request }) {
       const loop = request?.history && findLoop(request.history);

@@ -10,7 +10,7 @@ export const LEAK_RULES: readonly Rule[] = [
   {
     id: "leak/tool-markup",
     severity: "error",
-    summary: "A tool call is left in the content",
+    summary: "A tool call appears as text in the content",
     breaks: "The call never runs, and the user sees markup.",
     advice: "Start the server with the tool parser for this model.",
     culprit: "server",
@@ -19,32 +19,32 @@ export const LEAK_RULES: readonly Rule[] = [
       const hit = callInContent(choice, exchange);
       const { content } = choice;
       if (!hit || !content) return undefined;
-      const what = hit.form === "json" || hit.form === "fenced" ? "a tool call as JSON" : "tool-call markup";
-      const message = `The content holds ${what}: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
+      const what = hit.form === "json" || hit.form === "fenced" ? "a tool call written as JSON" : "tool call markup";
+      const message = `The content contains ${what}: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
       return { ...atText(content, hit.start, hit.end, message), ...blameLeak(hit, content, choice, exchange) };
     }),
   },
   {
     id: "leak/think-tags",
     severity: "warning",
-    summary: "Reasoning is left in the content",
-    breaks: "Thoughts reach users, the history and JSON parsers.",
+    summary: "Reasoning appears in the content",
+    breaks: "The reasoning is shown to users, is added to the history and breaks JSON parsing.",
     advice: "Start the server with the reasoning parser for this model.",
     culprit: "server",
     replaces: ["format/violated"],
     check: eachChoice(({ content }, exchange) => {
       const hit = content && !exchange.api.rawText && markupIn(content, exchange).think;
       if (!hit) return undefined;
-      const report = atText(content, hit.start, hit.end, `The content holds the tag ${quoted(hit.text)}.`);
+      const report = atText(content, hit.start, hit.end, `The content contains the reasoning tag ${quoted(hit.text)}.`);
       return { ...report, advice: parserAdvice("reasoning", content, exchange) };
     }),
   },
   {
     id: "leak/special-token",
     severity: "warning",
-    summary: "A template token is left in the content",
-    breaks: "It is shown or spoken to users; servers refuse it in the history.",
-    advice: "Check that the chat template and the end-of-turn tokens are this model's own.",
+    summary: "A special token of the chat template appears in the content",
+    breaks: "The token is shown or read aloud to users, and servers reject it in the history.",
+    advice: "Check that the chat template and the end-of-turn tokens are the right ones for this model.",
     culprit: "server",
     replaces: ["format/violated"],
     check: eachChoice(({ content }, exchange) => {
@@ -54,33 +54,33 @@ export const LEAK_RULES: readonly Rule[] = [
       const hit = markupIn(content, exchange).tokens.find(
         ({ text }) => !request || !lastUserTextOf(request).includes(text),
       );
-      return hit && atText(content, hit.start, hit.end, `The content holds the token ${quoted(hit.text)}.`);
+      return hit && atText(content, hit.start, hit.end, `The content contains the special token ${quoted(hit.text)}.`);
     }),
   },
   {
     id: "leak/tool-call-in-reasoning",
     severity: "error",
     summary: "The only tool call is inside the reasoning",
-    breaks: "Agents halt on an empty turn.",
+    breaks: "Agents stop because the turn appears to be empty.",
     advice:
-      "The model never closed its reasoning. Use a reasoning parser that lets a call end it, or switch thinking off for tool turns.",
+      "The model did not close its reasoning block. Use a reasoning parser that ends the reasoning at a tool call, or disable thinking for requests with tools.",
     culprit: "model",
     replaces: ["leak/answer-in-reasoning", "format/violated"],
     check: eachChoice((choice, exchange) => {
       const hit = callInReasoning(choice, exchange);
       const { reasoning } = choice;
       if (!hit || !reasoning) return undefined;
-      const message = `There is no content and no call, but the reasoning holds ${quoted(reasoning.text.slice(hit.start, hit.start + 100), 80)}.`;
+      const message = `The response has no content and no tool call, but its reasoning contains ${quoted(reasoning.text.slice(hit.start, hit.start + 100), 80)}.`;
       return { ...atText(reasoning, hit.start, hit.end, message), event: finishEvent(choice, exchange) };
     }),
   },
   {
     id: "leak/answer-in-reasoning",
     severity: "error",
-    summary: "All of the answer is reasoning",
-    breaks: "Everyone who reads content.",
+    summary: "The response has reasoning but no content",
+    breaks: "Clients that read the content get an empty response.",
     advice:
-      "With thinking switched off, a reasoning parser that waits for a closing tag takes the whole answer for reasoning. Check the parser against the template's options.",
+      "When thinking is disabled, a reasoning parser that waits for a closing tag treats the entire response as reasoning. Check that the parser matches the chat template's options.",
     culprit: "unknown",
     replaces: ["text/empty", "format/violated"],
     check: eachChoice((choice, exchange) => {
@@ -91,7 +91,7 @@ export const LEAK_RULES: readonly Rule[] = [
       const tail = reasoning.text.slice(Math.max(0, reasoning.text.length - 60));
       const report = {
         event: firstFinish.event,
-        message: `The answer finishes with no content. Its reasoning ends ${quoted(tail)}.`,
+        message: `The response finished without any content. Its reasoning ends with ${quoted(tail)}.`,
       };
       const stops = exchange.request?.stop ?? [];
       if (stops.length === 0) return report;
@@ -103,7 +103,7 @@ export const LEAK_RULES: readonly Rule[] = [
           .join(" or ")} probably ended it.`,
         culprit: "request",
         advice:
-          "Stop strings match inside the reasoning too. Send the request without them, or cut the content in the client.",
+          "Stop strings also match inside the reasoning. Send the request without them, or truncate the content in the client.",
       };
     }),
   },

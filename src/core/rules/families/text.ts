@@ -8,11 +8,11 @@ import { markupIn } from "../markup-scan";
 import { atText, eachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
 import { finalLoop, firstBrokenCharacter, resentDelta } from "../text-faults";
 
-/** Room for the bytes of one character that was cut short. */
+/** Matches what is left of one truncated character. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
 
 const SAVED_OR_SENT =
-  "If the file was saved in another encoding, such as GBK or Windows-1252, save it as UTF-8. If it holds the bytes as they were sent, the server must hold incomplete UTF-8 back until the rest has come.";
+  "If the file was saved in another encoding, such as GBK or Windows-1252, save it as UTF-8. If it contains the bytes as they were sent, the server must buffer an incomplete UTF-8 sequence until the rest arrives.";
 
 const outputOf = ({ texts, calls }: Choice): DeltaTrack[] =>
   [...texts, ...calls.map(({ args }) => args)].filter((track) => track.deltaCount > 0);
@@ -22,10 +22,10 @@ export const TEXT_RULES: readonly Rule[] = [
   {
     id: "text/replacement-char",
     severity: "warning",
-    summary: "A character is destroyed",
-    breaks: "Emoji and CJK text.",
+    summary: "The output contains a corrupted character",
+    breaks: "Emoji and Chinese, Japanese or Korean text are corrupted.",
     advice:
-      "Something decodes a token or a network read by itself. Hold incomplete UTF-8 back until the rest has come.",
+      "The server or a gateway decodes each token or network read separately. It must buffer an incomplete UTF-8 sequence until the rest arrives.",
     culprit: "server",
     needs: ["characters"],
     check(exchange) {
@@ -38,7 +38,7 @@ export const TEXT_RULES: readonly Rule[] = [
       return reports.map((report) => ({
         ...report,
         message: `${report.message} The bytes of event ${invalid.event} are not valid UTF-8.`.trim(),
-        // Without its HTTP head, a body may have been saved by an editor or a shell.
+        // A body without HTTP headers may have been re-encoded by an editor or a shell.
         ...(!exchange.response && { culprit: "unknown", advice: SAVED_OR_SENT }),
       }));
     },
@@ -46,9 +46,9 @@ export const TEXT_RULES: readonly Rule[] = [
   {
     id: "text/repetition",
     severity: "warning",
-    summary: "The output loops until it is cut",
-    breaks: "Time and tokens burn until the limit.",
-    advice: "Use the model's recommended sampling settings, not greedy decoding, and check the chat template.",
+    summary: "The output repeats itself until it is truncated",
+    breaks: "The request wastes time and tokens until it reaches the limit.",
+    advice: "Use the model's recommended sampling settings instead of greedy decoding, and check the chat template.",
     culprit: "model",
     check: eachChoice((choice, exchange) => {
       const { ending } = exchange;
@@ -59,7 +59,7 @@ export const TEXT_RULES: readonly Rule[] = [
         .at(-1);
       const loop = track && finalLoop(track);
       if (!loop) return undefined;
-      const message = `Until the cut, the ${track.channel} repeats ${quoted(loop.unit)}.`;
+      const message = `The output repeats ${quoted(loop.unit)} in the ${track.channel} until it is truncated.`;
       return {
         event: finishEvent(choice, exchange),
         message,
@@ -71,20 +71,20 @@ export const TEXT_RULES: readonly Rule[] = [
     id: "text/resent",
     severity: "error",
     summary: "Text is sent more than once",
-    breaks: "The answer shows several times over.",
-    advice: "Have the server send only what is new in each delta.",
+    breaks: "Users see the same text several times.",
+    advice: "Make the server send only new text in each delta.",
     culprit: "server",
     replaces: ["logprobs/mismatch", "format/violated", "text/repetition"],
     check: eachChoice(({ content, reasoning, blocks }, { ending }) => {
       for (const track of ending ? [reasoning, content] : []) {
         const resent = track && resentDelta(track);
         if (!resent) continue;
-        // A later block may say the same again, as a cited passage does.
+        // A later block may repeat the text legitimately, for example as a cited passage.
         const [before, last] = blocks.slice(-2);
         if (!resent.isCumulative && before?.kind === track.channel && last?.kind === track.channel) continue;
         const how = resent.isCumulative
-          ? `Each ${track.channel} delta repeats all before it`
-          : `The last ${track.channel} delta repeats all before it`;
+          ? `Each ${track.channel} delta repeats all of the previous text`
+          : `The last ${track.channel} delta repeats all of the previous text`;
         return atText(
           track,
           track.startOf(resent.delta),
@@ -98,9 +98,9 @@ export const TEXT_RULES: readonly Rule[] = [
   {
     id: "text/broken-markup",
     severity: "warning",
-    summary: "A model's raw text breaks its own format",
-    breaks: "A server's parser drops the call, or leaves it in the content.",
-    advice: "Check the chat template and the sampling settings, or constrain decoding.",
+    summary: "The model's raw output has malformed markup",
+    breaks: "The server's parser drops the tool call or leaves it in the content.",
+    advice: "Check the chat template and the sampling settings, or use constrained decoding.",
     culprit: "model",
     check: eachChoice(({ content }, exchange) => {
       if (!content || !exchange.ending || !exchange.origin.rawModelText) return undefined;
@@ -111,22 +111,22 @@ export const TEXT_RULES: readonly Rule[] = [
         const isUnread = call && parsed.message.toolCalls.length === 0 && parsed.message.content.includes(call.text);
         return isUnread
           ? {
-              ...atText(content, call.start, call.end, "No known parser reads the call that starts here."),
+              ...atText(content, call.start, call.end, "The text contains a tool call that no known parser can read."),
               culprit: "unknown",
             }
           : undefined;
       }
       const start = Math.min(fault.offset ?? 0, content.text.length - 1);
       const report = atText(content, start, start + 1, fault.message);
-      const advice = "Check that all of the text was copied, and that no token limit or stop string cut it.";
+      const advice = "Check that all of the text was copied, and that no token limit or stop string truncated it.";
       return fault.isMissingPart ? { ...report, culprit: "unknown", advice } : report;
     }),
   },
   {
     id: "text/sound-call",
     severity: "info",
-    summary: "A model's raw text holds a well-formed call",
-    breaks: "Agents, if the text reached them as content: the call then never runs.",
+    summary: "The model's raw output contains a well-formed tool call",
+    breaks: "If an agent received this text as content, the call never runs.",
     advice: "Start the server with the tool parser for this model.",
     culprit: "unknown",
     check: eachChoice(({ content }, exchange) => {
@@ -141,10 +141,10 @@ export const TEXT_RULES: readonly Rule[] = [
   {
     id: "text/empty",
     severity: "warning",
-    summary: "The answer is empty",
-    breaks: "It hides a context overflow or a dropped call.",
+    summary: "The response is empty",
+    breaks: "An empty response can hide a context overflow or a dropped tool call.",
     advice:
-      "Compare the prompt's length with the context, and look at the raw output for a call that the parser dropped.",
+      "Compare the prompt length with the context length, and check the raw output for a tool call that the parser dropped.",
     culprit: "unknown",
     replaces: ["format/violated"],
     check(exchange) {
@@ -154,9 +154,7 @@ export const TEXT_RULES: readonly Rule[] = [
       if (output.choiceCount > 0) return eachChoice(emptyChoice)(exchange);
       const isExplained =
         flaws.has("server-error") || isTruncated(exchange) || exchange.hasGaps || exchange.hasLost("ending");
-      return recognised && !isExplained
-        ? { event: frames.count, message: "The answer has no choice at all." }
-        : undefined;
+      return recognised && !isExplained ? { event: frames.count, message: "The response has no choices." } : undefined;
     },
   },
 ];
@@ -167,7 +165,7 @@ function brokenCharacter(choice: Choice, exchange: Exchange): Report | undefined
     if (at === undefined || (CUT_CHARACTER.test(track.text.slice(at, at + 5)) && !isComplete(choice, exchange)))
       return [];
     const near = quoted(track.text.slice(Math.max(0, at - 20), at + 10));
-    return [atText(track, at, at + 1, `There is a broken character in the ${track.channel}: ${near}.`)];
+    return [atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`)];
   });
   return reports.sort((a, b) => a.event - b.event)[0];
 }
@@ -178,6 +176,6 @@ function emptyChoice(choice: Choice, exchange: Exchange): Report | undefined {
   if (!isComplete(choice, exchange) || !texts.every(isBlank)) return undefined;
   return {
     event: firstFinish.event,
-    message: `The answer finishes with "${firstFinish.said}", and has no content, reasoning or call.`,
+    message: `The response finished with "${firstFinish.said}" but has no content, reasoning or tool call.`,
   };
 }

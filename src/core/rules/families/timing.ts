@@ -9,8 +9,8 @@ export const TIMING_RULES: readonly Rule[] = [
     id: "timing/burst",
     severity: "info",
     summary: "The stream arrived all at once",
-    breaks: "Users wait for the whole answer; idle time-outs fire.",
-    advice: "Switch off buffering and compression for this route in any proxy (nginx: proxy_buffering off).",
+    breaks: "Users see nothing until the response is complete, and idle timeouts can expire.",
+    advice: "Disable buffering and compression for this route in every proxy. In nginx, set proxy_buffering off.",
     culprit: "server",
     needs: ["times"],
     check({ ending, frames, output }) {
@@ -23,7 +23,7 @@ export const TIMING_RULES: readonly Rule[] = [
       if (span > wait * BURST.mostShareOfWait || span > count * BURST.mostMsPerEvent) return undefined;
       return {
         event,
-        message: `After ${formatDuration(wait)} with no output, ${pluralize(count, "event")} came within ${formatDuration(span)}, as from a buffering proxy.`,
+        message: `After ${formatDuration(wait)} with no output, ${pluralize(count, "event")} arrived within ${formatDuration(span)}. This is typical of a proxy that buffers responses.`,
       };
     },
   },
@@ -31,15 +31,15 @@ export const TIMING_RULES: readonly Rule[] = [
     id: "timing/stall",
     severity: "info",
     summary: "The stream stalled",
-    breaks: "Idle time-outs in proxies and clients.",
+    breaks: "Idle timeouts can expire in proxies and clients.",
     advice:
-      "Some servers hold a tool call back until it is whole. Otherwise look for preemption or overload in the server's log.",
+      "Some servers buffer a tool call until it is complete. Otherwise, check the server's log for preemption or overload.",
     culprit: "server",
     needs: ["times"],
     check({ frames: { longestGap } }) {
       const { event, ms } = longestGap;
       return ms >= STALL_MS
-        ? { event, message: `Nothing came for ${formatDuration(ms)} before this event.` }
+        ? { event, message: `The stream sent nothing for ${formatDuration(ms)} before event ${event}.` }
         : undefined;
     },
   },

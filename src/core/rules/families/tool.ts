@@ -1,6 +1,6 @@
 import { historyCallsOf } from "../../apis/request";
 import type { Call, Choice, Exchange } from "../../exchange/model";
-import { quoted, truncate } from "../../util/words";
+import { pluralize, quoted, truncate } from "../../util/words";
 import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
 import { isComplete, isCompleteCall } from "../completeness";
@@ -13,9 +13,9 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/index-missing",
     severity: "error",
-    summary: "A tool-call delta has no index",
-    breaks: "The Python SDK and the AI SDK throw; the Node SDK drops the call.",
-    advice: "Give every tool-call delta an integer index, counting calls from 0.",
+    summary: "A tool call delta has no index",
+    breaks: "The OpenAI Python SDK and the AI SDK throw an error, and the OpenAI Node.js SDK drops the call.",
+    advice: "Give every tool call delta an integer index, counting calls from 0.",
     culprit: "server",
     member: "tool_calls",
     check: onCallFlaw("index-missing", (_, call) => `A delta of ${nameOf(call)} has no integer index.`),
@@ -23,8 +23,8 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/index-reused",
     severity: "error",
-    summary: "A second call opens at an index in use",
-    breaks: "Calls are merged into one broken call, or dropped.",
+    summary: "Two tool calls use the same index",
+    breaks: "Clients merge the calls into one invalid call, or drop them.",
     advice: "Give each call its own index. In a client, start a new call when the id changes.",
     culprit: "server",
     member: "index",
@@ -32,15 +32,16 @@ export const TOOL_RULES: readonly Rule[] = [
     check: onCallFlaw(
       "index-reused",
       ({ detail }, call) =>
-        `Index ${call.wireIndex} holds the finished call ${quoted(detail)}, and ${nameOf(call)} opens there too.`,
+        `Index ${call.wireIndex} already belongs to the finished call ${quoted(detail)}, but ${nameOf(call)} uses it too.`,
     ),
   },
   {
     id: "tool/index-gap",
     severity: "error",
-    summary: "Tool-call indexes do not run from 0",
-    breaks: "Accumulators built on arrays get holes or lose calls.",
-    advice: "Number calls 0, 1, 2. A gateway may be passing on content-block indexes, which count text too.",
+    summary: "Tool call indexes are not consecutive from 0",
+    breaks: "Accumulators that store calls in an array get empty entries or lose calls.",
+    advice:
+      "Number the calls 0, 1, 2 and so on. A gateway may be sending content block indexes, which also count text blocks.",
     culprit: "server",
     member: "index",
     check: eachChoice(({ calls }, exchange) => {
@@ -49,15 +50,15 @@ export const TOOL_RULES: readonly Rule[] = [
       if (!exchange.ending || !stray || exchange.hasGaps) return undefined;
       return {
         event: stray.event,
-        message: `Indexes should count up from 0, and the calls use ${listed([...used].map(String))}.`,
+        message: `Tool call indexes should count up from 0, but the calls use ${listed([...used].map(String))}.`,
       };
     }),
   },
   {
     id: "tool/header-missing",
     severity: "error",
-    summary: "A call opens without its id, type or name",
-    breaks: "The AI SDK throws; results cannot be paired with calls.",
+    summary: "A tool call starts without its id, type or name",
+    breaks: "The AI SDK throws an error, and tool results cannot be matched to their calls.",
     advice: "Send the id, the type and the name together, in the first event of each call.",
     culprit: "server",
     member: "tool_calls",
@@ -72,29 +73,30 @@ export const TOOL_RULES: readonly Rule[] = [
       return {
         event: call.event,
         severity: cameLater ? "warning" : "error",
-        message: `There is no ${names} where ${nameOf(call)} opens${cameLater ? "; it comes only in a later delta" : ""}.`,
+        message: `There is no ${names} at the start of ${nameOf(call)}.${cameLater ? " It arrives only in a later delta." : ""}`,
       };
     }),
   },
   {
     id: "tool/id-changed",
     severity: "warning",
-    summary: "A call's id changes",
-    breaks: "Clients keyed on the id split the call.",
+    summary: "The id of a tool call changes during the stream",
+    breaks: "Clients that match deltas by id split the call in two.",
     advice: "Send the id in the first delta only, or repeat the same one.",
     culprit: "server",
     member: "id",
     check: onCallFlaw(
       "id-changed",
-      ({ detail }, call) => `The id of ${nameOf(call)} was ${quoted(call.id)}, and this delta has ${quoted(detail)}.`,
+      ({ detail }, call) =>
+        `The id of ${nameOf(call)} was ${quoted(call.id)}, but a later delta has the id ${quoted(detail)}.`,
     ),
   },
   {
     id: "tool/id-duplicate",
     severity: "error",
-    summary: "Two calls share an id",
-    breaks: "Results go to the wrong call; de-duplication skips calls.",
-    advice: "Make ids unique over the whole conversation.",
+    summary: "Two tool calls have the same id",
+    breaks: "Results are matched to the wrong call, and clients that remove duplicates skip calls.",
+    advice: "Make tool call ids unique across the entire conversation.",
     culprit: "server",
     member: "id",
     check: eachChoice(({ calls }, { request }) => {
@@ -110,7 +112,7 @@ export const TOOL_RULES: readonly Rule[] = [
             {
               event,
               call: position,
-              message: `The id ${quoted(id)} of ${nameOf(call)} is that of call ${owner.position} too.`,
+              message: `The id ${quoted(id)} of ${nameOf(call)} is also used by call ${owner.position}.`,
             },
           ];
         owners.set(id, call);
@@ -123,10 +125,10 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/id-numbering",
     severity: "info",
-    summary: "A numbered id does not continue the history's count",
+    summary: "A numbered tool call id does not continue the numbering of the history",
     breaks:
-      "Kimi models, which expect functions.NAME:N to count over the whole conversation, call tools less reliably.",
-    advice: "Have the server number ids on from the calls in the history.",
+      "Kimi models call tools less reliably, because they expect the N in functions.NAME:N to count all calls in the conversation.",
+    advice: "Make the server continue the numbering from the calls in the history.",
     culprit: "server",
     member: "id",
     check(exchange) {
@@ -139,7 +141,7 @@ export const TOOL_RULES: readonly Rule[] = [
         if (Number(number) === before + position) return undefined;
         return {
           event,
-          message: `The history holds ${before} calls, so the id ${quoted(id)} should end in :${before + position}.`,
+          message: `The history contains ${pluralize(before, "tool call")}, so the id ${quoted(id)} should end in :${before + position}.`,
         };
       })(exchange);
     },
@@ -147,8 +149,8 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/name-repeated",
     severity: "warning",
-    summary: "A call's name is sent again",
-    breaks: "Clients that append, such as the Python SDK, get the name twice over.",
+    summary: "The name of a tool call is sent more than once",
+    breaks: "Clients that concatenate deltas, such as the OpenAI Python SDK, get the name twice.",
     advice: "Send the name in the first delta only.",
     culprit: "server",
     member: "name",
@@ -167,9 +169,9 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/name-empty",
     severity: "info",
-    summary: "A later delta has an empty name",
-    breaks: "Clients that overwrite the name with each delta end up with none.",
-    advice: "Leave the name out of later deltas. In a client, keep the first name that is not empty.",
+    summary: "A later delta of a tool call has an empty name",
+    breaks: "Clients that overwrite the name with each delta end up with an empty name.",
+    advice: "Omit the name from later deltas. In a client, keep the first name that is not empty.",
     culprit: "server",
     member: "name",
     check: onCallFlaw("name-empty", (_, call) => `A later delta of ${nameOf(call)} has the name "".`),
@@ -177,9 +179,9 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/name-split",
     severity: "error",
-    summary: "A call's name comes in pieces",
-    breaks: "The Node SDK keeps the last piece, the AI SDK the first.",
-    advice: "Have the tool parser hold the name back until it is complete.",
+    summary: "The name of a tool call is split across deltas",
+    breaks: "The OpenAI Node.js SDK keeps only the last fragment of the name, and the AI SDK keeps only the first.",
+    advice: "Make the tool parser buffer the name until it is complete.",
     culprit: "server",
     member: "name",
     check: onCallFlaw(
@@ -190,9 +192,10 @@ export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/name-unknown",
     severity: "error",
-    summary: "A call names no offered tool",
-    breaks: "Dispatch fails.",
-    advice: "Answer with an error result that lists the real names, or constrain decoding to the offered tools.",
+    summary: "The model called a tool that the request does not define",
+    breaks: "The client cannot find the tool to run.",
+    advice:
+      "Return an error result that lists the valid tool names, or constrain decoding to the tools in the request.",
     culprit: "model",
     member: "name",
     check: eachCall((call, choice, exchange) => {
@@ -202,23 +205,30 @@ export const TOOL_RULES: readonly Rule[] = [
       if (name === "" || mayGrow || toolOf(call, exchange)) return undefined;
       if (/\s|<[|｜/]|[|｜]>|<\w+>/.test(name)) {
         const advice =
-          "The server's tool parser took more than the name. Check that it is the right one for this model, and update it.";
-        return { event, culprit: "server", advice, message: `The name ${quoted(name)} holds markup or white space.` };
+          "The server's tool parser included extra text in the name. Check that it is the right parser for this model, and update the server.";
+        return {
+          event,
+          culprit: "server",
+          advice,
+          message: `The tool name ${quoted(name)} contains markup or whitespace.`,
+        };
       }
 
       if ((!request && tools.length === 0) || request?.hasUnnamedTools) return undefined;
       const offered =
-        tools.length > 0 ? `the tools are ${listed(tools.map((tool) => tool.name))}` : "the request offers no tools";
-      return { event, message: `The call is to ${quoted(name)}, but ${offered}.` };
+        tools.length > 0
+          ? `the available tools are ${listed(tools.map((tool) => tool.name))}`
+          : "the request defines no tools";
+      return { event, message: `The model called ${quoted(name)}, but ${offered}.` };
     }),
   },
   {
     id: "tool/choice-ignored",
     severity: "error",
-    summary: "The answer goes against tool_choice or parallel_tool_calls",
-    breaks: "Extraction code, and agents that run one call at a time.",
+    summary: "The response ignores tool_choice or parallel_tool_calls",
+    breaks: "Code that extracts data with a forced call fails, as do agents that run one call at a time.",
     advice:
-      "This server does not enforce the option. Check the calls in the client, or leave out the tools that must not be called.",
+      "This server does not enforce the option. Check the calls in the client, or remove the tools that must not be called.",
     culprit: "server",
     needs: ["request"],
     replaces: ["text/empty"],
@@ -230,19 +240,19 @@ function forbiddenCall(choice: Choice, exchange: Exchange): Report | undefined {
   const { mode, names, serialSetting } = exchange.request?.toolChoice ?? {};
   const [first, second] = choice.calls;
   if (first && mode === "none")
-    return { event: first.event, message: `tool_choice is "none", and the answer has ${nameOf(first)}.` };
+    return { event: first.event, message: `tool_choice is "none", but the response contains ${nameOf(first)}.` };
   const isNamed = (call: Call): boolean =>
     call.name !== "" && (call.args.text.length > 0 || isCompleteCall(call, choice, exchange));
   const other = names && choice.calls.find((call) => isNamed(call) && !names.includes(call.name));
   if (other)
     return {
       event: other.event,
-      message: `tool_choice allows only ${listed(names)}, and the answer has ${nameOf(other)}.`,
+      message: `tool_choice allows only ${listed(names)}, but the response contains ${nameOf(other)}.`,
     };
   if (!second || !serialSetting) return undefined;
   return {
     event: second.event,
-    message: `${serialSetting}, and a second call opens: ${nameOf(second)}.`,
+    message: `${serialSetting}, but the response contains a second tool call: ${nameOf(second)}.`,
   };
 }
 
@@ -254,6 +264,6 @@ function missingCall(choice: Choice, exchange: Exchange): Report | undefined {
     return undefined;
   return {
     event: finishEvent(choice, exchange),
-    message: `tool_choice demands a call${names ? ` to ${listed(names)}` : ""}, and the answer has none.`,
+    message: `tool_choice requires a tool call${names ? ` to ${listed(names)}` : ""}, but the response has none.`,
   };
 }

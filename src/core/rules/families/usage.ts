@@ -4,17 +4,17 @@ import { formatNumber, pluralize } from "../../util/words";
 import { holdsRedaction, isTruncated } from "../completeness";
 import type { Rule } from "../rule";
 
-/** Text has two characters a token or more, so under a quarter of one is next to nothing. */
+/** Text averages at least two characters per token, so under 0.25 means that almost nothing was delivered. */
 const HIDDEN = { leastTokens: 50, mostCharactersPerToken: 0.25 };
 
-/** OpenAI's counts of reasoning tokens come in steps of this, and the rest shows as output. */
+/** OpenAI counts reasoning tokens in multiples of this number, and counts the remainder as output. */
 const REASONING_STEP = 64;
 
 function countsReasoningApart({ prompt = 0, completion = 0, reasoning = 0, total }: Usage): boolean {
   return reasoning > 0 && prompt + completion + reasoning === total;
 }
 
-/** The answer came to its end, so its last usage object is the final one. */
+/** Whether the response ended normally, so that its last usage object is the final one. */
 function isFinal(exchange: Exchange): boolean {
   const { ending, output, flaws } = exchange;
   return (
@@ -36,9 +36,10 @@ export const USAGE_RULES: readonly Rule[] = [
   {
     id: "usage/missing",
     severity: "warning",
-    summary: "Usage was asked for and not sent",
-    breaks: "Cost and context tracking.",
-    advice: "Update the server, or check that no gateway drops stream_options or the chunk without choices.",
+    summary: "Token usage was requested but not sent",
+    breaks: "Clients cannot track cost or context size.",
+    advice:
+      "Update the server, or check that no gateway drops stream_options or the usage chunk, which has no choices.",
     culprit: "server",
     needs: ["request", "envelope", "ending"],
     check(exchange) {
@@ -46,7 +47,7 @@ export const USAGE_RULES: readonly Rule[] = [
       if (!request?.wantsUsage || !stream || lastUsage || !isFinal(exchange)) return undefined;
       return {
         event: doneEvent ?? frames.count,
-        message: "stream_options.include_usage is true, and the stream has no usage.",
+        message: "stream_options.include_usage is true, but the stream has no usage.",
       };
     },
   },
@@ -54,8 +55,8 @@ export const USAGE_RULES: readonly Rule[] = [
     id: "usage/inconsistent",
     severity: "warning",
     summary: "The token counts contradict each other",
-    breaks: "Billing, and triggers for compacting a context.",
-    advice: "Do not rely on this server's totals. Some count hidden reasoning in the total alone.",
+    breaks: "Billing is wrong, and agents compact their context at the wrong time.",
+    advice: "Do not rely on this server's token totals. Some servers count hidden reasoning only in the total.",
     culprit: "server",
     member: "usage",
     check(exchange) {
@@ -65,23 +66,23 @@ export const USAGE_RULES: readonly Rule[] = [
         lastUsage &&
         !countsReasoningApart(lastUsage) &&
         contradiction(lastUsage, isFinal(exchange) && deliveredCharacters(exchange) > 0);
-      return problem ? { event: lastUsage.event, message: `In the usage, ${problem}.` } : undefined;
+      return problem ? { event: lastUsage.event, message: `The token usage is inconsistent: ${problem}.` } : undefined;
     },
   },
   {
     id: "usage/reasoning-apart",
     severity: "info",
-    summary: "Reasoning tokens are counted outside the completion tokens",
-    breaks: "Cost tracking that reads only the completion tokens.",
-    advice: "This is how xAI counts. Add the reasoning tokens to the completion tokens, or use the total.",
+    summary: "Reasoning tokens are not included in the completion tokens",
+    breaks: "Cost tracking that reads only the completion tokens reports too little.",
+    advice: "xAI counts tokens this way. Add the reasoning tokens to the completion tokens, or use the total.",
     culprit: "server",
     member: "usage",
     check({ ending, lastUsage }) {
       if (!ending || !lastUsage || !countsReasoningApart(lastUsage)) return undefined;
-      const { event, completion, reasoning = 0 } = lastUsage;
+      const { event, completion = 0, reasoning = 0 } = lastUsage;
       return {
         event,
-        message: `The total counts ${pluralize(reasoning, "reasoning token")} on top of the completion's ${completion}.`,
+        message: `The total includes ${pluralize(reasoning, "reasoning token")} in addition to ${pluralize(completion, "completion token")}.`,
       };
     },
   },
@@ -89,8 +90,8 @@ export const USAGE_RULES: readonly Rule[] = [
     id: "usage/over-limit",
     severity: "warning",
     summary: "More tokens were generated than the limit allows",
-    breaks: "Budgets and time-outs.",
-    advice: "The server may not know this field. Try max_tokens in place of max_completion_tokens, or the reverse.",
+    breaks: "Requests can exceed their token budgets and timeouts.",
+    advice: "The server may not support this field. Try max_tokens instead of max_completion_tokens, or the reverse.",
     culprit: "server",
     member: "usage",
     check({ request, lastUsage, ending }) {
@@ -103,16 +104,17 @@ export const USAGE_RULES: readonly Rule[] = [
       const each = sequences > 1 ? ` for each of ${sequences} choices` : "";
       return {
         event,
-        message: `${pluralize(completion, "token")} were generated, though ${limit.field} is ${formatNumber(limit.tokens)}${each}.`,
+        message: `${pluralize(completion, "token")} were generated, but ${limit.field} is ${formatNumber(limit.tokens)}${each}.`,
       };
     },
   },
   {
     id: "usage/hidden-tokens",
     severity: "info",
-    summary: "Many tokens were counted, and next to nothing came",
-    breaks: "Nobody directly; the output went somewhere else.",
-    advice: "Look at the raw output. A parser may have swallowed an unfinished call, or the server hides reasoning.",
+    summary: "The server counted many tokens but sent almost no output",
+    breaks: "No client fails, but most of the generated output never reaches the client.",
+    advice:
+      "Check the raw output. A parser may have dropped an incomplete tool call, or the server may be hiding the reasoning.",
     culprit: "unknown",
     member: "usage",
     check(exchange) {
@@ -127,7 +129,7 @@ export const USAGE_RULES: readonly Rule[] = [
       if (output.choices.some(holdsRedaction)) return undefined;
       return {
         event,
-        message: `The server counts ${pluralize(tokens, "token")} of output, and delivered ${pluralize(characters, "character")}.`,
+        message: `The server counted ${pluralize(tokens, "output token")} but sent only ${pluralize(characters, "character")}.`,
       };
     },
   },
@@ -138,12 +140,12 @@ function contradiction(
   hasOutput: boolean,
 ): string | undefined {
   const lowest = Math.min(prompt ?? 0, completion ?? 0, total ?? 0, reasoning, cached);
-  if (lowest < 0) return `a count is ${lowest}`;
+  if (lowest < 0) return `one of the counts is ${lowest}`;
   if (prompt !== undefined && completion !== undefined && total !== undefined && prompt + completion !== total) {
     return `${prompt} prompt and ${completion} completion tokens do not add up to the total of ${total}`;
   }
   if (reasoning > (completion ?? Infinity))
-    return `${reasoning} reasoning tokens exceed the ${completion} of the completion`;
-  if (cached > (prompt ?? Infinity)) return `${cached} cached tokens exceed the ${prompt} of the prompt`;
-  return completion === 0 && hasOutput ? "the completion has 0 tokens, though there is output" : undefined;
+    return `${reasoning} reasoning tokens exceed the ${completion} completion tokens`;
+  if (cached > (prompt ?? Infinity)) return `${cached} cached tokens exceed the ${prompt} prompt tokens`;
+  return completion === 0 && hasOutput ? "the completion has 0 tokens, but the response has output" : undefined;
 }

@@ -2,7 +2,7 @@ import type { Header } from "../../http";
 import { asInteger, asObject, asText, isObject, type JsonObject } from "../../json/values";
 import type { Recorded, StoredBody } from "./types";
 
-/** An interaction of vcrpy, Ruby's VCR or go-vcr, which differ in little but names. */
+/** Reads an interaction of vcrpy, Ruby's VCR or go-vcr, which differ mainly in their field names. */
 export function readInteraction(interaction: JsonObject): Recorded {
   const request = asObject(interaction.request);
   const response = asObject(interaction.response);

@@ -4,7 +4,7 @@ import { MEBIBYTE } from "../../util/bytes";
 import type { Ending } from "../types";
 import type { Recorded, StoredBody } from "./types";
 
-/** Firefox keeps this much of a body, unless told otherwise. */
+/** By default, Firefox stores at most this much of a body. */
 const FIREFOX_BODY_LIMIT = MEBIBYTE;
 
 export function readHarEntry(entry: JsonObject): Recorded {
@@ -57,7 +57,7 @@ function total(...phases: unknown[]): number | undefined {
 function endingOf({ _error, _failureText }: JsonObject, { size, comment }: JsonObject): Partial<Ending> {
   const failure = asText(_error) || asText(_failureText);
   if (failure.includes("ABORTED")) return { outcome: "cancelled" };
-  if (failure) return { outcome: "failed", message: `The recorder says: ${failure}.` };
+  if (failure) return { outcome: "failed", message: `The recorder reported an error: ${failure}.` };
   return /truncated/i.test(asText(comment)) || size === FIREFOX_BODY_LIMIT
     ? { outcome: "unrecorded", message: "The recorder truncated the body." }
     : {};

@@ -51,5 +51,5 @@ export async function* jsonEntries(source: Source): AsyncIterable<RecordingEntry
   }
   if (scan) yield scan.entry(line);
   else if (wanted === ITEM_OR_END || !sawList)
-    yield unreadable(line, "The file is cut off before its list of entries ends.");
+    yield unreadable(line, "The file is truncated before the end of its list of entries.");
 }

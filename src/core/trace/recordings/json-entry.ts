@@ -9,19 +9,19 @@ import type { ParsedEntry, RecordingEntry } from "./types";
 
 const LONG_STRING_BYTES = 256 * 1024;
 const CLOSERS: Partial<Record<JsonKind, string>> = { object: "}", array: "]" };
-/** No recorder writes a member of this name. */
+/** The key of a placeholder for a long string. No recorder writes a field with this name. */
 const STAND_IN = "\0";
 const BODY_MEMBER = /"(?:text|string|base64_string|parsed_body)"\s*:/;
 
 type Range = [start: number, end: number];
 
-/** Watches an entry go by, and notes what is needed to parse it later without its long strings. */
+/** Scans an entry, and notes what is needed to parse it later without its long strings. */
 export class EntryScan implements JsonListener {
   readonly scanner = new JsonScanner(this);
   private readonly kinds: JsonKind[] = [];
   private readonly longStrings: Range[] = [];
   private valueStart = 0;
-  /** Cut here, the text lacks only its closing brackets. */
+  /** If the text is truncated here, only its closing brackets are missing. */
   private safeEnd = 0;
 
   constructor(
@@ -50,8 +50,9 @@ export class EntryScan implements JsonListener {
   /** `lastLine` is where the scan stopped. */
   entry(lastLine: number): RecordingEntry {
     const { fault, depth, offset } = this.scanner;
-    if (fault) return unreadable(this.line, `Its JSON breaks at line ${lastLine}: ${describeFault(fault)}.`);
-    if (depth > MAX_NESTING) return unreadable(this.line, `It nests over ${MAX_NESTING} levels, which is the limit.`);
+    if (fault) return unreadable(this.line, `Its JSON is invalid at line ${lastLine}: ${describeFault(fault)}.`);
+    if (depth > MAX_NESTING)
+      return unreadable(this.line, `It is nested deeper than the limit of ${MAX_NESTING} levels.`);
     if (this.kinds.at(-1) === "string") {
       this.safeEnd = offset + 1;
       this.longStrings.push([this.valueStart, this.safeEnd]);

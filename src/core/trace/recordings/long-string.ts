@@ -5,9 +5,9 @@ import { isEscaped } from "../escapes";
 import type { ByteRanges } from "../types";
 
 const PIECE_BYTES = 64 * 1024;
-/** An escape that a cut has left unfinished, or half of a surrogate pair. */
-const CUT_ESCAPE = /(?:\\ud[89ab]\w\w)?(?:\\(?:u\w{0,3})?)?$/i;
-const LONGEST_CUT_ESCAPE = 11;
+/** An incomplete escape, or half of a surrogate pair, at the end of a piece. */
+const PARTIAL_ESCAPE = /(?:\\ud[89ab]\w\w)?(?:\\(?:u\w{0,3})?)?$/i;
+const LONGEST_PARTIAL_ESCAPE = 11;
 
 /** A JSON string that stays in its file, and is read in pieces. */
 export class LongString {
@@ -24,20 +24,20 @@ export class LongString {
     for (let at = this.start; at < this.end; at += PIECE_BYTES) {
       const bytes = await this.file.read(at, Math.min(PIECE_BYTES, this.end - at));
       const source = rest + decoder.decode(bytes, { stream: true });
-      const whole = wholeLength(source);
-      const text = parseJson(`"${source.slice(0, whole)}"`);
+      const length = decodableLength(source);
+      const text = parseJson(`"${source.slice(0, length)}"`);
       if (typeof text !== "string") throw new UserError("The file has changed since it was opened.");
-      rest = source.slice(whole);
+      rest = source.slice(length);
       yield encodeUtf8(text);
     }
   }
 }
 
-/** How much of the start of a string's source can be unescaped by itself. */
-function wholeLength(source: string): number {
-  for (let from = Math.max(0, source.length - LONGEST_CUT_ESCAPE); ; ) {
-    const cut = from + source.slice(from).search(CUT_ESCAPE);
-    if (cut === source.length || !isEscaped(source, cut)) return cut;
-    from = cut + 1;
+/** The length of the longest prefix of a string's source that does not end inside an escape. */
+function decodableLength(source: string): number {
+  for (let from = Math.max(0, source.length - LONGEST_PARTIAL_ESCAPE); ; ) {
+    const end = from + source.slice(from).search(PARTIAL_ESCAPE);
+    if (end === source.length || !isEscaped(source, end)) return end;
+    from = end + 1;
   }
 }

@@ -13,12 +13,12 @@ import type { ByteRanges, Ending, ExchangeSink, Reread, Source, TraceSink } from
 import { bodyPieces, rangeOf } from "./stored-body";
 import type { EntryReader, ParsedEntry, Recorded, RecordingEntry } from "./types";
 
-/** What Windows-1252 makes of a UTF-8 continuation byte. */
+/** A UTF-8 continuation byte, decoded as Windows-1252. */
 const TRAIL = "[\\x80-\\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]";
 const MISREAD_CHARACTER = new RegExp(`[\\xc2-\\xdb]${TRAIL}|[\\xe0-\\xef]${TRAIL}{2}|[\\xf0-\\xf4]${TRAIL}{3}`, "g");
 const BEYOND_ASCII = /[\x80-\uffff]/;
 
-/** Finds UTF-8 that was read as Windows-1252. One healthy character beyond ASCII rules that out. */
+/** Detects UTF-8 that was decoded as Windows-1252. One correct non-ASCII character rules that out. */
 class GarblingCheck {
   private firstLine: number | undefined;
   private sawHealthy = false;
@@ -36,10 +36,10 @@ class GarblingCheck {
 }
 
 const GARBLED =
-  "Characters beyond ASCII look like UTF-8 read as Windows-1252. The recorder, not the server, probably garbled " +
-  "them, because the answer names no charset. They are shown as the file holds them.";
+  "Non-ASCII characters look like UTF-8 that was decoded as Windows-1252. The recorder, not the server, probably " +
+  "garbled them, because the response declares no charset. They are shown as they are in the file.";
 
-/** Takes the entries that a recorder saved into the pipeline, each apart from the others. */
+/** Reads the entries that a recorder saved. An error in one entry does not affect the others. */
 export class RecordingReader {
   private otherCalls = 0;
   private firstOtherLine = 0;
@@ -49,20 +49,20 @@ export class RecordingReader {
     private readonly sink: TraceSink,
     private readonly interpret: (entry: JsonObject) => Recorded,
     private readonly file: ByteRanges = bufferReads(source),
-    /** The latest CORS preflight. A browser caches its answer, and sends no other for a while. */
+    /** The latest CORS preflight. A browser caches the response, and sends no other preflight for a while. */
     private preflight?: ResponseHead,
   ) {}
 
   async read(entriesOf: EntryReader): Promise<void> {
     for await (const entry of entriesOf(this.source)) {
-      await this.tryStep(entry, "This entry was left out.", () => this.readEntry(entry));
+      await this.tryStep(entry, "This entry was skipped.", () => this.readEntry(entry));
     }
     if (this.otherCalls === 0) return;
     const calls = pluralize(this.otherCalls, "request");
     this.sink.skip(this.firstOtherLine, `Skipped ${calls} to unsupported endpoints.`);
   }
 
-  /** Whether the step got to its end. */
+  /** Runs a step, reports a UserError from it, and returns whether it succeeded. */
   private async tryStep({ line }: RecordingEntry, consequence: string, step: () => Promise<void>): Promise<boolean> {
     try {
       await step();
@@ -79,19 +79,20 @@ export class RecordingReader {
     const { value, isTruncated } = parsed;
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
-    if (isTruncated) this.sink.fail(entry.line, "The file stops inside this entry.");
+    if (isTruncated) this.sink.fail(entry.line, "The file is truncated inside this entry.");
     const api = apiOfUrl(url);
     const contentType = headerValue(response?.headers ?? [], "content-type") ?? "";
     const isApiCall = api !== undefined && (api.confirmsCall?.(url, contentType, asText(responseBody.content)) ?? true);
     if (api && method === "OPTIONS") this.preflight = structuredClone(response);
     if (method !== "POST" || !(isApiCall || RELAYED_RESPONSE.test(asText(responseBody.content)))) {
       const unsupported = method === "POST" ? unsupportedApiOfUrl(url) : undefined;
-      if (unsupported) this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not read.`);
+      if (unsupported)
+        this.sink.fail(entry.line, `This request is to ${unsupported}, which Deltascope does not support.`);
       else if (!isTruncated && this.otherCalls++ === 0) this.firstOtherLine = entry.line;
       return;
     }
     const body = isApiCall ? await this.requestBody(entry, recorded) : undefined;
-    // Copies, because text cut from the entry would keep all of it in memory.
+    // Copy the values, because a substring would keep the entire entry in memory.
     const [request, head] = structuredClone([{ method, url, headers: requestHeaders }, response] as const);
     const reread = this.rereader(entry);
     const exchange = this.sink.open({
@@ -105,11 +106,11 @@ export class RecordingReader {
       preflight: this.preflight,
     });
     if (head) exchange.respond(head);
-    const isWhole = await this.readResponse(entry, parsed, recorded, exchange);
-    exchange.end(this.endingOf(entry, recorded, isWhole));
+    const isComplete = await this.readResponse(entry, parsed, recorded, exchange);
+    exchange.end(this.endingOf(entry, recorded, isComplete));
   }
 
-  /** Whether the file holds all of it. */
+  /** Reads the response body, and returns whether the file contains all of it. */
   private async readResponse(
     entry: RecordingEntry,
     { isTruncated, locate }: ParsedEntry,
@@ -125,20 +126,20 @@ export class RecordingReader {
       exchange.frame(frame);
     });
     let size = 0;
-    const isRead = await this.tryStep(entry, "The response is shown only in part.", async () => {
+    const isRead = await this.tryStep(entry, "Only part of the response is shown.", async () => {
       for await (const piece of bodyPieces(responseBody, response?.headers)) {
         reader.push(piece);
         size += piece.length;
       }
     });
-    const isWhole = isRead && !isTruncated;
-    // A few letters left by a cut would be taken for a body of the wrong kind.
-    if (isWhole || size > "event:".length) reader.end();
+    const isComplete = isRead && !isTruncated;
+    // A body truncated after a few characters would be mistaken for the wrong format.
+    if (isComplete || size > "event:".length) reader.end();
     if (garbling?.line) {
       exchange.lose("characters");
       this.sink.skip(garbling.line, GARBLED);
     }
-    return isWhole;
+    return isComplete;
   }
 
   private async requestBody(
@@ -146,24 +147,29 @@ export class RecordingReader {
     { requestBody, requestHeaders }: Recorded,
   ): Promise<string | undefined> {
     let body = "";
-    await this.tryStep(entry, "The request's body was left out.", async () => {
+    await this.tryStep(entry, "The request body was skipped.", async () => {
       const bytes = await rangeOf(bodyPieces(requestBody, requestHeaders), 0, MAX_REQUEST_BYTES + 1);
       if (bytes.length > MAX_REQUEST_BYTES)
-        throw new UserError(`It is over ${formatSize(MAX_REQUEST_BYTES)}, which is the limit.`);
+        throw new UserError(`It is larger than the limit of ${formatSize(MAX_REQUEST_BYTES)}.`);
       body = new TextDecoder().decode(bytes);
     });
     return body || undefined;
   }
 
-  private endingOf({ line }: RecordingEntry, { ending, response, responseBody }: Recorded, isWhole: boolean): Ending {
+  private endingOf(
+    { line }: RecordingEntry,
+    { ending, response, responseBody }: Recorded,
+    isComplete: boolean,
+  ): Ending {
     const isMissing = responseBody.content === undefined;
-    if (isMissing && isWhole && response) this.sink.fail(line, "The recorder did not keep the body of this response.");
-    // With no body to look at, a failure after the head may be the recorder's own.
-    const outcome = !isWhole || (isMissing && response) ? "unrecorded" : ending?.outcome;
+    if (isMissing && isComplete && response)
+      this.sink.fail(line, "The recorder did not store the body of this response.");
+    // Without a body, a failure after the headers may have been caused by the recorder itself.
+    const outcome = !isComplete || (isMissing && response) ? "unrecorded" : ending?.outcome;
     return { ...ending, outcome: outcome ?? (response ? "complete" : "unrecorded") };
   }
 
-  /** A method of its own, so that the function holds on to the entry and to nothing that was read from it. */
+  /** This is a separate method so that the closure retains only the entry, and nothing that was read from it. */
   private rereader(entry: RecordingEntry): Reread {
     const { preflight } = this;
     return (sink) => new RecordingReader(this.source, sink, this.interpret, this.file, preflight).readEntry(entry);
@@ -179,7 +185,7 @@ export class RecordingReader {
   }
 }
 
-/** The damage was reported when the file was loaded. */
+/** Yields pieces until one is damaged. The damage was already reported when the file was loaded. */
 async function* upToDamage(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   try {
     yield* pieces;

@@ -45,9 +45,9 @@ async function* decodeBase64OrHex(pieces: Pieces, encoding: "base64" | "hex"): A
   for await (const piece of pieces) {
     const runs = (rest + decodeLatin1(piece).replace(/[\s[\]"]+/g, "")).split(",");
     const last = runs.pop() as string;
-    const whole = last.length - (last.length % 4);
-    rest = last.slice(whole);
-    yield concatBytes([...runs, last.slice(0, whole)].map(decode));
+    const aligned = last.length - (last.length % 4);
+    rest = last.slice(aligned);
+    yield concatBytes([...runs, last.slice(0, aligned)].map(decode));
   }
   yield decode(rest);
 }

@@ -1,7 +1,7 @@
 import type { Header, ResponseHead } from "../../http";
 import type { ByteRanges, Ending, Source } from "../types";
 
-/** One item of a recorder's list. It holds only its position, and is parsed anew whenever it is needed. */
+/** One item of a recorder's list. It stores only its position, and is parsed again whenever it is needed. */
 export interface RecordingEntry {
   line: number;
   /** Throws a UserError if the entry cannot be read. */
@@ -25,7 +25,7 @@ export interface StoredBody {
   armour?: "base64" | "hex";
 }
 
-/** What every recorder keeps of an HTTP exchange, each under its own names. */
+/** The parts of an HTTP exchange that every recorder stores, under different names. */
 export interface Recorded {
   method: string;
   url: string;
@@ -33,7 +33,7 @@ export interface Recorded {
   requestBody: StoredBody;
   response?: ResponseHead;
   responseBody: StoredBody;
-  /** Absent for an answer that was recorded to its end. */
+  /** Absent if the response was recorded to its end. */
   ending?: Partial<Ending>;
   startedAt?: string;
   /** The recorder had to guess the body's character set. */

@@ -14,7 +14,7 @@ const LAST_MEMBER = /^ +(?:duration|recorded_at):|^ +status:\s+code: \d+\s+messa
 /** Recorders of gRPC and WebSockets use the same list, and mark no end. */
 const OTHER_PROTOCOL = /^ *- (?:kind|request_\w+):/;
 
-/** The entries of a YAML cassette, told apart by their indentation so that each can be parsed alone. */
+/** Splits a YAML cassette into entries by indentation, so that each can be parsed separately. */
 export async function* yamlEntries(source: Source): AsyncIterable<RecordingEntry> {
   const anchors: Anchors = new Map();
   const ready: RecordingEntry[] = [];
@@ -61,8 +61,10 @@ class YamlEntry implements RecordingEntry {
         firstError ??= error;
       }
     }
-    // The error's full message quotes the lines around, which may hold a key.
-    throw new UserError(`Its YAML breaks at line ${this.line + (firstError?.mark?.line ?? 0)}: ${firstError?.reason}.`);
+    // The error's full message quotes the surrounding lines, which may contain a key.
+    throw new UserError(
+      `Its YAML is invalid at line ${this.line + (firstError?.mark?.line ?? 0)}: ${firstError?.reason}.`,
+    );
   }
 
   private parsed(document: YamlDocument, isTruncated: boolean): ParsedEntry {
@@ -77,8 +79,8 @@ class YamlEntry implements RecordingEntry {
   }
 }
 
-/** Ways to end a file that was cut inside a quoted text, an escape or a key. */
+/** Possible repairs for a file that was truncated inside a quoted string, an escape or a key. */
 function repairEnds(text: string): string[] {
-  const whole = text.trimEnd().replace(/\\{1,2}\w{0,8}$/, "");
-  return [`${whole}'`, `${whole}"`, whole.slice(0, whole.lastIndexOf("\n") + 1)].filter(Boolean);
+  const trimmed = text.trimEnd().replace(/\\{1,2}\w{0,8}$/, "");
+  return [`${trimmed}'`, `${trimmed}"`, trimmed.slice(0, trimmed.lastIndexOf("\n") + 1)].filter(Boolean);
 }

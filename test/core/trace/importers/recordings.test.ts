@@ -89,19 +89,22 @@ describe("HAR files", () => {
   it("goes on after a broken entry", async () => {
     const report = await paste(har(entryOf("a"), entryOf("b"), entryOf("c")).replace('\\"b\\"', '"b"'));
     expect(contents(report)).toEqual(["a", "c"]);
-    expect(reasons(report)).toMatch(/^29: This entry was left out. Its JSON breaks at line 44/);
+    expect(reasons(report)).toMatch(/^29: This entry was skipped. Its JSON is invalid at line 44/);
   });
 
   it("shows the start of a damaged gzip body", async () => {
     const bytes = gzipSync(streamOf(...manyWords));
     const report = await paste(har(encoded(bytes.subarray(0, bytes.length / 2), "gzip"), entryOf("b")));
     expect(contents(report)).toEqual([expect.stringMatching(/^é0 é1 .*é1000 /), "b"]);
-    expect([reasons(report), rulesOf(report)]).toEqual([expect.stringMatching(/shown only in part. The gzip/), []]);
+    expect([reasons(report), rulesOf(report)]).toEqual([
+      expect.stringMatching(/Only part of the response is shown. The gzip/),
+      [],
+    ]);
   });
 
   it("blames no server for a body that was not kept", async () => {
     const report = await paste(har(harEntry({ size: 0 })));
-    expect([reasons(report), rulesOf(report)]).toEqual([expect.stringMatching(/did not keep the body/), []]);
+    expect([reasons(report), rulesOf(report)]).toEqual([expect.stringMatching(/did not store the body/), []]);
   });
 
   it("falls back on Chrome's list of events", async () => {
@@ -152,7 +155,7 @@ describe("cassettes", () => {
     const aliases = Array.from({ length: 40 }, (_, at) => `  a${at + 1}: &a${at + 1} [*a${at}, *a${at}]\n`).join("");
     const report = await paste(`interactions:\n- request: "a" b\n${entry}- a0: &a0 x\n${aliases}${entry}version: 1`);
     expect(contents(report)).toEqual(["a", "a"]);
-    expect(reasons(report)).toMatch(/^2: .*YAML breaks at line 2: .*\n8: .*aliases stand for over 16 MiB/);
+    expect(reasons(report)).toMatch(/^2: .*YAML is invalid at line 2: .*\n8: .*aliases stand for over 16 MiB/);
   });
 });
 
