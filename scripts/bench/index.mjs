@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { installPackages, npm, ROOT, run } from "../rig/system.mjs";
 
-const PARTS = ["inspect", "arguments", "rules", "importers", "parsers", "schema", "compare", "recorder", "panel"];
+const PARTS = ["inspect", "runs", "arguments", "rules", "importers", "parsers", "schema", "compare", "recorder", "panel"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!names.every((name) => PARTS.includes(name))) {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { ROOT } from "../rig/system.mjs";
@@ -51,6 +51,29 @@ export function runMeasured(script, ...args) {
   return { ms: (userCPUTime + systemCPUTime) / 1000, megabytes: (maxRSS * 1024) / 1e6, stdout: output[1].toString() };
 }
 
+/** Runs two scripts in turns, and gives the quickest run of each. */
+export function compareProcesses(ours, peer, rounds = 1) {
+  const pairs = Array.from({ length: rounds }, () => [runMeasured(...ours), runMeasured(...peer)]);
+  return [0, 1].map((side) => pairs.map((pair) => pair[side]).reduce((best, run) => (run.ms < best.ms ? run : best)));
+}
+
+/** Bundles a script as the command line is bundled, so that neither side pays for finding its modules. */
+export async function bundle(script) {
+  const outfile = join(scratch, basename(script));
+  const banner = { js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);' };
+  await build({ entryPoints: [script], outfile, bundle: true, minify: true, platform: "node", format: "esm", banner, logLevel: "error" });
+  return outfile;
+}
+
+const MOST_MEGABYTES = 200;
+
+/** Prints the ratio of two processes' CPU times, both times, and the first one's peak memory. */
+export function reportPair(label, ours, peer, most) {
+  const seconds = ({ ms }) => `${(ms / 1000).toFixed(2)} s`;
+  const memory = `${ours.megabytes.toFixed(0)} MB${ours.megabytes > MOST_MEGABYTES ? " MISSED" : ""}`;
+  report(`${label} (${seconds(ours)} / ${seconds(peer)}, ${memory})`, ours.ms / peer.ms, most);
+}
+
 export function makeTrace(shape, events, path = join(scratch, `${shape}-${events}.sse`)) {
   const file = openSync(path, "w");
   spawnSync(process.execPath, [join(import.meta.dirname, "make-trace.mjs"), shape, `${events}`, `${SEED}`], {
@@ -66,5 +89,5 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 export function report(label, value, most, unit = "x") {
   const shown = value.toFixed(unit === "x" ? 2 : 0) + unit;
   const goal = most === undefined ? "" : `at most ${most}${unit}${value > most ? "  MISSED" : ""}`;
-  console.log(`  ${label.padEnd(58)} ${shown.padStart(8)}  ${goal}`);
+  console.log(`  ${label.padEnd(84)} ${shown.padStart(8)}  ${goal}`);
 }

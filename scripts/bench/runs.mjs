@@ -1,0 +1,79 @@
+// Agent runs, many small exchanges, a log and a folder, against bare JSON.parse: whole-process CPU time and peak memory.
+import assert from "node:assert/strict";
+import { rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ROOT } from "../rig/system.mjs";
+import { agentTurns, smallExchanges, writeExchanges, writeFolder } from "./make-run.mjs";
+import { CLI, compareProcesses, report, reportPair, runMeasured, SEED, scratch } from "./measure.mjs";
+
+const BARE = join(import.meta.dirname, "bare.mjs");
+const write = (name, exchanges) => writeExchanges(join(scratch, name), exchanges);
+const growing = () => agentTurns(SEED, { turns: 200, size: 1e6 });
+const many = (turns) => agentTurns(SEED, { turns, size: 160_000, turnsPerTask: 100 });
+
+/** `bare` is the file that the peer reads, if it is not the same one. */
+function measure(label, path, count, most, { bare = path, rounds = 3 } = {}) {
+  const [ours, peer] = compareProcesses([CLI, "inspect", "--json", path], [BARE, bare], rounds);
+  const exchanges = ours.stdout
+    .trim()
+    .split("\n")
+    .flatMap((line) => JSON.parse(line).exchanges);
+  const faults = exchanges.flatMap(({ findings }) => findings).filter(({ severity }) => severity !== "info");
+  assert.deepEqual([exchanges.length, faults.slice(0, 1)], [count, []]);
+  reportPair(label, ours, peer, most);
+}
+
+// The library, and a replay that is stopped as soon as it is ready to serve.
+const LIBRARY = join(scratch, "library.mjs");
+writeFileSync(
+  LIBRARY,
+  `import { readFileSync } from "node:fs";
+   import { inspect } from "${pathToFileURL(join(ROOT, "dist", "library.js"))}";
+   console.log((await inspect(readFileSync(process.argv[2]))).exchanges.length);`,
+);
+const REPLAY = join(scratch, "replay.mjs");
+writeFileSync(
+  REPLAY,
+  `process.stderr.write = (text) => /Replaying/.test(text) && process.exit();
+   process.argv.splice(2, 0, "replay");
+   await import("${pathToFileURL(CLI)}");`,
+);
+const INTERFACES = {
+  "a text report": (path) => [CLI, "inspect", path],
+  "a Markdown report": (path) => [CLI, "inspect", "--format", "markdown", path],
+  "an HTML page": (path) => [CLI, "inspect", "--format", "html", path],
+  "a replay's start": (path) => [REPLAY, path],
+  "the library, which holds the file": (path) => [LIBRARY, path],
+};
+
+const long = write("growing.llmtrace", growing());
+measure("200 turns, history growing to 1 MB", long, 200, 1);
+for (const [name, label, most] of [
+  ["growing.har", "The same as a HAR", 2],
+  ["growing.yaml", "The same as a cassette", 4],
+]) {
+  measure(label, write(name, growing()), 200, most, { bare: long, rounds: 2 });
+  rmSync(join(scratch, name));
+}
+for (const name of ["a Markdown report", "a replay's start"])
+  report(`The same as a .llmtrace, ${name}: peak memory`, runMeasured(...INTERFACES[name](long)).megabytes, 200, " MB");
+report("The same, the size of its HTML page", runMeasured(...INTERFACES["an HTML page"](long)).stdout.length / 1000, 5000, " KB");
+console.log(`  (The trace has ${(statSync(long).size / 1e6).toFixed(0)} MB.)`);
+rmSync(long);
+
+const [few, lots] = [write("200.llmtrace", many(200)), write("2000.llmtrace", many(2000))];
+measure("2,000 turns of 0.1 MB", lots, 2000, 1, { rounds: 2 });
+for (const [name, command] of Object.entries(INTERFACES))
+  reportPair(`${name}, 2,000 turns over 200`, ...compareProcesses(command(lots), command(few)), 12);
+rmSync(lots);
+
+for (const [label, count, most, create] of [
+  ["50,000 small exchanges", 50_000, 2.5, () => write("small.llmtrace", smallExchanges(SEED, 50_000))],
+  ["A gateway's log of 1M lines", 5200, 2.5, () => write("gateway.log", smallExchanges(SEED, 5200, 1000))],
+  ["A folder of 10,000 small traces", 10_000, 8, () => writeFolder(join(scratch, "folder"), smallExchanges(SEED, 10_000))],
+]) {
+  const path = create();
+  measure(label, path, count, most, { rounds: 2 });
+  rmSync(path, { recursive: true });
+}
