@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type RawFound, rawOutput } from "../core/diagnose/raw/raw";
+import type { RawFound } from "../core/diagnose/raw/raw";
 import { createParser } from "../core/parsers";
 import { escapeControlChars } from "../core/report/markup";
 import { type ConnectionFlags, URL_HELP, withConnection, withConnectionFlags } from "./connection";
@@ -17,7 +17,7 @@ interface RawFlags extends ParserFlags, Partial<ConnectionFlags> {
 export function registerRaw(program: Command): void {
   const command = program
     .command("raw")
-    .description("set what the model wrote beside the server's parse of it")
+    .description("compare what the model wrote with the server's parse of it")
     .argument("<file>", PICK_HELP)
     .option("--request <file>", "the request body (default: NAME.request.json beside the trace)")
     .option("--json", "print one JSON object")
@@ -33,6 +33,7 @@ async function showRaw(file: string, flags: RawFlags): Promise<void> {
   createParser(parsers, files, () => {});
   const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
   const exchange = await pickExchange(file, { ...files, request });
+  const { rawOutput } = await import("../core/diagnose/raw/raw");
   const output = await (url === undefined
     ? rawOutput(exchange, { parsers })
     : withConnection(

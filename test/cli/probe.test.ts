@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { PROBE_PLAN } from "../../src/core/diagnose/probe/probe";
+import { PROBE_PLAN, REQUEST_COUNT } from "../../src/core/diagnose/probe/plan";
 import { faultyAnswer } from "../core/diagnose/faulty-server";
 import { chatAnswer, deltascope, serve } from "../core/diagnose/support";
 
@@ -15,7 +15,7 @@ const probe = (url, ...flags) =>
 test("it says how many requests it will send, and gives status 1 for a failure", async () => {
   const { status, stdout, stderr } = await probe((await serve(faultyAnswer)).url);
   expect(status).toBe(1);
-  expect(stderr).toContain(`Sending ${PROBE_PLAN.length} requests`);
+  expect(stderr).toContain(`Sending ${REQUEST_COUNT} requests`);
   expect(stdout).toMatch(/^fail +tools\/serial/m);
 });
 
@@ -27,12 +27,13 @@ test("--json keeps the contract, and --out stores each check's exchange without 
   expect(checks[0]).toMatchObject({ id: "chat/no-limit", status: "fail", findings: [finding] });
   expect(requests[0].headers.authorization).toBe("Bearer sk-made-up-for-a-test");
   expect(readFileSync(out, "utf8")).not.toContain("sk-made-up");
-  expect(JSON.parse((await deltascope(["inspect", "--json", out])).stdout).exchanges).toHaveLength(checks.length);
+  expect(JSON.parse((await deltascope(["inspect", "--json", out])).stdout).exchanges).toHaveLength(REQUEST_COUNT);
+  const sent = requests.length;
   expect(await probe(url, "--out", out)).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("never overwritten"),
   });
-  expect(requests).toHaveLength(checks.length);
+  expect(requests).toHaveLength(sent);
 });
 
 test("unsupported and inconclusive checks give status 0, in Markdown and JUnit", async () => {

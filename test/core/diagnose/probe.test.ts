@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { probeJunit, probeMarkdown } from "../../../src/core/diagnose/probe/export";
-import { PROBE_PLAN, probe } from "../../../src/core/diagnose/probe/probe";
+import { PROBE_PLAN, REQUEST_COUNT } from "../../../src/core/diagnose/probe/plan";
+import { probe } from "../../../src/core/diagnose/probe/probe";
 import { allExchanges } from "../../support/inspect";
 import { faultyAnswer } from "./faulty-server";
 import { call, chatAnswer, connectionTo, serve } from "./support";
@@ -26,9 +27,10 @@ test("every check fails on a faulty server, each for its own fault", async () =>
   const onProgress = (step) => progress.push(step);
   const { checks, counts, requests, exchanges } = await probed(faultyAnswer, {}, { onProgress });
   const total = PROBE_PLAN.length;
-  expect(counts).toEqual({ pass: 0, fail: total, unsupported: 0, inconclusive: 0 });
+  expect(counts).toEqual({ pass: 0, fail: REQUEST_COUNT, unsupported: total - REQUEST_COUNT, inconclusive: 0 });
+  const sent = checks.slice(0, REQUEST_COUNT);
   const ruleOf = ({ findings, explanation }) => findings.find(({ message }) => message === explanation)?.rule;
-  expect(Object.fromEntries(checks.map((check) => [check.id, ruleOf(check) ?? check.explanation]))).toEqual({
+  expect(Object.fromEntries(sent.map((check) => [check.id, ruleOf(check) ?? check.explanation]))).toEqual({
     "chat/no-limit": "finish/missing",
     "chat/no-limit-unary": "finish/missing",
     "chat/length": "finish/stop-at-limit",
@@ -64,9 +66,9 @@ test("every check fails on a faulty server, each for its own fault", async () =>
     "messages/calls": "finish/stop-with-tool-calls",
     "messages/choice-none": "tool/choice-ignored",
   });
-  expect(requests).toHaveLength(total);
   expect(progress).toEqual(PROBE_PLAN.map(({ title }, done) => ({ done, total, label: title })));
-  expect(checks.map(({ exchange }) => exchanges[exchange].request.body)).toEqual(requests.map(({ body }) => body));
+  const generating = requests.filter(({ path }) => !/apply-template|render|tokenize/.test(path));
+  expect(sent.map(({ exchange }) => exchanges[exchange].request.body)).toEqual(generating.map(({ body }) => body));
 });
 
 test("a model that does not play along fails only what the server should have forced", async () => {
@@ -123,7 +125,7 @@ test.each([
 
 test.each([401, 404, 503])("an endpoint that only ever answers %i is an error, not a clean result", async (status) => {
   const { error, failed } = await probed(() => [status, { error: { message: "No." } }]);
-  expect(error).toContain(`No request got an answer. HTTP ${status}`);
+  expect(error).toContain(`No request got a successful response. HTTP ${status}`);
   expect(failed).toEqual([]);
 });
 
@@ -139,8 +141,36 @@ test("cancelling keeps the results so far, and sends no more", async () => {
 test("a request that never ends is inconclusive, and the rest go on", async () => {
   const answer = chatOnly((body) => (body.stop ? new Promise(() => {}) : polite(body)));
   const { byId, error } = await probed(answer, { timeoutSeconds: 2 });
-  expect(byId["chat/stop-sequence"]).toMatchObject({ explanation: "The answer had not ended after 2 s." });
+  expect(byId["chat/stop-sequence"]).toMatchObject({ explanation: "The response had not ended after 2 s." });
   expect([byId["tools/result"].status, error]).toEqual(["pass", undefined]);
+});
+
+test("a request whose connection drops fails its check, and the rest go on", async () => {
+  const { byId, error } = await probed((body, path, response) =>
+    body.stop ? void response.destroy() : chatOnly(polite)(body, path),
+  );
+  expect(byId["chat/stop-sequence"]).toMatchObject({
+    status: "fail",
+    explanation: "The server closed the connection without sending a response.",
+  });
+  expect([byId["tools/result"].status, error]).toEqual(["pass", undefined]);
+});
+
+test("a request that ends the server fails its check, and the probe says why it stopped", async () => {
+  const server = await serve((body) => (body.stop ? server.stop() : polite(body)));
+  const { checks, error } = await probe(await connectionTo(server.url), { model: "m" });
+  expect(checks.find(({ id }) => id === "chat/stop-sequence").explanation).toContain("may have crashed");
+  expect(error).toContain("since the check chat/stop-sequence");
+});
+
+test("a failed check names the event of its own fault", async () => {
+  const { byId, exchanges } = await probed(faultyAnswer, { only: ["responses/length"] });
+  const { event, exchange, findings, explanation } = byId["responses/length"];
+  expect([event, exchange, exchanges.length]).toEqual([
+    findings.find(({ message }) => message === explanation).event,
+    0,
+    1,
+  ]);
 });
 
 test("what the server says stays text in the exports", async () => {
@@ -148,6 +178,6 @@ test("what the server says stays text in the exports", async () => {
   const markdown = probeMarkdown(report);
   expect(markdown).toContain("````text\nHTTP 500: ``` | <b>@all</b>\n");
   expect(markdown.split("\n").filter((line) => line.startsWith("|") && line.includes("@all"))).toEqual([]);
-  expect(probeJunit(report)).toContain(`failures="${PROBE_PLAN.length}"`);
+  expect(probeJunit(report)).toContain(`failures="${REQUEST_COUNT}"`);
   expect(probeJunit(report)).not.toContain("<b>");
 });

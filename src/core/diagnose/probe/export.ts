@@ -1,6 +1,6 @@
 import { junitXml, type TestCase } from "../../report/junit";
 import { codeBlock, inlineCode } from "../../report/markup";
-import { rulesOf } from "../faults";
+import { type Fault, rulesOf } from "../faults";
 import type { Status } from "./check";
 import type { CheckResult, ProbeReport } from "./probe";
 
@@ -18,7 +18,10 @@ export function probeMarkdown({ model, summary, error, checks }: ProbeReport): s
     return `| ${inlineCode(id)} | ${title} | ${status === "fail" ? "**fail**" : status} | ${rules} |`;
   });
   const details = checks
-    .filter(({ status, exchange }) => status !== "pass" && exchange !== undefined)
+    .filter(
+      ({ status, exchange, prompt, findings, format }) =>
+        (status !== "pass" && (exchange ?? prompt) !== undefined) || findings.some(isOfPrompt) || format,
+    )
     .flatMap((check) => [`### ${inlineCode(check.id)}: ${check.status}`, codeBlock(detailsOf(check))]);
   return [
     `## Probe of ${inlineCode(model)}`,
@@ -42,9 +45,16 @@ export function probeJunit({ model, error, checks }: ProbeReport): string {
   return junitXml([{ name: `probe ${model}`, cases }]);
 }
 
-function detailsOf({ explanation, findings }: CheckResult): string {
+function isOfPrompt({ rule }: Fault): boolean {
+  return rule.startsWith("prompt/");
+}
+
+function detailsOf({ explanation, findings, format }: CheckResult): string {
   const lines = findings.map(
-    ({ severity, rule, event, message }) => `${severity} ${rule} at event ${event}: ${message}`,
+    ({ severity, rule, event, message }) =>
+      `${severity} ${rule} at ${event > 0 ? `event ${event}` : "the request"}: ${message}`,
   );
-  return [...(findings.some(({ message }) => message === explanation) ? [] : [explanation]), ...lines].join("\n");
+  const isRepeated = !format && findings.some(({ message }) => explanation.includes(message));
+  const draft = format?.draft ? [JSON.stringify(format.draft.formats, null, 2)] : [];
+  return [...(isRepeated ? [] : [explanation]), ...lines, ...draft].join("\n");
 }

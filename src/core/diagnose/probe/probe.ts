@@ -1,13 +1,17 @@
 import { CHECKS } from "../../apis/probes";
 import type { Exchange } from "../../exchange/model";
-import type { Muted } from "../../rules/findings";
+import { matchesRule } from "../../rules/findings";
 import { explainStatus } from "../../rules/http-status";
+import { finishEvent } from "../../rules/rule";
 import { UserError } from "../../util/errors";
 import { truncate } from "../../util/words";
 import type { Sent } from "../connection";
-import { ask, type Connection, failureOf, withTimeout } from "../connection";
+import { type Connection, failureOf, withTimeout } from "../connection";
 import { type Fault, faultsOf } from "../faults";
+import { PromptRenderer } from "../prompt/renderer";
 import { type Context, fail, inconclusive, type Outcome, type ProbeCheck, type Status, unsupported } from "./check";
+import { type PlannedCheck, PROBE_PLAN, TIMEOUT_SECONDS } from "./plan";
+import type { TemplateOptions, TemplateResult } from "./template";
 
 const NO_ROUTE = new Set([404, 405, 501]);
 const REJECTED = new Set([400, 422]);
@@ -22,15 +26,16 @@ async function outcomeOf(
   exchange: Exchange,
   faults: readonly Fault[],
   context: Context,
-): Promise<Outcome> {
+): Promise<Outcome & { event?: number }> {
   const failure = failureOf(exchange);
   if (failure !== undefined) return judgeFailure(check, exchange, failure);
   const fault = faults.find(({ culprit }) => culprit === "server");
-  if (fault) return fail(fault.message);
+  if (fault) return { ...fail(fault.message), event: fault.event };
   const [other] = faults;
-  if (other) return inconclusive(`${other.message} That may be the model's doing.`);
+  if (other) return { ...inconclusive(`${other.message} The model may have caused that.`), event: other.event };
   const [choice] = exchange.output.choices;
-  return choice ? check.judge(choice, exchange, context) : fail("The answer has no choice.");
+  if (!choice) return fail("The response has no choice.");
+  return { ...check.judge(choice, exchange, context), event: finishEvent(choice, exchange) };
 }
 
 function judgeFailure(check: ProbeCheck, exchange: Exchange, failure: string): Outcome | Promise<Outcome> {
@@ -42,20 +47,18 @@ function judgeFailure(check: ProbeCheck, exchange: Exchange, failure: string): O
 }
 
 const ROOM_TO_REASON = 2048;
-export const TIMEOUT_SECONDS = 180;
 const MAX_FINDINGS = 20;
 const MAX_EXPLANATION_CHARACTERS = 400;
 
-/** What a probe will do: one request for each. */
-export const PROBE_PLAN: readonly { id: string; title: string }[] = CHECKS.map(({ id, title }) => ({ id, title }));
+const DROPPED = "The server closed the connection without sending a response.";
 
-export interface CheckResult extends Outcome {
-  id: string;
-  title: string;
-  /** The errors and warnings of its answer, those that fail another check included. */
+export interface CheckResult extends PlannedCheck, TemplateResult {
+  /** The errors and warnings of its response, those that fail another check included. */
   findings: Fault[];
-  /** Its index in the connection's exchanges, if it was sent. */
+  /** Its index in the connection's exchanges, if it generated anything. */
   exchange?: number;
+  /** The event of that exchange which decided the check. */
+  event?: number;
 }
 
 export interface ProbeReport {
@@ -68,9 +71,9 @@ export interface ProbeReport {
   error?: string;
 }
 
-export interface ProbeOptions {
-  model: string;
-  muted?: Muted;
+export interface ProbeOptions extends TemplateOptions {
+  /** The checks to run, by id or as a family such as `template/*`. By default, all of them run. */
+  only?: readonly string[];
   /** For each request. */
   timeoutSeconds?: number;
   onResult?(result: CheckResult): void;
@@ -80,10 +83,12 @@ export interface ProbeOptions {
 export async function probe(connection: Connection, options: ProbeOptions): Promise<ProbeReport> {
   const run = new Run(connection, options);
   const results: CheckResult[] = [];
+  const { only } = options;
+  const plan = PROBE_PLAN.filter((check) => only?.some((pattern) => matchesRule(pattern, check)) ?? true);
   let error: string | undefined;
   try {
-    for (const check of CHECKS) {
-      connection.onProgress?.({ done: results.length, total: CHECKS.length, label: check.title });
+    for (const check of plan) {
+      connection.onProgress?.({ done: results.length, total: plan.length, label: check.title });
       const result = await run.check(check);
       results.push(result);
       options.onResult?.(result);
@@ -93,27 +98,56 @@ export async function probe(connection: Connection, options: ProbeOptions): Prom
     if (!(failure instanceof UserError)) throw failure;
     error = failure.message;
   }
-  const checks = PROBE_PLAN.map((plan, at) => results[at] ?? { ...plan, ...inconclusive("Not run."), findings: [] });
+  const checks = plan.map((check, at) => results[at] ?? { ...check, ...inconclusive("Not run."), findings: [] });
   const counts = { pass: 0, fail: 0, unsupported: 0, inconclusive: 0 };
   for (const { status } of checks) counts[status]++;
   const summary = `${counts.pass} passed, ${counts.fail} failed, ${counts.unsupported} unsupported, ${counts.inconclusive} inconclusive.`;
   return { model: options.model, checks, counts, summary, error };
 }
 
-/** What one probe has learnt of its server so far. */
+/** What one probe has learned about its server so far. */
 class Run {
   private readonly answers = new Map<string, Exchange>();
   /** Rules that are left to the check that owns them, until it turns out not to have seen them. */
-  private readonly owned = new Set(CHECKS.flatMap(({ owns = [] }) => owns));
+  private readonly owned: Set<string>;
   private readonly failures: string[] = [];
+  private readonly renderer: PromptRenderer;
   private hasVerdict = false;
+  /** Why no template check could run, if none could. */
+  private unrendered: string | undefined;
+  /** Why the probe cannot go on. */
+  private lost: string | undefined;
 
   constructor(
     private readonly connection: Connection,
     private readonly options: ProbeOptions,
-  ) {}
+  ) {
+    this.renderer = new PromptRenderer(connection);
+    const planned = CHECKS.filter((check) => options.only?.some((pattern) => matchesRule(pattern, check)) ?? true);
+    this.owned = new Set(planned.flatMap(({ owns = [] }) => owns));
+  }
 
-  async check(check: (typeof CHECKS)[number]): Promise<CheckResult> {
+  async check(planned: PlannedCheck): Promise<CheckResult> {
+    this.requireServer();
+    const check = CHECKS.find(({ id }) => id === planned.id);
+    return check ? this.checkResponse(check) : { ...planned, ...(await this.checkTemplate(planned.id)) };
+  }
+
+  private async checkTemplate(id: string): Promise<TemplateResult> {
+    const { checkTemplate } = await import("./template");
+    try {
+      const result = await checkTemplate(id, this.renderer, this.options);
+      if (result.status === "unsupported" && result.findings.length === 0) this.unrendered = result.explanation;
+      else this.hasVerdict = true;
+      return result;
+    } catch (error) {
+      this.requireServer();
+      if (!(error instanceof UserError) || !(await this.isReachable())) throw error;
+      return { ...inconclusive("The server did not respond when it was asked to render the prompt."), findings: [] };
+    }
+  }
+
+  private async checkResponse(check: (typeof CHECKS)[number]): Promise<CheckResult> {
     const { id, title, owns = [], excuses = [] } = check;
     const { muted = [], timeoutSeconds = TIMEOUT_SECONDS } = this.options;
     const { context } = this;
@@ -123,14 +157,16 @@ class Run {
     if (failureOf(sent.exchange) !== undefined && this.bodyOf(check) !== body)
       sent = await this.send(check, this.bodyOf(check));
     const { index, exchange } = sent;
+    if (!exchange.response && exchange.ending?.outcome !== "cancelled")
+      return { id, title, ...(await this.judgeLostConnection(id, exchange)), findings: [], exchange: index };
     this.answers.set(id, exchange);
 
     const faults = faultsOf(exchange, [...muted, ...excuses]);
     for (const rule of owns) if (!faults.some((fault) => fault.rule === rule)) this.owned.delete(rule);
     const counting = faults.filter(({ rule }) => owns.includes(rule) || !this.owned.has(rule));
-    const { status, explanation } =
+    const { status, explanation, event }: Outcome & { event?: number } =
       exchange.ending?.outcome === "cancelled"
-        ? inconclusive(`The answer had not ended after ${timeoutSeconds} s.`)
+        ? inconclusive(`The response had not ended after ${timeoutSeconds} s.`)
         : await outcomeOf(check, exchange, counting, context);
     const isExpectedError = check.judgeHttpError !== undefined && status === "pass";
     this.hasVerdict ||= check.judgeHttpError === undefined && (status === "fail" || exchange.output.allFinished);
@@ -142,15 +178,30 @@ class Run {
       explanation: truncate(explanation, MAX_EXPLANATION_CHARACTERS),
       findings,
       exchange: index,
+      event,
     };
+  }
+
+  /** A request that ends its connection, or the whole server, fails its check. A server that was never there does not. */
+  private async judgeLostConnection(id: string, { ending }: Exchange): Promise<Outcome> {
+    if (await this.isReachable()) return fail(DROPPED);
+    if (this.answers.size === 0) throw new UserError(ending?.message ?? DROPPED);
+    this.lost = `The server has not responded since the check ${id}, so the remaining checks were not run.`;
+    return fail(`${DROPPED} It has not responded since, so it may have crashed.`);
+  }
+
+  private isReachable(): Promise<boolean> {
+    return this.connection.askServer("v1/models").then(Boolean, () => false);
   }
 
   /** A wrong address, key or model must not look like an endpoint without faults. */
   requireResponse(): void {
+    this.requireServer();
     if (this.hasVerdict) return;
     const [first] = this.answers.values();
+    if (!first && this.unrendered) throw new UserError(this.unrendered);
     const cause = first?.isHttpError && first.response && explainStatus(first.response, first.sent);
-    throw new UserError(`No request got an answer.${cause ? ` ${cause.cause} ${cause.advice}` : ""}`);
+    throw new UserError(`No request got a successful response.${cause ? ` ${cause.cause} ${cause.advice}` : ""}`);
   }
 
   private bodyOf(check: ProbeCheck): string {
@@ -159,17 +210,18 @@ class Run {
 
   private async send({ api }: (typeof CHECKS)[number], body: string): Promise<Sent> {
     const { connection, options } = this;
-    this.requireNotCancelled();
-    const sent = await withTimeout((options.timeoutSeconds ?? TIMEOUT_SECONDS) * 1000, connection.signal, (signal) =>
-      ask({ ...connection, signal }, body, api),
+    const index = await withTimeout((options.timeoutSeconds ?? TIMEOUT_SECONDS) * 1000, connection.signal, (signal) =>
+      connection.send(body, signal, api),
     );
-    this.requireNotCancelled();
+    this.requireServer();
+    const sent = { index, exchange: await connection.store.get(index) };
     this.failures.push(failureOf(sent.exchange) ?? "");
     return sent;
   }
 
-  private requireNotCancelled(): void {
+  private requireServer(): void {
     if (this.connection.signal?.aborted) throw new UserError("The probe was cancelled.");
+    if (this.lost) throw new UserError(this.lost);
   }
 
   private get context(): Context {

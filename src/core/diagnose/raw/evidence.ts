@@ -4,7 +4,7 @@ import type { Exchange } from "../../exchange/model";
 import { asText } from "../../json/values";
 import { concatBytes, decodeUtf8, encodeUtf8 } from "../../util/bytes";
 import { pluralize } from "../../util/words";
-import type { Connection } from "../connection";
+import { type Connection, detokenize } from "../connection";
 import { messageIn } from "../message";
 
 /** Tokens shown as ids or as pieces of a vocabulary. */
@@ -39,7 +39,7 @@ export async function rawTextIn(
   if (text) return { route: "completion-tokens", text, doubt };
 
   const spelt = spelling(tokens, exchange);
-  const decoded = connection && (!spelt || spelt.doubt) && (await detokenize(tokens, exchange, connection));
+  const decoded = connection && (!spelt || spelt.doubt) && (await decodeIds(tokens, exchange, connection));
   if (decoded) return { route: "token-ids", text: decoded, doubt };
   return spelt && { ...spelt, doubt: doubt ?? spelt.doubt };
 }
@@ -68,15 +68,8 @@ function spelling(tokens: readonly Token[], { output }: Exchange): RawText | und
   };
 }
 
-/** vLLM answers with `prompt`, llama.cpp with `content`. SGLang answers with `text`, and by default drops special tokens. */
-async function detokenize(tokens: readonly Token[], exchange: Exchange, connection: Connection): Promise<string> {
+async function decodeIds(tokens: readonly Token[], exchange: Exchange, connection: Connection): Promise<string> {
   const ids = tokens.map(({ id }) => id);
   if (ids.length === 0 || ids.includes(undefined)) return "";
-  const model = exchange.request?.model || exchange.model;
-  const { prompt, content, text } = await connection.askServer("detokenize", {
-    model,
-    tokens: ids,
-    skip_special_tokens: false,
-  });
-  return asText(prompt ?? content ?? text);
+  return asText(await detokenize(connection, exchange.request?.model || exchange.model, ids));
 }

@@ -1,9 +1,10 @@
 import type { RawAccess } from "../../apis/adapter";
 import type { ModelRequest } from "../../apis/request";
 import { withMembers } from "../../json/format";
-import { asText, type JsonObject } from "../../json/values";
+import type { JsonObject } from "../../json/values";
 import { ask, type Connection, failureOf, type Sent } from "../connection";
 import { messageIn } from "../message";
+import { applyTemplate, PromptRenderer } from "../prompt/renderer";
 import { type RawText, rawTextIn } from "./evidence";
 
 /** With both, with each alone, ids without streaming, and the two of the rendered prompt. */
@@ -36,8 +37,16 @@ export class Regenerator {
     this.body = request.stream ? request.api.withStreaming(single, true) : single;
   }
 
-  /** The first text beyond doubt, or else the first at all. */
+  /** The raw text with its prompt, whose ending tells the parsers where the output starts. */
   async generate(): Promise<Generation | undefined> {
+    const generation = await this.tryEachWay();
+    if (!generation || generation.raw.prompt) return generation;
+    const rendering = await new PromptRenderer(this.connection).render({ request: this.request, body: this.body });
+    return "text" in rendering ? { ...generation, raw: { ...generation.raw, prompt: rendering.text } } : generation;
+  }
+
+  /** The first text that is not in doubt, or else the first text. */
+  private async tryEachWay(): Promise<Generation | undefined> {
     const alone = (members: JsonObject) => async (): Promise<Generation | undefined> =>
       this.hasAnswered ? undefined : this.withTokens(members);
     const { asksIds, asksLogprobs } = this.access;
@@ -75,7 +84,8 @@ export class Regenerator {
   /** llama.cpp renders the prompt, which then goes to the completions route, where nothing is parsed. */
   private async fromPrompt(): Promise<Generation | undefined> {
     const { connection, request, access } = this;
-    const prompt = asText((await connection.askServer("apply-template", access.renderRequest(request.body))).prompt);
+    const rendering = await applyTemplate(connection, { request, body: this.body });
+    const prompt = "text" in rendering ? rendering.text : "";
     const parsed = prompt
       ? await this.send(request.api.withZeroTemperature(this.body), "Generating the parsed response")
       : undefined;
@@ -87,7 +97,7 @@ export class Regenerator {
     const text = tokens && !tokens.doubt ? tokens.text : messageIn(plain.output.choices[0]).content;
     const [count, parsedCount] = [plain.lastUsage?.completion, parsed.exchange.lastUsage?.completion];
     const doubt =
-      count === parsedCount ? undefined : `the two generations went apart (${count} and ${parsedCount} tokens)`;
+      count === parsedCount ? undefined : `the two generations differ in length (${count} and ${parsedCount} tokens)`;
     return { ...parsed, raw: { route: "rendered-prompt", text, prompt, doubt } };
   }
 

@@ -1,5 +1,6 @@
-import { DEFAULT_API, readRequest } from "../../apis";
+import { DEFAULT_API } from "../../apis";
 import type { RawAccess } from "../../apis/adapter";
+import { asChatRequest, type WrittenRequest } from "../../apis/prompts";
 import type { Exchange, RawVerdict } from "../../exchange/model";
 import type { ParserChoice } from "../../parsers/types";
 import { truncate } from "../../util/words";
@@ -7,6 +8,7 @@ import { limitRows, messageRows, type Row } from "../compare/rows";
 import type { Connection } from "../connection";
 import { describeOversize } from "../connection";
 import { messageIn, type Preview, previewOf } from "../message";
+import { writtenRequestOf } from "../prompt/renderer";
 import { type RawText, rawTextIn } from "./evidence";
 import type { Generation } from "./generate";
 import { Regenerator } from "./generate";
@@ -16,8 +18,8 @@ import { judgeRaw } from "./verdict";
 const SHOWN_CHARACTERS = 200_000;
 
 const SOURCES: Readonly<Record<RawText["route"], string>> = {
-  verbose: "the answer's `__verbose` field",
-  "completion-tokens": "the answer's `completion_tokens` field",
+  verbose: "the response's `__verbose` field",
+  "completion-tokens": "the response's `completion_tokens` field",
   "token-ids": "token ids, decoded by the server",
   logprobs: "the tokens of the logprobs",
   "rendered-prompt": "the rendered prompt, sent to the completions route at temperature 0",
@@ -53,25 +55,16 @@ export interface RawOptions {
 
 /** What the model wrote for an answer's first choice, parsed beside the server's parse. Rejects if it is cancelled. */
 export async function rawOutput(exchange: Exchange, { connection, parsers }: RawOptions = {}): Promise<RawOutput> {
-  const { api, request, sent } = exchange;
+  const { api, request } = exchange;
   if (api.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
   const access = api.raw ?? (DEFAULT_API.raw as RawAccess);
   const tooLarge = describeOversize(exchange);
   if (tooLarge) return unavailable(tooLarge);
   const known = await rawTextIn(exchange, access, connection);
-  const body =
-    request?.history &&
-    !request.storedState &&
-    (api.raw ? sent?.body : JSON.stringify(access.translate({ ...request, model: request.model || exchange.model })));
+  const repeat = requestToRepeat(exchange, access);
+  const needsServer = !known || known.doubt !== undefined;
   const again =
-    connection && body && (!known || known.doubt)
-      ? new Regenerator(
-          connection,
-          api.raw && request ? request : readRequest(JSON.parse(body), "", DEFAULT_API),
-          access,
-          body,
-        )
-      : undefined;
+    connection && repeat && needsServer ? new Regenerator(connection, repeat.request, access, repeat.body) : undefined;
   const fresh = await again?.generate();
   if (fresh && !(known && fresh.raw.doubt)) return found(fresh.raw, exchange, parsers, fresh);
   if (known) return found(known, exchange, parsers);
@@ -84,8 +77,15 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
     const tried = "It sent no logprobs, no token ids that it can decode and no verbose field, and renders no prompt.";
     return unavailable(`The server offers no way to the raw text. ${tried}`);
   }
-  const need = body ? "the server must be asked" : "its request is needed to ask the server";
+  const need = repeat ? "the server must be asked" : "its request is needed to ask the server";
   return unavailable(`The trace holds no raw text, so ${need}.`);
+}
+
+/** The request that asks for an exchange's response again, on an API that has a way to the raw text. */
+function requestToRepeat(exchange: Exchange, access: RawAccess): WrittenRequest | undefined {
+  const written = writtenRequestOf(exchange);
+  if (!written?.request.history || written.request.storedState) return undefined;
+  return exchange.api.raw === access ? written : asChatRequest(written);
 }
 
 function unavailable(explanation: string): RawOutput {
@@ -93,7 +93,7 @@ function unavailable(explanation: string): RawOutput {
 }
 
 function describeOrigin(original: Exchange, fresh?: Generation): string {
-  if (!fresh) return "This answer's own text";
+  if (!fresh) return "This response's own text";
   const how = `${fresh.exchange.api === original.api ? "" : " through Chat"}${fresh.isUnstreamed ? " without streaming" : ""}`;
   return `A fresh generation${how}, which may differ from the trace's`;
 }

@@ -5,6 +5,7 @@ import type { ParserChoice } from "../../parsers/types";
 import type { ParsedText } from "../../rules/leaks";
 import { isDifferent, messageRows } from "../compare/rows";
 import { messageIn } from "../message";
+import { findStartState } from "../prompt/markup";
 import type { RawText } from "./evidence";
 
 /** Servers take these off before their parsers run. */
@@ -32,8 +33,12 @@ export function readRaw({ text, prompt }: RawText, exchange: Exchange, chosen?: 
 
 function parseText(text: string, prompt: string | undefined, exchange: Exchange, chosen?: ParserChoice): ParsedText {
   const output = beforeStop(text, exchange);
-  const parsers = chosen?.reasoning || chosen?.tool ? chosen : detect(output, exchange, chosen);
   const context = parserContextOf(exchange, 0);
+  const ending = (prompt || context.prompt) ?? "";
+  // Where the prompt opens the reasoning, the text may have no marker that shows its format.
+  const start =
+    chosen?.start ?? (findStartState(ending, exchange.formats) === "think_start" ? "think_start" : undefined);
+  const parsers = chosen?.reasoning || chosen?.tool ? chosen : detect(output, exchange, { start });
   return {
     text: output,
     parsers,

@@ -38,7 +38,7 @@ export function judgeRaw(
 
 function judgeParses(rows: readonly Row[], reading: ParsedText, exchange: Exchange, doubt?: string): RawVerdict {
   const difference = rows.find(isDifferent);
-  const firstDifference = difference && `The parses part in ${describeRow(difference, "ours", "the server's")}.`;
+  const firstDifference = difference && `The parses differ in ${describeRow(difference, "ours", "the server's")}.`;
   const { toolCalls } = reading.message;
   const [choice] = exchange.output.choices;
   const isTruncated = choice?.firstFinish?.meaning === "length";

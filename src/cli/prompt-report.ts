@@ -1,0 +1,156 @@
+import { existsSync } from "node:fs";
+import { apiOfRequest, readRequest } from "../core/apis";
+import type { WrittenRequest } from "../core/apis/prompts";
+import { renderExchange, renderPrompt } from "../core/diagnose/prompt/prompt";
+import { PART_NOUNS } from "../core/diagnose/prompt/wording";
+import { type Exchange, keyOf } from "../core/exchange/model";
+import type { PromptFinding, RenderedPrompt } from "../core/exchange/prompt";
+import { asObject, MAX_NESTING, nestsTooDeeply, parseJson } from "../core/json/values";
+import { createParser } from "../core/parsers";
+import { Redactor } from "../core/redact/redactor";
+import { markdownReport } from "../core/report/markdown";
+import { escapeControlChars } from "../core/report/markup";
+import { promptRule } from "../core/rules/families/prompt";
+import { matchesRule } from "../core/rules/findings";
+import { CULPRIT_WORDS } from "../core/rules/rule";
+import type { StoreOptions } from "../core/store/store";
+import { UserError } from "../core/util/errors";
+import { pluralize } from "../core/util/words";
+import { withConnection } from "./connection";
+import { formatLabelled } from "./human-report";
+import { readRequestInput } from "./input";
+import { readParserFiles } from "./parser-flags";
+import { pickExchange } from "./pick";
+import type { PromptFlags } from "./prompt";
+import { EXIT, paint, print, printJson, raiseExitStatus, SEVERITY_STYLES, type Style } from "./terminal";
+
+export async function showPrompt(file: string, flags: PromptFlags): Promise<void> {
+  const { toolParser, mute = [] } = flags;
+  const { formats } = await readParserFiles(flags);
+  // An unknown parser is refused before anything is sent.
+  createParser({ tool: toolParser }, { formats }, () => {});
+  const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
+  const input = await readRequestOrTrace(file, flags.url, { formats, request });
+  const exchange = "body" in input ? undefined : input;
+  if (flags.format === "markdown" && !exchange)
+    throw new UserError("A Markdown report needs a trace, and this file is a request.");
+  const parent = exchange && (await readParent(file, exchange, { formats, request }));
+  const rendered = await withConnection(flags, "{}", (connection) =>
+    "body" in input
+      ? renderPrompt(connection, input, { toolParser, formats })
+      : renderExchange(connection, input, parent, toolParser),
+  );
+  const findings = rendered.findings.filter(({ rule }) => !mute.some((pattern) => matchesRule(pattern, { id: rule })));
+  const prompt = { ...rendered, findings };
+  if (flags.format === "json") printJson({ file, ...promptJson(prompt) });
+  else if (flags.format === "text") print([paint("bold", file), ...promptLines(prompt, flags.diff)].join("\n"));
+  else if (exchange)
+    print(
+      await markdownReport(file, Object.assign(exchange, { prompts: { [keyOf(exchange)]: prompt } }), { muted: mute }),
+    );
+  raiseExitStatus(findings.some(({ severity }) => severity === "error") ? EXIT.findings : EXIT.clean);
+}
+
+/** A file that is no trace may be a request body. */
+async function readRequestOrTrace(
+  file: string,
+  url: string,
+  options: StoreOptions,
+): Promise<Exchange | WrittenRequest> {
+  try {
+    return await pickExchange(file, options);
+  } catch (error) {
+    const text =
+      error instanceof UserError && (file === "-" || existsSync(file))
+        ? await readRequestInput(file).catch(() => "")
+        : "";
+    if (!apiOfRequest(asObject(parseJson(text)))) throw error;
+    const { json, request } = new Redactor({ body: text });
+    if (nestsTooDeeply(json)) throw new UserError(`${file} nests over ${MAX_NESTING} levels deep, which is the limit.`);
+    return { request: readRequest(asObject(json), url), body: request?.body ?? text };
+  }
+}
+
+function readParent(file: string, { turn }: Exchange, options: StoreOptions): Promise<Exchange> | undefined {
+  return turn?.parent === undefined ? undefined : pickExchange(file.replace(/#\d+$/, `#${turn.parent + 1}`), options);
+}
+
+/** A finding with the culprit and the advice of its rule, where it has none of its own. */
+function completeFinding(finding: PromptFinding): PromptFinding & Required<Pick<PromptFinding, "advice" | "culprit">> {
+  const { culprit, advice } = promptRule(finding.rule);
+  return { ...finding, culprit: finding.culprit ?? culprit, advice: finding.advice ?? advice };
+}
+
+function promptJson({ text, findings, source, parts, tokens, start, previous }: RenderedPrompt): object {
+  return {
+    prompt: text ?? null,
+    findings: findings.map(completeFinding),
+    source,
+    parts,
+    tokens: tokens?.ids.length ?? null,
+    start,
+    previous,
+  };
+}
+
+function promptLines(prompt: RenderedPrompt, showsDiff?: boolean): string[] {
+  const { text, source, parts, tokens, start, previous, findings } = prompt;
+  const lines = findings
+    .map(completeFinding)
+    .map(({ severity, rule, culprit, message, advice }) =>
+      formatLabelled(SEVERITY_STYLES[severity], severity, `${rule}, ${CULPRIT_WORDS[culprit]}\n${message}\n${advice}`),
+    );
+  if (text === undefined) return lines;
+  const size = [pluralize(text.length, "character"), tokens && pluralize(tokens.ids.length, "token")]
+    .filter(Boolean)
+    .join(", ");
+  const partLines = parts.map(({ kind, name, path, range, tokens: count }) => {
+    const length =
+      count === undefined ? pluralize((range?.end ?? 0) - (range?.start ?? 0), "character") : pluralize(count, "token");
+    return `${path}, ${PART_NOUNS[kind]}${name ? ` ${name}` : ""}: ${range ? length : "not in the prompt"}`;
+  });
+  return [
+    // The bar keeps a line of the prompt from passing for a line of the report.
+    `  | ${(showsDiff ? paintChanges(prompt) : paintSpecialTokens(text, prompt)).replaceAll("\n", "\n  | ")}`,
+    "",
+    formatLabelled("gray", "prompt", `${size}. ${source}`),
+    ...(partLines.length > 0 ? [formatLabelled("gray", "parts", partLines.join("\n"))] : []),
+    ...(start
+      ? [
+          formatLabelled(
+            "gray",
+            "start",
+            `The output starts ${start === "think_start" ? "inside" : "after"} the reasoning (${start}).`,
+          ),
+        ]
+      : []),
+    ...(previous ? [formatLabelled("gray", "previous", previous.summary)] : []),
+    ...(lines.length > 0 ? lines : [paint("green", "  No findings.")]),
+  ];
+}
+
+function paintLines(style: Style, text: string): string {
+  return text
+    .split("\n")
+    .map((line) => paint(style, line))
+    .join("\n");
+}
+
+function paintSpecialTokens(text: string, { specialTokens }: RenderedPrompt): string {
+  const pieces = specialTokens.map(
+    ({ start, end }, at) =>
+      escapeControlChars(text.slice(specialTokens[at - 1]?.end ?? 0, start)) + paint("cyan", text.slice(start, end)),
+  );
+  return pieces.join("") + escapeControlChars(text.slice(specialTokens.at(-1)?.end ?? 0));
+}
+
+/** The marks are those of `git diff --word-diff`. */
+function paintChanges({ previous }: RenderedPrompt): string {
+  if (!previous) return "The request has no previous turn.";
+  const pieces = previous.changes.map(({ kind, text, count = 0 }) => {
+    if (kind === "skipped") return paint("gray", `[… ${pluralize(count, "character")} …]`);
+    if (kind === "same") return escapeControlChars(text);
+    return kind === "added" ? paintLines("green", `{+${text}+}`) : paintLines("red", `[-${text}-]`);
+  });
+  return pieces.join("");
+}

@@ -1,0 +1,162 @@
+import { type SampleMessage, writeSample } from "../../apis/prompts";
+import type { PromptFinding } from "../../exchange/prompt";
+import { jsonEqual, parseJson } from "../../json/values";
+import {
+  createParser,
+  detectFormats,
+  type Formats,
+  leakMarkers,
+  parseMessage,
+  parserNames,
+  type ServerFlags,
+  serverFlags,
+} from "../../parsers";
+import { UserError } from "../../util/errors";
+import { commonPrefixLength, quoted } from "../../util/words";
+import { draftForms } from "./draft";
+import { TAG } from "./markup";
+import type { PromptRenderer } from "./renderer";
+import { ANSWER, ANSWERED, CALL, CALLED, QUESTION, REASONED, REASONING, RESULT, TOOL } from "./samples";
+
+const DRAFT_NAME = "draft";
+
+/** How a template writes a tool call. */
+export interface CallFormat {
+  /** The sample call as the template wrote it. */
+  text: string;
+  /** The formats that read it back exactly, the likeliest first. */
+  names: string[];
+  reasoning?: string;
+  flags: ServerFlags[];
+  /** Where no format reads it: a description for a formats file, and whether that reads it back exactly. */
+  draft?: { formats: Formats; isVerified: boolean };
+}
+
+/** Has the server render a sample call, and finds the formats that read it. Undefined if the template writes none. */
+export async function identifyCallFormat(
+  renderer: PromptRenderer,
+  model: string,
+  formats?: Formats,
+): Promise<CallFormat | undefined> {
+  const afterQuestion = async (messages: SampleMessage[]): Promise<string> => {
+    const rendering = await renderer.render(writeSample(model, messages, [TOOL]));
+    return ("text" in rendering && rendering.text.split(QUESTION).at(-1)) || "";
+  };
+  const [answered, called] = [await afterQuestion(ANSWERED), await afterQuestion(CALLED)];
+  const text = cutCall(called, answered, formats);
+  if (text === undefined) return undefined;
+  const { tool: detected } = detectFormats(text, { model, formats });
+  const names = [...new Set([...detected.map(({ name }) => name), ...parserNames(formats).tool])].filter((name) =>
+    readsCall(text, name, formats),
+  );
+  const [tool] = names;
+  if (!tool) return { text, names, flags: [], draft: draftFormat(text) };
+  const reasoned = await afterQuestion(REASONED);
+  const turn = reasoned.slice(turnStart(reasoned, answered)).split(RESULT)[0] as string;
+  const { reasoning } = turn.includes(REASONING) ? detectFormats(turn, { model, formats }).choice : {};
+  // Each server gets the likeliest format that it has a parser for.
+  const choices = names.flatMap((name) => [{ tool: name, reasoning }, { tool: name }]);
+  const flags = choices.flatMap((choice) => serverFlags(choice, formats));
+  return {
+    text,
+    names,
+    reasoning,
+    flags: flags.filter(({ server }, at) => flags.findIndex((other) => other.server === server) === at),
+  };
+}
+
+/** Where the assistant's own output starts: after what all of its turns start with, and not inside a marker. */
+function turnStart(turn: string, answered: string): number {
+  const shared = turn.slice(0, commonPrefixLength(turn, answered.split(ANSWER)[0] as string));
+  return shared.replace(/<[^\s<>]*$|\[[^\s[\]]*$|(?<=\n)[^\s\w<[]+$/, "").length;
+}
+
+/** The call alone, without the turn's header, its empty reasoning and its end. */
+function cutCall(called: string, answered: string, formats?: Formats): string | undefined {
+  const turn = called.slice(turnStart(called, answered)).split(RESULT)[0] as string;
+  const [name, value] = [turn.indexOf(CALL.name), turn.lastIndexOf(CALL.arguments.label)];
+  if (name < 0 || value < 0) return undefined;
+  const closers = leakMarkers(formats).thinkClosers.filter((closer) => turn.slice(0, name).includes(closer));
+  const start = Math.max(0, ...closers.map((closer) => turn.lastIndexOf(closer, name) + closer.length));
+  const borders = answered.split(ANSWER)[1]?.match(new RegExp(TAG, "g")) ?? [];
+  const ends = borders.map((border) => turn.indexOf(border, value)).filter((end) => end >= 0);
+  return turn.slice(start, Math.min(turn.length, ...ends)).trim();
+}
+
+function readsCall(text: string, tool: string, formats?: Formats): boolean {
+  const { toolCalls, content, warnings } = parseMessage(
+    [text],
+    { tool },
+    { tools: [{ ...TOOL, strict: false }], formats },
+  );
+  const [call] = toolCalls;
+  // A format that leaves the call's opener in the content has read only its inner part.
+  const leavesOpener = new RegExp(`^(?:${TAG.source})`)
+    .exec(text)
+    ?.some((opener) => content.trimStart().startsWith(opener));
+  const isSound = toolCalls.length === 1 && !leavesOpener && warnings.every(({ isNote }) => isNote);
+  return isSound && call?.name === CALL.name && jsonEqual(parseJson(call.arguments), CALL.arguments);
+}
+
+function draftFormat(text: string): CallFormat["draft"] {
+  const drafts = draftForms(text).map((form): Formats => ({ tool: [{ name: DRAFT_NAME, forms: [form] }] }));
+  // A marker that holds the sample's id would match no other call.
+  const withOtherId = text.replace(/\bcall\d{5}\b/, "a1B2c3D4e");
+  const verified = drafts.find((formats) => readsCall(withOtherId, DRAFT_NAME, formats));
+  const formats = verified ?? drafts[0];
+  return formats && { formats, isVerified: verified !== undefined };
+}
+
+/** A sentence that names the format, with the flags that make each server read it. */
+export function describeCallFormat({ names: [name, ...others], reasoning, flags, draft }: CallFormat): string {
+  if (!name) {
+    const drafted = draft?.isVerified ? "reads the call" : "does not read the call yet, so it needs editing";
+    return `The template writes calls in a format that Deltascope does not know.${draft ? ` The drafted description ${drafted}.` : ""}`;
+  }
+  return [
+    `The template writes calls in the \`${name}\` format${reasoning ? `, and reasoning in the \`${reasoning}\` format` : ""}.`,
+    ...(others.length > 0 ? [`These formats read the calls too: ${others.join(", ")}.`] : []),
+    ...flags.map(({ server, flags }) => `${server}: ${flags}`),
+  ].join("\n");
+}
+
+/** What is known of the server's tool parser: its name, or a content in which it left a call unparsed. */
+export type ParserEvidence = { name: string } | { unparsed: string };
+
+export function findParserMismatch(format: CallFormat, evidence: ParserEvidence, formats?: Formats): PromptFinding[] {
+  const [tool] = format.names;
+  const isMismatch =
+    "name" in evidence
+      ? isKnownParser(evidence.name, formats) && !readsCall(format.text, evidence.name, formats)
+      : parseMessage([evidence.unparsed], { tool }, { formats }).toolCalls.length > 0;
+  if (!isMismatch) return [];
+  const fault =
+    "name" in evidence
+      ? `the server's tool parser, \`${evidence.name}\`, does not read it`
+      : "the server left such a call in the content, so its tool parser is off or reads another format";
+  const written = tool ? `in the \`${tool}\` format` : `as ${quoted(format.text)}`;
+  const flags = format.flags.map(({ server, flags }) => `${server}: ${flags}`);
+  return [
+    {
+      rule: "prompt/parser-mismatch",
+      // The model may have made a mistake that only the server's parser minds.
+      severity: "name" in evidence ? "error" : "warning",
+      message: `The template writes calls ${written}, and ${fault}.`,
+      kind: "call",
+      advice:
+        flags.length > 0
+          ? ["Start the server with the parser that fits the template.", ...flags].join("\n")
+          : undefined,
+    },
+  ];
+}
+
+/** A server may have a parser that is newer than our formats. */
+function isKnownParser(tool: string, formats?: Formats): boolean {
+  try {
+    return Boolean(createParser({ tool }, { formats }, () => {}));
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,139 @@
+import type { Severity } from "../../apis/adapter";
+import type { Range } from "../../exchange/prompt";
+import { asObject, isObject, parseJson } from "../../json/values";
+import { LETTER_ESCAPES, literalPattern, quoted } from "../../util/words";
+import type { RenderedTool } from "./schemas";
+import type { RequestPart, Value } from "./values";
+import { describePart, type PartFault } from "./wording";
+
+/** Of a long value, this many characters at its start are compared. */
+const COMPARED = 20_000;
+/** An escaped character is at most this many times as long. */
+const GROWTH = 8;
+/** An excerpt starts this many characters before the first escape. */
+const LEAD = 12;
+const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", quot: '"', apos: "'", amp: "&" };
+
+const FAULTS = {
+  twice: ["error", "is JSON-encoded twice, so the model sees extra backslashes before its quotes"],
+  go: ["error", "is printed as a Go value, and not as JSON"],
+  html: ["warning", "is HTML-escaped"],
+  htmlSafe: ["warning", "has characters such as < and & written as \\u escapes"],
+  python: ["warning", "is printed as a Python dict, and not as JSON"],
+  ascii: ["info", "has its non-ASCII characters written as \\u escapes"],
+  string: ["info", "is written as a JSON string, with its quotes and line breaks escaped"],
+} as const satisfies Record<string, readonly [Severity, string]>;
+
+type Garbling = { fault: keyof typeof FAULTS; at: number };
+
+/** The parts that the prompt has in another form than the request's. */
+export function findGarbled(
+  prompt: string,
+  parts: readonly RequestPart[],
+  tools: readonly RenderedTool[],
+): PartFault[] {
+  const descriptions = new Map(tools.map(({ part, descriptions }) => [part, descriptions]));
+  return parts.flatMap((part) => {
+    const ofStructure = findInStructure(prompt, part);
+    const values = [...part.values, ...(descriptions.get(part) ?? [])];
+    const ofValues =
+      ofStructure?.fault === "twice" ? [] : values.flatMap((value) => findInValue(prompt, value, part) ?? []);
+    return [...(ofStructure ? [ofStructure] : []), ...ofValues].map((garbling) =>
+      describeGarbling(prompt, part, garbling),
+    );
+  });
+}
+
+function describeGarbling(prompt: string, part: RequestPart, { fault, at }: Garbling): PartFault {
+  const [severity, predicate] = FAULTS[fault];
+  const range = { start: at, end: Math.min(prompt.length, at + 40) };
+  // A quotation would add one more level of escapes, which hides the very thing that it is to show.
+  const excerpt = prompt.slice(range.start, range.end);
+  const message = `In the prompt, the ${describePart(part)} ${predicate}${excerpt.includes("\\") ? "" : `: ${quoted(excerpt)}`}.`;
+  const finding: PartFault = { rule: "prompt/garbled", part, fault, severity, message, range };
+  if (fault === "twice" && typeof parseJson(part.call?.arguments ?? "") === "string") {
+    const advice = "The request's own `arguments` are encoded twice. Send them back as the server gave them.";
+    return { ...finding, fault: "request", culprit: "client", advice };
+  }
+  // Some models were trained on tools that are written this way.
+  return severity === "info" || (fault === "python" && part.tool)
+    ? { ...finding, severity: "info", advice: "Nothing needs to change if the model was trained with this template." }
+    : finding;
+}
+
+/** Looks at how the first key of a call or a tool is quoted. */
+function findInStructure(prompt: string, { call, tool, range, name = "" }: RequestPart): Garbling | undefined {
+  if (!range || !(call || tool)) return undefined;
+  const parsed = parseJson(call?.arguments ?? "");
+  const members = asObject(
+    call ? (typeof parsed === "string" ? parseJson(parsed) : parsed) : asObject(tool?.parameters).properties,
+  );
+  const keys = Object.keys(members).slice(0, 50).map(literalPattern).join("|");
+  const start = Math.max(0, range.start - 20);
+  const text = prompt.slice(start, range.end + 60);
+  // A value may hold any of these itself.
+  const source = call?.arguments ?? JSON.stringify(tool);
+  const patterns: [Garbling["fault"], string | false][] = [
+    ["go", tool !== undefined && String.raw`\{${literalPattern(name)} (?!\{["'])`],
+    ["go", keys !== "" && String.raw`map\[(?:${keys}):`],
+    ["twice", keys !== "" && String.raw`"?\{\s*\\+"(?:${keys})\\+": ?`],
+    ["html", keys !== "" && `\\{\\s*&(?:quot|#34);(?:${keys})&`],
+    ["python", keys !== "" && String.raw`(?<![=\w]\s?\[?)\{'(?:${keys})': `],
+  ];
+  for (const [fault, pattern] of patterns) {
+    const at = pattern ? text.search(new RegExp(pattern)) : -1;
+    if (at >= 0 && (typeof parsed === "string" || !new RegExp(pattern as string).test(source)))
+      return { fault, at: start + at };
+  }
+  return undefined;
+}
+
+function unescapeJson(text: string): string {
+  return text.replace(/\\(?:u([\da-f]{4})|x([\da-f]{2})|(.))/gis, (_, long, short, letter) =>
+    letter ? (LETTER_ESCAPES[letter] ?? letter) : String.fromCharCode(Number.parseInt(long ?? short, 16)),
+  );
+}
+
+function unescapeHtml(text: string): string {
+  return text.replace(/&(?:#(\d{1,5})|#x([\da-f]{1,4})|(lt|gt|quot|apos|amp));/gi, (entity, decimal, hex, name) =>
+    name ? (ENTITIES[name] ?? entity) : String.fromCharCode(decimal ? Number(decimal) : Number.parseInt(hex, 16)),
+  );
+}
+
+/** Undoes escapes in the prompt until the value shows. Which ones that took says how it is garbled. */
+function findInValue(
+  prompt: string,
+  { text: letters, range, lost }: Value,
+  { call, tool }: RequestPart,
+): Garbling | undefined {
+  const value = letters.text.trim().slice(0, COMPARED);
+  if (!range || lost || letters.letters === "" || prompt.startsWith(value, range.start)) return undefined;
+  const edges = letters.starts.get(0) + letters.text.length - letters.ends.get(letters.ends.length - 1);
+  const span: Range = {
+    start: Math.max(0, range.start - GROWTH * edges),
+    end: Math.min(range.end + GROWTH * edges, range.start + GROWTH * COMPARED),
+  };
+  const written = prompt.slice(span.start, span.end);
+  const squeeze = (text: string): string => text.replace(/\s+/g, "");
+  const shows = (text: string): boolean => squeeze(text).includes(squeeze(value));
+  const at = (fault: Garbling["fault"], sign: RegExp): Garbling => ({
+    fault,
+    at: range.start + Math.max(0, prompt.slice(range.start, span.end).search(sign) - LEAD),
+  });
+  if (shows(written)) return undefined;
+  const once = unescapeJson(written);
+  if (shows(once)) {
+    const own = prompt.slice(Math.max(0, range.start - 6), range.end + 6);
+    const htmlSafe = /(?<!\\)\\u00(3c|3e|26|27)/i;
+    const ascii = /(?<!\\)\\u(?!00[0-7]|202[89])[\da-f]{4}/i;
+    if (htmlSafe.test(own)) return at("htmlSafe", htmlSafe);
+    if (ascii.test(own)) return at("ascii", ascii);
+    // Arguments and descriptions are JSON strings in most templates.
+    if (call || tool) return undefined;
+    return isObject(parseJson(letters.text)) || /["\n]/.test(value) ? at("string", /\\/) : undefined;
+  }
+  if (shows(unescapeJson(once))) return at("twice", /\\/);
+  return shows(unescapeHtml(written)) || shows(unescapeHtml(once)) || shows(unescapeJson(unescapeHtml(written)))
+    ? at("html", /&#?\w+;/)
+    : undefined;
+}

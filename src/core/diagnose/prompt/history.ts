@@ -1,0 +1,78 @@
+import type { PromptChange, PromptFinding } from "../../exchange/prompt";
+import { diffTexts } from "../../util/diff";
+import { commonPrefixLength, formatNumber, pluralize, quoted } from "../../util/words";
+import type { RequestPart } from "./values";
+import { describePart } from "./wording";
+
+/** A prompt, and where it has the parts of its request. */
+export interface LocatedPrompt {
+  text: string;
+  parts: readonly RequestPart[];
+}
+
+const THINK_MARKUP = /think|thought|reasoning|analysis/i;
+const NEARBY = 24;
+
+function placedParts({ parts }: LocatedPrompt): (RequestPart & Required<Pick<RequestPart, "range">>)[] {
+  return parts
+    .flatMap(({ range, ...part }) => (range ? { ...part, range } : []))
+    .sort((a, b) => a.range.start - b.range.start);
+}
+
+/** The first part of the previous prompt that the new one does not have in the same place. */
+function firstChangedPart(previous: LocatedPrompt, shared: number): RequestPart | undefined {
+  return placedParts(previous).find(({ range }) => range.end > shared);
+}
+
+/** `countTokens` gives the number of tokens before an offset of the new prompt, where that is known. */
+export function compareWithPrevious(
+  previous: LocatedPrompt,
+  text: string,
+  countTokens?: (offset: number) => number,
+): PromptChange {
+  const sharedLength = commonPrefixLength(previous.text, text);
+  const changed = firstChangedPart(previous, sharedLength);
+  const reused = countTokens ? pluralize(countTokens(sharedLength), "token") : pluralize(sharedLength, "character");
+  const total = formatNumber(countTokens?.(Number.POSITIVE_INFINITY) ?? text.length);
+  const relation = changed
+    ? `The prompts first differ at or before the ${describePart(changed)}.`
+    : sharedLength === previous.text.length
+      ? "This prompt starts with all of the previous turn's prompt."
+      : "The previous turn's prompt differs only in its ending, after its last message.";
+  const summary = `${relation} They share the first ${reused} of ${total}, which a prefix cache can reuse.`;
+  return { summary, sharedLength, changes: diffTexts(previous.text, text) };
+}
+
+/** `previous` is the same request without its last turn, so only the template can have made them differ. */
+export function findRewrite(previous: LocatedPrompt, current: LocatedPrompt): PromptFinding[] {
+  const shared = commonPrefixLength(previous.text, current.text);
+  const changed = firstChangedPart(previous, shared);
+  if (!changed) return [];
+  const same = current.parts.find(({ kind, path }) => kind === changed.kind && path === changed.path);
+  const around = ({ text }: LocatedPrompt): string => text.slice(Math.max(0, shared - NEARBY / 2), shared + NEARBY);
+  const [before, after] = [previous, current].map(({ text }) => quoted(text.slice(shared, shared + 41), 40));
+  const order = (prompt: LocatedPrompt): number =>
+    placedParts(prompt).findIndex(({ kind, path }) => kind === changed.kind && path === changed.path);
+  const isMoved = (changed.kind === "tool" || changed.kind === "system") && order(current) > order(previous);
+  const isThinking = changed.kind === "reasoning" || THINK_MARKUP.test(around(previous) + around(current));
+  const isCommentary = changed.kind === "assistant" && !same?.range;
+  const cause = isMoved
+    ? `moves the ${describePart(changed)}`
+    : same?.range
+      ? `changes the text at or before the ${describePart(changed)}`
+      : `removes the ${describePart(changed)}`;
+  const isOnPurpose = isMoved || isThinking || isCommentary;
+  return [
+    {
+      rule: "prompt/history-rewritten",
+      severity: isOnPurpose ? "info" : "warning",
+      message: `When the last turn is added, the prompt ${cause}. From character ${formatNumber(shared + 1)} it had ${before}, and now has ${after}.`,
+      kind: changed.kind,
+      path: changed.path,
+      range: { start: shared, end: Math.min(current.text.length, shared + 1) },
+      advice: isOnPurpose
+        ? "Templates often do this on purpose. The server must process the prompt again from that point on."
+        : undefined,
+    },
+  ];
+}

@@ -1,0 +1,193 @@
+import type { Range } from "../../exchange/prompt";
+import { JsonScanner } from "../../json/scanner";
+import { nestsTooDeeply, parseJson } from "../../json/values";
+import { TAG } from "./markup";
+import { DISTINCT_LETTERS, Letters, PromptSearch, type Scope } from "./search";
+import { coverRanges, leavesOf, type RequestPart, type Value } from "./values";
+
+/** A text that is not there as a whole is looked for in at most this many pieces. */
+const MAX_PIECES = 100;
+const PIECE_LETTERS = 16;
+/** Where a template may cut a text on purpose: between its parts, at markup, and at a switch for thinking. */
+const SEAM = new RegExp(String.raw`\n|/(?:no_?)?think\b|${TAG.source}`);
+/** How far from its description a tool's name stands, and how far from its first brace a JSON object's name does. */
+const NEARBY = 200;
+/** The most markup that a format puts between an argument's key and its value. */
+const KEY_GAP = 48;
+
+/**
+ * Finds each part of a request in a prompt, and sets its range.
+ *
+ * Longer texts claim their places first, so that a short one is not found inside another. Each is looked for between
+ * its neighbours in the conversation, and then anywhere, because templates move text.
+ */
+export function locateParts(prompt: string, parts: readonly RequestPart[]): PromptSearch {
+  const search = new PromptSearch(prompt);
+  const turns = new Turns();
+  const queue = parts
+    .flatMap((part, order) => part.values.map((value) => ({ part, value, order: part.tool ? order : -order })))
+    .filter(({ part, value }) => !part.tool || value.text.letters.length >= DISTINCT_LETTERS)
+    // Of equal texts the latest goes first, because templates and servers drop the oldest.
+    .sort((a, b) => b.value.text.letters.length - a.value.text.letters.length || a.order - b.order);
+  for (const { part, value } of queue.filter(({ value }) => !value.isStandIn)) {
+    const { letters } = value.text;
+    const scope = part.kind === "tool" || part.kind === "system" ? {} : { ...turns.around(part), isBackward: true };
+    const accepts = ({ start }: Range): boolean => followsKey(prompt, start, value, part);
+    value.range = search.take(value.text, scope, accepts);
+    // A short text bounds the search for its neighbours only if there is no doubt about its place.
+    const isCertain =
+      letters.length >= 2 * DISTINCT_LETTERS || (letters !== "" && !search.find(letters, scope, accepts));
+    if (value.range && isCertain && /user|call|result/.test(part.kind)) turns.add(part, value.range);
+  }
+
+  const calls = parts.filter(({ call }) => call);
+  const tools = parts.filter(({ tool }) => tool);
+  // The instructions before the first turn may hold any short text by chance.
+  const spoken = parts.flatMap(({ kind, values }) => (kind === "tool" || kind === "system" ? [] : values));
+  const conversation = { start: coverRanges(spoken.map(({ range }) => range))?.start };
+  // A call that has lost its values must not take the name of one that has them.
+  const isThere = ({ values }: RequestPart): boolean => values.some(({ range }) => range);
+  for (const part of [
+    ...calls.filter(isThere),
+    ...calls.filter(({ values }) => values.every(({ isStandIn }) => isStandIn)).reverse(),
+  ])
+    locateCallName(part, search, turns.around(part));
+  locateToolNames(tools, search);
+  for (const { part, value } of queue) {
+    if (value.range) continue;
+    const isOwnWords = !part.call && (/user|system/.test(part.kind) || value.text.letters.length >= DISTINCT_LETTERS);
+    const { start = 0, end } = turns.around(part);
+    const near = { start: Math.max(start, conversation.start ?? 0, part.nameRange?.end ?? 0), end };
+    // The keys and values of one call may overlap in their letters.
+    const ownCall = part.call && coverRanges([part.nameRange, ...part.values.map(({ range }) => range)]);
+    value.range =
+      search.take(value.text, near) ??
+      (ownCall && search.find(value.text.letters, { ...ownCall, end: ownCall.end + KEY_GAP, mayOverlap: true })) ??
+      search.take(value.text, isOwnWords ? {} : conversation);
+    if (!value.range && part.kind !== "reasoning") locatePieces(value, search);
+  }
+  for (const part of calls)
+    if (!part.nameRange)
+      locateCallName(part, search, isThere(part) || part.values.length === 0 ? conversation : turns.around(part));
+
+  for (const part of parts) {
+    const ranges = part.values.map(({ range }) => range);
+    // A result's header may name the tool, so the name alone does not show that a call is there.
+    const isCallLost = part.call && (!part.nameRange || (ranges.length > 0 && !isThere(part)));
+    part.range = isCallLost ? undefined : coverRanges([part.nameRange, ...ranges]);
+  }
+  return search;
+}
+
+/** An argument often repeats the user's words. Its key tells the two apart, which matters when the call is missing. */
+function followsKey(prompt: string, start: number, { key, text }: Value, { call }: RequestPart): boolean {
+  if (!key || !/^[\w .-]+$/.test(key.name)) return true;
+  const lead = text.starts.get(0);
+  const reach = key.name.length + KEY_GAP + (key.isOwn ? 2 * lead : 4 * (call?.arguments.length ?? 0));
+  const before = prompt.slice(Math.max(0, start - reach), start);
+  const at = before.lastIndexOf(key.name);
+  return at >= 0 && (!key.isOwn || lead > 0 || !/[\]}]/.test(before.slice(at)));
+}
+
+/** Where the messages stand that have been found so far. */
+class Turns {
+  private readonly ranges: (Range | undefined)[] = [];
+
+  add({ message = 0 }: RequestPart, range: Range): void {
+    this.ranges[message] = coverRanges([this.ranges[message], range]);
+  }
+
+  /** The text between the nearest messages before and after a part's own. */
+  around({ message = 0 }: RequestPart): Scope {
+    let [before, after] = [message - 1, message + 1];
+    while (before >= 0 && !this.ranges[before]) before--;
+    while (after < this.ranges.length && !this.ranges[after]) after++;
+    return { start: this.ranges[before]?.end, end: this.ranges[after]?.start };
+  }
+}
+
+/** The name usually stands just before the call's first value. */
+function locateCallName(part: RequestPart, search: PromptSearch, scope: Scope): void {
+  const name = new Letters(part.name ?? "");
+  const values = coverRanges(part.values.map(({ range }) => range));
+  const before = values && search.take(name, { start: scope.start, end: values.start, isBackward: true });
+  part.nameRange = before ?? search.take(name, { ...scope, isBackward: !values });
+}
+
+function locateToolNames(tools: readonly RequestPart[], search: PromptSearch): void {
+  // Another tool may have a parameter of this name.
+  const isNoKey = ({ end }: Range): boolean => !/^\\*["']?\??:/.test(search.text.slice(end, end + 5));
+  let start = 0;
+  for (const part of tools) {
+    const { letters } = new Letters(part.name ?? "");
+    const described = part.values[0]?.range;
+    const near = described && [
+      search.find(letters, {
+        start: Math.max(start, described.start - NEARBY * 10),
+        end: described.start,
+        isBackward: true,
+      }),
+      search.find(letters, { start: described.end, end: described.end + NEARBY }),
+    ];
+    const distance = (range: Range): number =>
+      Math.max(range.start - (described?.end ?? 0), (described?.start ?? 0) - range.end);
+    const [nearest] = (near ?? []).filter((range) => range !== undefined).sort((a, b) => distance(a) - distance(b));
+    part.nameRange = nearest ?? search.find(letters, { start }, isNoKey) ?? search.find(letters);
+    if (!part.nameRange) continue;
+    search.claim(part.nameRange);
+    start = part.nameRange.end;
+  }
+}
+
+/** Looks for the pieces of a text that a template has shortened, divided or, if it is JSON, written anew. */
+function locatePieces(value: Value, search: PromptSearch): void {
+  const pieces = piecesOf(value.text.text);
+  const probes = [pieces[0], pieces[pieces.length >> 1], pieces.at(-1)];
+  if (!probes.some((piece) => piece && search.find(piece.letters))) return;
+  let start = 0;
+  const ranges = pieces.map(({ letters }) => {
+    const range = search.find(letters, { start }) ?? search.find(letters, { end: start, isBackward: true });
+    if (range && letters.length >= DISTINCT_LETTERS) start = range.end;
+    return range;
+  });
+  const count = (list: typeof pieces): number => list.reduce((sum, { letters }) => sum + letters.length, 0);
+  const missing = pieces.filter((_, at) => !ranges[at]);
+  const isDistinct = (at: number): boolean => (pieces[at]?.letters.length ?? 0) >= DISTINCT_LETTERS;
+  const distinct = ranges.filter((range, at) => range && isDistinct(at));
+  if (missing.length > 0 && distinct.length === 0) return;
+  value.range = coverRanges(distinct.length > 0 ? distinct : ranges);
+  if (missing[0]) value.lost = { text: missing[0].text, share: count(missing) / count(pieces) };
+}
+
+function piecesOf(text: string): { letters: string; text: string }[] {
+  const json = parseJson(text);
+  const isStructured = typeof json === "object" && json !== null && !nestsTooDeeply(json);
+  const texts = isStructured
+    ? leavesOf(json).flatMap(({ value }) =>
+        typeof value === "string" || Number.isSafeInteger(value) ? String(value) : [],
+      )
+    : [text];
+  const size = Math.max(PIECE_LETTERS, Math.ceil(text.length / MAX_PIECES));
+  const pieces = texts
+    .flatMap((each) => each.split(SEAM))
+    .flatMap((line) => {
+      const { letters, starts } = new Letters(line);
+      return Array.from({ length: Math.ceil(letters.length / size) }, (_, index) => {
+        const at = Math.max(0, Math.min(index * size, letters.length - size));
+        return { letters: letters.slice(at, at + size), text: line.slice(starts.get(at)) };
+      });
+    });
+  const step = Math.ceil(pieces.length / MAX_PIECES);
+  return pieces.filter((_, at) => at % step === 0 || at === pieces.length - 1);
+}
+
+/** The outermost JSON object that starts shortly before a range, not before `floor`, and holds all of it. */
+export function enclosingObject(prompt: string, range: Range, floor = 0): Range | undefined {
+  const from = Math.max(floor, range.start - NEARBY);
+  for (const { index } of prompt.slice(from, range.start).matchAll(/\{/g)) {
+    const scanner = new JsonScanner();
+    const end = scanner.scan(prompt, from + index);
+    if (scanner.status === "complete" && end >= range.end) return { start: from + index, end };
+  }
+  return undefined;
+}

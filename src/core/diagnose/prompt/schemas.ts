@@ -1,0 +1,116 @@
+import type { Range } from "../../exchange/prompt";
+import { asArray, asObject, asText, isObject } from "../../json/values";
+import { Letters, PromptSearch } from "./search";
+import { coverRanges, type RequestPart, type Value } from "./values";
+
+/** Keywords whose value is a text or a list that the model must see. */
+const VALUE_KEYWORDS = ["enum", "const", "pattern", "format", "default"];
+const BOUNDS = /^(min|max|exclusiveM(in|ax))(imum|Length|Items|Properties)$|^multipleOf$/;
+const NAMED_SCHEMAS = ["$defs", "definitions", "patternProperties"];
+const INNER_SCHEMAS = ["items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf"];
+
+/** Something that a tool's definition says. */
+export interface SchemaItem {
+  kind: "parameter" | "description" | "constraint";
+  /** The parameter that it belongs to, such as `address.city`. It is empty for the tool itself. */
+  parameter: string;
+  keyword?: string;
+  /** The prompt must have all of these. */
+  texts: string[];
+}
+
+export interface RenderedTool {
+  part: RequestPart;
+  missing: SchemaItem[];
+  /** The descriptions that the prompt has. */
+  descriptions: Value[];
+  /** The template passes the schema on, and does not rewrite it in a notation of its own. */
+  isJsonSchema: boolean;
+}
+
+/** Checks each tool's definition in the text up to the next tool or message, and widens its range to what is there. */
+export function locateSchemas(prompt: string, parts: readonly RequestPart[]): RenderedTool[] {
+  const starts = parts.flatMap(({ range }) => range?.start ?? []).sort((a, b) => a - b);
+  return parts.flatMap((part) => {
+    const { tool, range } = part;
+    if (!tool || !range) return [];
+    const text = prompt.slice(
+      range.start,
+      starts.find((start) => start >= range.end),
+    );
+    const search = new PromptSearch(text);
+    const shift = (found: Range): Range => ({ start: range.start + found.start, end: range.start + found.end });
+    const items = itemsOf(tool.parameters, "");
+    if (tool.description && !part.values[0]?.range)
+      items.push({ kind: "description", parameter: "", texts: [tool.description] });
+    const found: (Range | undefined)[] = [range];
+    const descriptions: Value[] = [];
+    if (part.values[0]?.range) search.take(part.values[0].text);
+
+    // A description may mention a parameter or a limit that the schema has lost, so descriptions are claimed first.
+    const described = new Map<string, Range | undefined>();
+    const texts = items.flatMap(({ kind, texts }) => (kind === "description" ? texts : []));
+    for (const description of texts.sort((a, b) => b.length - a.length)) {
+      const letters = new Letters(description);
+      const place = search.take(letters);
+      if (place) descriptions.push({ text: letters, range: shift(place) });
+      described.set(description, described.get(description) ?? place);
+    }
+    const has = (value: string): boolean => {
+      const { letters } = new Letters(value);
+      const place = search.find(letters);
+      if (place && letters.length > 3) found.push(shift(place));
+      // A description may have claimed the same word.
+      return letters === "" || place !== undefined || texts.some((each) => new Letters(each).letters === letters);
+    };
+    const isJsonSchema = /\\*["']type\\*["']: ?\\*["']/.test(text);
+    const isPresent = ({ kind, keyword = "", texts: wanted }: SchemaItem): boolean => {
+      if (kind === "description") return wanted.every((each) => described.get(each) || has(each));
+      // A bound or a flag shows by its keyword. A notation of the template's own may give only the number.
+      if (wanted.length === 0) return !isJsonSchema || has(keyword);
+      return BOUNDS.test(keyword) ? has(keyword) || (!isJsonSchema && wanted.every(has)) : wanted.every(has);
+    };
+    const missing = items.filter((item) => !isPresent(item));
+    part.range = coverRanges([...found, ...descriptions.map((value) => value.range)]);
+    return [{ part, missing: dropImplied(missing), descriptions, isJsonSchema }];
+  });
+}
+
+/** What belongs to a missing parameter is missing with it. */
+function dropImplied(missing: SchemaItem[]): SchemaItem[] {
+  const lost = missing.filter(({ kind }) => kind === "parameter");
+  return missing.filter(
+    (item) => !lost.some((other) => other !== item && `${item.parameter}.`.startsWith(`${other.parameter}.`)),
+  );
+}
+
+function itemsOf(schema: unknown, parameter: string): SchemaItem[] {
+  if (!isObject(schema)) return [];
+  const join = (name: string): string => (parameter === "" ? name : `${parameter}.${name}`);
+  const own = Object.entries(schema).flatMap(([keyword, value]): SchemaItem[] => {
+    const constraint = (texts: string[]): SchemaItem[] => [{ kind: "constraint", parameter, keyword, texts }];
+    if (keyword === "description")
+      return parameter !== "" && asText(value).trim()
+        ? [{ kind: "description", parameter, texts: [asText(value)] }]
+        : [];
+    if (BOUNDS.test(keyword)) return constraint([String(value)]);
+    if (VALUE_KEYWORDS.includes(keyword))
+      return constraint(
+        [value].flat().flatMap((each) => (typeof each === "string" || Number.isSafeInteger(each) ? String(each) : [])),
+      );
+    const isFlag =
+      (keyword === "required" && asArray(value).length > 0) || (keyword === "uniqueItems" && value === true);
+    return isFlag || (keyword === "additionalProperties" && value === false) ? constraint([]) : [];
+  });
+  return [
+    ...own,
+    ...Object.entries(asObject(schema.properties)).flatMap(([name, inner]): SchemaItem[] => [
+      { kind: "parameter", parameter: join(name), texts: [name] },
+      ...itemsOf(inner, join(name)),
+    ]),
+    ...NAMED_SCHEMAS.flatMap((keyword) =>
+      Object.entries(asObject(schema[keyword])).flatMap(([name, inner]) => itemsOf(inner, join(name))),
+    ),
+    ...INNER_SCHEMAS.flatMap((keyword) => [schema[keyword]].flat().flatMap((inner) => itemsOf(inner, parameter))),
+  ];
+}
