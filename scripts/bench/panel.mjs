@@ -1,4 +1,5 @@
-// The packaged extension in the real editor: a million events against a thousand, and a fast live stream.
+// The packaged extension in the real editor: large traces and prompts against small ones, and a fast live stream.
+// After `npm run package`, `node scripts/bench/panel.mjs tokens prompt` runs only the named parts.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -6,6 +7,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { startCodeServer } from "../rig/code-server.mjs";
+import { startLlama } from "../rig/model-servers.mjs";
 import { ROOT } from "../rig/system.mjs";
 import { Workbench } from "../rig/workbench.mjs";
 import { makeTrace, median, report, scratch } from "./measure.mjs";
@@ -46,8 +48,9 @@ function writeBlockMeter() {
 
 /** Runs in the panel: the milliseconds from each move until the page shows its result. */
 async function timeMoves([kind, count]) {
-  const list = document.querySelector(".events .list");
-  const stream = document.querySelector(".stream");
+  const list = document.querySelector(".events .list, .prompt-parts .list");
+  const stream = document.querySelector(".stream, .prompt");
+  const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   const click = (selector, share) => {
     const { left, width } = document.querySelector(".timeline .veil").getBoundingClientRect();
     const start = document.querySelector(selector).getBoundingClientRect().left;
@@ -56,16 +59,22 @@ async function timeMoves([kind, count]) {
       .dispatchEvent(new PointerEvent("pointermove", { buttons: 1, clientX: start + share * (left + width - start) }));
   };
   const moves = {
-    step: () => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft", bubbles: true })),
+    step: () => press("ArrowLeft"),
     seek: (share) => click(".timeline", share),
     scroll: (share) => list.scrollTo(0, share * list.scrollHeight),
+    "jump to an unlikely token": () => press("u"),
+    "jump to a part": (_, move) => list.querySelectorAll(".row")[(move * 7) % 20].click(),
   };
-  const shown = () => (kind === "scroll" ? list.querySelector(".row").id : stream.dataset.event);
+  const results = {
+    scroll: () => list.querySelector(".row").id,
+    "jump to a part": () => stream.querySelector(".prompt-run.selected")?.dataset.part,
+  };
+  const shown = results[kind] ?? (() => stream.dataset.event);
   const times = [];
   for (let move = 0; move < count; move++) {
     const [before, start] = [shown(), performance.now()];
-    moves[kind](0.1 + ((move * 0.37) % 0.8));
-    while (shown() === before)
+    moves[kind](0.1 + ((move * 0.37) % 0.8), move);
+    while (shown() === before || shown() === undefined)
       await new Promise((resolve) =>
         new MutationObserver((_, observer) => resolve(observer.disconnect())).observe(stream, {
           subtree: true,
@@ -79,7 +88,7 @@ async function timeMoves([kind, count]) {
   return times;
 }
 
-async function timeFile(workbench, name, events) {
+async function timeFile(workbench, name, events, kinds = ["seek", "step", "scroll"]) {
   const opens = [];
   let panel;
   for (let round = 0; round < 3; round++) {
@@ -89,11 +98,55 @@ async function timeFile(workbench, name, events) {
     panel = await workbench.panel(".event-row");
     opens.push(performance.now() - start);
   }
-  await panel.locator(`.stream[data-event="${events}"]`).waitFor();
+  await panel.locator(`.stream[data-event="${events}"]`).waitFor({ timeout: 600_000 });
   const times = { "first rows on screen": median(opens) };
-  for (const kind of ["seek", "step", "scroll"])
-    times[`a ${kind}`] = median(await panel.evaluate(timeMoves, [kind, MOVES]));
+  for (const kind of kinds) times[`a ${kind}`] = median(await panel.evaluate(timeMoves, [kind, MOVES]));
   return times;
+}
+
+/** A conversation of 20 messages, rendered and tokenized by llama-server. */
+async function timePrompt(workbench, url, characters) {
+  const messages = Array.from({ length: 20 }, (_, at) => ({
+    role: at % 2 ? "user" : "assistant",
+    content: Array.from({ length: characters / 20 / 10 }, (_, word) => `w${at}x${word}`.padEnd(9, "y")).join(" "),
+  }));
+  const name = `prompt-${characters}.sse`;
+  makeTrace("text", 100, join(workbench.folder, name));
+  workbench.write(`prompt-${characters}.request.json`, JSON.stringify({ model: "scripted", messages, stream: true }));
+  const panel = await workbench.openTrace(name);
+  const showTab = async (tab, selector) => {
+    await panel.getByRole("button", { name: tab, exact: true }).click();
+    await panel.locator(selector).first().waitFor();
+  };
+  await showTab("Prompt", ".page");
+  await panel.getByRole("button", { name: "Get prompt" }).click();
+  await workbench.chooseServer("Get Prompt", url);
+  await panel.locator(".prompt-run").first().waitFor({ timeout: 300_000 });
+  const opens = [];
+  for (let round = 0; round < 7; round++) {
+    await showTab("Stream", ".event-row");
+    const start = performance.now();
+    await showTab("Prompt", ".prompt-run");
+    opens.push(performance.now() - start);
+  }
+  const jump = async () => median(await panel.evaluate(timeMoves, ["jump to a part", MOVES]));
+  const times = { "opening the tab": median(opens), "a jump to a part": await jump() };
+  await showTab("Tokens", ".prompt-piece.odd");
+  await panel.locator(".part-row").nth(1).click();
+  return { ...times, "the same with tokens": await jump() };
+}
+
+function reportRatios(label, small, large) {
+  for (const [what, ms] of Object.entries(large)) report(`${label}: ${what}`, ms / small[what], 2);
+}
+
+async function compareFiles(workbench, shape, events, kinds) {
+  const times = [];
+  for (const count of [1000, events]) {
+    makeTrace(shape, count, join(workbench.folder, `${shape}-${count}.sse`));
+    times.push(await timeFile(workbench, `${shape}-${count}.sse`, count, kinds));
+  }
+  reportRatios(`${shape}, ${events} events against 1000`, ...times);
 }
 
 async function timeLiveStream(workbench, meter) {
@@ -167,24 +220,33 @@ async function timeTyping(workbench, count) {
 const meter = writeBlockMeter();
 const editor = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
 const workbench = await Workbench.open(editor.url, {}, { paths: { extensionDevelopmentPath: meter.folder } });
-try {
-  // 250,000 events of `tool` and of `tool-wide` make an argument of about 1 MB.
-  for (const [shape, events] of [
-    ["text", 1_000_000],
-    ["tool", 250_000],
-    ["tool-wide", 250_000],
-  ]) {
-    const times = [];
-    for (const count of [1000, events]) {
-      makeTrace(shape, count, join(workbench.folder, `${shape}-${count}.sse`));
-      times.push(await timeFile(workbench, `${shape}-${count}.sse`, count));
+const PARTS = {
+  async events() {
+    await compareFiles(workbench, "text", 1_000_000);
+    // 250,000 events of `tool` and of `tool-wide` make an argument of about 1 MB.
+    for (const shape of ["tool", "tool-wide"]) await compareFiles(workbench, shape, 250_000);
+  },
+  tokens: () => compareFiles(workbench, "logprobs", 1_000_000, ["seek", "step", "scroll", "jump to an unlikely token"]),
+  async prompt() {
+    const llama = await startLlama();
+    try {
+      const [small, large] = [
+        await timePrompt(workbench, llama.url, 20_000),
+        await timePrompt(workbench, llama.url, 1_000_000),
+      ];
+      reportRatios("a prompt of 1,000,000 characters against 20,000", small, large);
+    } finally {
+      await llama.stop();
     }
-    for (const [what, ms] of Object.entries(times[1]))
-      report(`${shape}, ${events} events against 1000: ${what}`, ms / times[0][what], 2);
-  }
-  const [few, many] = [await timeTyping(workbench, 100), await timeTyping(workbench, 1000)];
-  report("a key in a file of 1,000 tools against 100", many / few, 2);
-  await timeLiveStream(workbench, meter);
+  },
+  async typing() {
+    const [few, many] = [await timeTyping(workbench, 100), await timeTyping(workbench, 1000)];
+    report("a key in a file of 1,000 tools against 100", many / few, 2);
+  },
+  live: () => timeLiveStream(workbench, meter),
+};
+try {
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[name]();
 } finally {
   await workbench.close();
   await editor.stop();

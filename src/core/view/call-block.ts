@@ -1,12 +1,13 @@
+import { explainFault } from "../exchange/call-fault";
 import type { Call } from "../exchange/model";
-import { describeFault } from "../json/scanner";
 import { formatPath, NO_NODE } from "../json/tree";
 import { argumentCheckOf } from "../rules/argument-checks";
 import { hasKnownStart, provenFault } from "../rules/completeness";
+import { CHARACTER_UNITS, characterAt } from "../util/characters";
 import { formatNumber, truncate } from "../util/words";
 import type { ViewContext } from "./context";
 import { spreadEvenly } from "./context";
-import { textWindow } from "./text-window";
+import { type StepContext, textWindow } from "./text-window";
 import type { CallBlock, CallDetail, Highlight } from "./types";
 import { valueTree } from "./value-tree";
 
@@ -14,7 +15,7 @@ const GROWTH_POINTS = 120;
 const PATH_STEPS = 16;
 
 export function callBlock(
-  context: ViewContext,
+  context: StepContext,
   call: Call,
   event: number,
   reach: number,
@@ -24,9 +25,11 @@ export function callBlock(
   const fault = provenFault(call, context.exchange);
   const isPartial = !hasKnownStart(call, context.exchange) || (call.takesJson && call.json.fault !== fault);
   const violations = argumentCheckOf(call, context.exchange)?.violations ?? [];
-  const highlights = [...(fault ? [fault] : []), ...violations].map(
-    ({ offset }): Highlight => ({ start: offset, end: offset + 1, kind: "error" }),
-  );
+  const highlights = [...(fault ? [fault] : []), ...violations].map(({ offset }): Highlight => {
+    const end = offset + Math.max(1, characterAt(args.text.slice(offset, offset + CHARACTER_UNITS), 0).length);
+    return { start: offset, end, kind: "error" };
+  });
+  const explained = fault && explainFault(call, fault);
   const window = textWindow(context, args, event, reach, highlights);
   return {
     ...window,
@@ -34,10 +37,10 @@ export function callBlock(
     event: call.event,
     name: truncate(name, 200),
     id: truncate(id, 200),
-    fault: fault && {
+    fault: explained && {
       event: args.eventHolding(fault.offset),
       offset: fault.offset,
-      message: `Not JSON from character ${formatNumber(fault.offset + 1)}: ${describeFault(fault)}`,
+      message: `Not JSON from character ${formatNumber(explained.number)}: ${explained.description}`,
     },
     state: isPartial ? "partly missing" : stateAt(call, window.length),
     detail: isDetailed ? detailAt(context, call, window.length) : undefined,

@@ -1,8 +1,10 @@
+import type { Output } from "../exchange/model";
 import type { DeltaTrack } from "../exchange/track";
 import { Column } from "../util/column";
 import { literalPattern, truncate } from "../util/words";
 import type { ViewContext } from "./context";
 import { byImportance, labelOf, mainTrack } from "./context";
+import { placedToken, shownChoices } from "./tokens";
 import type { EventRow, TimelineCell } from "./types";
 
 const ROW_CHARACTERS = 160;
@@ -18,9 +20,17 @@ export function eventRow({ exchange, output, findings }: ViewContext, event: num
       const text = track.text.slice(start, Math.min(track.startOf(delta + 1), start + ROW_CHARACTERS + 1));
       return { channel: track.channel, label: labelOf(track, output), text: truncate(text, ROW_CHARACTERS) };
     }),
+    token: deltas.length === 0 ? describeTokensAt(exchange.output, event) : undefined,
     // Findings on one event are in order of severity.
     severity: findings.find((finding) => finding.event === event)?.severity,
   };
+}
+
+/** An event may bring a token and no text: a part of a character, or markup that the server's parser held back. */
+function describeTokensAt({ choices }: Output, event: number): string | undefined {
+  const choice = choices.find(({ tokenLog }) => tokenLog.countAt(event) > tokenLog.countAt(event - 1));
+  const token = choice && placedToken(choice, choice.tokenLog.countAt(event - 1));
+  return token && (token.text || `#${token.id ?? token.index}`);
 }
 
 /** The events whose channel, text or finding matches a phrase. Text is searched joined, so a word cut into deltas is found. */
@@ -56,11 +66,20 @@ export function matchingEvents({ exchange, output, findings }: ViewContext, phra
   return events;
 }
 
-/** One cell an event, or `cells` samples of a longer stream. */
-export function timeline({ exchange, output }: ViewContext, cells: number): TimelineCell[] {
+/** One cell for each event, or `cells` runs of a longer stream. A cell has the lowest logprob of all of its run. */
+export function timeline({ exchange, output }: ViewContext, cells: number, pinned?: number): TimelineCell[] {
   const { count } = exchange.frames;
+  const logs = shownChoices(exchange.output, pinned).flatMap(({ tokenLog }) => (tokenLog.scored > 0 ? tokenLog : []));
+  const firstEventOf = (cell: number): number => (count <= cells ? cell : Math.floor((cell * count) / cells)) + 1;
   return Array.from({ length: Math.min(count, cells) }, (_, cell) => {
-    const event = count <= cells ? cell + 1 : Math.floor((cell * count) / cells) + 1;
-    return { event, channel: mainTrack(output, event)?.channel };
+    const event = firstEventOf(cell);
+    const logprobs = logs.flatMap(
+      (log) => log.lowestLogprob(log.countAt(event - 1), log.countAt(firstEventOf(cell + 1) - 1)) ?? [],
+    );
+    return {
+      event,
+      channel: mainTrack(output, event)?.channel,
+      logprob: logprobs.length > 0 ? Math.min(...logprobs) : undefined,
+    };
   });
 }

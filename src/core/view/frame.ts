@@ -1,75 +1,117 @@
-import { alternativesOf } from "../apis";
-import type { Token } from "../apis/deltas";
 import { TEXT_MEMBER } from "../apis/members";
+import type { Exchange } from "../exchange/model";
+import type { DeltaTrack } from "../exchange/track";
+import { formatJson } from "../json/format";
 import { JsonTree } from "../json/tree";
-import { asObject, parseJson } from "../json/values";
-import { decodeUtf8 } from "../util/bytes";
+import { parseJson } from "../json/values";
+import type { Finding } from "../rules/rule";
+import { decodeUtf8, MEBIBYTE } from "../util/bytes";
+import { memoize } from "../util/memo";
 import type { ViewContext } from "./context";
-import type { FrameView, Highlight, TokenView } from "./types";
+import type { FrameView, Highlight } from "./types";
 
-const SHOWN_BYTES = 16 * 1024;
-const SHOWN_TOKENS = 256;
-const SHOWN_ALTERNATIVES = 20;
+const SHOWN_CHARACTERS = 16 * 1024;
+/** A fault is looked for in this much of a frame. */
+const READ_BYTES = MEBIBYTE;
+const JSON_START = /(?<=^(?:data:)?\s*)\{/m;
 
-/** Reads a frame back from where it lies. */
-export async function frameView(context: ViewContext, event: number): Promise<FrameView> {
-  const { api, frames, output } = context.exchange;
-  const hasTokens = output.choices.some(({ tokenLog }) => tokenLog.at(event));
-  const bytes = await frames.bytes(event, SHOWN_BYTES);
-  const text = decodeUtf8(bytes);
+/** A selected token changes the step and not the frame, which may be large. */
+const readFrame = memoize(
+  (_: Exchange, event: number, findings: readonly Finding[], isPretty: boolean) => [event, findings.length, isPretty],
+  async (exchange, event, findings, isPretty) => {
+    const limit = findings.some(({ span }) => span) ? READ_BYTES : 4 * SHOWN_CHARACTERS;
+    const received = decodeUtf8(await exchange.frames.bytes(event, limit));
+    const text = isPretty ? indentFrame(received) : received;
+    return { text, highlights: highlightsIn(text, exchange, findings, event), limit };
+  },
+);
+
+/** Reads a frame back from where it lies. Of a long one, the part around its first fault is shown. */
+export async function frameView(
+  { exchange, findings }: ViewContext,
+  event: number,
+  isPretty = false,
+): Promise<FrameView> {
+  const { frames } = exchange;
+  const { text, highlights, limit } = await readFrame(
+    exchange,
+    event,
+    findings.filter((finding) => finding.event === event),
+    isPretty,
+  );
   const position = frames.position(event);
-  const tokens = hasTokens ? api.tokensIn(asObject(parseJson((await frames.frame(event)).data))) : [];
+  const fault = highlights.find(({ kind }) => kind === "error" || kind === "warning")?.start ?? 0;
+  const start =
+    fault < SHOWN_CHARACTERS / 2
+      ? 0
+      : Math.max(0, Math.min(fault - SHOWN_CHARACTERS / 2, text.length - SHOWN_CHARACTERS));
+  const end = start + SHOWN_CHARACTERS;
   return {
     ...position,
-    text,
-    isClipped: position.length > SHOWN_BYTES,
-    highlights: highlightsIn(text, context, event),
+    text: text.slice(start, end),
+    start,
+    isClipped: end < text.length || position.length > limit,
+    highlights: highlights.filter((highlight) => highlight.end > start && highlight.start < end),
     gap: frames.gap(event),
-    tokenCount: tokens.length,
-    tokens: tokens.slice(0, SHOWN_TOKENS).map((token) => ({
-      ...tokenView(token),
-      alternatives: alternativesOf(token).slice(0, SHOWN_ALTERNATIVES).map(tokenView),
-    })),
   };
 }
 
-function tokenView({ text, bytes, id, logprob }: Token): TokenView {
-  // A token that is part of a character has no text of its own.
-  const isFragment = bytes && bytes.length > 0 && (!text || text.includes("\ufffd"));
-  return {
-    text: isFragment
-      ? bytes.map((byte) => `<${Number(byte).toString(16).toUpperCase().padStart(2, "0")}>`).join("")
-      : text,
-    id,
-    probability: logprob === undefined ? undefined : Math.exp(logprob),
-  };
+/** Only the white space of the JSON changes. */
+function indentFrame(text: string): string {
+  const start = text.search(JSON_START);
+  return start < 0 ? text : text.slice(0, start) + formatJson(text.slice(start)).trimEnd();
 }
 
-/** Lights up the members that carried the event's deltas, and those that its findings are about. */
-function highlightsIn(text: string, { exchange, findings }: ViewContext, event: number): Highlight[] {
-  const deltas = exchange.output
-    .deltasAt(event)
-    .filter(({ track, delta }) => track.startOf(delta + 1) - track.startOf(delta) < SHOWN_BYTES);
-  const channels = new Map(deltas.map(({ track, delta }) => [track.textOf(delta), track.channel]));
-  const faulty = new Map(
-    findings.filter((finding) => finding.event === event).map(({ member, severity }) => [member, severity]),
+/** Lights up the members that carried the event's deltas, and what its findings are about. */
+function highlightsIn(text: string, { output }: Exchange, findings: readonly Finding[], event: number): Highlight[] {
+  const deltas = new Map(
+    output
+      .deltasAt(event)
+      .filter(({ track, delta }) => track.startOf(delta + 1) - track.startOf(delta) < READ_BYTES)
+      .map(({ track, delta }) => [track.textOf(delta), { track, start: track.startOf(delta) }]),
   );
+  const faulty = new Map(findings.map(({ member, severity }) => [member, severity]));
   const highlights: Highlight[] = [];
-  const offset = Math.max(0, text.search(/(?<=^(?:data:)?\s*)\{/m));
+  const offset = Math.max(0, text.search(JSON_START));
   const tree = new JsonTree(text.slice(offset)).update();
   for (let id = 1; id < tree.countAt(text.length); id++) {
     const { key, kind, ...node } = tree.node(id);
     const [start, end] = [offset + node.start, Math.min(offset + node.end, text.length)];
     const severity = typeof key === "string" && faulty.get(key);
-    const channel = TEXT_MEMBER.test(String(key)) && channels.get(parseJson(text.slice(start, end)) as string);
+    const delta =
+      TEXT_MEMBER.test(String(key)) && kind === "string" && deltas.get(parseJson(text.slice(start, end)) as string);
     const isContainer = kind === "object" || kind === "array";
-    if (severity)
+    const marks = delta ? highlightString(text, { start, end, kind: delta.track.channel }, delta, findings) : [];
+    if (severity && marks.length < 2)
       highlights.push({
         start: text.lastIndexOf(`"${key}"`, start - 1),
         end: isContainer ? start : end,
         kind: severity,
       });
-    else if (channel) highlights.push({ start, end, kind: channel });
+    else highlights.push(...marks);
   }
   return highlights;
+}
+
+/** A JSON string that holds a delta, with the characters of the first finding in it marked. */
+function highlightString(
+  text: string,
+  whole: Highlight,
+  delta: { track: DeltaTrack; start: number },
+  findings: readonly Finding[],
+): Highlight[] {
+  const { span, severity } =
+    findings.find(({ span }) => span?.track === delta.track && span.start >= delta.start) ?? {};
+  if (!span || !severity) return [whole];
+  const [start = 0, end = 0] = [span.start, span.end].map((offset) => {
+    let at = whole.start + 1;
+    for (let count = offset - delta.start; count > 0 && at < whole.end - 1; count--)
+      at += text[at] !== "\\" ? 1 : text[at + 1] === "u" ? 6 : 2;
+    return at;
+  });
+  return [
+    { ...whole, end: start },
+    { start, end, kind: severity },
+    { ...whole, start: end },
+  ];
 }

@@ -6,7 +6,9 @@ import { callBlock } from "./call-block";
 import type { ViewContext } from "./context";
 import { mainTrack } from "./context";
 import { frameView } from "./frame";
-import { textWindow } from "./text-window";
+import { frameTokens } from "./frame-tokens";
+import { type StepContext, textWindow } from "./text-window";
+import type { TokenPlace } from "./tokens";
 import type { Step } from "./types";
 
 /** Deltas shown on each side of the cursor: more in the track being written. */
@@ -15,10 +17,26 @@ const CALLS_ON_EACH_SIDE = 4;
 const DETAILED_CALLS = 4;
 const RECOVERED_CHARACTERS = 4000;
 
-/** `choiceIndex` pins a choice; without it, the one that the event belongs to is shown. */
-export async function stepAt(context: ViewContext, event: number, choiceIndex?: number): Promise<Step> {
-  const { exchange, output } = context;
-  const choice = output.findChoice(choiceIndex ?? mainTrack(output, event)?.choice ?? -1) ?? output.choices[0];
+export interface StepOptions {
+  selected?: TokenPlace;
+  /** The frame's JSON is indented. */
+  isPretty?: boolean;
+}
+
+/** `pinned` is a choice to show. Without it, the one that the event or the selected token belongs to is shown. */
+export async function stepAt(
+  view: ViewContext,
+  event: number,
+  pinned?: number,
+  options: StepOptions = {},
+): Promise<Step> {
+  const { exchange, output } = view;
+  const selected = options.selected?.event === event ? options.selected : undefined;
+  const context = { ...view, selected };
+  const hasTokens = ({ tokenLog }: Choice): boolean => tokenLog.countAt(event) > tokenLog.countAt(event - 1);
+  const index =
+    pinned ?? selected?.choice ?? mainTrack(output, event)?.choice ?? exchange.output.choices.find(hasTokens)?.index;
+  const choice = output.findChoice(index ?? -1) ?? output.choices[0];
   const wire = choice && output === exchange.output ? choice : undefined;
   return {
     event,
@@ -29,12 +47,13 @@ export async function stepAt(context: ViewContext, event: number, choiceIndex?: 
       .filter(({ how }) => how !== "")
       .slice(0, 2 * CALLS_ON_EACH_SIDE)
       .map((call) => ({ ...call, arguments: truncate(call.arguments, RECOVERED_CHARACTERS) })),
-    frame: event > 0 ? await frameView(context, event).catch(describeError) : undefined,
+    frame: event > 0 ? await frameView(context, event, options.isPretty).catch(describeError) : undefined,
+    tokens: await frameTokens(exchange, choice?.index ?? 0, event, selected),
   };
 }
 
 function messageAt(
-  context: ViewContext,
+  context: StepContext,
   { texts, calls, index }: Choice,
   event: number,
 ): Pick<Step, "texts" | "calls" | "callsBefore" | "callsAfter"> {

@@ -1,8 +1,16 @@
 import type { DeltaTrack } from "../exchange/track";
 import type { ViewContext } from "./context";
+import { TokenAlignment, tokenRangeAt } from "./token-spans";
+import type { TokenPlace } from "./tokens";
 import type { Chip, Highlight, TextWindow } from "./types";
 
-const CHIP_CHARACTERS = 8000;
+export interface StepContext extends ViewContext {
+  /** The token that the user has selected, which must be in view. */
+  selected?: TokenPlace;
+}
+
+/** A delta that is drawn token by token shows fewer characters, as each token is an element. */
+const CHIP_CHARACTERS = { plain: 8000, tokens: 4000 };
 const SIDE_CHARACTERS = 16_000;
 
 /**
@@ -10,7 +18,7 @@ const SIDE_CHARACTERS = 16_000;
  * so that the text does not flow anew at every step.
  */
 export function textWindow(
-  context: ViewContext,
+  context: StepContext,
   track: DeltaTrack,
   event: number,
   reach: number,
@@ -42,21 +50,37 @@ export function textWindow(
   };
 }
 
-function chip({ exchange }: ViewContext, track: DeltaTrack, delta: number, highlights: Highlight[]): Chip {
+function chip(
+  { exchange, output, selected }: StepContext,
+  track: DeltaTrack,
+  delta: number,
+  highlights: Highlight[],
+): Chip {
   const event = track.eventOf(delta);
   const [start, end] = [track.startOf(delta), track.startOf(delta + 1)];
-  // Of a very long delta, show the part with the trouble.
-  const trouble = highlights.find((highlight) => highlight.start >= start && highlight.start < end)?.start ?? start;
-  const offset = Math.max(start, Math.min(trouble - CHIP_CHARACTERS / 8, end - CHIP_CHARACTERS));
-  const shownEnd = Math.min(end, offset + CHIP_CHARACTERS);
-  const tokens = exchange.output.findChoice(track.choice ?? 0)?.tokenLog.at(event);
+  const choice = exchange.output.findChoice(track.choice ?? 0);
+  const alignment = choice && TokenAlignment.of(choice, output, track, event);
+  const size = alignment ? CHIP_CHARACTERS.tokens : CHIP_CHARACTERS.plain;
+  // Of a very long delta, show the part with the selected token or the trouble. That part moves in jumps.
+  const focus =
+    [
+      selected?.choice === choice?.index && selected ? alignment?.offsetOf(selected.index) : undefined,
+      ...highlights.map((each) => each.start),
+    ].find((offset) => offset !== undefined && offset >= start && offset < end) ?? start;
+  const jump = size / 4;
+  const atCharacter = (offset: number): number =>
+    offset + Number(offset > start && offset < end && /[\udc00-\udfff]/.test(track.text.slice(offset, offset + 1)));
+  const offset = atCharacter(Math.max(start, Math.min(focus - ((focus - start) % jump) - jump, end - size)));
+  const shownEnd = atCharacter(Math.min(end, offset + size));
+  const [first, last] = choice ? tokenRangeAt(choice.tokenLog, event) : [0, 0];
   return {
     event,
     offset,
     text: track.text.slice(offset, shownEnd),
-    omitted: end - start > CHIP_CHARACTERS ? [offset - start, end - shownEnd] : undefined,
+    omitted: end - start > size ? [offset - start, end - shownEnd] : undefined,
     gap: exchange.frames.gap(event),
-    tokens: tokens?.count,
-    probability: tokens?.probability,
+    tokenCount: last - first || undefined,
+    logprob: choice?.tokenLog.lowestLogprob(first, last),
+    spans: alignment?.spansIn(offset, shownEnd),
   };
 }

@@ -3,7 +3,7 @@ import { clientOutcomes } from "../../core/diagnose/clients/outcomes";
 import { probeJunit, probeMarkdown } from "../../core/diagnose/probe/export";
 import { rawOutput } from "../../core/diagnose/raw/raw";
 import type { Exchange } from "../../core/exchange/model";
-import { keyOf } from "../../core/exchange/model";
+import { keyOf, renderedPromptOf } from "../../core/exchange/model";
 import { memoize } from "../../core/util/memo";
 import type { DiagnoseActions } from "../../core/view/host";
 import { Sandbox } from "../../node/clients/sandbox";
@@ -14,7 +14,14 @@ import type { ActionsFactory } from "../panel/host";
 import { compareWith } from "./comparisons";
 import type { DiagnosticRunner } from "./runner";
 
-/** What the Compare, Clients and Raw output views ask of the editor. */
+async function openBeside(content: string | undefined, language?: string): Promise<void> {
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ content, language }),
+    vscode.ViewColumn.Beside,
+  );
+}
+
+/** What the Compare, Clients, Raw output and Prompt views ask of the editor. */
 export function diagnoseActions(
   context: vscode.ExtensionContext,
   editor: TraceEditor,
@@ -22,7 +29,7 @@ export function diagnoseActions(
 ): ActionsFactory<DiagnoseActions> {
   const sandbox = new Sandbox(context.asAbsolutePath("dist/clients.cjs"));
   context.subscriptions.push(sandbox);
-  const inputsOf = ({ ending, tools, formats }: Exchange): unknown[] => [ending, tools, formats];
+  const inputsOf = ({ ending, tools, formats, prompts }: Exchange): unknown[] => [ending, tools, formats, prompts];
   const outcomesOf = memoize(inputsOf, (exchange) => clientOutcomes(exchange, sandbox));
   const rawInTrace = memoize(inputsOf, (exchange) => rawOutput(exchange));
 
@@ -43,6 +50,17 @@ export function diagnoseActions(
       const raw = await diagnostics.rawOutput(exchange, target.parsers);
       if (raw) document.addNotes({ rawOutputs: { ...document.notes.rawOutputs, [keyOf(exchange)]: raw } });
     },
+
+    async askForPrompt(target) {
+      const exchange = await view().exchange(target);
+      const { parent } = exchange.turn ?? {};
+      const previous = parent === undefined ? undefined : await view().exchange({ exchange: parent });
+      const prompt = await diagnostics.renderPrompt(exchange, previous);
+      if (prompt) document.addNotes({ prompts: { ...document.notes.prompts, [keyOf(exchange)]: prompt } });
+    },
+
+    openPrompt: async (target) => openBeside(renderedPromptOf(await view().exchange(target))?.text),
+    openDraft: (json) => openBeside(json, "json"),
 
     async exportProbe(format) {
       const report = document.shownRun?.kind === "probe" ? document.shownRun.report : undefined;

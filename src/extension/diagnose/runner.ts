@@ -1,12 +1,17 @@
 import * as vscode from "vscode";
 import { compareStreaming } from "../../core/diagnose/compare/compare";
 import type { Connection } from "../../core/diagnose/connection";
-import { PROBE_PLAN, probe } from "../../core/diagnose/probe/probe";
+import { PROBE_PLAN, REQUEST_COUNT } from "../../core/diagnose/probe/plan";
+import { probe } from "../../core/diagnose/probe/probe";
+import { renderExchange } from "../../core/diagnose/prompt/prompt";
 import { type RawOutput, rawOutput } from "../../core/diagnose/raw/raw";
 import { repeat } from "../../core/diagnose/repeat";
 import { baseUrl, type Endpoint } from "../../core/endpoint/endpoint";
 import type { Exchange } from "../../core/exchange/model";
+import type { RenderedPrompt } from "../../core/exchange/prompt";
+import { Inspection } from "../../core/inspection";
 import type { ParserChoice } from "../../core/parsers/types";
+import { LiveTrace } from "../../core/trace/live";
 import type { DiagnosticRun } from "../../core/view/host";
 import { connect } from "../../node/connection";
 import type { EndpointPicker } from "../endpoints/picker";
@@ -37,8 +42,8 @@ export class DiagnosticRunner {
     const model = endpoint && (await askModel(title, this.picker.endpoints, endpoint, {}));
     if (!endpoint || model === undefined) return;
     const start = {
-      label: `Send ${PROBE_PLAN.length} small requests`,
-      description: `to ${baseUrl(endpoint.url).host}, one after another`,
+      label: `Send ${REQUEST_COUNT} small requests`,
+      description: `to ${baseUrl(endpoint.url).host}, one after another, and check its chat template`,
     };
     if (!(await vscode.window.showQuickPick([start], { title: `${title}: Start` }))) return;
     await this.show(title, endpoint, JSON.stringify({ model }), async (connection, document) => {
@@ -46,6 +51,7 @@ export class DiagnosticRunner {
       document.diagnosticRun = diagnosticRun;
       diagnosticRun.report = await probe(connection, {
         model,
+        formats: document.options.formats,
         muted: readSettings().mutedRules,
         onResult: (result) => diagnosticRun.results.push(result),
       });
@@ -107,6 +113,30 @@ export class DiagnosticRunner {
       },
     );
     return raw;
+  }
+
+  /** Undefined if the user backs out. Nothing is generated, so nothing is added to the recent exchanges. */
+  async renderPrompt(exchange: Exchange, parent?: Exchange): Promise<RenderedPrompt | undefined> {
+    const endpoint = await this.picker.pick({ title: "Get Prompt", url: exchange.sent?.url });
+    if (!endpoint) return undefined;
+    const options = {
+      location: vscode.ProgressLocation.Notification,
+      title: "Asking for the rendered prompt",
+      cancellable: true,
+    };
+    return vscode.window.withProgress(options, async (_, token) => {
+      const cancel = new AbortController();
+      token.onCancellationRequested(() => cancel.abort());
+      const inspection = new Inspection();
+      const connection = await connect(endpoint, "{}", new LiveTrace(inspection), {
+        store: inspection.store,
+        signal: cancel.signal,
+      });
+      return renderExchange(connection, exchange, parent).catch((error) => {
+        if (!cancel.signal.aborted) throw error;
+        return undefined;
+      });
+    });
   }
 
   private async show(title: string, endpoint: Endpoint, body: string, work: Work): Promise<void> {

@@ -12,7 +12,7 @@ const VERSION = 1;
 const MAX_FILES = 1000;
 
 /** What the user has added to a trace, or found out about it. */
-export interface TraceNotes extends Pick<AnalysisOptions, "tools" | "contextLengths"> {
+export interface TraceNotes extends Pick<AnalysisOptions, "tools" | "contextLengths" | "prompts"> {
   /** The diagnosis that the exchanges were sent for, and when the first of them started. */
   diagnosticRun?: { result: DiagnosticRun; startedAt?: string };
   /** By `keyOf`. */

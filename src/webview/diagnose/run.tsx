@@ -1,12 +1,15 @@
 import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Progress } from "../../core/diagnose/connection";
 import type { Status } from "../../core/diagnose/probe/check";
+import type { CheckResult } from "../../core/diagnose/probe/probe";
 import type { Tally } from "../../core/diagnose/repeat";
 import type { DiagnosticRun } from "../../core/view/host";
 import { action } from "../host";
 import { Button, Icon, LinkButton, SeverityIcon } from "../parts/controls";
-import { Prose, percent } from "../parts/text";
-import { showExchange } from "../state";
+import { reveal } from "../parts/hooks";
+import { Prose, percent, Visible } from "../parts/text";
+import { exchange as chosenExchange, showExchange } from "../state";
 
 const STATUS_LOOKS: Readonly<Record<Status, [icon: string, tone: string]>> = {
   pass: ["check", "is-right"],
@@ -64,6 +67,13 @@ function Checks({
 }): JSX.Element {
   const results = diagnosticRun.report?.checks ?? diagnosticRun.results;
   const rows = diagnosticRun.plan.map((planned, at) => ({ ...planned, result: results[at] }));
+  const [opened, setOpened] = useState<string>();
+  useLayoutEffect(() => {
+    // Some checks pass by getting an error, so the trace's first finding is not the place to start.
+    const checks = diagnosticRun.report?.checks.filter(({ exchange }) => exchange !== undefined) ?? [];
+    const first = checks.find(({ status }) => status === "fail") ?? checks[0];
+    if (first && chosenExchange.value === undefined) showExchange(first.exchange as number, first.event);
+  }, [diagnosticRun.report !== undefined]);
   // Once all is known, what needs a look comes first.
   if (diagnosticRun.report)
     rows.sort((a, b) => Number(b.result?.status === "fail") - Number(a.result?.status === "fail"));
@@ -72,26 +82,60 @@ function Checks({
       {rows.map(({ id, title, result }) => {
         const [icon, tone] = result ? STATUS_LOOKS[result.status] : ["dash", "muted"];
         const exchange = result?.exchange;
+        const isOfTemplate =
+          exchange === undefined && (result?.prompt !== undefined || Boolean(result?.findings.length));
         return (
-          <button
-            key={id}
-            type="button"
-            class="row check"
-            title={result?.explanation}
-            disabled={exchange === undefined}
-            aria-current={exchange === selected}
-            onClick={() => showExchange(exchange ?? 0)}
-          >
-            <span class={tone}>
-              <Icon name={icon} /> {result?.status ?? "waiting"}
-            </span>
-            <span>{title}</span>
-            <span class="muted">
-              <Prose text={result?.explanation ?? ""} />
-            </span>
-          </button>
+          <div key={id}>
+            <button
+              type="button"
+              class="row check"
+              title={result?.explanation}
+              disabled={exchange === undefined && !isOfTemplate}
+              aria-current={exchange === selected}
+              aria-expanded={isOfTemplate ? opened === id : undefined}
+              onClick={() =>
+                exchange === undefined
+                  ? setOpened(opened === id ? undefined : id)
+                  : showExchange(exchange, result?.event)
+              }
+            >
+              <span class={tone}>
+                <Icon name={icon} /> {result?.status ?? "waiting"}
+              </span>
+              <span>{title}</span>
+              <span class="muted">
+                <Prose text={result?.explanation ?? ""} />
+              </span>
+            </button>
+            {opened === id && result && <TemplateDetail result={result} />}
+          </div>
         );
       })}
+    </div>
+  );
+}
+
+/** A template check has no exchange. It shows what the server rendered. */
+function TemplateDetail({ result: { explanation, prompt, format } }: { result: CheckResult }): JSX.Element {
+  const draft = format?.draft && JSON.stringify(format.draft.formats, null, 2);
+  const shown = format?.text ?? prompt;
+  return (
+    <div class="check-detail" ref={(element) => reveal(element?.parentElement)}>
+      <p>
+        <Prose text={explanation} />
+      </p>
+      {draft && (
+        <LinkButton
+          label="Open the drafted format"
+          title="Save it, and name the file in the setting deltascope.formatsFile."
+          onClick={action("openDraft", draft)}
+        />
+      )}
+      {shown && (
+        <pre>
+          <Visible text={shown} flows />
+        </pre>
+      )}
     </div>
   );
 }
@@ -107,7 +151,7 @@ function Counts({ tally: { rows, total } }: { tally: Tally }): JSX.Element {
           </span>
           <LinkButton
             label={summary}
-            title="Show the first answer that has it"
+            title="Show the first response that has it"
             onClick={() => showExchange(exchanges[0] ?? 0)}
           />
           <span class="muted">{rule}</span>

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatNumber, pluralize } from "../../core/util/words";
 import type { CallBlock, TreeRow } from "../../core/view/types";
 import { Icon, LinkButton, SeverityIcon } from "../parts/controls";
+import { scrollTo } from "../parts/scroll";
 import { Visible } from "../parts/text";
 import type { Stepper } from "../stepper";
 import { Chips } from "./chips";
@@ -47,17 +49,31 @@ export function CallPane({ call, event, stepper }: { call: CallBlock; event: num
                   </>
                 )}
               </p>
-              {detail.tree.map((row, at) => (
-                <div key={at} class="tree-row" style={{ paddingLeft: `${Math.min(row.depth, MAX_INDENT) * 2}ch` }}>
-                  <TreeCells row={row} isChecked={detail.isChecked} />
-                </div>
-              ))}
+              <Tree rows={detail.tree} isChecked={detail.isChecked} />
             </div>
           )}
           <GrowthChart call={call} growth={detail.growth} onSeek={stepper.seek} />
         </div>
       )}
     </article>
+  );
+}
+
+/** Its box is short enough to be seen together with the deltas, and follows the value being written. */
+function Tree({ rows, isChecked }: { rows: TreeRow[]; isChecked: boolean }): JSX.Element {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const box = ref.current as HTMLElement;
+    scrollTo(box, box.children[rows.findLastIndex(({ kind }) => kind !== "missing")], "last");
+  }, [rows]);
+  return (
+    <div ref={ref} class="tree">
+      {rows.map((row, at) => (
+        <div key={at} class="tree-row" style={{ paddingLeft: `${Math.min(row.depth, MAX_INDENT) * 2}ch` }}>
+          <TreeCells row={row} isChecked={isChecked} />
+        </div>
+      ))}
+    </div>
   );
 }
 

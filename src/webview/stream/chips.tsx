@@ -1,12 +1,16 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatDuration, formatNumber, pluralize } from "../../core/util/words";
-import type { Chip, Elided, TextWindow } from "../../core/view/types";
+import type { TokenSpan } from "../../core/view/token-spans";
+import type { Chip, Elided, Highlight, TextWindow } from "../../core/view/types";
 import { action } from "../host";
 import { LinkButton } from "../parts/controls";
-import { percent, renderHighlights, Visible } from "../parts/text";
-import { type ColourBy, colourBy } from "../state";
+import { scrollTo } from "../parts/scroll";
+import { renderHighlights } from "../parts/text";
+import { colourBy } from "../state";
 import type { Stepper } from "../stepper";
+import { selectedToken, selectToken } from "./token-selection";
+import { describeToken, formatProbability, heatOf, TokenText } from "./token-text";
 
 /** A wait of this long gets the full colour; the scale is logarithmic from 1 ms. */
 export const SLOWEST_MS = 1000;
@@ -24,13 +28,19 @@ export function Chips({ window, event, stepper }: Props): JSX.Element {
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const box = ref.current as HTMLElement;
-    const last = [...box.querySelectorAll<HTMLElement>(".chip:not(.later)")].at(-1);
-    const top = last?.offsetTop ?? 0;
-    if (top < box.scrollTop || top > box.scrollTop + box.clientHeight - 24) box.scrollTop = top - box.clientHeight / 2;
+    const last = [...box.querySelectorAll(".chip:not(.later)")].at(-1);
+    const mark = last?.matches(".current") ? last.querySelector("mark") : null;
+    scrollTo(box, box.querySelector(".token-chip.selected") ?? mark ?? last);
   }, [window]);
   const onClick = ({ target }: MouseEvent): void => {
-    const chip = (target as Element).closest<HTMLElement>(".chip");
-    if (chip && getSelection()?.isCollapsed !== false) stepper.seek(Number(chip.dataset.event));
+    const [element, token] = [".chip", ".token-chip"].map((selector) =>
+      (target as Element).closest<HTMLElement>(selector),
+    );
+    const chip = chips.find((each) => each.event === Number(element?.dataset.event));
+    if (!chip || getSelection()?.isCollapsed === false) return;
+    const span = chip.spans?.find(({ start }) => start === Number(token?.dataset.start));
+    if (span) selectToken(stepper, leastLikelyOf(span));
+    else stepper.seek(chip.event);
   };
   const isPartial = before || after || chips.some(({ omitted }) => omitted);
   return (
@@ -41,21 +51,57 @@ export function Chips({ window, event, stepper }: Props): JSX.Element {
         {chips.map((chip, at) => (
           <span
             key={chip.event}
-            class={`chip${(at + (before?.count ?? 0)) % 2 ? " odd" : ""}${chip.event > event ? " later" : ""}${chip.event === event ? " current" : ""}`}
+            class={`chip${(at + (before?.count ?? 0)) % 2 ? " odd" : ""}${chip.event > event && !isAt(chip, event) ? " later" : ""}${isAt(chip, event) ? " current" : ""}`}
             data-event={chip.event}
             title={titleOf(chip)}
-            style={{ "--heat": heatOf(chip, colourBy.value) }}
+            style={{ "--heat": heatOfChip(chip) }}
           >
             <Omitted count={chip.omitted?.[0]} />
-            {renderHighlights(chip.text, chip.offset, highlights, (text) => (
-              <Visible text={text} flows />
-            ))}
+            <ChipText chip={chip} event={event} highlights={highlights} />
             <Omitted count={chip.omitted?.[1]} />
           </span>
         ))}
         <More elided={after} noun="later delta" stepper={stepper} />
       </div>
       {isPartial && <LinkButton label="Open the whole text" onClick={action("openText", stepper.target, { track })} />}
+    </>
+  );
+}
+
+/** A character may start in an event that has no text. */
+function isAt({ event, spans }: Chip, cursor: number): boolean {
+  return event === cursor || spans?.[0]?.tokens.some((token) => token.event === cursor) === true;
+}
+
+function leastLikelyOf({ tokens }: TokenSpan): TokenSpan["tokens"][number] {
+  return tokens.reduce((least, token) => ((token.logprob ?? 0) < (least.logprob ?? 0) ? token : least));
+}
+
+function ChipText({ chip, event, highlights }: { chip: Chip; event: number; highlights: Highlight[] }): JSX.Element {
+  const { text, offset, spans } = chip;
+  const draw = (start: number, end?: number): JSX.Element => (
+    <>
+      {renderHighlights(text.slice(start - offset, end && end - offset), start, highlights, (piece) => (
+        <TokenText text={piece} flows />
+      ))}
+    </>
+  );
+  if (!spans) return draw(offset);
+  const selected = selectedToken.value?.event === event ? selectedToken.value : undefined;
+  return (
+    <>
+      {spans.map((span) => (
+        <span
+          key={span.start}
+          class={`token-chip${span.tokens.some(({ choice, index }) => choice === selected?.choice && index === selected.index) ? " selected" : ""}`}
+          data-start={span.start}
+          data-tokens={span.tokens.length > 1 ? span.tokens.length : undefined}
+          title={[describeEvent(chip), ...span.tokens.map(describeToken)].join("\n")}
+          style={{ "--heat": heatOf(leastLikelyOf(span).logprob) }}
+        >
+          {draw(span.start, span.end)}
+        </span>
+      ))}
     </>
   );
 }
@@ -81,19 +127,20 @@ function Omitted({ count }: { count?: number }): JSX.Element | null {
   return count ? <span class="unseen"> … {pluralize(count, "character")} … </span> : null;
 }
 
-function titleOf({ event, gap, tokens, probability }: Chip): string {
-  return [
-    `event ${formatNumber(event)}`,
-    gap !== undefined && `+${formatDuration(gap)}`,
-    tokens !== undefined && pluralize(tokens, "token"),
-    probability !== undefined && percent(probability),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+function describeEvent({ event, gap }: Chip): string {
+  return `event ${formatNumber(event)}${gap === undefined ? "" : ` · +${formatDuration(gap)}`}`;
 }
 
-/** From 0 to 1: how slow or how unlikely. */
-function heatOf({ gap, probability }: Chip, by: ColourBy): number | undefined {
-  if (by === "latency") return gap === undefined ? undefined : Math.min(1, Math.log1p(gap) / Math.log1p(SLOWEST_MS));
-  return by === "probability" && probability !== undefined ? 1 - probability : undefined;
+function titleOf(chip: Chip): string {
+  const { tokenCount, logprob } = chip;
+  const probability =
+    logprob !== undefined && `${tokenCount === 1 ? "" : "the least likely has "}${formatProbability(logprob)}`;
+  return [describeEvent(chip), tokenCount && pluralize(tokenCount, "token"), probability].filter(Boolean).join(" · ");
+}
+
+/** From 0 to 1: how slow or how unlikely. A delta that is drawn token by token leaves the colour to its tokens. */
+function heatOfChip({ gap, logprob, spans }: Chip): number | undefined {
+  if (colourBy.value === "latency")
+    return gap === undefined ? undefined : Math.min(1, Math.log1p(gap) / Math.log1p(SLOWEST_MS));
+  return colourBy.value === "probability" && !spans ? heatOf(logprob) : undefined;
 }

@@ -3,9 +3,11 @@ import { formatDuration, formatNumber } from "../../core/util/words";
 import type { EventRow } from "../../core/view/types";
 import { useHost } from "../host";
 import { Filter, SeverityIcon } from "../parts/controls";
-import { Visible } from "../parts/text";
 import { ListRow, VirtualList } from "../parts/virtual-list";
 import type { Stepper } from "../stepper";
+import { TokenList } from "./token-list";
+import { listsTokens } from "./token-selection";
+import { TokenText } from "./token-text";
 
 export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
   const { target, filter, event, overview } = stepper;
@@ -14,8 +16,17 @@ export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
     "--number-width": `${formatNumber(overview.eventCount).length}ch`,
     "--label-width": overview.verdicts.length > 1 ? "13ch" : "10ch",
   };
+  if (overview.hasProbabilities && listsTokens.value) {
+    return (
+      <section class="events" aria-label="Tokens">
+        <ListSwitch />
+        <TokenList stepper={stepper} />
+      </section>
+    );
+  }
   return (
     <section class="events" aria-label="Events" style={widths}>
+      {overview.hasProbabilities && <ListSwitch />}
       <Filter hint="Filter: text, channel, finding" value={filter} onInput={stepper.setFilter} />
       <VirtualList
         label="Events"
@@ -40,21 +51,42 @@ export function EventList({ stepper }: { stepper: Stepper }): JSX.Element {
   );
 }
 
-function Cells({ row: { event, gap, parts, severity } }: { row: EventRow }): JSX.Element {
+function ListSwitch(): JSX.Element {
+  return (
+    <div class="switch">
+      {[false, true].map((isTokens) => (
+        <button
+          key={isTokens}
+          type="button"
+          aria-pressed={listsTokens.value === isTokens}
+          title={isTokens ? "Press U for the next token of this list, and Shift+U for the previous one." : undefined}
+          onClick={() => {
+            listsTokens.value = isTokens;
+          }}
+        >
+          {isTokens ? "Least likely tokens" : "Events"}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Cells({ row: { event, gap, parts, token, severity } }: { row: EventRow }): JSX.Element {
   const [main] = parts;
   return (
     <>
       <span class="row-number">{formatNumber(event)}</span>
       {gap !== undefined && <span class="row-gap">+{formatDuration(gap)}</span>}
       <span class={`row-channel is-${main?.channel === "finish" && severity ? severity : main?.channel}`}>
-        {main?.label ?? "empty"}
+        {main?.label ?? (token ? "token" : "empty")}
       </span>
       <span class="row-text">
+        {token && <TokenText text={token} />}
         {parts.map(({ channel, label, text }, at) => (
           <span key={at}>
             {at > 0 && label !== parts[at - 1]?.label && <span class={`row-channel is-${channel}`}>{label} </span>}
             <bdi>
-              <Visible text={text} />
+              <TokenText text={text} />
             </bdi>
           </span>
         ))}

@@ -10,27 +10,24 @@ import { colourBy } from "../state";
 import type { Stepper } from "../stepper";
 import { CallPane } from "./call";
 import { Chips, More, SLOWEST_MS } from "./chips";
+import { pinnedChoice, selectedRank, selectedToken } from "./token-selection";
+import { LEAST_LIKELY } from "./token-text";
 
 const FOLLOW = "follow";
 
-interface Props {
-  step: Step;
-  stepper: Stepper;
-  pinnedChoice: number | undefined;
-  onPinChoice(choice: number | undefined): void;
-}
-
-export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props): JSX.Element {
+export function MessagePane({ step, stepper }: { step: Step; stepper: Stepper }): JSX.Element {
   const { event, texts, calls, recovered } = step;
   const { verdicts, parserWarnings, isOpen, errorText } = stepper.overview;
   const verdict = verdicts.find(({ choice }) => choice === step.choice);
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const reached =
-      ref.current?.querySelector(".chip.current")?.closest(".chips") ??
-      ref.current?.querySelector(".finish:not(.ahead)");
-    reveal(reached);
-  }, [event]);
+    const find = (selector: string): Element | null | undefined => ref.current?.querySelector(selector);
+    const current = find(".token-chip.selected") ?? find(".chip.current:has(mark)") ?? find(".chip.current");
+    const chips = current?.closest(".chips");
+    // The value being written comes first, so that the deltas win where the pane cannot hold both.
+    reveal(chips?.closest(".call")?.querySelector(".value, .fault:not(.ahead)"));
+    reveal(chips ?? find(".finish:not(.ahead)"));
+  }, [event, step.tokens?.shown.index, selectedToken.value]);
   return (
     <section class="message" aria-label="Message">
       <header class="pane-head">
@@ -40,12 +37,15 @@ export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props)
         {verdicts.length > 1 && (
           <Select
             label="Choice"
-            value={String(pinnedChoice ?? FOLLOW)}
+            value={String(pinnedChoice.value ?? FOLLOW)}
             options={[
               { value: FOLLOW, text: `${step.choice}, as the cursor` },
               ...verdicts.map(({ choice }) => String(choice)),
             ]}
-            onChange={(value) => onPinChoice(value === FOLLOW ? undefined : Number(value))}
+            onChange={(value) => {
+              pinnedChoice.value = value === FOLLOW ? undefined : Number(value);
+              selectedRank.value = undefined;
+            }}
           />
         )}
       </header>
@@ -58,7 +58,7 @@ export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props)
         )}
         {!verdict && !errorText && (
           <p class="hint">
-            {isOpen ? "Waiting for the first token…" : "The answer holds no message. The findings say why."}
+            {isOpen ? "Waiting for the first token…" : "The response has no message. The findings say why."}
           </p>
         )}
         {texts.map((block) => (
@@ -102,9 +102,12 @@ export function MessagePane({ step, stepper, pinnedChoice, onPinChoice }: Props)
 
 function Legend(): JSX.Element | null {
   if (colourBy.value === "channel") return null;
-  const [low, high] = colourBy.value === "latency" ? ["0 ms", formatDuration(SLOWEST_MS)] : ["certain", "unlikely"];
+  const [low, high] =
+    colourBy.value === "latency"
+      ? ["0 ms", formatDuration(SLOWEST_MS)]
+      : ["100%", `${(LEAST_LIKELY * 100).toFixed(4)}%`];
   return (
-    <span class="legend muted">
+    <span class="legend muted" title="The scale is logarithmic.">
       {low} <span class="ramp" /> {high}
     </span>
   );

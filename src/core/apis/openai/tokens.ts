@@ -18,8 +18,11 @@ export function readTokens(holder: JsonObject): readonly Token[] {
 
 function readLogprobs(logprobs: unknown): readonly Token[] {
   if (!isObject(logprobs)) return asArray(logprobs).map(readEntry);
-  const entries = asArray(logprobs.content).length > 0 ? logprobs.content : logprobs.refusal;
-  if (Array.isArray(entries)) return entries.map(readEntry);
+  // DeepSeek lists the tokens of the reasoning apart.
+  const lists = [logprobs.reasoning_content ?? logprobs.reasoning, logprobs.content, logprobs.refusal].filter(
+    Array.isArray,
+  );
+  if (lists.length > 0) return (lists.length > 1 ? lists.flat() : (lists[0] as unknown[])).map(readEntry);
   // Legacy completions keep parallel lists.
   return asArray(logprobs.tokens).map((token, at) =>
     readEntry({
@@ -33,9 +36,11 @@ function readLogprobs(logprobs: unknown): readonly Token[] {
 
 function readEntry(value: unknown): Token {
   const { token, id, logprob, bytes, top_logprobs } = asObject(value);
+  const text = typeof token === "string" ? token : undefined;
   return {
-    text: typeof token === "string" ? token : undefined,
-    id: asInteger(id),
+    text,
+    // vLLM's `return_tokens_as_token_ids` puts the id in place of the text.
+    id: text?.startsWith("token_id:") ? asInteger(Number(text.slice("token_id:".length))) : asInteger(id),
     logprob: typeof logprob === "number" ? logprob : undefined,
     bytes: Array.isArray(bytes) ? bytes : undefined,
     top: top_logprobs,
@@ -48,7 +53,9 @@ export function alternativesOf({ top }: Token): Token[] {
   return entries.map(readEntry).sort((a, b) => (b.logprob ?? -Infinity) - (a.logprob ?? -Infinity));
 }
 
-export function tokensIn(payload: JsonObject): Token[] {
+export function tokensIn(payload: JsonObject, choice: number): Token[] {
+  const choices = asArray(payload.choices).map(asObject);
+  const own = choices.length > 1 ? choices.filter(({ index }, at) => (index ?? at) === choice) : choices;
   const parts = asArray(payload.output).flatMap((item) => asArray(asObject(item).content));
-  return [payload, ...parts, ...asArray(payload.choices)].map(asObject).flatMap(readTokens);
+  return [payload, ...parts, ...own].map(asObject).flatMap(readTokens);
 }

@@ -21,27 +21,27 @@ export const WEATHER = {
   },
 };
 
-/** Judges that several checks share. The rules have passed the answer: these ask if it put the server to the test. */
+// Several checks share these judges. The rules have found no fault, so they ask whether the response tested the server.
 
 export const RAN_OUT = inconclusive("The model ran out of tokens first.");
 
 export const answered: ProbeCheck["judge"] = ({ firstFinish, content }) => {
   if (firstFinish?.meaning === "length") return RAN_OUT;
   if (firstFinish?.meaning !== "stop" || isBlank(content)) return inconclusive("The model did not answer in text.");
-  return pass(`The answer ends with \`${firstFinish.said}\`.`);
+  return pass(`The response ends with \`${firstFinish.said}\`.`);
 };
 
 export const cutAtLimit: ProbeCheck["judge"] = (_, { output: { choices }, api }) => {
   if (choices.some(({ firstFinish }) => firstFinish?.meaning !== "length"))
-    return inconclusive("The model finished before the limit, or the answer cannot show that it did not.");
-  const subject = choices.length > 1 ? `Each of ${pluralize(choices.length, "choice")}` : "The answer";
+    return inconclusive("The model finished before the limit, or the response cannot show that it did not.");
+  const subject = choices.length > 1 ? `Each of ${pluralize(choices.length, "choice")}` : "The response";
   return pass(`${subject} ends with \`${api.words.length}\`.`);
 };
 
 export const called: ProbeCheck["judge"] = ({ calls, firstFinish }) => {
   if (firstFinish?.meaning === "length") return RAN_OUT;
   if (calls.length === 0) return inconclusive("The model called no tool.");
-  return pass(`The answer has ${pluralize(calls.length, "sound call")}, and ends with \`${firstFinish?.said}\`.`);
+  return pass(`The response has ${pluralize(calls.length, "valid call")}, and ends with \`${firstFinish?.said}\`.`);
 };
 
 export const scored: ProbeCheck["judge"] = ({ content, tokenLog }) =>

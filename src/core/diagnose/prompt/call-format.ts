@@ -54,15 +54,13 @@ export async function identifyCallFormat(
   const reasoned = await afterQuestion(REASONED);
   const turn = reasoned.slice(turnStart(reasoned, answered)).split(RESULT)[0] as string;
   const { reasoning } = turn.includes(REASONING) ? detectFormats(turn, { model, formats }).choice : {};
-  // Each server gets the likeliest format that it has a parser for.
-  const choices = names.flatMap((name) => [{ tool: name, reasoning }, { tool: name }]);
-  const flags = choices.flatMap((choice) => serverFlags(choice, formats));
-  return {
-    text,
-    names,
-    reasoning,
-    flags: flags.filter(({ server }, at) => flags.findIndex((other) => other.server === server) === at),
-  };
+  // Some formats are no server's parser, and a server may lack the reasoning parser.
+  const served = names.find((name) => serverFlags({ tool: name }, formats).length > 0) ?? tool;
+  const both = serverFlags({ tool: served, reasoning }, formats);
+  const flags = serverFlags({ tool: served }, formats).map(
+    (own) => both.find(({ server }) => server === own.server) ?? own,
+  );
+  return { text, names, reasoning, flags };
 }
 
 /** Where the assistant's own output starts: after what all of its turns start with, and not inside a marker. */

@@ -12,6 +12,7 @@ const COMPARED = 20_000;
 const GROWTH = 8;
 /** An excerpt starts this many characters before the first escape. */
 const LEAD = 12;
+const EXCERPT = 60;
 const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", quot: '"', apos: "'", amp: "&" };
 
 const FAULTS = {
@@ -46,10 +47,10 @@ export function findGarbled(
 
 function describeGarbling(prompt: string, part: RequestPart, { fault, at }: Garbling): PartFault {
   const [severity, predicate] = FAULTS[fault];
-  const range = { start: at, end: Math.min(prompt.length, at + 40) };
+  const range = { start: at, end: Math.min(Math.max(part.range?.end ?? 0, at + LEAD), at + EXCERPT) };
   // A quotation would add one more level of escapes, which hides the very thing that it is to show.
-  const excerpt = prompt.slice(range.start, range.end);
-  const message = `In the prompt, the ${describePart(part)} ${predicate}${excerpt.includes("\\") ? "" : `: ${quoted(excerpt)}`}.`;
+  const excerpt = prompt.slice(range.start, range.end + Number(range.end === at + EXCERPT));
+  const message = `In the prompt, the ${describePart(part)} ${predicate}${excerpt.includes("\\") ? "" : `: ${quoted(excerpt, EXCERPT)}`}.`;
   const finding: PartFault = { rule: "prompt/garbled", part, fault, severity, message, range };
   if (fault === "twice" && typeof parseJson(part.call?.arguments ?? "") === "string") {
     const advice = "The request's own `arguments` are encoded twice. Send them back as the server gave them.";

@@ -21,7 +21,7 @@ const KEY_GAP = 48;
  * Longer texts claim their places first, so that a short one is not found inside another. Each is looked for between
  * its neighbours in the conversation, and then anywhere, because templates move text.
  */
-export function locateParts(prompt: string, parts: readonly RequestPart[]): PromptSearch {
+export function locateParts(prompt: string, parts: readonly RequestPart[]): void {
   const search = new PromptSearch(prompt);
   const turns = new Turns();
   const queue = parts
@@ -29,54 +29,66 @@ export function locateParts(prompt: string, parts: readonly RequestPart[]): Prom
     .filter(({ part, value }) => !part.tool || value.text.letters.length >= DISTINCT_LETTERS)
     // Of equal texts the latest goes first, because templates and servers drop the oldest.
     .sort((a, b) => b.value.text.letters.length - a.value.text.letters.length || a.order - b.order);
-  for (const { part, value } of queue.filter(({ value }) => !value.isStandIn)) {
-    const { letters } = value.text;
-    const scope = part.kind === "tool" || part.kind === "system" ? {} : { ...turns.around(part), isBackward: true };
-    const accepts = ({ start }: Range): boolean => followsKey(prompt, start, value, part);
-    value.range = search.take(value.text, scope, accepts);
-    // A short text bounds the search for its neighbours only if there is no doubt about its place.
-    const isCertain =
-      letters.length >= 2 * DISTINCT_LETTERS || (letters !== "" && !search.find(letters, scope, accepts));
-    if (value.range && isCertain && /user|call|result/.test(part.kind)) turns.add(part, value.range);
-  }
+  for (const { part, value } of queue) if (!value.isStandIn) locateInOrder(part, value, search, turns);
 
+  // A call that has lost its values must not take the name of one that has them.
   const calls = parts.filter(({ call }) => call);
-  const tools = parts.filter(({ tool }) => tool);
+  const withoutValues = calls.filter(({ values }) => values.every(({ isStandIn }) => isStandIn));
+  for (const part of [...calls.filter(hasPlacedValue), ...withoutValues.reverse()])
+    locateCallName(part, search, turns.around(part));
+  locateToolNames(
+    parts.filter(({ tool }) => tool),
+    search,
+  );
+
   // The instructions before the first turn may hold any short text by chance.
   const spoken = parts.flatMap(({ kind, values }) => (kind === "tool" || kind === "system" ? [] : values));
   const conversation = { start: coverRanges(spoken.map(({ range }) => range))?.start };
-  // A call that has lost its values must not take the name of one that has them.
-  const isThere = ({ values }: RequestPart): boolean => values.some(({ range }) => range);
-  for (const part of [
-    ...calls.filter(isThere),
-    ...calls.filter(({ values }) => values.every(({ isStandIn }) => isStandIn)).reverse(),
-  ])
-    locateCallName(part, search, turns.around(part));
-  locateToolNames(tools, search);
+  const mayBeUnclaimed = search.filterUnclaimed();
   for (const { part, value } of queue) {
-    if (value.range) continue;
+    value.range ??= locateNearby(part, value, search, turns.around(part), conversation);
     const isOwnWords = !part.call && (/user|system/.test(part.kind) || value.text.letters.length >= DISTINCT_LETTERS);
-    const { start = 0, end } = turns.around(part);
-    const near = { start: Math.max(start, conversation.start ?? 0, part.nameRange?.end ?? 0), end };
-    // The keys and values of one call may overlap in their letters.
-    const ownCall = part.call && coverRanges([part.nameRange, ...part.values.map(({ range }) => range)]);
-    value.range =
-      search.take(value.text, near) ??
-      (ownCall && search.find(value.text.letters, { ...ownCall, end: ownCall.end + KEY_GAP, mayOverlap: true })) ??
-      search.take(value.text, isOwnWords ? {} : conversation);
-    if (!value.range && part.kind !== "reasoning") locatePieces(value, search);
+    if (mayBeUnclaimed(value.text.letters)) value.range ??= search.take(value.text, isOwnWords ? {} : conversation);
+    if (!value.range && part.kind !== "reasoning") locatePieces(value, search, mayBeUnclaimed);
   }
-  for (const part of calls)
-    if (!part.nameRange)
-      locateCallName(part, search, isThere(part) || part.values.length === 0 ? conversation : turns.around(part));
 
   for (const part of parts) {
-    const ranges = part.values.map(({ range }) => range);
     // A result's header may name the tool, so the name alone does not show that a call is there.
-    const isCallLost = part.call && (!part.nameRange || (ranges.length > 0 && !isThere(part)));
-    part.range = isCallLost ? undefined : coverRanges([part.nameRange, ...ranges]);
+    const hasArguments = part.values.length === 0 || hasPlacedValue(part);
+    if (part.call && !part.nameRange) locateCallName(part, search, hasArguments ? conversation : turns.around(part));
+    const isCallLost = part.call && !(part.nameRange && hasArguments);
+    part.range = isCallLost ? undefined : coverRanges([part.nameRange, ...part.values.map(({ range }) => range)]);
   }
-  return search;
+}
+
+function hasPlacedValue({ values }: RequestPart): boolean {
+  return values.some(({ range }) => range);
+}
+
+function locateInOrder(part: RequestPart, value: Value, search: PromptSearch, turns: Turns): void {
+  const { letters } = value.text;
+  const scope = part.kind === "tool" || part.kind === "system" ? {} : { ...turns.around(part), isBackward: true };
+  const accepts = ({ start }: Range): boolean => followsKey(search.text, start, value, part);
+  value.range = search.take(value.text, scope, accepts);
+  if (!value.range || !/user|call|result/.test(part.kind) || letters === "") return;
+  // A short text bounds the search for its neighbours only if there is no doubt about its place.
+  if (letters.length >= 2 * DISTINCT_LETTERS || !search.find(letters, scope, accepts)) turns.add(part, value.range);
+}
+
+/** Looks between a part's neighbours once more, with no need for a key. The keys and values of one call may overlap. */
+function locateNearby(
+  part: RequestPart,
+  { text }: Value,
+  search: PromptSearch,
+  around: Scope,
+  conversation: Scope,
+): Range | undefined {
+  const start = Math.max(around.start ?? 0, conversation.start ?? 0, part.nameRange?.end ?? 0);
+  const call = part.call && coverRanges([part.nameRange, ...part.values.map(({ range }) => range)]);
+  return (
+    search.take(text, { start, end: around.end }) ??
+    (call && search.find(text.letters, { ...call, end: call.end + KEY_GAP, mayOverlap: true }))
+  );
 }
 
 /** An argument often repeats the user's words. Its key tells the two apart, which matters when the call is missing. */
@@ -140,10 +152,10 @@ function locateToolNames(tools: readonly RequestPart[], search: PromptSearch): v
 }
 
 /** Looks for the pieces of a text that a template has shortened, divided or, if it is JSON, written anew. */
-function locatePieces(value: Value, search: PromptSearch): void {
+function locatePieces(value: Value, search: PromptSearch, mayBeUnclaimed: (letters: string) => boolean): void {
   const pieces = piecesOf(value.text.text);
   const probes = [pieces[0], pieces[pieces.length >> 1], pieces.at(-1)];
-  if (!probes.some((piece) => piece && search.find(piece.letters))) return;
+  if (!probes.some((piece) => piece && mayBeUnclaimed(piece.letters) && search.find(piece.letters))) return;
   let start = 0;
   const ranges = pieces.map(({ letters }) => {
     const range = search.find(letters, { start }) ?? search.find(letters, { end: start, isBackward: true });

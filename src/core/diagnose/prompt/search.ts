@@ -73,6 +73,23 @@ export class PromptSearch {
     this.claimed.fill(1, start, end);
   }
 
+  /**
+   * A quick test of whether a text may lie in what is unclaimed now. That is mostly the template's markup, which
+   * repeats, so each missing text does not cost a search of the whole prompt.
+   */
+  filterUnclaimed(): (letters: string) => boolean {
+    const { letters, starts } = this.prompt;
+    const runs = new Set<string>();
+    for (let at = 0, start = 0; at <= letters.length; at++) {
+      if (at < letters.length && !this.claimed[starts.get(at)]) continue;
+      if (at > start) runs.add(letters.slice(start, at));
+      start = at + 1;
+    }
+    const unclaimed = [...runs].join(" ");
+    return (text) =>
+      unclaimed.includes(text.slice(0, DISTINCT_LETTERS)) || unclaimed.includes(text.slice(-DISTINCT_LETTERS));
+  }
+
   /** `accepts` may pass over a match. */
   find(letters: string, scope: Scope = {}, accepts = (_: Range): boolean => true): Range | undefined {
     const { starts, ends, continues } = this.prompt;
