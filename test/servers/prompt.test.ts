@@ -244,6 +244,27 @@ function conversation(word, isParallel) {
   return written({ model: "scripted", tools: [WEATHER_TOOL], messages });
 }
 
+/** Tools whose names are each other's parameters, and whose descriptions are absent, equal or common words. */
+function toolSet(word) {
+  const tool = (name, description, ...names) => {
+    const properties = Object.fromEntries(
+      names.map((each) => [word(each), { type: "string", description: word("The path to use") }]),
+    );
+    return {
+      type: "function",
+      function: { name: word(name), description: word(description), parameters: { type: "object", properties } },
+    };
+  };
+  const tools = [
+    tool("search", "Search", "query", "read"),
+    tool("query", "", "search"),
+    tool("read", "Works on one file of the project.", "path"),
+    tool("read_file", "Works on one file of the project.", "path", "name"),
+    tool("function", "A function", "limit"),
+  ];
+  return written({ model: "scripted", tools, messages: [{ role: "user", content: "Go on." }] });
+}
+
 describe.skipIf(!folder)("real templates", () => {
   const formats = [];
 
@@ -267,6 +288,11 @@ describe.skipIf(!folder)("real templates", () => {
         expect(others.filter(({ severity }) => severity !== "info")).toEqual([]);
       }
     }
+    let count = 0;
+    const [marked, plain] = await Promise.all(
+      [(text) => text && `marker${count++}end`, (text) => text].map((word) => renderPrompt(connection, toolSet(word))),
+    );
+    if (marked.parts.every(({ range }) => range)) expect(brief(plain)).toEqual(brief(marked));
     formats.push((await checkTemplate(connection, name)).format.format);
   });
 

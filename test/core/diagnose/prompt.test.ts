@@ -110,6 +110,22 @@ describe("finding the parts of a request", () => {
     expect(analyse(renderChatMl(body), body).findings).toMatchObject([{ rule: "prompt/garbled", culprit: "client" }]);
   });
 
+  test("of two calls that share an argument, the one that is missing is named", () => {
+    const calls = ["get_weather", "get_height"].map((name) => toolCall(name, name, { city: "Denver" }));
+    const [body, kept] = [calls, calls.slice(0, 1)].map((tool_calls) =>
+      chat(user("Go."), { role: "assistant", tool_calls }),
+    );
+    expect(brief(analyse(renderChatMl(kept), body))).toEqual(["error prompt/dropped messages[1].tool_calls[1]"]);
+  });
+
+  test("a phrase of the template's own is not taken for a part of a missing text", () => {
+    const { findings } = analyse(
+      "Here are the available tools. Go.",
+      chat(user("Go."), { role: "assistant", content: "I will look with the available tools." }),
+    );
+    expect(findings).toMatchObject([{ message: "The assistant message at messages[1] is not in the prompt." }]);
+  });
+
   test("a lost argument is named", () => {
     const { findings } = analyse('Go. save_note {"note": "milk"}', calling({ note: "milk", tags: ["shop"] }));
     expect(findings).toMatchObject([{ severity: "error", message: expect.stringContaining('"tags[0]"') }]);

@@ -8,7 +8,7 @@ import { enclosingObject, locateParts } from "./locate";
 import { findSpecialTokens, findStartState, TAG } from "./markup";
 import { locateSchemas } from "./schemas";
 import { countTokensBefore } from "./tokenize";
-import { partsOf, type RequestPart } from "./values";
+import { inPromptOrder, type PlacedPart, partsOf, type RequestPart } from "./values";
 import { describePart, groupFaults, type PartFault } from "./wording";
 
 const START_TOKEN = /^<s>|bos|begin.of.(text|sentence)|start.?of.?text/i;
@@ -43,13 +43,9 @@ export function analysePrompt(text: string, request: ModelRequest, tokens?: Prom
   };
 }
 
-type PlacedPart = RequestPart & { range: Range };
-
 /** Gives each call and tool its whole JSON object, and makes the ranges disjoint. Returns the parts in prompt order. */
 function settleRanges(text: string, parts: RequestPart[]): PlacedPart[] {
-  const placed = parts
-    .filter((part): part is PlacedPart => part.range !== undefined)
-    .sort((a, b) => a.range.start - b.range.start);
+  const placed = inPromptOrder(parts);
   let floor = 0;
   for (const [at, part] of placed.entries()) {
     const ceiling = placed[at + 1]?.range.start ?? text.length;

@@ -1,7 +1,7 @@
 import type { PromptChange, PromptFinding } from "../../exchange/prompt";
 import { diffTexts } from "../../util/diff";
 import { commonPrefixLength, formatNumber, pluralize, quoted } from "../../util/words";
-import type { RequestPart } from "./values";
+import { inPromptOrder, type RequestPart } from "./values";
 import { describePart } from "./wording";
 
 /** A prompt, and where it has the parts of its request. */
@@ -13,15 +13,9 @@ export interface LocatedPrompt {
 const THINK_MARKUP = /think|thought|reasoning|analysis/i;
 const NEARBY = 24;
 
-function placedParts({ parts }: LocatedPrompt): (RequestPart & Required<Pick<RequestPart, "range">>)[] {
-  return parts
-    .flatMap(({ range, ...part }) => (range ? { ...part, range } : []))
-    .sort((a, b) => a.range.start - b.range.start);
-}
-
 /** The first part of the previous prompt that the new one does not have in the same place. */
 function firstChangedPart(previous: LocatedPrompt, shared: number): RequestPart | undefined {
-  return placedParts(previous).find(({ range }) => range.end > shared);
+  return inPromptOrder(previous.parts).find(({ range }) => range.end > shared);
 }
 
 /** `countTokens` gives the number of tokens before an offset of the new prompt, where that is known. */
@@ -52,7 +46,7 @@ export function findRewrite(previous: LocatedPrompt, current: LocatedPrompt): Pr
   const around = ({ text }: LocatedPrompt): string => text.slice(Math.max(0, shared - NEARBY / 2), shared + NEARBY);
   const [before, after] = [previous, current].map(({ text }) => quoted(text.slice(shared, shared + 41), 40));
   const order = (prompt: LocatedPrompt): number =>
-    placedParts(prompt).findIndex(({ kind, path }) => kind === changed.kind && path === changed.path);
+    inPromptOrder(prompt.parts).findIndex(({ kind, path }) => kind === changed.kind && path === changed.path);
   const isMoved = (changed.kind === "tool" || changed.kind === "system") && order(current) > order(previous);
   const isThinking = changed.kind === "reasoning" || THINK_MARKUP.test(around(previous) + around(current));
   const isCommentary = changed.kind === "assistant" && !same?.range;

@@ -68,7 +68,8 @@ function hasPlacedValue({ values }: RequestPart): boolean {
 function locateInOrder(part: RequestPart, value: Value, search: PromptSearch, turns: Turns): void {
   const { letters } = value.text;
   const scope = part.kind === "tool" || part.kind === "system" ? {} : { ...turns.around(part), isBackward: true };
-  const accepts = ({ start }: Range): boolean => followsKey(search.text, start, value, part);
+  const accepts = ({ start }: Range): boolean =>
+    followsKey(search.text, start, value, part) && followsName(search.text, start, part);
   value.range = search.take(value.text, scope, accepts);
   if (!value.range || !/user|call|result/.test(part.kind) || letters === "") return;
   // A short text bounds the search for its neighbours only if there is no doubt about its place.
@@ -99,6 +100,13 @@ function followsKey(prompt: string, start: number, { key, text }: Value, { call 
   const before = prompt.slice(Math.max(0, start - reach), start);
   const at = before.lastIndexOf(key.name);
   return at >= 0 && (!key.isOwn || lead > 0 || !/[\]}]/.test(before.slice(at)));
+}
+
+/** Parallel calls often share an argument. It belongs to the call whose name is the last before it. */
+function followsName(prompt: string, start: number, { call, otherNames = [] }: RequestPart): boolean {
+  if (!call || otherNames.length === 0) return true;
+  const before = prompt.slice(Math.max(0, start - NEARBY - 4 * call.arguments.length), start);
+  return otherNames.every((name) => before.lastIndexOf(name) <= before.lastIndexOf(call.name));
 }
 
 /** Where the messages stand that have been found so far. */
@@ -166,7 +174,9 @@ function locatePieces(value: Value, search: PromptSearch, mayBeUnclaimed: (lette
   const missing = pieces.filter((_, at) => !ranges[at]);
   const isDistinct = (at: number): boolean => (pieces[at]?.letters.length ?? 0) >= DISTINCT_LETTERS;
   const distinct = ranges.filter((range, at) => range && isDistinct(at));
-  if (missing.length > 0 && distinct.length === 0) return;
+  // One phrase may be in the template's own instructions too. A text that was shortened still has its start.
+  const isThere = distinct.length >= (ranges[0] ? 1 : 3) || missing.length < pieces.length / 2;
+  if (!isThere) return;
   value.range = coverRanges(distinct.length > 0 ? distinct : ranges);
   if (missing[0]) value.lost = { text: missing[0].text, share: count(missing) / count(pieces) };
 }

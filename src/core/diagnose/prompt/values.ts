@@ -29,6 +29,8 @@ export interface RequestPart extends PromptPart {
   message?: number;
   values: Value[];
   call?: HistoryCall;
+  /** The names of the other tools that its message calls. */
+  otherNames?: string[];
   tool?: ToolDefinition;
   /** Where a call's or a tool's name stands. */
   nameRange?: Range;
@@ -54,6 +56,7 @@ function partsOfMessage(entry: HistoryMessage, message: number): RequestPart[] {
   if (entry.role !== "assistant") return part(entry.role === "tool" ? "result" : entry.role, entry.text);
   // Templates take what stands before a lone closing tag for reasoning.
   const [content = "", ...thoughts] = entry.content.split("</think>").reverse();
+  const names = [...new Set(entry.calls.map(({ name }) => name))];
   return [
     ...part("reasoning", entry.reasoning || thoughts.reverse().join("</think>")),
     ...part("assistant", content),
@@ -64,6 +67,7 @@ function partsOfMessage(entry: HistoryMessage, message: number): RequestPart[] {
         name: call.name,
         message,
         call,
+        otherNames: names.filter((name) => !call.name.includes(name)),
         values: valuesOfCall(call),
       }),
     ),
@@ -111,4 +115,13 @@ export function coverRanges(ranges: readonly (Range | undefined)[]): Range | und
       all && range ? { start: Math.min(all.start, range.start), end: Math.max(all.end, range.end) } : (all ?? range),
     undefined,
   );
+}
+
+export type PlacedPart = RequestPart & { range: Range };
+
+/** The parts that the prompt has, in its order. */
+export function inPromptOrder(parts: readonly RequestPart[]): PlacedPart[] {
+  return parts
+    .filter((part): part is PlacedPart => part.range !== undefined)
+    .sort((a, b) => a.range.start - b.range.start);
 }
