@@ -85,7 +85,7 @@ it.each(["streamed.sse", "whole.sse"])("goes through the least likely tokens of 
     await workbench.page.keyboard.press("u");
     await expect.poll(async () => (await textsOf(panel, ".token.chosen"))[0]).toContain(expected);
     for (const selector of [".chips .token-chip.selected", ".token.chosen"])
-      expect(await isInView(panel, selector), selector).toBe(true);
+      await expect.poll(() => isInView(panel, selector), { message: selector }).toBe(true);
     heats.push(
       await panel
         .locator(".chips .token-chip.selected")
@@ -115,7 +115,7 @@ it("brings a fault near the end of one long delta into view", async () => {
   const panel = await workbench.openTrace("one-delta.sse");
   for (const selector of [".chips mark", ".frame mark.is-error"]) {
     await expect.poll(() => textsOf(panel, selector)).toEqual(["👍"]);
-    expect(await isInView(panel, selector), selector).toBe(true);
+    await expect.poll(() => isInView(panel, selector), { message: selector }).toBe(true);
   }
   await workbench.screenshot("one-delta");
 });
@@ -127,5 +127,5 @@ it("keeps the value of the second of two long calls in view", async () => {
   await panel.locator('.stream[data-event="101"]').waitFor();
   await workbench.screenshot("two-calls");
   for (const selector of [".chip.current", '.tree-row:has-text("second36")'])
-    expect(await isInView(panel, selector), selector).toBe(true);
+    await expect.poll(() => isInView(panel, selector), { message: selector }).toBe(true);
 });
