@@ -13,9 +13,14 @@ const FILE_ERRORS = new Map([
   ["EACCES", "Permission to read it was denied."],
 ]);
 
-/** `-` is standard input. */
+let standardInput: Promise<Uint8Array> | undefined;
+
+/** `-` is standard input, which may be opened more than once. */
 export async function openInput(file: string): Promise<Source> {
-  if (file === "-") return memorySource(file, await buffer(process.stdin));
+  if (file === "-") {
+    standardInput ??= buffer(process.stdin);
+    return memorySource(file, await standardInput);
+  }
   try {
     return await fileSource(file);
   } catch (error) {

@@ -6,6 +6,7 @@ import { registerCompare } from "./compare";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
 import { registerProbe } from "./probe";
+import { registerPrompt } from "./prompt";
 import { registerRaw } from "./raw";
 import { registerRecord } from "./record";
 import { registerReplay } from "./replay";
@@ -31,6 +32,7 @@ registerReplay(program);
 registerCompare(program);
 registerProbe(program);
 registerRaw(program);
+registerPrompt(program);
 routeThrough(async (url) => (await import("./proxy")).proxyAgentFor(url));
 
 try {

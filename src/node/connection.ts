@@ -1,13 +1,15 @@
+import { errorText } from "../core/apis/errors";
 import type { Connection } from "../core/diagnose/connection";
 import { withTimeout } from "../core/diagnose/connection";
-import { apiForBody, baseUrl, type Endpoint } from "../core/endpoint/endpoint";
-import { asObject } from "../core/json/values";
+import { apiForBody, baseUrl, type Endpoint, requestFor, secretNamesOf } from "../core/endpoint/endpoint";
+import { Redactor } from "../core/redact/redactor";
 import type { LiveTrace } from "../core/trace/live";
 import { requestJson } from "./http";
 import { askContextLength } from "./models";
 import { send } from "./send";
 
-const SIDE_ROUTE_TIMEOUT_MS = 30_000;
+/** Ollama loads the model before it renders a prompt. */
+const SIDE_ROUTE_TIMEOUT_MS = 180_000;
 
 /** A connection for a diagnosis of the model that `body` names. Its exchanges go into `trace`. */
 export async function connect(
@@ -29,7 +31,10 @@ export async function connect(
       const { status, json } = await withTimeout(SIDE_ROUTE_TIMEOUT_MS, rest.signal, (signal) =>
         requestJson(endpoint, `${root}/${route}`, { body: request, signal }),
       ).finally(() => rest.signal?.throwIfAborted());
-      return status === 200 ? asObject(json) : {};
+      if (status === 200) return { status, json };
+      const { url, headers } = requestFor(endpoint, "{}");
+      const redactor = new Redactor({ url: url.href, headers }, secretNamesOf(endpoint));
+      return { status, failure: json === undefined ? "" : redactor.redactText(errorText(json)) };
     },
   };
 }

@@ -99,12 +99,12 @@ export async function httpRequest(
 export async function requestJson(
   endpoint: Endpoint,
   path: string,
-  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
+  { body, signal }: { body?: string; signal?: AbortSignal } = {},
 ): Promise<{ status: number; json: unknown }> {
   const url = endpointUrl(endpoint, path);
   const headers = headersFor(endpoint);
   try {
-    const response = await httpRequest(url, headers, JSON.stringify(body), signal);
+    const response = await httpRequest(url, headers, body, signal);
     const json = parseJson(decodeBody(await buffer(response), headersOf(response)));
     return { status: response.statusCode ?? 0, json };
   } catch (error) {

@@ -4,6 +4,7 @@ import type { DocumentInfo } from "../core/view/host";
 import type { Overview, Target, TraceSummary } from "../core/view/types";
 import { Clients } from "./diagnose/clients";
 import { Compare } from "./diagnose/compare";
+import { Prompt } from "./diagnose/prompt";
 import { Raw } from "./diagnose/raw";
 import { DiagnosticRunView } from "./diagnose/run";
 import { ExchangeList } from "./exchange-list";
@@ -103,6 +104,7 @@ function ExchangeView({
       <Notices error={summary.error} overview={overview} />
       {tab.value === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
       {tab.value === "Request" && <Request target={target} />}
+      {tab.value === "Prompt" && <Prompt target={target} overview={overview} />}
       {tab.value === "Parser lab" && (
         <Lab info={info} exchange={Number(target.exchange)} choices={overview.verdicts.map(({ choice }) => choice)} />
       )}

@@ -1,5 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 import type { Stepper } from "./stepper";
+import { toUnlikelyToken } from "./stream/token-selection";
 
 const PAGE_ROWS = 20;
 
@@ -15,6 +16,8 @@ const ACTIONS = new Map<string, (stepper: Stepper) => void>([
   [" ", (stepper) => stepper.togglePlay()],
   ["n", (stepper) => stepper.toFinding(1)],
   ["p", (stepper) => stepper.toFinding(-1)],
+  ["u", (stepper) => toUnlikelyToken(stepper, 1)],
+  ["U", (stepper) => toUnlikelyToken(stepper, -1)],
   ["/", () => document.querySelector<HTMLElement>(".events input")?.focus()],
 ]);
 

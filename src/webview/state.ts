@@ -1,7 +1,16 @@
 import { batch, effect, type Signal, signal } from "@preact/signals";
 import type { ParserChoice } from "../core/parsers/types";
 
-export const TABS = ["Stream", "Request", "Timing", "Parser lab", "Raw output", "Clients", "Compare"] as const;
+export const TABS = [
+  "Stream",
+  "Request",
+  "Prompt",
+  "Timing",
+  "Parser lab",
+  "Raw output",
+  "Clients",
+  "Compare",
+] as const;
 export type Tab = (typeof TABS)[number];
 export type ColourBy = "channel" | "latency" | "probability";
 

@@ -93,6 +93,10 @@ describe("Ollama", { timeout: 360_000 }, () => {
       "responses/calls": "responses/id-mismatch",
       "messages/stop-sequence": expect.stringContaining("with `end_turn`, and not `stop_sequence`"),
       "messages/choice-none": "tool/choice-ignored",
+      "template/start-token": "inconclusive",
+      "template/tools": "prompt/garbled",
+      "template/nested-schema": expect.stringMatching(/without the `minimum` of "crew".*Go value/),
+      "template/strings": "prompt/garbled",
     });
   });
 

@@ -26,8 +26,8 @@ export interface Api {
 
   /** A decoder for one response. */
   createDecoder(sink: DeltaSink): Decoder;
-  /** Every token in a payload, with its alternatives. */
-  tokensIn(payload: JsonObject): Token[];
+  /** The tokens of one choice in a payload, with their alternatives. */
+  tokensIn(payload: JsonObject, choice: number): Token[];
   readRequest(body: JsonObject, url?: string): Omit<ModelRequest, "api" | "body">;
 
   /** The rules that only this API has. Its decoder reports them with `flaw`. */
@@ -214,8 +214,6 @@ export interface RawAccess {
   translate(request: ModelRequest): JsonObject;
   /** The request with one choice only. */
   withOneChoice(body: string): string;
-  /** The body that asks the server to render the request's prompt. */
-  renderRequest(request: JsonObject): JsonObject;
   /** The id of the API that takes a rendered prompt. */
   promptApi: string;
   /** The body that generates from the rendered prompt, on a route that parses nothing. */

@@ -1,6 +1,6 @@
 import type { Api } from "../apis/adapter";
 import type { Exchange } from "../exchange/model";
-import type { JsonObject } from "../json/values";
+import { asObject } from "../json/values";
 import type { ExchangeStore } from "../store/store";
 import { UserError } from "../util/errors";
 import { formatNumber } from "../util/words";
@@ -28,8 +28,8 @@ export interface Progress {
 export interface Connection {
   /** Sends a request into the trace, and returns the exchange's id. `api` overrides the endpoint's. */
   send(body: string, signal?: AbortSignal, api?: string): Promise<number>;
-  /** Posts to a route that lies beside `/v1`, outside the trace. A server that lacks the route gives `{}`. */
-  askServer(route: string, body: JsonObject): Promise<JsonObject>;
+  /** Posts JSON to a route of the server's root, outside the trace. Without a body it is a GET. */
+  askServer(route: string, body?: string): Promise<Reply>;
   /** The API that a request body would be sent to. */
   apiFor(body: string): Api;
   /** The store that `send` fills. */
@@ -37,6 +37,24 @@ export interface Connection {
   contextLength?: number;
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+}
+
+export interface Reply {
+  status: number;
+  /** The body of a successful reply. */
+  json?: unknown;
+  /** The server's words for any other, without credentials. */
+  failure?: string;
+}
+
+/** vLLM replies with `prompt`, llama.cpp with `content`. SGLang replies with `text`, and by default drops special tokens. */
+export async function detokenize(connection: Connection, model: string, tokens: unknown[]): Promise<unknown> {
+  const { json } = await connection.askServer(
+    "detokenize",
+    JSON.stringify({ model, tokens, skip_special_tokens: false }),
+  );
+  const { prompt, content, text } = asObject(json);
+  return prompt ?? content ?? text;
 }
 
 export interface Sent {

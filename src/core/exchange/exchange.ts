@@ -36,6 +36,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   readonly gapEvents: number[] = [];
   readonly loadedTools: ToolDefinition[] = [];
   rawOutputs?: Exchange["rawOutputs"];
+  prompts?: Exchange["prompts"];
   ending?: Ending;
   recognised = false;
   foreign?: Exchange["foreign"];

@@ -9,6 +9,7 @@ import type { Formats } from "../parsers/format";
 import type { Redactor } from "../redact/redactor";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
 import type { FrameIndex } from "./frames";
+import type { RenderedPrompt } from "./prompt";
 import type { TokenLog } from "./token-log";
 import type { DeltaTrack } from "./track";
 
@@ -45,6 +46,8 @@ export interface Exchange {
   readonly loadedTools: readonly ToolDefinition[];
   /** What raw output has shown of the trace's exchanges, by `keyOf`. */
   readonly rawOutputs?: Readonly<Record<string, RawVerdict | { available: false }>>;
+  /** The prompts that a server has rendered for the trace's exchanges, by `keyOf`. */
+  readonly prompts?: Readonly<Record<string, RenderedPrompt>>;
   /** Undefined while the response is still arriving or loading. */
   readonly ending?: Ending;
   /** Some frame plainly belongs to a supported API. */
@@ -150,6 +153,10 @@ export interface RawVerdict {
 /** Names an exchange so that a note on it does not pass to another one when the file is replaced. */
 export function keyOf({ origin: { line, startedAt }, id, frames }: Exchange): string {
   return JSON.stringify([line, startedAt, id, frames.count]);
+}
+
+export function renderedPromptOf(exchange: Exchange): RenderedPrompt | undefined {
+  return exchange.prompts?.[keyOf(exchange)];
 }
 
 /** An exchange's place in a conversation. */

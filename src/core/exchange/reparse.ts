@@ -4,7 +4,7 @@ import { historyCallsOf } from "../apis/request";
 import { createParser } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
 import type { ChoiceBuilder } from "./choice";
-import type { Choice, Exchange } from "./model";
+import { type Choice, type Exchange, renderedPromptOf } from "./model";
 import { OutputBuilder } from "./output";
 import type { DeltaTrack } from "./track";
 
@@ -66,10 +66,10 @@ export class Reparse {
   }
 
   private startParser(wire: Choice): OutputParser {
-    const { request } = this.exchange;
+    const thinking = renderedPromptOf(this.exchange)?.text ? undefined : this.exchange.request?.thinking;
     const choice = this.output.choice(wire.index);
     // Once the server has split off reasoning, or finished, what follows is past it.
-    const known = choice.reasoning || choice.firstFinish ? "think_end" : startFromOptions(request?.thinking);
+    const known = choice.reasoning || choice.firstFinish ? "think_end" : startFromOptions(thinking);
     const slots: object[] = [];
     const parser = createParser(
       { ...this.parserChoice, start: this.parserChoice.start ?? known },
@@ -105,18 +105,19 @@ export class Reparse {
   }
 }
 
-/** A chat prompt is rendered by the server, so only the template's options show where it left off. */
+/** Until the server has rendered a chat prompt, only the template's options show where it left off. */
 function startFromOptions(thinking: boolean | undefined): StartState | undefined {
   return thinking === undefined ? undefined : thinking ? "think_start" : "think_end";
 }
 
-export function parserContextOf({ request, tools, formats }: Exchange, choiceIndex: number): ParserContext {
+export function parserContextOf(exchange: Exchange, choiceIndex: number): ParserContext {
+  const { request, tools, formats } = exchange;
   if (!request) return { tools, formats };
   const { history, prompts, n } = request;
   const last = history?.at(-1);
   const prefill = last?.role === "assistant" ? last.prefill : undefined;
   return {
-    prompt: prompts[Math.floor(choiceIndex / n)] ?? prefill,
+    prompt: prompts[Math.floor(choiceIndex / n)] ?? renderedPromptOf(exchange)?.text ?? prefill,
     tools,
     formats,
     historyCallCount: historyCallsOf(request).length,

@@ -107,6 +107,7 @@ export class JsonScanner {
       if (this.step(text[at] as string)) at++;
     }
     this.offset = base + at;
+    this.completeFault(text, base);
     return at;
   }
 
@@ -217,6 +218,14 @@ export class JsonScanner {
   private enter(state: State): true {
     this.state = state;
     return true;
+  }
+
+  /** The second half of a surrogate pair may come in the next piece, where scanning has already stopped. */
+  private completeFault(text: string, base: number): void {
+    const { fault } = this;
+    if (!fault || !/^[\ud800-\udbff]$/.test(fault.character)) return;
+    const at = fault.offset - base;
+    fault.character += /^[\udc00-\udfff]/.exec(text.slice(text[at] === fault.character ? at + 1 : at))?.[0] ?? "";
   }
 
   private fail(character: string, expected: string): false {

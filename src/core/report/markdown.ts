@@ -11,6 +11,7 @@ import { pluralize, truncate } from "../util/words";
 import { curlCommand } from "./curl";
 import { describeUnchecked, promptFilterOf, type ReportOptions, reportedFindings } from "./findings";
 import { codeBlock, inlineCode } from "./markup";
+import { promptSections } from "./prompt";
 
 const FRAME_BYTES = 1500;
 const FINDINGS_WITH_FRAMES = 20;
@@ -38,6 +39,7 @@ export async function markdownReport(
     if (at < FINDINGS_WITH_FRAMES && finding.event > 0) sections.push(await framesFor(finding, exchange, omitsPrompt));
   }
   sections.push(...endingSections(exchange), ...requestSections(exchange, omitsPrompt));
+  if (!omitsPrompt) sections.push(...promptSections(exchange));
   return `${sections.join("\n\n")}\n`;
 }
 

@@ -12,6 +12,7 @@ import { FORMAT_RULES } from "./families/format";
 import { HISTORY_RULES } from "./families/history";
 import { LEAK_RULES } from "./families/leak";
 import { LOGPROBS_RULES } from "./families/logprobs";
+import { PROMPT_RULES } from "./families/prompt";
 import { REQUEST_RULES } from "./families/request";
 import { TEXT_RULES } from "./families/text";
 import { TIMING_RULES } from "./families/timing";
@@ -50,6 +51,7 @@ export const RULES: readonly Rule[] = [
   FORMAT_RULES,
   API_RULES,
   REQUEST_RULES,
+  PROMPT_RULES,
   HISTORY_RULES,
   TIMING_RULES,
 ].flat();
@@ -60,7 +62,8 @@ export type Muted = readonly string[];
 const MAX_PER_RULE = 100;
 
 const allFindings = memoize(
-  ({ frames, ending, contextLength, tools, formats, rawOutputs }: Exchange) => [
+  ({ frames, ending, contextLength, tools, formats, rawOutputs, prompts }: Exchange) => [
+    prompts,
     rawOutputs,
     frames.count,
     ending,
@@ -86,7 +89,9 @@ export function matchesRule(pattern: string, { id }: Pick<Rule, "id">): boolean 
 
 function runRules(exchange: Exchange): Finding[] {
   const hasResponse = !hasWrongBody(exchange);
-  const findings = RULES.filter(({ id }) => hasResponse || id === "transport/wrong-body" || id.startsWith("request/"))
+  const findings = RULES.filter(
+    ({ id }) => hasResponse || id === "transport/wrong-body" || /^(request|prompt)\//.test(id),
+  )
     .filter(({ needs = [] }) => !needs.some((loss) => exchange.hasLost(loss)))
     .flatMap((rule) =>
       capReports(listOf(rule.check(exchange))).map((report) => ({

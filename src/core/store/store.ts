@@ -25,6 +25,7 @@ export interface AnalysisOptions {
   contextLengths?: Readonly<Record<string, number>>;
   /** Raw output that was fetched, by `keyOf` its exchange. */
   rawOutputs?: Exchange["rawOutputs"];
+  prompts?: Exchange["prompts"];
 }
 
 export interface StoreOptions extends AnalysisOptions {
@@ -159,6 +160,7 @@ export class ExchangeStore {
       : (contextLength ?? exchange.origin.contextLength);
     exchange.formats = formats;
     exchange.rawOutputs = this.options.rawOutputs;
+    exchange.prompts = this.options.prompts;
     exchange.tools = offered.length > 0 ? offered : (tools ?? offered);
     if (isGarbled) exchange.lose("characters");
     return exchange;

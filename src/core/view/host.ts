@@ -1,7 +1,8 @@
 import type { ClientReport } from "../diagnose/clients/outcomes";
 import type { Comparison } from "../diagnose/compare/compare";
 import type { Progress } from "../diagnose/connection";
-import type { CheckResult, PROBE_PLAN, ProbeReport } from "../diagnose/probe/probe";
+import type { PROBE_PLAN } from "../diagnose/probe/plan";
+import type { CheckResult, ProbeReport } from "../diagnose/probe/probe";
 import type { RawOutput } from "../diagnose/raw/raw";
 import type { Tally } from "../diagnose/repeat";
 import type { TraceView } from "./trace-view";
@@ -22,6 +23,10 @@ const QUERIES = [
   "gaps",
   "request",
   "lab",
+  "rankedTokens",
+  "prompt",
+  "promptParts",
+  "promptPage",
 ] as const;
 
 /** The diagnosis that a trace's exchanges were sent for. */
@@ -80,6 +85,10 @@ export interface DiagnoseActions {
   /** What the trace itself holds, or what the server last gave. It sends nothing. */
   raw(target: Target): Promise<RawOutput>;
   askForRaw(target: Target): Promise<void>;
+  askForPrompt(target: Target): Promise<void>;
+  openPrompt(target: Target): Promise<void>;
+  /** Opens a drafted format description in an editor. */
+  openDraft(json: string): Promise<void>;
   exportProbe(format: "markdown" | "junit"): Promise<void>;
 }
 

@@ -15,8 +15,17 @@ import { ExchangeIndex } from "./exchange-list";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
 import { overviewOf } from "./overview";
+import {
+  type PromptPage,
+  type PromptPartRow,
+  type PromptSummary,
+  promptPage,
+  promptParts,
+  promptSummary,
+} from "./prompt";
 import { lintedTools, requestView } from "./request";
-import { stepAt } from "./step";
+import { type StepOptions, stepAt } from "./step";
+import { type RankedToken, rankedTokens } from "./tokens";
 import type {
   EventRow,
   ExchangeRow,
@@ -39,7 +48,7 @@ export interface ViewSettings {
 }
 
 const reparseOf = memoize(
-  ({ tools, formats }: Exchange, parsers: ParserChoice) => [tools, formats, JSON.stringify(parsers)],
+  ({ tools, formats, prompts }: Exchange, parsers: ParserChoice) => [tools, formats, prompts, JSON.stringify(parsers)],
   (exchange, parsers) => new Reparse(exchange, parsers),
 );
 
@@ -119,13 +128,34 @@ export class TraceView {
     return matches.get(Math.max(0, Math.min(matches.length - 1, row)));
   }
 
-  async timeline(target: Target, cells: number): Promise<TimelineCell[]> {
-    return timeline(await this.context(target), cells);
+  async timeline(target: Target, cells: number, choice?: number): Promise<TimelineCell[]> {
+    return timeline(await this.context(target), cells, choice);
   }
 
-  async step(target: Target, event: number, choice?: number): Promise<Step> {
+  async step(target: Target, event: number, choice?: number, options?: StepOptions): Promise<Step> {
     const context = await this.context(target);
-    return stepAt(context, Math.min(event, context.output.event), choice);
+    return stepAt(context, Math.min(event, context.output.event), choice, options);
+  }
+
+  async rankedTokens(
+    target: Target,
+    choice: number | undefined,
+    start: number,
+    count: number,
+  ): Promise<Page<RankedToken>> {
+    return rankedTokens(await this.context(target), choice, start, count);
+  }
+
+  async prompt(target: Target): Promise<PromptSummary | null> {
+    return promptSummary(await this.exchange(target), this.settings.muted);
+  }
+
+  async promptParts(target: Target, start: number, count: number): Promise<Page<PromptPartRow>> {
+    return promptParts(await this.exchange(target), start, count);
+  }
+
+  async promptPage(target: Target, offset: number, showsTokens: boolean): Promise<PromptPage> {
+    return promptPage(await this.exchange(target), offset, showsTokens);
   }
 
   /** The last event to have come by some milliseconds after another. */

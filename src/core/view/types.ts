@@ -11,6 +11,8 @@ import type { RecoveredCall } from "../rules/recovery";
 import type { Unchecked } from "../rules/unchecked";
 import type { Verdict } from "../rules/verdict";
 import type { ExchangeSummary } from "../store/summary";
+import type { FrameTokens } from "./frame-tokens";
+import type { TokenSpan } from "./token-spans";
 
 /** Which exchange to show, and whether as the wire had it or as our parsers read it. */
 export interface Target {
@@ -90,6 +92,8 @@ export interface EventRow {
   gap?: number;
   /** Empty for a frame that says nothing. */
   parts: { channel: Channel; label: string; text: string }[];
+  /** The token of an event that has no text. */
+  token?: string;
   severity?: Severity;
 }
 
@@ -97,6 +101,7 @@ export interface TimelineCell {
   /** The first event that it stands for. */
   event: number;
   channel?: Channel;
+  logprob?: number;
 }
 
 export interface Chip {
@@ -107,8 +112,11 @@ export interface Chip {
   /** Characters of this delta left out before and after `text`. */
   omitted?: [number, number];
   gap?: number;
-  tokens?: number;
-  probability?: number;
+  tokenCount?: number;
+  /** That of its least likely token. */
+  logprob?: number;
+  /** All of `text`, token by token, where the tokens spell it. */
+  spans?: TokenSpan[];
 }
 
 export interface Highlight {
@@ -167,22 +175,16 @@ export interface CallBlock extends TextWindow {
   detail?: CallDetail;
 }
 
-export interface TokenView {
-  text?: string;
-  id?: number;
-  probability?: number;
-}
-
 export interface FrameView {
   text: string;
+  /** How many characters of the frame come before `text`. */
+  start: number;
   highlights: Highlight[];
   offset: number;
   length: number;
   isClipped: boolean;
   line: number;
   gap?: number;
-  tokenCount: number;
-  tokens: (TokenView & { alternatives: TokenView[] })[];
 }
 
 /** Everything at one position of the cursor. */
@@ -197,6 +199,7 @@ export interface Step {
   recovered: RecoveredCall[];
   /** A message in place of the frame where it can no longer be read. */
   frame?: FrameView | string;
+  tokens?: FrameTokens;
 }
 
 export interface RequestView {

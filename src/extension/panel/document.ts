@@ -71,8 +71,8 @@ export class TraceDocument implements vscode.CustomDocument {
 
   applyNotes(notes: TraceNotes): void {
     this.notes = { ...this.notes, ...notes };
-    const { tools, contextLengths, rawOutputs } = this.notes;
-    this.setOptions({ tools, contextLengths, rawOutputs });
+    const { tools, contextLengths, rawOutputs, prompts } = this.notes;
+    this.setOptions({ tools, contextLengths, rawOutputs, prompts });
   }
 
   /** The diagnosis that is running, or the one that the trace was made for. */

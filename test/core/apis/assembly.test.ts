@@ -84,13 +84,14 @@ describe("tokens", () => {
           ],
         },
       },
-      Math.exp(-2),
+      -1,
     ],
-    ["legacy logprobs", { logprobs: { tokens: ["a", "b"], token_logprobs: [-1, -1] } }, Math.exp(-2)],
+    ["legacy logprobs", { logprobs: { tokens: ["a", "b"], token_logprobs: [-1, -1] } }, -1],
     ["token ids", { token_ids: [5, 6] }, undefined],
-  ])("come from %s", async (_, fields, probability) => {
+  ])("come from %s", async (_, fields, logprob) => {
     const [{ output }] = (await load(chat(chunk({ content: "ab" }, fields), text("c")))).exchanges;
-    expect([2, 3].map((event) => output.choices[0].tokenLog.at(event))).toEqual([{ count: 2, probability }, undefined]);
+    const { tokenLog } = output.choices[0];
+    expect([[1, 2, 3].map((event) => tokenLog.countAt(event)), tokenLog.logprobOf(1)]).toEqual([[0, 2, 2], logprob]);
   });
 });
 

@@ -41,7 +41,7 @@ export async function serve(answer) {
     if (method !== "POST") return response.writeHead(404).end();
     const body = await json(request);
     requests.push({ path, body, headers });
-    const reply = (await answer(body, path)) ?? [404, { error: { message: "No such route." } }];
+    const reply = (await answer(body, path, response)) ?? [404, { error: { message: "No such route." } }];
     const [status, content] = Array.isArray(reply) ? reply : [200, reply];
     response.writeHead(status).end(typeof content === "string" ? content : JSON.stringify(content));
   });

@@ -26,9 +26,9 @@ describe("a step", () => {
   });
 
   it("shows the frame with its delta lit, and the alternatives to its token", async () => {
-    const { frame } = await (await sample()).step(target, 24);
+    const { frame, tokens } = await (await sample()).step(target, 24);
     expect(frame.highlights.map(({ start, end }) => frame.text.slice(start, end))).toEqual(['"km"']);
-    expect(frame.tokens[0].alternatives.map(({ text, probability }) => `${text} ${probability.toFixed(2)}`)).toEqual([
+    expect(tokens.alternatives.map(({ text, logprob }) => `${text} ${Math.exp(logprob).toFixed(2)}`)).toEqual([
       "km 0.71",
       "m 0.19",
       "mph 0.07",

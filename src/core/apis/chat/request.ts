@@ -26,7 +26,6 @@ export const chatRawAccess: RawAccess = {
   translate: chatRequestFor,
   promptApi: "completions",
   withOneChoice: (body) => withMembers(body, "n" in asObject(parseJson(body)) ? { n: 1 } : {}),
-  renderRequest: (request) => ({ ...request, logprobs: false, top_logprobs: null }),
   generateRequest(request, prompt, limit = -1) {
     const sampling = Object.fromEntries(Object.entries(request).filter(([name]) => !CHAT_MEMBERS.test(name)));
     // Logprobs bring the ids of special tokens, which the text leaves out.

@@ -75,7 +75,10 @@ export const gemini: Api = {
     const decoder = new GeminiDecoder(sink);
     return (payload, _, frame) => decoder.read(payload, frame.data);
   },
-  tokensIn: ({ candidates }) => objectsIn(candidates).flatMap(tokensOf),
+  tokensIn: ({ candidates }, choice) =>
+    objectsIn(candidates)
+      .filter(({ index }, at) => (index ?? at) === choice)
+      .flatMap(tokensOf),
   readRequest: readGeminiRequest,
 
   rules: RULES,

@@ -1,5 +1,5 @@
+import { explainFault } from "../../exchange/call-fault";
 import type { Call, Choice, Exchange } from "../../exchange/model";
-import { describeFault } from "../../json/scanner";
 import { asArray, asObject, typeName } from "../../json/values";
 import type { Violation } from "../../schema/arguments";
 import { formatNumber, quoted } from "../../util/words";
@@ -146,8 +146,9 @@ export const ARGS_RULES: readonly Rule[] = [
       if (kind !== "invalid" || !json.fault) return undefined;
       const { offset } = json.fault;
       const near = quoted(args.text.slice(Math.max(0, offset - CONTEXT_CHARACTERS), offset + CONTEXT_CHARACTERS));
-      const message = `The arguments of ${nameOf(call)} break at character ${formatNumber(offset + 1)}: ${describeFault(json.fault)}, in ${near}.`;
-      const report = atText(args, offset, offset + 1, message);
+      const { number, end, description } = explainFault(call, json.fault);
+      const message = `The arguments of ${nameOf(call)} break at character ${formatNumber(number)}: ${description}, in ${near}.`;
+      const report = atText(args, offset, end, message);
       if (json.fault.character !== "<" || json.depth > 0) return report;
       return {
         ...report,
