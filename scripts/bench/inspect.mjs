@@ -25,14 +25,21 @@ const SIZES = [
   { events: 1_000_000, rounds: 1 },
 ];
 
-const peers = { openai: await bundle(join(import.meta.dirname, "peer.mjs")), messages: await bundle(join(import.meta.dirname, "peer-messages.mjs")) };
+const peers = {
+  openai: await bundle(join(import.meta.dirname, "peer.mjs")),
+  messages: await bundle(join(import.meta.dirname, "peer-messages.mjs")),
+};
 
 for (const shape of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SHAPES)) {
   for (const { events, rounds } of SIZES) {
     const trace = makeTrace(shape, events);
     const request = trace.replace(/sse$/, "request.json");
     writeFileSync(request, JSON.stringify(requestFor(shape)));
-    const [ours, peer] = compareProcesses([CLI, "inspect", "--json", trace], [peers[shape] ?? peers.openai, trace, request], rounds);
+    const [ours, peer] = compareProcesses(
+      [CLI, "inspect", "--json", trace],
+      [peers[shape] ?? peers.openai, trace, request],
+      rounds,
+    );
     rmSync(trace);
 
     const [{ choices, findings, unchecked }] = JSON.parse(ours.stdout).exchanges;

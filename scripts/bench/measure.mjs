@@ -60,8 +60,19 @@ export function compareProcesses(ours, peer, rounds = 1) {
 /** Bundles a script as the command line is bundled, so that neither side pays for finding its modules. */
 export async function bundle(script) {
   const outfile = join(scratch, basename(script));
-  const banner = { js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);' };
-  await build({ entryPoints: [script], outfile, bundle: true, minify: true, platform: "node", format: "esm", banner, logLevel: "error" });
+  const banner = {
+    js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
+  };
+  await build({
+    entryPoints: [script],
+    outfile,
+    bundle: true,
+    minify: true,
+    platform: "node",
+    format: "esm",
+    banner,
+    logLevel: "error",
+  });
   return outfile;
 }
 

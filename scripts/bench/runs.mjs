@@ -58,7 +58,12 @@ for (const [name, label, most] of [
 }
 for (const name of ["a Markdown report", "a replay's start"])
   report(`The same as a .llmtrace, ${name}: peak memory`, runMeasured(...INTERFACES[name](long)).megabytes, 200, " MB");
-report("The same, the size of its HTML page", runMeasured(...INTERFACES["an HTML page"](long)).stdout.length / 1000, 5000, " KB");
+report(
+  "The same, the size of its HTML page",
+  runMeasured(...INTERFACES["an HTML page"](long)).stdout.length / 1000,
+  5000,
+  " KB",
+);
 console.log(`  (The trace has ${(statSync(long).size / 1e6).toFixed(0)} MB.)`);
 rmSync(long);
 
@@ -71,7 +76,12 @@ rmSync(lots);
 for (const [label, count, most, create] of [
   ["50,000 small exchanges", 50_000, 2.5, () => write("small.llmtrace", smallExchanges(SEED, 50_000))],
   ["A gateway's log of 1M lines", 5200, 2.5, () => write("gateway.log", smallExchanges(SEED, 5200, 1000))],
-  ["A folder of 10,000 small traces", 10_000, 8, () => writeFolder(join(scratch, "folder"), smallExchanges(SEED, 10_000))],
+  [
+    "A folder of 10,000 small traces",
+    10_000,
+    8,
+    () => writeFolder(join(scratch, "folder"), smallExchanges(SEED, 10_000)),
+  ],
 ]) {
   const path = create();
   measure(label, path, count, most, { rounds: 2 });

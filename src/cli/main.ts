@@ -6,6 +6,7 @@ import { registerCompare } from "./compare";
 import { registerInspect } from "./inspect";
 import { registerParse } from "./parse";
 import { registerProbe } from "./probe";
+import { registerPrompt } from "./prompt";
 import { registerRaw } from "./raw";
 import { registerRecord } from "./record";
 import { registerReplay } from "./replay";
@@ -37,6 +38,7 @@ registerCompare(program);
 registerShrink(program);
 registerProbe(program);
 registerRaw(program);
+registerPrompt(program);
 routeThrough(async (url) => (await import("./proxy")).proxyAgentFor(url));
 
 try {

@@ -4,7 +4,7 @@ import type { Exchange } from "../core/exchange/model";
 import { Inspection } from "../core/inspection";
 import { objectText } from "../core/json/object-text";
 import { asObject, parseJson } from "../core/json/values";
-import type { StoreOptions } from "../core/store/store";
+import type { ExchangeStore, StoreOptions } from "../core/store/store";
 import { MEBIBYTE } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 import { pluralize } from "../core/util/words";
@@ -46,21 +46,33 @@ export interface PickedRequests {
   ids: number[];
 }
 
+/** A request body, or else the one exchange that `FILE` or `FILE#N` names, with its trace. */
+export async function pickRequest(
+  given: string,
+  options?: StoreOptions,
+): Promise<string | { exchange: Exchange; store: ExchangeStore }> {
+  const picked = await pickRequests(given, options);
+  if (typeof picked === "string") return picked;
+  const { file, number } = parseTraceName(given);
+  const { store } = picked.inspection;
+  return { exchange: await store.get(idOfNumber(picked.inspection, file, number)), store };
+}
+
 /** A request body, or else the trace that the file is, with the exchanges that `FILE` or `FILE#N` names. */
-export async function pickRequests(given: string): Promise<string | PickedRequests> {
+export async function pickRequests(given: string, options?: StoreOptions): Promise<string | PickedRequests> {
   const { file, number } = parseTraceName(given);
   const source = await openNamedInput(file);
   const readBody = async (): Promise<string> => objectText(await source.read(0, source.size), file);
   // A large file is nearly always a trace, and is not worth holding whole to make sure.
   const text = number === undefined && source.size < LARGE_BYTES ? await readBody().catch(() => "") : "";
   if (apiOfRequest(asObject(parseJson(text)))) return text;
-  const inspection = new Inspection();
+  const inspection = new Inspection(options);
   await inspection.loadFile({ ...traceFile(file), open: async () => source });
   const { store, failure } = inspection;
-  // A broken request can look like a paste, and its own error says more.
-  const isTrace = store.summaries().some(({ status, eventCount }) => status !== undefined || eventCount > 0);
-  if (number === undefined && (!isTrace || (text !== "" && !store.peek(0)?.request && store.count === 1)))
-    return text || readBody();
+  // A broken request can look like a paste, and its own error says more. JSON with no request beside it is sent as it is.
+  const hasResponse = store.summaries().some(({ status, eventCount }) => status !== undefined || eventCount > 0);
+  const isTrace = hasResponse && (text === "" || store.count > 1 || store.peek(0)?.request !== undefined);
+  if (number === undefined && !isTrace) return text || readBody();
   if (failure !== undefined) printFailure(`${file}: ${failure}`);
   const ids = number === undefined ? store.summaries().map(({ id }) => id) : [idOfNumber(inspection, file, number)];
   return { inspection, ids };

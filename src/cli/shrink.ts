@@ -5,7 +5,7 @@ import { Redactor } from "../core/redact/redactor";
 import type { ConnectionFlags } from "./connection";
 import { URL_HELP, withConnection, withConnectionFlags } from "./connection";
 import { positiveInteger } from "./input";
-import { idOfNumber, parseTraceName, pickRequests } from "./pick";
+import { pickRequest } from "./pick";
 import { printStatus } from "./serving";
 import { write } from "./terminal";
 
@@ -29,12 +29,8 @@ export function registerShrink(program: Command): void {
 
 async function shrinkFile(given: string, flags: ShrinkFlags): Promise<void> {
   const { describeShrunk, shrink, shrinkableRulesOf } = await import("../core/diagnose/shrink/shrink");
-  const picked = await pickRequests(given);
-  const { file, number } = parseTraceName(given);
-  const exchange =
-    typeof picked === "string"
-      ? undefined
-      : await picked.inspection.store.get(idOfNumber(picked.inspection, file, number));
+  const picked = await pickRequest(given);
+  const exchange = typeof picked === "string" ? undefined : picked.exchange;
   const body = exchange ? recordedBodyOf(exchange) : String(picked);
   const rules = flags.rule ? [flags.rule] : exchange ? shrinkableRulesOf(exchange) : [];
   const api = flags.api ?? exchange?.request?.api.id;

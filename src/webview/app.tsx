@@ -5,6 +5,7 @@ import type { Overview, Target, TraceSummary } from "../core/view/types";
 import { Changes } from "./changes";
 import { Clients } from "./diagnose/clients";
 import { Compare } from "./diagnose/compare";
+import { Prompt } from "./diagnose/prompt";
 import { Raw } from "./diagnose/raw";
 import { DiagnosticRunView } from "./diagnose/run";
 import { ExchangeHeader } from "./header";
@@ -130,6 +131,7 @@ function ExchangeView({
       <Notices error={summary.error} overview={overview} />
       {shown === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
       {shown === "Request" && <Request target={target} hasHistory={overview.hasRequest} />}
+      {shown === "Prompt" && <Prompt target={target} overview={overview} />}
       {shown === "Changes" && <Changes target={target} />}
       {shown === "Parser lab" && (
         <Lab info={info} exchange={Number(target.exchange)} choices={overview.verdicts.map(({ choice }) => choice)} />

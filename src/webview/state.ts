@@ -4,7 +4,7 @@ import type { ParserChoice } from "../core/parsers/types";
 /** The views of one exchange, by the question that they answer. */
 export const TAB_GROUPS = {
   "What happened": ["Stream", "Timing"],
-  "What was sent": ["Request", "Changes"],
+  "What was sent": ["Request", "Changes", "Prompt"],
   "Who is at fault": ["Raw output", "Parser lab", "Clients", "Compare"],
 } as const;
 export type Tab = (typeof TAB_GROUPS)[keyof typeof TAB_GROUPS][number];

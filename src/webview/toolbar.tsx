@@ -11,6 +11,8 @@ const CONDITIONS: Partial<Record<Tab, (overview: Overview) => boolean>> = {
   Timing: ({ timing }) => timing !== undefined,
   Request: ({ hasRequest, hasCalls, status, host }) => hasRequest || hasCalls || (status ?? host) !== undefined,
   Changes: ({ turn }) => turn?.parent !== undefined && turn.number > 1,
+  Prompt: ({ hasRequest, hasPrompt, offersRawOutput }) =>
+    hasPrompt || (isOffered("askForPrompt") && hasRequest && offersRawOutput),
   "Raw output": ({ offersRawOutput, verdicts }) => isOffered("raw") && offersRawOutput && verdicts.length > 0,
   "Parser lab": ({ verdicts }) => verdicts.length > 0,
   Clients: ({ hasClients }) => isOffered("clients") && hasClients,

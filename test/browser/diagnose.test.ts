@@ -43,16 +43,16 @@ it("compares an answer with a file's, and goes to the event where they part", as
   await expect.poll(() => textsOf(panel, ".call .chip.current")).toHaveLength(1);
 });
 
-it("sends a request streamed and unary to llama-server, and finds them the same", async () => {
+it("sends a request with and without streaming to llama-server, and finds them the same", async () => {
   const panel = await openView("tools.sse", "Compare");
   await panel.getByRole("button", { name: "Send with and without streaming" }).click();
-  await workbench.chooseServer("Streamed and Unary", llama.url);
-  const result = await workbench.panel('th:has-text("A: streamed")');
+  await workbench.chooseServer("Streaming and Non-Streaming", llama.url);
+  const result = await workbench.panel('th:has-text("A: streaming")');
   expect(await textsOf(result, ".conclusion, thead th")).toEqual([
     "The two responses are the same.",
     "Part",
-    "A: streamed",
-    "B: unary",
+    "A: streaming",
+    "B: non-streaming",
   ]);
 });
 
@@ -61,8 +61,10 @@ it("repeats a request, and counts its findings", async () => {
   await panel.getByRole("button", { name: "Repeat N times…" }).click();
   await workbench.answer("Repeat: How Many Times", "3");
   await workbench.chooseServer("Repeat", llama.url);
-  const result = await workbench.panel(".count");
-  expect(await textsOf(result, ".count")).toEqual([expect.stringMatching(/^3 of 3 \(100%\).*tool\/choice-ignored$/)]);
+  const result = await workbench.panel(".rule-group");
+  await expect
+    .poll(() => textsOf(result, ".rule-group"))
+    .toEqual([expect.stringMatching(/tool\/choice-ignored #1 #2 #3/)]);
   await workbench.screenshot("repeat");
 });
 

@@ -18,6 +18,7 @@ import {
   reportedFindings,
 } from "./findings";
 import { codeBlock, inlineCode } from "./markup";
+import { promptSections } from "./prompt";
 import {
   describeNoFindings,
   describeOccurrences,
@@ -62,6 +63,7 @@ export async function markdownReport(
     if (at < FINDINGS_WITH_FRAMES && finding.event > 0) sections.push(await framesFor(finding, exchange, omitsPrompt));
   }
   sections.push(...endingSections(exchange), ...requestSections(exchange, omitsPrompt, maxRequestLength));
+  if (!omitsPrompt) sections.push(...promptSections(exchange));
   return `${sections.join("\n\n")}\n`;
 }
 

@@ -15,6 +15,7 @@ import { FORMAT_RULES } from "./families/format";
 import { HISTORY_RULES } from "./families/history";
 import { LEAK_RULES } from "./families/leak";
 import { LOGPROBS_RULES } from "./families/logprobs";
+import { PROMPT_RULES } from "./families/prompt";
 import { REQUEST_RULES } from "./families/request";
 import { TEXT_RULES } from "./families/text";
 import { TIMING_RULES } from "./families/timing";
@@ -56,6 +57,7 @@ export const RULES: readonly Rule[] = [
   API_RULES,
   REQUEST_RULES,
   TOOL_SCHEMA_RULES,
+  PROMPT_RULES,
   HISTORY_RULES,
   CACHE_RULES,
   TIMING_RULES,
@@ -70,7 +72,8 @@ export type Muted = readonly string[];
 const MAX_PER_RULE = 100;
 
 const allFindings = memoize(
-  ({ frames, ending, contextLength, tools, formats, rawOutputs }: Exchange) => [
+  ({ frames, ending, contextLength, tools, formats, rawOutputs, prompts }: Exchange) => [
+    prompts,
     rawOutputs,
     frames.count,
     ending,

@@ -1,3 +1,4 @@
+import { renderedPromptOf } from "../exchange/model";
 import { timingOf } from "../exchange/timing";
 import { CULPRIT_WORDS, type Finding, finishEvent, rankOf } from "../rules/rule";
 import { describeCancellation, describeLonePart, uncheckedOf } from "../rules/unchecked";
@@ -38,6 +39,7 @@ export function overviewOf({ exchange, output, findings, parserWarnings }: ViewC
     findingCount: findings.length,
     parserWarnings,
     hasRequest: request !== undefined,
+    hasPrompt: renderedPromptOf(exchange) !== undefined,
     turn: turn && { number: turn.number, parent: turn.parent, relation: turn.relation },
     hasClients: frames.count > 0 && !errorText && api.clients(exchange.stream).length > 0,
     hasCalls: exchange.output.choices.some(({ calls }) => calls.length > 0),

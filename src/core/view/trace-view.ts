@@ -20,10 +20,21 @@ import { eventRow, matchingEvents, timeline } from "./events";
 import { gapsOf } from "./gaps";
 import { type LabRun, runLab } from "./lab";
 import { overviewOf } from "./overview";
+import {
+  type PromptPage,
+  type PromptPartRow,
+  type PromptSummary,
+  promptPage,
+  promptParts,
+  promptSummary,
+} from "./prompt";
 import { lintedTools, requestView } from "./request";
 import type { RunView } from "./run";
 import { RunIndex } from "./run";
+import type { StepOptions } from "./step";
 import { stepAt } from "./step";
+import type { RankedToken } from "./tokens";
+import { rankedTokens } from "./tokens";
 import type {
   EventRow,
   GapsView,
@@ -45,7 +56,7 @@ export interface ViewSettings {
 }
 
 const reparseOf = memoize(
-  ({ tools, formats }: Exchange, parsers: ParserChoice) => [tools, formats, JSON.stringify(parsers)],
+  ({ tools, formats, prompts }: Exchange, parsers: ParserChoice) => [tools, formats, prompts, JSON.stringify(parsers)],
   (exchange, parsers) => new Reparse(exchange, parsers),
 );
 
@@ -141,13 +152,34 @@ export class TraceView {
     return matches.get(Math.max(0, Math.min(matches.length - 1, row)));
   }
 
-  async timeline(target: Target, cells: number): Promise<TimelineCell[]> {
-    return timeline(await this.context(target), cells);
+  async timeline(target: Target, cells: number, choice?: number): Promise<TimelineCell[]> {
+    return timeline(await this.context(target), cells, choice);
   }
 
-  async step(target: Target, event: number, choice?: number): Promise<Step> {
+  async step(target: Target, event: number, choice?: number, options?: StepOptions): Promise<Step> {
     const context = await this.context(target);
-    return stepAt(context, Math.min(event, context.output.event), choice);
+    return stepAt(context, Math.min(event, context.output.event), choice, options);
+  }
+
+  async rankedTokens(
+    target: Target,
+    choice: number | undefined,
+    start: number,
+    count: number,
+  ): Promise<Page<RankedToken>> {
+    return rankedTokens(await this.context(target), choice, start, count);
+  }
+
+  async prompt(target: Target): Promise<PromptSummary | null> {
+    return promptSummary(await this.exchange(target), this.settings.muted);
+  }
+
+  async promptParts(target: Target, start: number, count: number): Promise<Page<PromptPartRow>> {
+    return promptParts(await this.exchange(target), start, count);
+  }
+
+  async promptPage(target: Target, offset: number, showsTokens: boolean): Promise<PromptPage> {
+    return promptPage(await this.exchange(target), offset, showsTokens);
   }
 
   /** The last event to have come by some milliseconds after another. */

@@ -41,7 +41,7 @@ export async function compareWith(
   const own = await inspection.store.get(index);
   noteComparison(document, own, {
     comparison: compare(own, await place.inspection.store.get(place.index), readSettings().mutedRules),
-    a: { name: "this answer", exchange: index },
+    a: { name: "this response", exchange: index },
     b: { name: label, exchange: place.inspection === inspection ? place.index : undefined },
   });
 }
@@ -63,7 +63,7 @@ async function pickFromFile(): Promise<Candidate | undefined> {
 function candidatesIn(uri: vscode.Uri, inspection: Inspection): Candidate[] {
   const name = posix.basename(uri.path);
   return inspection.store.summaries().flatMap(({ model, stream, finish, prompt, outcome }, index) => {
-    const description = [model, stream ? "streamed" : "unary", finish, prompt].filter(Boolean).join(" · ");
+    const description = [model, stream ? "streaming" : "non-streaming", finish, prompt].filter(Boolean).join(" · ");
     return !outcome
       ? []
       : [
