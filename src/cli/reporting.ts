@@ -19,13 +19,12 @@ import type { ExchangeStore, StoreOptions } from "../core/store/store";
 import type { ExchangeSummary } from "../core/store/summary";
 import type { Tally } from "../core/store/tally";
 import { tallyOf } from "../core/store/tally";
-import { PackedBytes } from "../core/trace/packed";
-import { decodeUtf8, encodeUtf8 } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 import { Sandbox } from "../node/clients/sandbox";
 import type { TextExtras } from "./human-report";
 import { closingLines, exchangeReport } from "./human-report";
 import { readParserFiles } from "./parser-flags";
+import { RenderedTexts } from "./rendered-texts";
 import type { ReportFlags } from "./report-flags";
 import { runSummaryLines } from "./run-report";
 import { EXIT, paint, print, printFailure, raiseExitStatus, write, writeAndDrain } from "./terminal";
@@ -41,20 +40,12 @@ export interface ReportScope {
   extras?: object;
 }
 
-/** Keeps a text compressed, and returns the way to get it back. */
-function pack(text: string, texts: PackedBytes): () => Promise<string> {
-  const start = texts.size;
-  texts.append(encodeUtf8(text));
-  const length = texts.size - start;
-  return async () => decodeUtf8(await texts.read(start, length));
-}
-
 /** Prints inspections as the flags ask, and sets the exit status. */
 export class Reporter {
   private readonly suites: TestSuite[] = [];
   private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
   /** The texts of exchanges that left memory before their turn came, so that they need not be read again. */
-  private readonly rendered = new WeakMap<ExchangeSummary, () => Promise<string>>();
+  private readonly rendered = new WeakMap<ExchangeStore, RenderedTexts>();
 
   /** Takes the page of the HTML format. */
   onPage: (html: string) => unknown = (html) => process.stdout.write(html);
@@ -78,12 +69,11 @@ export class Reporter {
     const { format, clients } = this.flags;
     // Markdown quotes the request, and clients are slow: either would pile up.
     const isWanted = !clients && (format === "json" || (format === "text" && this.showsAll));
-    const texts = new PackedBytes();
-    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => {
-      const text = this.render(exchange);
-      this.rendered.set(summary, typeof text === "string" ? pack(text, texts) : () => text);
-    };
-    return new Inspection({ ...this.inspectionOptions, request, onEvict: isWanted ? onEvict : undefined });
+    const texts = new RenderedTexts();
+    const onEvict: StoreOptions["onEvict"] = (exchange, summary) => texts.add(summary, this.render(exchange));
+    const inspection = new Inspection({ ...this.inspectionOptions, request, onEvict: isWanted ? onEvict : undefined });
+    this.rendered.set(inspection.store, texts);
+    return inspection;
   }
 
   async report(file: string, inspection: Inspection, { only, count, extras }: ReportScope = {}): Promise<void> {
@@ -183,9 +173,7 @@ export class Reporter {
   }
 
   private async textOf(summary: ExchangeSummary, store: ExchangeStore): Promise<string> {
-    const early = this.rendered.get(summary);
-    this.rendered.delete(summary);
-    return early?.() ?? this.render(await store.get(summary.id));
+    return this.rendered.get(store)?.get(summary) ?? this.render(await store.get(summary.id));
   }
 
   /** It makes no promise where it need not wait: a long trace holds one result for each exchange. */

@@ -35,5 +35,6 @@ export const platform: Platform = {
   },
 
   isUtf8,
+  utf8Length: (text) => Buffer.byteLength(text),
   yieldToEventLoop: () => setImmediate(),
 };

@@ -48,7 +48,7 @@ export function likelyApiOf(payload: JsonObject): Api | undefined {
 /** Reads a request by the API of its address or its response, unless the body is plainly another's. */
 export function readRequest(body: JsonObject, url = "", addressed = apiOfUrl(url)): ModelRequest {
   const api = addressed?.matchesRequest(body) ? addressed : (apiOfRequest(body) ?? addressed ?? DEFAULT_API);
-  return { api, body, ...api.readRequest(body, url) };
+  return Object.assign(api.readRequest(body, url), { api, body });
 }
 
 /** Whether a printed value is a request, and not just any object with a member named `input`. */

@@ -1,6 +1,7 @@
 import type { AssistantMessage, HistoryMessage, ModelRequest } from "../apis/request";
 import { messageOfChoice } from "../exchange/choice";
 import type { Exchange, Turn } from "../exchange/model";
+import { NO_ITEMS } from "../json/values";
 import { RecentMap } from "../util/recent-map";
 import { assistantTurnIn, changesTo } from "./changes";
 import { findCaller, findSummary } from "./handover";
@@ -16,8 +17,6 @@ const MAX_KEYS = 16_000;
 const KEPT = { most: 2000, least: 4, characters: 24_000_000 };
 /** How far back a sub-agent's caller or a summary is looked for. */
 const HANDOVER_DISTANCE = 32;
-
-const NO_CHANGES: Turn["changes"] = [];
 
 /** A response that a request was found to continue. */
 interface Match {
@@ -60,14 +59,23 @@ export class Conversations {
   /** `twin` is the latest request with the same history. */
   private startTurn(request: ModelRequest, inputs: Inputs, twin: Parent | undefined): Turn {
     const lastAnswer = inputs.messages.findLastIndex(({ role }) => role === "assistant");
-    const added = listAdded(inputs.messages.slice(lastAnswer + 1));
+    const { question, results, resultCount } = listAdded(inputs.messages.slice(lastAnswer + 1));
     if (twin?.hasOutput === false && twin.turn.number === 1) {
       const { conversation, parent } = twin.turn;
-      return { conversation, number: 1, parent, relation: "retry", changes: NO_CHANGES, ...added };
+      return { conversation, number: 1, parent, relation: "retry", changes: NO_ITEMS, question, results, resultCount };
     }
     const parent = findCaller(request, this.recent)?.id;
     const relation = parent === undefined ? undefined : "sub-agent";
-    return { conversation: ++this.count, number: 1, parent, relation, changes: NO_CHANGES, ...added };
+    return {
+      conversation: ++this.count,
+      number: 1,
+      parent,
+      relation,
+      changes: NO_ITEMS,
+      question,
+      results,
+      resultCount,
+    };
   }
 
   private continueTurn(
@@ -127,7 +135,7 @@ export class Conversations {
       const { ending, output, request } = exchange;
       // A client may go on as soon as it has the finish reason, and the usage may still follow.
       const isOver = ending !== undefined || output.allFinished;
-      if (!ending) this.waiting.push({ ...entry, isIndexed: isOver });
+      if (!ending) this.waiting.push({ parent, exchange, prefix, isIndexed: isOver });
       if (isOver) updateParent(parent, exchange);
       if (!isOver || isIndexed || output.choiceCount === 0) continue;
       const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");

@@ -30,22 +30,22 @@ function openingOf({ history = [] }: ModelRequest): string[] {
 
 /** The response with a call that still waits for its result, and whose argument is this request's task. */
 export function findCaller(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
-  const opening = openingOf(request);
   return recent.findLast(({ message, isContinued, request: own }) => {
     if (!message || !own || isContinued || message.calls.length === 0) return false;
     // A search for the user's very words would match that user's next try.
-    return tasksOf(message).some((task) => opening.some((text) => text.includes(task) && text !== lastUserTextOf(own)));
+    return tasksOf(message).some((task) =>
+      openingOf(request).some((text) => text.includes(task) && text !== lastUserTextOf(own)),
+    );
   });
 }
 
 /** The last response of a conversation that this request quotes in place of that conversation's history. */
 export function findSummary(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
-  const opening = openingOf(request);
   return recent.findLast(({ message, isContinued, turn, request: own }) => {
     if (!message || !own || isContinued || turn.number === 1 || message.content.length < DISTINCTIVE_LENGTH)
       return false;
     // Clients take the summary out of its tags, and may drop an analysis before it.
     const sample = message.content.slice(-1.5 * SAMPLE_LENGTH, -0.5 * SAMPLE_LENGTH);
-    return own.model === request.model && opening.some((text) => text.includes(sample));
+    return own.model === request.model && openingOf(request).some((text) => text.includes(sample));
   });
 }

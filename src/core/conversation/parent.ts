@@ -1,6 +1,7 @@
 import { needsCacheMarker } from "../apis/prefix";
 import type { AssistantMessage, HistoryMessage, ModelRequest } from "../apis/request";
 import type { Exchange, PreviousTurn, Turn } from "../exchange/model";
+import { flatten, NO_ITEMS } from "../json/values";
 import { copyText, truncate } from "../util/words";
 
 /** An earlier exchange, as far as a later request that continues it needs to know. */
@@ -59,8 +60,11 @@ export function describePrevious(parent: Parent, exchange: Exchange, added: read
   );
   const earlier = parent.request?.history ?? history;
   const lastQuestion = earlier.findLastIndex(({ role }) => role === "user");
+  const usage = isSameServer ? parent.usage : undefined;
   return {
-    ...(isSameServer && parent.usage ? parent.usage : { hasCached: false }),
+    prompt: usage?.prompt,
+    cacheable: usage?.cacheable,
+    hasCached: usage?.hasCached ?? false,
     idle: idle >= 0 ? idle : undefined,
     addedWords: countWords(text.join(" ").slice(0, MAX_COUNTED_CHARACTERS)),
     mayDropReasoning:
@@ -81,13 +85,18 @@ export function listAdded(messages: readonly HistoryMessage[]): Pick<Turn, "ques
   const shorten = (message?: HistoryMessage): string | undefined =>
     message && message.role !== "assistant" ? copyText(truncate(message.text, LISTED_CHARACTERS)) : undefined;
   const results = messages.filter((message) => message.role === "tool");
-  const ids = messages.flatMap((message) => (message.role === "assistant" ? message.calls.map(({ id }) => id) : []));
+  const ids = flatten(
+    messages.map((message) => (message.role === "assistant" ? message.calls.map(({ id }) => id) : NO_ITEMS)),
+  );
   const resultOf = (position: number): HistoryMessage | undefined =>
     (new Set(ids).size === ids.length && results.find(({ callId }) => callId && callId === ids[position])) ||
     results[position];
   return {
     question: shorten(messages.findLast(({ role }) => role === "user")),
-    results: results.slice(0, MAX_LISTED_CALLS).map((_, position) => shorten(resultOf(position))),
+    results:
+      results.length === 0
+        ? NO_ITEMS
+        : results.slice(0, MAX_LISTED_CALLS).map((_, position) => shorten(resultOf(position))),
     resultCount: results.length,
   };
 }

@@ -113,7 +113,8 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   finish(finish: Finish): void {
     this.output.mark("finish", finish.said, this.index);
     this.lastFinish = finish;
-    if (!this.firstFinish) this.firstFinish = { ...finish, event: this.output.event };
+    const { said, meaning, matchedStop } = finish;
+    if (!this.firstFinish) this.firstFinish = { said, meaning, matchedStop, event: this.output.event };
     // A filter may act after the model has finished.
     else if (finish.meaning !== "content_filter") this.flaws.note("finish-repeated", this.output.event, finish.said);
     else if (this.firstFinish.meaning !== "content_filter") this.flaws.note("late-filter", this.output.event);

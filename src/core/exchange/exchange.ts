@@ -28,7 +28,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   readonly flaws = new FlawLog<ExchangeFlaw>();
   readonly sent?: RequestRecord;
   request?: ModelRequest;
-  readonly origin: ExchangeStart;
+  readonly origin: Exchange["origin"] & Pick<ExchangeStart, "contextLength" | "reads">;
   readonly losses: Set<Loss>;
   api: Api;
   contextLength?: number;
@@ -54,12 +54,20 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   foreign?: Exchange["foreign"];
 
   constructor(
-    { request: _, preflight, ...start }: ExchangeStart,
+    start: ExchangeStart,
     readonly redactor: Redactor,
   ) {
     this.frames = new FrameIndex(start.body, redactor);
+    const { startedAt, line, bodyError, rawModelText, errorText, only, preflight, contextLength, reads } = start;
     this.origin = {
-      ...start,
+      startedAt,
+      line,
+      bodyError,
+      rawModelText,
+      errorText,
+      only,
+      contextLength,
+      reads,
       preflight: preflight && { ...preflight, headers: redactor.redactHeaders(preflight.headers) },
     };
     this.sent = redactor.request;

@@ -198,7 +198,7 @@ export interface Turn {
   /** The start of the user's new message, if the request adds one. */
   question?: string;
   /** The starts of the results of the parent's first few calls, by position, and how many results are new. */
-  results: (string | undefined)[];
+  results: readonly (string | undefined)[];
   resultCount: number;
   changes: readonly Change[];
   /** Absent without a parent, and where the server keeps the history. Null if the parent's request was out of memory. */

@@ -1,7 +1,7 @@
 import { copyText } from "../util/words";
 
-/** How many characters of pieces are kept, unless one text alone needs more. */
-const CACHE_CHARACTERS = 8_000_000;
+/** How many characters of pieces are kept, unless a few texts like the current one need more. */
+const CACHE_CHARACTERS = 2_000_000;
 
 export interface Piece<Value> {
   readonly text: string;
@@ -29,7 +29,7 @@ export class PieceCache<Value> {
   /** Call it before the first piece of each text. */
   begin(text: string): void {
     this.last = undefined;
-    if (this.size <= Math.max(CACHE_CHARACTERS, 2 * text.length)) return;
+    if (this.size <= Math.max(CACHE_CHARACTERS, 4 * text.length)) return;
     this.pieces.clear();
     this.first = undefined;
     this.size = 0;

@@ -3,7 +3,7 @@
 export type JsonObject = { readonly [key: string]: unknown };
 
 const NO_MEMBERS: JsonObject = Object.freeze({});
-const NO_ITEMS: readonly unknown[] = [];
+export const NO_ITEMS: readonly never[] = [];
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);

@@ -92,7 +92,7 @@ function findMarkup(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchang
 
 function scan(track: DeltaTrack, from: Progress, until: number, { anywhere }: Patterns): Progress {
   if (until <= from.offset) return from;
-  const next = { ...from, offset: until, tokens: [...from.tokens] };
+  const next = { offset: until, fence: from.fence, call: from.call, think: from.think, tokens: [...from.tokens] };
   const text = track.text.slice(from.offset);
   // `matchAll` would copy this large pattern for every text.
   anywhere.lastIndex = 0;

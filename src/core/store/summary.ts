@@ -8,6 +8,7 @@ import type { Finding } from "../rules/rule";
 import type { Unchecked } from "../rules/unchecked";
 import { describeCancellation, uncheckedOf } from "../rules/unchecked";
 import type { Ending } from "../trace/types";
+import { RecentMap } from "../util/recent-map";
 import { copyText, truncate } from "../util/words";
 
 /** What lists show of an exchange. It stays in memory, and holds on to nothing of the exchange itself. */
@@ -39,6 +40,17 @@ export interface ExchangeSummary {
   findings: (Pick<Finding, "rule" | "severity" | "event" | "message" | "culprit" | "advice"> & { line: number })[];
 }
 
+const interned = new RecentMap<string, string>(100);
+
+/** One copy of a text that most exchanges share. */
+function intern(text: string): string {
+  const known = interned.get(text);
+  if (known !== undefined) return known;
+  const copy = copyText(text);
+  interned.set(copy, copy);
+  return copy;
+}
+
 export function summarize(id: number, exchange: Exchange): ExchangeSummary {
   const { api, stream, response, output, lastUsage, request, turn, ending, origin } = exchange;
   const { choices } = output;
@@ -50,13 +62,13 @@ export function summarize(id: number, exchange: Exchange): ExchangeSummary {
     api: api.id,
     stream,
     eventCount: exchange.frames.count,
-    model: copyText(modelOf(exchange)),
+    model: intern(modelOf(exchange)),
     status: response?.status,
-    finish: shorten([...finishes].join(", "), 60),
+    finish: intern(truncate([...finishes].join(", "), 60)),
     tokens: { prompt: lastUsage?.prompt, cached: lastUsage?.cached, completion: lastUsage?.completion },
     startedAt: origin.startedAt && copyText(origin.startedAt),
     timing: timingOf(exchange),
-    prompt: request ? shorten(lastUserTextOf(request) || request.prompts[0] || "", 160) : "",
+    prompt: turn?.question ?? (request ? shorten(lastUserTextOf(request) || request.prompts[0] || "", 160) : ""),
     calls: calls
       .slice(0, MAX_LISTED_CALLS)
       .map(({ name, args }) => ({ name: shorten(name, 100), arguments: shorten(args.text.slice(0, 101), 100) })),

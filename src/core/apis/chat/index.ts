@@ -44,10 +44,8 @@ export const chat: Api = {
   startsNext: startsNextChoices,
   wrapFragment: wrapChatFragment,
   createDecoder: createChatDecoder,
-  readRequest: (body) => ({
-    ...readOpenaiSettings(body),
-    history: asArray(body.messages).map(asObject).map(readChatMessage),
-  }),
+  readRequest: (body) =>
+    Object.assign(readOpenaiSettings(body), { history: asArray(body.messages).map(asObject).map(readChatMessage) }),
 
   rules: [],
   endMarker: DONE,

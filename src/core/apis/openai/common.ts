@@ -77,10 +77,9 @@ export function readOpenaiSettings(body: JsonObject): Omit<ModelRequest, "api" |
     promptCount: 1,
     prompts: [],
     tools: readTools([...asArray(body.tools), ...asArray(body.functions)]),
-    toolChoice: {
-      ...readToolChoice(body.tool_choice ?? body.function_call),
+    toolChoice: Object.assign(readToolChoice(body.tool_choice ?? body.function_call), {
       serialSetting: body.parallel_tool_calls === false ? "parallel_tool_calls is false" : undefined,
-    },
+    }),
     jsonFormat: readJsonFormat(asObject(body.response_format ?? asObject(body.text).format)),
     temperature: asNumber(body.temperature),
     stop: readStop(body.stop),

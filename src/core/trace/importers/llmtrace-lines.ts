@@ -1,4 +1,4 @@
-import { findCut, PieceCache } from "../../json/piece-cache";
+import { SharingStringDecoder } from "../../json/string-decoder";
 import type { JsonObject } from "../../json/values";
 import { asInteger, asObject, asText, isObject, parseJson } from "../../json/values";
 import { decodeLatin1AsUtf8 } from "../../util/bytes";
@@ -20,10 +20,7 @@ export interface ParsedLine {
 
 /** Parses the lines of a `.llmtrace`. Of a request that repeats an earlier one, only the new part is decoded. */
 export class RecordParser {
-  private readonly pieces = new PieceCache(findCut, (piece) => {
-    const text = parseJson(`"${decodeLatin1AsUtf8(piece)}"`);
-    return typeof text === "string" ? text : undefined;
-  });
+  private readonly bodies = new SharingStringDecoder();
 
   /** `line` is the line's bytes as Latin-1 text. Undefined if the line is damaged. */
   parse(line: string): ParsedLine | undefined {
@@ -42,17 +39,8 @@ export class RecordParser {
     const head = line.slice(0, start);
     if (start < BODY_MEMBER.length || asObject(parseJson(`${decodeLatin1AsUtf8(head)}"}`)).body !== "")
       return undefined;
-    const texts: string[] = [];
-    let at = start;
-    this.pieces.begin(line);
-    // The last piece would hold the closing quote, and a failed parse is slow.
-    while (line.length - at > MIN_SHARED_LENGTH / 4) {
-      const piece = this.pieces.read(line, at);
-      if (!piece) break;
-      texts.push(piece.value);
-      at += piece.text.length;
-    }
-    const rest = line.slice(at);
+    const { texts, end } = this.bodies.decodeStart(line, start);
+    const rest = line.slice(end);
     // Of two members with one name, JSON keeps the last.
     const fields = /[,{]\s*"(body|\w*\\u)/.test(rest) ? undefined : parseJson(decodeLatin1AsUtf8(head + rest));
     if (!isObject(fields)) return undefined;

@@ -57,7 +57,8 @@ export class DuplicateFilter {
   }
 
   private release(count: number): void {
-    for (const [at, find] of this.queue.slice(0, count).entries()) {
+    for (let at = 0; at < count; at++) {
+      const find = this.queue[at] as PasteItem;
       const kept = find.kind === "payload" ? this.judge(find, this.queue[at + 1]) : find;
       if (kept) this.sink.add(kept);
       this.queuedCharacters -= sizeOf(find);

@@ -1,6 +1,5 @@
 import type { ResponseState } from "../../apis/adapter";
 import { jsonFrame } from "../../http";
-import { encodeUtf8 } from "../../util/bytes";
 import type { PackedBytes } from "../packed";
 import type { ExchangeSink, TraceSink } from "../types";
 import type { HttpCall } from "./calls";
@@ -56,8 +55,11 @@ export class PastedStream implements ResponseState {
     this.nextSequence = (info.sequence ?? Number.NaN) + 1;
 
     const offset = frames.size;
-    frames.append(encodeUtf8(framing === "sse" ? `${name && `event: ${name}\n`}data: ${data}` : data));
-    exchange.frame({ ...jsonFrame(data, offset, frames.size - offset, line), framing, name });
+    frames.appendText(framing === "sse" ? `${name && `event: ${name}\n`}data: ${data}` : data);
+    const frame = jsonFrame(data, offset, frames.size - offset, line);
+    frame.framing = framing;
+    frame.name = name;
+    exchange.frame(frame);
   }
 
   /** Only curl's own word shows that a stream ended where the paste does. */

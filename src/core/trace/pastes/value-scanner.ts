@@ -37,9 +37,15 @@ const NO_BLANK_LINE =
 /** `member` is the name of a member that stands without its object. */
 type Start = Pick<Printed, "line" | "lead" | "source"> & { member?: string };
 
+let lastLine: { text: string; opener: RegExpExecArray | null } = { text: "", opener: null };
+
 function nextOpener(text: string, from: number): RegExpExecArray | null {
+  // A line's first opener is asked for twice: to find its lead, and to read it.
+  if (from === 0 && text === lastLine.text) return lastLine.opener;
   OPENER.lastIndex = from;
-  return OPENER.exec(text);
+  const opener = OPENER.exec(text);
+  if (from === 0) lastLine = { text, opener };
+  return opener;
 }
 
 /** Whether a line is something new, and not more of a string that the line before left open. */

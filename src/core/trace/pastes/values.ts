@@ -44,6 +44,7 @@ export function isBareEvent(lead: string): boolean {
   return /^[\s>]*data: ?$/.test(lead);
 }
 
+const NO_LOSSES: Loss[] = [];
 const NO_INFO: PayloadInfo = { isChunk: false, id: "", opens: false, closes: false, text: "" };
 
 /** The shape of an object that says by itself that it is a response, a piece of one or an error. */
@@ -68,7 +69,10 @@ export function payloadAt(line: number, lead: string, shape: Shape, data: string
     framing,
     name: "",
     label: logLabelOf(lead),
-    lost: [],
+    lost: NO_LOSSES,
+    // Every payload has the same members, which keeps the code that reads a million of them fast.
+    api: undefined,
+    fragment: undefined,
   };
 }
 
@@ -82,7 +86,8 @@ export class ValueSorter {
   /** Whether the value was of any use. */
   sort(printed: Printed, setting: Setting): boolean {
     const { lead, source, line } = printed;
-    const value = /^[\s>]*error: ?$/.test(lead) ? { error: printed.value } : asObject(printed.value);
+    const value =
+      lead.includes("error:") && /^[\s>]*error: ?$/.test(lead) ? { error: printed.value } : asObject(printed.value);
     const { eventName } = setting;
     const isSent = setting.status !== undefined || isBareEvent(lead) || eventName === "error";
     const status = /\bError code: (\d{3}) - $/.exec(lead.slice(-20))?.[1];
@@ -131,7 +136,7 @@ export class ValueSorter {
     return Object.values(rest).some((member) => this.search(member, printed, depth - 1, headers)) || hasRequest;
   }
 
-  private add(printed: Printed, envelope: Envelope, name: string, lost: Loss[] = []): boolean {
+  private add(printed: Printed, envelope: Envelope, name: string, lost = NO_LOSSES): boolean {
     const { shape } = envelope;
     const { line, lead, holes, source, isJson } = printed;
     const isCut = holes.at(-1)?.mark === CUT;
@@ -146,13 +151,13 @@ export class ValueSorter {
       return true;
     }
     const payload = payloadAt(line, lead, shape, isVerbatim ? source : JSON.stringify(value));
-    this.sink.add({
-      ...payload,
-      ...envelope,
-      value,
-      name,
-      lost: [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))],
-    });
+    payload.api = envelope.api;
+    payload.info = envelope.info ?? NO_INFO;
+    payload.fragment = envelope.fragment;
+    payload.value = value;
+    payload.name = name;
+    payload.lost = holes.length === 0 ? lost : [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))];
+    this.sink.add(payload);
     return true;
   }
 }

@@ -7,7 +7,7 @@ import type { ByteRanges } from "../types";
 import { LongString } from "./long-string";
 import type { ParsedEntry, RecordingEntry } from "./types";
 
-const LONG_STRING_BYTES = 256 * 1024;
+const LONG_STRING_BYTES = 128 * 1024;
 const CLOSERS: Partial<Record<JsonKind, string>> = { object: "}", array: "]" };
 /** The key of a placeholder for a long string. No recorder writes a field with this name. */
 const STAND_IN = "\0";

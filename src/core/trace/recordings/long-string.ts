@@ -1,5 +1,6 @@
+import type { SharingStringDecoder } from "../../json/string-decoder";
 import { parseJson } from "../../json/values";
-import { encodeUtf8 } from "../../util/bytes";
+import { decodeLatin1, decodeLatin1AsUtf8, encodeUtf8 } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { isEscaped } from "../escapes";
 import type { ByteRanges } from "../types";
@@ -17,6 +18,15 @@ export class LongString {
     private readonly start: number,
     private readonly end: number,
   ) {}
+
+  /** The whole text, if it has at most `maxBytes` and is complete. */
+  async text(decoder: SharingStringDecoder, maxBytes: number): Promise<string | undefined> {
+    if (this.end - this.start > maxBytes) return undefined;
+    const source = decodeLatin1(await this.file.read(this.start, this.end - this.start));
+    const { texts, end } = decoder.decodeStart(source, 0);
+    const rest = parseJson(`"${decodeLatin1AsUtf8(source.slice(end))}"`);
+    return typeof rest === "string" ? [...texts, rest].join("") : undefined;
+  }
 
   async *pieces(): AsyncIterable<Uint8Array> {
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });

@@ -3,6 +3,7 @@ import { unsupportedApiOfUrl } from "../../apis/foreign";
 import { RELAYED_RESPONSE } from "../../apis/members";
 import type { ResponseHead } from "../../http";
 import { headerValue } from "../../http";
+import { SharingStringDecoder } from "../../json/string-decoder";
 import { asObject, asText, type JsonObject } from "../../json/values";
 import { UserError } from "../../util/errors";
 import { formatSize, pluralize } from "../../util/words";
@@ -10,6 +11,7 @@ import { BodyReader } from "../body";
 import { MAX_REQUEST_BYTES } from "../lines";
 import { bufferReads } from "../sources";
 import type { ByteRanges, Ending, ExchangeSink, Reread, Source, TraceSink } from "../types";
+import { LongString } from "./long-string";
 import { bodyPieces, rangeOf } from "./stored-body";
 import type { EntryReader, ParsedEntry, Recorded, RecordingEntry } from "./types";
 
@@ -43,6 +45,7 @@ const GARBLED =
 export class RecordingReader {
   private otherCalls = 0;
   private firstOtherLine = 0;
+  private readonly bodies = new SharingStringDecoder();
 
   constructor(
     private readonly source: Source,
@@ -146,6 +149,12 @@ export class RecordingReader {
     entry: RecordingEntry,
     { requestBody, requestHeaders }: Recorded,
   ): Promise<string | undefined> {
+    // Nearly every request is stored as the text that it is, and needs no detour through bytes.
+    const { content, armour } = requestBody;
+    const text =
+      content instanceof LongString && !armour ? await content.text(this.bodies, MAX_REQUEST_BYTES) : content;
+    if (!armour && typeof text === "string" && text.startsWith("{") && 3 * text.length <= MAX_REQUEST_BYTES)
+      return text;
     let body = "";
     await this.tryStep(entry, "The request body was skipped.", async () => {
       const bytes = await rangeOf(bodyPieces(requestBody, requestHeaders), 0, MAX_REQUEST_BYTES + 1);

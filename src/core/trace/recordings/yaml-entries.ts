@@ -29,7 +29,7 @@ export async function* yamlEntries(source: Source): AsyncIterable<RecordingEntry
     const opensEntry = dash !== undefined && text.startsWith(dash);
     if (opensEntry || TOP_LEVEL.test(text)) close(start);
     if (opensEntry) open = { line, start };
-  });
+  }, true);
   for await (const piece of source.pieces()) {
     lines.push(piece);
     yield* ready.splice(0);
