@@ -136,6 +136,15 @@ describe("llama.cpp", () => {
     },
   );
 
+  // Do not add the range of ±2^63: as JavaScript rounds it, llama-server takes all of the machine's memory.
+  it.each([{ minimum: -1e20 }, { minimum: -1e20, maximum: 5 }])(
+    "refuses an integer with %j exactly if there is an error",
+    async (bounds) => {
+      const tool = withX({ type: "integer", ...bounds });
+      expect(hasError(tool, "llama.cpp")).toBe((await ask(tool)).refused);
+    },
+  );
+
   it.each([1999, 2000])("loses the grammar to a maxLength of %i exactly if there is a warning", async (maxLength) => {
     const tool = withX({ ...text, maxLength });
     expect(warnsOf(tool, "llama.cpp", "schema/grammar-too-large", "maxLength")).toBe((await ask(tool)).lost);

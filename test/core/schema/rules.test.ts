@@ -8,7 +8,7 @@ import { SCHEMA_RULES, ToolSet } from "../../../src/core/schema/lint";
 import { findSourceHint } from "../../../src/core/schema/lint/hints";
 import { TARGETS } from "../../../src/core/schema/targets";
 import { someOf, validSchema, value } from "./arbitraries";
-import { chat, closed, fileOf, object, withX } from "./support";
+import { chat, closed, fileOf, fixedAll, madeStrict, object, withX } from "./support";
 
 const text = { type: "string" };
 const matching = (pattern) => withX({ ...text, pattern });
@@ -180,8 +180,15 @@ const CASES = {
         { exclusiveMinimum: 1, maximum: 1 },
         { minLength: 2, maxLength: 1 },
         { minItems: 1, maxItems: 0 },
+        { type: "integer", exclusiveMinimum: 0, exclusiveMaximum: 1 },
+        { type: "integer", minimum: 0.2, maximum: 0.8 },
       ].map((x) => withX(x)),
-      [withX({ minimum: 1, maximum: 1, minLength: 5, maxItems: 1 })],
+      [
+        { minimum: 1, maximum: 1, minLength: 5, maxItems: 1 },
+        { type: "number", exclusiveMinimum: 0, exclusiveMaximum: 1 },
+        { type: "integer", exclusiveMinimum: 0, maximum: 1 },
+        { type: ["integer", "number"], minimum: 0.2, maximum: 0.8 },
+      ].map((x) => withX(x)),
     ],
   ],
   "invalid-pattern": [
@@ -348,6 +355,26 @@ const CASES = {
       ],
     ],
   ],
+  "integer-bound-too-large": [
+    [
+      "llama.cpp",
+      [
+        { minimum: -(2 ** 63), maximum: 2 ** 63 },
+        { minimum: -1e20 },
+        { maximum: 2 ** 63 },
+        { minimum: 0, maximum: 2 ** 64 },
+        { minimum: 1e20 },
+      ].map((bounds) => withX({ type: "integer", ...bounds })),
+      [
+        {},
+        { minimum: 0, maximum: 2 ** 63 },
+        { minimum: -1e20, maximum: 5 },
+        { maximum: 1e18 },
+        { type: "number", maximum: 1e20 },
+        { enum: [1], maximum: 1e20 },
+      ].map((bounds) => withX({ type: "integer", ...bounds })),
+    ],
+  ],
   "unenforced-keyword": [
     [
       "xgrammar llama.cpp",
@@ -494,6 +521,25 @@ describe("the model-written cases", () => {
     const findings = fileOf(tools).findings(target);
     expect(findings.map(({ rule }) => rule.id)).toEqual(expect.arrayContaining(find));
     expect(findings.filter(({ rule, severity }) => severity === "error" && !find.includes(rule.id))).toEqual([]);
+  });
+});
+
+describe("a pattern in Python's syntax", () => {
+  const patternAfter = (change, pattern) =>
+    JSON.parse(change(JSON.stringify(matching(pattern)), "a.json")).function.parameters.properties.x;
+
+  it.each([
+    ["^(?P<a>x)(?P=a)$", "^(?<a>x)\\k<a>$"],
+    ["[(?P<]\\(?P<(?P<a>x)", "[(?P<]\\(?P<(?<a>x)"],
+    ["(?P<a>x)\\Z", "(?P<a>x)\\Z"],
+    ["(?i)x", "(?i)x"],
+  ])("%s is %s after the safe fixes", (pattern, fixed) => {
+    expect(patternAfter(fixedAll, pattern).pattern).toBe(fixed);
+  });
+
+  it("has a hint, and Make strict moves it into the description", () => {
+    expect(findSourceHint(fileOf(matching("(?i)x")).findings("generic")[0])).toContain("Field(pattern=...)");
+    expect(patternAfter(madeStrict, "(?i)x")).toEqual({ ...text, description: "pattern: (?i)x" });
   });
 });
 

@@ -1,5 +1,6 @@
 import { asArray, asObject, asText } from "../../json/values";
 import type { SchemaNode } from "./node";
+import { PYTHON_GROUP } from "./regex";
 import type { SchemaFinding } from "./rule";
 import type { Tool } from "./tool";
 
@@ -41,6 +42,12 @@ const HINTS: readonly Hint[] = [
     rules: "strict-additional-properties",
     Pydantic: 'give the model `model_config = ConfigDict(extra="forbid")`',
     zod: "use `z.strictObject()` or `.strict()`",
+  },
+  {
+    rules: "invalid-pattern",
+    when: ({ schema }) => PYTHON_GROUP.test(asText(schema.pattern)),
+    Pydantic:
+      "write `Field(pattern=...)` without `(?P<name>…)` and flags such as `(?i)`, or check the value in a `field_validator`",
   },
   {
     rules: "default-mismatch",

@@ -6,6 +6,9 @@ const SPELLED_OUT: Readonly<Record<string, string>> = { digit: "0-9", word: "A-Z
 const PLAIN_IN_CLASS = /^\\(?:[trn\\"[\]]|x\w\w|u\w{4})$/;
 const PLAIN_OUTSIDE = /^\\[$^.()|{}*+?]$/;
 
+/** A named group or a group of flags, as Python and Rust write them. */
+export const PYTHON_GROUP = /\(\?(?:P[<=]|[aimsux]+[):])/;
+
 const parser = new RegExpParser();
 
 /** The parts of a regular expression that some engines lack. */

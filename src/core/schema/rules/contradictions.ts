@@ -22,6 +22,11 @@ const BOUND_PAIRS = [
   ["minProperties", "maxProperties"],
 ] as const;
 
+function hasIntegerBetween(lower: string, low: number, upper: string, high: number): boolean {
+  const first = lower === "exclusiveMinimum" ? Math.floor(low) + 1 : Math.ceil(low);
+  return upper === "exclusiveMaximum" ? first < high : first <= high;
+}
+
 /** Why a value is not of a schema's type. */
 function typeConflict(schema: Editable, value: unknown): string | undefined {
   const types = allowedTypes(schema);
@@ -151,7 +156,10 @@ export const CONTRADICTION_RULES: readonly SchemaRule[] = [
         const low = schema[lower];
         const high = schema[upper];
         if (typeof low !== "number" || typeof high !== "number") return false;
-        const isEmpty = low > high || (low === high && `${lower} ${upper}`.includes("exclusive"));
+        const isEmpty =
+          low > high ||
+          (low === high && `${lower} ${upper}`.includes("exclusive")) ||
+          (allowedTypes(schema)?.join() === "integer" && !hasIntegerBetween(lower, low, upper, high));
         return (
           isEmpty && at(node, lower, `No value of ${node.label} fits between ${lower} ${low} and ${upper} ${high}.`)
         );

@@ -10,6 +10,8 @@ import { typesOf } from "../types";
 
 /** llama.cpp's grammar parser refuses a repetition that makes this many rules. */
 const MAX_RULES = 2000;
+/** llama.cpp reads an integer's bounds as 64-bit integers, and takes the two extremes for "no bound". */
+const INT64_LIMIT = 2 ** 63;
 const OWN_FORMATS = /^(uuid[1-5]?|date|time|date-time)$/;
 
 export const LOSES_GRAMMAR = "llama.cpp then drops the whole grammar, so no tool's arguments are constrained.";
@@ -101,6 +103,28 @@ function checkSize(node: SchemaNode, basis: Basis): SchemaReport | false {
   );
 }
 
+function checkIntegerBounds(node: SchemaNode): (SchemaReport | false)[] {
+  const { schema } = node;
+  const lower = node.has("minimum") ? "minimum" : "exclusiveMinimum";
+  const upper = node.has("maximum") ? "maximum" : "exclusiveMaximum";
+  const hasUsableBound = [lower, upper].some(
+    (keyword) => Math.abs(asNumber(schema[keyword]) ?? INT64_LIMIT) < INT64_LIMIT,
+  );
+  const [low, high] = [asNumber(schema[lower]) ?? 0, asNumber(schema[upper]) ?? 0];
+  const report = (keyword: string, isWrapped: boolean, isExtreme: boolean): SchemaReport | false => {
+    if (!isWrapped && (!isExtreme || hasUsableBound)) return false;
+    const effect = hasUsableBound
+      ? "builds a grammar that forbids valid numbers"
+      : "refuses the request, builds a wrong grammar or runs out of memory";
+    const message = `${keyword} of ${node.label} is at or past the limit of a 64-bit integer, so llama.cpp ${effect}.`;
+    return at(node, keyword, message, { ...removeFix(schema, keyword), safe: false });
+  };
+  return [
+    report(lower, low >= INT64_LIMIT, low <= -INT64_LIMIT),
+    report(upper, high > INT64_LIMIT || high <= -INT64_LIMIT, high === INT64_LIMIT),
+  ];
+}
+
 /** Whether llama.cpp takes an `allOf` of other things than objects for an object without members. */
 export function isReadAsEmptyObject(node: SchemaNode, tool: Tool): boolean {
   if (!grammarBasis(node, tool).includes("allOf") || mergedProperties(node).length > 0) return false;
@@ -118,6 +142,17 @@ export const LLAMA_RULES: readonly SchemaRule[] = [
     fixes: "Offered only: remove the bound.",
     docs: "https://github.com/ggml-org/llama.cpp/issues/27580",
     checkNode: (node, _target, tool) => grammarBasis(node, tool).map((basis) => checkSize(node, basis)),
+  },
+  {
+    id: "schema/integer-bound-too-large",
+    severity: "error",
+    targets: ["llama.cpp"],
+    reason:
+      "llama.cpp reads the bounds of an integer as signed 64-bit numbers. Build b9222 answers 400 to the whole range of that type, and can use all memory once JavaScript has rounded those bounds. With a range of 0 to 2^64 - 1, the model can write only one digit.",
+    fixes: "Offered only: remove the bound.",
+    docs: LINKS.llamaSchema,
+    checkNode: (node, _target, tool) =>
+      node.hasType("integer") && grammarBasis(node, tool).includes("type") && checkIntegerBounds(node),
   },
   {
     id: "schema/recursive-all-of",

@@ -1,9 +1,9 @@
 import type { AST } from "@eslint-community/regexpp";
-import { asObject } from "../../json/values";
+import { asObject, asText } from "../../json/values";
 import { quoted, truncate } from "../../util/words";
 import { backtracksBadly } from "../lint/backtracking";
 import type { SchemaNode } from "../lint/node";
-import { featuresOf, parsePattern, type RegexFeature, withPlainClasses } from "../lint/regex";
+import { featuresOf, PYTHON_GROUP, parsePattern, type RegexFeature, withPlainClasses } from "../lint/regex";
 import { setFix } from "../lint/repairs";
 import { at, type Fix, LINKS, offer, type SchemaReport, type SchemaRule } from "../lint/rule";
 import { dropFix } from "../lint/strict-repairs";
@@ -33,16 +33,39 @@ function isSlow(pattern: string, matcher: PatternMatcher): boolean {
 }
 
 /** Judges `pattern` and each key of `patternProperties`. */
-function eachPattern(judge: (pattern: string, matcher: PatternMatcher) => string | false): SchemaRule["checkNode"] {
+function eachPattern(
+  judge: (pattern: string, matcher: PatternMatcher) => string | false,
+  findFix?: (node: SchemaNode) => Fix | undefined,
+): SchemaRule["checkNode"] {
   return (node, _target, { matcher }) => {
     const { pattern, patternProperties } = node.schema;
     const report = (text: string, ...steps: string[]): SchemaReport | false => {
       const message = judge(text, matcher);
-      return message !== false && { path: node.path(...steps), message };
+      return (
+        message !== false && {
+          path: node.path(...steps),
+          message,
+          fix: steps[0] === "pattern" ? findFix?.(node) : undefined,
+        }
+      );
     };
     const keys = Object.keys(asObject(patternProperties)).map((key) => report(key, "patternProperties", key));
     return [typeof pattern === "string" && report(pattern, "pattern"), ...keys];
   };
+}
+
+/** Pydantic passes on patterns in the syntax of Python and Rust. Their named groups can be rewritten, but not their flags. */
+function pythonPatternFix(node: SchemaNode): Fix | undefined {
+  const pattern = asText(node.schema.pattern);
+  // Escapes and classes are matched only to be passed over.
+  const rewritten = pattern.replace(/\\.|\[(?:\\.|[^\]\\])*\]?|\(\?P(?:<|=(\w+)\))/gs, (token, name) => {
+    if (!token.startsWith("(")) return token;
+    return name ? `\\k<${name}>` : "(?<";
+  });
+  // \A, \Z and \z are anchors in Python and Rust, but would compile here as letters.
+  if (parsePattern(rewritten) && !/\\[AZz]/.test(pattern))
+    return setFix(node.schema, "pattern", rewritten, "Write its named groups as ECMAScript does");
+  return PYTHON_GROUP.test(pattern) ? dropFix(node, "pattern") : undefined;
 }
 
 /** The schema's `pattern`, if it is valid. */
@@ -118,6 +141,8 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
     id: "schema/invalid-pattern",
     severity: "error",
     reason: "A pattern must be an ECMAScript regular expression, with or without the `u` flag.",
+    fixes:
+      "Write Python's `(?P<name>…)` as `(?<name>…)`. Part of making a file strict: move a pattern with flags such as `(?i)` into the description.",
     docs: LINKS.validationSpec,
     checkNode: eachPattern((pattern) => {
       const error = compilePattern(pattern);
@@ -125,7 +150,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
         !(error instanceof RegExp) &&
         `The pattern ${quoted(pattern)} does not compile: ${error.message.split(": ").at(-1)}.`
       );
-    }),
+    }, pythonPatternFix),
   },
   {
     id: "schema/slow-pattern",

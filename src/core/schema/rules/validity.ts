@@ -176,7 +176,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
       const isTuple = node.has("prefixItems");
       if (isTuple && !NEED_ITEMS.includes(target)) return false;
       const fix = isTuple && target === "openai-strict" ? undefined : setFix(node.schema, "items", {}, "Add items: {}");
-      return at(node, "type", `The array schema of ${node.label} has no items.`, fix);
+      return at(node, "type", `The type of ${node.label} is array, but it has no items keyword.`, fix);
     },
   },
   {
