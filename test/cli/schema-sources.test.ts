@@ -136,6 +136,39 @@ it("a folder gives a line for each file with tools, and passes over the others",
   expect((await run([dirname(saved("empty/a.json", {}))])).status).toBe(2);
 });
 
+describe("a file in which nothing was checked", () => {
+  it.each([[[]], [{ tools: [] }], [[{ type: "web_search" }]]])("does not pass: %j", async (content) => {
+    expect(await run([saved("none.tools.json", content)])).toMatchObject({ status: 2, stdout: "" });
+  });
+
+  it("passes if it is a request, but a folder of such requests does not", async () => {
+    const file = saved("plain/a.request.json", { model: "m", messages: [] });
+    expect([(await run([file])).status, (await run([dirname(file)])).status]).toEqual([0, 2]);
+  });
+
+  it("cannot be muted", async () => {
+    expect((await run([saved("cut.tools.json", "[{"), "--mute", "schema/*"])).status).toBe(1);
+  });
+
+  it("has its cause named if Python printed it", async () => {
+    const input = "{'properties': {'a': {'default': None, 'type': 'string'}}, 'type': 'object'}";
+    expect(await run(["-"], { input })).toMatchObject({ status: 1, stdout: expect.stringContaining("json.dumps()") });
+  });
+
+  it("has its cause named if it is not UTF-8", async () => {
+    const file = join(folder, "latin.json");
+    writeFileSync(file, JSON.stringify({ name: "a", description: "é", parameters: object({}) }), "latin1");
+    const { status, stderr } = await run([file]);
+    expect([status, stderr.includes("UTF-8"), stderr.includes("trace")]).toEqual([2, true, false]);
+  });
+});
+
+it("--fix leaves the findings of a muted rule as they are", async () => {
+  const file = saved("muted.tools.json", chat(object({ a: { type: "str" }, b: { type: "array" } })));
+  await run([file, "--fix", "--mute", "schema/array-without-items"]);
+  expect(JSON.parse(readFileSync(file, "utf8"))).toEqual(chat(object({ a: { type: "string" }, b: { type: "array" } })));
+});
+
 describe("the report", () => {
   const noisy = () =>
     saved("noisy.tools.json", [
@@ -194,11 +227,37 @@ describe("an MCP server", () => {
 
   it.each([
     [[...SERVER, "crash"], /exited with status 3.*\n {2}The database is missing\. Token: \[redacted\]\n$/],
-    [[...SERVER, "loop"], /repeats a page cursor/],
+    [[...SERVER, "empty"], /offers no tools/],
+    [[...SERVER, "orphan", join(folder, "orphan.pid")], /exited with status 5/],
+    [["node server.js"], /each of its arguments separately/],
     [["no-such-program"], /"no-such-program" was not found/],
   ])("that fails says why: %j", async (command, message) => {
     const result = await run(["--mcp", "--", ...command], { env: { DB_TOKEN: "hunter2hunter2" } });
     expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
+  });
+
+  it.each([
+    ["half", 2, "exited with status 4"],
+    ["loop", 1, "repeats a page cursor"],
+  ])("that fails after a page has the earlier pages checked: %s", async (mode, tools, error) => {
+    expect(await runJson(["--mcp", "--", ...SERVER, mode])).toMatchObject({
+      status: 2,
+      lines: [{ tools, error: expect.stringContaining(error) }],
+    });
+  });
+
+  it("must give each tool an inputSchema", async () => {
+    expect(await runJson(["--mcp", "--", ...SERVER, "schemaless"])).toMatchObject({
+      status: 1,
+      lines: [{ findings: ["a", "b"].map((tool) => ({ tool, rule: "schema/tool-shape" })) }],
+    });
+  });
+
+  it("takes an input's default if the environment has no value", async () => {
+    const servers = { mine: { command: SERVER[0], args: [SERVER[1]], env: { LAST_TOOL: `\${${"input:last"}}` } } };
+    const file = saved("defaults.json", { servers, inputs: [{ id: "last", default: "usual" }] });
+    const lastTool = async (env) => (await runJson([file, "--mcp-server", "mine"], { env })).lines[0].findings[1].tool;
+    expect([await lastTool({}), await lastTool({ LAST: "given" })]).toEqual(["usual", "given"]);
   });
 
   it.each(["a timeout", "Ctrl+C"])("is ended with all its processes by %s", async (cause) => {

@@ -19,6 +19,10 @@ export function createServer(mode) {
   const server = new Server({ name: "test", version: "1" }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
     const page = Number(params?.cursor ?? 0);
+    if (mode === "empty") return { tools: [] };
+    if (mode === "schemaless")
+      return { tools: [{ name: "a" }, { name: "b", parameters: { type: "object" } }, PAGES[0]] };
+    if (mode === "half" && page === 2) process.exit(4);
     const next = mode === "loop" ? 1 : page + 1;
     return { tools: [PAGES[page]], nextCursor: next < PAGES.length ? String(next) : undefined };
   });
@@ -30,6 +34,10 @@ if (script === import.meta.filename) {
   if (mode === "crash") {
     console.error(`The database is missing.\u001b[2J Token: ${process.env.DB_TOKEN}`);
     process.exit(3);
+  } else if (mode === "orphan") {
+    // It exits, and leaves a process that holds its output open.
+    spawn(process.execPath, [script, "hang", pidFile], { stdio: "inherit" });
+    process.exit(5);
   } else if (mode === "wrapper") {
     // As npx does: the real server is a process further down.
     spawn(process.execPath, [script, "hang", pidFile], { stdio: "inherit" });

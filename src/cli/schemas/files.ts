@@ -4,7 +4,7 @@ import { escapeLine } from "../../core/report/markup";
 import type { CheckedSource, SchemaSource } from "../../core/report/schemas";
 import { checkToolsFile } from "../../core/report/schemas";
 import { TOOL_FILES, ToolsFile } from "../../core/schema/file";
-import { type McpServer, readMcpServers } from "../../core/schema/mcp-config";
+import { type McpSettings, readMcpSettings } from "../../core/schema/mcp-config";
 import { MAX_CHARACTERS, SYNTAX } from "../../core/schema/rules/file";
 import { requestFileName } from "../../core/trace/sources";
 import type { Source } from "../../core/trace/types";
@@ -18,6 +18,7 @@ import type { SchemaFlags } from "../schema";
 import { printStatus } from "../serving";
 import { uriOf } from "./located";
 import { checkListedServers } from "./mcp";
+import { isMuted } from "./muting";
 import { checkTrace } from "./traces";
 
 const TRACE_FILES = /\.(sse|llmtrace|har|gz|zst)$/i;
@@ -25,6 +26,8 @@ const DATA_FILES = /\.(jsonc?|ya?ml)$/i;
 /** In a folder, source code and the like are not opened. */
 const CANDIDATES = /\.(json[cl]?|ndjson|ya?ml|txt|log|sse|llmtrace|har|gz|zst)$/i;
 const TOOL_WORDS = /\b(inputSchema|input_schema)\b|\bfunction\b[\s\S]{0,500}\bparameters\b/;
+/** A schema as Python's `print` writes it, which the trace readers would take for a printed response. */
+const PYTHON_SCHEMA = /'(properties|parameters|inputSchema|input_schema)': \{/;
 /** A character takes at most this many bytes for each UTF-16 unit. */
 const MAX_BYTES = 3 * MAX_CHARACTERS;
 
@@ -41,7 +44,7 @@ export async function* checkPath(path: string, flags: SchemaFlags): AsyncIterabl
     if (isFolder(path)) yield* checkFolder(path, flags);
     else {
       const checked = await checkFile(path, flags, false);
-      yield* checked instanceof Map ? checkListedServers(path, checked, flags) : [checked];
+      yield* "servers" in checked ? checkListedServers(path, checked, flags) : [checked];
     }
   } catch (error) {
     yield { file: path, error: describeError(error) };
@@ -57,7 +60,7 @@ async function* checkFolder(folder: string, flags: SchemaFlags): AsyncIterable<S
   for (const file of files) {
     try {
       const checked = await checkFile(file, flags, true);
-      if (checked instanceof Map) skipped.push(file);
+      if ("servers" in checked) skipped.push(file);
       else yield checked;
     } catch (error) {
       if (error instanceof NoToolsError) skipped.push(file);
@@ -73,11 +76,7 @@ async function* checkFolder(folder: string, flags: SchemaFlags): AsyncIterable<S
 }
 
 /** Tells tools, MCP settings and traces apart by what they hold. In a folder, only what is surely tools is taken. */
-async function checkFile(
-  given: string,
-  flags: SchemaFlags,
-  isInFolder: boolean,
-): Promise<CheckedSource | Map<string, McpServer>> {
+async function checkFile(given: string, flags: SchemaFlags, isInFolder: boolean): Promise<CheckedSource | McpSettings> {
   const isRewriting = flags.fix || flags.makeStrict;
   if (given === "-" && isRewriting) throw new UserError("Standard input cannot be rewritten: name a file.");
   const { file, number } = parseTraceName(given);
@@ -86,12 +85,12 @@ async function checkFile(
   const isNamed = TOOL_FILES.test(file);
   if (read instanceof Error && isNamed) throw read;
   const tools = read instanceof Error ? undefined : read;
-  const servers = readMcpServers(tools?.file.value);
-  if (servers.size > 0) return servers;
+  const settings = readMcpSettings(tools?.file.value);
+  if (settings) return settings;
   const hasTools = tools && (isNamed || holdsTools(tools.file, isInFolder));
   // A log of requests and responses is also a list of requests, but only a trace shows the server.
   const mayBeTrace = !isNamed && !isRewriting && /"(messages|input|contents)"\s*:\s*[["]/.test(tools?.file.text ?? "");
-  if (hasTools && !mayBeTrace) return checkTools(file, tools, flags);
+  if (hasTools && !mayBeTrace) return checkTools(file, tools, flags, isInFolder);
 
   const trace = await checkTrace(file, source, flags.target, number);
   // The trace readers repair a broken request, but whatever loads a JSON file will not.
@@ -101,10 +100,14 @@ async function checkFile(
       throw new UserError("A trace cannot be rewritten. Change the tools in the code that sent them.");
     return { ...trace, file: given };
   }
-  if (hasTools) return checkTools(file, tools, flags);
+  if (hasTools) return checkTools(file, tools, flags, isInFolder);
+  // A file of tools in a wrong encoding is not reported as a damaged trace.
+  if (read instanceof Error && trace.error !== undefined && isTrace && !trace.hasRequest) throw read;
   if (trace.error !== undefined && !trace.isNoTrace && (TRACE_FILES.test(file) || isTrace))
     throw new UserError(trace.error);
-  const isBroken = DATA_FILES.test(file) && tools?.file.problem?.rule === SYNTAX;
+  const isBroken =
+    tools?.file.problem?.rule === SYNTAX &&
+    (DATA_FILES.test(file) || (!trace.hasRequest && PYTHON_SCHEMA.test(tools.file.text)));
   if (trace.hasResponse && !isBroken) {
     throw new NoToolsError(
       trace.hasRequest
@@ -116,7 +119,7 @@ async function checkFile(
   if (isInFolder && !(isBroken && TOOL_WORDS.test(tools.file.text))) throw new NoToolsError();
   if (read instanceof Error) throw read;
   if (!tools) throw new UserError(trace.error ?? `This trace has no exchange ${number} with a request.`);
-  return checkTools(file, tools, flags);
+  return checkTools(file, tools, flags, isInFolder);
 }
 
 async function readTools(name: string, source: Source): Promise<ReadTools | UserError> {
@@ -143,12 +146,17 @@ async function checkTools(
   file: string,
   { bytes, file: original }: ReadTools,
   flags: SchemaFlags,
+  isInFolder: boolean,
 ): Promise<CheckedSource> {
-  const { target = "generic", fix, makeStrict } = flags;
+  const { target = "generic", fix, makeStrict, mute = [] } = flags;
+  // An empty list must not pass, since the step that wrote it may have failed. A request needs no tools.
+  const mayBeEmpty = !isInFolder && /\.request\.\w+$/i.test(file);
+  if (!original.problem && original.toolSet.tools.length === 0 && !mayBeEmpty)
+    throw new NoToolsError("There are no function tools here, so nothing was checked.");
 
   let tools = original;
   if (makeStrict) tools = tools.applyChange(tools.makeStrict());
-  if (fix) tools = tools.applyChange(tools.fixAll(target));
+  if (fix) tools = tools.applyChange(tools.fixAll(target, (rule) => !isMuted(mute, rule)));
   const fixed = tools !== original;
   if (fixed) await writeFile(file, encodeLike(bytes, tools.text));
   return { ...checkToolsFile(file, tools, target), uri: uriOf(file), fixed };

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import type { SchemaSource } from "../../core/report/schemas";
+import type { FailedSource, SchemaSource } from "../../core/report/schemas";
 import { locateFindings } from "../../core/report/schemas";
 import { ToolsFile } from "../../core/schema/file";
 import {
@@ -8,9 +8,11 @@ import {
   formatTools,
   listInputs,
   type McpServer,
+  type McpSettings,
   resolveVariables,
   variablesOf,
 } from "../../core/schema/mcp-config";
+import { findMissingInputSchemas } from "../../core/schema/rules/tools";
 import { describeError, UserError } from "../../core/util/errors";
 import { pluralize, quoted } from "../../core/util/words";
 import type { SchemaFlags } from "../schema";
@@ -30,22 +32,23 @@ export async function checkMcpServer(
 ): Promise<SchemaSource> {
   const { listMcpTools, McpFailure } = await import("../../node/mcp/client");
   const { target = "generic", timeout } = flags;
+  let pages: readonly unknown[][] = [];
+  let failure: Omit<FailedSource, "file"> | undefined;
   for (const signal of SIGNALS) process.on(signal, exit);
   try {
-    const tools = new ToolsFile(
-      formatTools(await listMcpTools(server, { timeoutMs: timeout * 1000, folder })),
-      "tools.json",
-    );
-    return {
-      file,
-      kind: "mcp",
-      targets: [target],
-      tools: tools.toolSet.tools,
-      fixed: false,
-      findings: locateFindings(tools, target),
-    };
+    const onPages = (read: typeof pages): unknown => (pages = read);
+    const listed = await listMcpTools(server, { timeoutMs: timeout * 1000, folder, onPages }).catch((error) => {
+      failure = { error: describeError(error), stderr: (error instanceof McpFailure && error.stderr) || undefined };
+      return pages.flat();
+    });
+    if (listed.length === 0) return { file, error: "The server offers no tools.", ...failure };
+    const document = new ToolsFile(formatTools(listed), "tools.json");
+    const { tools } = document.toolSet;
+    const missing = findMissingInputSchemas(tools).map((finding) => document.place(finding));
+    const findings = locateFindings(document, [...missing, ...document.findings(target)]);
+    return { file, kind: "mcp", targets: [target], tools, fixed: false, findings, ...failure };
   } catch (error) {
-    return { file, error: describeError(error), stderr: (error instanceof McpFailure && error.stderr) || undefined };
+    return { file, error: describeError(error) };
   } finally {
     for (const signal of SIGNALS) process.off(signal, exit);
   }
@@ -54,7 +57,7 @@ export async function checkMcpServer(
 /** Checks the servers of a settings file that the user has named. No other is started. */
 export async function* checkListedServers(
   file: string,
-  servers: ReadonlyMap<string, McpServer>,
+  { servers, defaults }: McpSettings,
   flags: SchemaFlags,
 ): AsyncIterable<SchemaSource> {
   const listing = [...servers].map(([name, server]) => `${name} (${describeServer(server)})`).join(", ");
@@ -65,11 +68,11 @@ export async function* checkListedServers(
   }
   const parent = dirname(resolve(file));
   const folder = /^\.(vscode|cursor|gemini)$/.test(basename(parent)) ? dirname(parent) : parent;
-  // The command line cannot ask for an input, so it takes the environment variable of that name.
+  // The command line cannot ask for an input, so it takes the environment variable of that name, or else the default.
   const inputs = (server: McpServer): [string, string][] =>
     listInputs(server).map((id) => {
       const name = id.toUpperCase().replace(/\W/g, "_");
-      const value = process.env[name];
+      const value = process.env[name] ?? defaults.get(id);
       if (value === undefined)
         throw new UserError(`The server needs the input ${quoted(id)}. Set the environment variable ${name}.`);
       return [`input:${id}`, value];

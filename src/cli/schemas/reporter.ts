@@ -10,12 +10,12 @@ import {
   schemaSourceJson,
   schemaTestSuite,
 } from "../../core/report/schemas";
-import { matchesRule } from "../../core/rules/findings";
 import { findSourceHint } from "../../core/schema/lint/hints";
 import { describePlace, describeTools, formatList, tally } from "../../core/schema/wording";
 import { pluralize } from "../../core/util/words";
 import type { SchemaFlags } from "../schema";
 import { EXIT, paint, print, printFailure, printJson, raiseExitStatus, SEVERITY_STYLES } from "../terminal";
+import { isMuted } from "./muting";
 
 /** Prints each source as the flags ask, and sets the exit status. */
 export class SchemaReporter {
@@ -26,19 +26,17 @@ export class SchemaReporter {
 
   add(source: SchemaSource): void {
     const { format, failOn, mute = [] } = this.flags;
-    let muted = 0;
+    const all = "findings" in source ? source.findings : [];
     if ("findings" in source) {
-      const all = source.findings;
-      source.findings = all.filter(({ rule }) => !mute.some((pattern) => matchesRule(pattern, rule)));
-      muted = all.length - source.findings.length;
+      source.findings = all.filter(({ rule }) => !isMuted(mute, rule));
       raiseExitStatus(source.findings.some((finding) => failsOn(failOn, finding)) ? EXIT.findings : EXIT.clean);
     }
     if (source.error !== undefined) raiseExitStatus(EXIT.failed);
     if (format === "json") printJson(schemaSourceJson(source));
     else if (format !== "text") this.sources.push(source);
-    else if ("findings" in source) print([...findingLines(source), summarize(source, muted, this.flags)].join("\n"));
+    else if ("findings" in source) print([...findingLines(source), summarize(source, all, this.flags)].join("\n"));
     if (source.error === undefined || format === "json") return;
-    const stderr = "stderr" in source ? source.stderr : undefined;
+    const { stderr } = source;
     printFailure(`${source.file}: ${source.error}${stderr ? " The end of its standard error:" : ""}`);
     for (const line of stderr?.split("\n") ?? []) process.stderr.write(`  ${escapeLine(line)}\n`);
   }
@@ -74,12 +72,13 @@ function findingLines(source: CheckedSource): string[] {
   });
 }
 
-function summarize(source: CheckedSource, muted: number, { makeStrict }: SchemaFlags): string {
+/** `all` includes the muted findings. */
+function summarize(source: CheckedSource, all: readonly LocatedFinding[], { makeStrict }: SchemaFlags): string {
   const { file, kind, tools, targets, targetReason, fixed, findings } = source;
+  const muted = all.length - findings.length;
   const fixable = kind === "file" ? findings.filter(({ fix }) => fix?.safe).length : 0;
-  const notStrict = new Set(
-    findings.filter(({ severity, tool }) => severity === "error" && tool).map(({ tool }) => tool),
-  ).size;
+  const notStrict = new Set(all.filter(({ severity, tool }) => severity === "error" && tool).map(({ tool }) => tool))
+    .size;
   return [
     `${paint("bold", file)}: ${fixed ? "rewritten; " : ""}${tally(findings, describeTools(tools), formatList(targets, "and"))}.`,
     targetReason && escapeLine(targetReason),

@@ -1,7 +1,7 @@
 import { SEVERITIES, type Severity } from "../apis/adapter";
 import { formatPath } from "../json/tree";
 import type { FailureReport, ToolFindingReport, ToolsReport } from "../public-types";
-import type { ToolsFile } from "../schema/file";
+import type { PlacedFinding, ToolsFile } from "../schema/file";
 import { findSourceHint } from "../schema/lint/hints";
 import type { SchemaFinding } from "../schema/lint/rule";
 import type { Tool } from "../schema/lint/tool";
@@ -36,6 +36,7 @@ export interface CheckedSource {
   findings: LocatedFinding[];
   /** Why only a part could be read. */
   error?: string;
+  stderr?: string;
 }
 
 export interface FailedSource {
@@ -56,15 +57,15 @@ export function checkToolsFile(file: string, tools: ToolsFile, target: SchemaTar
     targets: [target],
     tools: tools.toolSet.tools,
     fixed: false,
-    findings: locateFindings(tools, target),
+    findings: locateFindings(tools, tools.findings(target)),
   };
 }
 
-export function locateFindings(tools: ToolsFile, target: SchemaTarget): LocatedFinding[] {
+export function locateFindings(tools: ToolsFile, findings: readonly PlacedFinding[]): LocatedFinding[] {
   const lineStarts = new Column(Uint32Array);
   lineStarts.push(0);
   for (const { index, 0: lineBreak } of tools.text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + lineBreak.length);
-  return tools.findings(target).map((finding) => {
+  return findings.map((finding) => {
     const line = lineStarts.countUpTo(finding.start);
     return { ...finding, line, column: finding.start - lineStarts.get(line - 1) + 1 };
   });
@@ -84,7 +85,7 @@ export function schemaFindingJson(finding: LocatedFinding): ToolFindingReport {
 
 export function schemaSourceJson(source: SchemaSource): ToolsReport | FailureReport {
   if (!("findings" in source)) return source;
-  const { file, targets, targetReason, tools, fixed, findings, error } = source;
+  const { file, targets, targetReason, tools, fixed, findings, error, stderr } = source;
   const several = targets.length > 1 ? targets : undefined;
   return {
     file,
@@ -95,6 +96,7 @@ export function schemaSourceJson(source: SchemaSource): ToolsReport | FailureRep
     fixed,
     findings: findings.map(schemaFindingJson),
     error,
+    ...(stderr && { stderr }),
   };
 }
 

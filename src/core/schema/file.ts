@@ -3,7 +3,7 @@ import { UserError } from "../util/errors";
 import { formatNumber } from "../util/words";
 import { applyFixes, applyOnce, makeToolsStrict } from "./fixing";
 import { documentFinding, ToolSet } from "./lint";
-import type { SchemaFinding } from "./lint/rule";
+import type { SchemaFinding, SchemaRule } from "./lint/rule";
 import { MAX_CHARACTERS, TOO_LARGE } from "./rules/file";
 import { BARE_MEMBER, readJson } from "./source/json";
 import { applyEdits, rewrite, type TextEdit } from "./source/rewrite";
@@ -71,9 +71,9 @@ export class ToolsFile {
     });
   }
 
-  /** The edits of every safe fix, and of those that they uncover. */
-  fixAll(target: SchemaTarget): TextEdit[] {
-    return this.editsOf((readTools) => applyFixes(readTools, target, ({ safe }) => safe));
+  /** The edits of every safe fix, and of those that they uncover. `isWanted` leaves rules out. */
+  fixAll(target: SchemaTarget, isWanted: (rule: SchemaRule) => boolean = () => true): TextEdit[] {
+    return this.editsOf((readTools) => applyFixes(readTools, target, ({ safe }, rule) => safe && isWanted(rule)));
   }
 
   makeStrict(): TextEdit[] {

@@ -1,10 +1,12 @@
 import { lintTool, type ToolSet } from "./lint";
-import type { Fix, SchemaFinding } from "./lint/rule";
+import type { Fix, SchemaFinding, SchemaRule } from "./lint/rule";
 import type { Tool } from "./lint/tool";
 import type { SchemaTarget } from "./targets";
 
 /** One fix can uncover another. Real files settle in a handful of rounds. */
 const MAX_ROUNDS = 100;
+
+type FixFilter = (fix: Fix, rule: SchemaRule) => boolean;
 
 /** Applies the first fix for each object: a second one would work from what that object was before. */
 export function applyOnce(findings: readonly SchemaFinding[]): void {
@@ -16,8 +18,8 @@ export function applyOnce(findings: readonly SchemaFinding[]): void {
 }
 
 /** Applies the safe fixes, or if there are none the others that are wanted. Returns whether there were any. */
-function applyRound(findings: readonly SchemaFinding[], isWanted: (fix: Fix) => boolean): boolean {
-  const due = findings.filter(({ fix }) => fix && isWanted(fix));
+function applyRound(findings: readonly SchemaFinding[], isWanted: FixFilter): boolean {
+  const due = findings.filter(({ fix, rule }) => fix && isWanted(fix, rule));
 
   const safe = due.filter(({ fix }) => fix?.safe);
   // The others take turns by rule. Properties are replaced last, when no fix copies or moves them any more.
@@ -30,7 +32,7 @@ function applyRound(findings: readonly SchemaFinding[], isWanted: (fix: Fix) => 
 export function applyFixes(
   readTools: () => ToolSet,
   target: SchemaTarget,
-  isWanted: (fix: Fix) => boolean,
+  isWanted: FixFilter,
   onSettled?: (tool: Tool, remaining: readonly SchemaFinding[]) => void,
 ): void {
   // Copies are removed first, while they are still equal.

@@ -24,6 +24,24 @@ export function readMcpServers(document: unknown): Map<string, McpServer> {
   );
 }
 
+export interface McpSettings {
+  servers: ReadonlyMap<string, McpServer>;
+  /** The default of each `${input:ID}` that has one. */
+  defaults: ReadonlyMap<string, string>;
+}
+
+/** Undefined if the document lists no server. */
+export function readMcpSettings(document: unknown): McpSettings | undefined {
+  const servers = readMcpServers(document);
+  const { inputs, mcp } = asObject(document);
+  const defaults = asArray(inputs ?? asObject(mcp).inputs)
+    .map(asObject)
+    .flatMap((input): [string, string][] =>
+      typeof input.default === "string" ? [[asText(input.id), input.default]] : [],
+    );
+  return servers.size > 0 ? { servers, defaults: new Map(defaults) } : undefined;
+}
+
 function readServer({
   command,
   args,

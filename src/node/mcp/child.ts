@@ -47,6 +47,13 @@ export class ChildTransport implements Transport {
     // A server that has gone cannot be written to, and its exit says more than that.
     child.stdin.on("error", () => {});
     child.on("error", (error) => this.onerror?.(error));
+    // A process that the server started may keep its output open, and then "close" would never come.
+    child.on("exit", () =>
+      setTimeout(GRACE_MS, undefined, { ref: false }).then(() => {
+        child.stdout.destroy();
+        child.stderr.destroy();
+      }),
+    );
     child.on("close", (status, signal) => {
       if (!this.closing) this.ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
       this.onclose?.();

@@ -30,6 +30,8 @@ export interface McpOptions {
   signal?: AbortSignal;
   /** What relative paths start from. */
   folder?: string;
+  /** Gets the pages so far after each one, so that a later failure does not lose them. */
+  onPages?: (pages: readonly unknown[][]) => void;
 }
 
 /** A failure of a server, with the end of what it wrote to standard error. */
@@ -46,7 +48,7 @@ export class McpFailure extends UserError {
 export async function listMcpTools(server: McpServer, options: McpOptions): Promise<unknown[]> {
   const timeout = AbortSignal.timeout(options.timeoutMs);
   const signal = AbortSignal.any([timeout, ...(options.signal ? [options.signal] : [])]);
-  const list = (transport: Transport): Promise<unknown[]> => listThrough(transport, signal, options.timeoutMs);
+  const list = (transport: Transport): Promise<unknown[]> => listThrough(transport, signal, options);
   const describe = (error: unknown): string | undefined => {
     if (options.signal?.aborted) return "Cancelled.";
     if (timeout.aborted) return `The server did not list its tools within ${options.timeoutMs / 1000} s.`;
@@ -79,6 +81,8 @@ async function listOverStdio(
       (child.ending ? `The server ${child.ending} before it listed its tools.` : describeRefusal(error));
     if (syscall?.startsWith("spawn")) {
       message = `The command ${quoted(server.command)} ${code === "ENOENT" ? "was not found" : `could not be started (${code})`}.`;
+      if (code === "ENOENT" && /\s/.test(server.command) && server.args.length === 0)
+        message += " Give the program and each of its arguments separately, not as one quoted string.";
     }
     if (child.hasStrayOutput) message += " It wrote something other than MCP messages to standard output.";
     const lines = redact(stripAnsi(child.stderr), secrets).trimEnd().split(/\r?\n/).slice(-SHOWN_LINES);
@@ -128,14 +132,18 @@ const fetchWithinOrigin: FetchLike = async (url, init) => {
   );
 };
 
-async function listThrough(transport: Transport, signal: AbortSignal, timeout: number): Promise<unknown[]> {
+async function listThrough(
+  transport: Transport,
+  signal: AbortSignal,
+  { timeoutMs, onPages }: McpOptions,
+): Promise<unknown[]> {
   signal.throwIfAborted();
   const client = new Client({ name: "deltascope", version });
   // The SDK's timeouts do not cover the opening of a connection.
   const aborted = once(signal, "abort").then(() => Promise.reject(signal.reason));
   const read = async (): Promise<unknown[]> => {
-    await client.connect(transport, { timeout: 2 * timeout });
-    return readPages(client, 2 * timeout);
+    await client.connect(transport, { timeout: 2 * timeoutMs });
+    return readPages(client, 2 * timeoutMs, onPages);
   };
   try {
     return await Promise.race([read(), aborted]);
@@ -147,7 +155,7 @@ async function listThrough(transport: Transport, signal: AbortSignal, timeout: n
   }
 }
 
-async function readPages(client: Client, timeout: number): Promise<unknown[]> {
+async function readPages(client: Client, timeout: number, onPages: McpOptions["onPages"]): Promise<unknown[]> {
   const pages: unknown[][] = [];
   const cursors = new Set<string>();
   for (let cursor: string | undefined; pages.length < MAX_PAGES; ) {
@@ -158,10 +166,11 @@ async function readPages(client: Client, timeout: number): Promise<unknown[]> {
       { timeout },
     );
     if (!Array.isArray(tools)) throw new UserError("The server's response to tools/list has no list of tools.");
-    pages.push(tools);
-    if (typeof nextCursor !== "string" || nextCursor === "") return pages.flat();
+    if (typeof nextCursor !== "string" || nextCursor === "") return [...pages, tools].flat();
     if (cursors.has(nextCursor))
       throw new UserError("The server repeats a page cursor, so its list of tools has no end.");
+    pages.push(tools);
+    onPages?.(pages);
     cursors.add(nextCursor);
     cursor = nextCursor;
   }

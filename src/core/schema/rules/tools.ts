@@ -3,7 +3,16 @@ import { formatNumber, quoted } from "../../util/words";
 import { COMBINATORS } from "../lint/keywords";
 import type { Editable, SchemaNode } from "../lint/node";
 import { flattenFix, inlineRootFix, renameKey, setFix } from "../lint/repairs";
-import { at, atRoot, type Fix, LINKS, type SchemaReport, type SchemaRule, safeFix } from "../lint/rule";
+import {
+  at,
+  atRoot,
+  type Fix,
+  LINKS,
+  type SchemaFinding,
+  type SchemaReport,
+  type SchemaRule,
+  safeFix,
+} from "../lint/rule";
 import { isPropertyMap, SCHEMA_KEYS, type Tool } from "../lint/tool";
 import type { SchemaTarget } from "../targets";
 import { formatValue } from "../wording";
@@ -62,16 +71,30 @@ function rootFix(root: SchemaNode): Fix | undefined {
   return inlineRootFix(root) ?? flattenFix(root);
 }
 
+const TOOL_SHAPE: SchemaRule = {
+  id: "schema/tool-shape",
+  severity: "error",
+  reason:
+    "A function tool needs a name, and its schema under the key of its own shape. Ollama shows the model a tool with no parameters when the key is another shape's.",
+  fixes: "Rename the key, or move it inside `function`.",
+  docs: LINKS.openaiTypes,
+  checkTool: (tool) => [!tool.isExcerpt && missingName(tool), misplacedSchema(tool)],
+};
+
+/** Other APIs take a tool without a schema, so this applies only to tools that an MCP server has sent. */
+export function findMissingInputSchemas(tools: readonly Tool[]): SchemaFinding[] {
+  return tools
+    .filter(({ entry }) => isObject(entry) && (entry.inputSchema ?? null) === null)
+    .map((tool) => ({
+      ...{ rule: TOOL_SHAPE, severity: TOOL_SHAPE.severity, tool, path: tool.path() },
+      message: "The tool has no inputSchema, which MCP requires even of a tool without arguments.",
+      reason:
+        "The official MCP client for TypeScript refuses the whole list of tools if one of them lacks `inputSchema`.",
+    }));
+}
+
 export const DEFINITION_RULES: readonly SchemaRule[] = [
-  {
-    id: "schema/tool-shape",
-    severity: "error",
-    reason:
-      "A function tool needs a name, and its schema under the key of its own shape. Ollama shows the model a tool with no parameters when the key is another shape's.",
-    fixes: "Rename the key, or move it inside `function`.",
-    docs: LINKS.openaiTypes,
-    checkTool: (tool) => [!tool.isExcerpt && missingName(tool), misplacedSchema(tool)],
-  },
+  TOOL_SHAPE,
   {
     id: "schema/invalid-name",
     severity: "error",

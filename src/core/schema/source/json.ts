@@ -8,6 +8,9 @@ import { type Entry, NOTHING, SourceError, type SourceNode } from "./tree";
 /** The start of a text that was cut out of an object. */
 export const BARE_MEMBER = /^\s*"[^"\n]*"\s*:/;
 
+const PYTHON_TOKEN = /^('|True|False|None)/;
+const PYTHON_ADVICE = " If Python printed it, print it with json.dumps() instead.";
+
 /** Reads JSON, with comments and trailing commas. Several values count as one list, and bare members as an object. */
 export function readJson(text: string): SourceNode {
   let plain = text;
@@ -28,7 +31,7 @@ export function readJson(text: string): SourceNode {
   if (fault)
     throw new SourceError(
       SYNTAX,
-      `This is not JSON: ${describeFault(fault)}.`,
+      `This is not JSON: ${describeFault(fault)}.${PYTHON_TOKEN.test(plain.slice(fault.offset, fault.offset + 5)) ? PYTHON_ADVICE : ""}`,
       Math.min(fault.offset - shift, text.length),
     );
   if (status === "open") throw new SourceError(SYNTAX, "The text stops inside its JSON.", text.trimEnd().length);
