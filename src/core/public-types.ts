@@ -132,6 +132,8 @@ export interface ToolsReport {
   findings: ToolFindingReport[];
   /** Why only a part could be read. */
   error?: string;
+  /** The end of the standard error of an MCP server that failed. */
+  stderr?: string;
 }
 
 export interface ToolFindingReport {
