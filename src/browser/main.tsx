@@ -14,6 +14,16 @@ import { render } from "preact";
 
 const host = new PageHost();
 const root = document.body.appendChild(Object.assign(document.createElement("div"), { id: "root" }));
+/** Leads from a paste or a dropped file back to the start. */
+const another = document.body.appendChild(
+  Object.assign(document.createElement("a"), {
+    id: "another",
+    className: "link",
+    href: "",
+    textContent: "Open another trace",
+    hidden: true,
+  }),
+);
 let mounting: Promise<void> | undefined;
 
 function show(name: string, inspection: Inspection, fill: () => Promise<void>): Promise<void> {
@@ -35,6 +45,10 @@ function showFiles(files: File[]): void {
   if (!file) return;
   const bytesOf = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
   const inspection = new Inspection();
+  for (const { name } of files)
+    if (name !== file.name && name !== requestFileName(file.name))
+      inspection.skip(0, `${name} was not read. The page shows one trace at a time.`);
+  another.hidden = false;
   void show(file.name, inspection, () =>
     inspection.loadFile({
       name: file.name,

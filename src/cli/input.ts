@@ -5,6 +5,7 @@ import type { TraceFile } from "../core/inspection";
 import { objectText } from "../core/json/object-text";
 import { memorySource, PIECE_BYTES } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
+import { MEBIBYTE } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 import { fileSource } from "../node/files";
 
@@ -24,6 +25,8 @@ export async function openInput(file: string): Promise<Source> {
   try {
     // In a folder of small traces, the thread pool would take longer than the analysis.
     const stats = statSync(file);
+    // V8 lets the heap grow to four times what is in use. Twice keeps a run of 2,000 turns at 177 MB, not 246.
+    if (stats.size > 16 * MEBIBYTE) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=100");
     return stats.isFile() && stats.size <= PIECE_BYTES
       ? memorySource(file, readFileSync(file))
       : await fileSource(file);

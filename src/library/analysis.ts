@@ -7,39 +7,25 @@ import { objectText } from "../core/json/object-text";
 import { createParser } from "../core/parsers/parser";
 import type { ExchangeReport, TraceReport } from "../core/public-types";
 import { exchangeJson, traceJson } from "../core/report/json";
-import { isKnownRule } from "../core/rules/findings";
 import { suggestedParsers } from "../core/rules/leaks";
 import { readToolsFile } from "../core/schema/definitions";
 import type { SchemaTarget } from "../core/schema/targets";
-import { TARGETS } from "../core/schema/targets";
 import { encodeUtf8 } from "../core/util/bytes";
-import { UserError } from "../core/util/errors";
-import { quoted } from "../core/util/words";
 import type { InspectOptions } from "./options";
 
 export function readToolsOption(tools: object | undefined): ToolDefinition[] | undefined {
   return tools && readToolsFile(encodeUtf8(JSON.stringify(tools)), "The tools option");
 }
 
-export function readTargetOption(target: string | undefined): SchemaTarget | undefined {
-  const known = TARGETS.find((name) => name === target);
-  if (target === undefined || known) return known;
-  throw new UserError(`There is no target ${quoted(target)}. The targets are ${TARGETS.join(", ")}.`);
-}
-
-/** Throws if an option is wrong. */
+/** The options must have passed `checkInput`. */
 export function createInspection(options: InspectOptions): Inspection {
-  const { request, tools, contextLength, target, mute = [], reasoningParser: reasoning, toolParser: tool } = options;
-  const unknown = mute.find((pattern) => !isKnownRule(pattern));
-  if (unknown !== undefined) throw new UserError(`There is no rule ${quoted(unknown)}.`);
+  const { request, tools, contextLength, target, reasoningParser: reasoning, toolParser: tool } = options;
+  const body = typeof request === "string" || request instanceof Uint8Array ? request : JSON.stringify(request);
   createParser({ reasoning, tool }, {}, () => {});
   return new Inspection({
-    request:
-      request === undefined
-        ? undefined
-        : objectText(typeof request === "string" ? request : JSON.stringify(request), "The request option"),
+    request: request === undefined ? undefined : objectText(body, "The request option"),
     tools: readToolsOption(tools),
-    target: readTargetOption(target),
+    target: target as SchemaTarget | undefined,
     contextLength,
   });
 }

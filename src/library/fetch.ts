@@ -2,6 +2,7 @@ import { apiOfUrl } from "../core/apis";
 import type { Severity, TraceReport } from "../core/public-types.js";
 import { escapeControlChars } from "../core/report/markup";
 import { rankOf } from "../core/rules/rule";
+import type { ExchangeCapture } from "../core/trace/capture";
 import type { LiveRequest } from "../core/trace/live";
 import { LiveTrace } from "../core/trace/live";
 import type { Ending } from "../core/trace/types";
@@ -9,18 +10,22 @@ import { describeError, messageOf } from "../core/util/errors";
 import { startStopwatch } from "../node/http";
 import { TraceWriter } from "../node/trace-writer";
 import { createInspection, reportOn } from "./analysis";
+import { checkInput, INPUTS } from "./check-input";
 import type { FetchRecorder, RecordFetchOptions } from "./options.js";
 
 type ObserveEnd = (ending: Ending) => void;
 
 /** Makes a `fetch` that records the calls to LLM APIs which pass through it, and changes nothing about them. */
 export function recordFetch(options: RecordFetchOptions = {}): FetchRecorder {
+  checkInput("options", INPUTS.fetchOptions, options);
   // The global one is taken now, so that the recorder's own can be installed in its place.
   const { fetch: inner = globalThis.fetch, out } = options;
   const inspection = createInspection(options);
   const writer = out === undefined ? undefined : new TraceWriter(out);
   const trace = new LiveTrace(inspection, { writer });
   inspection.form = "recording";
+  /** How to end each exchange that is still open, by id. */
+  const open = new Map<number, ObserveEnd>();
   /** A failure in recording must not reach the application. */
   const guard = <Result>(step: () => Result): Result | undefined => {
     try {
@@ -37,11 +42,18 @@ export function recordFetch(options: RecordFetchOptions = {}): FetchRecorder {
     if ((init?.method ?? request?.method)?.toUpperCase() !== "POST" || !apiOfUrl(url)) return inner(input, init);
     const headers = [...new Headers(init?.headers ?? request?.headers)];
     const body = await readBody(init?.body ?? (await request?.clone().text()));
-    const capture = guard(() =>
-      trace.open({ startedAt: new Date().toISOString(), method: "POST", url, headers, ...body }),
-    );
     const now = startStopwatch();
-    const end: ObserveEnd = (ending) => guard(() => capture?.end({ time: now(), ...ending }));
+    let id = -1;
+    const end: ObserveEnd = (ending) => {
+      open.delete(id);
+      guard(() => capture?.end({ time: now(), ...ending }));
+    };
+    const capture: ExchangeCapture | undefined = guard(() =>
+      trace.open({ startedAt: new Date().toISOString(), method: "POST", url, headers, ...body }, (opened) => {
+        id = opened;
+        open.set(id, end);
+      }),
+    );
     const fail = (error: unknown): never => {
       end(
         (init?.signal ?? request?.signal)?.aborted
@@ -58,6 +70,11 @@ export function recordFetch(options: RecordFetchOptions = {}): FetchRecorder {
   };
 
   async function report(): Promise<TraceReport> {
+    // Some SDKs stop reading at the end marker, and neither finish nor cancel the body.
+    for (const [id, end] of open) {
+      const { doneEvent, frames } = await inspection.store.get(id);
+      if (doneEvent !== undefined) end({ outcome: "complete", time: frames.time(frames.count) });
+    }
     const result = await reportOn(inspection, { name: out, ...options });
     for (const exchange of result.exchanges)
       if (!exchange.outcome)
@@ -67,6 +84,7 @@ export function recordFetch(options: RecordFetchOptions = {}): FetchRecorder {
   }
 
   async function check(failOn: Severity = "error"): Promise<TraceReport> {
+    checkInput("severity", INPUTS.severity, failOn);
     const result = await report();
     const problems = result.exchanges.flatMap(({ findings, outcome }, at) => [
       ...(outcome ? [] : [`Exchange ${at + 1} has not been read to its end.`]),
@@ -79,6 +97,7 @@ export function recordFetch(options: RecordFetchOptions = {}): FetchRecorder {
     ]);
     if (result.error !== undefined) problems.push(result.error);
     if (result.exchanges.length === 0) problems.push("No call to an LLM API went through this fetch.");
+    else if (result.exchanges.every(({ events }) => events === 0)) problems.push("No call got a response.");
     if (problems.length > 0) throw new Error(escapeControlChars(problems.join("\n")));
     return result;
   }

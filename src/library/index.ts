@@ -2,16 +2,17 @@
 
 import { describeFault, scanJson } from "../core/json/scanner";
 import { formatPath } from "../core/json/tree";
-import { typeName } from "../core/json/values";
 import type { ParseReport, ToolsReport, TraceReport } from "../core/public-types.js";
 import { parseJsonReport, parseModelText } from "../core/report/parse";
 import { checkToolsFile, schemaSourceJson } from "../core/report/schemas";
 import type { Violation } from "../core/schema/arguments";
 import { checkArguments as validateArguments } from "../core/schema/arguments";
 import { ToolsFile } from "../core/schema/file";
+import type { SchemaTarget } from "../core/schema/targets";
 import { memorySource } from "../core/trace/sources";
 import { encodeUtf8 } from "../core/util/bytes";
-import { createInspection, readTargetOption, readToolsOption, reportOn, toPlainJson } from "./analysis";
+import { createInspection, readToolsOption, reportOn, toPlainJson } from "./analysis";
+import { checkInput, INPUTS } from "./check-input";
 import type { ArgumentsReport, ArgumentViolation, CheckToolsOptions, InspectOptions, ParseOptions } from "./options.js";
 
 export type * from "../core/public-types.js";
@@ -22,8 +23,8 @@ export async function inspect(
   trace: string | Uint8Array | ArrayBuffer,
   options: InspectOptions = {},
 ): Promise<TraceReport> {
-  if (typeof trace !== "string" && !ArrayBuffer.isView(trace) && !(trace instanceof ArrayBuffer))
-    throw new TypeError(`The trace must be a string or bytes, but it is ${typeName(trace)}.`);
+  checkInput("trace", INPUTS.trace, trace);
+  checkInput("options", INPUTS.inspectOptions, options);
   const inspection = createInspection(options);
   const bytes =
     typeof trace === "string" ? encodeUtf8(trace) : trace instanceof ArrayBuffer ? new Uint8Array(trace) : trace;
@@ -33,6 +34,8 @@ export async function inspect(
 
 /** Divides raw model text into reasoning, content and tool calls. It gives what `deltascope parse --json` prints. */
 export function parse(text: string, options: ParseOptions = {}): ParseReport {
+  checkInput("text", INPUTS.text, text);
+  checkInput("options", INPUTS.parseOptions, options);
   const { reasoningParser: reasoning, toolParser: tool, model, tools } = options;
   return toPlainJson(
     parseJsonReport(parseModelText(text, { reasoning, tool, model }, { tools: readToolsOption(tools) })),
@@ -41,14 +44,18 @@ export function parse(text: string, options: ParseOptions = {}): ParseReport {
 
 /** Checks tool definitions, given as values or as JSON or YAML text. It gives what `deltascope schema --json` prints. */
 export function checkTools(tools: string | object, options: CheckToolsOptions = {}): ToolsReport {
+  checkInput("tools", INPUTS.tools, tools);
+  checkInput("options", INPUTS.toolsOptions, options);
   const file = new ToolsFile(typeof tools === "string" ? tools : JSON.stringify(tools, null, 2), "-");
   return toPlainJson(
-    schemaSourceJson(checkToolsFile("-", file, readTargetOption(options.target) ?? "generic")) as ToolsReport,
+    schemaSourceJson(checkToolsFile("-", file, (options.target ?? "generic") as SchemaTarget)) as ToolsReport,
   );
 }
 
 /** Checks the JSON text of any value against a JSON Schema. */
 export function checkArguments(schema: object | boolean, json: string): ArgumentsReport {
+  checkInput("schema", INPUTS.schema, schema);
+  checkInput("JSON text", INPUTS.text, json);
   const { fault, status } = scanJson(json);
   if (status !== "complete") {
     const message = fault

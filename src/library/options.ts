@@ -19,7 +19,7 @@ export interface InspectOptions extends ParserOptions {
   /** The trace's name in the report. */
   name?: string;
   /** The request's body, for a trace that does not hold it. */
-  request?: string | object;
+  request?: string | Uint8Array | object;
   /** The model's context length in tokens. */
   contextLength?: number;
   /** The server to check the request's tools for. By default it is the one that the trace shows. */

@@ -47,9 +47,18 @@ it("reports a trace that it cannot read, and throws on a wrong option", async ()
     error: expect.stringContaining("not a trace"),
     exchanges: [],
   });
-  for (const options of [{ mute: ["no/such"] }, { target: "x" }, { toolParser: "x" }, { request: "{" }])
+  for (const options of [
+    { omitprompt: true },
+    { contextLength: -1 },
+    { mute: ["no/such"] },
+    { target: "x" },
+    { toolParser: "x" },
+    { request: "{" },
+  ])
     await expect(library.inspect(ANSWER, options)).rejects.toThrow();
   await expect(library.inspect({})).rejects.toThrow("must be a string or bytes");
+  expect(() => library.checkArguments('{"type":"string"}', "1")).toThrow("must be an object or a boolean");
+  await expect(library.recordFetch().check("warn")).rejects.toThrow("severity");
 });
 
 it.each([
@@ -123,6 +132,19 @@ describe("recordFetch", () => {
     await (await recorder.fetch(`${url}/models`)).text();
     expect((await recorder.check("info")).exchanges).toMatchObject([
       { model: "test-model", choices: [{ content: "Grüezi 🌍." }] },
+    ]);
+  });
+
+  it("takes a stream for complete at its end marker, and an unread error for no wrong body", async () => {
+    const statuses = [429, 200];
+    const { url } = await serve((response) => response.writeHead(statuses.shift(), SSE).write(ANSWER));
+    const recorder = library.recordFetch();
+    await (await recorder.fetch(`${url}/chat/completions`, post)).body.cancel();
+    await (await recorder.fetch(`${url}/chat/completions`, post)).body.getReader().read();
+    const { exchanges } = await recorder.report();
+    expect(exchanges.map(({ outcome, findings }) => [outcome, findings.map(({ rule }) => rule)])).toEqual([
+      ["cancelled", ["transport/server-error"]],
+      ["complete", []],
     ]);
   });
 

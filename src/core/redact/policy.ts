@@ -174,7 +174,11 @@ export function redactMember(value: string, path: JsonPath, collect = ignore): s
   if (names.some((key) => FREE_FORM_MEMBER.test(key))) return value;
   const [name = "", parent = ""] = [names.at(-1), names.at(-2)];
   if (/headers$/i.test(parent)) {
-    const isUnknownSecret = looksLikeToken(value) && !isStandardName(name) && !/id$|refere|title|name$/i.test(name);
+    // An MCP server's headers are there to log in, however short their values are.
+    const isUnknownSecret =
+      (looksLikeToken(value) || names.at(-3) === "tools") &&
+      !isStandardName(name) &&
+      !/id$|refere|title|name$/i.test(name);
     return isUnknownSecret ? mask(value, collect) : redactHeader([name, value], collect);
   }
   if (isSecretMember(name, value, parent) || redactIssuedKeys(value) === MASK) return mask(value, collect);

@@ -54,6 +54,9 @@ export class PromptFilter {
     return replaceValues(json, (source, path, kind) => {
       const start = path.findIndex(opensPrompt);
       const isPrompt = start >= 0 && !path.slice(0, start).some((key) => FREE_FORM_MEMBER.test(String(key)));
+      // The keys of a call's arguments or of a tool's result may be names and paths.
+      if (kind === "object" && isPrompt && (isToolData(path) || /^(args|arguments)$/.test(String(path.at(-1)))))
+        return "{}";
       if (kind === "number") return isPrompt ? "0" : undefined;
       if (kind !== "string") return undefined;
       const text = decodeString(source);

@@ -31,7 +31,8 @@ export function stoppedAtLimit(choice: Choice, exchange: Exchange): boolean {
 export function hasWrongBody(exchange: Exchange): boolean {
   const { ending, recognised, foreign, frames, isHttpError } = exchange;
   if (!ending || recognised || foreign?.isJson) return false;
-  return frames.count > 0 || isHttpError || ending.outcome === "complete";
+  // An SDK that retries does not read the body of an error.
+  return frames.count > 0 || (isHttpError && ending.outcome !== "cancelled") || ending.outcome === "complete";
 }
 
 /** The last frame stops inside a JSON value. */

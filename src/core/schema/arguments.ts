@@ -8,6 +8,9 @@ import { describeFailure, type Failure, MAX_FAILURES, pathOf } from "./validate/
 import { Run } from "./validate/run";
 import { Value } from "./validate/value";
 
+/** Each takes about a kilobyte. Past this many, `missingAt` knows only those that are still open. */
+const MAX_KEPT_OBJECTS = 5000;
+
 export interface Violation {
   path: Path;
   /** `$.days is a string, not an integer` */
@@ -94,7 +97,12 @@ export class ArgumentCheck {
   /** The required members not yet seen after `length` characters, for each object then open, outermost first. */
   missingAt(length: number): MissingMembers[] {
     const missing: MissingMembers[] = [];
-    for (let value = this.objects[this.objectStarts.countUpTo(length - 1) - 1]; value; value = value.parent) {
+    const isCurrent = this.current !== undefined && this.current.start < length;
+    for (
+      let value = isCurrent ? this.current : this.objects[this.objectStarts.countUpTo(length - 1) - 1];
+      value;
+      value = value.parent
+    ) {
       if (value.end <= length) continue;
       const seen = value.names;
       const names = (this.run.requirements.get(value) ?? [])
@@ -152,7 +160,7 @@ export class ArgumentCheck {
     }
     const value = this.current?.addChild(kind, start, this.name) ?? new Value(this.text, kind, start, undefined, "");
     if (!this.current) run.begin(value).onFailure((failure) => this.failures.push({ failure, offset: run.offset }));
-    if (run.requirements.has(value)) {
+    if (run.requirements.has(value) && this.objects.length < MAX_KEPT_OBJECTS) {
       this.objects.push(value);
       this.objectStarts.push(start);
     }
@@ -168,6 +176,8 @@ export class ArgumentCheck {
     this.run.offset = value.kind === "number" && end < this.text.length ? end : end - 1;
     value.close(end);
     this.current = value.parent;
+    if (value.start > (this.objects[MAX_KEPT_OBJECTS - 1]?.start ?? Number.POSITIVE_INFINITY))
+      this.run.requirements.delete(value);
   }
 
   /** Unescapes the open string up to `end`, for as long as a keyword such as `enum` can tell from its start. */

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
+import { PromptFilter } from "../../../src/core/redact/prompt";
 import { findMaskedSettings, Redactor } from "../../../src/core/redact/redactor";
 import { exchangeJson } from "../../../src/core/report/json";
 import { markdownReport } from "../../../src/core/report/markdown";
@@ -186,4 +187,21 @@ it("leaves text for the chat template out with the prompt", async () => {
   const report = await markdownReport("trace", exchange, { omitsPrompt: true });
   expect(report).not.toContain("Zebra");
   expect(report).toContain("high");
+});
+
+it("masks an MCP server's short header, and leaves the keys of tool data out with the prompt", () => {
+  const body = JSON.stringify({
+    tools: [{ type: "mcp", headers: { "X-A": "SECRETabc1" } }],
+    contents: [
+      {
+        parts: [
+          { functionCall: { args: { "PRIVATE.txt": 1 } } },
+          { functionResponse: { response: { "PRIVATE@a.b": 1 } } },
+        ],
+      },
+    ],
+    messages: [{ content: [{ type: "tool_use", input: { PRIVATE: true } }] }],
+  });
+  expect(new Redactor({ body }).request.body).not.toContain("SECRET");
+  expect(new PromptFilter(body, []).filterJson(body)).not.toContain("PRIVATE");
 });

@@ -121,6 +121,8 @@ export async function* importersFor(source: Source): AsyncIterable<Importer> {
       "This is the output of curl --trace or --trace-ascii, which Deltascope does not read. Run curl -v instead.",
     );
   }
+  if (/^<!doctype html>.{0,1000}<title>Deltascope<\/title>/s.test(head))
+    throw new NoTraceError("This file is a page that Deltascope has exported. Open it in a browser.");
   refuseSessionFile(head);
   const format = FILE_FORMATS.find(({ detect }) => detect(head));
   if (format) yield format;

@@ -150,14 +150,14 @@ export class ValueSorter {
       this.sink.add({ kind: "gap" });
       return true;
     }
-    const payload = payloadAt(line, lead, shape, isVerbatim ? source : JSON.stringify(value));
-    payload.api = envelope.api;
-    payload.info = envelope.info ?? NO_INFO;
-    payload.fragment = envelope.fragment;
-    payload.value = value;
-    payload.name = name;
-    payload.lost = holes.length === 0 ? lost : [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))];
-    this.sink.add(payload);
+    const item = payloadAt(line, lead, shape, isVerbatim ? source : JSON.stringify(value));
+    item.api = envelope.api;
+    item.info = envelope.info ?? NO_INFO;
+    item.fragment = envelope.fragment;
+    item.value = value;
+    item.name = name;
+    item.lost = holes.length === 0 ? lost : [...lost, ...holes.flatMap((hole) => lossesOf(hole, lost.length > 0))];
+    this.sink.add(item);
     return true;
   }
 }
