@@ -23,7 +23,7 @@ import type { PromptFlags } from "./prompt";
 import { EXIT, paint, print, printJson, raiseExitStatus, SEVERITY_STYLES, type Style } from "./terminal";
 
 export async function showPrompt(file: string, flags: PromptFlags): Promise<void> {
-  const { toolParser, mute = [] } = flags;
+  const { model, toolParser, mute = [] } = flags;
   const { formats } = await readParserFiles(flags);
   // An unknown parser is refused before anything is sent.
   createParser({ tool: toolParser }, { formats }, () => {});
@@ -38,8 +38,8 @@ export async function showPrompt(file: string, flags: PromptFlags): Promise<void
     typeof picked === "string" || parentId === undefined || number === 1 ? undefined : await picked.store.get(parentId);
   const rendered = await withConnection(flags, "{}", (connection) =>
     "body" in input
-      ? renderPrompt(connection, input, { toolParser, formats })
-      : renderExchange(connection, input, parent, toolParser),
+      ? renderPrompt(connection, input, { model, toolParser, formats })
+      : renderExchange(connection, input, parent, toolParser, model),
   );
   const findings = rendered.findings.filter(({ rule }) => !mute.some((pattern) => matchesRule(pattern, { id: rule })));
   const prompt = { ...rendered, findings };

@@ -6,6 +6,7 @@ import { addRules } from "./report-flags";
 export interface PromptFlags {
   url: string;
   keyEnv?: string;
+  model?: string;
   request?: string;
   toolParser?: string;
   formats?: string;
@@ -21,6 +22,7 @@ export function registerPrompt(program: Command): void {
     .argument("<file>", `a request body, or ${PICK_HELP}`)
     .requiredOption("--url <base>", URL_HELP)
     .option("--key-env <name>", "the environment variable that holds the API key")
+    .option("--model <name>", "the model to render for (default: the one that the request names)")
     .option("--request <file>", "the request body (default: NAME.request.json beside the trace)")
     .option("--tool-parser <name>", "the tool parser that the server runs, to check that it fits the template")
     .option("--formats <file>", "descriptions of your own formats")

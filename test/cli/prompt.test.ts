@@ -29,6 +29,15 @@ test("a request and its trace give the same prompt", async () => {
   }
 });
 
+test("--model replaces the model of a request or a trace, and gives one to a Gemini request", async () => {
+  const { url } = await rendering((body) => `${body.model} ${renderChatMl(body)}`);
+  const gemini = save("gemini.json", { contents: [{ role: "user", parts: [{ text: "Hi" }] }] });
+  for (const file of [request, save("agent.json", chatAnswer({}, { content: "Yes." })), gemini]) {
+    const { stdout } = await deltascope(["prompt", file, "--url", url, "--model", "local", "--json"]);
+    expect(JSON.parse(stdout).prompt).toMatch(/^local /);
+  }
+});
+
 test("an error finding gives status 1 unless it is muted, and the prompt stays text", async () => {
   const { url } = await rendering((body) => `\x1b[2J${renderChatMl({ ...body, tools: [] })}`);
   const { status, stdout } = await deltascope(["prompt", request, "--url", url]);

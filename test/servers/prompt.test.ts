@@ -85,7 +85,7 @@ describe("llama.cpp", () => {
       "truncates results",
       { result: "m.content[:24]" },
       ["error prompt/dropped messages[5]"],
-      ["parallel-calls", "result"],
+      ["parallel-calls", "result", "strings"],
     ],
     [
       "encodes arguments twice",
@@ -99,6 +99,10 @@ describe("llama.cpp", () => {
       ["error prompt/garbled tools[0]"],
       ["tools", "nested-schema"],
     ],
+    ["lists only the first tool", { tool: "tools[0] | tojson" }, [], ["tools"]],
+    ["escapes HTML in tools", { tool: "tool | tojson | replace('<', '&lt;')" }, [], ["tools"]],
+    ["removes quotes from results", { result: `m.content | replace('"', '')` }, [], ["strings"]],
+    ["removes line breaks from results", { result: "m.content | replace('\\n', ' ')" }, [], ["strings"]],
     ["escapes HTML", { content: escapeHtml }, ["warning prompt/garbled messages[3]"], ["strings"]],
     [
       "repeats the start token",

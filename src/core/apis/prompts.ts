@@ -26,6 +26,11 @@ export function asChatRequest(written: WrittenRequest): WrittenRequest {
   return written.request.api === chat ? written : readBody(JSON.stringify(chatRequestFor(written.request)));
 }
 
+/** The same request for another model, if one is named. */
+export function withModel(written: WrittenRequest, model?: string): WrittenRequest {
+  return model ? { request: { ...written.request, model }, body: withMembers(written.body, { model }) } : written;
+}
+
 export function renderBody({ body }: WrittenRequest): string {
   return withMembers(body, NO_OUTPUT_OPTIONS);
 }
@@ -65,7 +70,7 @@ export interface SampleMessage {
   calls?: { name: string; arguments: JsonObject }[];
 }
 
-/** A Chat request for a small conversation. Results answer the calls in order. */
+/** A Chat request for a small conversation. The results belong to the calls in order. */
 export function writeSample(
   model: string,
   messages: readonly SampleMessage[],

@@ -126,6 +126,39 @@ describe("finding the parts of a request", () => {
     expect(findings).toMatchObject([{ message: "The assistant message at messages[1] is not in the prompt." }]);
   });
 
+  test.each(["1", "city", "days", "string", "[]"])("a missing result %j is not found in a tool's schema", (content) => {
+    const properties = { city: { type: "string", default: [] }, days: { type: "integer", minimum: 1 } };
+    const parameters = { type: "object", properties, required: ["city"] };
+    for (const description of ["Looks up the weather.", undefined]) {
+      const request = (text) => ({
+        ...chat(user("go"), { role: "tool", content: text }),
+        tools: [{ type: "function", function: { name: "look", description, parameters } }],
+      });
+      expect(brief(analyse(renderChatMl(request("")), request(content)))).toEqual(["error prompt/dropped messages[1]"]);
+    }
+  });
+
+  const code = 'def f(x):\n    if x < 3 and y > "a":\n        return "a\\nb" & 1';
+  test.each([
+    [code.slice(0, 30), 'It lacks "\\"a\\":'],
+    [code.slice(0, -14), 'It lacks "return'],
+    [code.replace(/[<>]/g, ""), "has lost some of its punctuation"],
+    [code.replaceAll("\n", " "), "has lost its line breaks"],
+  ])("a result that is written as %j is reported", (result, words) => {
+    const { findings } = analyse(`Go.<r>${result}</r>`, chat(user("Go."), { role: "tool", content: code }));
+    expect(findings).toMatchObject([{ message: expect.stringContaining(words) }]);
+  });
+
+  test("arguments that differ only in punctuation have lost none", () => {
+    const body = calling({ before: "return compute(total)", after: "return compute([total]);" });
+    expect(analyse(renderChatMl(body), body).findings).toEqual([]);
+  });
+
+  test("a call without its name is not just called missing", () => {
+    const { findings } = analyse('Go. <call>{"note": "milk"}</call>', calling({ note: "milk" }));
+    expect(findings).toMatchObject([{ message: expect.stringContaining("has lost its name") }]);
+  });
+
   test("a lost argument is named", () => {
     const { findings } = analyse('Go. save_note {"note": "milk"}', calling({ note: "milk", tags: ["shop"] }));
     expect(findings).toMatchObject([{ severity: "error", message: expect.stringContaining('"tags[0]"') }]);

@@ -12,13 +12,13 @@ export const TEMPLATE_TITLES = {
   "template/system": "The template keeps a system message",
   "template/late-system": "The template keeps a later system message",
   "template/developer": "The template keeps a developer message",
-  "template/tools": "The template keeps a tool",
+  "template/tools": "The template keeps the tools",
   "template/nested-schema": "The template keeps a nested schema",
   "template/call": "The template keeps a call",
   "template/parallel-calls": "The template keeps parallel calls",
   "template/result": "The template keeps a tool's result",
   "template/reasoning": "The template's handling of reasoning",
-  "template/strings": "The template keeps awkward strings",
+  "template/strings": "The template keeps special characters",
   "template/format": "The template's format for calls",
 } as const;
 

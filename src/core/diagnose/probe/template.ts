@@ -44,7 +44,13 @@ interface Sample {
 }
 
 const SYSTEM = "Speak as the harbour clerk of Oswin.";
-const AWKWARD = 'Fjörd "east" <b>&amp; 東京</b> it\'s C:\\new\n\t{{ 1 }} 🦩';
+const AWKWARD = 'Fjörd "east" <b>&amp; 東京</b> it\'s C:\\new\n\t{{ 1 }}\n  🦩 end';
+
+const SECOND_TOOL = {
+  name: "weigh_crate",
+  description: "Weighs a crate that is < 90 cm wide & sealed.",
+  parameters: { type: "object", properties: { barcode: { type: "string" } } },
+};
 
 const NESTED_TOOL = {
   name: "plan_route",
@@ -107,9 +113,9 @@ const SAMPLES: Readonly<Record<Exclude<keyof typeof TEMPLATE_TITLES, "template/f
   },
   "template/tools": {
     messages: [{ role: "system", text: SYSTEM }, ASKED],
-    tools: [TOOL],
+    tools: [TOOL, SECOND_TOOL],
     about: ["tool", "system"],
-    passes: "The prompt has the tool, its parameters and their descriptions.",
+    passes: "The prompt has both tools, their parameters and their descriptions.",
     isOptional: true,
   },
   "template/nested-schema": {
@@ -162,7 +168,7 @@ const SAMPLES: Readonly<Record<Exclude<keyof typeof TEMPLATE_TITLES, "template/f
     ],
     tools: [TOOL],
     about: ["user", "prompt/garbled"],
-    passes: "Quotes, backslashes, markup and non-ASCII characters arrive intact.",
+    passes: "Quotes, backslashes, markup and non-ASCII characters arrive intact in the texts that the prompt has.",
     isOptional: true,
   },
 };
@@ -196,7 +202,9 @@ export async function checkTemplate(
     ? await renderEarlier(renderer, previousTurnOf(written))
     : undefined;
   const findings = [...analysis.findings, ...(earlier ? findRewrite(earlier, analysis) : [])].filter(
-    ({ rule, kind }) => (isAbout(rule) && kind !== "tool") || isAbout(kind),
+    // A text that has lost only some of its characters counts as garbled.
+    ({ rule, kind, range }) =>
+      isAbout(kind) || (kind !== "tool" && isAbout(rule === "prompt/dropped" && range ? "prompt/garbled" : rule)),
   );
   if (isAbout("prompt/double-bos") && !tokens && findings.length === 0)
     return {
@@ -211,7 +219,9 @@ async function checkFormat(renderer: PromptRenderer, options: TemplateOptions): 
   const format = await identifyCallFormat(renderer, options.model, options.formats);
   if (!format)
     return {
-      ...inconclusive("The template does not write earlier calls, so their format cannot be seen."),
+      ...inconclusive(
+        "The template does not write earlier calls with their names and arguments, so their format cannot be seen.",
+      ),
       findings: [],
     };
   const name = options.toolParser ?? (await askToolParser(renderer.connection));
@@ -221,7 +231,7 @@ async function checkFormat(renderer: PromptRenderer, options: TemplateOptions): 
   return { ...result, ...(format.names.length === 0 && inconclusive(description)), format };
 }
 
-/** What a template does on purpose passes, and is said. */
+/** What a template does on purpose passes, and the explanation mentions it. */
 function judge(all: readonly PromptFinding[], passes: string, { muted = [] }: TemplateOptions): TemplateResult {
   const findings = all
     .filter(({ rule }) => !muted.some((pattern) => matchesRule(pattern, { id: rule })))

@@ -86,6 +86,8 @@ function describeMissing(part: RequestPart, { history = [], toolChoice }: ModelR
     return [
       dropped(part, "arguments", "error", `${subject} is missing from the prompt, or has lost all of its arguments.`),
     ];
+  if (part.call && values.length > 0 && values.every(({ range }) => range))
+    return [dropped(part, "name", "error", `${subject} is missing from the prompt, or has lost its name.`)];
   return [dropped(part, "whole", "error", `${subject} is not in the prompt.`)];
 }
 

@@ -3,6 +3,7 @@ import type { Range } from "../../exchange/prompt";
 import { asObject, isObject, parseJson } from "../../json/values";
 import { LETTER_ESCAPES, literalPattern, quoted } from "../../util/words";
 import type { RenderedTool } from "./schemas";
+import { DISTINCT_LETTERS } from "./search";
 import type { RequestPart, Value } from "./values";
 import { describePart, type PartFault } from "./wording";
 
@@ -21,6 +22,8 @@ const FAULTS = {
   html: ["warning", "is HTML-escaped"],
   htmlSafe: ["warning", "has characters such as < and & written as \\u escapes"],
   python: ["warning", "is printed as a Python dict, and not as JSON"],
+  punctuation: ["warning", "has lost some of its punctuation"],
+  lines: ["warning", "has lost its line breaks"],
   ascii: ["info", "has its non-ASCII characters written as \\u escapes"],
   string: ["info", "is written as a JSON string, with its quotes and line breaks escaped"],
 } as const satisfies Record<string, readonly [Severity, string]>;
@@ -34,11 +37,18 @@ export function findGarbled(
   tools: readonly RenderedTool[],
 ): PartFault[] {
   const descriptions = new Map(tools.map(({ part, descriptions }) => [part, descriptions]));
+  // Texts that differ only in punctuation may have been found in each other's places.
+  const spellings = new Map<string, Set<string>>();
+  for (const { text } of parts.flatMap(({ values }) => values))
+    spellings.set(text.letters, (spellings.get(text.letters) ?? new Set<string>()).add(text.text));
+  const isUnique = ({ text }: Value): boolean => spellings.get(text.letters)?.size === 1;
   return parts.flatMap((part) => {
     const ofStructure = findInStructure(prompt, part);
     const values = [...part.values, ...(descriptions.get(part) ?? [])];
     const ofValues =
-      ofStructure?.fault === "twice" ? [] : values.flatMap((value) => findInValue(prompt, value, part) ?? []);
+      ofStructure?.fault === "twice"
+        ? []
+        : values.flatMap((value) => findInValue(prompt, value, part, isUnique(value)) ?? []);
     return [...(ofStructure ? [ofStructure] : []), ...ofValues].map((garbling) =>
       describeGarbling(prompt, part, garbling),
     );
@@ -104,8 +114,9 @@ function unescapeHtml(text: string): string {
 /** Undoes escapes in the prompt until the value shows. Which ones that took says how it is garbled. */
 function findInValue(
   prompt: string,
-  { text: letters, range, lost }: Value,
-  { call, tool }: RequestPart,
+  { text: letters, range, lost, isInPieces, isStandIn }: Value,
+  { call, tool, range: partRange }: RequestPart,
+  isUnique: boolean,
 ): Garbling | undefined {
   const value = letters.text.trim().slice(0, COMPARED);
   if (!range || lost || letters.letters === "" || prompt.startsWith(value, range.start)) return undefined;
@@ -121,8 +132,19 @@ function findInValue(
     fault,
     at: range.start + Math.max(0, prompt.slice(range.start, span.end).search(sign) - LEAD),
   });
-  if (shows(written)) return undefined;
   const once = unescapeJson(written);
+  // Templates may write JSON and descriptions anew, and a short text may have been found by chance.
+  const isVerbatim =
+    isUnique &&
+    partRange &&
+    !tool &&
+    !isInPieces &&
+    !isStandIn &&
+    letters.letters.length >= DISTINCT_LETTERS &&
+    typeof parseJson(letters.text) !== "object";
+  if (isVerbatim && lacksLineBreaks(value, prompt.slice(range.start, range.end)))
+    return { fault: "lines", at: range.start };
+  if (shows(written)) return undefined;
   if (shows(once)) {
     const own = prompt.slice(Math.max(0, range.start - 6), range.end + 6);
     const htmlSafe = /(?<!\\)\\u00(3c|3e|26|27)/i;
@@ -134,7 +156,22 @@ function findInValue(
     return isObject(parseJson(letters.text)) || /["\n]/.test(value) ? at("string", /\\/) : undefined;
   }
   if (shows(unescapeJson(once))) return at("twice", /\\/);
-  return shows(unescapeHtml(written)) || shows(unescapeHtml(once)) || shows(unescapeJson(unescapeHtml(written)))
-    ? at("html", /&#?\w+;/)
+  const decoded = [unescapeHtml(written), unescapeHtml(once), unescapeJson(unescapeHtml(written))];
+  if (decoded.some(shows)) return at("html", /&#?\w+;/);
+  return isVerbatim && lacksPunctuation(value, [written, once, ...decoded])
+    ? { fault: "punctuation", at: range.start }
     : undefined;
+}
+
+/** The parts of one message may be joined without line breaks, so only a value with indented lines counts. */
+function lacksLineBreaks(value: string, written: string): boolean {
+  const countEscaped = (text: string): number => text.split(/\\n|&#/).length;
+  return /\n[ \t].*\n[ \t]/.test(value) && !written.includes("\n") && countEscaped(written) <= countEscaped(value);
+}
+
+/** Whether a value has more of some punctuation mark than any reading of the prompt's text has. */
+function lacksPunctuation(value: string, readings: readonly string[]): boolean {
+  return [...new Set(value.match(/[!-/:-@[-`{-~]/g))].some((mark) =>
+    readings.every((reading) => reading.split(mark).length < value.split(mark).length),
+  );
 }

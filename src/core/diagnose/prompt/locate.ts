@@ -1,13 +1,17 @@
 import type { Range } from "../../exchange/prompt";
 import { JsonScanner } from "../../json/scanner";
 import { nestsTooDeeply, parseJson } from "../../json/values";
+import { commonPrefixLength } from "../../util/words";
 import { TAG } from "./markup";
 import { DISTINCT_LETTERS, Letters, PromptSearch, type Scope } from "./search";
+import { findToolList } from "./tool-list";
 import { coverRanges, leavesOf, type RequestPart, type Value } from "./values";
 
 /** A text that is not there as a whole is looked for in at most this many pieces. */
 const MAX_PIECES = 100;
 const PIECE_LETTERS = 16;
+/** A truncated text is recognised by this many characters at its start. */
+const HEAD = 20;
 /** Where a template may cut a text on purpose: between its parts, at markup, and at a switch for thinking. */
 const SEAM = new RegExp(String.raw`\n|/(?:no_?)?think\b|${TAG.source}`);
 /** How far from its description a tool's name stands, and how far from its first brace a JSON object's name does. */
@@ -29,7 +33,13 @@ export function locateParts(prompt: string, parts: readonly RequestPart[]): void
     .filter(({ part, value }) => !part.tool || value.text.letters.length >= DISTINCT_LETTERS)
     // Of equal texts the latest goes first, because templates and servers drop the oldest.
     .sort((a, b) => b.value.text.letters.length - a.value.text.letters.length || a.order - b.order);
-  for (const { part, value } of queue) if (!value.isStandIn) locateInOrder(part, value, search, turns);
+  // An argument often repeats an example or an enum of its schema, so it must be longer to be distinct.
+  const isShort = ({ part, value }: (typeof queue)[number]): boolean =>
+    value.text.letters.length < DISTINCT_LETTERS * (part.call ? 2 : 1);
+  const spelled = queue.filter(({ value }) => !value.isStandIn);
+  for (const { part, value } of spelled.filter((each) => !isShort(each))) locateInOrder(part, value, search, turns);
+  search.toolList = findToolList(search, parts);
+  for (const { part, value } of spelled.filter(isShort)) locateInOrder(part, value, search, turns);
 
   // A call that has lost its values must not take the name of one that has them.
   const calls = parts.filter(({ call }) => call);
@@ -48,8 +58,12 @@ export function locateParts(prompt: string, parts: readonly RequestPart[]): void
   for (const { part, value } of queue) {
     value.range ??= locateNearby(part, value, search, turns.around(part), conversation);
     const isOwnWords = !part.call && (/user|system/.test(part.kind) || value.text.letters.length >= DISTINCT_LETTERS);
-    if (mayBeUnclaimed(value.text.letters)) value.range ??= search.take(value.text, isOwnWords ? {} : conversation);
-    if (!value.range && part.kind !== "reasoning") locatePieces(value, search, mayBeUnclaimed);
+    const mayBeInTools = part.kind === "tool" || part.kind === "system";
+    if (mayBeUnclaimed(value.text.letters))
+      value.range ??= search.take(value.text, { ...(!isOwnWords && conversation), mayBeInTools });
+    if (value.range || part.kind === "reasoning") continue;
+    locatePieces(value, search, mayBeUnclaimed, mayBeInTools);
+    if (!part.tool && (!value.range || value.lost)) locateHead(value, search, turns.around(part), mayBeUnclaimed);
   }
 
   for (const part of parts) {
@@ -137,22 +151,24 @@ function locateCallName(part: RequestPart, search: PromptSearch, scope: Scope): 
 function locateToolNames(tools: readonly RequestPart[], search: PromptSearch): void {
   // Another tool may have a parameter of this name.
   const isNoKey = ({ end }: Range): boolean => !/^\\*["']?\??:/.test(search.text.slice(end, end + 5));
+  const find: PromptSearch["find"] = (letters, scope, accepts) =>
+    search.find(letters, { ...scope, mayBeInTools: true }, accepts);
   let start = 0;
   for (const part of tools) {
     const { letters } = new Letters(part.name ?? "");
     const described = part.values[0]?.range;
     const near = described && [
-      search.find(letters, {
+      find(letters, {
         start: Math.max(start, described.start - NEARBY * 10),
         end: described.start,
         isBackward: true,
       }),
-      search.find(letters, { start: described.end, end: described.end + NEARBY }),
+      find(letters, { start: described.end, end: described.end + NEARBY }),
     ];
     const distance = (range: Range): number =>
       Math.max(range.start - (described?.end ?? 0), (described?.start ?? 0) - range.end);
     const [nearest] = (near ?? []).filter((range) => range !== undefined).sort((a, b) => distance(a) - distance(b));
-    part.nameRange = nearest ?? search.find(letters, { start }, isNoKey) ?? search.find(letters);
+    part.nameRange = nearest ?? find(letters, { start }, isNoKey) ?? find(letters);
     if (!part.nameRange) continue;
     search.claim(part.nameRange);
     start = part.nameRange.end;
@@ -160,13 +176,21 @@ function locateToolNames(tools: readonly RequestPart[], search: PromptSearch): v
 }
 
 /** Looks for the pieces of a text that a template has shortened, divided or, if it is JSON, written anew. */
-function locatePieces(value: Value, search: PromptSearch, mayBeUnclaimed: (letters: string) => boolean): void {
+function locatePieces(
+  value: Value,
+  search: PromptSearch,
+  mayBeUnclaimed: (letters: string) => boolean,
+  mayBeInTools: boolean,
+): void {
   const pieces = piecesOf(value.text.text);
   const probes = [pieces[0], pieces[pieces.length >> 1], pieces.at(-1)];
-  if (!probes.some((piece) => piece && mayBeUnclaimed(piece.letters) && search.find(piece.letters))) return;
+  if (!probes.some((piece) => piece && mayBeUnclaimed(piece.letters) && search.find(piece.letters, { mayBeInTools })))
+    return;
   let start = 0;
   const ranges = pieces.map(({ letters }) => {
-    const range = search.find(letters, { start }) ?? search.find(letters, { end: start, isBackward: true });
+    const range =
+      search.find(letters, { start, mayBeInTools }) ??
+      search.find(letters, { end: start, isBackward: true, mayBeInTools });
     if (range && letters.length >= DISTINCT_LETTERS) start = range.end;
     return range;
   });
@@ -178,7 +202,36 @@ function locatePieces(value: Value, search: PromptSearch, mayBeUnclaimed: (lette
   const isThere = distinct.length >= (ranges[0] ? 1 : 3) || missing.length < pieces.length / 2;
   if (!isThere) return;
   value.range = coverRanges(distinct.length > 0 ? distinct : ranges);
+  value.isInPieces = true;
   if (missing[0]) value.lost = { text: missing[0].text, share: count(missing) / count(pieces) };
+}
+
+/** Finds the exact place where a text was truncated, also if too little is left of it for `locatePieces`. */
+function locateHead(
+  value: Value,
+  search: PromptSearch,
+  scope: Scope,
+  mayBeUnclaimed: (letters: string) => boolean,
+): void {
+  const text = value.text.text.trim();
+  const head = new Letters(text.slice(0, HEAD).replace(/\w+$/, ""));
+  if (text.length <= HEAD || head.letters.length < 4 || !mayBeUnclaimed(head.letters)) return;
+  const lead = head.starts.get(0);
+  const found = search.find(head.letters, scope, ({ start }) =>
+    search.text.startsWith(text.slice(0, HEAD), start - lead),
+  );
+  if (!found) return;
+  const start = found.start - lead;
+  const kept = commonPrefixLength(text, search.text.slice(start, start + text.length));
+  // The prompt may differ here only by an escape, and lack a later piece.
+  if (kept === text.length || (value.lost && text.indexOf(value.lost.text) > kept)) return;
+  value.range = coverRanges([value.range, { start, end: start + kept }]);
+  const wordStart = text.slice(0, kept).replace(/\w{1,20}$/, "").length;
+  value.lost = {
+    text: text.slice(/\w/.test(text.charAt(kept)) ? wordStart : kept).trimStart(),
+    share: value.lost?.share ?? 1 - kept / text.length,
+  };
+  search.claim({ start, end: start + kept });
 }
 
 function piecesOf(text: string): { letters: string; text: string }[] {

@@ -1,5 +1,5 @@
 import { SEVERITIES } from "../../apis/adapter";
-import { previousTurnOf, type WrittenRequest } from "../../apis/prompts";
+import { previousTurnOf, type WrittenRequest, withModel } from "../../apis/prompts";
 import type { Exchange } from "../../exchange/model";
 import type { PromptFinding, RenderedPrompt } from "../../exchange/prompt";
 import { asObject, asText } from "../../json/values";
@@ -22,6 +22,8 @@ const MAX_REFUSAL_CHARACTERS = 600;
 export interface PromptOptions {
   /** The previous turn's request. Without it, that is taken to be this request without its last turn. */
   previous?: WrittenRequest;
+  /** The model to render for, in place of the request's own. */
+  model?: string;
   /** The name of the tool parser that the server runs. SGLang is asked for its own. */
   toolParser?: string;
   /** A content in which the server left a tool call unparsed. */
@@ -35,6 +37,7 @@ export function renderExchange(
   exchange: Exchange,
   parent?: Exchange,
   toolParser?: string,
+  model?: string,
 ): Promise<RenderedPrompt> {
   const written = writtenRequestOf(exchange);
   if (!written)
@@ -45,6 +48,7 @@ export function renderExchange(
   const { content, toolCalls } = messageIn(exchange.output.choices[0]);
   return renderPrompt(connection, written, {
     previous: parent && writtenRequestOf(parent),
+    model,
     toolParser,
     unparsed: hasLeak && toolCalls.length === 0 ? content : undefined,
     formats: exchange.formats,
@@ -54,9 +58,10 @@ export function renderExchange(
 /** Has the server render a request, and checks the result. Throws a UserError if the server has no way to do that. */
 export async function renderPrompt(
   connection: Connection,
-  written: WrittenRequest,
+  given: WrittenRequest,
   options: PromptOptions = {},
 ): Promise<RenderedPrompt> {
+  const written = withModel(given, options.model);
   const { request, body } = written;
   if (request.storedState)
     throw new UserError("The server keeps a part of this conversation, so the request alone does not give the prompt.");
@@ -77,7 +82,8 @@ export async function renderPrompt(
   const tokens = await tokenize(connection, request.model, text, ids);
   const analysis = analysePrompt(text, sent.request, tokens, options.formats);
   const earlier = await renderEarlier(renderer, previousTurnOf(sent));
-  const previous = (await renderEarlier(renderer, options.previous)) ?? earlier;
+  const previous =
+    (await renderEarlier(renderer, options.previous && withModel(options.previous, options.model))) ?? earlier;
   const starts = tokens?.starts;
   const findings = [
     ...analysis.findings,

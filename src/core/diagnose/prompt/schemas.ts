@@ -111,7 +111,8 @@ function dropImplied(missing: SchemaItem[]): SchemaItem[] {
   );
 }
 
-function itemsOf(schema: unknown, parameter: string): SchemaItem[] {
+/** Everything that a schema says. `parameter` is the path of the schema itself. */
+export function itemsOf(schema: unknown, parameter: string): SchemaItem[] {
   if (!isObject(schema)) return [];
   const join = (name: string): string => (parameter === "" ? name : `${parameter}.${name}`);
   const own = Object.entries(schema).flatMap(([keyword, value]): SchemaItem[] => {

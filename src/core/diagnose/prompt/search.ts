@@ -48,12 +48,16 @@ export interface Scope {
   isBackward?: boolean;
   /** Also matches text that another value has claimed. */
   mayOverlap?: boolean;
+  /** Also matches inside the list of tools. */
+  mayBeInTools?: boolean;
 }
 
 /** Finds the request's values in a prompt, in any spelling. Text that one value has claimed matches no other. */
 export class PromptSearch {
   private readonly prompt: Letters;
   private readonly claimed: Uint8Array;
+  /** The list of tools, once it is known. A search passes over it unless its scope says otherwise. */
+  toolList?: Range;
 
   constructor(readonly text: string) {
     this.prompt = new Letters(text);
@@ -104,7 +108,13 @@ export class PromptSearch {
       const isWord = !continues.get(head) && (next === starts.length || !continues.get(next));
       const isClaimed = !mayOverlap && this.claimed[range.start] === 1;
       const isFree = mayOverlap || (!isClaimed && !this.claimed[range.end - 1]);
-      if ((isWord || letters.length >= DISTINCT_LETTERS) && isFree && accepts(range)) return range;
+      if (
+        (isWord || letters.length >= DISTINCT_LETTERS) &&
+        isFree &&
+        this.isInScope(range.start, scope) &&
+        accepts(range)
+      )
+        return range;
       if (isBackward) {
         const free = isClaimed ? starts.countUpTo(this.claimed.lastIndexOf(0, range.start)) : head;
         at = free > first ? within.lastIndexOf(letters, free - first - 1) : -1;
@@ -116,10 +126,16 @@ export class PromptSearch {
     return undefined;
   }
 
-  private findPunctuation(text: string, { start = 0, end }: Scope): Range | undefined {
+  private isInScope(offset: number, { mayBeInTools }: Scope): boolean {
+    return mayBeInTools || !this.toolList || offset < this.toolList.start || offset >= this.toolList.end;
+  }
+
+  private findPunctuation(text: string, scope: Scope): Range | undefined {
+    const { start = 0, end } = scope;
     const within = this.text.slice(start, end);
     let at = within.lastIndexOf(text);
-    while (at >= 0 && this.claimed[start + at]) at = at > 0 ? within.lastIndexOf(text, at - 1) : -1;
+    while (at >= 0 && (this.claimed[start + at] || !this.isInScope(start + at, scope)))
+      at = at > 0 ? within.lastIndexOf(text, at - 1) : -1;
     return at < 0 ? undefined : { start: start + at, end: start + at + text.length };
   }
 

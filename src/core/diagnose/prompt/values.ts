@@ -19,6 +19,8 @@ export interface Value {
   /** The text is the key of an argument, which stands in for its value. */
   isStandIn?: boolean;
   range?: Range;
+  /** The text was found in pieces, and not as a whole. */
+  isInPieces?: boolean;
   /** For a text that the prompt has only in part: the first piece that it lacks, and what share that is. */
   lost?: { text: string; share: number };
 }
