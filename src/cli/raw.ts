@@ -21,7 +21,7 @@ export function registerRaw(program: Command): void {
     .argument("<file>", PICK_HELP)
     .option("--request <file>", "the request body (default: NAME.request.json beside the trace)")
     .option("--json", "print one JSON object")
-    .option("--url <base>", `${URL_HELP}, to ask where the trace holds no raw text`);
+    .option("--url <base>", `${URL_HELP}, used if the trace does not contain the raw text`);
   withParserFlags(withConnectionFlags(command)).action(showRaw);
 }
 

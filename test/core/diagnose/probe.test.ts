@@ -37,7 +37,7 @@ test("every check fails on a faulty server, each for its own fault", async () =>
     "chat/length-unary": "finish/stop-at-limit",
     "chat/reasoning": "leak/think-tags",
     "chat/usage": "usage/missing",
-    "chat/stop-sequence": 'The content holds the stop sequence "today".',
+    "chat/stop-sequence": 'The content contains the stop sequence "today".',
     "chat/choices": "chunk/fewer-choices",
     "chat/non-ascii": "text/replacement-char",
     "chat/logprobs": "logprobs/mismatch",

@@ -57,11 +57,14 @@ test("a second generation that went another way blames nobody", async () => {
   expect(output).toMatchObject({ route: "rendered-prompt", text: "Hi.", lookAt: "unknown", isDoubtful: true });
 });
 
-test("it says when the server offers no way, or refuses", async () => {
+test("it says when the server does not provide the raw text, or refuses", async () => {
   const plain = await fromServer((_, path) => (path.endsWith("/chat/completions") ? answer(PARSED) : undefined));
-  expect(plain).toMatchObject({ available: false, explanation: expect.stringContaining("offers no way") });
+  expect(plain).toMatchObject({
+    available: false,
+    explanation: expect.stringContaining("does not provide the raw text"),
+  });
   const refusing = await fromServer(() => [401, { error: { message: "Bad key" } }]);
-  expect(refusing.explanation).toBe("The server refuses the request. HTTP 401: Bad key");
+  expect(refusing.explanation).toBe("The server refused the request. HTTP 401: Bad key");
 });
 
 const broken = TOKENS.with(4, '{"name": "f", "arguments": {"a": 1]}');

@@ -23,11 +23,11 @@ export const WEATHER = {
 
 // Several checks share these judges. The rules have found no fault, so they ask whether the response tested the server.
 
-export const RAN_OUT = inconclusive("The model ran out of tokens first.");
+export const RAN_OUT = inconclusive("The model reached the token limit before it did what was asked.");
 
 export const answered: ProbeCheck["judge"] = ({ firstFinish, content }) => {
   if (firstFinish?.meaning === "length") return RAN_OUT;
-  if (firstFinish?.meaning !== "stop" || isBlank(content)) return inconclusive("The model did not answer in text.");
+  if (firstFinish?.meaning !== "stop" || isBlank(content)) return inconclusive("The model did not respond with text.");
   return pass(`The response ends with \`${firstFinish.said}\`.`);
 };
 
@@ -46,7 +46,7 @@ export const called: ProbeCheck["judge"] = ({ calls, firstFinish }) => {
 
 export const scored: ProbeCheck["judge"] = ({ content, tokenLog }) =>
   isBlank(content)
-    ? inconclusive("The model wrote no content to match logprobs with.")
+    ? inconclusive("The model wrote no content, so the logprobs could not be checked.")
     : pass(`The logprobs of ${pluralize(tokenLog.scored, "token")} cover the content.`);
 
 export const RECITAL = "Repeat this line exactly, and write nothing else: It is 18°C in Zürich today.";
@@ -57,9 +57,9 @@ export function stoppedAtSequence(expected: string): ProbeCheck["judge"] {
   return (choice) => {
     const { content, reasoning } = messageIn(choice);
     const { said, matchedStop } = choice.firstFinish ?? {};
-    if (content.includes(STOP.word)) return fail(`The content holds the stop sequence "${STOP.word}".`);
+    if (content.includes(STOP.word)) return fail(`The content contains the stop sequence "${STOP.word}".`);
     if (!STOP.before.test(content.trim() || reasoning) && !(matchedStop && content.trim() === ""))
-      return inconclusive("The model did not write the line that holds the stop sequence.");
+      return inconclusive("The model did not write the line that contains the stop sequence.");
     return said === expected
       ? pass(`The response ends before the stop sequence, with \`${expected}\`.`)
       : fail(`The response ends at the stop sequence with \`${said}\`, and not \`${expected}\`.`);

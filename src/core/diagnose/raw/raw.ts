@@ -53,10 +53,10 @@ export interface RawOptions {
   parsers?: ParserChoice;
 }
 
-/** What the model wrote for an answer's first choice, parsed beside the server's parse. Rejects if it is cancelled. */
+/** What the model wrote for a response's first choice, parsed beside the server's parse. Rejects if it is cancelled. */
 export async function rawOutput(exchange: Exchange, { connection, parsers }: RawOptions = {}): Promise<RawOutput> {
   const { api, request } = exchange;
-  if (api.rawText) return unavailable("A completion is not parsed: its text is the raw output already.");
+  if (api.rawText) return unavailable("The server does not parse a completion, so its text is already the raw output.");
   const access = api.raw ?? (DEFAULT_API.raw as RawAccess);
   const tooLarge = describeOversize(exchange);
   if (tooLarge) return unavailable(tooLarge);
@@ -70,15 +70,16 @@ export async function rawOutput(exchange: Exchange, { connection, parsers }: Raw
   if (known) return found(known, exchange, parsers);
   if (request?.storedState)
     return unavailable(
-      "The trace holds no raw text, and the server keeps part of its history, so it cannot be asked again.",
+      "The trace does not contain the raw text. The request cannot be sent again, because the server stores a part of the conversation.",
     );
-  if (again?.refusal) return unavailable(`The server refuses the request. ${truncate(again.refusal, 400)}`);
+  if (again?.refusal) return unavailable(`The server refused the request. ${truncate(again.refusal, 400)}`);
   if (again) {
-    const tried = "It sent no logprobs, no token ids that it can decode and no verbose field, and renders no prompt.";
-    return unavailable(`The server offers no way to the raw text. ${tried}`);
+    const tried =
+      "It sent no logprobs, no token ids that it can decode and no verbose field, and it has no route that renders a prompt.";
+    return unavailable(`The server does not provide the raw text. ${tried}`);
   }
   const need = repeat ? "the server must be asked" : "its request is needed to ask the server";
-  return unavailable(`The trace holds no raw text, so ${need}.`);
+  return unavailable(`The trace does not contain the raw text, so ${need}.`);
 }
 
 /** The request that asks for an exchange's response again, on an API that has a way to the raw text. */

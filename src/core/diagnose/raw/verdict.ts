@@ -25,12 +25,12 @@ export function judgeRaw(
   const judged = judgeParses(rows, reading, parsed, doubt);
   const ofOutput = (exchange: Exchange): Fault[] => faultsOf(exchange).filter(({ rule }) => OF_OUTPUT.test(rule));
   const [earlier, now] = [ofOutput(original), ofOutput(parsed)];
-  // A call that was broken and one that is sound are different faults, though one rule finds both.
+  // A call that was broken and one that is valid are different faults, though one rule finds both.
   const recurs = ({ rule, culprit }: Fault): boolean =>
     now.some((fault) => fault.rule === rule && (fault.culprit === culprit || culprit === "unknown"));
   const [before, settles] = [rulesOf(earlier), rulesOf(earlier.filter(recurs))];
   if (before.length === 0 || settles.length > 0) return judged.lookAt === "unknown" ? judged : { ...judged, settles };
-  const unrepeated = `The fresh generation does not repeat the fault (${before.join(", ")}), so it cannot show who made it.`;
+  const unrepeated = `The fresh generation does not repeat the fault (${before.join(", ")}), so it cannot show what caused it.`;
   return judged.lookAt === "nobody"
     ? verdict("unknown", `${unrepeated} Try again, or record with logprobs until the fault comes back.`)
     : verdict(judged.lookAt, `${unrepeated} ${judged.explanation}`);
@@ -51,30 +51,31 @@ function judgeParses(rows: readonly Row[], reading: ParsedText, exchange: Exchan
     const callsAgree = toolCalls.length > 0 && !rows.some((row) => row.call !== undefined && isDifferent(row));
     return verdict(
       "unknown",
-      `${callsAgree ? "The calls agree. " : ""}${firstDifference || flaw} That proves nothing, as ${doubt}.`,
+      `${callsAgree ? "The calls agree. " : ""}${firstDifference || flaw} The cause is unknown, because ${doubt}.`,
     );
   }
-  if (flaw && isTruncated) return verdict("request", `The token limit cut the raw text: raise it. ${flaw}`);
+  if (flaw && isTruncated)
+    return verdict("request", `The raw text was truncated at the token limit, so raise the limit. ${flaw}`);
   // Logprobs are only a way to the text here, and were often asked for by us.
   const faults = faultsOf(exchange, ["logprobs/*"]);
   const ofStop = faults.find(({ rule, culprit }) => culprit === "request" && OF_OUTPUT.test(rule));
-  if (ofStop) return verdict("request", `A stop string probably cut the raw text. ${ofStop.message}`);
+  if (ofStop) return verdict("request", `A stop string probably truncated the raw text. ${ofStop.message}`);
   if (flaw) return verdict("model", `The raw text is already wrong, so look at the model. ${flaw}`);
   if (firstDifference && toolCalls.length === 0 && choice?.calls.length) {
     const cause = "The call may have been forced into plain JSON, or be in a format that needs another parser.";
-    return verdict("unknown", `The server found a call, and our parsers find none. ${cause}`);
+    return verdict("unknown", `The server found a call, and Deltascope's parsers find none. ${cause}`);
   }
   if (firstDifference)
-    return verdict("server", `The raw text is sound, so look at the server's parser. ${firstDifference}`);
+    return verdict("server", `The raw text is valid, so look at the server's parser. ${firstDifference}`);
 
   const ofModel = faults.find(({ culprit }) => culprit === "model" || culprit === "unknown");
   if (ofModel)
-    return verdict("model", `The server passed on what was written, so look at the model. ${ofModel.message}`);
+    return verdict("model", `The server returned what the model wrote, so look at the model. ${ofModel.message}`);
   const agreement = "Our parse of the raw text agrees with the server's.";
   const [fault] = faults;
   if (!fault) return verdict("nobody", agreement);
   return verdict(
     fault.culprit === "server" ? "server" : "request",
-    `${agreement} The fault lies elsewhere: ${fault.message}`,
+    `${agreement} The response has another problem. ${fault.message}`,
   );
 }

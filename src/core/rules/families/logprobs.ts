@@ -25,7 +25,7 @@ export const LOGPROBS_RULES: readonly Rule[] = [
       // The logprobs of a credential are dropped with it.
       if (tokenLog.scored === 0) {
         return exchange.request?.wantsLogprobs && !holdsRedaction(choice)
-          ? { event, message: "The request asks for logprobs, and none came." }
+          ? { event, message: "The request asks for logprobs, but the response has none." }
           : undefined;
       }
       const joined = new TextDecoder().decode(tokenLog.bytes.toBytes());
