@@ -272,6 +272,13 @@ describe("asking a server", () => {
     expect(source).toContain("translated to Chat");
   });
 
+  test("the translation of a Gemini request keeps the descriptions of its tools", async () => {
+    const tools = [{ functionDeclarations: [{ name: "look", description: "Looks around." }] }];
+    const request = { contents: [{ role: "user", parts: [{ text: "Hi" }] }], tools };
+    const reply = (sent, path) => (path === "/apply-template" ? { prompt: renderChatMl(sent) } : undefined);
+    expect((await render(reply, request)).text).toContain("Looks around.");
+  });
+
   test("a completion's own prompt is checked for a second start token", async () => {
     const tokens = ["<s>", "<s>", "Hi"].map((piece, id) => ({ id, piece }));
     const { findings } = await render((_, path) => (path === "/tokenize" ? { tokens } : undefined), {
