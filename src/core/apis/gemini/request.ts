@@ -30,6 +30,7 @@ const readContentOnce = memoizeByItem(readContent);
 const readDeclarations = memoizeByItem((tool: JsonObject): ToolDefinition[] =>
   objectsIn(field(tool, "functionDeclarations")).map((declaration) => ({
     name: asText(declaration.name),
+    description: asText(declaration.description) || undefined,
     parameters: field(declaration, "parametersJsonSchema") ?? toJsonSchema(declaration.parameters),
     strict: false,
   })),
