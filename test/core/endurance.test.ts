@@ -25,14 +25,14 @@ describe("input past a limit, under a cap on memory", () => {
       () => Buffer.concat([Buffer.from(`${sse(role())}data: {"a":"`), Buffer.alloc(140 << 20, "x")]),
       /over 128 MiB/,
     ],
-    ["nesting", () => chat(`{"choices":${"[".repeat(1e6)}${"]".repeat(1e6)}}`), /over 512 levels/],
+    ["nesting", () => chat(`{"choices":${"[".repeat(1e6)}${"]".repeat(1e6)}}`), /limit of 512 levels/],
     [
       "the unpacked size",
       () => Buffer.concat(Array(70).fill(gzipSync(Buffer.alloc(16 << 20, "\n")))),
       /1 GiB|1,?024 MiB/,
     ],
     ["YAML aliases", () => cassette, /aliases/],
-    ["choices", () => sse(role()) + many(10_001, (at) => sse(role(at))), /over 10,000 choices/],
+    ["choices", () => sse(role()) + many(10_001, (at) => sse(role(at))), /more than 10,000 choices/],
     [
       "calls",
       () => sse(role()) + many(10_001, (at) => sse(openCall("f", at, `c${at}`, "{}"))),

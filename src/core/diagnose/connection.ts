@@ -13,7 +13,7 @@ export function describeOversize({ frames }: Exchange): string | undefined {
   let bytes = 0;
   for (let event = 1; event <= Math.min(frames.count, MAX_EVENTS); event++) bytes += frames.position(event).length;
   if (frames.count <= MAX_EVENTS && bytes <= MAX_MEGABYTES * 1e6) return undefined;
-  return `The answer is over the limit for this: ${formatNumber(MAX_EVENTS)} events or ${MAX_MEGABYTES} MB.`;
+  return `The response is larger than the limit for this command: ${formatNumber(MAX_EVENTS)} events or ${MAX_MEGABYTES} MB.`;
 }
 
 export interface Progress {
@@ -67,7 +67,8 @@ export async function ask(connection: Connection, body: string, api?: string): P
   const { store, signal } = connection;
   const index = await connection.send(body, signal, api);
   const exchange = await store.get(index);
-  if (!exchange.response && !signal?.aborted) throw new UserError(exchange.ending?.message ?? "No answer came.");
+  if (!exchange.response && !signal?.aborted)
+    throw new UserError(exchange.ending?.message ?? "The server did not respond.");
   return { index, exchange };
 }
 

@@ -48,7 +48,7 @@ export class OutputBuilder implements Output, DeltaLog {
     let choice = this.choicesByIndex.get(index);
     if (!choice) {
       if (this.choicesByIndex.size === MAX_CHOICES) {
-        throw new UserError(`An answer has over ${formatNumber(MAX_CHOICES)} choices, which is the limit.`);
+        throw new UserError(`A response has more than ${formatNumber(MAX_CHOICES)} choices, which is the limit.`);
       }
       choice = new ChoiceBuilder(index, this.event, this);
       this.choicesByIndex.set(index, choice);

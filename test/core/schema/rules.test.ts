@@ -460,6 +460,7 @@ describe("each rule", () => {
       ],
     });
     expect(new ToolSet(declare({ type: "STRING", max_length: 1 })).findings("gemini")).toEqual([]);
+    expect(new ToolSet(declare({ type: "STRING", maxLength: "1" })).findings("gemini")).toEqual([]);
     expect(new ToolSet(declare({ type: "STRING", format: "uri" })).findings("gemini")).toMatchObject([
       { severity: "error" },
     ]);

@@ -8,7 +8,7 @@ export const REQUEST_RULES: readonly Rule[] = [
     id: "request/tool-pairing",
     severity: "error",
     summary: "The history's calls and results do not pair up",
-    breaks: "OpenAI answers 400; lenient servers build a wrong prompt.",
+    breaks: "OpenAI rejects the request with HTTP 400. Other servers build a wrong prompt.",
     advice:
       "Follow each assistant message that has calls with one result for each. When trimming history, drop calls and results together.",
     culprit: "request",

@@ -74,19 +74,27 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     id: "transport/server-error",
     severity: "error",
     summary: "The server or a client library reports a failure",
-    breaks: "Clients that read only choices show a short answer as a success.",
+    breaks: "Clients that read only choices show an incomplete response as a success.",
     advice: "Read the server's message, and its log. Have the client check every chunk for an error.",
     culprit: "server",
     member: "error",
     check(exchange) {
-      const error = exchange.flaws.get("server-error");
-      return error && explainError(error, exchange);
+      const { flaws, isHttpError, frames, ending, response } = exchange;
+      const error = flaws.get("server-error");
+      if (error) return explainError(error, exchange);
+      // An SDK that retries does not read the body of an error.
+      if (!isHttpError || frames.count > 0 || ending?.outcome !== "cancelled") return undefined;
+      return {
+        event: 0,
+        message: `The server responded with HTTP ${response?.status}, and the client did not read the body.`,
+        culprit: "unknown",
+      };
     },
   },
   {
     id: "transport/truncated",
     severity: "error",
-    summary: "The answer breaks off",
+    summary: "The response is incomplete",
     breaks: "SDK accumulators throw; proxies invent a stop.",
     advice: "Look for a crash in the server's log, and for a time-out in any proxy between.",
     culprit: "server",
@@ -97,7 +105,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       const event = frames.count;
       if (event === 0 && !response) {
         const advice = "Check the address, and that the server is running.";
-        return { event, message: ending?.message ?? "No answer came.", culprit: "unknown", advice };
+        return { event, message: ending?.message ?? "The server did not respond.", culprit: "unknown", advice };
       }
       const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${api.endMarker}`;
       // Without the connection's own account, the file may simply have been cut.
@@ -110,7 +118,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     severity: "error",
     summary: "The body is not what was asked for",
     breaks: "Stream readers yield nothing; JSON parsers throw.",
-    advice: "Check that the address is the API's, and that no proxy or login page answers in its place.",
+    advice: "Check that the address is the API's, and that no proxy or login page responds instead.",
     culprit: "server",
     check(exchange) {
       const { foreign, frames, request, stream, output, flaws, api, framing = "sse" } = exchange;
@@ -139,7 +147,7 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       if (!exchange.ending || (request.stream ?? stream) === stream || isOneLine) return undefined;
       const message = stream
         ? "The request does not ask for a stream, and got one."
-        : "The request has stream: true, and got one JSON answer.";
+        : "The request has stream: true, but the response is one JSON object.";
       return { event: 1, message, advice };
     },
   },

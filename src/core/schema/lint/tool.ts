@@ -111,8 +111,8 @@ export class Tool {
     return [...this.entryPath, ...(this.shape === "nested" ? ["function"] : []), ...further];
   }
 
-  /** Gemini writes types as `OBJECT` and `STRING`. */
-  allowsCapitals(target: SchemaTarget): boolean {
+  /** Whether it is in Gemini's own schema form, which has types such as `OBJECT` and counts in quotes. */
+  isGeminiSchema(target: SchemaTarget): boolean {
     return this.isGemini && !this.takesJsonSchema && (target === "gemini" || target === "generic");
   }
 

@@ -148,7 +148,7 @@ export const LLAMA_RULES: readonly SchemaRule[] = [
     severity: "error",
     targets: ["llama.cpp"],
     reason:
-      "llama.cpp reads the bounds of an integer as signed 64-bit numbers. Build b9222 answers 400 to the whole range of that type, and can use all memory once JavaScript has rounded those bounds. With a range of 0 to 2^64 - 1, the model can write only one digit.",
+      "llama.cpp reads the bounds of an integer as signed 64-bit numbers. Build b9222 responds with HTTP 400 to the whole range of that type, and can use all memory once JavaScript has rounded those bounds. With a range of 0 to 2^64 - 1, the model can write only one digit.",
     fixes: "Offered only: remove the bound.",
     docs: LINKS.llamaSchema,
     checkNode: (node, _target, tool) =>

@@ -58,7 +58,7 @@ function misplacedSchema(tool: Tool): SchemaReport | false {
 function describeRoot(tool: Tool, target: SchemaTarget): string | undefined {
   const { schema } = tool;
   if (!isObject(schema)) return `The schema is ${typeName(schema)}, not an object.`;
-  if ((tool.allowsCapitals(target) ? asText(schema.type).toLowerCase() : schema.type) === "object") return undefined;
+  if ((tool.isGeminiSchema(target) ? asText(schema.type).toLowerCase() : schema.type) === "object") return undefined;
   if (Object.keys(schema).length === 0 && target !== "openai-strict") return undefined;
   if (isPropertyMap(schema)) return 'These are bare properties: wrap them in { "type": "object", "properties": … }.';
   if (schema.type === undefined) return 'The root schema lacks type: "object".';

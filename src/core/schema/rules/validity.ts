@@ -87,9 +87,13 @@ function valueFix(node: SchemaNode, keyword: string, operand: Operand): Fix | un
   return mended === undefined ? undefined : setFix(schema, keyword, mended, `Change it to ${formatValue(mended)}`);
 }
 
-function keywordFaults(node: SchemaNode): SchemaReport[] {
+/** Gemini's own schema holds these counts as int64, which its JSON writes in quotes. */
+const GEMINI_COUNTS = /^(min|max)(Items|Length|Properties)$/;
+
+function keywordFaults(node: SchemaNode, isGemini: boolean): SchemaReport[] {
   const reports: SchemaReport[] = [];
   for (const keyword in node.schema) {
+    if (isGemini && GEMINI_COUNTS.test(keyword) && /^\d+$/.test(asText(node.schema[keyword]))) continue;
     const operand = operandOf(keyword, node.schema[keyword]);
     if (!operand || (!operand.each && operand.accepts(node.schema[keyword]))) continue;
     for (const [steps, message] of wrongValues(operand, node.schema[keyword], [keyword])) {
@@ -137,7 +141,7 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     docs: LINKS.llamaSchema,
     checkNode: (node, target, tool) =>
       typesOf(node.schema).map((type, index) => {
-        if (tool.allowsCapitals(target) && JSON_TYPES.includes(asText(type).toLowerCase())) return false;
+        if (tool.isGeminiSchema(target) && JSON_TYPES.includes(asText(type).toLowerCase())) return false;
         const isListed = Array.isArray(node.schema.type);
         if (JSON_TYPES.includes(type) || !(isListed || typeof type === "string" || type === null)) return false;
         const message =
@@ -149,12 +153,12 @@ export const VALIDITY_RULES: readonly SchemaRule[] = [
     id: "schema/invalid-keyword-value",
     severity: "error",
     reason:
-      "Each keyword must hold the kind of value that the JSON Schema meta-schema gives it. Hosted APIs and Ollama answer 400 to `required: true` or `properties: []`.",
+      "Each keyword must hold the kind of value that the JSON Schema meta-schema gives it. Hosted APIs and Ollama respond with HTTP 400 to `required: true` or `properties: []`.",
     fixes:
       "Move `required: true` to the parent's list; make an exclusive bound a number; turn `[]` into `{}`; unquote a number; drop a `null` or a repeated name.",
     docs: LINKS.validationSpec,
     checkNode: (node, target, tool) => {
-      const reports = keywordFaults(node);
+      const reports = keywordFaults(node, tool.isGeminiSchema(target));
       const isTuple = asArray(node.schema.items).length > 0;
       if (isTuple && asText(asObject(tool.schema).$schema).includes("2020-12") && !TUPLE_TARGETS.includes(target)) {
         const message = "In draft 2020-12, which $schema names, items is one schema and a tuple goes in prefixItems.";

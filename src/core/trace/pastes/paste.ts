@@ -12,7 +12,7 @@ import { PasteScanner } from "./scanner";
 import { Screen } from "./screen";
 import type { Leftovers, PasteItem } from "./types";
 
-const UNRELATED = "This line holds no part of an answer.";
+const UNRELATED = "This line is not part of a response.";
 const MAX_UNANSWERED = 20;
 
 /**

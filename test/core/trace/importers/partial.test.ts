@@ -47,7 +47,7 @@ it.each([
   ['{"a": 1}{"a": 1}', "args/invalid-json", "the same JSON object more than once"],
   ['{}{"a": 1}', "args/invalid-json", "an empty object and then"],
   ['{"a": 1}{"b": 2}', "args/invalid-json", "several JSON objects"],
-  ['"arguments": "{\\"a\\": 1"', "args/incomplete", "stop unfinished"],
+  ['"arguments": "{\\"a\\": 1"', "args/incomplete", "incomplete JSON"],
   ['Sure.\n{"name": "f", "arguments": {"a": 1}}', "text/sound-call", "well formed"],
   [
     'DEBUG text="<tool_call>\\n{\\"name\\": \\"f\\", \\"arguments\\": {}}\\n</tool_call>" n=0',
