@@ -1,16 +1,19 @@
 // The packaged extension in the real editor: large traces and prompts against small ones, and a fast live stream.
 // After `npm run package`, `node scripts/bench/panel.mjs tokens prompt` runs only the named parts.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { startCodeServer } from "../rig/code-server.mjs";
 import { startLlama } from "../rig/model-servers.mjs";
 import { ROOT } from "../rig/system.mjs";
 import { Workbench } from "../rig/workbench.mjs";
-import { makeTrace, median, report, scratch } from "./measure.mjs";
+import { agentTurns, writeExchanges } from "./make-run.mjs";
+import { CLI, makeTrace, median, report, SEED, scratch } from "./measure.mjs";
 
 const MOVES = 41;
 const LIVE = { eventsPerSecond: 5000, seconds: 60 };
@@ -38,9 +41,9 @@ function writeBlockMeter() {
   return {
     folder,
     reset: () => writeFileSync(log, ""),
-    longest() {
+    longest(seconds) {
       const blocks = readFileSync(log, "utf8").trim().split(" ").map(Number);
-      assert.ok(blocks.length > LIVE.seconds / 2, "The meter did not run.");
+      assert.ok(blocks.length >= seconds / 2, "The meter did not run.");
       return Math.max(...blocks);
     },
   };
@@ -48,8 +51,8 @@ function writeBlockMeter() {
 
 /** Runs in the panel: the milliseconds from each move until the page shows its result. */
 async function timeMoves([kind, count]) {
-  const list = document.querySelector(".events .list, .prompt-parts .list");
-  const stream = document.querySelector(".stream, .prompt");
+  const list = document.querySelector(".events .list, .prompt-parts .list, .exchanges .list");
+  const stream = document.querySelector(".stream, .prompt") ?? document.body;
   const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   const click = (selector, share) => {
     const { left, width } = document.querySelector(".timeline .veil").getBoundingClientRect();
@@ -64,10 +67,15 @@ async function timeMoves([kind, count]) {
     scroll: (share) => list.scrollTo(0, share * list.scrollHeight),
     "jump to an unlikely token": () => press("u"),
     "jump to a part": (_, move) => list.querySelectorAll(".row")[(move * 7) % 20].click(),
+    difference: () => document.querySelector('[aria-label^="Next exchange"]').click(),
   };
   const results = {
-    scroll: () => list.querySelector(".row").id,
+    scroll() {
+      const { left, top } = list.getBoundingClientRect();
+      return document.elementFromPoint(left + 20, top + 5)?.closest(".row")?.id;
+    },
     "jump to a part": () => stream.querySelector(".prompt-run.selected")?.dataset.part,
+    difference: () => document.querySelector(".changes")?.textContent,
   };
   const shown = results[kind] ?? (() => stream.dataset.event);
   const times = [];
@@ -149,6 +157,51 @@ async function compareFiles(workbench, shape, events, kinds) {
   reportRatios(`${shape}, ${events} events against 1000`, ...times);
 }
 
+/** An agent's run, with requests of about 0.1 MB. */
+async function timeRun(workbench, meter, turns) {
+  const name = `run-${turns}.llmtrace`;
+  writeExchanges(join(workbench.folder, name), agentTurns(SEED, { turns, size: 160_000, turnsPerTask: 100 }));
+  const [opens, loads] = [[], []];
+  let panel;
+  meter.reset();
+  for (let round = 0; round < 3; round++) {
+    await workbench.closeEditors();
+    const start = performance.now();
+    await workbench.page.getByRole("treeitem", { name, exact: true }).click();
+    panel = await workbench.panel("#exchange-0");
+    opens.push(performance.now() - start);
+    await panel.locator(".about strong", { hasText: turns.toLocaleString("en") }).waitFor({ timeout: 600_000 });
+    loads.push(performance.now() - start);
+  }
+  await setTimeout(2000);
+  report(`a run of ${turns} turns: until loading ends`, median(loads), undefined, " ms");
+  report(`a run of ${turns} turns: longest block of the host`, meter.longest(2), 50, " ms");
+  const time = async (kind, count) => median(await panel.evaluate(timeMoves, [kind, count]));
+  // Twenty rows fit on the screen, so the list is made short enough to scroll.
+  await panel.locator(".exchanges .list").evaluate((list) => list.style.setProperty("max-height", "66px"));
+  const scroll = await time("scroll", 21);
+  await panel.locator(".exchanges .list .row").first().dispatchEvent("click");
+  await panel.getByRole("button", { name: "Next exchange" }).click();
+  await panel.getByRole("button", { name: "Changes", exact: true }).click();
+  await panel.locator(".changes").waitFor();
+  return { "first rows on screen": median(opens), "a scroll": scroll, "a difference": await time("difference", 11) };
+}
+
+/** The same stream in the editor and as an exported page. */
+async function comparePage(workbench) {
+  const trace = makeTrace("text", 100_000, join(workbench.folder, "page.sse"));
+  const { "a seek": seek, "a step": step } = await timeFile(workbench, "page.sse", 100_000, ["seek", "step"]);
+  const path = join(scratch, "page.html");
+  writeFileSync(path, execFileSync(process.execPath, [CLI, "inspect", "--format", "html", trace], { maxBuffer: 1e8 }));
+  const page = await workbench.page.context().newPage();
+  await page.goto(pathToFileURL(path).href);
+  await page.locator('.stream[data-event="100000"]').waitFor();
+  const time = async (kind) => median(await page.evaluate(timeMoves, [kind, MOVES]));
+  const times = { "a seek": await time("seek"), "a step": await time("step") };
+  reportRatios("the HTML page against the editor", { "a seek": seek, "a step": step }, times);
+  await page.close();
+}
+
 async function timeLiveStream(workbench, meter) {
   let started;
   const server = createServer(async (request, response) => {
@@ -185,7 +238,7 @@ async function timeLiveStream(workbench, meter) {
     median(lags.slice(-sixth)) / median(lags.slice(0, sixth)),
     1.5,
   );
-  report("live, 5,000 events a second: longest block of the host", meter.longest(), 50, " ms");
+  report("live, 5,000 events a second: longest block of the host", meter.longest(LIVE.seconds), 50, " ms");
   server.closeAllConnections();
   server.close();
 }
@@ -239,6 +292,11 @@ const PARTS = {
       await llama.stop();
     }
   },
+  async runs() {
+    const [few, many] = [await timeRun(workbench, meter, 20), await timeRun(workbench, meter, 2000)];
+    reportRatios("a run of 2,000 turns against 20", few, many);
+  },
+  page: () => comparePage(workbench),
   async typing() {
     const [few, many] = [await timeTyping(workbench, 100), await timeTyping(workbench, 1000)];
     report("a key in a file of 1,000 tools against 100", many / few, 2);
