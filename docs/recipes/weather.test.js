@@ -5,11 +5,16 @@ import { expect, test } from "vitest";
 test("the model calls get_weather, and the stream is sound", async () => {
   const recorder = recordFetch();
   const client = new OpenAI({ fetch: recorder.fetch });
-  const parameters = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+  const parameters = {
+    type: "object",
+    properties: { city: { type: "string" }, days: { type: "integer" } },
+    required: ["city"],
+  };
 
   const { choices } = await client.chat.completions
     .stream({
       model: "my-model",
+      temperature: 0,
       messages: [{ role: "user", content: "What is the weather in Zürich?" }],
       tools: [{ type: "function", function: { name: "get_weather", parameters } }],
     })

@@ -56,7 +56,7 @@ export function identifyServer(
   // From the surest sign to the weakest. The last two are only conventions.
   const tests: ((signs: Signs, server: Server) => string | false | undefined)[] = [
     ({ host }) => address && host?.test(address.hostname) && `the host ${address.hostname}`,
-    ({ header }) => header?.[1].test(headerValue(headers, header[0]) ?? "") && `the response header ${header[0]}`,
+    ({ header }) => header?.[1].test(headerValue(headers, header[0]) ?? "") && `the response header \`${header[0]}\``,
     ({ fingerprint }) =>
       payloads.some(({ system_fingerprint }) => fingerprint?.test(asText(system_fingerprint))) &&
       "the response's system_fingerprint",
