@@ -157,7 +157,7 @@ export class Inspection implements TraceSink {
     }
   }
 
-  /** An error page saved as an answer is a finding about the server. Any other stranger is just the wrong file. */
+  /** An error page saved as a response is a finding about the server. Any other content means that the file is not a trace. */
   private requireTrace(name: string, reason: string | undefined): void {
     const { store } = this;
     if (store.count === 0) {

@@ -60,7 +60,7 @@ const PASTE_FORMS: readonly [form: string, sign: RegExp][] = [
 ];
 
 /** Only the first of these that claims a file is tried. */
-const FILE_FORMATS: readonly Importer[] = [llmtrace, claudeTap, har, rubyVcr, goVcr, vcrpy, openTelemetry, rawBody];
+const FILE_FORMATS: readonly Importer[] = [llmtrace, har, rubyVcr, goVcr, vcrpy, openTelemetry, claudeTap, rawBody];
 
 /** Signs of a request or a response, which say more than an error does. */
 const TRAFFIC =

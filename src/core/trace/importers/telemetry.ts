@@ -14,6 +14,7 @@ import { addPayload } from "./payload";
 
 const MAX_EXPORT_BYTES = 64 * MEBIBYTE;
 
+const STARTS_AS_JSON = /^\s*(?:(?:```|\/\/).*\s+)?[[{]/;
 const SPAN_LISTS = /"(?:resourceSpans|scopeSpans|instrumentationLibrarySpans|traceID)"\s*:/;
 const ATTRIBUTES = /"attributes"\s*:\s*[[{]/;
 
@@ -21,7 +22,7 @@ const ATTRIBUTES = /"attributes"\s*:\s*[[{]/;
 export const openTelemetry: Importer = {
   form: "OpenTelemetry export",
   detect: (head) =>
-    /^\s*(?:(?:```|\/\/).*\s+)?[[{]/.test(head) &&
+    STARTS_AS_JSON.test(head) &&
     (SPAN_LISTS.test(head) || (ATTRIBUTES.test(head) && /"(?:gen_ai|llm|openinference)\.[\w.]+"/.test(head))),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
@@ -55,14 +56,22 @@ export const openTelemetry: Importer = {
 /** The records of the claude-tap proxy: a request and its response in each line. */
 export const claudeTap: Importer = {
   form: "claude-tap trace",
-  detect: (head) => /^\{[^{\n]{0,400}"turn": ?\d[^{\n]{0,400}"request": ?\{ ?"method"/.test(head),
+  detect: (head) =>
+    STARTS_AS_JSON.test(head) && /"request"\s*:\s*\{/.test(head) && /"(?:turn|sse_events|ws_events)"\s*:/.test(head),
 
   async read(source: Source, sink: TraceSink): Promise<void> {
     const body = new PackedBytes();
-    await readRecords(source, sink, (record, line) => {
+    let isFirst = true;
+    const readRecord = (record: unknown, line: number): void => {
       const [sent, received] = [asObject(asObject(record).request), asObject(asObject(record).response)];
       const url = asText(sent.path);
-      if (!apiOfUrl(url)) return sink.skip(line, "This request is not to a supported API.");
+      // Other programs' logs have turns and requests too.
+      if (isFirst && !url) throw new FormatMismatchError();
+      isFirst = false;
+      if (!apiOfUrl(url)) {
+        sink.skip(line, "This request is not to a supported API.");
+        return;
+      }
       const request = { method: "POST", url, headers: headersIn(sent), body: JSON.stringify(sent.body) };
       const exchange = sink.open({ body, delimited: true, lost: ["framing", "times"], line, request });
       // A WebSocket's status is 101.
@@ -76,11 +85,14 @@ export const claudeTap: Importer = {
         addFrame(exchange, body, payload, line);
       exchange.lose("ending");
       exchange.end({ outcome: "complete" });
+    };
+    await readRecords(source, sink, (records, line) => {
+      for (const record of [records].flat()) readRecord(record, line);
     });
   },
 };
 
-/** Reads JSON values that follow one another, each on one line or on many. Fences between them are passed over. */
+/** Reads JSON values that follow one another, each on one line or on many. Fences between them are skipped. */
 async function readRecords(
   source: Source,
   sink: TraceSink,

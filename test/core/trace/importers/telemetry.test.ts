@@ -72,3 +72,27 @@ it.each([
 ])("reads spans %s", async (_, text) => {
   expect((await inspect(text)).exchanges).toMatchObject([EXPECTED]);
 });
+
+const ANSWERED = { object: "chat.completion", choices: [{ index: 0, message: { role: "assistant", content: "Hi." } }] };
+const TAPPED = {
+  request: { body: { messages: [{ role: "user", content: "Hello" }] }, method: "POST", path: "/v1/chat/completions" },
+  response: { body: ANSWERED, status: 200 },
+  turn: 1,
+};
+
+it.each([
+  ["with sorted keys", JSON.stringify(TAPPED)],
+  ["in an array", JSON.stringify([TAPPED], null, 2)],
+  ["in a fence", `\`\`\`json\n${JSON.stringify(TAPPED)}\n\`\`\`\n`],
+])("reads a claude-tap record %s", async (_, text) => {
+  const expected = { form: "claude-tap trace", exchanges: [{ status: 200, choices: [{ content: "Hi." }] }] };
+  expect(await inspect(text)).toMatchObject(expected);
+});
+
+it("reads another program's log of turns as a paste", async () => {
+  const { form, exchanges } = await inspect(
+    JSON.stringify({ turn: 1, request: TAPPED.request.body, response: ANSWERED }),
+  );
+  expect(form).not.toBe("claude-tap trace");
+  expect(exchanges).toMatchObject([{ choices: [{ content: "Hi." }] }]);
+});
