@@ -1,3 +1,5 @@
+// This comes first. Without it zod reads `navigator`, which the extension host logs as an error.
+import "../browser/no-eval";
 import type * as vscode from "vscode";
 import { registerCommand, registerErrorLog } from "./commands";
 import { diagnoseActions } from "./diagnose/actions";

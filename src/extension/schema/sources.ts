@@ -15,6 +15,8 @@ import {
 } from "../../core/schema/mcp-config";
 import { messageOf, UserError } from "../../core/util/errors";
 import { truncate } from "../../core/util/words";
+// Not loaded on demand: esbuild would then defer zod, which the SDK shares, and the extension would fail to activate.
+import { listMcpTools, McpFailure } from "../../node/mcp/client";
 import { plainText, showWarning } from "../commands";
 import type { Linter } from "./linter";
 import { showTable } from "./table";
@@ -153,7 +155,6 @@ function readCommand(text: string): McpServer {
 }
 
 async function listTools({ name, server, folder }: Choice): Promise<unknown[] | undefined> {
-  const { listMcpTools, McpFailure } = await import("../../node/mcp/client");
   const cancel = new AbortController();
   const progress = {
     location: vscode.ProgressLocation.Notification,
