@@ -16,14 +16,14 @@ const SETTINGS = {
  * The real workbench and extension host, served to a browser. The profile is temporary unless `keptIn` names its folder.
  * The browser stores secrets and state by origin, so a kept profile also keeps its port.
  */
-export async function startCodeServer({ vsix, trustsAll = true, keptIn } = {}) {
+export async function startCodeServer({ vsix, trustsAll = true, keptIn, settings: extraSettings, env: extraEnv } = {}) {
   const program = condaProgram("code-server");
   // It needs the Node.js installed beside it: on Node.js 20 it starts and then hangs.
-  const env = { PATH: dirname(program) + delimiter + process.env.PATH, EXTENSIONS_GALLERY: "{}" };
+  const env = { PATH: dirname(program) + delimiter + process.env.PATH, EXTENSIONS_GALLERY: "{}", ...extraEnv };
   const home = keptIn ?? mkdtempSync(join(tmpdir(), "deltascope-editor-"));
   const [settings, portFile] = [join(home, "User", "settings.json"), join(home, "port")];
   mkdirSync(dirname(settings), { recursive: true, mode: 0o700 });
-  if (!existsSync(settings)) writeFileSync(settings, JSON.stringify(SETTINGS));
+  if (!existsSync(settings)) writeFileSync(settings, JSON.stringify({ ...SETTINGS, ...extraSettings }));
   if (!existsSync(portFile)) writeFileSync(portFile, `${await freePort()}`);
   const port = Number(readFileSync(portFile, "utf8"));
   await freePort(port).catch(() => {

@@ -44,7 +44,8 @@ export class Workbench {
     const row = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true }).first();
     await this.retry(async () => {
       await this.page.locator(".command-center-center").click();
-      await this.quickInput.fill(`>${title}`);
+      // A panel that has just opened can take the focus, which closes the palette.
+      await this.quickInput.fill(`>${title}`, { timeout: 3000 });
       await row.click({ timeout: 3000 });
     });
   }

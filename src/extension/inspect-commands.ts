@@ -12,10 +12,12 @@ const SAMPLES = [
   { label: "A healthy tool call", description: "recorded from llama-server", file: "tool-call.llmtrace" },
   {
     label: "A broken tool call",
-    description: "cut at the token limit, and reported as whole",
+    description: "truncated at the token limit, but reported as complete",
     file: "broken-call.llmtrace",
   },
-  { label: "An ernie-x1 answer", description: "raw text to try the parsers on", file: "ernie-x1.sse" },
+  { label: "An agent's run", description: "with a cache miss and an invalid tool call", file: "agent-run.llmtrace" },
+  { label: "An error message", description: "copied from an application's log", file: "error-message.txt" },
+  { label: "An ernie-x1 response", description: "raw text to try the parsers on", file: "ernie-x1.sse" },
   { label: "Tool definitions", description: "with two mistakes in a schema", file: "weather.tools.json" },
 ];
 
@@ -24,7 +26,7 @@ export function registerInspectCommands(context: vscode.ExtensionContext, editor
   let pasteCount = 0;
   // A paste may hold credentials, so it lives in memory only.
   const inspectText = async (text: string, name: string, origin?: TraceDocument["origin"]): Promise<void> => {
-    if (text.trim() === "") throw new UserError(`The ${name.toLowerCase()} holds no text.`);
+    if (text.trim() === "") throw new UserError(`The ${name.toLowerCase()} contains no text.`);
     const document = new TraceDocument(
       vscode.Uri.from({ scheme: MEMORY_SCHEME, path: `/${name} ${++pasteCount}`, query: `${Date.now()}` }),
     );
@@ -44,7 +46,10 @@ export function registerInspectCommands(context: vscode.ExtensionContext, editor
 
   registerCommand(context, "inspectFile", async (given?: vscode.Uri) => {
     const active = vscode.window.activeTextEditor;
-    const uri = given ?? active?.document.uri ?? (await vscode.window.showOpenDialog({ title: "Inspect Trace" }))?.[0];
+    // A large or binary file has a tab but no text editor.
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    const shown = tab instanceof vscode.TabInputText ? tab.uri : active?.document.uri;
+    const uri = given ?? shown ?? (await vscode.window.showOpenDialog({ title: "Inspect Trace" }))?.[0];
     const isUnsaved =
       active &&
       active.document.uri.toString() === uri?.toString() &&

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { startCodeServer } from "../../scripts/rig/code-server.mjs";
@@ -5,7 +6,9 @@ import { ROOT } from "../../scripts/rig/system.mjs";
 import { Workbench } from "../../scripts/rig/workbench.mjs";
 import { KEY, scratch, serve } from "../core/net/support";
 
-it("keeps endpoints, keys and Recent when the editor of npm start is stopped and started again", async () => {
+const HEADER_SECRET = "open-sesame-4711";
+
+it("keeps endpoints, keys, secret headers and Recent when the editor of npm start is stopped and started again", async () => {
   const { url, seen } = await serve();
   const options = { vsix: join(ROOT, "deltascope.vsix"), keptIn: scratch("profile") };
   let editor = await startCodeServer(options);
@@ -27,6 +30,11 @@ it("keeps endpoints, keys and Recent when the editor of npm start is stopped and
   await workbench.answer("Add Endpoint: Base URL", url);
   await workbench.answer("Add Endpoint: Name", "Lab");
   await workbench.answer("API Key for", KEY);
+  await workbench.command("Deltascope: Focus on Endpoints View");
+  await workbench.clickAction(/Lab/, "Edit...");
+  await workbench.choose("Edit Endpoint", "Add a header");
+  await workbench.answer("Edit Endpoint: Name", "X-Door");
+  await workbench.answer("Edit Endpoint: X-Door", HEADER_SECRET);
   await send("Before the restart");
 
   const address = workbench.page.url();
@@ -35,6 +43,13 @@ it("keeps endpoints, keys and Recent when the editor of npm start is stopped and
   editor = await startCodeServer(options);
   await workbench.page.goto(address);
   await send("After the restart");
-  expect(seen.at(-1).headers.authorization).toBe(`Bearer ${KEY}`);
+  expect(seen.at(-1).headers).toMatchObject({ authorization: `Bearer ${KEY}`, "x-door": HEADER_SECRET });
   await workbench.openRecent("Before the restart");
+
+  const files = readdirSync(editor.home, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name));
+  const containing = (text) => files.filter((path) => readFileSync(path).includes(text));
+  expect(containing("Before the restart")).not.toEqual([]);
+  expect([KEY, HEADER_SECRET].flatMap(containing)).toEqual([]);
 });

@@ -5,6 +5,7 @@ import type { Exchange } from "../../core/exchange/model";
 import { keyOf } from "../../core/exchange/model";
 import { Inspection } from "../../core/inspection";
 import { UserError } from "../../core/util/errors";
+import { truncate } from "../../core/util/words";
 import type { ComparisonView } from "../../core/view/host";
 import type { TraceDocument } from "../panel/document";
 import { traceFileAt } from "../panel/file-document";
@@ -47,7 +48,7 @@ export async function compareWith(
 }
 
 function pick(candidates: Candidate[]): Thenable<Candidate | undefined> {
-  return vscode.window.showQuickPick(candidates, { title: TITLE, matchOnDescription: true });
+  return vscode.window.showQuickPick(candidates, { title: TITLE, matchOnDescription: true, matchOnDetail: true });
 }
 
 async function pickFromFile(): Promise<Candidate | undefined> {
@@ -62,16 +63,16 @@ async function pickFromFile(): Promise<Candidate | undefined> {
 
 function candidatesIn(uri: vscode.Uri, inspection: Inspection): Candidate[] {
   const name = posix.basename(uri.path);
-  return inspection.store.summaries().flatMap(({ model, stream, finish, prompt, outcome }, index) => {
-    const description = [model, stream ? "streaming" : "non-streaming", finish, prompt].filter(Boolean).join(" · ");
-    return !outcome
-      ? []
-      : [
-          {
-            label: inspection.store.count > 1 ? `${name} #${index + 1}` : name,
-            description,
-            place: { inspection, index },
-          },
-        ];
-  });
+  return inspection.store
+    .summaries()
+    .filter(({ outcome }) => outcome)
+    .map(({ id, model, stream, finish, prompt, calls, content }) => ({
+      label: inspection.store.count > 1 ? `${name} #${id + 1}` : name,
+      description: [model, stream ? "streaming" : "non-streaming", finish].filter(Boolean).join(" · "),
+      detail: [truncate(prompt, 50), calls.map((call) => `${call.name}(${call.arguments})`).join(", ") || content]
+        .filter(Boolean)
+        .join(" → ")
+        .replace(/\s+/g, " "),
+      place: { inspection, index: id },
+    }));
 }

@@ -19,7 +19,7 @@ import type { TraceEditor } from "../panel/editor";
 import type { ExchangeActions } from "../requests/exchange-actions";
 import { LiveDocument } from "../send/live-document";
 import { askModel } from "../send/model";
-import type { RecentTraces } from "../send/recent";
+import type { RecentTraces, TraceKind } from "../send/recent";
 import { readSettings } from "../settings";
 import { noteComparison } from "./comparisons";
 
@@ -46,7 +46,7 @@ export class DiagnosticRunner {
       description: `to ${baseUrl(endpoint.url).host}, one after another, and check its chat template`,
     };
     if (!(await vscode.window.showQuickPick([start], { title: `${title}: Start` }))) return;
-    await this.show(title, endpoint, JSON.stringify({ model }), async (connection, document) => {
+    await this.show("probe", title, endpoint, JSON.stringify({ model }), async (connection, document) => {
       const diagnosticRun: DiagnosticRun = { kind: "probe", plan: PROBE_PLAN, results: [] };
       document.diagnosticRun = diagnosticRun;
       diagnosticRun.report = await probe(connection, {
@@ -71,7 +71,7 @@ export class DiagnosticRunner {
     });
     const chosen = times && (await this.actions.address(exchange, title));
     if (!chosen) return;
-    await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
+    await this.show("repeat", title, chosen.endpoint, chosen.body, async (connection, document) => {
       const diagnosticRun: DiagnosticRun = { kind: "repeat" };
       document.diagnosticRun = diagnosticRun;
       diagnosticRun.tally = await repeat(connection, chosen.body, Number(times), readSettings().mutedRules);
@@ -82,7 +82,7 @@ export class DiagnosticRunner {
     const title = "Streaming and Non-Streaming";
     const chosen = await this.actions.address(exchange, title);
     if (!chosen) return;
-    await this.show(title, chosen.endpoint, chosen.body, async (connection, document) => {
+    await this.show("comparison", title, chosen.endpoint, chosen.body, async (connection, document) => {
       document.diagnosticRun = { kind: "streaming" };
       const comparison = await compareStreaming(connection, chosen.body, readSettings().mutedRules);
       const [a, b] = comparison.exchanges;
@@ -105,7 +105,7 @@ export class DiagnosticRunner {
     await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title: "Asking for the raw output", cancellable: true },
       async (_, token) => {
-        const document = await LiveDocument.create(this.recent);
+        const document = await LiveDocument.create(this.recent, "raw", exchange.sent?.body);
         token.onCancellationRequested(() => document.work?.abort());
         await this.run(document, title, endpoint, exchange.sent?.body ?? "", async (connection) => {
           raw = await rawOutput(exchange, { connection, parsers });
@@ -139,8 +139,8 @@ export class DiagnosticRunner {
     });
   }
 
-  private async show(title: string, endpoint: Endpoint, body: string, work: Work): Promise<void> {
-    const document = await LiveDocument.create(this.recent);
+  private async show(kind: TraceKind, title: string, endpoint: Endpoint, body: string, work: Work): Promise<void> {
+    const document = await LiveDocument.create(this.recent, kind, body);
     await Promise.all([this.run(document, title, endpoint, body, work), this.editor.show(document)]);
   }
 

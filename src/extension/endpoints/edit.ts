@@ -3,7 +3,7 @@ import { headersFor } from "../../core/endpoint/endpoint";
 import { endpointOf } from "../../core/endpoint/imported";
 import type { Header } from "../../core/http";
 import { isStandardName } from "../../core/redact/policy";
-import { SECRET_PROMPT } from "./keys";
+import { describeStrayCharacter, SECRET_PROMPT } from "./keys";
 import { askUrl } from "./picker";
 import { type EndpointExtras, type Endpoints, originOf, type SavedEndpoint } from "./store";
 
@@ -42,7 +42,9 @@ export async function addEndpoint(endpoints: Endpoints): Promise<void> {
   if (name === undefined) return;
   const { keys } = endpoints;
   if (preset.keyHeader) {
-    const key = await askValue(`API Key for ${originOf(endpoint)}`, preset.keyHeader);
+    const key = await askValue(`API Key for ${originOf(endpoint)}`, preset.keyHeader, {
+      validateInput: describeStrayCharacter,
+    });
     if (key === undefined) return;
     headers.push([preset.keyHeader, key]);
     await keys.store(url, (await keys.get(url)) ?? "");
@@ -125,20 +127,20 @@ async function askExtra(pairs: Header[], noun: string, given?: Header): Promise<
     given?.[0] ??
     (await vscode.window.showInputBox({ title: "Edit Endpoint: Name", prompt: `Enter the name of the ${noun}.` }));
   const name = typed?.trim().replace(/[:=]$/, "");
-  const value = name && (await askValue(`Edit Endpoint: ${name}`, name, given?.[1]));
+  const value = name && (await askValue(`Edit Endpoint: ${name}`, name, { value: given?.[1] }));
   if (!name || value === undefined) return undefined;
   const others = pairs.filter(([other]) => other.toLowerCase() !== name.toLowerCase());
   return value === "" ? others : [...others, [name, value]];
 }
 
-async function askValue(title: string, name: string, value?: string): Promise<string | undefined> {
+async function askValue(title: string, name: string, options: vscode.InputBoxOptions): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
     prompt: SECRET_PROMPT,
     placeHolder: "Leave empty to send no value",
     password: !isStandardName(name),
-    value,
     ignoreFocusOut: true,
+    ...options,
   });
   return typed?.trim();
 }

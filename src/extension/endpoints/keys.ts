@@ -30,10 +30,19 @@ export class Keys {
       placeHolder: "Leave empty if the server needs no key",
       password: true,
       ignoreFocusOut: true,
+      validateInput: describeStrayCharacter,
     });
     if (key !== undefined) await this.store(url, key.trim());
     return key?.trim();
   }
+}
+
+/** A copied key often brings along an invisible character or an ellipsis, which the masked input box does not show. */
+export function describeStrayCharacter(key: string): string | undefined {
+  const stray = /[^\t\x20-\x7e]/u.exec(key.trim());
+  if (!stray) return undefined;
+  const code = stray[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  return `Character ${stray.index + 1} is U+${code}, which is not allowed in an HTTP header. Remove it, or copy the key again.`;
 }
 
 function secretName(url: string): string {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Model } from "../../core/apis/models";
+import { headersFor } from "../../core/endpoint/endpoint";
 import { messageOf } from "../../core/util/errors";
 import { formatNumber, pluralize } from "../../core/util/words";
 import { listModels } from "../../node/models";
@@ -71,8 +72,12 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
   private async check(saved: SavedEndpoint): Promise<Reach> {
     const icon = (id: string, colour: string): vscode.ThemeIcon =>
       new vscode.ThemeIcon(id, new vscode.ThemeColor(colour));
+    let failure = "invalid character in the key or a header";
     try {
-      const { status, models } = await listModels(await this.endpoints.resolve(saved));
+      const endpoint = await this.endpoints.resolve(saved);
+      headersFor(endpoint);
+      failure = "unreachable";
+      const { status, models } = await listModels(endpoint);
       if (status < 300)
         return { icon: icon("pass", "testing.iconPassed"), summary: pluralize(models.length, "model"), models };
       return {
@@ -84,7 +89,7 @@ export class EndpointTree implements vscode.TreeDataProvider<EndpointNode> {
     } catch (error) {
       return {
         icon: icon("circle-slash", "disabledForeground"),
-        summary: "unreachable",
+        summary: failure,
         detail: messageOf(error),
         models: [],
       };

@@ -26,7 +26,7 @@ async function askOmitsPrompt(
   only: number | undefined,
 ): Promise<boolean | undefined> {
   if (only !== undefined && (await store.get(only)).sent?.body === undefined) return true;
-  const options = { title, placeHolder: "Credentials are left out either way" };
+  const options = { title, placeHolder: "Credentials are always removed" };
   return (await vscode.window.showQuickPick(PROMPT_CHOICES, options))?.omitsPrompt;
 }
 
@@ -121,7 +121,7 @@ export function traceActions(document: TraceDocument, view: () => TraceView): Tr
       const output = await vscode.window.showInputBox({
         title: "Context Length",
         prompt:
-          "The tokens that the server allows for the prompt and the response together. Leave it empty if you do not know.",
+          "Enter how many tokens the server allows for the prompt and the response together. Leave it empty if you do not know.",
         value: exchange.contextLength?.toString(),
         validateInput: (text) =>
           /^([1-9][\d,]*)?$/.test(text.trim()) ? undefined : "Enter a whole number, such as 8192.",

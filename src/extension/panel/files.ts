@@ -53,7 +53,7 @@ export async function showInFile({ origin, inspection }: TraceDocument, line: nu
   if (decompressed) {
     if (decompressed.size > MAX_SHOWN_BYTES)
       throw new UserError(
-        `This file is compressed, and holds over ${formatSize(MAX_SHOWN_BYTES)}. Decompress it and go to line ${line}.`,
+        `This file is compressed, and contains more than ${formatSize(MAX_SHOWN_BYTES)}. Decompress it and go to line ${line}.`,
       );
     const known = copies.get(decompressed);
     const content = async (): Promise<string> => decodeUtf8(await decompressed.read(0, decompressed.size));

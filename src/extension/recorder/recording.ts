@@ -37,7 +37,7 @@ export class Recording {
   }
 
   async listen(port: number): Promise<LoopbackServer> {
-    const path = await this.recent.nextPath();
+    const path = await this.recent.nextPath("recording");
     const server = await startRecorder({
       upstream: this.upstream.url,
       port,

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { posix } from "node:path";
+import { modify } from "jsonc-parser";
 import * as vscode from "vscode";
 import { apiOfUrl } from "../../core/apis";
 import type { Api } from "../../core/apis/adapter";
@@ -13,6 +14,7 @@ import { UserError } from "../../core/util/errors";
 import { copy } from "../commands";
 import type { EndpointPicker } from "../endpoints/picker";
 import { type Address, originOf } from "../endpoints/store";
+import { askModel } from "../send/model";
 import type { Sender } from "../send/sender";
 import { chooseApi } from "../send/sender";
 
@@ -61,18 +63,34 @@ export class RequestFiles implements vscode.CodeLensProvider {
   }
 
   async send(given?: vscode.Uri, wanted?: Wanted): Promise<void> {
-    const { uri, body } = await requestAt(given);
+    const { document, uri } = await requestAt(given);
     const known = wanted === "ask" ? undefined : this.targetOf(uri, wanted);
     const { url, api } = this.hints.get(uri.toString()) ?? {};
     const target = known ?? (await this.picker.pick({ title: "Send Request", url }));
     if (!target) return;
     this.targets.set(uri.toString(), { name: target.name, url: target.url });
     this.changes.fire();
+    if (!(await this.fillInModel(document, target))) return;
+    const { body } = await requestAt(uri);
     await this.sender.send(
       { ...target, api: api?.matchesRequest(asObject(parseJson(body))) ? api.id : undefined },
       body,
       vscode.ViewColumn.Beside,
     );
+  }
+
+  /** Asks for a model if the file's is empty, and writes it into the file. Returns false if the user cancels. */
+  private async fillInModel(document: vscode.TextDocument, target: Address): Promise<boolean> {
+    if (asObject(parseJson(document.getText())).model !== "") return true;
+    const { endpoints } = this.picker;
+    const model = await askModel("Send Request", endpoints, await endpoints.resolve(target), {});
+    if (model === undefined) return false;
+    const edit = new vscode.WorkspaceEdit();
+    for (const { offset, length, content } of modify(document.getText(), ["model"], model, {})) {
+      const range = new vscode.Range(document.positionAt(offset), document.positionAt(offset + length));
+      edit.replace(document.uri, range, content);
+    }
+    return vscode.workspace.applyEdit(edit);
   }
 
   async copyAsCurl(given?: vscode.Uri): Promise<void> {
@@ -96,11 +114,13 @@ export async function copyCurl(request: RequestRecord, secretNames?: readonly st
   await copy(curlCommand(new Redactor(request, secretNames).request ?? {}, path), "the request as a curl command");
 }
 
-async function requestAt(given: vscode.Uri | undefined): Promise<{ uri: vscode.Uri; body: string }> {
+async function requestAt(
+  given: vscode.Uri | undefined,
+): Promise<{ document: vscode.TextDocument; uri: vscode.Uri; body: string }> {
   const document = given ? await vscode.workspace.openTextDocument(given) : vscode.window.activeTextEditor?.document;
   if (!document) throw new UserError("Open a request file first.");
   const { uri } = document;
-  return { uri, body: objectText(document.getText(), posix.basename(uri.path)) };
+  return { document, uri, body: objectText(document.getText(), posix.basename(uri.path)) };
 }
 
 /** Finds an unused name. An untitled document is saved to this exact path, so no file may exist there. */

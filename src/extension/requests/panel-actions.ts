@@ -32,7 +32,7 @@ export function requestActions(actions: ExchangeActions, shrinker: RequestShrink
       ];
       const replay = {
         label: "$(server-process) Replay This Trace",
-        description: "serves it to your client",
+        description: "serves the recorded responses to your client",
         run: () => actions.replay(document.inspection),
       };
       const page = {

@@ -29,7 +29,7 @@ export class RequestShrinker {
     const chosen = rule && (await this.actions.address(exchange, TITLE));
     if (!chosen) return;
     const { endpoint, body } = chosen;
-    const document = await LiveDocument.create(this.recent);
+    const document = await LiveDocument.create(this.recent, "shrink", body);
     const options = { location: vscode.ProgressLocation.Notification, title: "Shrinking", cancellable: true };
     await vscode.window.withProgress(options, (progress, token) => {
       token.onCancellationRequested(() => document.work?.abort());

@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
+import { asObject, asText, parseJson } from "../../core/json/values";
 import { LiveTrace } from "../../core/trace/live";
 import { TraceWriter } from "../../node/trace-writer";
 import { showFailure } from "../commands";
 import { TraceDocument } from "../panel/document";
-import type { RecentTraces, Summary } from "./recent";
+import type { RecentTraces, Summary, TraceKind } from "./recent";
 import { addResult } from "./recent-view";
 
 /** A new trace in the Recent list, which is filled as responses arrive. */
@@ -17,8 +18,9 @@ export class LiveDocument extends TraceDocument {
     this.inspection.form = "live request";
   }
 
-  static async create(recent: RecentTraces): Promise<LiveDocument> {
-    return new LiveDocument(recent, new TraceWriter(await recent.nextPath()));
+  static async create(recent: RecentTraces, kind: TraceKind, body = ""): Promise<LiveDocument> {
+    const path = await recent.nextPath(kind, asText(asObject(parseJson(body)).model));
+    return new LiveDocument(recent, new TraceWriter(path));
   }
 
   /** Runs the requests. `describe` names the trace in the list of recent ones, at the start and again at the end. */

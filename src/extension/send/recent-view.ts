@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { SEVERITIES, type Severity } from "../../core/apis/adapter";
 import { filterMuted } from "../../core/rules/findings";
@@ -68,7 +69,7 @@ export function registerRecentView(context: vscode.ExtensionContext, recent: Rec
 }
 
 function itemFor(trace: RecentTrace): vscode.TreeItem {
-  const { path, label, worst, unchecked, writer, modified, isActive } = trace;
+  const { path, number, label, worst, unchecked, writer, modified, isActive } = trace;
   const state = isActive ? "live" : writer === undefined ? unchecked : "Interrupted";
   const detail = [state, trace.detail].filter(Boolean).join(" · ");
   const [id, colour] =
@@ -79,9 +80,9 @@ function itemFor(trace: RecentTrace): vscode.TreeItem {
   const when = modified.toLocaleString(vscode.env.language, isToday ? { timeStyle: "short" } : { dateStyle: "medium" });
   return {
     id: path,
-    label,
+    label: number ? `${number}. ${label}` : label,
     description: `${when} · ${detail}`,
-    tooltip: [label, detail, modified.toLocaleString(vscode.env.language)].join("\n"),
+    tooltip: [label, detail, modified.toLocaleString(vscode.env.language), basename(path)].join("\n"),
     iconPath: new vscode.ThemeIcon(id, new vscode.ThemeColor(colour)),
     contextValue: isActive ? "active" : "ended",
     command: { command: "deltascope.recent.open", title: "Open", arguments: [trace] },

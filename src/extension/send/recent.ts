@@ -21,8 +21,12 @@ const summary = z.object({
 });
 export type Summary = z.infer<typeof summary>;
 
+export type TraceKind = "request" | "recording" | "probe" | "repeat" | "comparison" | "raw" | "shrink";
+
 export interface RecentTrace extends Summary {
   path: string;
+  /** The number in its file's name. The first release named files by time. */
+  number?: number;
   size: number;
   modified: Date;
   /** This window or another is writing it, so it is never deleted. */
@@ -32,6 +36,7 @@ export interface RecentTrace extends Summary {
 /** Live exchanges go to disk as they happen, so that a closed panel or a reloaded window loses nothing. */
 export class RecentTraces {
   private readonly folder: string;
+  private lastNumber = 0;
   private readonly changes = new vscode.EventEmitter<undefined>();
   readonly onDidChange: vscode.Event<undefined> = this.changes.event;
 
@@ -75,8 +80,11 @@ export class RecentTraces {
     return traces.flat().sort((a, b) => b.modified.getTime() - a.modified.getTime());
   }
 
-  /** Returns a path for a new trace, after deleting the oldest traces that are over the limits and not open. */
-  async nextPath(): Promise<string> {
+  /**
+   * Returns a path for a new trace, after deleting the oldest traces that are over the limits and not open.
+   * Tabs and reports show the file's name, such as `request-7-qwen3`, so it must contain no part of the prompt.
+   */
+  async nextPath(kind: TraceKind, model = ""): Promise<string> {
     await mkdir(this.folder, { recursive: true });
     const stale: RecentTrace[] = [];
     let size = 0;
@@ -85,12 +93,9 @@ export class RecentTraces {
       if (at >= KEPT.count - 1 || size > KEPT.megabytes * 1e6) stale.push(trace);
     }
     await this.remove(stale.filter(({ path }) => tabsOf(path).length === 0));
-    const stamp = new Date()
-      .toISOString()
-      .replace(/[-:]/g, "")
-      .replace("T", "-")
-      .replace(/\.(\d+)Z/, "-$1");
-    return join(this.folder, `${stamp}.llmtrace`);
+    this.lastNumber = Math.max(this.lastNumber, ...(await this.list()).map(({ number = 0 }) => number)) + 1;
+    const name = [kind, this.lastNumber, model.replace(/.*\//s, "").slice(0, 40)].join("-");
+    return join(this.folder, `${name.replace(/[^\w.]+/g, "-").replace(/[-.]+$/, "")}.llmtrace`);
   }
 
   /** Stores the summary next to the trace, so that the list can be shown without opening any trace. */
@@ -141,5 +146,6 @@ async function describe(path: string): Promise<RecentTrace> {
   const { size, mtime } = await stat(path);
   const stored = summary.safeParse(parseJson(await readFile(summaryPath(path), "utf8").catch(() => "")));
   const isActive = isRunning(stored.data?.writer, mtime);
-  return { ...(stored.data ?? { label: basename(path), detail: "" }), path, size, modified: mtime, isActive };
+  const number = Number(/^[a-z]+-(\d+)/.exec(basename(path))?.[1]) || undefined;
+  return { ...(stored.data ?? { label: basename(path), detail: "" }), path, number, size, modified: mtime, isActive };
 }

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
+import { readRequest } from "../../core/apis";
 import type { Endpoint } from "../../core/endpoint/endpoint";
 import { apisForBody, baseUrl, requestFor } from "../../core/endpoint/endpoint";
+import { asObject, parseJson } from "../../core/json/values";
 import { askContextLength } from "../../node/models";
 import { send } from "../../node/send";
 import { showFailure } from "../commands";
@@ -25,14 +27,15 @@ export class Sender {
     // A request that cannot be sent must open no panel.
     requestFor(endpoint, body);
     const [document, contextLength] = await Promise.all([
-      LiveDocument.create(this.recent),
+      LiveDocument.create(this.recent, "request", body),
       askContextLength(endpoint, body),
     ]);
     const { inspection } = document;
+    const turn = turnOf(body);
     const describe = (): Summary => {
       const { prompt = "", model, api = "" } = inspection.store.count > 0 ? inspection.store.summary(0) : {};
       return {
-        label: prompt.replace(/\s+/g, " ") || api,
+        label: `${turn > 1 ? `Turn ${turn}: ` : ""}${prompt.replace(/\s+/g, " ") || api}`,
         detail: [model, address.name ?? baseUrl(address.url).host].filter(Boolean).join(" · "),
       };
     };
@@ -48,6 +51,12 @@ export class Sender {
     if (!(await vscode.window.showWarningMessage(message, "Enter Key and Resend"))) return;
     if ((await this.endpoints.keys.ask(address.url)) !== undefined) await this.send(address, body);
   }
+}
+
+/** Counts from 1. The turns of a tool loop all have the same last user message. */
+function turnOf(body: string): number {
+  const { history = [] } = readRequest(asObject(parseJson(body)));
+  return history.filter(({ role }, at) => role === "assistant" && history[at - 1]?.role !== "assistant").length + 1;
 }
 
 /** Returns the id of the API to send a body to. It asks the user if the body is valid for several APIs. */
