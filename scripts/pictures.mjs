@@ -27,6 +27,13 @@ for (const [name, theme] of Object.entries(THEMES)) {
   await shoot("panel");
   await (await workbench.openTrace("ernie-x1.sse")).getByRole("button", { name: "Parser lab" }).click();
   await shoot("lab");
+  await (await workbench.openTrace("agent-run.llmtrace")).locator(".exchange-row[aria-selected=true]").waitFor();
+  await shoot("run");
+  await workbench.closeEditors();
+  await workbench.command("Deltascope: Open Sample");
+  await workbench.choose("Open Sample", "An error message");
+  await workbench.panel(".finding");
+  await shoot("error");
   await workbench.page.goto(`data:text/html,${encodeURIComponent(ICON)}`);
   await workbench.page.locator("#icon").screenshot({ path: media("icon.png"), omitBackground: true });
   await workbench.close();

@@ -56,7 +56,7 @@ export function ExchangeHeader({ stepper, info, children }: HeaderProps): JSX.El
           <ActionButton
             icon="debug-restart"
             label="Resend"
-            title="to an endpoint that you choose"
+            title="send the request again, to an endpoint that you choose"
             onClick={action("resend", target)}
           />
         )}
@@ -64,7 +64,7 @@ export function ExchangeHeader({ stepper, info, children }: HeaderProps): JSX.El
           <ActionButton
             icon="reply"
             label="Answer calls"
-            title="give the tools' results, and continue"
+            title="enter the tool results, and send the next request"
             onClick={action("answerCalls", target)}
           />
         )}

@@ -55,7 +55,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
         <div class="group options">
           <Hints traceModel={result?.traceModel} />
           <Select
-            label="Cut"
+            label="Split"
             value={result?.cut ?? input.cut}
             options={[
               { value: "word", text: "by word" },
@@ -75,7 +75,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
       <div class="lab-text">
         <RawText result={result} choices={choices} />
         <section aria-label="What each span became">
-          <h2>What it became</h2>
+          <h2>Parsed output</h2>
           {result ? <Outcome result={result} parsers={parsers} /> : <p class="is-error">{answer as string}</p>}
         </section>
       </div>

@@ -26,7 +26,7 @@ export function Request({ target, hasHistory }: { target: Target; hasHistory: bo
               />
             )}
             <LinkButton
-              label={isRaw && isClipped ? "Open all of it" : "Open in an editor"}
+              label={isRaw && isClipped ? "Open the full body" : "Open in an editor"}
               onClick={action("openText", target, "request")}
             />
           </div>
@@ -39,8 +39,8 @@ export function Request({ target, hasHistory }: { target: Target; hasHistory: bo
         <Facts rows={facts} />
         {body === undefined && (
           <p class="muted">
-            This trace holds no request body. Save it beside the trace as <code>NAME.request.json</code>, and limits,
-            tools and formats are checked too.
+            This trace contains no request body. To check the token limit, the tools and the response format too, save
+            the body next to the trace as <code>NAME.request.json</code>.
           </p>
         )}
         <Tools request={request} />
@@ -61,7 +61,7 @@ function Tools({ request: { tools, schemaTarget } }: { request: RequestView }): 
     <>
       <h2>Tools</h2>
       <p class="muted">
-        Schemas checked for{" "}
+        The schemas are checked for{" "}
         <LinkButton label={schemaTarget} title="Choose another target" onClick={action("chooseSchemaTarget")} />
       </p>
       {tools.map(({ name, problems }, at) => (

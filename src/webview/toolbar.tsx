@@ -40,7 +40,7 @@ export function Toolbar({
   return (
     <div class="bar toolbar">
       <Tabs overview={overview} />
-      {currentTab(overview) === "Stream" && !overview.errorText && (
+      {currentTab(overview) === "Stream" && overview.verdicts.length > 0 && !overview.errorText && (
         <div class="group options">
           <ParserPickers
             names={info.parsers}

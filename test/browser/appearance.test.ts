@@ -49,6 +49,7 @@ it.each([
 it.each([1000, 720])("clips no control in a window %i pixels wide", async (width) => {
   await workbench.page.setViewportSize({ width, height: 900 });
   const panel = await workbench.openTrace("broken.llmtrace");
+  await panel.locator("#exchange-0").click();
   await panel.locator(".call").waitFor();
   const truncate = () =>
     panel

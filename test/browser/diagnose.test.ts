@@ -45,7 +45,7 @@ it("compares an answer with a file's, and goes to the event where they part", as
 
 it("sends a request with and without streaming to llama-server, and finds them the same", async () => {
   const panel = await openView("tools.sse", "Compare");
-  await panel.getByRole("button", { name: "Send with and without streaming" }).click();
+  await panel.getByRole("button", { name: "Compare streaming…" }).click();
   await workbench.chooseServer("Streaming and Non-Streaming", llama.url);
   const result = await workbench.panel('th:has-text("A: streaming")');
   expect(await textsOf(result, ".conclusion, thead th")).toEqual([

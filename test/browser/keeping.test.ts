@@ -41,6 +41,7 @@ it("shows the request as it was sent, and keeps a context length over a reload",
   panel = await workbench.panel();
   await expect.poll(() => textsOf(panel, ".badge")).toEqual(["finish: stop, expected length"]);
   await panel.getByRole("button", { name: "Request", exact: true }).click();
+  await panel.getByRole("button", { name: "Show the raw body" }).click();
   await expect.poll(async () => (await textsOf(panel, ".request-body")).join().replaceAll(" ", "")).toBe(BODY);
 });
 

@@ -94,7 +94,7 @@ it("opens the walkthrough's samples on what they are for", async () => {
   const panel = await workbench.panel();
   await expect
     .poll(() => textsOf(panel, ".tag, .chips"))
-    .toEqual(["our parse, not the server's", "The tide table for Oban will tell.↵", '{"port": "Oban"}']);
+    .toEqual(["parsed by Deltascope", "The tide table for Oban will tell.↵", '{"port": "Oban"}']);
   await panel.getByRole("button", { name: "Parser lab" }).click();
   await workbench.screenshot("lab-of-trace");
 

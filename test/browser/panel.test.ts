@@ -107,7 +107,7 @@ it("re-reads the text with chosen parsers, and tries them in the lab", async () 
   await panel.getByLabel("Tool parser").last().selectOption("ernie-x1");
   await expect
     .poll(() => textsOf(panel, ".tag, .chips"))
-    .toEqual(["our parse, not the server's", "The tide table for Oban will tell.↵", '{"port": "Oban"}']);
+    .toEqual(["parsed by Deltascope", "The tide table for Oban will tell.↵", '{"port": "Oban"}']);
 
   await panel.getByRole("button", { name: "Parser lab" }).click();
   await expect
@@ -135,8 +135,8 @@ it("lists the exchanges of a file that has several, with the faulty one selected
   await workbench.command("Deltascope: Inspect with Deltascope");
   const panel = await workbench.panel();
   const rows = (selector = "[role=option]") => textsOf(panel, `.exchanges ${selector}`);
-  await expect.poll(rows).toEqual(["1 alpha One. stop", "2 beta Two eos finish/unknown-value", "3 gamma Three. stop"]);
-  expect(await rows("[aria-selected=true]")).toEqual(["2 beta Two eos finish/unknown-value"]);
+  await expect.poll(rows).toEqual(["1 alpha One. stop", "2 beta Two eos finish/invalid-value", "3 gamma Three. stop"]);
+  expect(await rows("[aria-selected=true]")).toEqual(["2 beta Two eos finish/invalid-value"]);
   await panel.getByRole("searchbox", { name: "Search exchanges" }).fill("gam");
   await expect.poll(rows).toEqual(["3 gamma Three. stop"]);
   await workbench.page.keyboard.press("Enter");

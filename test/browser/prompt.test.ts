@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { startLlama } from "../../scripts/rig/model-servers.mjs";
 import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { chatAnswer } from "../core/diagnose/support";
+import { ANSWER, SSE, serve } from "../core/net/support";
 import { chatTemplate, serveTemplate } from "../servers/templates";
 import { AGENT_REQUEST } from "../support/prompts";
 
@@ -84,4 +85,22 @@ it("opens a finished probe on its first failed check, and shows what a template 
     .poll(() => panel.locator(".check-detail").innerText())
     .toMatch(/--tool-call-parser hermes.*<tool_call>/s);
   await workbench.screenshot("probe-template");
+});
+
+it("runs the rest of a probe after a dropped connection, and keeps its findings readable in a small window", async () => {
+  let posts = 0;
+  const { url } = await serve((response, { method }) =>
+    method === "POST" && ++posts === 3 ? response.destroy() : response.writeHead(200, SSE).end(ANSWER),
+  );
+  await workbench.closeEditors();
+  await workbench.page.setViewportSize({ width: 1024, height: 680 });
+  await workbench.command("Deltascope: Probe Endpoint");
+  await workbench.chooseServer("Probe Endpoint", url);
+  await workbench.answer("Probe Endpoint: Model", "m");
+  await workbench.choose("Probe Endpoint: Start", /Send \d+ small requests/);
+  const panel = await workbench.panel(".diagnostic-run strong");
+  await expect.poll(async () => (await textsOf(panel, ".check")).join("\n")).toMatch(/^fail .*closed the connection/m);
+  expect(posts).toBeGreaterThan(10);
+  await workbench.screenshot("probe-small");
+  expect((await panel.locator(".findings").boundingBox()).height).toBeGreaterThan(100);
 });

@@ -33,7 +33,9 @@ const selectedRow = (panel) => () => panel.locator(".exchange-row[aria-selected=
 it("opens a run on its summary, and leads from a cache miss to the changed characters", async () => {
   const panel = await workbench.openTrace("run.llmtrace");
   await expect.poll(() => textsOf(panel, ".rule-group .occurrences")).toEqual(["#8 #12 #16"]);
-  expect(await textsOf(panel, ".exchange-row .tag")).toEqual(["clock changed", "tools reordered", "result pruned"]);
+  await expect
+    .poll(() => textsOf(panel, ".exchange-row .tag"))
+    .toEqual(["clock changed", "tools reordered", "result pruned"]);
   expect(await panel.locator(".run-bars .series-cached").count()).toBe(20);
   await workbench.screenshot("run");
   await panel.getByRole("button", { name: "#8", exact: true }).click();
@@ -120,7 +122,10 @@ it("shows the worst finding, its culprit and the next step in a small window abo
   await panel.getByRole("button", { name: "First event" }).click();
   await workbench.page.keyboard.press("Space");
   await expect.poll(() => textsOf(panel, ".counter")).toEqual(["event 7 / 7"]);
-  await (await workbench.openTrace("run.llmtrace")).locator(".rule-detail").waitFor();
+  const run = await workbench.openTrace("run.llmtrace");
+  const hiddenPixels = (detail) =>
+    detail.getBoundingClientRect().bottom - detail.closest(".run-findings").getBoundingClientRect().bottom;
+  expect(await run.locator(".rule-detail").evaluate(hiddenPixels)).toBeLessThanOrEqual(0);
   await workbench.screenshot("small-run");
 });
 

@@ -50,6 +50,14 @@ beforeAll(async () => {
       ),
       ...finish("stop"),
     ),
+    "choices.sse": sse(
+      ...[0, 1].map((index) => chunk({ role: "assistant" }, { index })),
+      chunk({ reasoning_content: "Hm" }, { logprobs: { reasoning_content: [entry("Hm", 0.4)] } }),
+      scored("Yes", [entry("Yes", 0.5)]),
+      chunk({ content: "No" }, { index: 1, logprobs: { content: [entry("No", 0.2)] } }),
+      chunk({}, { index: 1, finish_reason: "stop" }),
+      ...finish("stop"),
+    ),
     "one-delta.sse": sse(
       ROLE,
       calling(0, `{"text":"${"some words ".repeat(2200)}",👍"end":1}`, "save"),
@@ -109,6 +117,18 @@ it("shows a character with both of its tokens, and names the joiners", async () 
   await expect.poll(() => panel.locator(".frame pre").innerText()).toMatch(/\n +"content": " and/);
   expect(await textsOf(panel, ".frame mark")).toEqual(['" and 👨‍👩‍👧"']);
   await workbench.screenshot("tokens-emoji");
+});
+
+it("lists the tokens of the pinned choice only, with those of its reasoning", async () => {
+  const panel = await workbench.openTrace("choices.sse");
+  await panel.getByRole("button", { name: "Least likely tokens" }).click();
+  for (const [choice, expected] of [
+    ["1", ["20%"]],
+    ["0", ["40%", "50%"]],
+  ]) {
+    await panel.getByLabel("Choice").last().selectOption(choice);
+    await expect.poll(() => textsOf(panel, ".token-probability")).toEqual(expected);
+  }
 });
 
 it("brings a fault near the end of one long delta into view", async () => {

@@ -25,8 +25,8 @@ export function Compare({ target, overview }: { target: Target; overview: Overvi
       <div class="group options">
         <Button label="Compare with…" disabled={isOpen} onClick={action("compareWith", target)} />
         <Button
-          label="Send with and without streaming"
-          title={needsRequest}
+          label="Compare streaming…"
+          title={needsRequest ?? "Send the request with and without streaming, and compare the responses"}
           disabled={!hasRequest}
           onClick={action("compareStreaming", target)}
         />

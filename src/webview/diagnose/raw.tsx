@@ -22,8 +22,8 @@ export function Raw({ target, overview }: { target: Target; overview: Overview }
     <div class="page">
       <section>
         <p class="muted explainer">
-          What the model wrote before the server parsed it. If our parse of that differs from the server's, look at the
-          server's parser. If it is wrong already, look at the model.
+          The raw output is what the model wrote before the server parsed it. If Deltascope's parse of it differs from
+          the server's, look at the server's parser. If the raw output itself is wrong, look at the model.
         </p>
         {overview.offersRawOutput && (
           <div>
@@ -56,7 +56,7 @@ function Found({ raw: { lookAt, explanation, source, text, length, parsers, rows
           <Prose text={explanation} />
         </p>
       </div>
-      <SideBySide rows={rows} a={{ name: `Our parse (${names})` }} b={{ name: "The server's parse" }} />
+      <SideBySide rows={rows} a={{ name: `Deltascope's parse (${names})` }} b={{ name: "The server's parse" }} />
       <h2>Raw text</h2>
       <p class="muted">
         <Prose text={source} /> <LinkButton label="Copy" onClick={action("copyText", text)} />

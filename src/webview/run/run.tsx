@@ -14,9 +14,9 @@ import { RunCharts } from "./charts";
 import { RunTable } from "./table";
 
 /** How a run went: its totals, its findings by rule, charts by turn, and one row for each turn. */
-export function RunPage({ summary, info }: { summary: TraceSummary; info: DocumentInfo }): JSX.Element | null {
+export function RunPage({ summary, info }: { summary: TraceSummary; info: DocumentInfo }): JSX.Element {
   const run = useHost("run", []);
-  if (!run) return null;
+  if (!run) return <Notices />;
   const [size, ...facts] = run.facts;
   return (
     <main class="run">

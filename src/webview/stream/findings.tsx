@@ -9,7 +9,7 @@ import { Prose } from "../parts/text";
 import { tab } from "../state";
 import type { Stepper } from "../stepper";
 
-export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
+export function Findings({ stepper, isExpanded = false }: { stepper: Stepper; isExpanded?: boolean }): JSX.Element {
   const { findings, findingCount, unchecked, isOpen } = stepper.overview;
   const nothing = isOpen
     ? "None so far."
@@ -25,7 +25,7 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
       <h2>Findings</h2>
       {findings.length === 0 && <p class="muted">{nothing}</p>}
       {findings.map((finding, at) => (
-        <Entry key={at} finding={finding} stepper={stepper} />
+        <Entry key={at} finding={finding} stepper={stepper} isExpanded={isExpanded} />
       ))}
       {findingCount > findings.length && (
         <p class="muted">And {formatNumber(findingCount - findings.length)} more, which the report lists.</p>
@@ -43,18 +43,27 @@ export function Findings({ stepper }: { stepper: Stepper }): JSX.Element {
   );
 }
 
-function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper }): JSX.Element {
+function Entry({
+  finding,
+  stepper,
+  isExpanded,
+}: {
+  finding: FindingView;
+  stepper: Stepper;
+  isExpanded: boolean;
+}): JSX.Element {
   const { rule, severity, event, choice, summary, message, blame, breaks, advice } = finding;
   const isCurrent = event === stepper.event;
-  const place = event > 0 ? `event ${formatNumber(event)}` : stepper.overview.eventCount > 0 ? "request" : "no event";
+  const place = event > 0 ? `event ${formatNumber(event)}` : "request";
   return (
-    <div class="finding" aria-current={isCurrent}>
+    <div class="finding" aria-current={isCurrent && !isExpanded}>
       <button type="button" class="finding-head" onClick={() => event > 0 && stepper.seek(event)}>
         <SeverityIcon severity={severity} />
         <span class="finding-summary">{summary}</span>
         <span class="finding-place muted">
-          {place}
-          {stepper.overview.verdicts.length > 1 && choice !== undefined && ` · choice ${choice}`} · {rule}
+          {!isExpanded && `${place} · `}
+          {stepper.overview.verdicts.length > 1 && choice !== undefined && `choice ${choice} · `}
+          {rule}
         </span>
       </button>
       {rule.startsWith("cache/") && stepper.overview.turn?.parent !== undefined && (
@@ -67,7 +76,7 @@ function Entry({ finding, stepper }: { finding: FindingView; stepper: Stepper })
           />
         </p>
       )}
-      {(isCurrent || event === 0) && (
+      {(isCurrent || isExpanded || event === 0) && (
         <div class="finding-body">
           <p>
             <Prose text={message} />

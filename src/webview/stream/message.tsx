@@ -17,7 +17,7 @@ const FOLLOW = "follow";
 
 export function MessagePane({ step, stepper }: { step: Step; stepper: Stepper }): JSX.Element {
   const { event, texts, calls, recovered } = step;
-  const { verdicts, parserWarnings, isOpen, errorText } = stepper.overview;
+  const { verdicts, parserWarnings, isOpen } = stepper.overview;
   const verdict = verdicts.find(({ choice }) => choice === step.choice);
   const ref = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -32,14 +32,14 @@ export function MessagePane({ step, stepper }: { step: Step; stepper: Stepper })
     <section class="message" aria-label="Message">
       <header class="pane-head">
         <h2>Message at event {formatNumber(event)}</h2>
-        {stepper.target.parsers && <span class="tag">our parse, not the server's</span>}
+        {stepper.target.parsers && <span class="tag">parsed by Deltascope</span>}
         <Legend />
         {verdicts.length > 1 && (
           <Select
             label="Choice"
             value={String(pinnedChoice.value ?? FOLLOW)}
             options={[
-              { value: FOLLOW, text: `${step.choice}, as the cursor` },
+              { value: FOLLOW, text: `${step.choice} (follows the cursor)` },
               ...verdicts.map(({ choice }) => String(choice)),
             ]}
             onChange={(value) => {
@@ -50,13 +50,7 @@ export function MessagePane({ step, stepper }: { step: Step; stepper: Stepper })
         )}
       </header>
       <div ref={ref} class="pane-body">
-        {errorText && (
-          <article class="block is-error">
-            <h3 class="block-title">Error message</h3>
-            <pre>{errorText}</pre>
-          </article>
-        )}
-        {!verdict && !errorText && (
+        {!verdict && (
           <p class="hint">
             {isOpen ? "Waiting for the first token…" : "The response has no message. The findings say why."}
           </p>
@@ -155,7 +149,7 @@ function Finish({
           <span class="aside">
             <LinkButton
               label={contextLength ? `Context: ${formatNumber(contextLength)}` : "Set context length"}
-              title="A server may clamp the limit to the context that is left"
+              title="A server may lower the token limit to fit the remaining context"
               onClick={action("askContextLength", stepper.target)}
             />
           </span>

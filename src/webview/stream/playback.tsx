@@ -33,8 +33,8 @@ export function Playback({ stepper }: { stepper: Stepper }): JSX.Element {
           isBare
           label={
             overview.timing
-              ? "Speed, against the recorded pace"
-              : "Speed. This trace has no times, so it plays at an even pace"
+              ? "Playback speed, relative to the recorded timing"
+              : "Playback speed. This trace has no timestamps, so its events play at equal intervals"
           }
           value={String(speed.value)}
           options={SPEEDS.map((value) => ({ value: String(value), text: `${value}×` }))}

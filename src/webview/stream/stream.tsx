@@ -15,6 +15,20 @@ export function Stream({ stepper, hasFile }: { stepper: Stepper; hasFile: boolea
   const options = { selected: selectedToken.value, isPretty: isPretty.value };
   const step = useHost("step", [stepper.target, stepper.event, pinnedChoice.value, options]);
   useSteppingKeys(stepper);
+  const { eventCount, isOpen, errorText } = stepper.overview;
+  // A lone request, a failed connection or a pasted error message has nothing to step through.
+  if (errorText || (eventCount === 0 && !isOpen))
+    return (
+      <div class="page no-events">
+        {errorText && (
+          <article class="block is-error">
+            <h2 class="block-title">Error message</h2>
+            <pre>{errorText}</pre>
+          </article>
+        )}
+        <Findings stepper={stepper} isExpanded />
+      </div>
+    );
   return (
     <div class="stream" data-event={step?.event}>
       <Playback stepper={stepper} />
