@@ -15,6 +15,13 @@ const activeInput = () => vscode.window.tabGroups.activeTabGroup.activeTab?.inpu
 const problemsOf = (uri) =>
   vscode.languages.getDiagnostics(uri).map(({ code, range }) => `${code} at line ${range.start.line + 1}`);
 
+/** The rules in the "NAME findings" list of a panel. */
+const listedFor = (name) =>
+  vscode.languages
+    .getDiagnostics()
+    .filter(([{ path }]) => path.endsWith(`/${name} findings`))
+    .flatMap(([, diagnostics]) => diagnostics.map(({ code }) => code));
+
 async function eventually(actual, expected) {
   for (let tries = 0; tries < 600 && JSON.stringify(actual()) !== JSON.stringify(expected); tries++)
     await setTimeout(50);
@@ -82,13 +89,13 @@ const TESTS = {
     }
   },
 
-  async "puts the findings of a selection at its lines"() {
+  async "lists the findings of a selection under its name"() {
     const stream = (await vscode.workspace.fs.readFile(fault("chunk-broken-by-next.sse"))).toString();
     const document = await vscode.workspace.openTextDocument({ content: `Look:\n\n${stream}` });
     const editor = await vscode.window.showTextDocument(document);
     editor.selection = new vscode.Selection(2, 0, document.lineCount, 0);
     await vscode.commands.executeCommand("deltascope.inspectSelection");
-    await eventually(() => problemsOf(document.uri), ["transport/bad-json at line 9"]);
+    await eventually(() => listedFor("Selection 1"), ["transport/bad-json"]);
     await vscode.window.showTextDocument(document);
     await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
   },
@@ -121,9 +128,9 @@ const TESTS = {
     const cycles = async (count) => {
       for (let cycle = 0; cycle < count; cycle++) {
         await vscode.commands.executeCommand("vscode.open", uri);
-        await eventually(() => problemsOf(uri).length > 0, true);
+        await eventually(() => listedFor("big.sse").length > 0, true);
         await vscode.commands.executeCommand("workbench.action.closeAllEditors");
-        await eventually(() => problemsOf(uri).length, 0);
+        await eventually(() => listedFor("big.sse").length, 0);
       }
       await setTimeout(500);
       collectGarbage();
