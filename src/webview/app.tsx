@@ -126,8 +126,8 @@ function ExchangeView({
       <ExchangeHeader stepper={stepper} info={info}>
         {children}
       </ExchangeHeader>
-      <Headline overview={overview} />
       <Toolbar overview={overview} target={target} info={info} />
+      {shown === "Stream" && <Headline overview={overview} />}
       <Notices error={summary.error} overview={overview} />
       {shown === "Stream" && <Stream stepper={stepper} hasFile={info.hasFile} />}
       {shown === "Request" && <Request target={target} hasHistory={overview.hasRequest} />}

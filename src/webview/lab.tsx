@@ -118,7 +118,7 @@ function RawText({ result, choices }: { result: LabResult | undefined; choices: 
   return (
     <section aria-label="Raw text">
       <header class="lab-head">
-        <h2>Raw model text{isFromTrace && " · from this trace"}</h2>
+        <h2>Raw model text{isFromTrace && result?.text && " · from this trace"}</h2>
         {isFromTrace && choices.length > 1 && (
           <Select
             label="Choice"
@@ -133,7 +133,7 @@ function RawText({ result, choices }: { result: LabResult | undefined; choices: 
       </header>
       <textarea
         aria-label="Raw model text"
-        placeholder="Paste what the model wrote, with its markers"
+        placeholder="Paste the raw model output, including its tags"
         spellcheck={false}
         // Editing the start of a long text would silently drop its rest.
         readOnly={isFromTrace && result !== undefined && result.text.length < result.length}

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { agentTurns, writeExchanges } from "../../scripts/bench/make-run.mjs";
 import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
 import { ANSWER, BODY, call, SSE, serve } from "../core/net/support";
-import { args, chat, chatRequest, finish, openCall, text, tool } from "../support/streams";
+import { args, chat, chatRequest, finish, openCall, role, sse, text, tool } from "../support/streams";
 
 const BROKEN = chat(openCall("tide"), args("{'port': 1}"), finish("tool_calls"));
 const messages = [
@@ -123,6 +123,27 @@ it("shrinks a request to the part that causes its finding", async () => {
   expect(seen.length).toBeGreaterThan(2);
   await workbench.screenshot("shrunk");
   await workbench.command("View: Revert and Close Editor");
+});
+
+it("shows a server's failure on each resend, and keeps the earlier responses over a reload", async () => {
+  const failures = [
+    (response) => response.writeHead(200, SSE).write(sse(role(), text("Half")), () => response.destroy()),
+    (response) => response.writeHead(503).end('{"error":{"message":"The engine is restarting."}}'),
+  ];
+  const { url } = await serve((response, { method }) =>
+    method === "GET" ? response.end() : failures.shift()(response),
+  );
+  let panel = await workbench.openTrace("broken.sse");
+  for (const words of ["transport/truncated", "The engine is restarting."]) {
+    await panel.getByRole("button", { name: "Resend" }).click();
+    await workbench.chooseServer("Resend", url);
+    panel = await workbench.panel(`.finding:has-text("${words}")`);
+  }
+  await workbench.screenshot("server-failure");
+  await workbench.reload();
+  await workbench.panel('.finding:has-text("The engine is restarting.")');
+  await workbench.page.locator(".tab").nth(1).click();
+  await expect.poll(async () => textsOf(await workbench.panel(".chips"), ".chips")).toEqual(["Half"]);
 });
 
 it("names a stray character in a key, and asks for the model of a new request file", async () => {

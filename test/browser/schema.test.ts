@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { load } from "js-yaml";
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, inject, it } from "vitest";
 import { textsOf, Workbench } from "../../scripts/rig/workbench.mjs";
@@ -35,6 +36,20 @@ const pay = (cvc) => ({
   },
 });
 const MAP = { type: "function", name: "pay", parameters: pay("integer") };
+/** Two tools share a schema, which only one of them requires. */
+const SHARED = `- name: find
+  parameters:
+    type: object
+    properties:
+      city: &city
+        type: string
+- name: book
+  parameters:
+    type: object
+    properties:
+      city: *city
+    required: [city]
+`;
 const MCP_SERVER = join(import.meta.dirname, "../support/mcp-server.mjs");
 
 let workbench: Workbench;
@@ -176,6 +191,19 @@ it("marks a wrong format, and follows the tools file once it is closed and after
   await lens("$.cvc is a number, not a string");
   await workbench.reload();
   await lens("$.cvc is a number, not a string");
+  await workbench.closeEditors();
+});
+
+it("makes YAML tools strict without changing another tool through an anchor", async () => {
+  // It is written only now, because such a file activates the extension.
+  workbench.write("shared.tools.yaml", SHARED);
+  await workbench.openFile("shared.tools.yaml");
+  await workbench.command("Deltascope: Make Tool Schemas Strict");
+  const tools = () => load(workbench.read("shared.tools.yaml"));
+  await expect
+    .poll(() => tools().map(({ parameters }) => parameters.properties.city.type))
+    .toEqual([["string", "null"], "string"]);
+  expect(workbench.read("shared.tools.yaml")).not.toMatch(/^ {10}/m);
   await workbench.closeEditors();
 });
 
