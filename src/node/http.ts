@@ -1,5 +1,6 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { buffer } from "node:stream/consumers";
+import type { ConnectionOptions } from "node:tls";
 import { type Endpoint, endpointUrl, headersFor } from "../core/endpoint/endpoint";
 import type { Header } from "../core/http";
 import { parseJson } from "../core/json/values";
@@ -33,6 +34,7 @@ export interface HttpClient {
 export async function createHttpClient(url: URL): Promise<HttpClient> {
   const { default: http } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const proxy = await agentFor?.(url);
+  const identityCheck = url.protocol === "https:" ? await identityCheckFor(url) : undefined;
   const createAgent = (): Agent => new http.Agent({ keepAlive: true });
   return {
     createAgent,
@@ -41,6 +43,7 @@ export async function createHttpClient(url: URL): Promise<HttpClient> {
       const own = (proxy ?? agent) ? undefined : createAgent();
       const request = http.request(url, {
         ...options,
+        ...identityCheck,
         maxHeaderSize: MAX_HEAD_BYTES,
         agent: proxy ?? agent ?? own,
         headers: byName(headers),
@@ -48,6 +51,13 @@ export async function createHttpClient(url: URL): Promise<HttpClient> {
       return request.on("close", () => own?.destroy());
     },
   };
+}
+
+/** Through a tunnel, proxy agents check the certificate of an IP address against "localhost" or the proxy's name. */
+async function identityCheckFor({ hostname }: URL): Promise<Pick<ConnectionOptions, "checkServerIdentity">> {
+  const [{ isIP }, { checkServerIdentity }] = await Promise.all([import("node:net"), import("node:tls")]);
+  const address = hostname.replace(/^\[|\]$/g, "");
+  return isIP(address) ? { checkServerIdentity: (_, certificate) => checkServerIdentity(address, certificate) } : {};
 }
 
 /** Resolves once the head has come. A later error shows on the response. */
