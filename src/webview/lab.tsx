@@ -55,7 +55,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
         <div class="group options">
           <Hints traceModel={result?.traceModel} />
           <Select
-            label="Cut"
+            label="Split"
             value={result?.cut ?? input.cut}
             options={[
               { value: "word", text: "by word" },
@@ -75,7 +75,7 @@ export function Lab({ info, exchange, choices }: Props): JSX.Element | null {
       <div class="lab-text">
         <RawText result={result} choices={choices} />
         <section aria-label="What each span became">
-          <h2>What it became</h2>
+          <h2>Parsed output</h2>
           {result ? <Outcome result={result} parsers={parsers} /> : <p class="is-error">{answer as string}</p>}
         </section>
       </div>
@@ -118,7 +118,7 @@ function RawText({ result, choices }: { result: LabResult | undefined; choices: 
   return (
     <section aria-label="Raw text">
       <header class="lab-head">
-        <h2>Raw model text{isFromTrace && " · from this trace"}</h2>
+        <h2>Raw model text{isFromTrace && result?.text && " · from this trace"}</h2>
         {isFromTrace && choices.length > 1 && (
           <Select
             label="Choice"
@@ -133,7 +133,7 @@ function RawText({ result, choices }: { result: LabResult | undefined; choices: 
       </header>
       <textarea
         aria-label="Raw model text"
-        placeholder="Paste what the model wrote, with its markers"
+        placeholder="Paste the raw model output, including its tags"
         spellcheck={false}
         // Editing the start of a long text would silently drop its rest.
         readOnly={isFromTrace && result !== undefined && result.text.length < result.length}
