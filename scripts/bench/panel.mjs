@@ -168,7 +168,7 @@ async function timeRun(workbench, meter, turns) {
     await workbench.closeEditors();
     const start = performance.now();
     await workbench.page.getByRole("treeitem", { name, exact: true }).click();
-    panel = await workbench.panel("#exchange-0");
+    panel = await workbench.panel(".exchanges .list .row");
     opens.push(performance.now() - start);
     await panel.locator(".about strong", { hasText: turns.toLocaleString("en") }).waitFor({ timeout: 600_000 });
     loads.push(performance.now() - start);

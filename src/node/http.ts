@@ -118,7 +118,9 @@ export async function requestJson(
     const json = parseJson(decodeBody(await buffer(response), headersOf(response)));
     return { status: response.statusCode ?? 0, json };
   } catch (error) {
-    throw new UserError(signal?.aborted ? `${url.host} did not answer in time.` : explainConnectionFailure(error, url));
+    throw new UserError(
+      signal?.aborted ? `${url.host} did not respond in time.` : explainConnectionFailure(error, url),
+    );
   }
 }
 
@@ -139,7 +141,7 @@ export function explainConnectionFailure(error: unknown, { host, hostname, proto
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return `The certificate of ${host} is not trusted: ${messageOf(error)}.`;
   const hint = protocol === "http:" ? " If it serves HTTPS, use https://." : "";
-  if (code === "ECONNRESET" || code === "EPIPE") return `${host} closed the connection without answering.${hint}`;
-  if (code.startsWith("HPE_")) return `${host} did not answer in HTTP.${hint}`;
+  if (code === "ECONNRESET" || code === "EPIPE") return `${host} closed the connection without a response.${hint}`;
+  if (code.startsWith("HPE_")) return `${host} did not respond with HTTP.${hint}`;
   return `The request to ${host} failed: ${messageOf(error) || code}.`;
 }

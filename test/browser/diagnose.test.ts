@@ -83,11 +83,11 @@ it("gets the raw output from llama-server, beside the server's parse", async () 
   await workbench.chooseServer("Get Raw Output", llama.url);
   await expect
     .poll(() => textsOf(panel, ".conclusion"))
-    .toEqual(["Our parse of the raw text agrees with the server's."]);
+    .toEqual(["Deltascope's parse of the raw text agrees with the server's."]);
   expect(await panel.locator(".page").innerText()).toMatch(/A fresh generation.*<tool_call>/s);
   await workbench.screenshot("raw");
   const reopened = await openView("tools.sse", "Raw output");
-  await reopened.getByText("Our parse of the raw text agrees").waitFor();
+  await reopened.getByText("Deltascope's parse of the raw text agrees").waitFor();
 });
 
 it("probes llama-server, opens the trace of a failed check, and exports the table", async () => {

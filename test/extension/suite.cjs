@@ -89,13 +89,13 @@ const TESTS = {
     }
   },
 
-  async "lists the findings of a selection under its name"() {
+  async "puts the findings of a selection at its lines"() {
     const stream = (await vscode.workspace.fs.readFile(fault("chunk-broken-by-next.sse"))).toString();
     const document = await vscode.workspace.openTextDocument({ content: `Look:\n\n${stream}` });
     const editor = await vscode.window.showTextDocument(document);
     editor.selection = new vscode.Selection(2, 0, document.lineCount, 0);
     await vscode.commands.executeCommand("deltascope.inspectSelection");
-    await eventually(() => listedFor("Selection 1"), ["transport/bad-json"]);
+    await eventually(() => problemsOf(document.uri), ["transport/bad-json at line 9"]);
     await vscode.window.showTextDocument(document);
     await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
   },

@@ -116,22 +116,23 @@ export class Problems {
     this.listed = [];
     for (const [owner, inspection] of this.checked) {
       const panel = owner instanceof TraceDocument ? owner : undefined;
-      if (panel && asText.has(panel.uri.toString())) continue;
+      const origin = panel?.origin;
+      if (origin && asText.has(origin.uri.toString())) continue;
       const problems = problemsOf(inspection);
       const uri = panel ? panel.uri.with({ scheme: LIST_SCHEME, path: `${panel.uri.path} findings` }) : owner.uri;
       this.listed.push({ uri, problems, panel });
       if (panel) this.listChanges.fire(uri);
-      const [lone] =
-        problems.length === 1 && inspection.store.count === 1 && panel?.origin?.uri === panel?.uri ? problems : [];
-      if (panel && lone) {
-        // The panel opens on a file's only problem, so that can stay at its line of the file.
-        const link = new vscode.DiagnosticRelatedInformation(
-          new vscode.Location(uri, new vscode.Position(1, 0)),
-          "Show it in the panel",
-        );
-        this.collection.set(panel.uri, [
-          Object.assign(createDiagnostic(lone, lone.line - 1), { relatedInformation: [link] }),
-        ]);
+      const isSelection = origin?.uri !== panel?.uri;
+      // A selection's source is open as text, and the panel opens on a file's only problem. So those stay at their lines.
+      if (origin && (isSelection || (problems.length === 1 && inspection.store.count === 1))) {
+        const diagnostics = problems.map((problem, at) => {
+          const entry = new vscode.Location(uri, new vscode.Position(at + 1, 0));
+          const relatedInformation = [new vscode.DiagnosticRelatedInformation(entry, "Show it in the panel")];
+          return Object.assign(createDiagnostic(problem, origin.linesBefore + problem.line - 1), {
+            relatedInformation,
+          });
+        });
+        this.collection.set(origin.uri, [...(this.collection.get(origin.uri) ?? []), ...diagnostics]);
       } else
         this.collection.set(
           uri,

@@ -71,7 +71,7 @@ function judgeParses(rows: readonly Row[], reading: ParsedText, exchange: Exchan
   const ofModel = faults.find(({ culprit }) => culprit === "model" || culprit === "unknown");
   if (ofModel)
     return verdict("model", `The server returned what the model wrote, so look at the model. ${ofModel.message}`);
-  const agreement = "Our parse of the raw text agrees with the server's.";
+  const agreement = "Deltascope's parse of the raw text agrees with the server's.";
   const [fault] = faults;
   if (!fault) return verdict("nobody", agreement);
   return verdict(

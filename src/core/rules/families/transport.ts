@@ -74,7 +74,8 @@ export const TRANSPORT_RULES: readonly Rule[] = [
     id: "transport/server-error",
     severity: "error",
     summary: "The server or a client library reports a failure",
-    breaks: "Clients that read only choices show an incomplete response as a success.",
+    breaks:
+      "The request fails. If the error is inside a stream, some clients show the incomplete response as a success.",
     advice: "Read the server's message, and its log. Have the client check every chunk for an error.",
     culprit: "server",
     member: "error",
@@ -94,8 +95,8 @@ export const TRANSPORT_RULES: readonly Rule[] = [
   {
     id: "transport/truncated",
     severity: "error",
-    summary: "The response is incomplete",
-    breaks: "SDK accumulators throw; proxies invent a stop.",
+    summary: "The response is missing or incomplete",
+    breaks: "SDKs throw an error, and some proxies add a finish reason that the server never sent.",
     advice: "Look for a crash in the server's log, and for a time-out in any proxy between.",
     culprit: "server",
     replaces: ["transport/missing-done", "finish/missing"],
@@ -104,7 +105,9 @@ export const TRANSPORT_RULES: readonly Rule[] = [
       const { frames, ending, api, response } = exchange;
       const event = frames.count;
       if (event === 0 && !response) {
-        const advice = "Check the address, and that the server is running.";
+        const advice = /certificate/.test(ending?.message ?? "")
+          ? "Check the host name. For a private certificate authority, name its file in NODE_EXTRA_CA_CERTS."
+          : "Check the address, and that the server is running.";
         return { event, message: ending?.message ?? "The server did not respond.", culprit: "unknown", advice };
       }
       const where = endsInsideFrame(exchange) ? "inside a JSON value" : `unfinished, without ${api.endMarker}`;
