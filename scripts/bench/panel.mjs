@@ -65,15 +65,18 @@ async function timeMoves([kind, count]) {
     step: () => press("ArrowLeft"),
     seek: (share) => click(".timeline", share),
     scroll: (share) => list.scrollTo(0, share * list.scrollHeight),
+    "turn of the wheel": (_, move) => list.scrollBy(0, move % 4 < 2 ? 110 : -110),
     "jump to an unlikely token": () => press("u"),
     "jump to a part": (_, move) => list.querySelectorAll(".row")[(move * 7) % 20].click(),
     difference: () => document.querySelector('[aria-label^="Next exchange"]').click(),
   };
+  const topRow = () => {
+    const { left, top } = list.getBoundingClientRect();
+    return document.elementFromPoint(left + 20, top + 5)?.closest(".row")?.id;
+  };
   const results = {
-    scroll() {
-      const { left, top } = list.getBoundingClientRect();
-      return document.elementFromPoint(left + 20, top + 5)?.closest(".row")?.id;
-    },
+    scroll: topRow,
+    "turn of the wheel": topRow,
     "jump to a part": () => stream.querySelector(".prompt-run.selected")?.dataset.part,
     difference: () => document.querySelector(".changes")?.textContent,
   };
@@ -145,7 +148,8 @@ async function timePrompt(workbench, url, characters) {
 }
 
 function reportRatios(label, small, large) {
-  for (const [what, ms] of Object.entries(large)) report(`${label}: ${what}`, ms / small[what], 2);
+  for (const [what, ms] of Object.entries(large))
+    report(`${label}: ${what} (${ms.toFixed(0)} ms)`, ms / small[what], 2);
 }
 
 async function compareFiles(workbench, shape, events, kinds) {
@@ -179,12 +183,18 @@ async function timeRun(workbench, meter, turns) {
   const time = async (kind, count) => median(await panel.evaluate(timeMoves, [kind, count]));
   // Twenty rows fit on the screen, so the list is made short enough to scroll.
   await panel.locator(".exchanges .list").evaluate((list) => list.style.setProperty("max-height", "66px"));
+  const wheel = await time("turn of the wheel", 21);
   const scroll = await time("scroll", 21);
   await panel.locator(".exchanges .list .row").first().dispatchEvent("click");
   await panel.getByRole("button", { name: "Next exchange" }).click();
   await panel.getByRole("button", { name: "Changes", exact: true }).click();
   await panel.locator(".changes").waitFor();
-  return { "first rows on screen": median(opens), "a scroll": scroll, "a difference": await time("difference", 11) };
+  return {
+    "first rows on screen": median(opens),
+    "a turn of the wheel": wheel,
+    "a jump of the scroll bar": scroll,
+    "a difference": await time("difference", 11),
+  };
 }
 
 /** The same stream in the editor and as an exported page. */
