@@ -165,7 +165,7 @@ describe("the recorder's traffic", () => {
     await call(recorder.url);
     await expect(call(recorder.url)).rejects.toMatchObject({ code: "ECONNRESET" });
     expect(upstream.seen).toHaveLength(2);
-    expect(await recorder.stop()).toContain("closed the connection without answering");
+    expect(await recorder.stop()).toContain("closed the connection without a response");
   });
 
   it("fails the client's connection when the server is down, and names the cause", async () => {
