@@ -21,6 +21,7 @@ export function readToolsOption(tools: object | undefined): ToolDefinition[] | u
 export function createInspection(options: InspectOptions): Inspection {
   const { request, tools, contextLength, target, reasoningParser: reasoning, toolParser: tool } = options;
   const body = typeof request === "string" || request instanceof Uint8Array ? request : JSON.stringify(request);
+  // An unknown parser name throws here, before anything is read.
   createParser({ reasoning, tool }, {}, () => {});
   return new Inspection({
     request: request === undefined ? undefined : objectText(body, "The request option"),

@@ -16,9 +16,6 @@ import { detectTarget, lintRequestTools } from "../tool-schemas";
 /** How many distinct lists of tools keep their findings. An agent offers the same list in every turn. */
 const KEPT_LISTS = 16;
 
-/** The rules on what a server accepts and then ignores. */
-const SILENT_LOSS = /dropped|unenforced|grammar|pattern|integer-bound/;
-
 const findingsByList = new RecentMap<string, SchemaFinding[]>(KEPT_LISTS);
 
 /** The server that a request's tools are checked for: the one that the user named, or else the one that the trace shows. */
@@ -58,7 +55,7 @@ export const TOOL_SCHEMA_RULES: readonly Rule[] = [
         const { rule, message, reason = rule.reason } = finding;
         const severity = SEVERITIES[rankOf(finding.severity) + (isLowered ? 1 : 0)];
         if (!severity || (finding.severity === "info" && !exchange.target)) return [];
-        if (isLowered && !SILENT_LOSS.test(rule.id)) return [];
+        if (isLowered && !rule.appliesWhenAccepted) return [];
         const advice = [reason, findSourceHint(finding), checked.reason].filter(Boolean).join(" ");
         return [{ event: 0, ruleId: rule.id, severity, message: `${describePlace(finding)}: ${message}`, advice }];
       });

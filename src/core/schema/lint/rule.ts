@@ -54,6 +54,8 @@ export interface SchemaRule {
   severityOn?: Partial<Record<SchemaTarget, Severity>>;
   /** When a finding is an error all the same, for the docs. */
   escalation?: string;
+  /** A server may accept the tool all the same, and then ignore that part of it. */
+  appliesWhenAccepted?: true;
   /** Every target, if left out. */
   targets?: readonly SchemaTarget[];
   /** Why it matters. */

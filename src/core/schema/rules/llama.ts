@@ -135,6 +135,7 @@ export function isReadAsEmptyObject(node: SchemaNode, tool: Tool): boolean {
 export const LLAMA_RULES: readonly SchemaRule[] = [
   {
     id: "schema/grammar-too-large",
+    appliesWhenAccepted: true,
     severity: "warning",
     targets: ["llama.cpp"],
     reason:
@@ -145,6 +146,7 @@ export const LLAMA_RULES: readonly SchemaRule[] = [
   },
   {
     id: "schema/integer-bound-too-large",
+    appliesWhenAccepted: true,
     severity: "error",
     targets: ["llama.cpp"],
     reason:

@@ -79,6 +79,7 @@ function checkKeptRef(node: SchemaNode): SchemaReport | false {
 export const OLLAMA_RULES: readonly SchemaRule[] = [
   {
     id: "schema/dropped-keyword",
+    appliesWhenAccepted: true,
     severity: "warning",
     escalation: "where a parameter or its type is lost",
     targets: ["ollama", "anthropic"],
@@ -104,6 +105,7 @@ export const OLLAMA_RULES: readonly SchemaRule[] = [
   },
   {
     id: "schema/dropped-annotation",
+    appliesWhenAccepted: true,
     severity: "info",
     targets: ["ollama"],
     reason:

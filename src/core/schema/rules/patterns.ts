@@ -139,6 +139,7 @@ function checkForLlama(node: SchemaNode, pattern: AST.Pattern, tool: Tool): Sche
 export const PATTERN_RULES: readonly SchemaRule[] = [
   {
     id: "schema/invalid-pattern",
+    appliesWhenAccepted: true,
     severity: "error",
     reason: "A pattern must be an ECMAScript regular expression, with or without the `u` flag.",
     fixes:
@@ -154,6 +155,7 @@ export const PATTERN_RULES: readonly SchemaRule[] = [
   },
   {
     id: "schema/slow-pattern",
+    appliesWhenAccepted: true,
     severity: "warning",
     reason:
       "Where a repeated group can match the same text in many ways, as in `(a+)+`, one short argument can hang the validator in your application.",

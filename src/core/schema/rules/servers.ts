@@ -67,6 +67,7 @@ function checkLlamaRef(node: SchemaNode): SchemaReport | false {
 export const SERVER_RULES: readonly SchemaRule[] = [
   {
     id: "schema/unenforced-keyword",
+    appliesWhenAccepted: true,
     severity: "warning",
     targets: ["xgrammar", "llama.cpp"],
     reason:
