@@ -127,6 +127,14 @@ export class Workbench {
     this.askedForKey.add(url);
   }
 
+  /** Starts a probe of the scripted model. */
+  async startProbe(url) {
+    await this.command("Deltascope: Probe Endpoint");
+    await this.chooseServer("Probe Endpoint", url);
+    await this.choose("Probe Endpoint: Model", "scripted");
+    await this.choose("Probe Endpoint: Start", /Send \d+ small requests/);
+  }
+
   /** Saves a picture of the window where DELTASCOPE_SHOTS names a folder. */
   async screenshot(name) {
     if (!process.env.DELTASCOPE_SHOTS) return;

@@ -92,10 +92,7 @@ it("gets the raw output from llama-server, beside the server's parse", async () 
 
 it("probes llama-server, opens the trace of a failed check, and exports the table", async () => {
   await workbench.closeEditors();
-  await workbench.command("Deltascope: Probe Endpoint");
-  await workbench.chooseServer("Probe Endpoint", llama.url);
-  await workbench.choose("Probe Endpoint: Model", "scripted");
-  await workbench.choose("Probe Endpoint: Start", /Send \d+ small requests/);
+  await workbench.startProbe(llama.url);
   const panel = await workbench.panel(".diagnostic-run strong");
   await panel.locator(".check", { hasText: "parallel_tool_calls is false" }).click();
   await expect.poll(() => textsOf(panel, ".finding-place")).toEqual([expect.stringContaining("tool/choice-ignored")]);

@@ -71,10 +71,7 @@ it("gets the prompt, links it to the request, and keeps it for a report", async 
 
 it("opens a finished probe on its first failed check, and shows what a template check rendered", async () => {
   await workbench.closeEditors();
-  await workbench.command("Deltascope: Probe Endpoint");
-  await workbench.chooseServer("Probe Endpoint", llama.url);
-  await workbench.choose("Probe Endpoint: Model", "scripted");
-  await workbench.choose("Probe Endpoint: Start", /Send \d+ small requests/);
+  await workbench.startProbe(llama.url);
   const panel = await workbench.panel(".diagnostic-run strong");
   await expect.poll(() => textsOf(panel, ".check[aria-current=true]")).toEqual([expect.stringMatching(/^fail /)]);
   await expect
