@@ -1,4 +1,3 @@
-import { FAILURE } from "./errors/wording";
 import { formatObjectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
@@ -187,7 +186,7 @@ export class Inspection implements TraceSink {
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
     throw new Failure(
-      `This is not a trace of a supported API. It contains ${found}. ${FAILURE.test(found) ? "If this is an error from a call to an LLM, add the lines around it. " : ""}To capture a trace, use "deltascope record" or "deltascope send".`,
+      `This is not a trace of a supported API. It contains ${found}. To capture a trace, use "deltascope record" or "deltascope send".`,
     );
   }
 }

@@ -1,5 +1,6 @@
 import { JsonScanner } from "../json/scanner";
-import { parseJson } from "../json/values";
+import { asObject, parseJson } from "../json/values";
+import { quoted } from "../util/words";
 
 /** What an error quotes of the model's output: its text before parsing, or a call's arguments. */
 export interface Quote {
@@ -12,6 +13,7 @@ const QUOTES: readonly [kind: Quote["kind"], start: RegExp, end?: RegExp][] = [
   ["text", /Failed to parse input at pos \d+: /],
   ["text", /Model Output: +/, /\n\d{4}-\d\d-\d\d /],
   ["text", /failed_generation\\?["']: ?\\?["']/, /(?<!\\)["']\s*\}\s*\}|(?<!\\)["']\s*\}?\s*$/],
+  ["arguments", /Received arguments:\s*(?=\{)/, /(?<=\})\s*(?:\n\n|$)/],
   ["arguments", /error parsing tool call: raw=\\?'/, /\\?', err=/],
   [
     "arguments",
@@ -26,13 +28,23 @@ export function findQuote(message: string): Quote | undefined {
     const opening = start.exec(text);
     if (!opening) continue;
     const rest = text.slice(opening.index + opening[0].length);
-    const quoted = rest.slice(0, end?.exec(rest)?.index);
+    const inner = rest.slice(0, end?.exec(rest)?.index);
     // A person or a logger shortened it.
-    if (/^(?:\.{3}|…)|(?:\.{3}|…)\W{0,4}$/.test(quoted.trim())) return undefined;
-    return { kind, text: (isEscaped(quoted) ? unescapeString(quoted) : quoted).trim() };
+    if (/^(?:\.{3}|…)|(?:\.{3}|…)\W{0,4}$/.test(inner.trim())) return undefined;
+    return { kind, text: (isEscaped(inner) ? unescapeString(inner) : inner).trim() };
   }
   const joined = findJoinedObjects(text.replace(/\\+"/g, '"'));
   return joined === undefined ? undefined : { kind: "arguments", text: joined };
+}
+
+/** Says which member of some arguments is a string that holds an array or an object, if one is. */
+export function describeStringifiedMember(text: string): string | undefined {
+  for (const [name, value] of Object.entries(asObject(parseJson(text)))) {
+    const inner = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
+    if (inner !== undefined)
+      return `${quoted(name)} is a string that holds ${Array.isArray(inner) ? "an array" : "an object"}. The model quoted it, or the server's parser did not convert it.`;
+  }
+  return undefined;
 }
 
 /** JSON objects that follow one another within a line, as arguments do that were joined wrongly. */

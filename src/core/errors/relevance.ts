@@ -22,6 +22,9 @@ const TERMS = [
   /the (?:Converse|InvokeModel)\w* operation|\bChatRequest\b|\bagents\.exceptions\b/,
   /"model": ?"[^"\n]{1,200}",\s{0,20}"messages"|<\|\w+\|>|<template>|chat.?template/,
   /\b(?:useChat|streamText|generateText|(?:stream|generate)Object|callChatApi|PluginInvokeError|ChatModel)\b/,
+  /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\//,
+  /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser/,
+  /['"`]messages['"`] (?:in|is|must|field)|\bmessages(?:\[\d+\]|\.\d+)[.:]|\b(?:user|assistant|system) messages\b|['"`]user['"`],? (?:or )?['"`]assistant/,
   /vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,
 ];
 /** Parts of requests and responses. */
@@ -35,7 +38,7 @@ const MEMBERS = [
   /\btool[ _](?:input|arg|param|message|result|role|payload|parser)|(?:calling|executing) tool|tool execution/,
   /attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
-  /function_(?:call|response|declaration)|schema for function|content.block|thinking.(?:block|budget)/,
+  /function_(?:call|response)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
   /thought.?signature|(?:finish|stop|done).?reason|reasoning.(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
   /response_format|context (?:window|length)/,
 ];

@@ -2,8 +2,10 @@ import { platform } from "#platform";
 import { findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
+import { findMessageLines } from "./statements";
 import { findSymptom } from "./symptoms";
 import {
+  COMPLAINT,
   EXCEPTION,
   FAILURE,
   findStatus,
@@ -52,14 +54,15 @@ export const reportedFailure: ErrorTest = (text) => {
   const weakWords = countWeakWords(plain);
   // In a long text, common words meet by chance.
   const isOfLlm = mentionsLlm(text) || (weakWords >= (isShort ? 2 : 4) && !(isShort && namesOtherField(plain)));
-  const isFailure = FAILURE.test(withoutProgress(plain));
   if (!isOfLlm && !isShort) return undefined;
+  const said = withoutProgress(findMessageLines(plain).join("\n"));
+  const isFailure = FAILURE.test(said) || COMPLAINT.test(said);
   if (!isFailure && !isShort) return describeQuietText(text, plain);
   const { cause, isOwn, isSure, isOfResponse, of, is } = findSymptom(text, REJECTION.test(plain));
   if (!isOfLlm) {
     // Beside an exact symptom, one word is enough.
-    const isExact = (of && is) || isOfResponse;
-    return (isOwn && isSure && weakWords > 0) || (isExact && suggestsLlm(plain)) ? cause : undefined;
+    const isExact = (of && is) || isOfResponse || findStatus(plain) !== undefined;
+    return (isOwn && isSure && weakWords > 0) || (isExact && suggestsLlm(plain)) ? (cause ?? "failure") : undefined;
   }
   const lacksException = !isFailure || (!cause && !EXCEPTION.test(plain) && text.includes("Traceback ("));
   if (lacksException && findInnermostFrame(text)) return "log";

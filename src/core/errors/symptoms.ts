@@ -1,9 +1,9 @@
 import { type Crash, explainCrash, explainParserFailure, findInnermostCode } from "./crashes";
-import { findKnownError } from "./match";
+import { explainJsonStart } from "./json-start";
 import type { Meaning } from "./meanings";
 import { readStatements } from "./reading";
-import { namesOtherField } from "./relevance";
-import { findStatements, GUESSES, plainTextOf } from "./wording";
+import { findStatements, GUESSES } from "./statements";
+import { plainTextOf } from "./wording";
 
 /** A reading below this score rests on common words, and a runtime's exception says more. */
 const SURE_SCORE = 4;
@@ -19,6 +19,8 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   const plain = plainTextOf(text);
   const statements = findStatements(plain);
   const [main = ""] = statements;
+  const ofJson = isRejected ? undefined : explainJsonStart(plain);
+  if (ofJson) return { ...ofJson, said: main, is: ["badJson"], culprit: "unknown", isSure: true };
   const reading = readStatements(statements, isRejected);
   const isSure = reading !== undefined && reading.score >= SURE_SCORE;
   const start = Math.max(0, plain.indexOf(main.slice(0, 20)));
@@ -28,17 +30,6 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   if (!reading && GUESSES.test(plain))
     return { said: main, cause: "The program lists possible causes, and does not say which one applies." };
   return { ...reading?.meaning, said: reading?.said ?? main, isSure };
-}
-
-/** The cause and the fix for a short message of a runtime or an HTTP client that shows nothing of its origin. */
-export function explainBareError(text: string): string | undefined {
-  if (text.length > 200 || namesOtherField(text)) return undefined;
-  const known = findKnownError(text, true);
-  if (known) return `${known.cause} ${known.fix}`;
-  if (/[\n/\\]/.test(text.trim())) return undefined;
-  const { cause, fix, is, of, isOfResponse } = findSymptom(text, false);
-  const isGeneral = is !== undefined && !of && !is.includes("wrongType");
-  return isOfResponse || isGeneral ? `${cause} ${fix}` : undefined;
 }
 
 /** Whether a line is a runtime's message about JSON or about a member of a response. */

@@ -60,25 +60,25 @@ export const SUBJECTS = [
   [
     "context",
     4,
-    "context (?:length|window|size|limit|overflow(?! policy))|max(?:imum)? (?:model|seq\\w*) len\\w*|range of input length|n ctx|num ctx|上下文",
+    "context (?:length|window|size|limit|overflow(?! policy))|max(?:imum)? (?:model|seq\\w*) len\\w*|range of input length|model token limit|n ctx|num ctx|上下文",
   ],
   ["context", 2.5, "context|conversation|prompt|input(?: length| tokens?)?|token count", "tokens?|too long|truncating"],
   ["limit", 4, "max(?:imum)? (?:\\w+ )?tokens|(?:token|output|length) (?:limit|maximum)|num predict"],
   [
     "finish",
     3.5,
-    "(?:finish|stop|done) reasons?|message stop|response completed|(?:terminal|final|done) (?:event|chunk)|terminal response",
+    "(?:finish|stop|done) reasons?|message stop|response completed|(?:terminal|final|done) (?:event|chunk)|terminal response|(?<=ended without a )final (?:response|message)|done or success",
   ],
   [
     "envelope",
     5,
-    "validation errors? for (?:\\w+ ){0,4}(?:completion|chunk|response)(?! (?:request|params?|create))|invalid response from|invalid data exception|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
+    "validation errors? for (?:\\w+ ){0,4}(?:completion|chunk|response)(?! (?:request|params?|create))|invalid response from(?= (?:\\w+ ){0,3}endpoint)|invalid data exception|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
   ],
   ["header", 3, "headers?(?! time)|x [a-z]+ (?:session|version|key|id)"],
   ["call", 3, "xml(?= syntax error)|(?<=unsupported )call(?=:)"],
-  ["role", 3, "message type|unknown type(?= \\w+ message)"],
+  ["role", 3, "message type|unknown type(?= \\w+ message)|(?<=expected (?:\\w+ ){0,3})user or assistant"],
   ["callId", 4, "list delta entry"],
-  ["history", 3, "(?<=body,? )(?:input|messages)"],
+  ["history", 3, "(?<=body,? )(?:input|messages)|(?<=invalid )messages"],
   ["arguments", 4, "(?<=struct field (?:\\w+ ){0,6})arguments"],
   ["envelope", 4, "(?<=struct field (?:\\w+ ){0,4})(?:response|chunk|event)(?! (?:\\w+ ){0,5}arguments)"],
   ["usage", 3, "usage(?: metadata)?|(?:prompt|completion|total|cached) tokens"],
@@ -99,7 +99,7 @@ export const SUBJECTS = [
   ["tool", 1, "functions?"],
   ["modelList", 4, "models? list|list of models|(?<=(?:load|fetch|retrieve|list|get) )models"],
   ["modelName", 3, "model (?:name|id|identifier)"],
-  ["model", 1, "models?(?! does not support)|模型"],
+  ["model", 1, "models?(?! (?:\\w+ ){0,6}?(?:(?:does )?not|only) supports?(?!ed) ?\\w)|模型"],
   ["parameter", 2, "temperature|top [pk]|(?:frequency|presence) penalty|logprobs|stream options|cache control"],
   ["parameter", 1, "parameters?|params?|fields?|arguments?|propert(?:y|ies)|inputs|keys?|name|value|参数"],
 ] as const satisfies readonly Term<string>[];
@@ -108,7 +108,7 @@ export const PREDICATES = [
   // These say enough without a subject.
   ["refusedByTemplate", 9, "jinja exception"],
   ["refusedByTemplate", 9, "raise exception(?! type)", "row|column|jinja2?|template"],
-  ["filtered", 7, "content (?:filter|policy|management|moderation)|reason:? (?:safety|recitation|prohibited)|敏感"],
+  ["filtered", 7, "content (?:filter\\w*|policy|management|moderation)|reason:? (?:safety|recitation|prohibited)|敏感"],
   ["stoppedAtLimit", 8, "(?:finish|stop|done) reason(?::| is| was)? (?:length|max tokens)"],
   ["stoppedAtLimit", 8, "reason: max output tokens"],
   [
@@ -187,13 +187,19 @@ export const PREDICATES = [
   [
     "unreachable",
     4,
-    "error sending request|(?:not|cannot|unable to|failed to) (?:connect|reach|resolve host)|network error|no such host|getaddrinfo|name (?:or service not known|resolution)|connection (?:attempts )?failed|unreachable|server unavailable|upstream connect error|连接失败",
+    "error sending request|(?:not|cannot|unable to|failed to) (?:connect|reach|resolve host)|network error(?!: \\w+ (?:decode|pars))|no such host|getaddrinfo|name (?:or service not known|resolution)|connection (?:attempts )?failed|unreachable|server unavailable|upstream connect error|连接失败",
   ],
   [
     "extraField",
     5.5,
     "extra forbidden|extra inputs are not permitted|unknown parameter|unrecogni[sz]ed request argument",
   ],
+  [
+    "onlyReasoning",
+    8,
+    "(?:only|just) (?:reasoning|thinking|thoughts)|(?:reasoning|thinking) only|(?:reasoning|thinking|thought)[\\w ,]{0,30} (?:but|and|with) no (?:\\w+ ){0,2}(?:content|text|answer|response|output)",
+  ],
+  ["mandatory", 4, "mandatory|cannot be (?:disabled|turned off)"],
   ["cacheFull", 8, "no kv cache slot|kv cache (?:is )?full|free space in the kv cache"],
 
   ["noCapacity", 6, "no (?:available|healthy) (?:channels?|providers?|accounts?|upstream)|无可用渠道"],
@@ -211,7 +217,7 @@ export const PREDICATES = [
   [
     "crashed",
     7,
-    "(?:model|runner|engine)\\w* (?:process )?(?:has )?(?:crashed|terminated|died|exited)|engine abort|ggml assert",
+    "(?:model|runner|engine)\\w* (?:process )?(?:has )?(?:crashed|terminated|died|exited|no longer running)|engine abort|ggml assert",
   ],
   [
     "noCapacity",

@@ -228,12 +228,16 @@ export class ExchangeReader implements ExchangeSink {
     const isCutBody = unfinished && framing === "json" && exchange.frames.count === 1 && pieces.length === 0;
     const closed = isCutBody && closeCutJson(data);
     if (closed) pieces.push(closed);
+    const earlier = closed ? new Set(exchange.flaws.keys()) : undefined;
     for (const piece of pieces) {
       const value = parseJson(piece);
       // What is left of a broken frame may be an inner object, which says nothing of the answer's shape.
       if (!isObject(value) || !lostData || apiOfPayload(value) || errorIn(value))
         this.readData({ ...frame, data: piece }, value);
     }
+    // What a cut body lacks may have come after the cut.
+    for (const flaw of earlier ? exchange.flaws.keys() : [])
+      if (!earlier?.has(flaw) && flaw !== "server-error") exchange.flaws.delete(flaw);
   }
 
   private markMalformed(data: string, problem: string, lostData: boolean): void {

@@ -1,13 +1,13 @@
 import { describeNamedParts } from "../apis/errors";
-import { findCrashedProgram, findInnermostFrame } from "../errors/crashes";
+import { explainParserFailure, findCrashedProgram, findInnermostFrame } from "../errors/crashes";
 import { describeInvalidFields } from "../errors/fields";
+import { isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
-import { findQuote, type Quote } from "../errors/quotes";
+import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
 import { findSymptom } from "../errors/symptoms";
 import { plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
-import { asObject, parseJson } from "../json/values";
 import { detectFormats, parseMessage } from "../parsers";
 import { quoted } from "../util/words";
 import { findMarkupFault } from "./blame";
@@ -19,7 +19,9 @@ type Explanation = Omit<Report, "event">;
 
 const QUIET_LOG =
   "This text is about a call to an LLM, but it reports no failure, and holds no response that could be read.";
-const UNEXPLAINED = "Deltascope finds no cause in this message, and the text does not show what the server sent.";
+const UNEXPLAINED =
+  "Deltascope knows nothing more about this message, and the text does not show what the server sent.";
+const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
 /** What an error means: from the catalogue and the output that it quotes, or else from its symptom and its status. */
@@ -29,7 +31,8 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const isPasted = origin.errorText !== undefined;
   const text = origin.errorText ?? detail;
   const plain = plainTextOf(text);
-  const known = findKnownError(text, true);
+  const isGeneric = origin.only === "message" && isGenericError(text);
+  const known = findKnownError(text, !isGeneric);
   const ofStatus = isHttpError && response ? explainStatus(response, sent) : undefined;
   const unknown = known ? undefined : explainSymptom(text, exchange);
   const general = known
@@ -50,6 +53,8 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     judged?.message,
     crashed && `The exception was raised inside ${crashed}.`,
     describeInvalidFields(plain),
+    response?.status === 404 && describeRoute(sent?.url ?? plain),
+    isGeneric && !known && NO_ORIGIN,
     known && isPasted && `This is a known error message of ${known.emitter}.`,
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
@@ -65,13 +70,22 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   };
 }
 
+function describeRoute(text: string): string | undefined {
+  if (text.includes("/v1/v1/")) return 'The path has "/v1" twice: this client adds it to the base URL by itself.';
+  return /(?:POST \W{0,3}|:\d{2,5})\/(?:chat\/completions|responses)\b/.test(text)
+    ? 'The path lacks "/v1".'
+    : undefined;
+}
+
 /** Says what a text shows that reports no failure. */
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
   if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
+  const { cause, fix } = explainParserFailure(text) ?? {};
+  const found = `This is a part of a stack trace, without the exception and its message. The innermost function that it shows is ${quoted(frame, 200)}.`;
   return {
-    message: `This is a part of a stack trace, without the exception and its message. The innermost function that it shows is ${quoted(frame, 200)}.`,
-    advice: `Copy the whole stack trace. In Python, the exception is its last line.\n${RECORD_ADVICE}`,
+    message: cause ? `${found} ${cause}` : found,
+    advice: `${fix ?? "Copy the whole stack trace. In Python, the exception is its last line."}\n${RECORD_ADVICE}`,
   };
 }
 
@@ -132,12 +146,6 @@ function judgeArguments(text: string): Explanation | undefined {
     };
   if (status === "open")
     return { culprit: "unknown", ruleId: "args/incomplete", message: "The quoted arguments never close." };
-  for (const [name, value] of Object.entries(asObject(parseJson(text)))) {
-    const inner = typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value) : undefined;
-    if (inner !== undefined)
-      return {
-        message: `In the quoted arguments, ${quoted(name)} is a string that holds ${Array.isArray(inner) ? "an array" : "an object"}. The model quoted it, or the server's parser did not convert it.`,
-      };
-  }
-  return undefined;
+  const stringified = describeStringifiedMember(text);
+  return stringified === undefined ? undefined : { message: `In the quoted arguments, ${stringified}` };
 }

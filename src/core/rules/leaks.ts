@@ -34,7 +34,7 @@ export function findCallInContent({ content, calls }: Choice, exchange: Exchange
   if (own) return { start: own.index, end: own.index + own[0].length, text: own[0] };
   if (finalCloser) return { ...finalCloser, form: "closer" };
   const until = (start: number): Hit => ({ start, end: text.trimEnd().length, text: text.slice(start) });
-  if (isCallJson(text, tools)) return { ...until(text.search(/\S/)), form: "json" };
+  if (isCallJson(text, tools) || isDamagedCallJson(text, tools)) return { ...until(text.search(/\S/)), form: "json" };
   if (tools.length === 0 || calls.length > 0) return undefined;
   if (CALL_LIST.test(text) && isOnlyCalls(parseTrack(content, exchange).message, tools))
     return until(text.search(/\S/));
@@ -71,6 +71,13 @@ function isCallJson(text: string, tools: readonly ToolDefinition[]): boolean {
     return /^[\w.-]+$/.test(asText(name)) && isObject(args ?? parameters) && Object.keys(rest).length === 0;
   };
   return entries.length > 0 && entries.every(isCall);
+}
+
+/** The same for a call that lacks its last braces, or that a special token follows. */
+function isDamagedCallJson(text: string, tools: readonly ToolDefinition[]): boolean {
+  if (!/^\s*\{/.test(text) || !text.includes('"name"')) return false;
+  const bare = text.replace(/<\|\w{1,40}\|>\s*$/, "").trimEnd();
+  return bare.endsWith("}") && ["", "}", "}}"].some((rest) => isCallJson(bare + rest, tools));
 }
 
 /** The JSON values that follow one another in a text. A part that is not JSON ends the list with undefined. */

@@ -38,7 +38,8 @@ export function judgeFinish(choice: Choice, exchange: Exchange): Verdict {
   }
   if (said === null && exchange.hasLost("envelope"))
     return { said, ...unclear("This trace format does not include the finish reason.") };
-  if (said === null && exchange.hasLost("ending"))
+  // Without the connection's own account, the file may simply have been cut.
+  if (said === null && (exchange.hasLost("ending") || (!exchange.response && isTruncated(exchange))))
     return {
       said,
       ...unclear("The trace stops before any finish reason, so it does not show how the response ended."),

@@ -36,6 +36,13 @@ export const OF_REQUEST: readonly Meaning[] = [
   },
   {
     of: ["reasoning"],
+    is: ["mandatory"],
+    isOwn: true,
+    cause: "The request turns reasoning off, and this model cannot work without it.",
+    fix: "Leave the setting out, or ask for the lowest effort. A client library or a gateway may have added it.",
+  },
+  {
+    of: ["reasoning"],
     is: ABSENT,
     when: "rejected",
     cause: "The server requires the reasoning of an earlier turn, and the history lacks it.",
@@ -101,6 +108,13 @@ export const OF_REQUEST: readonly Meaning[] = [
     when: "rejected",
     cause: "A tool call or a tool result in the history lacks its id or another required field.",
     fix: "Give each call an id and a type, and each result the id of its call. Look at whether the response had them.",
+  },
+  {
+    of: ["callId"],
+    is: ["tooLarge", "mismatch", "invalid"],
+    when: "rejected",
+    cause: "The id of a tool call in the history is too long, or has a form that this server does not accept.",
+    fix: "Give the call and its result a short id of letters and digits. The id may have come from another provider.",
   },
   {
     of: ["call", "result", "callId"],
@@ -246,6 +260,14 @@ export const OF_REQUEST: readonly Meaning[] = [
     when: "rejected",
     cause: "An HTTP header of the request is missing, or has a value that the server does not accept.",
     fix: "Add or change the header that the message names. A client library or a gateway may set it.",
+  },
+  {
+    is: ["emptyJson", "cutJson", "extraJson", "badJson"],
+    when: "rejected",
+    culprit: "request",
+    cause:
+      "The server could not parse some JSON of the request. That is most often the arguments of an earlier tool call in the history, and otherwise the body.",
+    fix: "Look for a call whose arguments are empty, truncated or joined, and repair or remove it. Then look at the response that it came from.",
   },
   {
     is: ["badBody"],

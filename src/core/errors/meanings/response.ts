@@ -41,6 +41,21 @@ export const OF_RESPONSE: readonly Meaning[] = [
   },
   {
     of: ["arguments"],
+    is: ["empty"],
+    when: "accepted",
+    isOwn: true,
+    cause: "The arguments of a tool call, or one of their values, are empty.",
+    fix: "Look at the call's deltas. A tool without parameters may get an empty string, which the client should take for {}. Otherwise a parser or the client lost them.",
+  },
+  {
+    is: ["onlyReasoning"],
+    when: "accepted",
+    isOwn: true,
+    cause: "The response has reasoning, but no content.",
+    fix: "Look at the finish reason. Either the token limit came during the reasoning, or the answer or a call was taken for reasoning.",
+  },
+  {
+    of: ["arguments"],
     is: [...ABSENT, "mismatch", "invalid", "unknown", "unsupported"],
     when: "accepted",
     isOwn: true,

@@ -1,3 +1,4 @@
+import { describeStringifiedMember } from "../../errors/quotes";
 import { explainFault } from "../../exchange/call-fault";
 import type { Call, Choice, Exchange } from "../../exchange/model";
 import { asArray, asObject, isObject, parseJson, typeName } from "../../json/values";
@@ -10,6 +11,8 @@ import { describeJoinedValues, JOINED_ADVICE } from "../joined-values";
 import { atText, checkEachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
 
 const CONTEXT_CHARACTERS = 24;
+const MEMBER_ADVICE =
+  "Unless the schema asks for a string, check that it gives this parameter a plain type. Parsers of XML calls convert a value only by that type.";
 
 type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange, choice: Choice) => Report | undefined;
 
@@ -93,7 +96,11 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "If the arguments parse to a string, parse that string again. Models learn this mistake from a chat template that quotes the arguments of earlier calls.",
     culprit: "unknown",
-    check: checkEachJudgedCall(({ kind }, call) => {
+    check: checkEachJudgedCall(({ kind }, call, { origin }) => {
+      // In a response such a value may be meant. Arguments that were copied by themselves are under suspicion.
+      const member = origin.only === "arguments" ? describeStringifiedMember(call.args.text.toString()) : undefined;
+      if (member)
+        return { event: 1, severity: "warning", message: `In the arguments, ${member}`, advice: MEMBER_ADVICE };
       if (kind !== "double-encoded") return undefined;
       const message = `The arguments of ${nameOf(call)} are a JSON string that contains the object: ${quoted(call.args.text.slice(0, 100))}.`;
       return atText(call.args, 0, 1, message);

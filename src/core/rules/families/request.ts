@@ -65,9 +65,9 @@ export const REQUEST_RULES: readonly Rule[] = [
   },
 ];
 
-/** The order of the messages cannot be judged if some were left out. */
+/** The order of the messages cannot be judged if some were left out, and the last may have lost its content. */
 function isShown(ruleId: string, { isRequestCut }: Exchange["origin"]): boolean {
-  return !isRequestCut || ruleId !== "request/role-order";
+  return !isRequestCut || (ruleId !== "request/role-order" && ruleId !== "request/empty-part");
 }
 
 function describeUnpaired(history: readonly HistoryMessage[], builtInIds: string[] = []): string | undefined {

@@ -10,7 +10,7 @@ import type { Report, Rule } from "../rule";
 const FRAMING_WORDS = { sse: "server-sent events with a data: prefix", json: "JSON Lines", array: "a JSON array" };
 
 const CUT_ADVICE =
-  'Check that the whole response was copied. If it was, the connection broke: "deltascope record" shows how it ended.';
+  'Either the rest was not copied, or the connection broke. "deltascope record" shows how a response ends.';
 
 const NON_FINITE_ADVICE =
   "Send null or a finite number instead. Python's json.dumps writes NaN and Infinity unless allow_nan is False.";

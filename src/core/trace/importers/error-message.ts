@@ -1,4 +1,7 @@
 import { wrapErrorText } from "../../apis/errors";
+import { resemblesResponse } from "../../apis/foreign";
+import { isGenericError } from "../../errors/generic";
+import { describeUnrelatedError } from "../../errors/refusal";
 import {
   apiError,
   type ErrorTest,
@@ -9,7 +12,7 @@ import {
   reportedFailure,
   thrownError,
 } from "../../errors/search";
-import { explainBareError } from "../../errors/symptoms";
+import { findSymptom } from "../../errors/symptoms";
 import { FAILURE, findStatus, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
 import { redactFreeText } from "../../redact/policy";
 import { Redactor } from "../../redact/redactor";
@@ -30,14 +33,14 @@ export function readMessage(source: Source, sink: TraceSink, left: Leftovers): P
   return readErrors(source, sink, reportedFailure, left, "message");
 }
 
-/** A runtime's error without its context gets no diagnosis, but the refusal can say what it would mean. */
-export async function refuseBareError(source: Source): Promise<void> {
+/** Reads an error of an HTTP call that shows nothing of its origin, and refuses any other with what was found. */
+export async function readUnrelatedError(source: Source, sink: TraceSink, { isDamaged }: Leftovers): Promise<void> {
+  if (source.size > MAX_MESSAGE_CHARACTERS || isDamaged) throw new FormatMismatchError();
   const text = await shortTextOf(source);
-  const meaning = explainBareError(text);
-  if (meaning === undefined) throw new FormatMismatchError();
-  throw new NoTraceError(
-    `This is an error message, but nothing in it is about LLMs, so it gets no diagnosis. If it came from a call to an LLM: ${meaning} Add the lines around the message, or capture the call with "deltascope record".`,
-  );
+  const isExplained = (): boolean => (findStatus(text) ?? findSymptom(text, false).cause) !== undefined;
+  if (isGenericError(text) && isExplained()) return addError(sink, { key: "", text, line: 1 }, { only: "message" });
+  const refusal = resemblesResponse(text) ? undefined : describeUnrelatedError(redactFreeText(text));
+  throw refusal === undefined ? new FormatMismatchError() : new NoTraceError(refusal);
 }
 
 /** Adds the errors in what is left of a text after its output was taken out. */

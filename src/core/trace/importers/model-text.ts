@@ -11,7 +11,7 @@ import { formatSize, positionOf } from "../../util/words";
 import { decodeEscapes, readQuoted } from "../escapes";
 import { headOf } from "../sources";
 import { FormatMismatchError, type Source, type TraceSink } from "../types";
-import { addErrorsBeside } from "./error-message";
+import { addError, addErrorsBeside } from "./error-message";
 import { addPayload } from "./payload";
 import { shortTextOf } from "./plain-text";
 
@@ -19,6 +19,10 @@ import { shortTextOf } from "./plain-text";
 const MAX_TEXT_BYTES = 8 * MEBIBYTE;
 /** The command that got the text may have been copied with it. What the model wrote is left as it is. */
 const COMMAND_BEFORE_TEXT = /^[^\n<[]{0,100}\bcurl (?:.*\\\n)*.*/;
+/** A program's error on the first or the last line, which was copied with the output that it is about. */
+const ERROR_BESIDE =
+  /^(?:Failed to|Error\b|[\w.]{1,80}(?:Error|Exception): )[^\n<]{1,300}\n|(?<=\n)[ \t]{0,20}[\w.]{1,80}(?:Error|Exception): [^\n<]{1,300}\s{0,9}$/;
+const MARKUP_START = /^\s{0,40}[<[]\S/m;
 const ONE_FENCE = /^\s*```\w*\n(.*)\n```\s*$/s;
 
 /** The start of a call in plain JSON, unless it is the function of an API's tool call. */
@@ -48,7 +52,12 @@ export async function readModelText(source: Source, sink: TraceSink): Promise<vo
   for await (const _ of source.pieces());
   const pasted = new TextDecoder().decode(await source.read(0, source.size)).replaceAll("\r\n", "\n");
   const isCopied = !/\.\w+$/.test(source.name.replace(/\.(?:txt|log)$/i, ""));
-  if (!addModelText(sink, ONE_FENCE.exec(pasted)?.[1] ?? pasted, () => 1, isCopied)) throw new FormatMismatchError();
+  const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
+  const error = isCopied ? ERROR_BESIDE.exec(text) : null;
+  const output = error ? text.replace(ERROR_BESIDE, "") : "";
+  if (error && MARKUP_START.test(output) && addModelText(sink, output, () => 1, true))
+    addError(sink, { key: "", text: error[0], line: positionOf(text, error.index).line });
+  else if (!addModelText(sink, text, () => 1, isCopied)) throw new FormatMismatchError();
 }
 
 /** The same, where a person quotes it among their own words. */

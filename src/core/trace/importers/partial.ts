@@ -1,7 +1,7 @@
 /** Texts that hold no response and no error of an API, and still show something. */
 
 import { HISTORY_START, TOOLS_START, wrapArguments, wrapHistory, wrapLooseMembers, wrapTools } from "../../apis";
-import { findJoinedObjects } from "../../errors/quotes";
+import { describeStringifiedMember, findJoinedObjects } from "../../errors/quotes";
 import { scanJson } from "../../json/scanner";
 import { redactFreeText } from "../../redact/policy";
 import { encodeUtf8, NO_BYTES } from "../../util/bytes";
@@ -111,7 +111,10 @@ function findBareArguments(pasted: string): string | undefined {
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));
-  return text !== "" && (label || (isBroken && !/^\{\W*(?:error|message|model|id|level|time)/.test(text)))
+  return text !== "" &&
+    (label ||
+      describeStringifiedMember(text) ||
+      (isBroken && !/^\{\W*(?:error|message|model|id|level|time)/.test(text)))
     ? text
     : undefined;
 }

@@ -3,7 +3,7 @@ import { MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
 import { readPaste } from "../pastes/paste";
 import type { Leftovers } from "../pastes/types";
 import type { Importer } from "../types";
-import { readApiErrors, readMessage, refuseBareError } from "./error-message";
+import { readApiErrors, readMessage, readUnrelatedError } from "./error-message";
 import { readModelText, readQuotedModelText } from "./model-text";
 import { readAnyPaste, readArguments, readLooseMembers, readRequests } from "./partial";
 
@@ -59,6 +59,6 @@ export function textImportersFor(head: string, name: string): Importer[] {
     importer("tool arguments", isOutput && !/\.(?:json\w?|sse)$/i.test(name), readArguments),
     importer("application message", mayBeError && !/\.(?:md|json)$/i.test(name), readMessage),
     importer("request", isOutput, readRequests),
-    importer("error message", isCopied, refuseBareError),
+    importer("error message", isCopied, readUnrelatedError),
   ].filter(({ detect }) => detect(head));
 }

@@ -1,0 +1,57 @@
+/** Errors of an HTTP call that name no program, server or field. They may come from a call to an LLM, or from any other. */
+
+import { splitIdentifiers } from "./split-words";
+import { FAILURE, findStatus, plainTextOf } from "./wording";
+
+const MAX_CHARACTERS = 600;
+
+/** One of these says that a call was made, or that its result was read. */
+const CALL_WORDS =
+  `api body chunk chunked connect connection curl econnrefused econnreset endpoint etimedout fetch gateway http httpcore
+  httpx aiohttp ident json expecting unterminated extra network payload proxy request requests response responses retries
+  retry server service socket sse status streaming upstream`.split(/\s+/);
+/** The other words of such errors. A word that is in neither list ties an error to some program or field. */
+const COMMON_WORDS =
+  `a after again an and at attempt attempts be been before being but by can cannot could did do does during for from got
+  has have in is it its later many more no not of on or our please received retried returned sending since that the this
+  to too try up wait was were when while with without you your
+  abort aborted all argument authentication authorized available bad broken busy call canceled cancelled char character
+  client closed code column complete completed content data deadline decode decoding delayed delimiter detail details
+  detected disconnect disconnected double empty enclosed end ended entity eof err error errors errno exceeded exception
+  exceptions expected failed failure forbidden format found generating hang headers id incomplete info input internal
+  invalid key large latest length limit line local malformed max maximum message method minute minutes missing ms
+  multiple name non none null occurred ocurred other outstanding param parameter parameters params parse parsing payment
+  peer position premature process processed processing property protocol quota quotes rate reached read reading reason
+  refused remaining remote required reset second seconds side something starting stream string syntax talking temporarily
+  terminated time timed timeout token total transfer transport type unable unauthorized unavailable undefined unexpected
+  unexpectedly unknown unprocessable valid value warn warning went whitespace worker wrong html doctype
+  beginning looking credentials validation after array object
+  traceback most recent last handling above another direct cause following decoder`.split(/\s+/);
+const WORDS: ReadonlySet<string> = new Set([...CALL_WORDS, ...COMMON_WORDS]);
+
+/** Ids, and the start of a text that a JSON parser quotes. */
+const VALUES =
+  /\b(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{12,}|(?<=character |token )'?\S'?(?= )|, ".{0,40}"(?:\.{3})? is not valid JSON/gis;
+/** An address or a port names a service. */
+const ADDRESS = /\d\.\d+\.\d+\.\d|:\/\/|(?<!:\d\d):\d{4,5}\b/;
+const FRAME = /File ".*", line \d+|^\s+at [^\s[].*/gm;
+const LIBRARY_FRAME = /[/\\](?:httpx|httpcore|aiohttp|anyio|asyncio|json)[/\\]|contextlib|undici|node:|JSON\.parse/;
+
+export function isGenericError(text: string): boolean {
+  const plain = plainTextOf(text).trim();
+  const frames = text.match(FRAME) ?? [];
+  if (plain.length > MAX_CHARACTERS || ADDRESS.test(plain) || !frames.every((frame) => LIBRARY_FRAME.test(frame)))
+    return false;
+  const words =
+    splitIdentifiers(plain.replace(VALUES, " json "))
+      .toLowerCase()
+      .match(/\p{L}{2,}/gu) ?? [];
+  const hasStatus = findStatus(plain) !== undefined;
+  return (
+    words.every((word) => WORDS.has(word)) &&
+    (hasStatus || frames.length > 0 || words.some((word) => CALL_WORDS.includes(word))) &&
+    (hasStatus || frames.length > 0 || FAILURE.test(plain) || SYMPTOM.test(plain))
+  );
+}
+
+const SYMPTOM = /expect|unterminated|extra data|too many|limit reached|closed|reset|hang up|time ?out|unavailable/i;

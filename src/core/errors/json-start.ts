@@ -1,0 +1,51 @@
+/** What a text must have been, if a JSON parser fails on its first character. */
+
+import type { Meaning } from "./meanings";
+
+/** The character, in the words of V8, Bun, Go, .NET and Jackson. */
+const BAD_START =
+  /Unexpected token '(.)', (?="\s*\1)|Unexpected token (.) in JSON at position 0|Unexpected token '(<)'|Parse error: Unrecognized token '(.)'|invalid character '(.)' looking for beginning of value|'(.)' is an invalid start of a value(?!.{0,80}BytePositionInLine: [1-9])|Unexpected character \('([<`:])'/;
+/** Python and Rust do not name it. */
+const AT_START = /Expecting value: line 1 column 1\b|expected value at line 1 column 1\b/;
+
+const REASONING: Meaning = {
+  cause: "A text that should be JSON starts with reasoning in tags.",
+  fix: "Start the server with the reasoning parser for this model, turn thinking off, or remove the tags before parsing.",
+};
+const FENCE: Meaning = {
+  cause: "A text that should be JSON starts with a backtick: the model probably wrapped it in a code fence.",
+  fix: "Ask for JSON with response_format, or remove the fence before parsing.",
+};
+const STARTS: readonly [first: RegExp, meaning: Meaning][] = [
+  [
+    /</,
+    {
+      cause:
+        'A text that should be JSON starts with "<". It may be a web page, reasoning in <think> tags, or the markup of a tool call.',
+      fix: "Look at the text that was parsed. For a web page, check the base URL. For tags, check the server's reasoning parser and tool parser.",
+    },
+  ],
+  [/`/, FENCE],
+  [
+    /:/,
+    {
+      cause: 'A text that should be JSON starts with ":", as the comments do that keep a stream alive.',
+      fix: 'The client must skip the lines of a stream that start with ":". If the comment follows "data:", a gateway has put it there.',
+    },
+  ],
+  [
+    /[A-Z]/,
+    {
+      cause: "A text that should be JSON starts with a word. It may be the model's prose, or an error in plain text.",
+      fix: "Look at the text that was parsed. If the model wrote it, ask for JSON with response_format, and check that the server enforces it.",
+    },
+  ],
+];
+
+export function explainJsonStart(plain: string): Meaning | undefined {
+  const first = BAD_START.exec(plain)?.slice(1).find(Boolean);
+  if (first === undefined && !AT_START.test(plain)) return undefined;
+  if ((first ?? "<") === "<" && /<think/.test(plain)) return REASONING;
+  if (first === undefined) return /\S[ "']{1,3}```json/.test(plain) ? FENCE : undefined;
+  return STARTS.find(([start]) => start.test(first))?.[1];
+}

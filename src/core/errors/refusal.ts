@@ -1,0 +1,35 @@
+/** What can be said of an error that is refused, because nothing in it is about LLMs. */
+
+import { quoted } from "../util/words";
+import { findInnermostFrame } from "./crashes";
+import { findKnownError } from "./match";
+import { namesOtherField } from "./relevance";
+import { findMessageLines } from "./statements";
+import { findSymptom } from "./symptoms";
+import { COMPLAINT, EXCEPTION, FAILURE, findStatus, plainTextOf } from "./wording";
+
+const SHORT_CHARACTERS = 600;
+const CAPTURE = 'capture the call with "deltascope record"';
+
+/** Undefined if the text is no error message and no stack trace. */
+export function describeUnrelatedError(text: string): string | undefined {
+  const plain = plainTextOf(text).trim();
+  const isShort = plain.length < SHORT_CHARACTERS;
+  const isError =
+    EXCEPTION.test(plain) || (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
+  if (!isError || findMessageLines(plain).length === 0) {
+    const frame = findInnermostFrame(text);
+    return (
+      frame &&
+      `This is a part of a stack trace, in ${quoted(frame, 200)}, without its exception. Nothing in it is about LLMs. If it came from a call to an LLM, copy the whole stack trace, or ${CAPTURE}.`
+    );
+  }
+  const symptom = findSymptom(text, false);
+  // A path or an address shows where the error is from.
+  const hasOrigin = !isShort || /\w[/\\]\w/.test(text) || namesOtherField(text);
+  const { cause, fix } = hasOrigin ? NOTHING : (findKnownError(text, true) ?? symptom);
+  const meaning = cause ? `: ${cause} ${fix} Add` : ", add";
+  return `This is an error message: ${quoted(symptom.said, 200)}. Nothing in it is about LLMs, so it gets no diagnosis. If it came from a call to an LLM${meaning} the lines around the message, or ${CAPTURE}.`;
+}
+
+const NOTHING = { cause: undefined, fix: undefined };

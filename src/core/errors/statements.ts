@@ -1,0 +1,91 @@
+/** Picks the sentences that say what failed out of a traceback, a log or an error's JSON. */
+
+import { COMPLAINT, EXCEPTION, FAILURE, findStatus } from "./wording";
+
+/** What follows is a list of guesses, and not what happened. */
+export const GUESSES =
+  /\b(?:(?:common|possible|likely) (?:causes|reasons)|troubleshooting(?: tips)?|suggestions|what to do):(?! ?\[)/i;
+/** Complaints of a library's bookkeeping, which stop no request. */
+const ASIDE =
+  /(?:getting|calculat\w+|tracking)(?: the| response)? cost|cost calculat|telemetry|DeprecationWarning|posthog/i;
+/** Lines that hold no message: source code, a traceback's own words, and pointers to help. */
+const NO_MESSAGE =
+  /^(?:```|(?:raise|throw new) [\w.]+(?:\(|$)|Traceback \(most recent call last\):?$|During handling of the above|The above exception was|LiteLLM\.Info:|Give Feedback \/|For (?:further information|troubleshooting),? visit)/;
+/** What loggers put before a message: a service, a process, a time, a level and a place in the source. */
+const LOG_PREFIX =
+  /^(?:[\w.-]{1,60} +\| |\(\w{1,40} pid=\d+\)|\[?(?:time=)?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d[\d.,:+Z-]*\]?|\[?(?:level=)?(?:ERROR|WARN(?:ING)?|INFO|DEBUG)\b\]?|\[[\w./:-]{1,80}:\d+\]|source=\S+|[ \t|:>⎿✕✗✘❌-]){1,40}/u;
+/** A member of an error's JSON, of a printed object or of a structured log line. The copy may end inside it. */
+const MESSAGE_MEMBER =
+  /\b(?:message|detail|msg|error)["']?(?:: ?|=)(["'])(?=[^\s{[])(.{4,600}?)(?:\1(?=\s*(?:,\s*["'\w]|[}\n]|$)| \w+=)|\s*$)/gs;
+const MAX_STATEMENTS = 12;
+const MAX_STATEMENT_CHARACTERS = 600;
+
+/**
+ * The parts of a plain text that may say what failed. The first is the main one: an API's innermost message, the last
+ * exception, or the first line that speaks of an error.
+ */
+export function findStatements(plain: string): string[] {
+  const text = plain.slice(0, GUESSES.exec(plain)?.index || undefined);
+  const lines = withoutAsides(findMessageLines(text));
+  const isFailure = (line: string): boolean =>
+    FAILURE.test(line) || COMPLAINT.test(line) || findStatus(line) !== undefined;
+  const failures = lines.flatMap((line, at) => (isFailure(line) ? at : []));
+  const exception = lines.findLastIndex((line) => EXCEPTION.test(line));
+  const main = [
+    exception,
+    lines.findIndex((line) => findStatus(line) !== undefined && /\berror\b/i.test(line)),
+    lines.findIndex((line) => /\berror\b/i.test(line)),
+    failures[0] ?? 0,
+  ].filter((at) => at >= 0);
+  const places = [...new Set([...main, ...failures])].slice(0, MAX_STATEMENTS);
+  const statements = places.map((at) => statementAt(lines, at));
+  // A short message may be wrapped.
+  if (text.length < 400) statements.push(lines.slice(Math.max(0, exception)).map(withoutLogPrefix).join(" "));
+  const member = findMessageMember(text);
+  return member ? [member, ...statements] : statements;
+}
+
+/** The lines that say something of their own. */
+export function findMessageLines(plain: string): string[] {
+  return plain.split("\n").flatMap((line) => {
+    const bare = withoutLogPrefix(line);
+    const isLogHeader = /\[(?:error|warn\w*)\]\s*$/i.test(line);
+    return isLogHeader || (/\p{L}/u.test(bare) && !NO_MESSAGE.test(bare)) ? line.trim() : [];
+  });
+}
+
+function withoutLogPrefix(line: string): string {
+  return line.replace(LOG_PREFIX, "");
+}
+
+/** The last message that holds no other. That of a validator or a logger gives way to that of an API. */
+function findMessageMember(text: string): string | undefined {
+  const members = [...text.matchAll(MESSAGE_MEMBER)].filter(
+    ({ 2: said = "" }) => !/["']message["']:|Error: \{/.test(said) && said.includes(" "),
+  );
+  const member =
+    members.findLast(([whole]) => /^(?:message|detail)/.test(whole)) ??
+    members.findLast(([whole]) => whole.startsWith("error"));
+  return member?.[2]?.replace(/\s+/g, " ");
+}
+
+function withoutAsides(lines: string[]): string[] {
+  const rest = lines.filter((line) => !ASIDE.test(line));
+  return rest.some((line) => EXCEPTION.test(line)) ? rest : lines;
+}
+
+/** A line from shortly before its word of failure, with the next lines if it only leads to them. */
+function statementAt(lines: readonly string[], at: number): string {
+  const first = withoutLogPrefix(lines[at] ?? "");
+  // pydantic names the field and the fault on the next two lines.
+  const leads = /validation errors? for|[:[{]$|^[^:]{1,35}$/.test(first);
+  const count = /\d validation errors for/.test(first) ? 9 : leads ? 3 : first === "" ? 2 : 1;
+  const line = lines
+    .slice(at, at + count)
+    .map(withoutLogPrefix)
+    .join(" ")
+    .trim();
+  const failure = line.search(FAILURE);
+  const start = failure > 250 ? failure - 100 : 0;
+  return line.slice(start, start + MAX_STATEMENT_CHARACTERS);
+}
