@@ -199,24 +199,95 @@ describe("an error that has nothing to do with LLMs", () => {
     "error: too few arguments to function call, expected 2",
     "Model 'Invoice' not found",
     "InsuranceAgentModel: validation failed",
-    "The user wants a refund, and the button is gone",
     "Jenkins agent: the stream has no content",
     "Error: write after end: the stream is closed",
     "Unable to find the build tool cmake",
     "Streaming request failed with status 403 (video CDN)",
-    "xterm: no terminal response to the cursor query",
     "ValueError: output from the model has shape (3, 4)",
     "400 Bad Request: message text is empty",
-    "Bad configuration:\n<toolchain><type>jdk</type></toolchain>\n<time_zone><id>1</id></time_zone>",
-  ])("gets no diagnosis: %s", async (text) => expect((await pasted(text)).error).toMatch(/^This is not a trace/));
-
-  it("is refused with what it would mean, if it shows nothing of its origin", async () => {
-    const { error, exchanges } = await pasted("Extra data: line 1 column 9 (char 8)");
+    "Error: connect ECONNREFUSED 127.0.0.1:5432",
+    "HTTPError: 429 Too Many Requests for url: https://shop.example/cart",
+    "json: cannot unmarshal string into Go struct field Config.port of type int",
+    "Segmentation fault (core dumped): unexpected signal",
+    "IndexError: list index out of range",
+  ])("gets no diagnosis: %s", async (text) => {
+    const { error, exchanges } = await pasted(text);
     expect([error, exchanges]).toEqual([
-      expect.stringMatching(/no diagnosis\. If it came from .* joined together/),
+      expect.stringMatching(/^This is an error message: .* no diagnosis.*deltascope record/),
       undefined,
     ]);
   });
+
+  it.each([
+    "The user wants a refund, and the button is gone",
+    "xterm: no terminal response to the cursor query",
+    "Bad configuration:\n<toolchain><type>jdk</type></toolchain>\n<time_zone><id>1</id></time_zone>",
+  ])("is no trace: %s", async (text) => expect((await pasted(text)).error).toMatch(/^This is not a trace/));
+
+  it("is refused with what it would mean, if it shows nothing of its origin", async () => {
+    expect((await pasted("Parrot: JSON has trailing characters, which is invalid")).error).toMatch(
+      /no diagnosis\. If it came from .* joined together/,
+    );
+  });
+
+  it("is named as a stack trace, if it lacks its exception", async () => {
+    expect((await pasted("  at shop.Cart.total(Cart.java:3)\n  at shop.Main.run(Main.java:9)")).error).toMatch(
+      /a part of a stack trace, in "shop\.Cart\.total".*copy the whole/,
+    );
+  });
+});
+
+it.each([
+  ["Extra data: line 1 column 9 (char 8)", "unknown", "goes on after its end"],
+  ["Unterminated string starting at: line 1 column 5 (char 4)", "unknown", "stops before its end"],
+  ["Request failed with status code 404", "request", "no such route or model"],
+  ["HTTP 503: Service Unavailable", "server", "down, busy"],
+  ['  File "/lib/httpx/_client.py", line 9, in send\nhttpx.ConnectError: connection refused', "unknown", "connection"],
+])("explains an error of any HTTP call, and says that it is one: %s", async (text, culprit, words) => {
+  const message = expect.stringMatching(new RegExp(`${words}.*only if it came from a call to an LLM`));
+  expect(await findingsOf(text)).toMatchObject([{ culprit, message }]);
+});
+
+it.each([
+  ["LLM: invalid character ':' looking for beginning of value", "keep a stream alive"],
+  ["LLM: SyntaxError: Unexpected token '`', \"```json\"... is not valid JSON", "code fence"],
+  ["LLM: Unexpected token S in JSON at position 0", "starts with a word"],
+  ["Error: Expecting value: line 1 column 1 (char 0), got <think>", "starts with reasoning"],
+  ["LLM error 400: Expecting value: line 1 column 1 (char 0)", "an earlier tool call in the history"],
+  ["LLM error 400: tool_calls[0].id: string too long", "id of a tool call in the history"],
+  ["400 Reasoning is mandatory here", "turns reasoning off"],
+  ["The model gave reasoning but no content", "has reasoning, but no content"],
+  ["AI_APICallError: max_tokens must be less than 9", "outside the range"],
+  ["LLM network error: stream decode error: unknown variant `ping`", "an event of the stream"],
+  ["⚠ Empty response from the LLM, retrying", "found no content"],
+  ['vllm INFO: "POST /chat/completions HTTP/1.1" 404 Not Found', 'lacks "/v1"'],
+  ['vllm INFO: "POST /v1/v1/messages HTTP/1.1" 404 Not Found', '"/v1" twice'],
+  ['[GIN] 2026/01/02 - 10:00:00 | 500 | 5m0s | 127.0.0.1 | POST "/api/chat"', "HTTP 500"],
+  ["openai.APIError: Error code: 307", "redirects"],
+  ['Validation failed for tool "sum":\nReceived arguments:\n{"terms": "[1, 2]"}', "a string that holds an array"],
+  ['{"terms": "[1, 2]"}', "a string that holds an array"],
+  ["(APIServer pid=1) ERROR 01-02 10:00:00 [serving.py:9] vllm ran into trouble", '"vllm ran into trouble"'],
+  ['raise LlmError(f"no {tool_result} found")\nLlmError: the LLM is overloaded', '"LlmError: the LLM is overloaded"'],
+  ['level=ERROR msg="llm call" error="connection refused" try=2', 'The message is "connection refused"'],
+  ['ERROR 10:00:00 [a.py:1]   File "/vllm/tool_parsers/a.py", line 5, in read', /without the exception.*parser failed/],
+  ['The user sent "hi". I should greet them.', "The user sent"],
+  ['{"role": "assistant", "content": "{\\"name\\": \\"sum\\", \\"parameters\\": {\\"a\\": 1}"}', "written as JSON"],
+])("reads %s", async (text, words) => {
+  expect(await findingsOf(text)).toMatchObject([{ message: expect.stringMatching(words) }]);
+});
+
+it("reads an error and the output that was copied with it", async () => {
+  const text = 'Failed to parse the tool call\n<tool_call>{"name": "sum", "arguments": {}}</tool_call>';
+  expect(await findingsOf(text)).toMatchObject([{ rule: "text/sound-call" }, { rule: "transport/server-error" }]);
+});
+
+it.each([
+  ['{"type":"response.created","response":{"id":"resp_1","object":"response","status":"in_pro', "transport/truncated"],
+  ['{"model":"m","messages":[{"role":"user","content":"Hi"},{"role":"assistant","conte', "request/no-response"],
+])("does not blame anyone for what comes after the end of a copy: %#", async (text, rule) => {
+  expect(await findingsOf(text)).toMatchObject([
+    { rule, culprit: "unknown", message: expect.not.stringContaining("rejects") },
+  ]);
 });
 
 it.each([

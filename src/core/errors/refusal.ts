@@ -6,7 +6,7 @@ import { findKnownError } from "./match";
 import { namesOtherField } from "./relevance";
 import { findMessageLines } from "./statements";
 import { findSymptom } from "./symptoms";
-import { COMPLAINT, EXCEPTION, FAILURE, findStatus, plainTextOf } from "./wording";
+import { COMPLAINT, EXCEPTION, FAILURE, findStatus, plainTextOf, REJECTION } from "./wording";
 
 const SHORT_CHARACTERS = 600;
 const CAPTURE = 'capture the call with "deltascope record"';
@@ -24,12 +24,12 @@ export function describeUnrelatedError(text: string): string | undefined {
       `This is a part of a stack trace, in ${quoted(frame, 200)}, without its exception. Nothing in it is about LLMs. If it came from a call to an LLM, copy the whole stack trace, or ${CAPTURE}.`
     );
   }
-  const symptom = findSymptom(text, false);
+  const symptom = findSymptom(text, REJECTION.test(plain));
   // A path or an address shows where the error is from.
   const hasOrigin = !isShort || /\w[/\\]\w/.test(text) || namesOtherField(text);
-  const { cause, fix } = hasOrigin ? NOTHING : (findKnownError(text, true) ?? symptom);
-  const meaning = cause ? `: ${cause} ${fix} Add` : ", add";
+  const { of, is, isSure, isOfResponse } = symptom;
+  const isClear = isOfResponse || (is !== undefined && (!of || isSure));
+  const likely = hasOrigin ? undefined : (findKnownError(text, true) ?? (isClear ? symptom : undefined));
+  const meaning = likely ? `: ${likely.cause} ${likely.fix} Add` : ", add";
   return `This is an error message: ${quoted(symptom.said, 200)}. Nothing in it is about LLMs, so it gets no diagnosis. If it came from a call to an LLM${meaning} the lines around the message, or ${CAPTURE}.`;
 }
-
-const NOTHING = { cause: undefined, fix: undefined };

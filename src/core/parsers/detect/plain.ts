@@ -2,7 +2,7 @@
 
 /** How reasoning models begin to think, and how no answer begins. */
 export const REASONING_START =
-  /^\s{0,9}(?:(?:Here's a )?[Tt]hinking [Pp]rocess:|(?:Okay|Alright|Hmm|So|First),? (?:so |let's see\. )?[Tt]he user\b|The user (?:is asking|asks|just said|wants me to)\b|(?:Okay|Alright), (?:so )?I (?:need to|have to|am trying to) figure out|"?The user .{1,300}[.!?'"]\s+(?:So )?(?:I (?:need to|should|will)|We (?:need to|should)|Let me)\b|We need to (?:answer|respond|produce|parse the user)|(?:好的|嗯)，(?:用户|我现在需要))/;
+  /^\s{0,9}(?:(?:Here's a )?[Tt]hinking [Pp]rocess:|(?:Okay|Alright|Hmm|So|First),? (?:so |let's see\. )?[Tt]he user\b|The user (?:is asking|asks|just said|wants me to)\b|(?:Okay|Alright), (?:so )?I (?:need to|have to|am trying to) figure out|The user (?=.{1,300}[.!?'"]\s+(?:So )?(?:I (?:need to|should)|We (?:need to|should)|Let me)\b)\w+|We need to (?:answer|respond|produce|parse the user)|(?:好的|嗯)，(?:用户|我现在需要))/;
 
 /** Tokens that a server writes again and again when its numbers overflow. */
 const TOKEN_LOOP = /([!G@])\1{19,}\s*$|(<unused\d{1,4}>|<pad>|<unk>|\[PAD\d{1,6}\])\2{4}/;

@@ -86,7 +86,7 @@ export const LEAK_RULES: readonly Rule[] = [
     culprit: "unknown",
     check: checkEachChoice(({ content, reasoning }, exchange) => {
       if (!content || !exchange.ending || !isBlank(reasoning)) return undefined;
-      const start = REASONING_START.exec(content.text.slice(0, 80))?.[0];
+      const start = REASONING_START.exec(content.text.slice(0, 400))?.[0];
       if (!start || markupIn(content, exchange).think) return undefined;
       const message = `The text begins with ${quoted(start)}, as a model's reasoning does, but nothing marks it as reasoning.`;
       return atText(content, 0, start.length, message);
