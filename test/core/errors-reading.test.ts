@@ -270,10 +270,50 @@ it.each([
   ['raise LlmError(f"no {tool_result} found")\nLlmError: the LLM is overloaded', '"LlmError: the LLM is overloaded"'],
   ['level=ERROR msg="llm call" error="connection refused" try=2', 'The message is "connection refused"'],
   ['ERROR 10:00:00 [a.py:1]   File "/vllm/tool_parsers/a.py", line 5, in read', /without the exception.*parser failed/],
+  ['{"role": "assistant", "content": "<unused7>"}', "special token"],
+  ["LLM error 400: the model response did not follow the format", "model's output does not have the form"],
+  ["openai.lua:3: attempt to index field 'choices' (a nil value)", 'expected "choices"'],
   ['The user sent "hi". I should greet them.', "The user sent"],
   ['{"role": "assistant", "content": "{\\"name\\": \\"sum\\", \\"parameters\\": {\\"a\\": 1}"}', "written as JSON"],
 ])("reads %s", async (text, words) => {
   expect(await findingsOf(text)).toMatchObject([{ message: expect.stringMatching(words) }]);
+});
+
+describe("JSON that was copied from Markdown", () => {
+  const call = (args) => ({ id: "a", index: 0, type: "function", function: { name: "f", arguments: args } });
+  const response = (args) => ({
+    object: "chat.completion",
+    choices: [{ index: 0, message: { role: "assistant", tool_calls: [call(args)] }, finish_reason: "tool_calls" }],
+  });
+  const stream = (args) =>
+    `${chunk({ role: "assistant" })}${chunk({ tool_calls: [call(args)] })}${chunk({}, "tool_calls")}data: [DONE]\n\n`;
+  const render = (text) => text.replaceAll('\\"', '"');
+
+  it("gets its backslashes back", async () => {
+    const word = fc.stringMatching(/^[a-z ]{1,6}$/);
+    const values = fc.dictionary(word, fc.oneof(word, fc.nat(), fc.dictionary(word, word)), { minKeys: 1 });
+    const property = fc.asyncProperty(values, fc.nat(2), async (value, form) => {
+      const args = JSON.stringify(value);
+      const text = form === 2 ? stream(args) : JSON.stringify(response(args), null, form * 2);
+      const { exchanges, skipped } = await pasted(render(text));
+      expect(exchanges).toMatchObject([{ choices: [{ toolCalls: [{ arguments: args }] }], findings: [] }]);
+      expect(JSON.stringify(skipped)).toContain("copied from Markdown");
+    });
+    await fc.assert(property, { numRuns: 40 });
+  });
+
+  it("is the server's fault in a saved body", async () => {
+    const { exchanges } = await inspect(render(stream('{"a":1}')), { name: "body.sse" });
+    expect(exchanges[0].findings).toContainEqual(expect.objectContaining({ rule: "transport/bad-json" }));
+  });
+});
+
+it("does not blame the server for the type that a retyped call lacks", async () => {
+  const calls = (id) => `"tool_calls": [{"id": "${id}", "function": {"name": "f", "arguments": "{}"}}]`;
+  expect([await findingsOf(calls("call_xxx")), await findingsOf(calls("call_7"))]).toMatchObject([
+    [],
+    [{ rule: "tool/header-missing" }],
+  ]);
 });
 
 it("reads an error and the output that was copied with it", async () => {

@@ -1,7 +1,7 @@
 /** Errors of an HTTP call that name no program, server or field. They may come from a call to an LLM, or from any other. */
 
 import { splitIdentifiers } from "./split-words";
-import { FAILURE, findStatus, plainTextOf } from "./wording";
+import { COMPLAINT, FAILURE, findStatus, plainTextOf } from "./wording";
 
 const MAX_CHARACTERS = 600;
 
@@ -50,8 +50,8 @@ export function isGenericError(text: string): boolean {
   return (
     words.every((word) => WORDS.has(word)) &&
     (hasStatus || frames.length > 0 || words.some((word) => CALL_WORDS.includes(word))) &&
-    (hasStatus || frames.length > 0 || FAILURE.test(plain) || SYMPTOM.test(plain))
+    (hasStatus || frames.length > 0 || FAILURE.test(plain) || COMPLAINT.test(plain) || SYMPTOM.test(plain))
   );
 }
 
-const SYMPTOM = /expect|unterminated|extra data|too many|limit reached|closed|reset|hang up|time ?out|unavailable/i;
+const SYMPTOM = /expect|unterminated|extra data|limit reached|closed|reset|hang up|time ?out|unavailable/i;

@@ -7,7 +7,7 @@ const PRODUCTS = [
   /openai|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
-  /spring.?ai|semantic.?kernel|\b(?:letta|dify|agno)\b/,
+  /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\b(?:letta|dify|agno)\b/,
   /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[._/]adk)/,
 ];
 /** Phrases, classes and routes. */
@@ -32,7 +32,7 @@ const MEMBERS = [
   /\bchoices\[0\]\.(?:delta|message)|POST predict/,
   /"logprobs?":|producing a reply|\bResponses\w*\.item\./,
   /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary)|messages\[\d+\]\.(?:content|role)|:11434\b/,
-  /stream_options|cache_control|total_tokens|image_url|tools\[\d+\]\.function|function tools|response\.completed/,
+  /stream_options|cache_control|total_tokens|image_url|tools\[\d+\](?:\.function|: )|system prompt|function tools|response\.completed/,
   /assistant (?:content|turn)|role: user, model|(?:prompt|conversation) (?:is )?too long|prompt was flagged/,
   /tool.?(?:call|use\b|choice)|tool_?(?:name|executor)/,
   /\btool[ _](?:input|arg|param|message|result|role|payload|parser)|(?:calling|executing) tool|tool execution/,

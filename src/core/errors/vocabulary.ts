@@ -41,6 +41,7 @@ export const SUBJECTS = [
     3,
     "response (?:format|schema)|structured outputs?|edit format|json (?:mode|schema)|output (?:parser|format|schema)",
   ],
+  ["output", 3.5, "model (?:response|output)(?= (?:did|does|could) not (?:respect|follow|match|conform))"],
   ["format", 3, "(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
   ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", TOOL],
   ["arguments", 2, "parameters?|params?|argument|input(?! should| value| type)|property|field", "tool|for function"],
@@ -263,7 +264,11 @@ export const PREDICATES = [
   ["timedOut", 5, "(?:read|request|idle|stream|gateway|headers|body) time ?out(?!:? \\d)|stall(?:ed)?"],
   ["looping", 5, "(?:loop|repetition) (?:was )?detected|(?:infinite|doom) loop|recursion limit|stuck in a loop"],
   ["looping", 5, "max(?:imum)? (?:iterations|turns|steps)"],
-  ["emptyJson", 3.5, "expecting value: line 1 column 1|expected value at line 1 column 1|end of json input"],
+  [
+    "emptyJson",
+    3.5,
+    "expecting value: line 1 column 1|found t end at character 1|expected value at line 1 column 1|end of json input",
+  ],
   [
     "extraJson",
     3.5,

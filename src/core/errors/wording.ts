@@ -12,7 +12,7 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =

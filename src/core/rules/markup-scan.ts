@@ -84,7 +84,7 @@ function findMarkup(track: DeltaTrack, { formats = NO_FORMATS, ending }: Exchang
   };
   const atEnd = (pattern: RegExp): Hit | undefined => hitOf(pattern.exec(tail), tailStart);
   // These can also be HTML or ordinary words, so they count only at the start or end of the text.
-  const edgeToken = atStart(/<eos>|<bos>|<\/s>/y) ?? atEnd(/(?:<eos>|<bos>|<\/s>)(?=\s*$)/);
+  const edgeToken = atStart(/<eos>|<bos>|<\/s>|<unused\d+>/y) ?? atEnd(/(?:<eos>|<bos>|<\/s>|<unused\d+>)(?=\s*$)/);
   const closesHtml = edgeToken?.text === "</s>" && track.text.slice(0, edgeToken.start).includes("<s>");
   return {
     call,

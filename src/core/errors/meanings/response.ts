@@ -118,6 +118,12 @@ export const OF_RESPONSE: readonly Meaning[] = [
     fix: "Look at the body and the content of the response. It may be empty, truncated, an error page, or wrapped in reasoning or a code fence.",
   },
   {
+    of: ["output"],
+    culprit: "unknown",
+    cause: "The model's output does not have the form that the server or the application requires.",
+    fix: "Get the raw output, and compare it with the tools or the format of the request. Either the model wrote it wrongly, or the parser does not fit the model.",
+  },
+  {
     of: ["limit"],
     is: ["tooLarge", "truncated", "ended"],
     when: "accepted",

@@ -62,9 +62,12 @@ export const TOOL_RULES: readonly Rule[] = [
     advice: "Send the id, the type and the name together, in the first event of each call.",
     culprit: "server",
     member: "tool_calls",
-    check: checkEachCall((call, _, exchange) => {
+    check: checkEachCall((call, choice, exchange) => {
       const missing = call.flaws.get("header-missing")?.detail.split(" ") as ("id" | "type" | "name")[] | undefined;
-      const fields = missing?.filter((field) => field !== "id" || !exchange.api.hasOptionalCallIds) ?? [];
+      // Whoever retypes a call with a placeholder for its id tends to leave out its type.
+      const isRetyped = exchange.isPasted && choice.calls.some(({ id }) => /xxx|\.{3}|…/i.test(id));
+      const isOptional = { id: exchange.api.hasOptionalCallIds, type: isRetyped, name: false };
+      const fields = missing?.filter((field) => !isOptional[field]) ?? [];
       if (fields.length === 0 || exchange.hasGaps) return undefined;
       const cameLater = fields.every((field) => call[field] !== "");
       const nameField = exchange.api.hasRoles ? "function.name" : "name";

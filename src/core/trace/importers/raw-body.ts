@@ -6,7 +6,7 @@ import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, type JsonObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
-import { closeRetyped } from "../pastes/rewrites";
+import { closeRetyped, restoreBackslashes } from "../pastes/rewrites";
 import { bufferReads } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
 import { isExcerptOfStream } from "./excerpt";
@@ -23,8 +23,9 @@ export const rawBody: Importer = {
   detect: (head) => opensAsEvents(head) || opensAsJson(head) || opensAsArray(head),
   read(source, sink) {
     const interleaving = new InterleavingDetector();
+    const isCopied = !/\.(?:sse|json\w?|ndjson)$/i.test(source.name);
     return readBody(source, sink, (frame) => {
-      if (!isAsSent(frame) || interleaving.add(frame.data)) throw new FormatMismatchError();
+      if (!isAsSent(frame, isCopied) || interleaving.add(frame.data)) throw new FormatMismatchError();
     });
   },
 };
@@ -88,8 +89,9 @@ function isErrorBody(payload: JsonObject): boolean {
 }
 
 /** False for what no server sends, and a person or a terminal adds. */
-function isAsSent({ framing, data, stray, line }: Frame): boolean {
+function isAsSent({ framing, data, stray, line }: Frame, isCopied: boolean): boolean {
   if (stray !== "" && findErrorInStrayLines(stray) === undefined) return false;
+  if (isCopied && line <= LINES_EDITED_BY_HAND && restoreBackslashes(data)) return false;
   const isPlain =
     data[0] === "{" && data[data.length - 1] === "}" && (line > LINES_EDITED_BY_HAND || !data.includes("..."));
   if ((isPlain && (framing === "sse" || !data.includes("\n"))) || data.trim() === DONE) return true;

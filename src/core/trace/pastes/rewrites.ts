@@ -38,6 +38,29 @@ function rewriteLiteLlmBody({ 0: lead }: RegExpExecArray, line: string): string 
   return `-d '${JSON.stringify(reader.value).replaceAll("'", "\\u0027")}'`;
 }
 
+const TEXT_MEMBER = /"(?:arguments|partial_json|content|reasoning_content|reasoning)": ?"(?!",|"\}[,}\]])/g;
+const MAX_RESTORED_CHARACTERS = 4000;
+const MAX_ENDS_TRIED = 50;
+
+/**
+ * Markdown shows `\"` as a bare quote, so JSON that was copied from outside a code fence has lost those backslashes.
+ * Puts them back into the one text member of a value, or of a line of indented JSON, where that makes it valid.
+ */
+export function restoreBackslashes(text: string): string | undefined {
+  if (text.length > MAX_RESTORED_CHARACTERS || text.includes('\\"')) return undefined;
+  const isValid = (json: string): boolean =>
+    parseJson(/^\s*"/.test(json) ? `{${json.replace(/,\s*$/, "")}}` : json) !== undefined;
+  if (isValid(text)) return undefined;
+  for (const { 0: lead, index } of [...text.matchAll(TEXT_MEMBER)].slice(0, 4)) {
+    const [before, rest] = [text.slice(0, index + lead.length), text.slice(index + lead.length)];
+    for (const { index: end } of [...rest.matchAll(/"(?=\s*(?:[,}]|$))/g)].slice(0, MAX_ENDS_TRIED)) {
+      const restored = before + rest.slice(0, end).replaceAll('"', '\\"') + rest.slice(end);
+      if (isValid(restored)) return restored;
+    }
+  }
+  return undefined;
+}
+
 /** An event that was typed by hand, as its lack of an id shows, with the last braces that it lacks. */
 export function closeRetyped(data: string): string | undefined {
   const text = data.trimEnd();

@@ -9,7 +9,7 @@ import { readQuoted } from "../escapes";
 import { refuseOversized } from "../lines";
 import { ReprReader } from "./literal";
 import { compilePrefix, isFromAnotherService, stripPrefix } from "./prefix";
-import { closeRetyped } from "./rewrites";
+import { closeRetyped, restoreBackslashes } from "./rewrites";
 import type { PasteBlock, PasteItem, PasteSink, Unquote } from "./types";
 import { isBareEvent, isEventData, type Printed, payloadAt, type Setting, ValueSorter } from "./values";
 
@@ -56,6 +56,10 @@ function findNextOpener(text: string, from: number): RegExpExecArray | null {
   if (from === 0) lastLine = { text, opener };
   return opener;
 }
+
+const ARGUMENTS_LINE = /^\s*"arguments": ?"\{"/;
+const LOST_BACKSLASHES_NOTE =
+  "Quotes inside a string lack their backslashes, as in text that is copied from Markdown, so they were put back. If the server sent them so, its JSON is invalid.";
 
 /** Whether a line is something new, and not more of a string that the line before left open. */
 function endsCutString(text: string, lead: string, count: number): boolean {
@@ -124,6 +128,7 @@ export class ValueScanner {
         const reader = new ReprReader();
         at = reader.read(text, index);
         if (!reader.isOver && isEventData(lead) && this.readRetyped(start)) break;
+        if (!reader.isComplete && this.readRendered(start)) break;
         if (!reader.isOver && (!isEventData(lead) || (!reader.isInString && /[{[,]\s*$/.test(text.slice(-80)))))
           return this.block(reader, start);
         if (!reader.isComplete && isEventData(lead) && this.readBroken(start)) break;
@@ -179,6 +184,17 @@ export class ValueScanner {
     return source !== undefined && this.readJson({ ...start, source });
   }
 
+  private readRendered(start: Start): boolean {
+    const source = this.restore(start.source, start.line);
+    return source !== start.source && this.readJson({ ...start, source });
+  }
+
+  private restore(text: string, line: number): string {
+    const restored = restoreBackslashes(text);
+    if (restored) this.sink.note(line, LOST_BACKSLASHES_NOTE);
+    return restored ?? text;
+  }
+
   /** Whether the event is broken as the server sent it. In a log, the logger may have cut it. */
   private readBroken({ line, lead, source }: Start): boolean {
     if (!isBareEvent(lead) || CUT_BY_HAND.test(source.slice(-60))) return false;
@@ -195,7 +211,8 @@ export class ValueScanner {
       end,
       take: (text) => {
         if (isFromAnotherService(text, start.lead)) return undefined;
-        const own = stripPrefix(text, start.lead);
+        const bare = stripPrefix(text, start.lead);
+        const own = ARGUMENTS_LINE.test(bare) ? this.restore(bare, start.line) : bare;
         const isOver = reader.isInString ? endsCutString(text, start.lead, ++stringLines) : AFTER_VALUE.test(own);
         if (isOver) {
           end();
