@@ -133,7 +133,7 @@ export function findInnermostFrame(text: string): string | undefined {
   const [, labelled, bare, name] = [...text.matchAll(NAMED_FRAME)].at(-1) ?? [];
   const path = labelled ?? bare;
   if (path) return `${name} (${path.split(/[/\\]/).slice(-2).join("/")})`;
-  return /^[ \t]+at ([\w.$<>]{3,200}) ?\(/m.exec(text)?.[1];
+  return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(/m.exec(text)?.[1];
 }
 
 const TOOL_PARSER = /tool_parser|sglang.*function_call/;

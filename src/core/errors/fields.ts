@@ -11,14 +11,28 @@ const PYDANTIC_FIELD =
 const REQUEST_FIELD = /["']loc["']: ?[([]["']body["'], ?([^()[\]]{1,200})[)\]]/;
 const JACKSON_STEP = /\[(?:"(\w+)"|(\d+))\]/g;
 const MAX_FIELDS = 4;
+/** How the decoders of Go, Rust, Kotlin and .NET name a field and its fault, and how that is said. */
+const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
+  [
+    /cannot unmarshal (\w+) into Go struct field \w*\.([\w.]{1,200})\s+of type ([\w.[\]*]{1,100})/,
+    'The field "$2" is a JSON $1, and its reader takes only the type $3.',
+  ],
+  [/(?:Field '|missing field `)(\w{1,100})(?:' is required for type|`)/, 'The field "$1" is missing.'],
+  [/unknown variant [`']([\w.-]{1,100})[`']/, 'Its reader does not know the value "$1".'],
+  [/could not be converted to \S{1,200} Path: (\$\S{0,200})/, "It is at $1."],
+];
 
 export function describeInvalidFields(text: string): string | undefined {
   const fields = Array.from(text.matchAll(PYDANTIC_FIELD), ([, path, fault, value]) =>
     fault === "missing" ? `${path} is missing` : `${path} is ${value}`,
   );
   if (fields.length > 0) return `In the data, ${[...new Set(fields)].slice(0, MAX_FIELDS).join(", ")}.`;
+  for (const [pattern, sentence] of DECODER_FAULTS) {
+    const [found] = pattern.exec(text) ?? [];
+    if (found) return found.replace(pattern, sentence);
+  }
   const chain = text.split("through reference chain: ")[1]?.slice(0, 2000).split(")")[0];
-  if (chain)
+  if (chain?.includes("["))
     return `It is at ${formatPath(Array.from(chain.matchAll(JACKSON_STEP), ([, name, at]) => name ?? Number(at)))}.`;
   const inRequest = REQUEST_FIELD.exec(text)?.[1]?.replaceAll("'", '"');
   const steps = asArray(parseJson(inRequest ? `[${inRequest}]` : (ZOD_PATH.exec(text)?.[1] ?? "[]")));

@@ -6,6 +6,10 @@ import { PREDICATES, type Predicate, SUBJECTS, type Subject, type Term } from ".
 
 /** A predicate is said of a subject at most this many characters away. */
 const MAX_DISTANCE = 80;
+/** A common word is a subject only directly beside its predicate. */
+const MAX_COMMON_DISTANCE = 20;
+/** Below this score, two words have met by chance. */
+const MIN_SCORE = 1.5;
 /** The distance that costs as much as one unit of weight. */
 const DISTANCE_PER_WEIGHT = 20;
 /** What a predicate weighs for a meaning that takes any. */
@@ -75,7 +79,9 @@ function* readStatement(said: string, meanings: readonly Meaning[]): Iterable<Re
         const distance = Math.max(0, subject.start - predicate.end, predicate.start - subject.end);
         const isOfNextWord = is && subject.end <= predicate.start && ATTRIBUTE.test(words.slice(predicate.start));
         const penalty = distance / DISTANCE_PER_WEIGHT + (isOfNextWord ? HOLDER_PENALTY : 0);
-        if (distance <= MAX_DISTANCE) yield { meaning, said, score: subject.weight + weight - penalty };
+        const score = subject.weight + weight - penalty;
+        const reach = isTopic || subject.weight >= TELLING_WEIGHT ? MAX_DISTANCE : MAX_COMMON_DISTANCE;
+        if (distance <= reach && (isTopic || score >= MIN_SCORE)) yield { meaning, said, score };
       }
     }
   }

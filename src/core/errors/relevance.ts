@@ -22,7 +22,7 @@ const TERMS = [
   /the (?:Converse|InvokeModel)\w* operation|\bChatRequest\b|\bagents\.exceptions\b/,
   /"model": ?"[^"\n]{1,200}",\s{0,20}"messages"|<\|\w+\|>|<template>|chat.?template/,
   /\b(?:useChat|streamText|generateText|(?:stream|generate)Object|callChatApi|PluginInvokeError|ChatModel)\b/,
-  /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\//,
+  /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\/|livekit.agents/,
   /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser/,
   /['"`]messages['"`] (?:in|is|must|field)|\bmessages(?:\[\d+\]|\.\d+)[.:]|\b(?:user|assistant|system) messages\b|['"`]user['"`],? (?:or )?['"`]assistant/,
   /vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,

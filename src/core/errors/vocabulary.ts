@@ -29,7 +29,7 @@ export const SUBJECTS = [
   [
     "schema",
     4,
-    "(?:tool|function) (?:schemas?|definitions?|descriptions?|type)|schema for (?:function|tool)(?! calls?)",
+    "(?:tool|function) (?:schemas?|definitions?|descriptions?|type)|schema for (?:function|tool)(?! calls?)|(?:parameter|json) schema(?= of| please)|schema definitions?",
   ],
   ["call", 2.5, CALL],
   ["callId", 3, "(?<!(?:request|session|trace|run|model|list|error) )(?:ids?|index)", CALL],
@@ -200,6 +200,11 @@ export const PREDICATES = [
     8,
     "(?:only|just) (?:reasoning|thinking|thoughts)|(?:reasoning|thinking) only|(?:reasoning|thinking|thought)[\\w ,]{0,30} (?:but|and|with) no (?:\\w+ ){0,2}(?:content|text|answer|response|output)",
   ],
+  [
+    "missingField",
+    3.5,
+    "is required for type with serial name|missing field(?! exception)|missing required propert\\w+|is a required property",
+  ],
   ["mandatory", 4, "mandatory|cannot be (?:disabled|turned off)"],
   ["cacheFull", 8, "no kv cache slot|kv cache (?:is )?full|free space in the kv cache"],
 
@@ -278,7 +283,7 @@ export const PREDICATES = [
   [
     "badJson",
     3,
-    "json (?:decode|pars\\w+|syntax)|(?:invalid|malformed|bad|not(?: a)? valid|be(?: a)? valid) json(?! schema| payload)",
+    "json (?:decode|pars\\w+|syntax|exception)|(?:invalid|malformed|bad|not(?: a)? valid|be(?: a)? valid) json(?! schema| payload)",
   ],
   ["badJson", 3, "(?:pars|decod|read)\\w* (?:\\w+ ){0,2}json|in json at|json invalid|invalid character|json format"],
   [

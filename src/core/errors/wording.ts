@@ -12,19 +12,20 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid_?request|invalid params,|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|GenerateContentRequest\./i;
+  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|GenerateContentRequest\./i;
 
 /** A frame of a stack trace, and for Python the source line below it. */
-const STACK_FRAME = /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^\s+at [^\s[].*/gm;
+const STACK_FRAME =
+  /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^(?:\s+at [^\s[]|at [\w.$/<>]+\().*/gm;
 
 const NOTEBOOK_FRAME = /^(?:File \S{1,900}:\d+\)?, in |\S{1,500}\.py in [\w<>]+\(|Cell In ?\[)/m;
 /** A notebook prints the exception's type first, and numbered source lines with each frame. */
 const NOTEBOOK_LINE =
-  /^(?:File \S+, in |\S+\.py in |Cell In|\w+ {2,80}Traceback \(|(?:-{0,5}> | {2,12})\[?\d+(?:[ \]]|$)).*/gm;
+  /^(?:File \S+, in | {0,12}\(\.{3}\)|\S+\.py in |Cell In|\w+ {2,80}Traceback \(|(?:-{0,5}> | {2,12})\[?\d+(?:[ \]]|$)).*/gm;
 
 const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
   [400, /\bBad ?Request(?:Error)?\b/],

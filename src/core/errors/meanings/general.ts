@@ -121,6 +121,12 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Compare the field that the message names with what was sent. The sender may depart from the API, or the program may be too strict.",
   },
   {
+    is: ["missingField"],
+    when: "accepted",
+    cause: "Some data lacks a field that the program's own type for it requires.",
+    fix: "Look for that field in the response. Either the server or the model left it out, or the program is stricter than the API.",
+  },
+  {
     is: ["wrongType", "unsupported"],
     when: "rejected",
     cause: "The request has a field or a value that this server or model does not accept.",
