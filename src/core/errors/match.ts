@@ -16,6 +16,8 @@ export interface KnownError {
   fix: string;
   /** The rule that finds the same fault in a trace or a schema. */
   rule?: string;
+  /** It often carries another error, which then says more. */
+  isWrapper?: boolean;
   source: string;
 }
 

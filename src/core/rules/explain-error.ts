@@ -4,7 +4,7 @@ import { describeInvalidFields } from "../errors/fields";
 import { isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
 import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
-import { findSymptom } from "../errors/symptoms";
+import { findSymptom, type Symptom } from "../errors/symptoms";
 import { plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
@@ -32,9 +32,10 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const text = origin.errorText ?? detail;
   const plain = plainTextOf(text);
   const isGeneric = origin.only === "message" && isGenericError(text);
-  const known = findKnownError(text, !isGeneric);
+  const match = findKnownError(text, !isGeneric);
+  const inner = match && !match.isWrapper ? undefined : explainSymptom(text, exchange);
+  const [known, unknown] = match && !inner?.isSure ? [match, undefined] : [undefined, inner];
   const ofStatus = isHttpError && response ? explainStatus(response, sent) : undefined;
-  const unknown = known ? undefined : explainSymptom(text, exchange);
   const general = known
     ? { message: known.cause, culprit: known.culprit, advice: known.fix, ruleId: known.rule }
     : unknown;
@@ -90,16 +91,20 @@ function explainLog(text = ""): Explanation {
 }
 
 /** Explains a message that the catalogue lacks. `said` is the part of the text that the explanation rests on. */
-function explainSymptom(text: string, { response, flaws, origin }: Exchange): Partial<Explanation> & { said: string } {
+function explainSymptom(
+  text: string,
+  { response, flaws, origin }: Exchange,
+): Partial<Explanation> & Pick<Symptom, "said" | "isSure"> {
   const status = response?.status ?? 200;
   const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
-  const { said, cause, fix, culprit } = findSymptom(text, isRejected);
+  const { said, cause, fix, culprit, isSure } = findSymptom(text, isRejected);
   // These statuses say more than the words beside them.
   if ([401, 402, 403, 429].includes(status)) return { said };
   // An error inside a trace came from the server, whatever its words leave open.
   const shown = culprit === "unknown" && !origin.errorText ? undefined : culprit;
   return {
     said,
+    isSure,
     message: cause,
     advice: fix ?? (isRejected && !response ? "Change what the server's message names." : undefined),
     culprit: shown ?? (isRejected ? "request" : undefined),
