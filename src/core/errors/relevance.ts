@@ -7,7 +7,7 @@ const PRODUCTS = [
   /openai|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
-  /spring.?ai|semantic.?kernel|\b(?:letta|dify|agno)\b/,
+  /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\b(?:letta|dify|agno)\b/,
   /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[._/]adk)/,
 ];
 /** Phrases, classes and routes. */
@@ -22,6 +22,9 @@ const TERMS = [
   /the (?:Converse|InvokeModel)\w* operation|\bChatRequest\b|\bagents\.exceptions\b/,
   /"model": ?"[^"\n]{1,200}",\s{0,20}"messages"|<\|\w+\|>|<template>|chat.?template/,
   /\b(?:useChat|streamText|generateText|(?:stream|generate)Object|callChatApi|PluginInvokeError|ChatModel)\b/,
+  /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\/|livekit.agents/,
+  /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser/,
+  /['"`]messages['"`] (?:in|is|must|field)|\bmessages(?:\[\d+\]|\.\d+)[.:]|\b(?:user|assistant|system) messages\b|['"`]user['"`],? (?:or )?['"`]assistant/,
   /vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,
 ];
 /** Parts of requests and responses. */
@@ -29,13 +32,13 @@ const MEMBERS = [
   /\bchoices\[0\]\.(?:delta|message)|POST predict/,
   /"logprobs?":|producing a reply|\bResponses\w*\.item\./,
   /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary)|messages\[\d+\]\.(?:content|role)|:11434\b/,
-  /stream_options|cache_control|total_tokens|image_url|tools\[\d+\]\.function|function tools|response\.completed/,
+  /stream_options|cache_control|total_tokens|image_url|tools\[\d+\](?:\.function|: )|system prompt|function tools|response\.completed/,
   /assistant (?:content|turn)|role: user, model|(?:prompt|conversation) (?:is )?too long|prompt was flagged/,
   /tool.?(?:call|use\b|choice)|tool_?(?:name|executor)/,
   /\btool[ _](?:input|arg|param|message|result|role|payload|parser)|(?:calling|executing) tool|tool execution/,
   /attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
-  /function_(?:call|response|declaration)|schema for function|content.block|thinking.(?:block|budget)/,
+  /function_(?:call|response)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
   /thought.?signature|(?:finish|stop|done).?reason|reasoning.(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
   /response_format|context (?:window|length)/,
 ];

@@ -41,6 +41,21 @@ export const OF_RESPONSE: readonly Meaning[] = [
   },
   {
     of: ["arguments"],
+    is: ["empty"],
+    when: "accepted",
+    isOwn: true,
+    cause: "The arguments of a tool call, or one of their values, are empty.",
+    fix: "Look at the call's deltas. A tool without parameters may get an empty string, which the client should take for {}. Otherwise a parser or the client lost them.",
+  },
+  {
+    is: ["onlyReasoning"],
+    when: "accepted",
+    isOwn: true,
+    cause: "The response has reasoning, but no content.",
+    fix: "Look at the finish reason. Either the token limit came during the reasoning, or the answer or a call was taken for reasoning.",
+  },
+  {
+    of: ["arguments"],
     is: [...ABSENT, "mismatch", "invalid", "unknown", "unsupported"],
     when: "accepted",
     isOwn: true,
@@ -101,6 +116,12 @@ export const OF_RESPONSE: readonly Meaning[] = [
     when: "accepted",
     cause: "The response does not have the expected format.",
     fix: "Look at the body and the content of the response. It may be empty, truncated, an error page, or wrapped in reasoning or a code fence.",
+  },
+  {
+    of: ["output"],
+    culprit: "unknown",
+    cause: "The model's output does not have the form that the server or the application requires.",
+    fix: "Get the raw output, and compare it with the tools or the format of the request. Either the model wrote it wrongly, or the parser does not fit the model.",
   },
   {
     of: ["limit"],
