@@ -19,8 +19,19 @@ const lowerYamlSpread = {
   },
 };
 
+/** The sources of the error catalogue are for its editors, and nothing shows them. */
+const dropCatalogueSources = {
+  name: "drop-catalogue-sources",
+  setup({ onLoad }) {
+    onLoad({ filter: /catalogue\.json$/ }, ({ path }) => ({
+      contents: JSON.stringify(JSON.parse(readFileSync(path)).map(({ source, ...entry }) => entry)),
+      loader: "json",
+    }));
+  },
+};
+
 const shared = {
-  plugins: [lowerYamlSpread],
+  plugins: [lowerYamlSpread, dropCatalogueSources],
   absWorkingDir: ROOT,
   bundle: true,
   minify: true,

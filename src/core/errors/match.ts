@@ -18,7 +18,8 @@ export interface KnownError {
   rule?: string;
   /** It often carries another error, which then says more. */
   isWrapper?: boolean;
-  source: string;
+  /** Where the wording is from. The build leaves it out. */
+  source?: string;
 }
 
 export function loadKnownErrors(): KnownError[] {
