@@ -59,7 +59,7 @@ describe("a message that the catalogue lacks", () => {
     ['"city": "Oslo", "days": 2}', "unknown", "lack their opening brace"],
     ["OllamaException - 'kind'", "unknown", '"kind" of a value that lacks it'],
     ["AgentRunError: ChatModelSettings.depth: Input should be a valid integer", "unknown", "fields or types"],
-    ["$ ollama run parrot\nerrors: none", "unknown", "reports no failure"],
+    ["$ ollama run parrot\nerrors: none", "unknown", "recognises no error message"],
     ["analysisThe sum is easy.\nIt is 5.assistantfinal5", "unknown", "without its special tokens"],
     ["<|channel|>analysis<|message|>Hm<|channel|>commentary to=functions.sum …", "unknown", "contains the marker"],
     ['400 {"error": {"message": "unsupported field: mood"}}', "request", "does not accept"],
@@ -273,10 +273,27 @@ it.each([
   ['{"role": "assistant", "content": "<unused7>"}', "special token"],
   ["LLM error 400: the model response did not follow the format", "model's output does not have the form"],
   ["openai.lua:3: attempt to index field 'choices' (a nil value)", 'expected "choices"'],
+  ["LLM warning: toolCallId was blank", "go by its own words first"],
+  ["<html><head><title>502 Bad Gateway</title></head><body>proxy</body></html>", "HTTP 502.*only if it came from"],
+  ["LLM error: this route is not available on this endpoint", "route"],
+  ["[PAD] ".repeat(8), "PAD"],
   ['The user sent "hi". I should greet them.', "The user sent"],
   ['{"role": "assistant", "content": "{\\"name\\": \\"sum\\", \\"parameters\\": {\\"a\\": 1}"}', "written as JSON"],
 ])("reads %s", async (text, words) => {
   expect(await findingsOf(text)).toMatchObject([{ message: expect.stringMatching(words) }]);
+});
+
+it.each([
+  [{ message: "Too blue." }, "unknown"],
+  [{ message: "Too blue.", type: "server_error" }, "server"],
+  [{ message: "Too blue.", code: "InvalidParameter" }, "request"],
+])("takes the side of a lone error body from its type: %j", async (error, culprit) => {
+  expect(await findingsOf(JSON.stringify({ error }))).toMatchObject([{ culprit }]);
+});
+
+it("reads a printed tool_use block as a call", async () => {
+  const { exchanges } = await pasted("{'type': 'tool_use', 'id': 'toolu_1', 'name': 'sum', 'input': {'a': 1}}");
+  expect(exchanges).toMatchObject([{ choices: [{ toolCalls: [{ name: "sum", arguments: '{"a":1}' }] }] }]);
 });
 
 describe("JSON that was copied from Markdown", () => {

@@ -24,12 +24,12 @@ function findMessage(value: unknown): string {
   return raw === "" ? message : `${message}: ${findMessage(parseJson(raw)) || raw}`;
 }
 
-/** Whether an error's body says that the request is at fault. */
-export function isRejection(payload: JsonObject): boolean {
+/** Whether an error's body says that the request was rejected, or that the server failed. */
+export function classifyError(payload: JsonObject): "rejected" | "internal" | undefined {
   const { type, code, status } = isObject(payload.error) ? payload.error : payload;
-  return [type, code, status].some((value) =>
-    /^(?:400|404|422|invalid_request_error|BadRequestError|INVALID_ARGUMENT)$/.test(String(value)),
-  );
+  const says = (pattern: RegExp): boolean => [type, code, status].some((value) => pattern.test(String(value)));
+  if (says(/^(?:400|404|422|BadRequest(?:Error)?)$|invalid.?(?:request|argument|param)/i)) return "rejected";
+  return says(/^(?:5\d\d|(?:server|api)_error|internal\w*)$/i) ? "internal" : undefined;
 }
 
 /** A failure written where SSE clients do not look: on an `error:` line, or as bare JSON. */

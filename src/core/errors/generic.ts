@@ -9,7 +9,7 @@ const MAX_CHARACTERS = 600;
 const CALL_WORDS =
   `api body chunk chunked connect connection curl econnrefused econnreset endpoint etimedout fetch gateway http httpcore
   httpx aiohttp ident json expecting unterminated extra network payload proxy request requests response responses retries
-  retry server service socket sse status streaming upstream`.split(/\s+/);
+  retry server service socket sse status stream streaming upstream`.split(/\s+/);
 /** The other words of such errors. A word that is in neither list ties an error to some program or field. */
 const COMMON_WORDS =
   `a after again an and at attempt attempts be been before being but by can cannot could did do does during for from got
@@ -25,6 +25,7 @@ const COMMON_WORDS =
   refused remaining remote required reset second seconds side something starting stream string syntax talking temporarily
   terminated time timed timeout token total transfer transport type unable unauthorized unavailable undefined unexpected
   unexpectedly unknown unprocessable valid value warn warning went whitespace worker wrong html doctype
+  answer caused close com core fasterxml get generation jackson marker parser unmarshal
   beginning looking credentials validation after array object
   traceback most recent last handling above another direct cause following decoder`.split(/\s+/);
 const WORDS: ReadonlySet<string> = new Set([...CALL_WORDS, ...COMMON_WORDS]);
@@ -37,7 +38,11 @@ const ADDRESS = /\d\.\d+\.\d+\.\d|:\/\/|(?<!:\d\d):\d{4,5}\b/;
 const FRAME = /File ".*", line \d+|^\s+at [^\s[].*/gm;
 const LIBRARY_FRAME = /[/\\](?:httpx|httpcore|aiohttp|anyio|asyncio|json)[/\\]|contextlib|undici|node:|JSON\.parse/;
 
+/** The page with which a proxy answers for a server. */
+const ERROR_PAGE = /^\s*(?:<!doctype[^>]*>\s*)?<html[^>]*>\s*<head>\s*<title>[45]\d\d [\w -]{1,40}<\/title>/i;
+
 export function isGenericError(text: string): boolean {
+  if (ERROR_PAGE.test(text)) return true;
   const plain = plainTextOf(text).trim();
   const frames = text.match(FRAME) ?? [];
   if (plain.length > MAX_CHARACTERS || ADDRESS.test(plain) || !frames.every((frame) => LIBRARY_FRAME.test(frame)))

@@ -50,7 +50,9 @@ export function readStatements(statements: readonly string[], isRejected: boolea
 
 /** What a piece of code deals with, by the most telling subject in its names. */
 export function findTopic(code: string): Meaning | undefined {
-  const subjects = findSubjects(splitWords(code)).sort((a, b) => b.weight - a.weight);
+  const subjects = findSubjects(splitWords(code))
+    .filter(({ weight }) => weight >= TELLING_WEIGHT)
+    .sort((a, b) => b.weight - a.weight);
   return subjects.map(({ name }) => TOPICS.find(({ of }) => of?.includes(name))).find(Boolean);
 }
 

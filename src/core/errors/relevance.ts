@@ -13,7 +13,7 @@ const PRODUCTS = [
 /** Phrases, classes and routes. */
 const TERMS = [
   /Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
-  /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bjinja template|list delta entry/,
+  /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
   /\bno (?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|language model|\bAI (?:agent|service|provider|model)/,
   /\bmodel(?:'s)? (?:stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
   /AIMessage|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,

@@ -3,7 +3,7 @@ import { findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
 import { findMessageLines } from "./statements";
-import { findSymptom } from "./symptoms";
+import { findSymptom, isParseError } from "./symptoms";
 import {
   COMPLAINT,
   EXCEPTION,
@@ -46,6 +46,10 @@ export const apiError: ErrorTest = (text) =>
 /** The same, or an exception in code that deals with an LLM. */
 export const thrownError: ErrorTest = (text) =>
   apiError(text) ?? (mentionsLlm(text) && EXCEPTION.test(text) ? "exception" : undefined);
+
+/** The same in a text that is known to be about an LLM, where a runtime's bare message counts too. */
+export const errorBesideOutput: ErrorTest = (text) =>
+  thrownError(text) ?? (text.split("\n", 20).some(isParseError) ? "bare" : undefined);
 
 /** An application's own words for a failure that concerns an LLM, or its log of a call to one. */
 export const reportedFailure: ErrorTest = (text) => {

@@ -13,6 +13,8 @@ const FILLERS = [
   /(?<=[(,] ?)finish_reason[=:] ?["']?(?:stop|tool_calls)/,
   // Members that only say which model was asked.
   /["'](?:model|provider)_?(?:id|name)["']: ?["'][^"']{0,100}["']/,
+  // Advice that fits any fault.
+  /\bplease (?:check|verify|refer|try|retry|contact)\b[^.]{0,100}/,
   // Lists of allowed values.
   /(?<=(?:one of|should be|from|are|values):? )(?:["'`][\w-]+["'`](?:, | or |, and |, or )?){2,}/,
 ];

@@ -17,6 +17,7 @@ const LOG_PREFIX =
 /** A member of an error's JSON, of a printed object or of a structured log line. The copy may end inside it. */
 const MESSAGE_MEMBER =
   /\b(?:message|detail|msg|error)["']?(?:: ?|=)(["'])(?=[^\s{[])(.{4,600}?)(?:\1(?=\s*(?:,\s*["'\w]|[}\n]|$)| \w+=)|\s*$)/gs;
+const STATUS_TEXT = /^(?:internal server error|bad request|unknown error)\W*$/i;
 const MAX_STATEMENTS = 12;
 const MAX_STATEMENT_CHARACTERS = 600;
 
@@ -42,7 +43,7 @@ export function findStatements(plain: string): string[] {
   // A short message may be wrapped.
   if (text.length < 400) statements.push(lines.slice(Math.max(0, exception)).map(withoutLogPrefix).join(" "));
   const member = findMessageMember(text);
-  return member ? [member, ...statements] : statements;
+  return member && !(exception >= 0 && STATUS_TEXT.test(member)) ? [member, ...statements] : statements;
 }
 
 /** The lines that say something of their own. */

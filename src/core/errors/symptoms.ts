@@ -1,6 +1,6 @@
 import { type Crash, explainCrash, explainParserFailure, findInnermostCode } from "./crashes";
 import { explainJsonStart } from "./json-start";
-import type { Meaning } from "./meanings";
+import { type Meaning, TOPICS } from "./meanings";
 import { readStatements } from "./reading";
 import { findStatements, GUESSES } from "./statements";
 import { plainTextOf } from "./wording";
@@ -13,6 +13,8 @@ export interface Symptom extends Partial<Meaning & Crash> {
   /** The part of the text that this rests on. */
   said: string;
   isSure?: boolean;
+  /** It rests on two words that stand near each other, and a sentence may relate them in another way. */
+  isGuess?: boolean;
 }
 
 export function findSymptom(text: string, isRejected: boolean): Symptom {
@@ -25,16 +27,21 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   const isSure = reading !== undefined && reading.score >= SURE_SCORE;
   const start = Math.max(0, plain.indexOf(main.slice(0, 20)));
   const code = `${plain.slice(start, start + 300)}\n${findInnermostCode(text)}`;
-  const crash = isSure || isRejected ? undefined : (explainCrash(main, code) ?? explainParserFailure(text));
+  const crash =
+    isSure || isRejected || reading?.meaning.is?.[0] === "missingField"
+      ? undefined
+      : (explainCrash(main, code) ?? explainParserFailure(text));
   if (crash) return { ...crash, said: main, isSure: crash.isOwn };
   if (!reading && GUESSES.test(plain))
     return { said: main, cause: "The program lists possible causes, and does not say which one applies." };
-  return { ...reading?.meaning, said: reading?.said ?? main, isSure };
+  const isGuess = reading?.meaning.of !== undefined && !TOPICS.includes(reading.meaning);
+  return { ...reading?.meaning, said: reading?.said ?? main, isSure, isGuess };
 }
 
 /** Whether a line is a runtime's message about JSON or about a member of a response. */
 export function isParseError(line: string): boolean {
-  if (line.length > 200 || !/Expecting|Extra data|Unterminated|Error\b|Cannot read|NoneType/.test(line)) return false;
+  if (line.length > 200 || !/Expecting|Extra data|Unterminated|Error\b|Cannot read|NoneType|any variant/.test(line))
+    return false;
   const { is, of, isOfResponse } = findSymptom(line, false);
-  return isOfResponse ?? (!of && (is?.[0]?.endsWith("Json") ?? false));
+  return isOfResponse ?? (!of && /Json|wrongType|missingField/.test(is?.[0] ?? ""));
 }

@@ -87,7 +87,7 @@ export const SUBJECTS = [
   ["event", 2, "chunks?|sse|deltas?|stream(?:ing)? (?:data|line|response|part)"],
   ["event", 2, "events?", "stream\\w*|sse|sent|data|type|json|response|message|order|unexpected|unknown"],
   ["stream", 1.5, "stream(?:ing|s)?|流式"],
-  ["media", 3, "images?|vision|audio|video|multi ?modal|pdf|图片"],
+  ["media", 3, "images?(?! model| generat)|vision|audio|video|multi ?modal|pdf|图片"],
   ["answer", 2.5, "assistant (?:messages?|content|turn|text)|final (?:response|message|output)"],
   ["history", 4, "messages \\d+(?=: )"],
   ["role", 2.5, "roles?|(?:system|developer|user|last|first) (?:messages?|turn|query|prompt|instructions?)"],
@@ -115,13 +115,13 @@ export const PREDICATES = [
   [
     "filtered",
     7,
-    "inappropriate content|content exists risk|data inspection failed|(?:unsafe|sensitive) content|usage polic(?:y|ies)|safety (?:filters?|system)|guardrail intervened",
+    "inappropriate content|content exists risk|data inspection failed|(?:unsafe|sensitive) content|usage polic(?:y|ies)|safety (?:filters?|system)|guardrail intervened|contains text that is not allowed",
   ],
   ["stoppedAtLimit", 8, "finish reason is 2"],
   [
     "wrongRoute",
     7,
-    "(?:unexpected|unknown|invalid|unsupported) (?:endpoint|route)|method not allowed|404 page not found|detail: not found|no route|(?:url|endpoint) (?:was )?not found|not accessible via|only (?:supported|available) (?:in|on|via) (?:the )?(?:v1 )?responses",
+    "(?:unexpected|unknown|invalid|unsupported) (?:endpoint|route)|method not allowed|404 page not found|detail: not found|no route|(?:url|endpoint) (?:was )?not found|not accessible via|not (?:available|supported) (?:on|in|for) this endpoint|only (?:supported|available) (?:in|on|via) (?:the )?(?:v1 )?responses",
   ],
   [
     "badUrl",
@@ -162,7 +162,7 @@ export const PREDICATES = [
     9,
     "choices (?:input should be a valid list|field required)|missing field choices|missing required propert\\w+[\\w :,]{1,40}choices",
   ],
-  ["lineTooLong", 7, "chunk too big|token too long|line (?:is )?too long|max bytes to buffer"],
+  ["lineTooLong", 7, "chunk too big|token too long|line (?:is )?too long|max bytes to buffer|got more than \\d+ bytes"],
   ["unmergeable", 8, "already exists in left dict|cannot (?:merge|concat\\w*) (?:\\w+ ){0,3}chunks?"],
   ["serializerWarning", 8, "pydantic serializ\\w+ (?:unexpected|warnings?)"],
   ["ignored", 5, "(?:but|were|was|is|be|being) ignored|ignoring (?:unsupported|unknown)"],
@@ -175,7 +175,7 @@ export const PREDICATES = [
   [
     "decodeFailed",
     7,
-    "llama decode: failed|invalid input batch|compute error|failed to find (?:a )?(?:memory|kv cache) slot|probability tensor contains|device lost",
+    "llama decode: failed|invalid input batch|compute error|failed to find (?:a )?(?:memory|kv cache) slot|probability tensor contains|found nan|device lost",
   ],
   [
     "badKey",
@@ -218,7 +218,7 @@ export const PREDICATES = [
   [
     "crashed",
     7,
-    "out of memory|oom|cuda error|requires more (?:system )?memory|engine dead|segmentation fault|core dumped",
+    "out of memory|oom|cuda error|requires more (?:system )?memory|engine dead|segmentation fault|core dumped|double free|ggml (?:abort|uncaught exception)",
   ],
   [
     "crashed",
@@ -283,13 +283,17 @@ export const PREDICATES = [
   [
     "badJson",
     3,
-    "json (?:decode|pars\\w+|syntax|exception)|(?:invalid|malformed|bad|not(?: a)? valid|be(?: a)? valid) json(?! schema| payload)",
+    "json (?:decode|pars\\w+|syntax|exception)|(?:invalid|malformed|bad|not(?: a)? valid|be(?: a)? valid|(?:generate|produce|return) valid|not a) json(?! schema| payload)",
   ],
-  ["badJson", 3, "(?:pars|decod|read)\\w* (?:\\w+ ){0,2}json|in json at|json invalid|invalid character|json format"],
   [
     "badJson",
     3,
-    "expecting (?:value|property|\\S? ?delimiter)|expected (?:ident|value) at line|invalid (?:control character|escape)|must be json",
+    "(?:pars|decod|read)\\w* (?:\\w+ ){0,2}json|in json at|json invalid|invalid character|json format|must be json",
+  ],
+  [
+    "jsonSyntax",
+    3,
+    "expecting (?:value|property|\\S? ?delimiter)|expected (?:ident|value) at line|invalid (?:control character|escape)|unexpected close marker",
   ],
   ["wrongType", 3, `(?:should be|must be|expected|is not|not of|not a subtype of):? ${TYPE}(?! with| that)`],
   ["wrongType", 3, "invalid type|cannot (?:unmarshal|coerce|deserialize)|could not be converted|mismatched input"],
@@ -328,7 +332,7 @@ export const PREDICATES = [
   [
     "unsupported",
     3,
-    "not (?:permitted|allowed|enabled|implemented)|cannot (?:contain|include|have)|are supported|extra forbidden|deprecated",
+    "not (?:permitted|(?:an )?allowed|enabled|implemented)|cannot (?:contain|include|have)|are supported|extra forbidden|deprecated",
   ],
   [
     "unknown",
@@ -360,7 +364,7 @@ export const PREDICATES = [
   ["missing", 2, "(?:must be|not) (?:passed|provided|set|defined|present|specified)|key error|got 0"],
   ["missing", 4, "received:? undefined|not exist (?:on|in) (?:this|the) (?:message|response)"],
   ["required", 2, "required?|requires|must (?:have|contain|include)"],
-  ["missing", 1.5, "no|null|none|nil|undefined|not an?"],
+  ["missing", 1.5, "no|null|none|nil|undefined|not an?(?! allowed| valid| supported| json)"],
   ["invalid", 1, "invalid|unexpected|incorrect\\w*|wrong|illegal|improper\\w*|not valid|corrupt\\w*|无效|非法"],
   ["invalid", 0.5, "must|expected|should|cannot|rejected"],
   ["denied", 0, "not"],

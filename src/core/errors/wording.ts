@@ -12,11 +12,11 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|GenerateContentRequest\./i;
+  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|GenerateContentRequest\./i;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =

@@ -1,6 +1,6 @@
 import { apiOfPayload, likelyApiOf } from "../apis";
 import type { Decoder } from "../apis/adapter";
-import { errorIn, errorText, findErrorInStrayLines, isRejection, mayHoldOutput } from "../apis/errors";
+import { classifyError, errorIn, errorText, findErrorInStrayLines, mayHoldOutput } from "../apis/errors";
 import {
   describeForeignJson,
   describeForeignText,
@@ -187,7 +187,8 @@ export class ExchangeReader implements ExchangeSink {
     const error = errorIn(payload) ?? (exchange.isHttpError ? errorText(payload) : undefined);
     if (error !== undefined) {
       exchange.error(error);
-      if (isRejection(payload)) exchange.flaw("rejected", "");
+      const kind = classifyError(payload);
+      if (kind) exchange.flaw(kind, "");
       if (!mayHoldOutput(payload)) return;
     }
     this.decode ??= this.recognise(payload);

@@ -18,10 +18,11 @@ import type { Report } from "./rule";
 type Explanation = Omit<Report, "event">;
 
 const QUIET_LOG =
-  "This text is about a call to an LLM, but it reports no failure, and holds no response that could be read.";
+  "This text is about a call to an LLM. Deltascope recognises no error message in it, and no response that it can read.";
 const UNEXPLAINED =
   "Deltascope knows nothing more about this message, and the text does not show what the server sent.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
+const GUESS = "The catalogue lacks this message, so go by its own words first. They suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
 /** What an error means: from the catalogue and the output that it quotes, or else from its symptom and its status. */
@@ -60,11 +61,12 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
   const isAlone = isPasted || (!sent && !response && output.choiceCount === 0);
+  const isOpen = isPasted || (isAlone && !exchange.flaws.has("internal"));
   const advice = explained.advice ?? ofStatus?.advice ?? (isPasted ? UNEXPLAINED : undefined);
   return {
     event,
     message: sentences.filter(Boolean).join(" "),
-    culprit: crashed ? "server" : (explained.culprit ?? ofStatus?.culprit ?? (isPasted ? "unknown" : undefined)),
+    culprit: crashed ? "server" : (explained.culprit ?? ofStatus?.culprit ?? (isOpen ? "unknown" : undefined)),
     advice: advice && isAlone ? `${advice}\n${RECORD_ADVICE}` : advice,
     // In a trace, the other rule finds the fault by itself.
     ruleId: isAlone ? explained.ruleId : undefined,
@@ -97,15 +99,15 @@ function explainSymptom(
 ): Partial<Explanation> & Pick<Symptom, "said" | "isSure"> {
   const status = response?.status ?? 200;
   const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
-  const { said, cause, fix, culprit, isSure } = findSymptom(text, isRejected);
+  const { said, cause, fix, culprit, isSure, isGuess, is } = findSymptom(text, isRejected);
   // These statuses say more than the words beside them.
-  if ([401, 402, 403, 429].includes(status)) return { said };
+  if ([401, 402, 403, 429].includes(status) && !is?.includes("filtered")) return { said };
   // An error inside a trace came from the server, whatever its words leave open.
   const shown = culprit === "unknown" && !origin.errorText ? undefined : culprit;
   return {
     said,
     isSure,
-    message: cause,
+    message: isGuess ? `${GUESS} ${cause}` : cause,
     advice: fix ?? (isRejected && !response ? "Change what the server's message names." : undefined),
     culprit: shown ?? (isRejected ? "request" : undefined),
   };

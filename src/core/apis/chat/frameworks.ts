@@ -97,12 +97,13 @@ function readSdkCall(value: JsonObject, className: string): FrameworkMessage | u
   return { message: { role: isDelta ? undefined : "assistant", tool_calls: [value] }, isDelta };
 }
 
-/** A call as LangChain keeps it, or a call part of the AI SDK. */
+/** A call as LangChain keeps it, a call part of the AI SDK, or a block of Messages. */
 function readParsedCall(value: JsonObject): FrameworkMessage | undefined {
   const { id, name, args, index, type, toolName } = value;
   if (type === "tool_call_chunk")
     return { message: { tool_calls: [writeCall(id, name, args ?? "", index)] }, isDelta: true };
-  if (!(name && id && "args" in value) && !(type === "tool-call" && toolName)) return undefined;
+  const hasArguments = "args" in value || (type === "tool_use" && "input" in value);
+  if (!(name && id && hasArguments) && !(type === "tool-call" && toolName)) return undefined;
   return { message: messageOfParts([{ ...value, type: "tool-call" }]) };
 }
 

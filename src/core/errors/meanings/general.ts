@@ -108,7 +108,7 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Look at the text that was parsed, and at the finish reason. Common causes are the token limit, and an event that was parsed before all of it arrived.",
   },
   {
-    is: ["badJson"],
+    is: ["badJson", "jsonSyntax"],
     culprit: "unknown",
     cause:
       "Some text that should be JSON could not be parsed. It may be an event, the model's output or the arguments of a call.",

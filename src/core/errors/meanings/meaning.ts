@@ -17,7 +17,7 @@ export interface Meaning {
   isOwn?: true;
 }
 
-export const BAD_JSON = ["badJson", "emptyJson", "extraJson", "cutJson", "unparsable"] as const;
+export const BAD_JSON = ["badJson", "jsonSyntax", "emptyJson", "extraJson", "cutJson", "unparsable"] as const;
 export const ABSENT = ["missing", "required", "empty"] as const;
 export const CHECK_SCHEMA = 'Check the schema with "deltascope schema FILE --target TARGET".';
 export const LOOK_AT_END =

@@ -262,7 +262,7 @@ export const OF_REQUEST: readonly Meaning[] = [
     fix: "Add or change the header that the message names. A client library or a gateway may set it.",
   },
   {
-    is: ["emptyJson", "cutJson", "extraJson", "badJson"],
+    is: ["emptyJson", "cutJson", "extraJson", "jsonSyntax"],
     when: "rejected",
     culprit: "request",
     cause:

@@ -60,7 +60,7 @@ const OUTLINES = [
   /^\s*<[^<>\s]{1,40}>\s*$/,
   /\b(?:tool|func|function)_?name\(|\((?:args|\.{3}|…)\)\]/,
   />\s{0,20}(?:\.{3}|…)\s{0,20}</,
-  /[":] ?(?:\.{3}|…) ?[,}\]]|"name": ?"\W{1,3}"/,
+  /[":[] ?(?:\.{3}|…) ?[,}\]]|"name": ?"\W{1,3}"/,
   /(?:[.:=]|": )<[\w-]{0,20}(?:name|idx?|index|args|arguments)[\w-]{0,20}>(?!.{0,80}<\/\w*(?:name|id)>)/,
 ];
 
@@ -112,7 +112,7 @@ const markersOf: (formats: ToolFormat[]) => Markers = memoize(
 );
 
 function spellingOf(tag: string): string {
-  return tag.replace(/(?<=^[<[])\/|[>=]$/g, "");
+  return tag.replace(/(?<=^[<[]\|?)\/|[>=]$/g, "");
 }
 
 function lettersOf(tag: string): string {

@@ -5,7 +5,7 @@ export const REASONING_START =
   /^\s{0,9}(?:(?:Here's a )?[Tt]hinking [Pp]rocess:|(?:Okay|Alright|Hmm|So|First),? (?:so |let's see\. )?[Tt]he user\b|The user (?:is asking|asks|just said|wants me to)\b|(?:Okay|Alright), (?:so )?I (?:need to|have to|am trying to) figure out|The user (?=.{1,300}[.!?'"]\s+(?:So )?(?:I (?:need to|should)|We (?:need to|should)|Let me)\b)\w+|We need to (?:answer|respond|produce|parse the user)|(?:好的|嗯)，(?:用户|我现在需要))/;
 
 /** Tokens that a server writes again and again when its numbers overflow. */
-const TOKEN_LOOP = /([!G@])\1{19,}\s*$|(<unused\d{1,4}>|<pad>|<unk>|\[PAD\d{1,6}\])\2{4}/;
+const TOKEN_LOOP = /([!G@])\1{19,}\s*$|(<unused\d{1,4}>|<pad>|<unk>|\[PAD\d{0,6}\])(?: ?\2){4}/;
 const PHRASE_LOOP = /((?: \p{L}[\p{L}.,'-]{0,20}){1,8}?|\p{sc=Han}[\p{sc=Han}，。]{0,12}?)\1{11}/u;
 const SEARCHED_CHARACTERS = 1000;
 

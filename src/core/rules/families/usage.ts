@@ -119,6 +119,9 @@ export const USAGE_RULES: readonly Rule[] = [
       const characters = countDeliveredCharacters(exchange);
       if (tokens < HIDDEN.leastTokens || characters > tokens * HIDDEN.mostCharactersPerToken) return undefined;
       if (output.choices.some(holdsRedaction)) return undefined;
+      // People shorten the text of a response that they quote.
+      if (exchange.isPasted && output.choices.some(({ content }) => /\.{3}|…/.test(content?.text.toString() ?? "")))
+        return undefined;
       return {
         event,
         message: `The server counted ${pluralize(tokens, "output token")} but sent only ${pluralize(characters, "character")}.`,

@@ -5,12 +5,12 @@ import { describeUnrelatedError } from "../../errors/refusal";
 import {
   apiError,
   type ErrorTest,
+  errorBesideOutput,
   type FoundError,
   findErrors,
   findErrorsInLog,
   knownError,
   reportedFailure,
-  thrownError,
 } from "../../errors/search";
 import { findSymptom } from "../../errors/symptoms";
 import { FAILURE, findStatus, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
@@ -45,7 +45,7 @@ export async function readUnrelatedError(source: Source, sink: TraceSink, { isDa
 
 /** Adds the errors in what is left of a text after its output was taken out. */
 export function addErrorsBeside(sink: TraceSink, rest: string): void {
-  for (const error of findErrors(rest, thrownError)) addError(sink, error);
+  for (const error of findErrors(rest, errorBesideOutput)) addError(sink, error);
 }
 
 async function readErrors(
