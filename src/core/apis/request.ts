@@ -124,7 +124,7 @@ export function readLimit(holder: JsonObject, fields: readonly string[]): ModelR
 }
 
 export function readStop(stop: unknown): string[] {
-  return [stop].flat().map(asText).filter(Boolean);
+  return (Array.isArray(stop) ? stop : [stop]).map(asText).filter(Boolean);
 }
 
 /** The calls that a conversation already holds and that have ids. Kimi's ids, `functions.NAME:N`, count on from them. */

@@ -1,6 +1,6 @@
+import { memoizeShared } from "../json/sharing-parser";
 import type { JsonObject } from "../json/values";
 import { asArray, asObject, asText, flatten } from "../json/values";
-import { memoizeByItem } from "../util/memo";
 
 /** A tool that the client runs, whichever API's shape it was written in. */
 export interface ToolDefinition {
@@ -17,7 +17,7 @@ export function readTools(list: unknown): ToolDefinition[] {
   return flatten(asArray(list).map((entry) => readEntry(asObject(entry))));
 }
 
-const readEntry = memoizeByItem((entry: JsonObject): ToolDefinition[] =>
+const readEntry = memoizeShared((entry: JsonObject): ToolDefinition[] =>
   (entry.type === "namespace"
     ? asArray(entry.tools).map((inner) => ({ ...readTool(asObject(inner)), namespace: asText(entry.name) }))
     : [readTool(entry)]

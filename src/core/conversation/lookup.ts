@@ -1,7 +1,7 @@
 /** The keys by which a request finds the response that it continues. */
 
 import type { AssistantMessage, HistoryMessage } from "../apis/request";
-import { memoizeByItem } from "../util/memo";
+import { memoizeShared } from "../json/sharing-parser";
 import { hashText } from "../util/words";
 import { normalize } from "./changes";
 
@@ -10,9 +10,9 @@ const UNIQUE_ID = /^[\w-]{16,}$/;
 /** A response this long does not recur by chance. */
 export const DISTINCTIVE_LENGTH = 200;
 
-const checksumOfInput = memoizeByItem(({ text }: { text: string }) => hashText(text));
+const checksumOfInput = memoizeShared(({ text }: { text: string }) => hashText(text));
 
-const checksumWithoutDigits = memoizeByItem(({ text }: { text: string }) => hashText(text.replace(/\d+/g, "")));
+const checksumWithoutDigits = memoizeShared(({ text }: { text: string }) => hashText(text.replace(/\d+/g, "")));
 
 /** A history's messages from users and tools. What the client makes of the model's is the very thing in question. */
 export class Inputs {

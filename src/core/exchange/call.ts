@@ -1,10 +1,12 @@
 import type { CallPiece } from "../apis/deltas";
 import { JsonScanner } from "../json/scanner";
 import { JsonTree } from "../json/tree";
+import { MEMOS, type MemoHolder, type MemoList } from "../util/memo";
 import { type Call, type CallFlaw, FlawLog } from "./model";
 import type { DeltaTrack } from "./track";
 
-export class CallBuilder implements Call {
+export class CallBuilder implements Call, MemoHolder {
+  [MEMOS]: MemoList | undefined = undefined;
   id = "";
   type = "";
   name = "";

@@ -2,6 +2,7 @@ import type { BlockKind, CallPiece, ChoiceSink, Finish, ProtocolFlaw, TextChanne
 import { REASONING_FIELDS } from "../apis/members";
 import type { AssistantMessage } from "../apis/request";
 import { UserError } from "../util/errors";
+import { MEMOS, type MemoHolder, type MemoList } from "../util/memo";
 import { formatNumber } from "../util/words";
 import { CallBuilder } from "./call";
 import { type Block, type Call, type Choice, type ChoiceFlaw, FlawLog } from "./model";
@@ -22,7 +23,8 @@ export interface DeltaLog {
   mark(channel: MarkChannel, text: string, choice?: number, call?: number): void;
 }
 
-export class ChoiceBuilder implements Choice, ChoiceSink {
+export class ChoiceBuilder implements Choice, ChoiceSink, MemoHolder {
+  [MEMOS]: MemoList | undefined = undefined;
   readonly texts: DeltaTrack[] = [];
   readonly calls: CallBuilder[] = [];
   readonly blocks: Block[] = [];
@@ -44,14 +46,15 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
   ) {}
 
   get content(): DeltaTrack | undefined {
-    return this.texts.find((track) => track.channel === "content");
+    return this.findText("content");
   }
 
   get refusal(): DeltaTrack | undefined {
-    return this.texts.find((track) => track.channel === "refusal");
+    return this.findText("refusal");
   }
 
   get reasoning(): DeltaTrack | undefined {
+    if (this.texts.length < 2) return this.findText("reasoning");
     const tracks = this.texts.filter((track) => track.channel === "reasoning");
     if (tracks.length < 2) return tracks[0];
     return REASONING_FIELDS.flatMap((field) => tracks.filter((track) => track.source === field))[0] ?? tracks[0];
@@ -122,6 +125,11 @@ export class ChoiceBuilder implements Choice, ChoiceSink {
 
   flaw(flaw: ProtocolFlaw, detail: string): void {
     this.flaws.note(flaw, this.output.event, detail);
+  }
+
+  private findText(channel: TextChannel): DeltaTrack | undefined {
+    for (const track of this.texts) if (track.channel === channel) return track;
+    return undefined;
   }
 
   private noteOutput(): void {

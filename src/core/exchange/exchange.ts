@@ -10,6 +10,7 @@ import type { Formats } from "../parsers";
 import type { Redactor } from "../redact/redactor";
 import type { SchemaTarget } from "../schema/targets";
 import type { Ending, ExchangeStart, Loss, NetworkRead } from "../trace/types";
+import { MEMOS, type MemoHolder, type MemoList } from "../util/memo";
 import { FrameIndex } from "./frames";
 import type { SavedAnalysis } from "./model";
 import { type Exchange, type ExchangeFlaw, FlawLog, type Turn } from "./model";
@@ -22,7 +23,8 @@ const MAX_EDGE_LENGTH = 256 * 1024;
 const isShallow = createPartTest((part, path) => !nestsTooDeeply(part, path.length));
 
 /** Builds an exchange from what a decoder finds in its frames. */
-export class ExchangeBuilder implements Exchange, DeltaSink {
+export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
+  [MEMOS]: MemoList | undefined = undefined;
   readonly frames: FrameIndex;
   readonly output = new OutputBuilder();
   readonly flaws = new FlawLog<ExchangeFlaw>();
@@ -73,8 +75,9 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
     };
     this.sent = redactor.request;
     const body = redactor.json;
-    this.request = isObject(body) && isShallow(body) ? readRequest(body, this.sent?.url) : undefined;
-    this.api = apiOfUrl(this.sent?.url ?? "") ?? this.request?.api ?? DEFAULT_API;
+    const addressed = apiOfUrl(this.sent?.url ?? "");
+    this.request = isObject(body) && isShallow(body) ? readRequest(body, this.sent?.url, addressed) : undefined;
+    this.api = addressed ?? this.request?.api ?? DEFAULT_API;
     this.tools = this.request?.tools ?? [];
     this.losses = new Set(start.lost);
     if (this.losses.has("events")) this.gapEvents.push(1);
@@ -130,9 +133,9 @@ export class ExchangeBuilder implements Exchange, DeltaSink {
   /** Takes the API that a payload shows. A request body that fits several is read again as this one's. */
   setApi(api: Api): void {
     const { request, sent } = this;
-    const addressed = apiOfUrl(sent?.url ?? "");
     this.api = api;
     if (!request || request.api === api) return;
+    const addressed = apiOfUrl(sent?.url ?? "");
     if (addressed && !addressed.confirmsCall) {
       if (addressed.words.member !== api.words.member) this.flaw("other-api", addressed.route);
       return;

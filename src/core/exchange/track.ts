@@ -1,5 +1,6 @@
 import type { TextChannel } from "../apis/deltas";
 import { Column } from "../util/column";
+import { MEMOS, type MemoHolder, type MemoList } from "../util/memo";
 import { TextBuffer } from "../util/text-buffer";
 
 export type OutputChannel = TextChannel | "arguments";
@@ -9,7 +10,8 @@ export type MarkChannel =
 export type Channel = OutputChannel | MarkChannel;
 
 /** One growing text, and the event at which each delta of it came. An event adds at most one delta to a track. */
-export class DeltaTrack {
+export class DeltaTrack implements MemoHolder {
+  [MEMOS]: MemoList | undefined = undefined;
   readonly text = new TextBuffer();
   private readonly events = new Column(Uint32Array);
   private readonly ends = new Column(Uint32Array);

@@ -1,3 +1,4 @@
+import { memoizeByItem } from "../util/memo";
 import { copyText } from "../util/words";
 import { PieceCache } from "./piece-cache";
 import { PLAIN, type Syntax } from "./syntax";
@@ -7,6 +8,10 @@ import { parseJson } from "./values";
 /** A shorter text is parsed sooner than it is looked up. */
 const MIN_SHARED_LENGTH = 4096;
 const MAX_MEMBERS = 64;
+
+/** The objects that may come again in a later request, and those that were read from them. */
+const shared = new WeakSet<object>();
+
 export interface Parsed<Value> {
   value: Value;
   /** Its JSON text. That of an object is made of its parts' texts, and V8 joins those only if it is read. */
@@ -15,7 +20,7 @@ export interface Parsed<Value> {
 
 /**
  * `JSON.parse` for objects that repeat each other, as an agent's requests do. A member, or an item of a member's list,
- * that was seen before under the same name is the same value again. So `memoizeByItem` can skip all work on it.
+ * that was seen before under the same name is the same value again. So `memoizeShared` can skip all work on it.
  * The results must never be changed.
  */
 export class SharingParser {
@@ -71,11 +76,32 @@ export class SharingParser {
     let cache = this.caches.get(name);
     if (!cache) {
       if (this.caches.size === MAX_MEMBERS) this.caches.clear();
-      cache = new PieceCache(this.syntax.findValueEnd, (piece) => this.parsePiece(piece));
+      cache = new PieceCache(this.syntax.findValueEnd, (piece) => {
+        const parsed = this.parsePiece(piece);
+        markShared(parsed?.value);
+        return parsed;
+      });
       this.caches.set(copyText(name), cache);
     }
     return cache;
   }
+}
+
+function markShared(value: unknown): void {
+  for (const item of Array.isArray(value) ? value : [value])
+    if (typeof item === "object" && item !== null) shared.add(item);
+}
+
+/** Keeps the result for each part that requests share. The parts of a short request never recur, so none is kept. */
+export function memoizeShared<Item extends object, Value extends object | number | string>(
+  compute: (item: Item) => Value,
+): (item: Item) => Value {
+  const isShared = (item: Item): boolean => shared.has(item);
+  return memoizeByItem((item) => {
+    const value = compute(item);
+    if (isShared(item)) markShared(value);
+    return value;
+  }, isShared);
 }
 
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
@@ -85,7 +111,7 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
 
 /**
  * Makes a test of a parsed object from a test of its parts: its members, and the items of its members' lists.
- * A part that has passed is not tested again.
+ * A shared part that has passed is not tested again.
  */
 export function createPartTest<Rest extends unknown[]>(
   test: (part: unknown, path: (string | number)[], ...rest: Rest) => boolean,
@@ -93,10 +119,9 @@ export function createPartTest<Rest extends unknown[]>(
   const passed = new WeakSet<object>();
   return (value, ...rest) => {
     const passes = (part: unknown, name: string, at?: number): boolean => {
-      const isShared = typeof part === "object" && part !== null;
-      if (isShared && passed.has(part)) return true;
+      if (passed.has(part as object)) return true;
       if (!test(part, at === undefined ? [name] : [name, at], ...rest)) return false;
-      if (isShared) passed.add(part);
+      if (shared.has(part as object)) passed.add(part as object);
       return true;
     };
     for (const name of Object.keys(value)) {

@@ -23,8 +23,8 @@ export function findUnfinishedCall({ calls }: Choice): Call | undefined {
 export function stoppedAtLimit(choice: Choice, exchange: Exchange): boolean {
   const finish = choice.firstFinish;
   if (finish?.meaning !== "stop" || finish.matchedStop || choice.calls.length > 0) return false;
-  if (choice.refusal || choice.otherOutputs.has("audio") || endsLikeFinishedText(choice)) return false;
-  return checkLimit(choice, exchange).state === "reached";
+  if (choice.refusal || choice.otherOutputs.has("audio")) return false;
+  return checkLimit(choice, exchange).state === "reached" && !endsLikeFinishedText(choice);
 }
 
 /** The body is empty, or text that is neither SSE nor JSON. */
@@ -51,7 +51,7 @@ export function isTruncated(exchange: Exchange): boolean {
 
 /** The output was ended by something other than the model. */
 export function isInterrupted(choice: Choice, exchange: Exchange): boolean {
-  if ([choice.firstFinish, choice.lastFinish].some((finish) => INTERRUPTIONS.has(finish?.meaning))) return true;
+  if (INTERRUPTIONS.has(choice.firstFinish?.meaning) || INTERRUPTIONS.has(choice.lastFinish?.meaning)) return true;
   return exchange.flaws.has("server-error") || isTruncated(exchange) || stoppedAtLimit(choice, exchange);
 }
 

@@ -23,7 +23,7 @@ import { TOOL_RULES } from "./families/tool";
 import { TOOL_SCHEMA_RULES } from "./families/tool-schemas";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
-import { type Finding, listOf, type Report, type Rule } from "./rule";
+import { type Finding, hasFlaws, listOf, type Report, type Rule, when } from "./rule";
 
 /** The rules that one API has for itself. Its decoder finds their faults. */
 const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {
@@ -33,12 +33,11 @@ const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): R
   };
   return {
     ...rule,
-    check(exchange) {
-      if (exchange.flaws.size === 0) return undefined;
+    check: when(hasFlaws, (exchange) => {
       if ((rule.needsAllEvents && exchange.hasGaps) || (rule.needsWire && exchange.isPasted)) return undefined;
       const mild = check(`${rule.id}/mild`, exchange);
       return check(rule.id, exchange) ?? (mild && { ...mild, severity: "warning" });
-    },
+    }),
   };
 });
 
@@ -65,6 +64,7 @@ export const RULES: readonly Rule[] = [
 
 const RULES_WITHOUT_RESPONSE = RULES.filter(({ id }) => /^(transport\/wrong-body$|request\/|prompt\/)/.test(id));
 const LOSSES = [...new Set(RULES.flatMap(({ needs = [] }) => needs))];
+const TRIGGERS = [...new Set(RULES.flatMap(({ check }) => check.trigger ?? []))];
 
 /** Rule ids, or whole families as `leak/*`. */
 export type Muted = readonly string[];
@@ -104,16 +104,19 @@ export function isKnownRule(pattern: string): boolean {
   return [...RULES, ...SCHEMA_RULES, ...ofErrors].some((rule) => matchesRule(pattern, rule));
 }
 
-/** By the losses of an exchange, as bits. */
-const rulesByLosses = new Map<number, readonly Rule[]>();
+/** By the losses of an exchange and the triggers that it passes, as bits. */
+const rulesByTraits = new Map<number, readonly Rule[]>();
 
-/** The rules that an exchange has kept enough for. */
+/** The rules that an exchange has kept enough for, and that can find something in it. */
 function rulesFor(exchange: Exchange): readonly Rule[] {
-  const isPossible = ({ needs }: Rule): boolean => !needs?.some((loss) => exchange.hasLost(loss));
+  const isPossible = ({ needs, check }: Rule): boolean =>
+    !needs?.some((loss) => exchange.hasLost(loss)) && (check.trigger?.(exchange) ?? true);
   if (hasWrongBody(exchange)) return RULES_WITHOUT_RESPONSE.filter(isPossible);
-  const losses = LOSSES.reduce((bits, loss) => 2 * bits + Number(exchange.hasLost(loss)), 0);
-  const rules = rulesByLosses.get(losses) ?? RULES.filter(isPossible);
-  rulesByLosses.set(losses, rules);
+  let traits = 0;
+  for (const loss of LOSSES) traits = 2 * traits + (exchange.hasLost(loss) ? 1 : 0);
+  for (const trigger of TRIGGERS) traits = 2 * traits + (trigger(exchange) ? 1 : 0);
+  const rules = rulesByTraits.get(traits) ?? RULES.filter(isPossible);
+  rulesByTraits.set(traits, rules);
   return rules;
 }
 

@@ -45,8 +45,17 @@ export interface Rule extends RuleInfo {
    * Runs whenever findings are needed, also on a live stream. Until the exchange has ended, it must read only
    * what the exchange has indexed, or continue scanning text from where it last stopped.
    */
-  check(exchange: Exchange): Reports;
+  check: Check;
 }
+
+export interface Check {
+  (exchange: Exchange): Reports;
+  /** It reports nothing unless this holds. See `when`. */
+  trigger?: Trigger;
+}
+
+/** A quick test that many checks share. */
+export type Trigger = (exchange: Exchange) => boolean;
 
 export type Reports = Report | readonly Report[] | undefined;
 
@@ -63,13 +72,23 @@ export function listOf(reports: Reports): readonly Report[] {
   return reports && "event" in reports ? [reports] : (reports ?? NO_REPORTS);
 }
 
+/** Limits a check to exchanges that pass a test. Each test is made once, and all its checks are skipped together. */
+export function when(trigger: Trigger, check: (exchange: Exchange) => Reports): Check {
+  return Object.assign((exchange: Exchange) => (trigger(exchange) ? check(exchange) : undefined), { trigger });
+}
+
+export const hasFlaws: Trigger = ({ flaws }) => flaws.size > 0;
+export const hasCalls: Trigger = ({ output }) => output.choices.some(({ calls }) => calls.length > 0);
+
 // These run for every rule and exchange, so they allocate nothing until there is a report.
 
 export function checkEachChoice(check: (choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
   return (exchange) => {
     let reports: Report[] | undefined;
     for (const choice of exchange.output.choices) {
-      for (const report of listOf(check(choice, exchange))) {
+      const found = check(choice, exchange);
+      if (found === undefined) continue;
+      for (const report of listOf(found)) {
         reports ??= [];
         reports.push({ choice: choice.index, ...report });
       }
@@ -79,7 +98,7 @@ export function checkEachChoice(check: (choice: Choice, exchange: Exchange) => R
 }
 
 export function checkEachCall(check: (call: Call, choice: Choice, exchange: Exchange) => Reports): Rule["check"] {
-  return checkEachChoice((choice, exchange) => {
+  const checkCalls = checkEachChoice((choice, exchange) => {
     let reports: Report[] | undefined;
     for (const call of choice.calls) {
       for (const report of listOf(check(call, choice, exchange))) {
@@ -89,6 +108,7 @@ export function checkEachCall(check: (call: Call, choice: Choice, exchange: Exch
     }
     return reports;
   });
+  return when(hasCalls, checkCalls);
 }
 
 /** Creates a report for a span of text, at the event that delivered its first character. */
@@ -103,10 +123,10 @@ export function finishEvent(choice: Choice, exchange: Exchange): number {
 
 /** Creates a check that reports the first occurrence of an exchange-level flaw. */
 export function onFlaw(kind: ExchangeFlaw, message: (flaw: Flaw, exchange: Exchange) => string): Rule["check"] {
-  return (exchange) => {
+  return when(hasFlaws, (exchange) => {
     const flaw = exchange.flaws.get(kind);
     return flaw && { event: flaw.event, message: message(flaw, exchange) };
-  };
+  });
 }
 
 export function onCallFlaw(kind: CallFlaw, message: (flaw: Flaw, call: Call) => string): Rule["check"] {

@@ -1,22 +1,27 @@
 import type { DeltaTrack } from "../exchange/track";
+import { memoize } from "../util/memo";
 
 const REPEAT = { longestUnit: 200, leastCopies: 8, leastCharacters: 200 };
 const LEAST_RESENT_CHARACTERS = 20;
 
 const BROKEN_CHARACTER = /[\ufffd\p{Cs}]/u;
 const ESCAPED_REPLACEMENT = /(?<!\\)\\ufffd/i;
-const searched = new WeakMap<DeltaTrack, number>();
+const progressIn = memoize(
+  () => [],
+  (_: DeltaTrack) => ({ offset: 0 }),
+);
 
 /** Finds the first U+FFFD or lone surrogate. Each call continues from where the previous one stopped. */
 export function findBrokenCharacter(track: DeltaTrack): number | undefined {
-  const from = searched.get(track) ?? 0;
+  const progress = progressIn(track);
+  const from = progress.offset;
   const text = track.text.slice(from);
   const escaped = track.channel === "arguments" ? text.search(ESCAPED_REPLACEMENT) : -1;
   const plain = text.isWellFormed() ? text.indexOf("\ufffd") : text.search(BROKEN_CHARACTER);
   const at = escaped >= 0 ? escaped : plain;
   // Resume a little earlier in case an escape is split across deltas, but never inside a surrogate pair.
   const next = Math.max(0, (at >= 0 ? at : text.length) - 8);
-  searched.set(track, from + ((text.codePointAt(next - 1) ?? 0) > 0xffff ? next - 1 : next));
+  progress.offset = from + ((text.codePointAt(next - 1) ?? 0) > 0xffff ? next - 1 : next);
   return at >= 0 ? from + at : undefined;
 }
 

@@ -20,10 +20,11 @@ export class TextBuffer {
   }
 
   slice(start: number, end: number = this.length): string {
+    if (start === 0 && end >= this.length) return this.toString();
     // Whoever follows the text as it grows asks for a few characters near its end.
     if (start >= this.sealedLength && this.length - start <= NEAR_END) return this.recent(start, end);
     this.seal();
-    if (start === 0 && end >= this.length) return this.toString();
+    if (this.blocks.length === 1) return (this.blocks[0] as string).slice(Math.max(0, start), Math.max(0, end));
     const parts: string[] = [];
     for (let block = Math.max(0, this.blockStarts.countUpTo(start) - 1); block < this.blocks.length; block++) {
       const blockStart = this.blockStarts.get(block);
@@ -36,13 +37,12 @@ export class TextBuffer {
   /** The whole takes the place of its blocks, so that asking again copies nothing. */
   toString(): string {
     this.seal();
-    const text = this.blocks.join("");
     if (this.blocks.length > 1) {
-      this.blocks = [text];
+      this.blocks = [this.blocks.join("")];
       this.blockStarts = new Column(Uint32Array);
       this.blockStarts.push(0);
     }
-    return text;
+    return this.blocks[0] ?? "";
   }
 
   private recent(start: number, end: number): string {

@@ -1,6 +1,6 @@
 import { withItems, withMembers } from "../../json/format";
+import { memoizeShared } from "../../json/sharing-parser";
 import { asArray, asInteger, asObject, asText, type JsonObject, parseJson } from "../../json/values";
-import { memoizeByItem } from "../../util/memo";
 import type { AnsweredTurn, RawAccess } from "../adapter";
 import { REASONING_FIELDS } from "../members";
 import { readTokens } from "../openai/tokens";
@@ -37,7 +37,7 @@ export const chatRawAccess: RawAccess = {
 const THINK_BLOCK = /^\s*<think(?:ing)?>(.*?)<\/think(?:ing)?>/s;
 const REASONING_PART = /^(redacted_)?(thinking|reasoning)$/;
 
-export const readChatMessage: (message: JsonObject) => HistoryMessage = memoizeByItem((message) => {
+export const readChatMessage: (message: JsonObject) => HistoryMessage = memoizeShared((message) => {
   const { role, content } = message;
   if (role === "assistant") return readAssistantMessage(message);
   if (role !== "tool" && role !== "function")

@@ -1,4 +1,5 @@
 import { withItems, withMembers } from "../../json/format";
+import { memoizeShared } from "../../json/sharing-parser";
 import type { JsonObject } from "../../json/values";
 import {
   asArray,
@@ -11,7 +12,6 @@ import {
   isObject,
   parseJson,
 } from "../../json/values";
-import { memoizeByItem } from "../../util/memo";
 import { pluralize } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
 import type { HistoryMessage, ModelRequest } from "../request";
@@ -25,9 +25,9 @@ const UNCOUNTED_TOKENS = 4;
 /** The values that Google documents for a history without real signatures. */
 const STAND_IN_SIGNATURE = /^(skip.thought|context.engineering|c2tpcF90aG91Z2h0|Y29udGV4dF9lbmdpbmVlcmluZ)/;
 
-const readContentOnce = memoizeByItem(readContent);
+const readContentOnce = memoizeShared(readContent);
 
-const readDeclarations = memoizeByItem((tool: JsonObject): ToolDefinition[] =>
+const readDeclarations = memoizeShared((tool: JsonObject): ToolDefinition[] =>
   objectsIn(field(tool, "functionDeclarations")).map((declaration) => ({
     name: asText(declaration.name),
     description: asText(declaration.description) || undefined,

@@ -1,7 +1,7 @@
 import { withItems } from "../../json/format";
+import { memoizeShared } from "../../json/sharing-parser";
 import type { JsonObject } from "../../json/values";
 import { asArray, asNumber, asObject, asText, flatten, isObject, parseJson } from "../../json/values";
-import { memoizeByItem } from "../../util/memo";
 import { decodePercent } from "../../util/words";
 import type { AnsweredTurn } from "../adapter";
 import type { HistoryMessage, ModelRequest } from "../request";
@@ -10,8 +10,8 @@ import { readTools } from "../tools";
 
 const OWN_BLOCK = /^(tool_use|tool_result|redacted_thinking|server_tool_use)$/;
 
-const readMessageOnce = memoizeByItem(readMessage);
-const findPairingFaultOnce = memoizeByItem((message: JsonObject) => findPairingFault(message) ?? "");
+const readMessageOnce = memoizeShared(readMessage);
+const findPairingFaultOnce = memoizeShared((message: JsonObject) => findPairingFault(message) ?? "");
 
 function blocksOf({ content }: JsonObject): JsonObject[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : asArray(content).map(asObject);

@@ -1,6 +1,6 @@
 import { withItems, withMembers } from "../../json/format";
+import { memoizeShared } from "../../json/sharing-parser";
 import { asArray, asObject, asText, isObject, type JsonObject } from "../../json/values";
-import { memoizeByItem } from "../../util/memo";
 import type { AnsweredTurn } from "../adapter";
 import { readChatMessage } from "../chat/request";
 import { readOpenaiSettings } from "../openai/common";
@@ -11,7 +11,7 @@ import { readTools } from "../tools";
 
 const CALL_ITEM = /^(function|custom_tool)_call$/;
 
-const readItemOnce = memoizeByItem(readItem);
+const readItemOnce = memoizeShared(readItem);
 
 export function readResponsesRequest(body: JsonObject): Omit<ModelRequest, "api" | "body"> {
   const { input, conversation, previous_response_id: responseId, prompt } = body;

@@ -2,7 +2,9 @@ import type { HistoryCall } from "../../apis/request";
 import { findLoop } from "../../conversation/loops";
 import type { Change } from "../../exchange/model";
 import { pluralize, quoted, truncate } from "../../util/words";
-import type { Rule } from "../rule";
+import { type Rule, type Trigger, when } from "../rule";
+
+const hasChanges: Trigger = ({ turn }) => turn !== undefined && turn.changes.length > 0;
 
 /** Reports only the first change of a kind, because one bug in the client probably causes all of them. */
 function defineRule(
@@ -13,13 +15,13 @@ function defineRule(
     id: `history/${kind}`,
     culprit: "request",
     ...fields,
-    check({ turn }) {
+    check: when(hasChanges, ({ turn }) => {
       const changes = turn?.changes.filter((change) => change.kind === kind) ?? [];
       const shown = changes.find(({ isMild }) => !isMild) ?? changes[0];
       if (!shown) return undefined;
       const more = changes.length > 1 ? ` The same problem occurs ${pluralize(changes.length - 1, "more time")}.` : "";
       return { event: 0, message: shown.message + more, severity: shown.isMild ? "info" : undefined };
-    },
+    }),
   };
 }
 

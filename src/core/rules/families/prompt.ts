@@ -1,6 +1,6 @@
 import type { RuleInfo } from "../../apis/adapter";
 import { renderedPromptOf } from "../../exchange/model";
-import type { Rule } from "../rule";
+import { type Rule, type Trigger, when } from "../rule";
 
 const RULES: readonly RuleInfo[] = [
   {
@@ -61,13 +61,16 @@ const RULES: readonly RuleInfo[] = [
   },
 ];
 
+const hasPrompts: Trigger = ({ prompts }) => prompts !== undefined;
+
 /** These need a server. `diagnose/prompt` finds their faults, which are then kept with the exchange's prompt. */
 export const PROMPT_RULES: readonly Rule[] = RULES.map((info) => ({
   ...info,
-  check: (exchange) =>
+  check: when(hasPrompts, (exchange) =>
     renderedPromptOf(exchange)
       ?.findings.filter(({ rule }) => rule === info.id)
       .map(({ message, severity, advice, culprit }) => ({ event: 0, message, severity, advice, culprit })),
+  ),
 }));
 
 /** The declaration of the rule that a prompt's finding names. */

@@ -2,7 +2,11 @@ import { findPossibleRejections, findRejections, REJECTION_RULES } from "../../a
 import type { HistoryMessage } from "../../apis/request";
 import type { Exchange } from "../../exchange/model";
 import { pluralize, quoted } from "../../util/words";
-import type { Rule } from "../rule";
+import { type Rule, type Trigger, when } from "../rule";
+
+/** A server that took the request has shown that it does not mind. */
+const isRejected: Trigger = ({ response, flaws, origin }) =>
+  response ? [400, 422, 500].includes(response.status) : flaws.has("server-error") || origin.only === "request";
 
 export const REQUEST_RULES: readonly Rule[] = [
   {
@@ -29,14 +33,10 @@ export const REQUEST_RULES: readonly Rule[] = [
       breaks: "The server rejects the request.",
       advice,
       culprit: "request",
-      check({ request, sent, response, flaws, origin }) {
-        // A server that took the request has shown that it does not mind.
-        const isRejected = response
-          ? [400, 422, 500].includes(response.status)
-          : flaws.has("server-error") || origin.only === "request";
-        const rejections = request && isRejected && isShown(id, origin) ? findRejections(request, sent?.url) : [];
+      check: when(isRejected, ({ request, sent, origin }) => {
+        const rejections = request && isShown(id, origin) ? findRejections(request, sent?.url) : [];
         return rejections.filter(({ rule }) => rule === id).map(({ message }) => ({ event: 0, message }));
-      },
+      }),
     }),
   ),
   {
@@ -71,6 +71,7 @@ function isShown(ruleId: string, { isRequestCut }: Exchange["origin"]): boolean 
 }
 
 function describeUnpaired(history: readonly HistoryMessage[], builtInIds: string[] = []): string | undefined {
+  if (history.every(({ role }) => role === "user" || role === "system")) return undefined;
   // Of the latest turn: whether each call has been answered.
   const answered = new Map<string, boolean>();
   // These may be answered in any turn, or never.

@@ -7,7 +7,7 @@ import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
 import { isBlank, parserAdvice, parseTrack } from "../leaks";
 import { markupIn } from "../markup-scan";
-import { atText, checkEachChoice, finishEvent, listOf, type Report, type Rule } from "../rule";
+import { atText, checkEachChoice, finishEvent, listOf, type Report, type Rule, type Trigger, when } from "../rule";
 import { findBrokenCharacter, findFinalLoop, findResentDelta } from "../text-faults";
 
 /** Matches what is left of one truncated character. */
@@ -25,10 +25,13 @@ const outputOf = ({ texts, calls }: Choice): DeltaTrack[] =>
   [...texts, ...calls.map(({ args }) => args)].filter((track) => track.deltaCount > 0);
 const lastEventOf = (track: DeltaTrack): number => track.eventOf(track.deltaCount - 1);
 
+const isRawText: Trigger = ({ ending, origin }) => Boolean(ending && origin.rawModelText);
+
 /** Checks the text of a trace that is a model's raw output. */
 function checkEachRawText(check: (content: DeltaTrack, exchange: Exchange) => Report | undefined): Rule["check"] {
-  return checkEachChoice(({ content }, exchange) =>
-    content && exchange.ending && exchange.origin.rawModelText ? check(content, exchange) : undefined,
+  return when(
+    isRawText,
+    checkEachChoice(({ content }, exchange) => content && check(content, exchange)),
   );
 }
 
@@ -204,20 +207,21 @@ export const TEXT_RULES: readonly Rule[] = [
 ];
 
 function checkCharacters(choice: Choice, exchange: Exchange): Report | undefined {
-  const reports = outputOf(choice).flatMap((track) => {
+  const reports: Report[] = [];
+  for (const track of outputOf(choice)) {
     const at = findBrokenCharacter(track);
     if (at === undefined || (CUT_CHARACTER.test(track.text.slice(at, at + 5)) && !isComplete(choice, exchange)))
-      return [];
+      continue;
     const near = quoted(track.text.slice(Math.max(0, at - 20), at + 10));
-    return [atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`)];
-  });
+    reports.push(atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`));
+  }
   return reports.sort((a, b) => a.event - b.event)[0];
 }
 
 function checkEmptyChoice(choice: Choice, exchange: Exchange): Report | undefined {
   const { firstFinish, texts, calls, otherOutputs } = choice;
   if (firstFinish?.meaning !== "stop" || calls.length > 0 || otherOutputs.size > 0) return undefined;
-  if (!isComplete(choice, exchange) || !texts.every(isBlank)) return undefined;
+  if (!texts.every(isBlank) || !isComplete(choice, exchange)) return undefined;
   return {
     event: firstFinish.event,
     message: `The response finished with "${firstFinish.said}" but has no content, reasoning or tool call.`,

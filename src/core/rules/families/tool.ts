@@ -5,9 +5,27 @@ import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
 import { isComplete, isCompleteCall } from "../completeness";
 import { findCallInContent, findCallInReasoning } from "../leaks";
-import { checkEachCall, checkEachChoice, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
+import {
+  checkEachCall,
+  checkEachChoice,
+  finishEvent,
+  hasCalls,
+  nameOf,
+  onCallFlaw,
+  type Report,
+  type Reports,
+  type Rule,
+  when,
+} from "../rule";
 
 const listNames = (names: readonly string[]): string => truncate(names.join(", "), 200);
+
+function checkCallsOfEachChoice(check: (calls: readonly Call[], exchange: Exchange) => Reports): Rule["check"] {
+  return when(
+    hasCalls,
+    checkEachChoice(({ calls }, exchange) => check(calls, exchange)),
+  );
+}
 
 export const TOOL_RULES: readonly Rule[] = [
   {
@@ -44,7 +62,7 @@ export const TOOL_RULES: readonly Rule[] = [
       "Number the calls 0, 1, 2 and so on. A gateway may be sending content block indexes, which also count text blocks.",
     culprit: "server",
     member: "index",
-    check: checkEachChoice(({ calls }, exchange) => {
+    check: checkCallsOfEachChoice((calls, exchange) => {
       const used = new Set(calls.flatMap(({ wireIndex }) => wireIndex ?? []));
       const stray = calls.find(({ wireIndex = 0 }) => wireIndex < 0 || (used.size > 0 && wireIndex >= used.size));
       if (!exchange.ending || !stray || exchange.hasGaps) return undefined;
@@ -98,8 +116,7 @@ export const TOOL_RULES: readonly Rule[] = [
     advice: "Make tool call ids unique across the entire conversation.",
     culprit: "server",
     member: "id",
-    check: checkEachChoice(({ calls }, { request }) => {
-      if (calls.length === 0) return undefined;
+    check: checkCallsOfEachChoice((calls, { request }) => {
       const earlier = new Set(request && historyCallsOf(request).map(({ id }) => id));
       const owners = new Map<string, Call>();
       return calls.flatMap((call): Report[] => {

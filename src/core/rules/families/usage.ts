@@ -22,9 +22,12 @@ function isFinal(exchange: Exchange): boolean {
 }
 
 function countDeliveredCharacters({ output }: Exchange): number {
-  const tracks = output.choices.flatMap(({ texts, calls }) => [...texts, ...calls.map(({ args }) => args)]);
-  const names = output.choices.flatMap(({ calls }) => calls.map(({ name }) => name));
-  return [...tracks.map(({ text }) => text), ...names].reduce((sum, { length }) => sum + length, 0);
+  let count = 0;
+  for (const { texts, calls } of output.choices) {
+    for (const { text } of texts) count += text.length;
+    for (const { name, args } of calls) count += name.length + args.text.length;
+  }
+  return count;
 }
 
 export const USAGE_RULES: readonly Rule[] = [
