@@ -60,6 +60,9 @@ export const ENVELOPE_MEMBER =
 /** Members that vary between chunks, and that no decoder reads. */
 export const UNREAD_MEMBER = /^(obfuscation|created)$/;
 
+/** Members that are the same in all chunks of a response, and may differ from one response to the next. */
+export const RESPONSE_MEMBER = /^(id|model|system_fingerprint)$/;
+
 /** Members that spell the output once more, as tokens. */
 export const TOKEN_MEMBER = /^(logprobs|logprobsResult|\w*token_ids)$/;
 export const ALTERNATIVES_MEMBER = "top_logprobs";

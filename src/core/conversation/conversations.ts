@@ -8,7 +8,15 @@ import { findCaller, findSummary } from "./handover";
 import type { Prefix } from "./lookup";
 import { Inputs, keysOf } from "./lookup";
 import type { Parent } from "./parent";
-import { describePrevious, expectedOf, hostOf, listAdded, targetOf, updateParent } from "./parent";
+import {
+  compactRequest,
+  createParent,
+  describePrevious,
+  expectedOf,
+  listAdded,
+  requestOf,
+  updateParent,
+} from "./parent";
 import { findRequestChange } from "./request-change";
 
 /** Some thousands of exchanges. A recording may run for days, so older ones are forgotten. */
@@ -25,12 +33,22 @@ interface Match {
   message?: AssistantMessage;
 }
 
+/** What the keys of a response are made from. */
+interface Unindexed {
+  parent: Parent;
+  prefix: Prefix | undefined;
+  id: string;
+  conversationId: string | undefined;
+  messages: AssistantMessage[];
+  isComplete: boolean;
+}
+
 /** Finds the exchange that each new request continues, in time linear in the request's size. */
 export class Conversations {
   private count = 0;
   private readonly responses = new RecentMap<string, Match>(MAX_KEYS);
   /** Responses whose keys are not in `responses` yet. In a trace of lone questions, nothing ever asks for them. */
-  private unindexed: (() => void)[] = [];
+  private unindexed: Unindexed[] = [];
   /** By the fingerprint of their histories. */
   private readonly requests = new RecentMap<string, Parent>(KEPT.most);
   private recent: Parent[] = [];
@@ -49,10 +67,9 @@ export class Conversations {
     const twin = prefix && this.requests.get(prefix.all);
     const found = this.findParent(request, inputs);
     const turn = found ? this.continueTurn(found, exchange, twin) : this.startTurn(request, inputs, twin);
-    const size = exchange.sent?.body?.length ?? 0;
-    const parent: Parent = { id, turn, target: targetOf(exchange), host: hostOf(exchange), request, size };
+    const parent = createParent(id, turn, exchange);
     if (prefix) this.requests.set(prefix.all, parent);
-    if (this.recent.push(parent) > HANDOVER_DISTANCE) this.recent.shift();
+    if (this.recent.push(parent) > HANDOVER_DISTANCE) compactRequest(this.recent.shift() as Parent);
     this.waiting.push({ parent, exchange, prefix });
     this.hold(parent);
     return turn;
@@ -89,6 +106,7 @@ export class Conversations {
     const isStored = request.storedState !== undefined;
     const relation = !parent.isContinued ? undefined : twin?.turn.parent === parent.id ? "retry" : "branch";
     parent.isContinued = true;
+    const earlier = requestOf(parent);
     if (this.holding.open.delete(parent)) this.holding.continued.add(parent);
     return {
       conversation: parent.turn.conversation,
@@ -97,7 +115,7 @@ export class Conversations {
       relation,
       ...listAdded(added),
       changes: message && !isStored ? changesTo(expectedOf(message, parent.target, exchange), added) : [],
-      change: isStored ? undefined : parent.request ? findRequestChange(parent.request, request) : null,
+      change: isStored ? undefined : earlier ? findRequestChange(earlier, request) : null,
       previous: describePrevious(parent, exchange, added),
     };
   }
@@ -124,7 +142,7 @@ export class Conversations {
   }
 
   private find(keys: string[]): Match | undefined {
-    if (keys.length > 0) for (const index of this.unindexed.splice(0)) index();
+    if (keys.length > 0) for (const response of this.unindexed.splice(0)) this.index(response);
     for (const key of keys) {
       const match = this.responses.get(key);
       if (match) return match;
@@ -143,30 +161,24 @@ export class Conversations {
       if (!isOver || isIndexed || output.choiceCount === 0) continue;
       const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");
       const messages = output.choices.map(messageOfChoice);
-      const names = [`response ${exchange.id}`, ...listConversationKeys(request?.storedState?.conversationId)];
+      const conversationId = request?.storedState?.conversationId;
       parent.message = isComplete ? messages[0] : undefined;
-      if (this.unindexed.push(this.deferIndexing(parent, prefix, names, messages, isComplete)) > 2 * KEPT.most)
+      if (
+        this.unindexed.push({ parent, prefix, id: exchange.id, conversationId, messages, isComplete }) >
+        2 * KEPT.most
+      )
         this.unindexed = this.unindexed.slice(KEPT.most);
     }
   }
 
-  /** Apart from its caller, so that the closure does not hold the exchange. */
-  private deferIndexing(
-    parent: Parent,
-    prefix: Prefix | undefined,
-    names: string[],
-    messages: AssistantMessage[],
-    isComplete: boolean,
-  ): () => void {
-    return () => {
-      for (const key of names) this.responses.set(key, { parent });
-      // Of several choices, the first is the likeliest to be continued, and so is indexed last.
-      for (const message of messages.toReversed()) {
-        const { exact, byResponse, byHistory } = keysOf(message, prefix);
-        const match = { parent, message: isComplete ? message : undefined };
-        for (const key of [...exact, ...byResponse, ...byHistory]) this.responses.set(key, match);
-      }
-    };
+  private index({ parent, prefix, id, conversationId, messages, isComplete }: Unindexed): void {
+    for (const key of [`response ${id}`, ...listConversationKeys(conversationId)]) this.responses.set(key, { parent });
+    // Of several choices, the first is the likeliest to be continued, and so is indexed last.
+    for (const message of messages.toReversed()) {
+      const { exact, byResponse, byHistory } = keysOf(message, prefix);
+      const match = { parent, message: isComplete ? message : undefined };
+      for (const key of [...exact, ...byResponse, ...byHistory]) this.responses.set(key, match);
+    }
   }
 
   private hold(parent: Parent): void {
@@ -182,7 +194,7 @@ export class Conversations {
       const [oldest] = list as Iterable<Parent> as [Parent];
       list.delete(oldest);
       holding.size -= oldest.size;
-      oldest.request = undefined;
+      oldest.request = oldest.sent = undefined;
     }
   }
 }

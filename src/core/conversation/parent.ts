@@ -1,7 +1,9 @@
+import { readRequest } from "../apis";
 import { needsCacheMarker } from "../apis/prefix";
 import type { AssistantMessage, HistoryMessage, ModelRequest } from "../apis/request";
 import type { Exchange, PreviousTurn, Turn } from "../exchange/model";
-import { flatten, NO_ITEMS } from "../json/values";
+import type { RequestRecord } from "../http";
+import { asObject, flatten, NO_ITEMS, parseJson } from "../json/values";
 import { copyText, truncate } from "../util/words";
 
 /** An earlier exchange, as far as a later request that continues it needs to know. */
@@ -11,8 +13,9 @@ export interface Parent {
   /** The API and the model that it was asked of, and the server. */
   readonly target: string;
   readonly host: string | undefined;
-  /** Dropped when memory is short. */
-  request?: ModelRequest;
+  /** Both are dropped when memory is short. A short request is soon kept only as it was sent: see `requestOf`. */
+  request: ModelRequest | undefined;
+  sent: RequestRecord | undefined;
   size: number;
   /** Its first choice, if the trace holds all of it. */
   message?: AssistantMessage;
@@ -30,11 +33,35 @@ const WORD = /[A-Za-z\d\xc0-\uffff]+/g;
 /** More words than this change no verdict, and would only take time to count. */
 const MAX_COUNTED_CHARACTERS = 8000;
 
-export function targetOf({ request }: Exchange): string {
+/** A longer body shares its parsed parts with other requests. */
+const MAX_REPARSED_LENGTH = 4096;
+
+export function createParent(id: number, turn: Turn, exchange: Exchange): Parent {
+  const { request, sent } = exchange;
+  const size = sent?.body?.length ?? 0;
+  const short = size > 0 && size < MAX_REPARSED_LENGTH ? sent : undefined;
+  return { id, turn, target: targetOf(exchange), host: hostOf(exchange), request, sent: short, size };
+}
+
+/** Keeps a short request as one text in place of dozens of objects. Most are never continued. */
+export function compactRequest(parent: Parent): void {
+  if (!parent.sent) return;
+  const { url = "", body = "" } = parent.sent;
+  parent.sent = { url: copyText(url), body: copyText(body) };
+  parent.request = undefined;
+}
+
+export function requestOf(parent: Parent): ModelRequest | undefined {
+  const { url, body } = parent.sent ?? {};
+  if (body !== undefined) parent.request ??= readRequest(asObject(parseJson(body)), url);
+  return parent.request;
+}
+
+function targetOf({ request }: Exchange): string {
   return `${request?.api.id} ${request?.model}`;
 }
 
-export function hostOf({ sent }: Exchange): string | undefined {
+function hostOf({ sent }: Exchange): string | undefined {
   return /^\w+:\/\/[^/]*/.exec(sent?.url ?? "")?.[0];
 }
 
@@ -59,7 +86,7 @@ export function describePrevious(parent: Parent, exchange: Exchange, added: read
   const text = added.map((message) =>
     message.role === "assistant" ? "" : message.text.slice(0, MAX_COUNTED_CHARACTERS),
   );
-  const earlier = parent.request?.history ?? history;
+  const earlier = requestOf(parent)?.history ?? history;
   const lastQuestion = earlier.findLastIndex(({ role }) => role === "user");
   const usage = isSameServer ? parent.usage : undefined;
   return {

@@ -153,9 +153,14 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
   addFrame(frame: Frame, original?: Pick<Frame, "data" | "stray">): void {
     this.output.event = this.frames.add(frame, original);
     this.framing ??= frame.framing;
+    this.noteEdge(frame.data);
+  }
+
+  /** Keeps the data of the latest event, or of one that differs from it only in its text. */
+  noteEdge(data: string): void {
     const { count } = this.frames;
-    if (this.tools.length > 0 && frame.data.length <= MAX_EDGE_LENGTH)
-      this.edgeData[count === 1 ? 0 : 1 + (count % LAST_EVENTS)] = frame.data;
+    if (this.tools.length > 0 && data.length <= MAX_EDGE_LENGTH)
+      this.edgeData[count === 1 ? 0 : 1 + (count % LAST_EVENTS)] = data;
   }
 
   envelope(id: string, model: string): void {

@@ -114,17 +114,21 @@ export class FrameIndex {
       this.redacted.set(this.count + 1, [frame, original]);
     }
     this.positions.add(frame);
+    return this.countFrame(frame.time);
+  }
+
+  /** Adds a plain server-sent event. */
+  addRepeat(offset: number, length: number, line: number, time = Number.NaN): number {
+    this.positions.push(offset, length, line, SSE, time);
+    return this.countFrame(time);
+  }
+
+  private countFrame(time: number): number {
     this.count++;
-    if (Number.isNaN(frame.time)) return this.count;
+    if (Number.isNaN(time)) return this.count;
     const ms = this.count > 1 ? (this.gap(this.count) ?? 0) : 0;
     if (ms > this.longestGap.ms) this.longestGap = { event: this.count, ms };
     return this.count;
-  }
-
-  /** Adds a plain server-sent event that has no time. */
-  addRepeat(offset: number, length: number, line: number): number {
-    this.positions.push(offset, length, line, SSE, Number.NaN);
-    return ++this.count;
   }
 
   position(event: number): { offset: number; length: number; line: number } {

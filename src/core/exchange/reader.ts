@@ -16,7 +16,7 @@ import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
 import type { LineWindow } from "../trace/lines";
 import { closeCutJson } from "../trace/pastes/literal";
-import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
+import type { Ending, EscapedRead, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
 import { RunReader } from "./run";
@@ -69,6 +69,7 @@ export class ExchangeReader implements ExchangeSink {
 
   respond({ status, headers, time }: ResponseHead): void {
     this.exchange.response = { status, headers: this.redactor.redactHeaders(headers), time };
+    this.run = undefined;
     if (this.frames) this.frames.isHttpError = this.exchange.isHttpError;
   }
 
@@ -86,18 +87,27 @@ export class ExchangeReader implements ExchangeSink {
   frame(frame: Frame): void {
     // Alternative tokens are most of a chunk with logprobs, and are read from the frame when someone looks.
     if (this.exchange.frames.count >= SHORT_STREAM_EVENTS) this.parser ??= new RepeatParser(ALTERNATIVES_MEMBER);
+    const parser = this.parser ?? this.shared.chunks;
     // A failed parse throws, which is slow.
-    const value = frame.data === DONE ? undefined : (this.parser ?? this.shared.chunks).parse(frame.data);
+    const value = frame.data === DONE ? undefined : parser.parse(frame.data);
     if (this.frames) this.frames.push(frame, value);
     else this.read(frame, value);
     // An end marker or a broken frame ends a run too: what follows it is judged differently.
-    this.run?.observe(frame, value === undefined ? undefined : this.parser?.matched, this.exchange);
+    this.run?.observe(frame, value === undefined ? undefined : parser.matched, this.exchange);
   }
 
   readRun(window: LineWindow): void {
-    if (this.redactor.keys.length > 0 || !this.exchange.api.hasPlainDeltas) return;
-    this.run ??= new RunReader();
-    this.run.read(window, this.exchange);
+    this.getRunReader(false)?.read(window, this.exchange);
+  }
+
+  readEscaped(read: EscapedRead, offset: number): number {
+    return this.getRunReader(true)?.readEscaped(read, offset, this.exchange) ?? 0;
+  }
+
+  private getRunReader(isEscaped: boolean): RunReader | undefined {
+    if (this.redactor.keys.length > 0 || !this.exchange.api.hasPlainDeltas) return undefined;
+    this.run ??= new RunReader(isEscaped);
+    return this.run;
   }
 
   private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {
@@ -138,7 +148,7 @@ export class ExchangeReader implements ExchangeSink {
     this.exchange.ending = { outcome: "complete" };
     this.owner.end(this.exchange);
     this.exchange = new ExchangeBuilder({ ...this.start, line }, this.redactor);
-    this.decode = undefined;
+    this.decode = this.run = undefined;
     this.owner.add(this.exchange);
   }
 

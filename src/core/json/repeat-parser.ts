@@ -25,7 +25,7 @@ interface Shape {
   varies: boolean[];
 }
 
-const STRING = String.raw`"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*"`;
+export const STRING = String.raw`"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*"`;
 const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?`;
 /** Lists of small whole numbers, such as a token's bytes, vary in length too. */
 const BYTES = String.raw`\[(?:(?:0|[1-9]\d{0,8})(?:, ?(?:0|[1-9]\d{0,8}))*)\]`;
@@ -39,7 +39,7 @@ const MAX_HOLES = 256;
 const MAX_UNESCAPED = 2048;
 const EXACT_DIGITS = 15;
 /** V8 copies a slice of up to this length, and makes a longer one point into the original. */
-const LONGEST_COPIED_SLICE = 12;
+export const LONGEST_COPIED_SLICE = 12;
 /** Compiling a pattern costs as much as some hundreds of plain parses, so each must be earned. */
 const MISSES_PER_LESSON = 64;
 
@@ -107,23 +107,6 @@ export class RepeatParser {
     this.misses = 0;
     this.hits = 0;
   }
-}
-
-/**
- * A sticky pattern for a template's texts as server-sent events, in UTF-8 that was read as Latin-1. It captures the
- * holes `numbers`. The hole `text` has two groups: the contents of a short plain string, or else the whole string.
- * Outside that hole it matches only ASCII on one line.
- */
-export function embedTemplate({ parts }: Template, text: number, numbers: number[], head: string): RegExp | undefined {
-  if (/[^ -~]/.test(parts.join("") + head.replaceAll("\n", ""))) return undefined;
-  if (parts.some((part) => part.startsWith("(?:"))) return undefined;
-  let hole = -1;
-  const sources = parts.map((part) => {
-    if (!part.startsWith("(") || numbers.includes(++hole)) return part;
-    if (hole === text) return String.raw`(?:"([ !#-\[\]-~]{1,${LONGEST_COPIED_SLICE}})"|${part})`;
-    return `(?:${part.slice(1).replaceAll(String.raw`\x1f]`, String.raw`\x1f\x80-\xff]`)}`;
-  });
-  return new RegExp(`${toLiteralPattern(head)}${sources.join("")}\n\n`, "y");
 }
 
 function patternOf(token: string): string {
@@ -201,7 +184,7 @@ function readEscaped(source: string): string {
 }
 
 /** A count is quicker added up here than handed to `Number`. */
-function readNumber(source: string): number {
+export function readNumber(source: string): number {
   let count = 0;
   for (let at = 0; at < source.length; at++) {
     const digit = source.charCodeAt(at) - 0x30;

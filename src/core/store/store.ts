@@ -21,6 +21,8 @@ const CACHE_BYTES = 16 * MEBIBYTE;
 const MIN_CACHED = 2;
 /** However small they are. An exchange that is dropped soon costs the garbage collector next to nothing. */
 const MAX_CACHED = 32;
+/** So many leave at once. The processor runs one step on many exchanges far quicker than all steps on each in turn. */
+const EVICTED_TOGETHER = 28;
 
 /** One for all traces, because a small file is too short to learn the shapes of its chunks from. */
 const chunkParser = new RepeatParser();
@@ -212,25 +214,31 @@ export class ExchangeStore {
     const size = this.cache.get(id) ?? estimateSize(exchange);
     if (!this.cache.delete(id)) this.cachedBytes += size;
     this.cache.set(id, size);
+    const mostBytes = this.options.cacheBytes ?? CACHE_BYTES;
+    if (this.cachedBytes <= mostBytes && this.cache.size <= MAX_CACHED) return;
+    const most = this.cache.size > MAX_CACHED ? MAX_CACHED - EVICTED_TOGETHER : MAX_CACHED;
+    const ids: number[] = [];
     for (const [oldest, oldestSize] of this.cache) {
-      const isWithinLimits =
-        this.cachedBytes <= (this.options.cacheBytes ?? CACHE_BYTES) && this.cache.size <= MAX_CACHED;
-      if (isWithinLimits || this.cache.size <= MIN_CACHED) break;
+      if ((this.cachedBytes <= mostBytes && this.cache.size <= most) || this.cache.size <= MIN_CACHED) break;
       this.cache.delete(oldest);
       this.cachedBytes -= oldestSize;
-      this.evict(oldest);
+      ids.push(oldest);
     }
+    this.evict(ids);
   }
 
-  private evict(id: number): void {
-    const entry = this.entries[id] as Entry;
-    const summary = this.options.skipsSummaries ? undefined : this.summary(id);
-    const { start, exchange } = entry;
-    if (start && exchange) {
-      entry.reread = start.reread?.() ?? snapshotExchange(start, exchange);
-      if (summary) this.options.onEvict?.(exchange, summary);
+  private evict(ids: readonly number[]): void {
+    const summaries = this.options.skipsSummaries ? [] : ids.map((id) => this.summary(id));
+    for (const [at, id] of ids.entries()) {
+      const entry = this.entries[id] as Entry;
+      const { start, exchange } = entry;
+      const summary = summaries[at];
+      if (start && exchange) {
+        entry.reread = start.reread?.() ?? snapshotExchange(start, exchange);
+        if (summary) this.options.onEvict?.(exchange, summary);
+      }
+      entry.start = entry.exchange = undefined;
     }
-    entry.start = entry.exchange = undefined;
   }
 }
 

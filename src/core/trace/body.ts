@@ -25,6 +25,8 @@ export class BodyReader {
   private readonly document = new JsonScanner();
   private time = Number.NaN;
   private fileLine: number | undefined;
+  /** Where the last server-sent event ends, if its lines end in one byte each. */
+  private eventEnd = -1;
   /** A saved JSON array is cut into its items only if this is set, because most are no response. */
   readsArrays = false;
 
@@ -46,6 +48,17 @@ export class BodyReader {
     this.time = time;
     this.fileLine = fileLine;
     this.lines.push(bytes);
+  }
+
+  /** Where the next event starts, if the last bytes so far are those that ended an event. */
+  get nextEventOffset(): number | undefined {
+    return this.eventEnd === this.lines.received && this.isIdle ? this.eventEnd : undefined;
+  }
+
+  /** Counts an event at `nextEventOffset` that was read in another way. Only for a body that is given file lines. */
+  skipEvent(length: number): void {
+    this.lines.advance(length);
+    this.eventEnd += length;
   }
 
   end(): void {
@@ -102,6 +115,7 @@ export class BodyReader {
     frame.line = this.fileLine ?? frame.line;
     frame.invalidUtf8 = this.lines.invalidLines > 0;
     this.lines.invalidLines = 0;
+    if (frame.framing === "sse") this.eventEnd = frame.offset + frame.length + "\n\n".length;
     this.onFrame(frame);
     if (frame.framing === "sse" && frame.line > LINES_EDITED_BY_HAND) this.lines.skip = this.afterEvent;
   }

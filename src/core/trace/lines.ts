@@ -36,7 +36,7 @@ export class LineSplitter {
   private unfinished: string[] = [];
   private lineStart = 0;
   private lineNumber = 1;
-  private received = 0;
+  received = 0;
   /** The last piece ended in CR, so an LF that opens this one is part of the same break. */
   private afterCr = false;
 
@@ -60,6 +60,13 @@ export class LineSplitter {
       const window = bytes.subarray(at, at + WINDOW_BYTES);
       this.split(decodeLatin1(window), window);
     }
+  }
+
+  /** Counts bytes that were read in another way. They must start and end with a line. */
+  advance(length: number): void {
+    this.received += length;
+    this.lineStart = this.received;
+    this.afterCr = false;
   }
 
   end(): void {

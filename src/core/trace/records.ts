@@ -5,7 +5,7 @@ import { Column } from "../util/column";
 import { describeError, UserError } from "../util/errors";
 import { BodyReader } from "./body";
 import { codingOf, Decompressor } from "./decompress";
-import type { ByteRanges, Ending, ExchangeSink, ExchangeStart, NetworkRead, TraceSink } from "./types";
+import type { ByteRanges, Ending, EscapedRead, ExchangeSink, ExchangeStart, NetworkRead, TraceSink } from "./types";
 import { WireBody } from "./wire";
 
 export const FORMAT_VERSION = 1;
@@ -116,6 +116,16 @@ export class RecordFeed {
     if (record.type !== "end") return;
     const { failure: message } = this;
     this.exchange.end(message === undefined ? record : { time: record.time, outcome: "unrecorded", message });
+  }
+
+  /** A shortcut for `push`, for a read that is one event of a run. Returns whether it took the read. */
+  pushEscaped(read: EscapedRead): boolean {
+    const offset = this.decompressor || this.failure !== undefined ? undefined : this.reader.nextEventOffset;
+    const length = offset === undefined ? 0 : this.exchange.readEscaped(read, offset);
+    if (length === 0) return false;
+    this.body.add(length);
+    this.reader.skipEvent(length);
+    return true;
   }
 
   private follow(record: Extract<FeedRecord, { type: "read" | "end" }>, line: number | undefined): void {

@@ -87,12 +87,23 @@ export interface ExchangeStart {
 /** Reads one exchange again from its trace, so that it need not stay in memory. */
 export type Reread = (sink: TraceSink) => Promise<void>;
 
+/** A network read that is still the contents of a JSON string, from `start` to `end` of a line in Latin-1. */
+export interface EscapedRead {
+  text: string;
+  start: number;
+  end: number;
+  line: number;
+  time: number;
+}
+
 export interface ExchangeSink {
   readonly id: number;
   respond(head: ResponseHead): void;
   frame(frame: Frame): void;
   /** May read events that repeat the last frame straight from the window. Only for a body that has no times. */
   readRun(window: LineWindow): void;
+  /** May take a read that is one event like the last frame, at `offset` in the body. Returns its length, or else 0. */
+  readEscaped(read: EscapedRead, offset: number): number;
   /** For a loss that shows only part-way, such as an elision. */
   lose(loss: Loss): void;
   end(ending: Ending): void;

@@ -1,3 +1,4 @@
+import { readNumber } from "../../json/repeat-parser";
 import { SharingParser } from "../../json/sharing-parser";
 import { ESCAPED } from "../../json/syntax";
 import type { JsonObject } from "../../json/values";
@@ -5,10 +6,10 @@ import { asInteger, asObject, parseJson } from "../../json/values";
 import { decodeLatin1AsUtf8 } from "../../util/bytes";
 import type { FeedRecord, RequestLine, TraceRecord } from "../records";
 import { readStoredRead } from "../records";
-import type { Ending } from "../types";
+import type { Ending, EscapedRead } from "../types";
 
 /** A read as Deltascope writes it. Without a `\u` escape, its text can be unescaped before it is decoded. */
-const PLAIN_READ = /^\{"exchange":([1-9]\d{0,8}),"type":"read","time":((?:0|[1-9]\d*)(?:\.\d+)?),"text":(?=")/;
+const PLAIN_READ = /^\{"exchange":([1-9]\d{0,8}),"type":"read","time":((?:0|[1-9]\d*)(?:\.\d+)?),"text":"/;
 const BODY_MEMBER = ',"body":"';
 /** A shorter line is parsed sooner than its pieces are looked up. */
 const MIN_SHARED_LENGTH = 8192;
@@ -21,16 +22,30 @@ export interface ParsedLine {
   parsedBody?: JsonObject;
 }
 
+/** A line that looks like a read as Deltascope writes it. Its text is not checked yet. */
+export function matchRead(text: string, line: number): (EscapedRead & { exchange: number }) | undefined {
+  const end = text.length - '"}'.length;
+  const head = text[end] === '"' && text[end + 1] === "}" && PLAIN_READ.exec(text);
+  if (!head) return undefined;
+  return {
+    exchange: readNumber(head[1] as string),
+    time: readNumber(head[2] as string),
+    text,
+    start: head[0].length,
+    end,
+    line,
+  };
+}
+
 /** Parses the lines of a `.llmtrace`. Of a request that repeats an earlier one, only the new part is decoded. */
 export class RecordParser {
   private readonly bodies = new SharingParser(ESCAPED);
 
   /** `line` is the line's bytes as Latin-1 text. Undefined if the line is damaged. */
-  parse(line: string): ParsedLine | undefined {
-    const read = PLAIN_READ.exec(line);
-    const bytes = read && line.endsWith('"}') && !/\\u/.test(line) && parseJson(line.slice(read[0].length, -1));
+  parse(line: string, read?: ReturnType<typeof matchRead>): ParsedLine | undefined {
+    const bytes = read && !/\\u/.test(line) && parseJson(line.slice(read.start - 1, -1));
     if (read && typeof bytes === "string")
-      return { exchange: Number(read[1]), record: { type: "read", time: Number(read[2]), bytes } };
+      return { exchange: read.exchange, record: { type: "read", time: read.time, bytes } };
     const request = line.length >= MIN_SHARED_LENGTH && this.parseRequest(line);
     return request || checkRecord(asObject(parseJson(decodeLatin1AsUtf8(line))));
   }

@@ -7,9 +7,9 @@ import { LineSplitter } from "../lines";
 import type { FeedRecord } from "../records";
 import { FORMAT_LINE, FORMAT_VERSION, RecordFeed, type RequestLine, StoredReads } from "../records";
 import { bufferReads, sourceOver } from "../sources";
-import type { ByteRanges, Importer, Reread, TraceSink } from "../types";
+import type { ByteRanges, EscapedRead, Importer, Reread, TraceSink } from "../types";
 import { RecordFramer } from "./llmtrace-framer";
-import { type ParsedLine, RecordParser } from "./llmtrace-lines";
+import { matchRead, type ParsedLine, RecordParser } from "./llmtrace-lines";
 
 /** The line with the version, or any record: a part of a trace lacks the first line. A prefix may stand before it. */
 const OWN_OBJECT =
@@ -88,10 +88,16 @@ async function readRecords(
     },
   });
   const onLine: LineHandler = (text, from, to, number) => {
-    const parsed = parser.parse(text);
-    if (!parsed) return framer.line(text, firstByte + from, linesBefore + number);
+    const start = firstByte + from;
+    const end = firstByte + to;
+    const line = linesBefore + number;
+    const read = matchRead(text, line);
+    if (read) framer.dispatch();
+    if (read && open.get(read.exchange)?.pushEscaped(read, start, end)) return;
+    const parsed = parser.parse(text, read);
+    if (!parsed) return framer.line(text, start, line);
     framer.dispatch();
-    add(parsed, firstByte + from, firstByte + to, linesBefore + number);
+    add(parsed, start, end, line);
   };
   const lines = new LineSplitter(onLine, true);
   for await (const piece of pieces) lines.push(piece);
@@ -133,6 +139,13 @@ class StoredExchange {
     if (record.type === "read") this.reads.add({ start, end });
     if (this.mayHaveGap) this.feed.exchange.lose("events");
     this.feed.push(record, line);
+  }
+
+  pushEscaped(read: EscapedRead, start: number, end: number): boolean {
+    if (this.mayHaveGap || !this.feed.pushEscaped(read)) return false;
+    this.span.end = end;
+    this.reads.add({ start, end });
+    return true;
   }
 
   abandon(): void {
