@@ -20,3 +20,10 @@ export function listFilesUnder(folder: string): string[] {
       return entry.isFile() || (entry.isSymbolicLink() && !isFolder(path)) ? [path] : [];
     });
 }
+
+/** Tells whether a path may be one of those listed, without asking the disk. Some file systems ignore case and normalization. */
+export function createListingTest(paths: readonly string[]): (path: string) => boolean {
+  const fold = (path: string): string => path.normalize().toLowerCase();
+  const listed = new Set(paths.map(fold));
+  return (path) => listed.size > 0 && listed.has(fold(path));
+}

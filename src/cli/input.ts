@@ -49,11 +49,13 @@ export async function readInput(file: string): Promise<Uint8Array> {
   return source.read(0, source.size);
 }
 
-export function traceFile(name: string): TraceFile {
+/** `mayExist` saves looking for a neighbour that is known not to be there. */
+export function traceFile(name: string, mayExist: (path: string) => boolean = () => true): TraceFile {
   return {
     name,
     open: () => openInput(name),
-    readNeighbour: async (neighbour) => (existsSync(neighbour) ? readInput(neighbour) : undefined),
+    readNeighbour: async (neighbour) =>
+      mayExist(neighbour) && existsSync(neighbour) ? readInput(neighbour) : undefined,
   };
 }
 

@@ -1,16 +1,17 @@
 import type { Command } from "commander";
-import { Inspection } from "../core/inspection";
+import { Inspection, type TraceFile } from "../core/inspection";
 import { escapeLine } from "../core/report/markup";
 import { getRequestFileName } from "../core/trace/sources";
 import { describeError, UserError } from "../core/util/errors";
 import { pluralize, truncate } from "../core/util/words";
-import { isFolder, listFilesUnder } from "./folders";
+import { createListingTest, isFolder, listFilesUnder } from "./folders";
 import { readRequestInput, traceFile } from "./input";
 import { idOfNumber, parseTraceName } from "./pick";
 import type { ReportFlags } from "./report-flags";
 import { withReportFlags } from "./report-flags";
 import { Reporter } from "./reporting";
 import { printJsonFailure, printStatus } from "./terminal";
+import { tuneForManyFiles } from "./v8-flags";
 
 /** In a folder, any other file that is no trace is passed over. */
 const SURELY_A_TRACE = /\.(sse|llmtrace)(\.gz|\.zst)?$/i;
@@ -19,7 +20,10 @@ export interface InspectFlags extends ReportFlags {
   request?: string;
 }
 
-type Inspect = (file: string) => Promise<Inspection>;
+/** So many files take long enough to be worth tuning V8 for. */
+const MANY_FILES = 1000;
+
+type Inspect = (file: TraceFile) => Promise<Inspection>;
 
 export function registerInspect(program: Command): void {
   const command = program
@@ -42,9 +46,9 @@ export async function inspectPaths(paths: string[], flags: InspectFlags, onPage?
   if (flags.format === "html" && (paths.length > 1 || paths.some(isFolder)))
     throw new UserError("An HTML page holds one trace. Give one file.");
   const request = flags.request === undefined ? undefined : await readRequestInput(flags.request);
-  const inspect = async (file: string): Promise<Inspection> => {
+  const inspect = async (file: TraceFile): Promise<Inspection> => {
     const inspection = reporter.createInspection(request);
-    await inspection.loadFile(traceFile(file));
+    await inspection.loadFile(file);
     return inspection;
   };
   for (const path of paths) {
@@ -61,7 +65,7 @@ export async function inspectPaths(paths: string[], flags: InspectFlags, onPage?
 
 async function inspectFile(path: string, inspect: Inspect, reporter: Reporter): Promise<void> {
   const { file, number } = parseTraceName(path);
-  const inspection = await inspect(file);
+  const inspection = await inspect(traceFile(file));
   const isWhole = number === undefined || inspection.store.count === 0;
   await reporter.report(path, inspection, { only: isWhole ? undefined : idOfNumber(inspection, file, number) });
 }
@@ -69,15 +73,19 @@ async function inspectFile(path: string, inspect: Inspect, reporter: Reporter): 
 async function inspectFolder(folder: string, inspect: Inspect, reporter: Reporter): Promise<void> {
   let hasTrace = false;
   const others: string[] = [];
-  for (const file of listFilesUnder(folder).filter((name) => getRequestFileName(name) !== undefined)) {
-    const inspection = await inspect(file);
+  const files = listFilesUnder(folder);
+  if (files.length >= MANY_FILES) await tuneForManyFiles();
+  const mayExist = createListingTest(files.filter((name) => getRequestFileName(name) === undefined));
+  for (const file of files.filter((name) => getRequestFileName(name) !== undefined)) {
+    const inspection = await inspect(traceFile(file, mayExist));
     if (inspection.isNoTrace && !SURELY_A_TRACE.test(file)) {
       others.push(file);
       continue;
     }
     hasTrace = true;
-    await reporter.report(file, inspection);
+    await reporter.report(file, inspection, { mayWait: true });
   }
+  reporter.flush();
   if (others.length > 0)
     printStatus(
       escapeLine(

@@ -45,6 +45,8 @@ export interface ReportScope {
   count?: number;
   /** More members for the JSON object. */
   extras?: object;
+  /** More reports follow, so JSON may wait to be written with theirs. Call `flush` after the last. */
+  mayWait?: boolean;
 }
 
 /** Prints inspections as the flags ask, and sets the exit status. */
@@ -53,6 +55,9 @@ export class Reporter {
   private readonly sandbox = new Sandbox(new URL("clients.cjs", import.meta.url));
   /** The texts of exchanges that left memory before their turn came, so that they need not be read again. */
   private readonly rendered = new WeakMap<ExchangeStore, RenderedTexts>();
+
+  /** JSON that is not written yet. */
+  private pending = "";
 
   /** Takes the page of the HTML format. */
   onPage: (html: string) => unknown = (html) => process.stdout.write(html);
@@ -77,12 +82,16 @@ export class Reporter {
     const isWanted = !clients && (format === "json" || (format === "text" && this.showsAll));
     const texts = new RenderedTexts();
     const onEvict: StoreOptions["onEvict"] = (exchange, summary) => texts.add(summary, this.render(exchange));
-    const inspection = new Inspection({ ...this.inspectionOptions, request, onEvict: isWanted ? onEvict : undefined });
+    const inspection = new Inspection({ request, onEvict: isWanted ? onEvict : undefined, ...this.inspectionOptions });
     this.rendered.set(inspection.store, texts);
     return inspection;
   }
 
-  async report(file: string, inspection: Inspection, { only, count, extras }: ReportScope = {}): Promise<void> {
+  async report(
+    file: string,
+    inspection: Inspection,
+    { only, count, extras, mayWait }: ReportScope = {},
+  ): Promise<void> {
     const { format, failOn, mute: muted, repeat = 1 } = this.flags;
     const { failure, store } = inspection;
     const summaries = only === undefined ? store.summaries().slice(0, count) : [store.summary(only)];
@@ -93,13 +102,22 @@ export class Reporter {
     }
     const tally = repeat > 1 ? tallyOf(summaries, muted) : undefined;
     if (format === "json")
-      await this.printJson({ ...toTraceJson(file, inspection, summaries.length, tally), ...extras }, store, summaries);
+      await this.printJson(
+        Object.assign(toTraceJson(file, inspection, summaries.length, tally), extras),
+        store,
+        summaries,
+      );
     else if (format === "junit") await this.addSuite(file, inspection, summaries);
     else if (format === "html") await this.printPage(file, inspection, summaries);
     else await this.printReport(file, inspection, summaries, tally);
+    if (!mayWait) this.flush();
     if (failure === undefined) return;
     if (format === "json") raiseExitStatus(EXIT.failed);
     else printFailure(`${file}: ${failure}`);
+  }
+
+  flush(): void {
+    if (this.pending !== "") write(this.takePending());
   }
 
   end(): void {
@@ -117,11 +135,19 @@ export class Reporter {
     if (summaries.length > 0) text = `${text.slice(0, -1)},"exchanges":[`;
     for (const summary of summaries) {
       text += (await this.textOf(summary, store)) + (summary === summaries.at(-1) ? "]}" : ",");
-      if (text.length < WRITE_CHARACTERS) continue;
-      await writeAndDrain(text);
+      if (this.pending.length + text.length < WRITE_CHARACTERS) continue;
+      await writeAndDrain(this.takePending() + text);
       text = "";
     }
-    write(`${text}\n`);
+    // It waits only until the event loop turns, which it does for any large file.
+    if (this.pending === "") setImmediate(() => this.flush());
+    this.pending += `${text}\n`;
+  }
+
+  private takePending(): string {
+    const { pending } = this;
+    this.pending = "";
+    return pending;
   }
 
   private async printReport(

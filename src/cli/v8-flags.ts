@@ -1,10 +1,18 @@
-/** Tunes V8 for a large input. Each flag is here for a row of docs/performance.md. */
+/** Each flag is here for a row of docs/performance.md. */
+
+/** With thousands of exchanges, inlining the many rules costs the compiler more time than it saves. */
+const LESS_INLINING = "--max-inlined-bytecode-size-cumulative=100";
+
+export async function tuneForManyFiles(): Promise<void> {
+  const { setFlagsFromString } = await import("node:v8");
+  setFlagsFromString(LESS_INLINING);
+}
+
 export async function tuneForLargeInput(file: string): Promise<void> {
   const { setFlagsFromString } = await import("node:v8");
   // V8 would take the objects that are kept early on for a sign that all are: a large call then takes half as long again.
   setFlagsFromString("--no-allocation-site-pretenuring");
-  // On a run of 2,000 turns, inlining the many rules costs the compiler more time than it saves.
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
+  setFlagsFromString(LESS_INLINING);
   // The heap may otherwise grow to four times what is in use.
   const limitHeapGrowth = (): void => setFlagsFromString("--heap-growing-percent=20");
   if (file.endsWith(".sse")) {
@@ -14,5 +22,5 @@ export async function tuneForLargeInput(file: string): Promise<void> {
   }
   limitHeapGrowth();
   // Code that runs once for each exchange is not worth optimizing early. Later versions have no such flag.
-  if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=400000");
+  if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=200000");
 }

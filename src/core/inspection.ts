@@ -145,7 +145,9 @@ export class Inspection implements TraceSink {
   /** Frames must stay readable after a cancelled load, so only reads during it are stopped. */
   private watchSource(source: Source, signal?: AbortSignal, onProgress?: ProgressListener): Source {
     return {
-      ...source,
+      name: source.name,
+      size: source.size,
+      isTruncated: source.isTruncated,
       pieces: () => this.watchPieces(source, signal, onProgress),
       read: async (offset, length) => {
         if (this.progress !== undefined) signal?.throwIfAborted();

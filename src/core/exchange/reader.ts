@@ -48,7 +48,7 @@ export class ExchangeReader implements ExchangeSink {
   /** Made for the first payload that shows its API. */
   private decode: Decoder | undefined;
   private parser: RepeatParser | undefined;
-  private run: RunReader | undefined;
+  private readonly run = new RunReader();
   private readonly redactor: Redactor;
   /** Undefined if the frames come redacted. */
   private readonly frames: FrameRedactor | undefined;
@@ -69,7 +69,7 @@ export class ExchangeReader implements ExchangeSink {
 
   respond({ status, headers, time }: ResponseHead): void {
     this.exchange.response = { status, headers: this.redactor.redactHeaders(headers), time };
-    this.run = undefined;
+    this.run.forget();
     if (this.frames) this.frames.isHttpError = this.exchange.isHttpError;
   }
 
@@ -80,11 +80,12 @@ export class ExchangeReader implements ExchangeSink {
   end({ outcome, message, time }: Ending): void {
     this.frames?.end();
     this.exchange.ending = { outcome, message: message && this.redactor.redactText(message), time };
-    this.parser = this.run = undefined;
+    this.parser = undefined;
     this.owner.end(this.exchange);
   }
 
   frame(frame: Frame): void {
+    if (this.run.readFrame(frame, this.exchange)) return;
     // Alternative tokens are most of a chunk with logprobs, and are read from the frame when someone looks.
     if (this.exchange.frames.count >= SHORT_STREAM_EVENTS) this.parser ??= new RepeatParser(ALTERNATIVES_MEMBER);
     const parser = this.parser ?? this.shared.chunks;
@@ -93,21 +94,16 @@ export class ExchangeReader implements ExchangeSink {
     if (this.frames) this.frames.push(frame, value);
     else this.read(frame, value);
     // An end marker or a broken frame ends a run too: what follows it is judged differently.
-    this.run?.observe(frame, value === undefined ? undefined : parser.matched, this.exchange);
+    const mayRun = value !== undefined && this.redactor.keys.length === 0 && this.exchange.api.hasPlainDeltas;
+    this.run.observe(frame, mayRun ? parser.matched : undefined, this.exchange);
   }
 
   readRun(window: LineWindow): void {
-    this.getRunReader(false)?.read(window, this.exchange);
+    this.run.readWindow(window, this.exchange);
   }
 
   readEscaped(read: EscapedRead, offset: number): number {
-    return this.getRunReader(true)?.readEscaped(read, offset, this.exchange) ?? 0;
-  }
-
-  private getRunReader(isEscaped: boolean): RunReader | undefined {
-    if (this.redactor.keys.length > 0 || !this.exchange.api.hasPlainDeltas) return undefined;
-    this.run ??= new RunReader(isEscaped);
-    return this.run;
+    return this.run.readEscaped(read, offset, this.exchange);
   }
 
   private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {
@@ -148,7 +144,8 @@ export class ExchangeReader implements ExchangeSink {
     this.exchange.ending = { outcome: "complete" };
     this.owner.end(this.exchange);
     this.exchange = new ExchangeBuilder({ ...this.start, line }, this.redactor);
-    this.decode = this.run = undefined;
+    this.decode = undefined;
+    this.run.forget();
     this.owner.add(this.exchange);
   }
 

@@ -18,7 +18,13 @@ export interface Holes {
 /** Joins the values of an event's key holes. No value that a pattern matches has a quote. */
 export const KEY_SEPARATOR = '"';
 
-/** Matches a template's texts as server-sent events, in UTF-8 that was read as Latin-1. Only the text may be beyond ASCII. */
+/**
+ * How an event is written. `payload` is a frame's data. `event` is a server-sent event in UTF-8 that was read as
+ * Latin-1, and `escaped` is the same as the contents of a JSON string.
+ */
+export type RunForm = "payload" | "event" | "escaped";
+
+/** Matches a template's texts in one form. Only the text may be beyond ASCII. */
 export class RunPattern {
   /** Of the last match: its key, its text, where it ends, and its length on the wire. */
   key = "";
@@ -33,21 +39,22 @@ export class RunPattern {
   private escapeCount = 0;
 
   /** Undefined for a template whose events cannot be matched in this way. */
-  static create(template: Template, holes: Holes, name: string, isEscaped: boolean): RunPattern | undefined {
+  static create(template: Template, holes: Holes, name: string, form: RunForm): RunPattern | undefined {
+    const isEscaped = form === "escaped";
     const isUnusual = (part: string): boolean =>
       /[^ -~]/.test(part) || part.startsWith("(?:") || (isEscaped && !part.startsWith("(") && part.includes("\\\\"));
     return template.parts.some(isUnusual) || !/^[\w.-]*$/.test(name)
       ? undefined
-      : new RunPattern(template, holes, name, isEscaped);
+      : new RunPattern(template, holes, name, form);
   }
 
-  /** With `isEscaped`, an event is the contents of a JSON string. */
   private constructor(
     { parts }: Template,
     { text, keys }: Holes,
     name: string,
-    private readonly isEscaped: boolean,
+    private readonly form: RunForm,
   ) {
+    const isEscaped = form === "escaped";
     const escapeLiteral = (source: string): string => {
       if (!isEscaped) return source;
       this.escapeCount += source.split(/["\n]/).length - 1;
@@ -63,7 +70,11 @@ export class RunPattern {
       return part === `(${STRING})` ? quote(`${group}${PLAIN}*)`) : group + part.slice(1);
     });
     const head = `${name && `event: ${toLiteralPattern(name)}\n`}data: `;
-    this.pattern = new RegExp(escapeLiteral(head) + sources.join("") + escapeLiteral("\n\n"), "y");
+    const payload = sources.join("");
+    this.pattern = new RegExp(
+      form === "payload" ? `${payload}$` : escapeLiteral(head) + payload + escapeLiteral("\n\n"),
+      "y",
+    );
     this.keyGroups = keys.map((each, at) => at + (each > text ? 3 : 1));
     this.textGroup = 1 + keys.filter((each) => each < text).length;
   }
@@ -84,8 +95,9 @@ export class RunPattern {
   }
 
   private decode(contents: string): string {
-    if (!this.isEscaped) return decodeText(contents);
+    if (this.form === "event") return decodeText(contents);
     const unescaped = decodeEscapes(contents);
+    if (this.form === "payload") return unescaped;
     this.length -= contents.length - unescaped.length;
     return decodeText(unescaped);
   }

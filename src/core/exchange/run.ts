@@ -5,7 +5,7 @@ import type { LineWindow } from "../trace/lines";
 import type { EscapedRead } from "../trace/types";
 import { memoize } from "../util/memo";
 import type { ExchangeBuilder } from "./exchange";
-import { type Holes, KEY_SEPARATOR, RunPattern } from "./run-pattern";
+import { type Holes, KEY_SEPARATOR, type RunForm, RunPattern } from "./run-pattern";
 import type { DeltaTrack } from "./track";
 
 /** How many frames in a row must show the same effect, with different texts, before a template is taken to have it. */
@@ -28,49 +28,58 @@ interface Lesson extends Holes {
   isConfirmed: boolean;
 }
 
+/** Each is compiled when it is first needed, and is null if there can be none. */
+type Patterns = Record<RunForm, RunPattern | null | undefined>;
+
 /**
- * Reads a run of events that each add a text to one track, straight from the file's bytes.
- * Nearly all of a stream is such runs, and they need neither framing nor decoding.
+ * Reads a run of events that each add a text to one track, without decoding them. Nearly all of a stream is such runs.
+ * Where a file holds them as bytes, they need no framing either.
  * It learns a run by watching what the usual path does, so it knows nothing of any API.
  */
 export class RunReader {
   private template: Template | undefined;
-  private name = "";
-  /** The data of the last frame that took the usual path. */
-  private sample = "";
+  /** The last frame that took the usual path. */
+  private sample: Frame | undefined;
   /** By their keys, as they are written. */
   private lanes: Map<string, Lane> | undefined;
   private lastLane: Lane | undefined;
   /** How many events in a row were no part of a run. */
   private changes = 0;
-  private pattern: RunPattern | undefined;
-
-  /** With `isEscaped` it serves `readEscaped`, and otherwise `read`. */
-  constructor(private readonly isEscaped: boolean) {}
+  /** Set while the next event may continue a run. */
+  private patterns: Patterns | undefined;
 
   /** Call it after each frame that took the usual path. `template` is the one that its data matched. */
-  observe({ name, data, stray, framing }: Frame, template: Template | undefined, exchange: ExchangeBuilder): void {
+  observe(frame: Frame, template: Template | undefined, exchange: ExchangeBuilder): void {
     // Some streams have no runs, so they are looked at only now and then.
     if (this.changes >= MAX_CHANGES) {
       if (++this.changes === MAX_CHANGES + PAUSE_EVENTS) this.changes = 0;
       return;
     }
-    const isSame = template === this.template && name === this.name;
+    const isSame = template === this.template && this.resemblesSample(frame);
     if (!isSame) this.forget();
     this.template = template;
-    this.name = name;
-    this.sample = data;
-    const isLearnt = template !== undefined && stray === "" && framing === "sse" && this.learn(template, exchange);
+    this.sample = frame;
+    const isLearnt = template !== undefined && frame.stray === "" && this.learn(template, frame.name, exchange);
     this.changes = isSame && isLearnt ? 0 : this.changes + 1;
     if (!isLearnt || this.changes === MAX_CHANGES) this.forget();
   }
 
+  /** Reads a frame if it continues the run, and returns whether it did. */
+  readFrame(frame: Frame, exchange: ExchangeBuilder): boolean {
+    const pattern = this.getPattern("payload");
+    const track = pattern && this.resemblesSample(frame) && this.match(pattern, frame.data, 0);
+    if (!track) return false;
+    exchange.addFrame(frame);
+    exchange.output.append(track, pattern.text);
+    return true;
+  }
+
   /** Reads the run that starts at the window's position, if one does, and moves the position past it. */
-  read(window: LineWindow, { frames, output }: ExchangeBuilder): void {
-    const { pattern } = this;
+  readWindow(window: LineWindow, { frames, output }: ExchangeBuilder): void {
+    const pattern = this.getPattern("event");
     if (!pattern) return;
     const { text: view, offset } = window;
-    const lines = this.name === "" ? 2 : 3;
+    const lines = this.sample?.name === "" ? 2 : 3;
     let { at, line } = window;
     for (let track = this.match(pattern, view, at); track; track = this.match(pattern, view, at)) {
       output.event = frames.addRepeat(offset + at, pattern.length - EVENT_END, line);
@@ -84,13 +93,25 @@ export class RunReader {
 
   /** Reads a read that is one event of the run. Returns its length on the wire, or 0 if it is anything else. */
   readEscaped({ text, start, end, line, time }: EscapedRead, offset: number, exchange: ExchangeBuilder): number {
-    const { pattern } = this;
+    const pattern = this.getPattern("escaped");
     const track = pattern && this.match(pattern, text, start);
     if (!track || pattern.end !== end) return 0;
     exchange.output.event = exchange.frames.addRepeat(offset, pattern.length - EVENT_END, line, time);
     exchange.output.append(track, pattern.text);
-    exchange.noteEdge(this.sample);
+    exchange.noteEdge((this.sample as Frame).data);
     return pattern.length;
+  }
+
+  private resemblesSample({ name, framing, stray, invalidUtf8 }: Frame): boolean {
+    return name === this.sample?.name && framing === this.sample.framing && stray === "" && !invalidUtf8;
+  }
+
+  private getPattern(form: RunForm): RunPattern | null {
+    const { patterns, template, sample } = this;
+    if (!patterns || !template || !sample) return null;
+    if (patterns[form] === undefined)
+      patterns[form] = RunPattern.create(template, lessonOf(template) as Lesson, sample.name, form) ?? null;
+    return patterns[form];
   }
 
   private match(pattern: RunPattern, view: string, at: number): DeltaTrack | undefined {
@@ -99,14 +120,15 @@ export class RunReader {
     return this.lastLane?.track;
   }
 
-  private forget(): void {
-    this.pattern = this.lanes = this.lastLane = undefined;
+  /** Call it when something other than a frame changes how frames are read. */
+  forget(): void {
+    this.patterns = this.lanes = this.lastLane = undefined;
   }
 
   /** Returns whether the latest event did nothing but add the text in its hole to the track that its key stands for. */
-  private learn(template: Template, exchange: ExchangeBuilder): boolean {
+  private learn(template: Template, name: string, exchange: ExchangeBuilder): boolean {
     const lesson = lessonOf(template);
-    const track = lesson && exchange.output.onlyTrack;
+    const track = lesson && exchange.stream && exchange.output.onlyTrack;
     if (!track || !isFlawless(exchange, track)) return false;
     const text = track.textOf(track.deltaCount - 1);
     const key = lesson.keys.map((hole) => valueIn(template, hole)).join(KEY_SEPARATOR);
@@ -114,7 +136,7 @@ export class RunReader {
     if (valueIn(template, lesson.text) !== text || lane.track !== track) return false;
     if (text !== lane.lastText && ++lane.seen >= CONFIRMATIONS) lesson.isConfirmed = true;
     lane.lastText = text;
-    if (lesson.isConfirmed) this.pattern ??= patternOf(template, lesson, this.name, this.isEscaped);
+    if (lesson.isConfirmed) this.patterns ??= patternsOf(template, name);
     this.lastLane = lane;
     this.lanes ??= new Map();
     return this.lanes.set(key, lane).size <= MAX_LANES;
@@ -137,9 +159,9 @@ const lessonOf = memoize(
   },
 );
 
-const patternOf = memoize(
-  (_: Template, holes: Holes, name: string, isEscaped: boolean) => [holes, name, isEscaped],
-  RunPattern.create,
+const patternsOf = memoize(
+  (_: Template, name: string) => [name],
+  (): Patterns => ({ payload: undefined, event: undefined, escaped: undefined }),
 );
 
 /** Flaws are counted for each event, and so are tokens. */

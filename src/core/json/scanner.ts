@@ -249,13 +249,27 @@ export class JsonScanner {
   }
 }
 
+const PLAIN_TEXT = String.raw`[^"\\\x00-\x1f]*`;
+/** The bound keeps the pattern's stack small. */
+const STRING_CONTENTS = new RegExp(
+  String.raw`${PLAIN_TEXT}(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})${PLAIN_TEXT}){0,1000}`,
+  "y",
+);
+/** On more characters than this a pattern is quicker than a loop. */
+const SHORT_STRING = 48;
+
+/** Skips valid contents of a string. It may stop early, but never inside an escape. */
 function skipPlainText(text: string, from: number): number {
+  const near = Math.min(text.length, from + SHORT_STRING);
   let at = from;
-  for (; at < text.length; at++) {
+  for (; at < near; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE || code === BACKSLASH || code < FIRST_PRINTABLE) break;
+    if (code === QUOTE || code === BACKSLASH || code < FIRST_PRINTABLE) return at;
   }
-  return at;
+  if (at === text.length) return at;
+  STRING_CONTENTS.lastIndex = at;
+  STRING_CONTENTS.test(text);
+  return STRING_CONTENTS.lastIndex;
 }
 
 /** A scanner that has read all of `text`. */

@@ -79,7 +79,8 @@ export class Redactor {
   redactKeys(text: string): string {
     let redacted = text;
     for (const key of this.keys) redacted = redacted.replaceAll(key, MASK);
-    for (const key of this.escapedKeys) if (redacted.includes("\\u")) redacted = redacted.replace(key, MASK);
+    // In a text with many backslashes, a pattern is quicker than `includes`.
+    for (const key of this.escapedKeys) if (/\\u/.test(redacted)) redacted = redacted.replace(key, MASK);
     return redacted;
   }
 

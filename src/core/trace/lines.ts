@@ -1,4 +1,4 @@
-import { decodeLatin1, decodeStrictUtf8, decodeUtf8, encodeLatin1, MEBIBYTE } from "../util/bytes";
+import { decodeLatin1, decodeStrictUtf8, decodeUtf8, MEBIBYTE, viewLatin1 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { formatSize } from "../util/words";
 
@@ -24,6 +24,13 @@ export interface LineWindow {
 export function refuseOversized(bytes: number, line: number): void {
   if (bytes <= MAX_EVENT_BYTES) return;
   throw new UserError(`Line ${line} begins an event of over ${formatSize(MAX_EVENT_BYTES)}, which is the limit.`);
+}
+
+/** Cuts bytes into parts of a good size to be decoded. */
+export function cutIntoWindows(bytes: Uint8Array): Uint8Array[] {
+  const windows: Uint8Array[] = [];
+  for (let at = 0; at < bytes.length; at += WINDOW_BYTES) windows.push(bytes.subarray(at, at + WINDOW_BYTES));
+  return windows;
 }
 
 /** Cuts bytes into lines at LF, CRLF or CR, as the SSE standard does, and drops a leading byte order mark. */
@@ -56,10 +63,7 @@ export class LineSplitter {
       if (bytes !== "") this.split(bytes);
       return;
     }
-    for (let at = 0; at < bytes.length; at += WINDOW_BYTES) {
-      const window = bytes.subarray(at, at + WINDOW_BYTES);
-      this.split(decodeLatin1(window), window);
-    }
+    for (const window of cutIntoWindows(bytes)) this.split(decodeLatin1(window), window);
   }
 
   /** Counts bytes that were read in another way. They must start and end with a line. */
@@ -100,7 +104,7 @@ export class LineSplitter {
         this.unfinished.push(view.slice(at, end));
         this.emitUnfinished(base + end);
       } else if (end <= nextWide) this.emit(view.slice(at, end), base + end);
-      else this.emit(this.decode(bytes?.subarray(at, end) ?? encodeLatin1(view.slice(at, end))), base + end);
+      else this.emit(this.decode(bytes?.subarray(at, end) ?? viewLatin1(view.slice(at, end))), base + end);
       at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);
       if (this.skip) {
         window.at = at;
@@ -117,7 +121,7 @@ export class LineSplitter {
   private emitUnfinished(lineEnd: number): void {
     const text = this.unfinished.join("");
     this.unfinished = [];
-    this.emit(this.isUndecoded || findWide(text, 0) === text.length ? text : this.decode(encodeLatin1(text)), lineEnd);
+    this.emit(this.isUndecoded || findWide(text, 0) === text.length ? text : this.decode(viewLatin1(text)), lineEnd);
   }
 
   private decode(line: Uint8Array): string {

@@ -13,17 +13,14 @@ export function createMemorySource(name: string, bytes: Uint8Array): Source {
 }
 
 export function sourceOver(name: string, size: number, ranges: ByteRanges): Source {
-  return {
-    name,
-    size,
-    async *pieces(): AsyncIterable<Uint8Array> {
-      for (let at = 0; at < size; at += PIECE_BYTES) {
-        yield await ranges.read(at, PIECE_BYTES);
-        if (at + PIECE_BYTES < size) await platform.yieldToEventLoop();
-      }
-    },
-    read: (offset, length) => ranges.read(offset, length),
-  };
+  return { name, size, pieces: () => readPieces(ranges, size), read: (offset, length) => ranges.read(offset, length) };
+}
+
+async function* readPieces(ranges: ByteRanges, size: number): AsyncIterable<Uint8Array> {
+  for (let at = 0; at < size; at += PIECE_BYTES) {
+    yield await ranges.read(at, PIECE_BYTES);
+    if (at + PIECE_BYTES < size) await platform.yieldToEventLoop();
+  }
 }
 
 /** The first part of a source, by which its form is told. */

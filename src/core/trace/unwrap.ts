@@ -81,7 +81,7 @@ export function checkUtf8(source: Source, onInvalid: (line: number) => void): So
       yield piece;
     }
   }
-  return { ...source, pieces };
+  return Object.assign({}, source, { pieces });
 }
 
 /** Where the last complete character of some UTF-8 ends. */

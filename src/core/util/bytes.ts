@@ -74,7 +74,17 @@ export function concatBytes(pieces: readonly Uint8Array[]): Uint8Array {
   return all;
 }
 
+/** Making a buffer takes longer than filling a short one. */
+const scratch = new Uint8Array(2048);
+
 /** Decodes UTF-8 that was read as Latin-1. */
 export function decodeLatin1AsUtf8(text: string): string {
-  return /[\x80-\xff]/.test(text) ? decodeUtf8(encodeLatin1(text)) : text;
+  return /[\x80-\xff]/.test(text) ? decodeUtf8(viewLatin1(text)) : text;
+}
+
+/** Like `encodeLatin1`, but the result holds only until the next call. */
+export function viewLatin1(text: string): Uint8Array {
+  if (text.length > scratch.length) return encodeLatin1(text);
+  for (let at = 0; at < text.length; at++) scratch[at] = text.charCodeAt(at);
+  return scratch.subarray(0, text.length);
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseJson } from "../../../src/core/json/values";
-import { RecordParser } from "../../../src/core/trace/importers/llmtrace-lines";
+import { matchRead, RecordParser } from "../../../src/core/trace/importers/llmtrace-lines";
 import { FORMAT_LINE, recordLine } from "../../../src/core/trace/records";
 import { decodeUtf8 } from "../../../src/core/util/bytes";
 import { cut, pieceSizes } from "../../support/cut";
@@ -84,7 +84,8 @@ it("parses a line as JSON.parse does, whatever it shares with earlier lines and 
           const cut = Math.max(whole.indexOf('"', 45) + 1, at % (whole.length - 1));
           const bytes = Buffer.from(whole.slice(0, cut) + inserted + whole.slice(cut));
           const expected = parseJson(String(bytes));
-          const { record, parsedBody } = parser.parse(bytes.toString("latin1")) ?? {};
+          const line = bytes.toString("latin1");
+          const { record, parsedBody } = parser.parse(line, matchRead(line, 1)) ?? {};
           if (parsedBody) expect(parsedBody).toEqual(JSON.parse(expected.body));
           if (expected?.body !== undefined && fields.body !== undefined && expected.contextLength === 5)
             expect(record.body).toBe(expected.body);

@@ -77,21 +77,26 @@ export function withoutMentions(text: string): string {
 
 export function findDamagedCall(text: string, formats?: Formats): Damage | undefined {
   const used = withoutMentions(text);
-  const tags = Array.from(used.matchAll(TAG), ({ 0: tag, index }) => ({ start: index, text: tag }));
-  const known = markersOf(listFormats(formats).tool);
+
   const find = (signs: typeof STRIPPED): [name: string, { start: number; text: string }] | undefined => {
     for (const [name, sign] of signs) {
-      const match = sign.exec(sign.source.includes("```") ? text : used);
+      const match = sign.exec(used === text || sign.source.includes("```") ? text : used);
       if (match) return [name, { start: match.index, text: match[0] }];
     }
     return undefined;
   };
-  const damage = findMisspelt(tags, known) ?? findUnopened(used, tags, known);
+  const damage = used.search(TAG) < 0 ? undefined : findDamagedTag(used, formats);
   if (damage) return damage;
   const stripped = find(STRIPPED);
   if (stripped) return { kind: "stripped", format: stripped[0], ...stripped[1] };
   const foreign = find(FOREIGN);
   return foreign && { kind: "foreign", syntax: foreign[0], ...foreign[1] };
+}
+
+function findDamagedTag(text: string, formats: Formats | undefined): Damage | undefined {
+  const tags = Array.from(text.matchAll(TAG), ({ 0: tag, index }) => ({ start: index, text: tag }));
+  const known = markersOf(listFormats(formats).tool);
+  return findMisspelt(tags, known) ?? findUnopened(text, tags, known);
 }
 
 type Tag = Pick<Damage, "start" | "text">;

@@ -88,7 +88,7 @@ export async function* importersFor(source: Source): AsyncIterable<Importer> {
       "This is not an LLM trace. It contains binary data, or UTF-16 text without a byte order mark. Save it as UTF-8.",
     );
   }
-  if (/^(?:[\d:.]+ )?<= Recv data, \d+ bytes/m.test(head)) {
+  if (head.includes("<= Recv data") && /^(?:[\d:.]+ )?<= Recv data, \d+ bytes/m.test(head)) {
     throw new UserError(
       "This is the output of curl --trace or --trace-ascii, which Deltascope does not read. Run curl -v instead.",
     );

@@ -17,7 +17,8 @@ const OWN_OBJECT =
 
 export const llmtrace: Importer = {
   form: "Deltascope trace",
-  detect: (head) => OWN_OBJECT.test(head),
+  // The pattern is slow on a text that has neither name.
+  detect: (head) => (head.includes('llmtrace"') || head.includes('exchange"')) && OWN_OBJECT.test(head),
   read: (source, sink) => readRecords(bufferReads(source), source.pieces(), sink),
 };
 

@@ -9,7 +9,9 @@ const CONTENT = /\{|^\s*\[\s*$|^[a-z_]+:/;
 /** Separates a file's JSON or YAML from what a person put above it, such as a comment, a fence or a command. */
 export function splitPreamble(head: string): { content: string; proseLines: number } {
   let proseLines = 0;
-  for (const { 0: line, index } of head.matchAll(/.+/g)) {
+  const lines = /.+/g;
+  for (let match = lines.exec(head); match; match = lines.exec(head)) {
+    const { 0: line, index } = match;
     if (DECORATION.test(line)) continue;
     if (CONTENT.test(line)) return { content: head.slice(index), proseLines };
     proseLines++;

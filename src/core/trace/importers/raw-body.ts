@@ -51,11 +51,16 @@ async function readBody(source: Source, sink: TraceSink, check?: (frame: Frame) 
 /** Blank lines between the events, and JSON in them. */
 function opensAsEvents(head: string): boolean {
   if (!/^\s*(?:data|event|id|retry)?:/.test(head)) return false;
-  const blocks = head.trim().split(/(?:\r\n|\n|\r(?!\n))[ \t]*[\r\n]/);
-  const counts = blocks.map((block) => block.match(/^[ \t]*data: ?(?:\{"|\[DONE)/gm)?.length ?? 0);
   if (isExcerptOfStream(head)) return false;
+  let singles = 0;
+  let hasJoined = false;
+  for (const block of head.trim().split(/(?:\r\n|\n|\r(?!\n))[ \t]*[\r\n]/)) {
+    const count = block.match(/^[ \t]*data: ?(?:\{"|\[DONE)/gm)?.length ?? 0;
+    if (count === 1 && ++singles > 1) return true;
+    hasJoined ||= count > 1;
+  }
   // A few events run together are the server's fault. If all are, the blank lines were lost in copying.
-  return !counts.some((count) => count > 1) || counts.filter((count) => count === 1).length > 1;
+  return !hasJoined;
 }
 
 /** A JSON array of an API that streams as one. */
