@@ -15,12 +15,7 @@ export async function tuneForLargeInput(file: string): Promise<void> {
   setFlagsFromString(LESS_INLINING);
   // The heap may otherwise grow to four times what is in use.
   const limitHeapGrowth = (): void => setFlagsFromString("--heap-growing-percent=20");
-  if (file.endsWith(".sse")) {
-    // One stream fills the heap slowly, and is often done before any collection is needed.
-    setTimeout(limitHeapGrowth, 300).unref();
-    return;
-  }
-  limitHeapGrowth();
-  // Code that runs once for each exchange is not worth optimizing early. Later versions have no such flag.
-  if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=200000");
+  // One stream fills the heap slowly, and is often done before any collection is needed.
+  if (file.endsWith(".sse")) setTimeout(limitHeapGrowth, 300).unref();
+  else limitHeapGrowth();
 }

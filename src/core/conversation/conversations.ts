@@ -4,7 +4,7 @@ import type { Exchange, Turn } from "../exchange/model";
 import { NO_ITEMS } from "../json/values";
 import { RecentMap } from "../util/recent-map";
 import { assistantTurnIn, changesTo } from "./changes";
-import { findCaller, findSummary } from "./handover";
+import { findCaller, findSummary, mayHandOver } from "./handover";
 import type { Prefix } from "./lookup";
 import { Inputs, keysOf } from "./lookup";
 import type { Parent } from "./parent";
@@ -52,8 +52,12 @@ export class Conversations {
   /** By the fingerprint of their histories. */
   private readonly requests = new RecentMap<string, Parent>(KEPT.most);
   private recent: Parent[] = [];
+  /** The id of the latest response that may hand over to another conversation. */
+  private lastHandover = -1;
   /** Those that still hold their requests, oldest first. A turn that was continued is needed only for a retry. */
-  private readonly holding = { open: new Set<Parent>(), continued: new Set<Parent>(), size: 0 };
+  private readonly holding = { open: new Map<number, Parent>(), continued: new Set<Parent>(), size: 0 };
+  /** No id in `holding.open` is lower. A map is slow to give its first entry after many were deleted. */
+  private firstOpen = 0;
   /** Exchanges that have not ended. */
   private readonly waiting: { parent: Parent; exchange: Exchange; prefix?: Prefix; isIndexed?: boolean }[] = [];
 
@@ -75,6 +79,11 @@ export class Conversations {
     return turn;
   }
 
+  /** The recent responses, unless none of them may hand over. */
+  private get handovers(): readonly Parent[] {
+    return (this.recent[0]?.id ?? 0) <= this.lastHandover ? this.recent : NO_ITEMS;
+  }
+
   /** `twin` is the latest request with the same history. */
   private startTurn(request: ModelRequest, inputs: Inputs, twin: Parent | undefined): Turn {
     const lastAnswer = inputs.messages.findLastIndex(({ role }) => role === "assistant");
@@ -83,7 +92,7 @@ export class Conversations {
       const { conversation, parent } = twin.turn;
       return { conversation, number: 1, parent, relation: "retry", changes: NO_ITEMS, question, results, resultCount };
     }
-    const parent = findCaller(request, this.recent)?.id;
+    const parent = findCaller(request, this.handovers)?.id;
     const relation = parent === undefined ? undefined : "sub-agent";
     return {
       conversation: ++this.count,
@@ -107,7 +116,7 @@ export class Conversations {
     const relation = !parent.isContinued ? undefined : twin?.turn.parent === parent.id ? "retry" : "branch";
     parent.isContinued = true;
     const earlier = requestOf(parent);
-    if (this.holding.open.delete(parent)) this.holding.continued.add(parent);
+    if (this.holding.open.delete(parent.id)) this.holding.continued.add(parent);
     return {
       conversation: parent.turn.conversation,
       number: parent.turn.number + 1,
@@ -137,7 +146,7 @@ export class Conversations {
       if (match) return { parent: match.parent, message: match.message, added: inputs.after(at) };
       isLatest &&= isLast || !isAnswer;
     }
-    const summary = findSummary(request, this.recent);
+    const summary = findSummary(request, this.handovers);
     return summary && { parent: summary, added: inputs.messages };
   }
 
@@ -163,6 +172,7 @@ export class Conversations {
       const messages = output.choices.map(messageOfChoice);
       const conversationId = request?.storedState?.conversationId;
       parent.message = isComplete ? messages[0] : undefined;
+      if (mayHandOver(parent)) this.lastHandover = Math.max(this.lastHandover, parent.id);
       if (
         this.unindexed.push({ parent, prefix, id: exchange.id, conversationId, messages, isComplete }) >
         2 * KEPT.most
@@ -184,18 +194,24 @@ export class Conversations {
   private hold(parent: Parent): void {
     const { holding } = this;
     const { open, continued } = holding;
-    open.add(parent);
+    open.set(parent.id, parent);
     holding.size += parent.size;
     while (
       open.size + continued.size > KEPT.most ||
       (holding.size > KEPT.characters && open.size + continued.size > KEPT.least)
     ) {
-      const list = continued.size > KEPT.least || open.size <= 1 ? continued : open;
-      const [oldest] = list as Iterable<Parent> as [Parent];
-      list.delete(oldest);
+      const [first] = continued.size > KEPT.least || open.size <= 1 ? continued : NO_ITEMS;
+      const oldest = first ?? this.findOldestOpen();
+      if (!continued.delete(oldest)) open.delete(oldest.id);
       holding.size -= oldest.size;
       oldest.request = oldest.sent = undefined;
     }
+  }
+
+  private findOldestOpen(): Parent {
+    const { open } = this.holding;
+    while (!open.has(this.firstOpen)) this.firstOpen++;
+    return open.get(this.firstOpen) as Parent;
   }
 }
 

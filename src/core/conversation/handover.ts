@@ -2,6 +2,7 @@
 
 import type { AssistantMessage, ModelRequest } from "../apis/request";
 import { lastUserTextOf } from "../apis/request";
+import type { Turn } from "../exchange/model";
 import { visitStrings } from "../json/edit";
 import { parseJson } from "../json/values";
 import { memoizeByItem } from "../util/memo";
@@ -28,6 +29,15 @@ function openingOf({ history = [] }: ModelRequest): string[] {
     .flatMap((message) => (message.role === "user" ? message.text : []));
 }
 
+/** Whether `findCaller` or `findSummary` could find a response. */
+export function mayHandOver({ message, turn }: Parent): boolean {
+  return message !== undefined && (message.calls.length > 0 || maySummarize(message, turn));
+}
+
+function maySummarize({ content }: AssistantMessage, turn: Turn): boolean {
+  return turn.number > 1 && content.length >= DISTINCTIVE_LENGTH;
+}
+
 /** The response with a call that still waits for its result, and whose argument is this request's task. */
 export function findCaller(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
   return recent.findLast(({ message, isContinued, request: own }) => {
@@ -42,8 +52,7 @@ export function findCaller(request: ModelRequest, recent: readonly Parent[]): Pa
 /** The last response of a conversation that this request quotes in place of that conversation's history. */
 export function findSummary(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
   return recent.findLast(({ message, isContinued, turn, request: own }) => {
-    if (!message || !own || isContinued || turn.number === 1 || message.content.length < DISTINCTIVE_LENGTH)
-      return false;
+    if (!message || !own || isContinued || !maySummarize(message, turn)) return false;
     // Clients take the summary out of its tags, and may drop an analysis before it.
     const sample = message.content.slice(-1.5 * SAMPLE_LENGTH, -0.5 * SAMPLE_LENGTH);
     return own.model === request.model && openingOf(request).some((text) => text.includes(sample));

@@ -12,7 +12,7 @@ export const DISTINCTIVE_LENGTH = 200;
 
 const checksumOfInput = memoizeShared(({ text }: { text: string }) => hashText(text));
 
-const checksumWithoutDigits = memoizeShared(({ text }: { text: string }) => hashText(text.replace(/\d+/g, "")));
+const checksumWithoutDigits = memoizeShared(({ text }: { text: string }) => hashText(text, true));
 
 /** A history's messages from users and tools. What the client makes of the model's is the very thing in question. */
 export class Inputs {

@@ -184,11 +184,11 @@ function readEscaped(source: string): string {
 }
 
 /** A count is quicker added up here than handed to `Number`. */
-export function readNumber(source: string): number {
+export function readNumber(source: string, start = 0, end = source.length): number {
   let count = 0;
-  for (let at = 0; at < source.length; at++) {
+  for (let at = start; at < end; at++) {
     const digit = source.charCodeAt(at) - 0x30;
-    if (digit < 0 || digit > 9 || at === EXACT_DIGITS) return Number(source);
+    if (digit < 0 || digit > 9 || at - start === EXACT_DIGITS) return Number(source.slice(start, end));
     count = count * 10 + digit;
   }
   return count;

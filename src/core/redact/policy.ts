@@ -4,6 +4,7 @@ import { FREE_FORM_MEMBER } from "../apis/members";
 import type { Header } from "../http";
 import { replaceStrings } from "../json/edit";
 import type { JsonPath } from "../json/tree";
+import { NO_ITEMS } from "../json/values";
 import { decodeBase64, decodeUtf8 } from "../util/bytes";
 import { MASK } from "../util/mask";
 import { RecentMap } from "../util/recent-map";
@@ -144,8 +145,21 @@ export function redactUrl(url: string, collect = ignore, secretNames: readonly s
     });
 }
 
+/** By name, a value that held no credential. Most headers are the same in every exchange. */
+const harmlessValues = new RecentMap<string, string>(500);
+
 /** `secretNames` are further names, in lower case, that the user keeps secret. */
-export function redactHeader([name, value]: Header, collect = ignore, secretNames: readonly string[] = []): string {
+export function redactHeader(header: Header, collect = ignore, secretNames: readonly string[] = NO_ITEMS): string {
+  const [name, value] = header;
+  const known = harmlessValues.get(name);
+  if (known === value && secretNames.length === 0) return value;
+  const redacted = maskHeader(header, collect, secretNames);
+  // A value that changes each time, such as a request's id, is not worth copying.
+  if (redacted === value && known === undefined) harmlessValues.set(copyText(name), copyText(value));
+  return redacted;
+}
+
+function maskHeader([name, value]: Header, collect: Collect, secretNames: readonly string[]): string {
   if (/^cookie$/i.test(name)) {
     for (const [, cookieName = "", cookie = ""] of value.matchAll(/([^=;\s]*)=([^;]*)/g)) {
       // A long value is searched for in model output too, so it must not be a setting such as a time zone.

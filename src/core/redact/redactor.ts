@@ -77,6 +77,7 @@ export class Redactor {
 
   /** Masks the request's own keys. This alone is safe on model output. */
   redactKeys(text: string): string {
+    if (this.keys.length === 0) return text;
     let redacted = text;
     for (const key of this.keys) redacted = redacted.replaceAll(key, MASK);
     // In a text with many backslashes, a pattern is quicker than `includes`.
@@ -90,7 +91,8 @@ export class Redactor {
 
   /** Masks a key that is spread over the strings of a broken frame, such as chunks with no blank line between them. */
   private redactSplitKeys(data: string): string {
-    const members = this.keys.length > 0 ? [...data.matchAll(STRING_MEMBER)] : [];
+    if (this.keys.length === 0) return data;
+    const members = [...data.matchAll(STRING_MEMBER)];
     const edits: [start: number, end: number, text: string][] = [];
     for (const name of new Set(members.map((member) => member[1]).filter((each) => TEXT_MEMBER.test(each ?? "")))) {
       const pieces = members.filter((member) => member[1] === name);

@@ -78,8 +78,11 @@ export function copyText(text: string): string {
 }
 
 /** FNV-1a over a text's UTF-16 units. A library's checksum would need the text encoded first, which costs more than this. */
-export function hashText(text: string): number {
+export function hashText(text: string, skipsDigits = false): number {
   let hash = 0x811c9dc5 | 0;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    if (!skipsDigits || unit < 0x30 || unit > 0x39) hash = Math.imul(hash ^ unit, 0x01000193);
+  }
   return hash;
 }

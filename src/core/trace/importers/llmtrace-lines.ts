@@ -9,7 +9,7 @@ import { readStoredRead } from "../records";
 import type { Ending, EscapedRead } from "../types";
 
 /** A read as Deltascope writes it. Without a `\u` escape, its text can be unescaped before it is decoded. */
-const PLAIN_READ = /^\{"exchange":([1-9]\d{0,8}),"type":"read","time":((?:0|[1-9]\d*)(?:\.\d+)?),"text":"/;
+const PLAIN_READ = /\{"exchange":[1-9]\d{0,8},"type":"read","time":(?:0|[1-9]\d*)(?:\.\d+)?,"text":"/y;
 const BODY_MEMBER = ',"body":"';
 /** A shorter line is parsed sooner than its pieces are looked up. */
 const MIN_SHARED_LENGTH = 8192;
@@ -25,16 +25,14 @@ export interface ParsedLine {
 /** A line that looks like a read as Deltascope writes it. Its text is not checked yet. */
 export function matchRead(text: string, line: number): (EscapedRead & { exchange: number }) | undefined {
   const end = text.length - '"}'.length;
-  const head = text[end] === '"' && text[end + 1] === "}" && PLAIN_READ.exec(text);
-  if (!head) return undefined;
-  return {
-    exchange: readNumber(head[1] as string),
-    time: readNumber(head[2] as string),
-    text,
-    start: head[0].length,
-    end,
-    line,
-  };
+  PLAIN_READ.lastIndex = 0;
+  if (!PLAIN_READ.test(text) || text[end] !== '"' || text[end + 1] !== "}") return undefined;
+  // Groups in the pattern would take twice as long.
+  const start = PLAIN_READ.lastIndex;
+  const comma = text.indexOf(",");
+  const exchange = readNumber(text, '{"exchange":'.length, comma);
+  const time = readNumber(text, comma + ',"type":"read","time":'.length, start - ',"text":"'.length);
+  return { exchange, time, text, start, end, line };
 }
 
 /** Parses the lines of a `.llmtrace`. Of a request that repeats an earlier one, only the new part is decoded. */
