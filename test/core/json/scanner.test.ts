@@ -6,8 +6,12 @@ import { parseJson } from "../../../src/core/json/values";
 import { TextBuffer } from "../../../src/core/util/text-buffer";
 import { cut, pieceSizes } from "../../support/cut";
 
+/** The scanner skips long strings in another way than short ones. */
+const longString = fc
+  .array(fc.tuple(fc.constantFrom(...'a"\\\n\x01é'), fc.constantFrom(1, 2, 47, 60, 1100)), { maxLength: 6 })
+  .map((runs) => runs.map(([character, count]) => character.repeat(count)).join(""));
 const jsonText = fc
-  .tuple(fc.jsonValue({ stringUnit: "binary" }), fc.constantFrom(0, 1))
+  .tuple(fc.oneof(fc.jsonValue({ stringUnit: "binary" }), longString), fc.constantFrom(0, 1))
   .map(([value, indent]) => JSON.stringify(value, null, indent));
 const damagedText = fc
   .tuple(jsonText, fc.nat(), fc.constantFrom(..."{}[]\",:\\ \n0-.eEtu'", ""), fc.nat(2))

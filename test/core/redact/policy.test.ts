@@ -1,11 +1,14 @@
 import { gzipSync } from "node:zlib";
-import { describe, expect, it } from "vitest";
+import fc from "fast-check";
+import { describe, expect, it, vi } from "vitest";
+import { redactHeader } from "../../../src/core/redact/policy";
 import { PromptFilter } from "../../../src/core/redact/prompt";
 import { findMaskedSettings, Redactor } from "../../../src/core/redact/redactor";
 import { toExchangeJson } from "../../../src/core/report/json";
 import { writeMarkdownReport } from "../../../src/core/report/markdown";
 import { findingsOf } from "../../../src/core/rules/findings";
 import { FORMAT_LINE, recordLine } from "../../../src/core/trace/records";
+import { RecentMap } from "../../../src/core/util/recent-map";
 import { cut } from "../../support/cut";
 import { inspect, load } from "../../support/inspect";
 import { chat, chatRequest, chunk, finish, responsesStream, text } from "../../support/streams";
@@ -208,4 +211,25 @@ it("masks an MCP server's short header, and leaves the keys of tool data out wit
   });
   expect(new Redactor({ body }).request.body).not.toContain("SECRET");
   expect(new PromptFilter(body, []).filterJson(body)).not.toContain("PRIVATE");
+});
+
+it("redacts a header in the same way, whatever headers came before it", () => {
+  const header = fc.tuple(
+    fc.constantFrom("accept", "x-team", "authorization", "cookie", "referer"),
+    fc.constantFrom("a", "[redacted]", KEY, `Bearer ${KEY}`, `https://a.invalid/?key=${KEY}`, `{"api_key":"${KEY}"}`),
+  );
+  const redact = ([each, secretNames]) => {
+    const found = [];
+    const redacted = redactHeader(each, (secret) => found.push(secret), secretNames);
+    return [redacted, found.filter((secret) => secret !== "[redacted]")];
+  };
+  fc.assert(
+    fc.property(fc.array(fc.tuple(header, fc.subarray(["x-team"]))), (headers) => {
+      const quick = headers.map(redact);
+      const spy = vi.spyOn(RecentMap.prototype, "get").mockReturnValue(undefined);
+      const plain = headers.map(redact);
+      spy.mockRestore();
+      expect(quick).toEqual(plain);
+    }),
+  );
 });
