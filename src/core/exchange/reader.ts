@@ -16,7 +16,7 @@ import { FrameRedactor } from "../redact/frames";
 import { Redactor } from "../redact/redactor";
 import type { LineWindow } from "../trace/lines";
 import { closeCutJson } from "../trace/pastes/literal";
-import type { Ending, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
+import type { Ending, EscapedRead, ExchangeSink, ExchangeStart, Loss } from "../trace/types";
 import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
 import { RunReader } from "./run";
@@ -48,7 +48,7 @@ export class ExchangeReader implements ExchangeSink {
   /** Made for the first payload that shows its API. */
   private decode: Decoder | undefined;
   private parser: RepeatParser | undefined;
-  private run: RunReader | undefined;
+  private readonly run = new RunReader();
   private readonly redactor: Redactor;
   /** Undefined if the frames come redacted. */
   private readonly frames: FrameRedactor | undefined;
@@ -69,6 +69,7 @@ export class ExchangeReader implements ExchangeSink {
 
   respond({ status, headers, time }: ResponseHead): void {
     this.exchange.response = { status, headers: this.redactor.redactHeaders(headers), time };
+    this.run.forget();
     if (this.frames) this.frames.isHttpError = this.exchange.isHttpError;
   }
 
@@ -79,25 +80,30 @@ export class ExchangeReader implements ExchangeSink {
   end({ outcome, message, time }: Ending): void {
     this.frames?.end();
     this.exchange.ending = { outcome, message: message && this.redactor.redactText(message), time };
-    this.parser = this.run = undefined;
+    this.parser = undefined;
     this.owner.end(this.exchange);
   }
 
   frame(frame: Frame): void {
+    if (this.run.readFrame(frame, this.exchange)) return;
     // Alternative tokens are most of a chunk with logprobs, and are read from the frame when someone looks.
     if (this.exchange.frames.count >= SHORT_STREAM_EVENTS) this.parser ??= new RepeatParser(ALTERNATIVES_MEMBER);
+    const parser = this.parser ?? this.shared.chunks;
     // A failed parse throws, which is slow.
-    const value = frame.data === DONE ? undefined : (this.parser ?? this.shared.chunks).parse(frame.data);
+    const value = frame.data === DONE ? undefined : parser.parse(frame.data);
     if (this.frames) this.frames.push(frame, value);
     else this.read(frame, value);
     // An end marker or a broken frame ends a run too: what follows it is judged differently.
-    this.run?.observe(frame, value === undefined ? undefined : this.parser?.matched, this.exchange);
+    const mayRun = value !== undefined && this.redactor.keys.length === 0 && this.exchange.api.hasPlainDeltas;
+    this.run.observe(frame, mayRun ? parser.matched : undefined, this.exchange);
   }
 
   readRun(window: LineWindow): void {
-    if (this.redactor.keys.length > 0 || !this.exchange.api.hasPlainDeltas) return;
-    this.run ??= new RunReader();
-    this.run.read(window, this.exchange);
+    this.run.readWindow(window, this.exchange);
+  }
+
+  readEscaped(read: EscapedRead, offset: number): number {
+    return this.run.readEscaped(read, offset, this.exchange);
   }
 
   private read(frame: Frame, value: unknown, original?: Pick<Frame, "data" | "stray">): void {
@@ -139,6 +145,7 @@ export class ExchangeReader implements ExchangeSink {
     this.owner.end(this.exchange);
     this.exchange = new ExchangeBuilder({ ...this.start, line }, this.redactor);
     this.decode = undefined;
+    this.run.forget();
     this.owner.add(this.exchange);
   }
 

@@ -77,9 +77,11 @@ export class Redactor {
 
   /** Masks the request's own keys. This alone is safe on model output. */
   redactKeys(text: string): string {
+    if (this.keys.length === 0) return text;
     let redacted = text;
     for (const key of this.keys) redacted = redacted.replaceAll(key, MASK);
-    for (const key of this.escapedKeys) if (redacted.includes("\\u")) redacted = redacted.replace(key, MASK);
+    // In a text with many backslashes, a pattern is quicker than `includes`.
+    for (const key of this.escapedKeys) if (/\\u/.test(redacted)) redacted = redacted.replace(key, MASK);
     return redacted;
   }
 
@@ -89,7 +91,8 @@ export class Redactor {
 
   /** Masks a key that is spread over the strings of a broken frame, such as chunks with no blank line between them. */
   private redactSplitKeys(data: string): string {
-    const members = this.keys.length > 0 ? [...data.matchAll(STRING_MEMBER)] : [];
+    if (this.keys.length === 0) return data;
+    const members = [...data.matchAll(STRING_MEMBER)];
     const edits: [start: number, end: number, text: string][] = [];
     for (const name of new Set(members.map((member) => member[1]).filter((each) => TEXT_MEMBER.test(each ?? "")))) {
       const pieces = members.filter((member) => member[1] === name);
