@@ -1,7 +1,7 @@
 import { formatObjectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
-import { getRequestFileName } from "./trace/sources";
+import { getRequestFileName, headOf } from "./trace/sources";
 import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
 import { describeBadEncoding } from "./util/bytes";
@@ -29,6 +29,9 @@ export interface Skip {
   isUnread?: boolean;
 }
 
+const MAX_COPY_BYTES = 8192;
+const SAVED_FILE = /\.(?:sse|llmtrace|har|ya?ml)$/i;
+
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
 export class Inspection implements TraceSink {
   readonly store: ExchangeStore;
@@ -42,6 +45,8 @@ export class Inspection implements TraceSink {
   error: string | undefined;
   /** How many of the things passed over should have been read, and the first of them. */
   private unread: { count: number; first: Skip } | undefined;
+
+  private copiedText: string | undefined;
 
   /** The file is something else than a trace, though it may show a request or a message. */
   isNoTrace = false;
@@ -63,7 +68,8 @@ export class Inspection implements TraceSink {
 
   open(start: ExchangeStart): ExchangeSink {
     this.isNoTrace = start.only !== undefined;
-    return this.store.open(start);
+    const { copiedText } = this;
+    return this.store.open(copiedText !== undefined && this.store.count === 0 ? { ...start, copiedText } : start);
   }
 
   skip(line: number, reason: string): void {
@@ -121,6 +127,7 @@ export class Inspection implements TraceSink {
       this.store.setOptions({ isGarbled: true });
     };
     const checked = checkUtf8(source, (line) => markGarbled(describeBadEncoding(`Line ${line} of the file`)));
+    if (source.size <= MAX_COPY_BYTES && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;
       try {

@@ -189,7 +189,10 @@ it.each([
   "File [~/lib/openai/_client.py:9](https://localhost/lib/openai/_client.py:9), in send(self)\n--> [9](x) raise e",
 ])("says that a stack trace lacks its exception: %#", async (text) => {
   expect(await findingsOf(text)).toMatchObject([
-    { severity: "info", message: expect.stringMatching(/without the exception.*"send \(openai\/_client\.py\)"/) },
+    {
+      severity: "info",
+      message: expect.stringMatching(/without (?:the exception|its message).*"send \(openai\/_client\.py\)"/),
+    },
   ]);
 });
 
@@ -273,10 +276,38 @@ it.each([
   ['{"role": "assistant", "content": "<unused7>"}', "special token"],
   ["LLM error 400: the model response did not follow the format", "model's output does not have the form"],
   ["openai.lua:3: attempt to index field 'choices' (a nil value)", 'expected "choices"'],
-  ["LLM warning: toolCallId was blank", "go by its own words first"],
+  ["LLM warning: toolCallId was blank", "not a known message"],
   ["<html><head><title>502 Bad Gateway</title></head><body>proxy</body></html>", "HTTP 502.*only if it came from"],
   ["LLM error: this route is not available on this endpoint", "route"],
   ["[PAD] ".repeat(8), "PAD"],
+  ["<unused7>\n".repeat(3), "repeats"],
+  [`"text": "${"Is there anything else?\\n\\n".repeat(7)}"`, 'repeats "Is there anything else'],
+  ['answer : "<think>\\n</think>\\n{}"', 'marker "<think>"'],
+  ["LLM stream disconnected: error sending request", "connection to the server failed"],
+  ["LLM plug-in: name 'parrot' is not defined", "bug in the program"],
+  ["HTTP error from Ollama: 400", "HTTP 400"],
+  [
+    "[llm] Truncated 2 tool descriptions\n[llm] Call failed with status 400",
+    /"\[llm\] Call failed with status 400"\.$/,
+  ],
+  [
+    'LLM: Failed to parse chunk: missing field delta: {"choices":[{"content_filter_results":{}}]}',
+    'event.*"delta" is missing',
+  ],
+  ["openai JsonParseException: Unrecognized token 'Sure'", "starts with a word"],
+  ['File "/openai/a.py", line 1, in f\n    raise Odd("no content in the response")', "raises .*found no content"],
+  [
+    "JSONDecodeError    Traceback (most recent call last)\nCell In[3], line 1\n----> 1 llm.ask()",
+    "of a JSONDecodeError",
+  ],
+  [
+    'litellm: Error code: 500 - "x\\nTraceback:\\n  File \\"/a.py\\", line 1, in f\\n    y\\nKeyError: \'usage\'\\n"',
+    "usage is missing",
+  ],
+  [
+    "LLM: Invalid JSON: EOF while parsing [type=json_invalid, input_value='', input_type=str]",
+    "pydantic model.* is ''",
+  ],
   ['The user sent "hi". I should greet them.', "The user sent"],
   ['{"role": "assistant", "content": "{\\"name\\": \\"sum\\", \\"parameters\\": {\\"a\\": 1}"}', "written as JSON"],
 ])("reads %s", async (text, words) => {
@@ -289,6 +320,34 @@ it.each([
   [{ message: "Too blue.", code: "InvalidParameter" }, "request"],
 ])("takes the side of a lone error body from its type: %j", async (error, culprit) => {
   expect(await findingsOf(JSON.stringify({ error }))).toMatchObject([{ culprit }]);
+});
+
+describe("a copied part of a stream", () => {
+  const call = (fields) => chunk({ tool_calls: [{ index: 0, function: fields }] });
+  it.each([
+    [`: waiting\n\n${chunk({ role: "assistant" })}`, "comment lines"],
+    [chunk({ content: "a" }).replace("data: ", "data:"), "no space"],
+    [chunk({ content: "a" }).replace(',"finish_reason":null', ""), "without a finish_reason"],
+    [call({ name: "", arguments: "a" }), "empty name"],
+    [call({ arguments: null }), "are null"],
+    [chunk({ content: "a", tool_calls: [] }), "empty list"],
+  ])("is searched for what strict clients fail on: %#", async (text, words) => {
+    const unusual = { rule: "chunk/unusual", severity: "info", message: expect.stringContaining(words) };
+    expect(await findingsOf(text)).toContainEqual(expect.objectContaining(unusual));
+    const { exchanges } = await inspect(text, { name: "body.sse" });
+    expect(JSON.stringify(exchanges)).not.toContain("chunk/unusual");
+  });
+
+  it("has no such finding once it is complete", async () => {
+    const text = `: waiting\n\n${chunk({ role: "assistant", content: "a" })}${chunk({}, "stop")}data: [DONE]\n\n`;
+    expect(await findingsOf(text)).toEqual([]);
+  });
+});
+
+it("does not blame the server for a value that a person redacted", async () => {
+  const text =
+    '"tool_calls": [{"id": "a", "type": "function", "function": {"name": "<redacted>", "arguments": "<redacted>"}}]';
+  expect(await findingsOf(text)).toEqual([]);
 });
 
 it("reads a printed tool_use block as a call", async () => {

@@ -42,7 +42,7 @@ const HOLDERS: readonly [members: RegExp, holder: string, when: string][] = [
   ],
   [/^(?:arguments|function)$/, "a tool call or its function", "A delta may hold only a part of a call."],
   [
-    /^(?:prompt|completion|total|input|output|cached|reasoning)tokens/,
+    /^(?:prompt|completion|total|input|output|cached|reasoning)tokens|tokencount$/,
     "the usage or its details",
     "Most chunks of a stream have no usage, and many servers send no details.",
   ],
@@ -79,6 +79,12 @@ export function explainCrash(message: string, code: string): Crash | undefined {
       cause: "The program read the first choice of a response or a chunk that has none.",
       fix: "Skip chunks without choices, which carry the usage or filter results. A body without choices may be an error.",
     };
+  if (/out of (?:range|bounds)/i.test(message) && /messages\[/.test(`${message}\n${code}`))
+    return {
+      cause:
+        "The program read past the end of the list of messages, so it failed on the request and not on a response.",
+      fix: "Look at the roles and the order of the messages. The list may be empty, or end with a role that this code does not expect.",
+    };
   if (NULL_RESPONSE.test(message))
     return {
       isOfResponse: true,
@@ -97,7 +103,9 @@ export function explainCrash(message: string, code: string): Crash | undefined {
   if (ABSENT.test(message) || (absent && !WRONG_TYPE.test(message)))
     return withTopic(
       absent ? `The program used "${absent}" of a value that lacks it.` : describeNull(message),
-      "Look for that field in the request and the response. Chunks may have no choices, and a delta's content, name and arguments may be null.",
+      /chunk|delta|stream|choice|response/i.test(code)
+        ? "Look for that field in the request and the response. Chunks may have no choices, and a delta's content, name and arguments may be null."
+        : "Find that value in the innermost frame of the stack trace. It may come from the settings, the request or the response.",
     );
   if (WRONG_TYPE.test(message))
     return withTopic(
@@ -133,7 +141,15 @@ export function findInnermostFrame(text: string): string | undefined {
   const [, labelled, bare, name] = [...text.matchAll(NAMED_FRAME)].at(-1) ?? [];
   const path = labelled ?? bare;
   if (path) return `${name} (${path.split(/[/\\]/).slice(-2).join("/")})`;
-  return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(/m.exec(text)?.[1];
+  return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(|^(Cell In ?\[\d+\])/m.exec(text)?.slice(1).find(Boolean);
+}
+
+/** What a stack trace that lacks its last line still shows of its exception: a notebook's heading, or a `raise`. */
+export function findRaised(text: string): { type: string; message?: string } | undefined {
+  const [, type, , message] = /\braise ([A-Z][\w.]{1,80})\(f?(["'])(.{4,400}?)\2.*\s*$/.exec(text.slice(-600)) ?? [];
+  if (type) return { type, message };
+  const heading = /^(\w{1,80}) {2,80}Traceback \(/m.exec(text)?.[1];
+  return heading === undefined ? undefined : { type: heading };
 }
 
 const TOOL_PARSER = /tool_parser|sglang.*function_call/;

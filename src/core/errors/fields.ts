@@ -11,13 +11,19 @@ const PYDANTIC_FIELD =
 const REQUEST_FIELD = /["']loc["']: ?[([]["']body["'], ?([^()[\]]{1,200})[)\]]/;
 const JACKSON_STEP = /\[(?:"(\w+)"|(\d+))\]/g;
 const MAX_FIELDS = 4;
-/** How the decoders of Go, Rust, Kotlin and .NET name a field and its fault, and how that is said. */
+/** How the decoders of Go, Rust, Kotlin, .NET, pydantic and Zod name a field and its fault, and how that is said. */
 const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
   [
     /cannot unmarshal (\w+) into Go struct field \w*\.([\w.]{1,200})\s+of type ([\w.[\]*]{1,100})/,
     'The field "$2" is a JSON $1, and its reader takes only the type $3.',
   ],
-  [/(?:Field '|missing field `)(\w{1,100})(?:' is required for type|`)/, 'The field "$1" is missing.'],
+  [/(?:Field '|missing field `?)(\w{1,100})(?:' is required for type|[`:]| at line)/, 'The field "$1" is missing.'],
+  [
+    /invalid type: (null|map|sequence|string|integer), expected (an? \w+)/,
+    "A value has the type $1, where its reader expects $2.",
+  ],
+  [/type=json_invalid, input_value=(.{2,200}?), input_type=/, "The text that was parsed is $1."],
+  [/"unrecognized_keys",\s{0,20}"keys": ?\[\s{0,20}("\w{1,100}")/, "Its reader does not know the field $1."],
   [/unknown variant [`']([\w.-]{1,100})[`']/, 'Its reader does not know the value "$1".'],
   [/could not be converted to \S{1,200} Path: (\$\S{0,200})/, "It is at $1."],
 ];

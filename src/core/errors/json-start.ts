@@ -4,7 +4,7 @@ import type { Meaning } from "./meanings";
 
 /** The character, in the words of V8, Bun, Go, .NET and Jackson. */
 const BAD_START =
-  /Unexpected token '(.)', (?="\s*\1)|Unexpected token (.) in JSON at position 0|Unexpected token '(<)'|Parse error: Unrecognized token '(.)'|invalid character '(.)' looking for beginning of value|'(.)' is an invalid start of a value(?!.{0,80}BytePositionInLine: [1-9])|Unexpected character \('([<`:])'/;
+  /Unexpected token '(.)', (?="\s*\1)|Unexpected token (.) in JSON at position 0|Unexpected token '(<)'|Parse error: Unrecognized token '(.)'|Exception: Unrecognized token '([A-Z])\w*'(?!.{0,300}column: \d\d)|invalid character '(.)' looking for beginning of value|'(.)' is an invalid start of a value(?!.{0,80}BytePositionInLine: [1-9])|Unexpected character \('([<`:])'/;
 /** Python and Rust do not name it. */
 const AT_START = /Expecting value: line 1 column 1\b|expected value at line 1 column 1\b/;
 

@@ -37,7 +37,8 @@ interface Wording {
   parts: string[];
   needsContext: boolean;
   isAtStart: boolean;
-  isTruncated?: boolean;
+  /** What follows `parts` in the whole wording, if this is only its start. */
+  rest?: string;
   length: number;
 }
 
@@ -53,13 +54,14 @@ export function findKnownError(text: string, isFromLlm = false): KnownError | un
   const hasContext = (): boolean => isFromLlm || mentionsLlm(text) || mentionsLlm(bare);
   // The wording of a program for LLMs needs no other sign if it was copied by itself.
   const alone = bare.replace(/^\w*error:|\.$/g, "");
-  const fits = ({ error, parts, needsContext, isAtStart }: Wording): boolean =>
+  const fits = ({ error, parts, needsContext, isAtStart, rest }: Wording): boolean =>
     parts.every(mayHold) &&
     (!isAtStart || bare.startsWith(parts[0] ?? "")) &&
     holdsParts(bare, parts) &&
+    (rest === undefined || isCutWithin(bare, parts[0] ?? "", rest)) &&
     (!needsContext || hasContext() || (parts[0] === alone && mentionsLlm(error.emitter)));
   // The search for truncated wordings is spared in the windows of a long log.
-  return wordings.find((wording) => !(wording.isTruncated && text.length > SHORT_CHARACTERS) && fits(wording))?.error;
+  return wordings.find((wording) => !(wording.rest && text.length > SHORT_CHARACTERS) && fits(wording))?.error;
 }
 
 function wordingsOf(error: KnownError): Wording[] {
@@ -75,7 +77,7 @@ function wordingsOf(error: KnownError): Wording[] {
     // Logs and chat windows truncate long messages.
     return [
       whole,
-      { ...whole, parts: [only.slice(0, kept)], needsContext: true, isTruncated: true, length: kept / 10 },
+      { ...whole, parts: [only.slice(0, kept)], needsContext: true, rest: only.slice(kept), length: kept / 10 },
     ];
   });
 }
@@ -83,6 +85,13 @@ function wordingsOf(error: KnownError): Wording[] {
 /** Drops all that wrapping may change: case, white space, quotes, escapes and a terminal's frame. */
 function normalize(text: string): string {
   return text.replace(/\\+(?:[nrt]|u00(?:22|27|60))?|[\s"'`‘’“”|\u2500-\u259f]+/g, "").toLowerCase();
+}
+
+/** Whether a text has the start of a wording, and then ends or has dots before it departs from the rest. */
+function isCutWithin(text: string, start: string, rest: string): boolean {
+  const after = text.slice(text.indexOf(start) + start.length);
+  const same = [...rest].findIndex((character, at) => after[at] !== character);
+  return /^(?:\W*$|\.{2}|…|\W*truncated)/.test(after.slice(Math.max(0, same)));
 }
 
 function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boolean {

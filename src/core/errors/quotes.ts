@@ -6,6 +6,8 @@ import { quoted } from "../util/words";
 export interface Quote {
   kind: "text" | "arguments";
   text: string;
+  /** The copy ends before the quote does. */
+  isCut?: boolean;
 }
 
 /** What comes before a quote, and what ends it. */
@@ -28,10 +30,13 @@ export function findQuote(message: string): Quote | undefined {
     const opening = start.exec(text);
     if (!opening) continue;
     const rest = text.slice(opening.index + opening[0].length);
-    const inner = rest.slice(0, end?.exec(rest)?.index);
+    const copied = rest.slice(0, end?.exec(rest)?.index);
+    // Where even the escapes are escaped, a line break comes from the copy.
+    const inner = copied.includes("\\\\n") ? copied.replaceAll("\n", " ") : copied;
     // A person or a logger shortened it.
     if (/^(?:\.{3}|…)|(?:\.{3}|…)\W{0,4}$/.test(inner.trim())) return undefined;
-    return { kind, text: (isEscaped(inner) ? unescapeString(inner) : inner).trim() };
+    const isCut = end !== undefined && !end.test(rest);
+    return { kind, isCut, text: (isEscaped(inner) ? unescapeString(inner) : inner).trim() };
   }
   const joined = findJoinedObjects(text.replace(/\\+"/g, '"'));
   return joined === undefined ? undefined : { kind: "arguments", text: joined };

@@ -40,7 +40,8 @@ const MEMBERS = [
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
   /function_(?:call|response)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
   /thought.?signature|(?:finish|stop|done).?reason|reasoning.(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
-  /response_format|context (?:window|length)/,
+  /response_format|context (?:window|length)|structured.?(?:output|response)|system_fingerprint|tool_use_error/,
+  /["']body["'],\s{0,20}["'](?:tools|messages)["']|\bReAct.agent|esc to interrupt|generating (?:or parsing )?(?:model )?output/,
 ];
 const LLM_WORDS = new RegExp([...PRODUCTS, ...TERMS, ...MEMBERS].map(({ source }) => source).join("|"), "i");
 

@@ -6,10 +6,12 @@ const FILLERS = [
   /https?:\/\/\S+|\/v1\/\S+|\/models\/[\w.-]+:\w+|(?<!\S)\[[a-z][\w./]{0,80}(?: #\w+)?\](?= )/,
   // The names of APIs and statuses, and prefixes that fit any fault.
   /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|(?:chat.?completions?|Responses|Messages) API/,
-  /(?<!errors? for \w{0,40})chat.?completions?|APIConnectionError(?=: \w+Exception)|error message/,
+  /(?<!errors? for \w{0,40})chat.?completions?|APIConnectionError(?=: (?:\w+Exception|['"]))|error message/,
+  // A response that is quoted, and the branches of a union.
+  /\{"(?:id|choices|object|created)": ?["[\d].*|["']ChatCompletion\w+["']/,
   /Failed to deserialize the JSON body into the target type/,
   // Input that a validator echoes, and members that are empty or that every error has.
-  /["']input["']:(?: ?[[{].*)?|["'](?:message|type|param|code)["']:|(?:["']\w+["']: ?|\b\w{1,40}=)(?:null|None|\[\])|\berror: undefined/,
+  /["']input["']:(?: ?[[{].*)?|["'](?:message|type|param|code)["']:|(?:["']\w+["']: ?|\b\w{1,40}=)(?:null|None|\[\])|\b(?!received)\w+: undefined/,
   /(?<=[(,] ?)finish_reason[=:] ?["']?(?:stop|tool_calls)/,
   // Members that only say which model was asked.
   /["'](?:model|provider)_?(?:id|name)["']: ?["'][^"']{0,100}["']/,

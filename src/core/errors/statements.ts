@@ -38,10 +38,15 @@ export function findStatements(plain: string): string[] {
     lines.findIndex((line) => /\berror\b/i.test(line)),
     failures[0] ?? 0,
   ].filter((at) => at >= 0);
-  const places = [...new Set([...main, ...failures])].slice(0, MAX_STATEMENTS);
+  // Before a plain error, a line with a milder word is an aside.
+  const telling = failures.filter((at) => at >= (main[0] ?? 0) || /error|fail|exception|warn/i.test(lines[at] ?? ""));
+  const places = [...new Set([...main, ...telling])]
+    .filter((at) => at === main[0] || telling.includes(at))
+    .slice(0, MAX_STATEMENTS);
   const statements = places.map((at) => statementAt(lines, at));
   // A short message may be wrapped.
-  if (text.length < 400) statements.push(lines.slice(Math.max(0, exception)).map(withoutLogPrefix).join(" "));
+  const start = telling.length < failures.length ? main[0] : Math.max(0, exception);
+  if (text.length < 400) statements.push(lines.slice(start).map(withoutLogPrefix).join(" "));
   const member = findMessageMember(text);
   return member && !(exception >= 0 && STATUS_TEXT.test(member)) ? [member, ...statements] : statements;
 }

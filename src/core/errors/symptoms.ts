@@ -9,6 +9,8 @@ import { plainTextOf } from "./wording";
 const SURE_SCORE = 4;
 
 /** What the words of an error show, where the catalogue lacks it. */
+const PARSE_ERROR = /Expecting|Extra data|Unterminated|Error\b|Cannot read|NoneType|any variant|[Ff]ailed to parse/;
+
 export interface Symptom extends Partial<Meaning & Crash> {
   /** The part of the text that this rests on. */
   said: string;
@@ -40,8 +42,7 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
 
 /** Whether a line is a runtime's message about JSON or about a member of a response. */
 export function isParseError(line: string): boolean {
-  if (line.length > 200 || !/Expecting|Extra data|Unterminated|Error\b|Cannot read|NoneType|any variant/.test(line))
-    return false;
+  if (line.length > 400 || !PARSE_ERROR.test(line)) return false;
   const { is, of, isOfResponse } = findSymptom(line, false);
-  return isOfResponse ?? (!of && /Json|wrongType|missingField/.test(is?.[0] ?? ""));
+  return isOfResponse ?? ((!of || of[0] === "event") && /Json|wrongType|missingField/.test(is?.[0] ?? ""));
 }

@@ -126,7 +126,7 @@ export const PREDICATES = [
   [
     "badUrl",
     7,
-    "unsupported protocol|invalid url|(?:failed to|cannot|could not) parse url|url is missing|missing schema|no scheme supplied",
+    "unsupported protocol|invalid url|(?:failed to|cannot|could not) parse url(?! from object)|url is missing|missing schema|no scheme supplied",
   ],
   ["blockedByBrowser", 8, "cors (?:policy|error|request|header)|access control allow origin"],
   [
@@ -183,12 +183,19 @@ export const PREDICATES = [
     "api ?key (?:\\w+ ){0,3}must be (?:set|provided|specified)|(?:token|key) (?:has |is )?(?:expired|revoked)|illegal header value b bearer|invalid (?:bearer|access|auth\\w*) token|令牌无效|无效的令牌",
   ],
   ["timedOut", 5, "time ?out occurred"],
+  ["unreachable", 6, "error sending request"],
+  [
+    "ownBug",
+    8,
+    "name (?:\\w+ ){1,4}is not defined|unbound local error|referenced before assignment|cannot access local variable|reference error",
+  ],
+  ["badTypedJson", 9, "invalid json:[\\w ,:]{1,120} type json invalid"],
   ["cacheMissed", 8, "full prompt re ?processing"],
   ["notSerializable", 7, "not json serializable|circular structure|cannot pickle"],
   [
     "unreachable",
     4,
-    "error sending request|(?:not|cannot|unable to|failed to) (?:connect|reach|resolve host)|network error(?!: \\w+ (?:decode|pars))|no such host|getaddrinfo|name (?:or service not known|resolution)|connection (?:attempts )?failed|unreachable|server unavailable|upstream connect error|连接失败",
+    "(?:not|cannot|unable to|failed to) (?:connect|reach|resolve host)|network error(?!: \\w+ (?:decode|pars))|no such host|getaddrinfo|name (?:or service not known|resolution)|connection (?:attempts )?failed|unreachable|server unavailable|upstream connect error|连接失败",
   ],
   [
     "extraField",
@@ -324,11 +331,15 @@ export const PREDICATES = [
   [
     "conflicting",
     6,
-    "(?:cannot|not) (?:both be|be combined|be used (?:together|with))|cannot be \\w+ in the same|mutually exclusive|not both",
+    "(?:cannot|not) (?:both be|be combined|be used (?:together|with))|cannot be \\w+ in the same|cannot be \\w+ when|mutually exclusive|not both",
   ],
   ["duplicate", 3, "duplicat\\w+|unique|reused|the same(?= id)|already (?:exists|used)|more than once|重复"],
   ["repeated", 3, "looping|in a loop|repetiti\\w+|repeat\\w*(?! tool call (?:fail|error))|identical"],
-  ["unsupported", 3, "(?:not|no longer) (?:\\w+ )?support\\w*|unsupported|incompatible|only support\\w*|不支持"],
+  [
+    "unsupported",
+    3,
+    "(?:not|no longer) (?:\\w+ )?support\\w*|unsupported|incompatible|only support\\w*|must support|不支持",
+  ],
   [
     "unsupported",
     3,
@@ -362,7 +373,11 @@ export const PREDICATES = [
     "(?:not|never|failed to) (?:provide|contain|return|produce|receive|include|call|use|send|emit|generate)\\w*",
   ],
   ["missing", 2, "(?:must be|not) (?:passed|provided|set|defined|present|specified)|key error|got 0"],
-  ["missing", 4, "received:? undefined|not exist (?:on|in) (?:this|the) (?:message|response)"],
+  [
+    "missing",
+    4,
+    "none (?:was |were )?found|received:? undefined|not exist (?:on|in) (?:this|the) (?:message|response)",
+  ],
   ["required", 2, "required?|requires|must (?:have|contain|include)"],
   ["missing", 1.5, "no|null|none|nil|undefined|not an?(?! allowed| valid| supported| json)"],
   ["invalid", 1, "invalid|unexpected|incorrect\\w*|wrong|illegal|improper\\w*|not valid|corrupt\\w*|无效|非法"],

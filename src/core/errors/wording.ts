@@ -16,7 +16,7 @@ export const COMPLAINT =
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|GenerateContentRequest\./i;
+  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|Invalid JSON payload received|GenerateContentRequest\./i;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =
@@ -44,7 +44,7 @@ const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
 export function findStatus(text: string): number | undefined {
   const statuses = [
     ...text.matchAll(
-      /(?:error code|["']code|status[ _]?(?:code)?|error|failed|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d):? (?=\p{L})/gimu,
+      /(?:error code|["']code|status[ _]?(?:code)?|error(?: from \w+)?|failed|(?:returned|responded with)|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d):? (?=\p{L})/gimu,
     ),
   ].map((match) => Number(match.slice(1).find(Boolean)));
   // A gateway often wraps a rejection in a status of its own.
@@ -67,7 +67,9 @@ export function withoutProgress(plain: string): string {
 }
 
 /** A text without its stack frames and boxes, and without the escapes of the strings that it was logged in. */
-export function plainTextOf(text: string): string {
+export function plainTextOf(given: string): string {
+  // A gateway passes its own traceback on in a string.
+  const text = /\\n {2}File \\*"/.test(given) ? given.replace(/\\+n/g, "\n").replace(/\\+"/g, '"') : given;
   return (NOTEBOOK_FRAME.test(text) ? text.replace(NOTEBOOK_LINE, "") : text)
     .replace(BOX_SIDE, "")
     .replace(STACK_FRAME, "")

@@ -69,6 +69,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
       errorText,
       only,
       isRequestCut: start.isRequestCut,
+      copiedText: start.copiedText,
       contextLength,
       reads,
       preflight: preflight && { ...preflight, headers: redactor.redactHeaders(preflight.headers) },

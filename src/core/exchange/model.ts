@@ -28,7 +28,15 @@ export interface Exchange {
   /** What the trace's container says of it. */
   readonly origin: Pick<
     ExchangeStart,
-    "startedAt" | "line" | "bodyError" | "rawModelText" | "isRequestCut" | "errorText" | "only" | "preflight"
+    | "startedAt"
+    | "line"
+    | "bodyError"
+    | "rawModelText"
+    | "copiedText"
+    | "isRequestCut"
+    | "errorText"
+    | "only"
+    | "preflight"
   >;
   readonly contextLength?: number;
   /** The request's tools, or those that the user gave a trace without any. */

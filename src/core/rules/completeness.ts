@@ -82,6 +82,11 @@ export function holdsRedaction({ texts, calls }: Choice): boolean {
   return [...texts, ...calls.map(({ args }) => args)].some(({ text }) => text.toString().includes(MASK));
 }
 
+/** Whether a person put a word such as `<redacted>` in place of a value. */
+export function isPlaceholder(text: string, { isPasted }: Exchange): boolean {
+  return isPasted && /^[<[](?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)[>\]]$/i.test(text);
+}
+
 /** Whether the trace holds the start of a call's arguments. */
 export function hasKnownStart({ event, id, name, args }: Call, { gapEvents, flaws }: Exchange): boolean {
   const followsGap = (gapEvents[0] ?? Infinity) <= event + 1 || (flaws.get("lost-data")?.event ?? Infinity) <= event;

@@ -1,5 +1,5 @@
 import { describeNamedParts } from "../apis/errors";
-import { explainParserFailure, findCrashedProgram, findInnermostFrame } from "../errors/crashes";
+import { explainParserFailure, findCrashedProgram, findInnermostFrame, findRaised } from "../errors/crashes";
 import { describeInvalidFields } from "../errors/fields";
 import { isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
@@ -20,9 +20,9 @@ type Explanation = Omit<Report, "event">;
 const QUIET_LOG =
   "This text is about a call to an LLM. Deltascope recognises no error message in it, and no response that it can read.";
 const UNEXPLAINED =
-  "Deltascope knows nothing more about this message, and the text does not show what the server sent.";
+  "The text has no HTTP status and no response, so it does not show whether the request, the response or the program itself is at fault. A recording shows that: if the exchange is sound, the fault is in the program.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
-const GUESS = "The catalogue lacks this message, so go by its own words first. They suggest this:";
+const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
 /** What an error means: from the catalogue and the output that it quotes, or else from its symptom and its status. */
@@ -48,9 +48,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const sentences = [
     // A known wording says more than its status, unless it leaves the culprit open.
     !(isPasted && known && known.culprit !== "unknown") && ofStatus?.cause,
-    isPasted
-      ? unknown?.said && `The message is ${quoted(unknown.said, 400)}.`
-      : `The server says: ${quoted(detail, 2000)}`,
+    isPasted ? inner?.said && `The message is ${quoted(inner.said, 400)}.` : `The server says: ${quoted(detail, 2000)}`,
     general?.message,
     judged?.message,
     crashed && `The exception was raised inside ${crashed}.`,
@@ -84,8 +82,12 @@ function describeRoute(text: string): string | undefined {
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
   if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
-  const { cause, fix } = explainParserFailure(text) ?? {};
-  const found = `This is a part of a stack trace, without the exception and its message. The innermost function that it shows is ${quoted(frame, 200)}.`;
+  const { type, message } = findRaised(text) ?? {};
+  const line = `${type}: ${message ?? ""}`;
+  const ofRaised = type ? (findKnownError(line, true) ?? findSymptom(line, false)) : undefined;
+  const { cause, fix } = explainParserFailure(text) ?? ofRaised ?? {};
+  const shown = message ? `that raises ${quoted(line, 400)}` : `of a ${type}, without its message`;
+  const found = `This is a part of a stack trace${type ? ` ${shown}` : ", without the exception and its message"}. The innermost function that it shows is ${quoted(frame, 200)}.`;
   return {
     message: cause ? `${found} ${cause}` : found,
     advice: `${fix ?? "Copy the whole stack trace. In Python, the exception is its last line."}\n${RECORD_ADVICE}`,
@@ -113,7 +115,8 @@ function explainSymptom(
   };
 }
 
-function judgeQuote({ kind, text }: Quote, exchange: Exchange): Explanation | undefined {
+function judgeQuote({ kind, text, isCut }: Quote, exchange: Exchange): Explanation | undefined {
+  if (isCut && scanJson(text).status === "open") return undefined;
   if (kind === "arguments") return judgeArguments(text);
   const { formats } = exchange;
   const parsers = detectFormats(text, { formats }).choice;

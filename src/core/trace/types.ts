@@ -76,6 +76,8 @@ export interface ExchangeStart {
   rawModelText?: true;
   /** There is no response, but only this error message, as it was pasted. */
   errorText?: string;
+  /** The text of a short paste that this is the first exchange of. It is not redacted, and must never be shown. */
+  copiedText?: string;
   /** Messages of the request were left out or cut off in copying. */
   isRequestCut?: boolean;
   /** The text holds no response and no error of an API, but only this. In a folder it does not count as a trace. */

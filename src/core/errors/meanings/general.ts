@@ -115,6 +115,14 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Look at the text that was parsed: it may be empty, truncated, repeated, or mixed with reasoning.",
   },
   {
+    is: ["badTypedJson"],
+    when: "accepted",
+    culprit: "unknown",
+    cause:
+      "A text that was to fill a pydantic model is not JSON. It is probably the model's answer or a call's arguments.",
+    fix: "Look at the content and the finish reason. It may be empty, truncated, or wrapped in reasoning or a code fence. Check that the server enforces the schema.",
+  },
+  {
     is: ["wrongType", "mismatch"],
     when: "accepted",
     cause: "Some data does not have the fields or types that the program requires.",
@@ -154,6 +162,11 @@ export const GENERAL: readonly Meaning[] = [
     cause:
       "A module is missing, or the installed version lacks what the program imports. The failure is not in a request or a response.",
     fix: "Install the versions of the libraries that the program requires.",
+  },
+  {
+    is: ["ownBug"],
+    cause: "The program's own code uses a variable that has no value. That is a bug in the program or its plug-in.",
+    fix: "Update it, or report the bug there. An unusual response, such as an empty one, may be what leads to that code.",
   },
   {
     is: ["wrongVersion"],

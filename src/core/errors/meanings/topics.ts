@@ -33,7 +33,7 @@ export const TOPICS: readonly Meaning[] = [
     fix: "Compare the content of the response with the format that the request or the prompt asks for.",
   },
   {
-    of: ["stream", "event", "block"],
+    of: ["stream", "block"],
     when: "accepted",
     cause: "The failure came while a stream was handled.",
     fix: "Look at the last events before it, and try the same request without streaming.",

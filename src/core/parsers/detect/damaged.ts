@@ -20,7 +20,8 @@ const MARKUP_CHARACTER = /[<[|]/;
 /** A tag up to its end or its first attribute, or up to the end of the line if it was cut. */
 const TAG = /<[^<>\n=]{2,60}?(?:>|(?= \w+=)|=|$)|\[\/?[A-Z_]{4,24}\]/gm;
 /** A template token or the tag of a call, even one that is too damaged for any parser. */
-export const STRAY_MARKER = /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=/m;
+export const STRAY_MARKER =
+  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|\[\/INST\]|<(?:start|end)_of_turn>/m;
 /** The words that make a tag a marker of calls, and not any XML. */
 const CALL_WORDS = /call|dsml|invoke|arg(?:key|value)/;
 

@@ -6,7 +6,7 @@ import type { Violation } from "../../schema/arguments";
 import { formatNumber, quoted } from "../../util/words";
 import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments } from "../arguments-reading";
-import { findProvenFault, isCompleteCall } from "../completeness";
+import { findProvenFault, isCompleteCall, isPlaceholder } from "../completeness";
 import { describeJoinedValues, JOINED_ADVICE } from "../joined-values";
 import { atText, checkEachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
 
@@ -130,12 +130,12 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "Use constrained decoding (strict: true, or the server's grammar option), or return the parse error to the model.",
     culprit: "unknown",
-    check: checkEachJudgedCall(({ kind }, call) => {
+    check: checkEachJudgedCall(({ kind }, call, exchange) => {
       const { args, json } = call;
       const subject = `The arguments of ${nameOf(call)}`;
       if (kind === "not-object")
         return atText(args, 0, 1, `${subject} are ${typeName(JSON.parse(args.text.toString()))}, not an object.`);
-      if (kind !== "invalid" || !json.fault) return undefined;
+      if (kind !== "invalid" || !json.fault || isPlaceholder(args.text.slice(0, 20), exchange)) return undefined;
       const { offset } = json.fault;
       const joined = describeJoinedValues(args.text.toString());
       if (joined) return { ...atText(args, offset, offset + 1, `${subject} ${joined}.`), advice: JOINED_ADVICE };

@@ -1,6 +1,7 @@
 import type { Flaw } from "../../exchange/model";
 import { pluralize, quoted } from "../../util/words";
 import { isStrayChoice, isTruncated } from "../completeness";
+import { findQuirks } from "../quirks";
 import { checkEachChoice, listOf, onFlaw, type Rule } from "../rule";
 
 const describeBadShape = ({ detail }: Flaw): string => `The response does not match the API: ${detail}.`;
@@ -96,6 +97,19 @@ export const CHUNK_RULES: readonly Rule[] = [
         event: 1,
         message: "This chunk has no choices. That is valid, but a common cause of crashes in clients.",
       };
+    },
+  },
+  {
+    id: "chunk/unusual",
+    severity: "info",
+    summary: "A copied part of a response has a form that some clients do not expect",
+    breaks: "The official SDKs accept it. Strictly typed clients and simple stream readers may fail.",
+    advice: 'If a client fails on this response, look there first. "deltascope record" captures all of it.',
+    culprit: "unknown",
+    check(exchange) {
+      const quirks = findQuirks(exchange);
+      if (quirks.length === 0) return undefined;
+      return { event: 1, message: `Some clients fail on what this part has: ${quirks.join("; ")}.` };
     },
   },
   {

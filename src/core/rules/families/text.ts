@@ -141,7 +141,7 @@ export const TEXT_RULES: readonly Rule[] = [
       const start = Math.min(fault.offset ?? 0, content.text.length - 1);
       const report = atText(content, start, start + 1, fault.message);
       const advice = "Check that all of the text was copied, and that no token limit or stop string truncated it.";
-      const message = `${fault.message} If a server sent this text as content, its tool parser did not read the call.`;
+      const message = `${fault.message} If a server sent this text as content, no parser read its markup.`;
       return fault.isMissingPart ? { ...report, message, culprit: "unknown", advice } : report;
     }),
   },

@@ -3,7 +3,7 @@ import type { Call, Choice, Exchange } from "../../exchange/model";
 import { pluralize, quoted, truncate } from "../../util/words";
 import { toolOf } from "../argument-checks";
 import { readArguments } from "../arguments-reading";
-import { isComplete, isCompleteCall } from "../completeness";
+import { isComplete, isCompleteCall, isPlaceholder } from "../completeness";
 import { findCallInContent, findCallInReasoning } from "../leaks";
 import {
   checkEachCall,
@@ -209,7 +209,7 @@ export const TOOL_RULES: readonly Rule[] = [
       const { request, tools } = exchange;
       const { name, event, args } = call;
       const mayGrow = args.text.length === 0 && !isCompleteCall(call, choice, exchange);
-      if (name === "" || mayGrow || toolOf(call, exchange)) return undefined;
+      if (name === "" || mayGrow || toolOf(call, exchange) || isPlaceholder(name, exchange)) return undefined;
       if (/\s|<[|｜/]|[|｜]>|<\w+>/.test(name)) {
         const advice =
           "The server's tool parser included extra text in the name. Check that it is the right parser for this model, and update the server.";

@@ -31,8 +31,8 @@ export const JSON_CALL =
 /** Dots that stand for what was left out: a line between two tags, or the rest of an object. */
 const ELISION =
   /(?<=>\n)(?:\.{3}|…)\n(?=<\/?[^\s<>]*calls?>)|(?:(?<=\{)|(?<=["\d\]}]),)\s{0,40}(?:\.{3}|…)(?=\s{0,40}\})/g;
-/** What a cut leaves that would be a fault of the model: half of a special token, or a line break inside a string. */
-const END_OF_COPY = /(?<=>\s{0,9})<[|｜][^<>\s]{0,40}\n?$|(?<![>}\]\s])\n$/;
+/** What a cut leaves that would be a fault of the model: half of a special token or header, or a line break inside a string. */
+const END_OF_COPY = /<\|start\|>\w{0,9}\n?$|(?<=>\s{0,9})<[|｜][^<>\s]{0,40}\n?$|(?<![>}\]\s])\n$/;
 const MARKUP = /<\/?(?:think|\||｜|[\w:]*(?:tool|function))|\[TOOL_CALLS\]/;
 
 /** Fenced code, inline code, or a quotation in Markdown. */
@@ -117,7 +117,7 @@ function unquoteOutput(text: string): string {
   const markup = text.search(MARKUP);
   if (markup < 0) return text;
   const lineStart = text.lastIndexOf("\n", markup) + 1;
-  const opening = [...text.slice(lineStart, markup).matchAll(/(?:\w["']?: ?|\w=|^)(?=["'])/g)].at(-1);
+  const opening = [...text.slice(lineStart, markup).matchAll(/(?:\w["']? ?[:=] ?|^)(?=["'])/g)].at(-1);
   const start = opening && lineStart + opening.index + opening[0].length;
   // The copy may end inside the string.
   const isLastLine = !text.trimEnd().includes("\n", lineStart);

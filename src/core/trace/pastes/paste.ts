@@ -1,5 +1,5 @@
 import type { RequestRecord } from "../../http";
-import { pluralize } from "../../util/words";
+import { pluralize, truncate } from "../../util/words";
 import { addError } from "../importers/error-message";
 import { LineSplitter } from "../lines";
 import { headOf } from "../sources";
@@ -19,6 +19,8 @@ const MAX_UNANSWERED = 20;
 const LONGEST_LABEL = 40;
 /** Only the values in the first lines are checked for an exception before them, which keeps a long log fast. */
 const EXCEPTION_LINES = 50;
+const QUOTING_ERROR = /\w(?:Error|Exception): |\b[Ff]ailed to (?:parse|decode|deserialize)|validation failed/;
+const QUOTED_START = 100;
 
 /**
  * Reads text that a program printed or a terminal showed. The stages: `Screen` undoes what a terminal did to lines,
@@ -52,7 +54,7 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
   const scanner = new PasteScanner({
     add(item: PasteItem): void {
       if (item.kind === "payload" && item.shape === "error") errors.addResponseError(item.data);
-      if (isQuotedByError(item, current)) errors.addLine(leadOf(current.text), current.line);
+      if (isQuotedByError(item, current)) errors.addLine(quotingError(current.text), current.line);
       if (item.kind === "request" && demuxer.isEmpty && isNewRequest(item.request, unanswered)) {
         if (unanswered.push({ ...item, lastLine: current.line }) > MAX_UNANSWERED) unanswered.shift();
       }
@@ -89,7 +91,12 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
 function isQuotedByError(item: PasteItem, { text, line }: { text: string; line: number }): boolean {
   if (item.kind !== "payload") return false;
   if (item.fragment) return item.label.length > LONGEST_LABEL;
-  return line <= EXCEPTION_LINES && item.shape !== "error" && /\w(?:Error|Exception): /.test(leadOf(text));
+  return line <= EXCEPTION_LINES && item.shape !== "error" && QUOTING_ERROR.test(leadOf(text));
+}
+
+/** An error with the start of the value that it quotes, which may belong to its wording. */
+function quotingError(text: string): string {
+  return truncate(text, leadOf(text).length + QUOTED_START);
 }
 
 function isNewRequest(request: RequestRecord, earlier: Leftovers["requests"]): boolean {

@@ -1,0 +1,39 @@
+/** What the APIs allow or tolerate, and clients are known to fail on. */
+
+import type { Exchange } from "../exchange/model";
+
+/** The dump of an SDK's object has null for every field that the server left out. */
+const SDK_DUMP = /"function_call": ?null/;
+
+const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
+  [(text) => /^:.*\n+data:/m.test(text), 'comment lines that start with ":", which a client must skip'],
+  [(text) => /\bdata:\{/.test(text), 'no space after "data:"'],
+  [
+    (text) => text.includes('"created"') && /"delta".*\}\]/.test(text) && !text.includes("finish_reason"),
+    "chunks without a finish_reason field, which OpenAI sends as null",
+  ],
+  [
+    (text) => /"created(?:_at)?": ?\d+\.\d/.test(text),
+    "a time stamp with a decimal point, where clients expect an integer",
+  ],
+  [
+    (text) => text.includes('"delta"') && /"tool_calls".*"(?:name|id)": ?""/s.test(text),
+    "a call's delta with an empty name or id, which must not replace the one that came first",
+  ],
+  [(text) => /"arguments": ?null/.test(text) && !SDK_DUMP.test(text), "arguments that are null in place of a string"],
+  [
+    (text) => /"content": ?"(?:\\n| )+"/.test(text) && /"tool_calls": ?\[\s*\{/.test(text),
+    "content that is only white space, beside a tool call",
+  ],
+  [
+    (text) => /"delta": ?\{[^{}]*"tool_calls": ?\[\]/.test(text),
+    "an empty list of tool calls, which a client may take for the start of a call",
+  ],
+];
+
+/** The quirks in a short copy of a part of a response. People copy such a part because a client failed on it. */
+export function findQuirks({ origin, recognised, ending, sent, response, output, hasGaps }: Exchange): string[] {
+  const { copiedText: text, errorText, rawModelText, only } = origin;
+  if (text === undefined || !ending || !recognised || sent || response || errorText || rawModelText || only) return [];
+  return output.allFinished && !hasGaps ? [] : QUIRKS.flatMap(([isIn, words]) => (isIn(text) ? words : []));
+}
