@@ -64,7 +64,7 @@ describe("a message that the catalogue lacks", () => {
     ["<|channel|>analysis<|message|>Hm<|channel|>commentary to=functions.sum …", "unknown", "contains the marker"],
     ['400 {"error": {"message": "unsupported field: mood"}}', "request", "does not accept"],
     ["AI_LoadKeyError: the API key is missing", "request", "API key"],
-    ["TypeError: Object of type ChatCompletion is not JSON serializable", "client", "serialize"],
+    ["TypeError: Object of type ChatCompletion is not JSON serializable", "unknown", "serialize"],
     ["LLM call failed: the response body is not valid JSON", "unknown", "expected a JSON response"],
     ["LLM call failed: could not connect to the host", "unknown", "connection to the server failed"],
     [
@@ -72,7 +72,7 @@ describe("a message that the catalogue lacks", () => {
       "request",
       "at $.tools[2].mood",
     ],
-    ["LLM error 400: user messages cannot contain thinking", "request", "a reasoning field"],
+    ["LLM error 400: user messages cannot contain thinking", "request", "its role may not have"],
     ['LLM: Cannot invoke "Reply.text()" because "chatResponse" is null', "unknown", "could not build a response"],
     ['LLM error: Cannot coerce 5 (through reference chain: Reply["choices"]->List[0])', "unknown", "at $.choices[0]"],
     ["<｜DSML｜tool_calls", "unknown", "is not written correctly"],
@@ -280,6 +280,18 @@ it.each([
   ["<html><head><title>502 Bad Gateway</title></head><body>proxy</body></html>", "HTTP 502.*only if it came from"],
   ["LLM error: this route is not available on this endpoint", "route"],
   ["[PAD] ".repeat(8), "PAD"],
+  ["litellm.APIConnectionError: Extra data: line 1 column 9 (char 8)", "goes on after its end"],
+  ["stream disconnected before completion: the model is overloaded", "no capacity"],
+  ["Cannot read properties of undefined (reading 'finish_reason')", "from the first choice"],
+  ["LLM error 400: tool id a1 not found", "no call before it"],
+  ["LLM: could not parse the chunk: Unterminated string", "event of the stream. The JSON stops"],
+  ["LLM: malformed tool call, invalid JSON\nNameError: name 'reply' is not defined", "could not be parsed"],
+  ["openai create() got multiple values for keyword argument 'n'", "one argument twice"],
+  ['"content": "```json\\n{\\"a\\": 1', "code fence"],
+  [
+    '{"choices": [{"finish_reason": "error", "native_finish_reason": "OTHER", "message": {"role": "assistant"}}]}',
+    "OTHER",
+  ],
   ["<unused7>\n".repeat(3), "repeats"],
   [`"text": "${"Is there anything else?\\n\\n".repeat(7)}"`, 'repeats "Is there anything else'],
   ['answer : "<think>\\n</think>\\n{}"', 'marker "<think>"'],
@@ -327,7 +339,7 @@ describe("a copied part of a stream", () => {
   it.each([
     [`: waiting\n\n${chunk({ role: "assistant" })}`, "comment lines"],
     [chunk({ content: "a" }).replace("data: ", "data:"), "no space"],
-    [chunk({ content: "a" }).replace(',"finish_reason":null', ""), "without a finish_reason"],
+    [chunk({ content: "a" }).replace(',"finish_reason":null}]', '}],"created":1'), "without a finish_reason"],
     [call({ name: "", arguments: "a" }), "empty name"],
     [call({ arguments: null }), "are null"],
     [chunk({ content: "a", tool_calls: [] }), "empty list"],
@@ -342,6 +354,24 @@ describe("a copied part of a stream", () => {
     const text = `: waiting\n\n${chunk({ role: "assistant", content: "a" })}${chunk({}, "stop")}data: [DONE]\n\n`;
     expect(await findingsOf(text)).toEqual([]);
   });
+});
+
+it.each([
+  chunk({ tool_calls: [{ index: 0, function: { arguments: "a" } }] }).slice("data: ".length),
+  '{"choices": [{"finish_reason": "stop", "message": {"role": "assistant", "content": "Hi."}}]}',
+  "ChoiceDelta(role='assistant', tool_calls=[ChoiceDeltaToolCall(id='a', function=Function(arguments=",
+  `{'role': 'assistant', 'content': [{'type': 'text', 'text': 'a'}], 'tool_calls': [{'id': 'a', 'type': 'function', 'function': {'name': 'f', 'arguments': '{}'}}]}`,
+])("does not blame the server for what a picked value lacks: %#", async (text) => {
+  expect(await findingsOf(text)).toEqual([]);
+});
+
+it("counts a chunk once if an error and its stack both quote it", async () => {
+  const data = chunk({ tool_calls: [{ id: "a", type: "function", function: { name: "f", arguments: "{}" } }] }).slice(
+    6,
+    -2,
+  );
+  const findings = await findingsOf(`Type validation failed: Value: ${data}.\n`.repeat(2));
+  expect(findings.map(({ rule }) => rule)).toEqual(["tool/index-missing", "chunk/bad-shape"]);
 });
 
 it("does not blame the server for a value that a person redacted", async () => {

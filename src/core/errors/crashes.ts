@@ -9,7 +9,7 @@ export interface Crash extends Pick<Meaning, "cause" | "fix" | "isOwn"> {
 }
 
 /** The member that was read from a null value, in the words of Python, V8, Firefox, Safari and Java. */
-const READ_FROM_NULL =
+export const READ_FROM_NULL =
   /'NoneType' object has no attribute '(\w+)'|of (?:undefined|null) \(reading '(\w+)'\)|read property '(\w+)' of|access property "(\w+)"|not an object \(evaluating '[^']*?(\w+)\]?'|Cannot invoke "[\w.$]*?(?:get)?(\w+)\(/;
 /** Python prints a `KeyError` that a program passes on as nothing but the key in quotes. */
 const ABSENT_KEY =
@@ -168,6 +168,7 @@ const THROWERS: readonly [name: string, path: RegExp][] = [
   ["the server's tool parser", TOOL_PARSER],
   ["vLLM", /[/\\]vllm[/\\]/],
   ["SGLang", /[/\\]sglang[/\\]/],
+  ["Xinference", /[/\\]xinference[/\\]/],
   ["LiteLLM", /[/\\]litellm[/\\](?!.*exception_mapping)/],
 ];
 

@@ -42,6 +42,17 @@ const STARTS: readonly [first: RegExp, meaning: Meaning][] = [
   ],
 ];
 
+/** What a JSON parser's own words prove of the text. */
+const SYNTAX: readonly [words: RegExp, sentence: string][] = [
+  [/line 1,? column [01]\b|No content to map/, "The text was empty, or not JSON from its first character."],
+  [/Extra data|trailing characters|after JSON at|after top-level value/, "More text follows a complete JSON value."],
+  [/Unterminated string|EOF while parsing|end of (?:JSON )?input/i, "The JSON stops before its end."],
+];
+
+export function describeJsonFault(message: string): string | undefined {
+  return SYNTAX.find(([words]) => words.test(message))?.[1];
+}
+
 export function explainJsonStart(plain: string): Meaning | undefined {
   const first = BAD_START.exec(plain)?.slice(1).find(Boolean);
   if (first === undefined && !AT_START.test(plain)) return undefined;

@@ -16,7 +16,9 @@ export function describeUnrelatedError(text: string): string | undefined {
   const plain = plainTextOf(text).trim();
   const isShort = plain.length < SHORT_CHARACTERS;
   const isError =
-    EXCEPTION.test(plain) || (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
+    EXCEPTION.test(plain) ||
+    /^.{0,100}\berror\b.{0,100}: /i.test(plain) ||
+    (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
   if (!isError || findMessageLines(plain).length === 0) {
     const frame = findInnermostFrame(text);
     return (

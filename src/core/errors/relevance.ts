@@ -8,13 +8,13 @@ const PRODUCTS = [
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
   /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\b(?:letta|dify|agno)\b/,
-  /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[._/]adk)/,
+  /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|perplexity|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[._/]adk)/,
 ];
 /** Phrases, classes and routes. */
 const TERMS = [
-  /Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
+  /stream disconnected before completion|Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
   /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
-  /\bno (?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|language model|\bAI (?:agent|service|provider|model)/,
+  /\bno (?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
   /\bmodel(?:'s)? (?:stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
   /AIMessage|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
   /\/api\/(?:chat|generate)\b|invalid_request_error|"type": ?"server_error"|status code \(no body\)/,
@@ -31,7 +31,7 @@ const TERMS = [
 const MEMBERS = [
   /\bchoices\[0\]\.(?:delta|message)|POST predict/,
   /"logprobs?":|producing a reply|\bResponses\w*\.item\./,
-  /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary)|messages\[\d+\]\.(?:content|role)|:11434\b/,
+  /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary|namespace|arguments|output|role|phase)|messages\[\d+\]\.(?:content|role)|:11434\b/,
   /stream_options|cache_control|total_tokens|image_url|tools\[\d+\](?:\.function|: )|system prompt|function tools|response\.completed/,
   /assistant (?:content|turn)|role: user, model|(?:prompt|conversation) (?:is )?too long|prompt was flagged/,
   /tool.?(?:call|use\b|choice)|tool_?(?:name|executor)/,
@@ -40,6 +40,8 @@ const MEMBERS = [
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
   /function_(?:call|response)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
   /thought.?signature|(?:finish|stop|done).?reason|reasoning.(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
+  /encrypted_content|enable_thinking|thinking_?config|\boutput_config\b|generation_?config|safety_?settings|system_?instruction|previous_response_id/,
+  /logit_bias|(?:presence|frequency|repetition|repeat)_?penalty|\btop_p\b|\bnum_(?:ctx|predict)\b|prompt_cache|service_tier|extra_body|include_usage|empty choices|choices array/,
   /response_format|context (?:window|length)|structured.?(?:output|response)|system_fingerprint|tool_use_error/,
   /["']body["'],\s{0,20}["'](?:tools|messages)["']|\bReAct.agent|esc to interrupt|generating (?:or parsing )?(?:model )?output/,
 ];

@@ -6,7 +6,10 @@ const FILLERS = [
   /https?:\/\/\S+|\/v1\/\S+|\/models\/[\w.-]+:\w+|(?<!\S)\[[a-z][\w./]{0,80}(?: #\w+)?\](?= )/,
   // The names of APIs and statuses, and prefixes that fit any fault.
   /invalid_request_error|Bad ?Request|INVALID_ARGUMENT|(?:chat.?completions?|Responses|Messages) API/,
-  /(?<!errors? for \w{0,40})chat.?completions?|APIConnectionError(?=: (?:\w+Exception|['"]))|error message/,
+  /(?<!errors? for \w{0,40})chat.?completions?|error message/,
+  // What programs put before any error that reaches them.
+  /(?:litellm\.(?:exceptions\.)?\w+Error|APIConnectionError(?=: \w+Exception)|stream disconnected before completion|Error in iterating prediction stream):(?= \S+ \S| litellm| ['"])/,
+  /litellm\.APIConnectionError$|#: subject must not be valid against schema \S+|\bmodels\/[\w.-]+/,
   // A response that is quoted, and the branches of a union.
   /\{"(?:id|choices|object|created)": ?["[\d].*|["']ChatCompletion\w+["']/,
   /Failed to deserialize the JSON body into the target type/,
@@ -15,6 +18,7 @@ const FILLERS = [
   /(?<=[(,] ?)finish_reason[=:] ?["']?(?:stop|tool_calls)/,
   // Members that only say which model was asked.
   /["'](?:model|provider)_?(?:id|name)["']: ?["'][^"']{0,100}["']/,
+  /(?<=name )'\w+'(?= is not defined)/,
   // Advice that fits any fault.
   /\bplease (?:check|verify|refer|try|retry|contact)\b[^.]{0,100}/,
   // Lists of allowed values.

@@ -1,5 +1,5 @@
-import { type Crash, explainCrash, explainParserFailure, findInnermostCode } from "./crashes";
-import { explainJsonStart } from "./json-start";
+import { type Crash, explainCrash, explainParserFailure, findInnermostCode, READ_FROM_NULL } from "./crashes";
+import { describeJsonFault, explainJsonStart } from "./json-start";
 import { type Meaning, TOPICS } from "./meanings";
 import { readStatements } from "./reading";
 import { findStatements, GUESSES } from "./statements";
@@ -29,15 +29,15 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   const isSure = reading !== undefined && reading.score >= SURE_SCORE;
   const start = Math.max(0, plain.indexOf(main.slice(0, 20)));
   const code = `${plain.slice(start, start + 300)}\n${findInnermostCode(text)}`;
-  const crash =
-    isSure || isRejected || reading?.meaning.is?.[0] === "missingField"
-      ? undefined
-      : (explainCrash(main, code) ?? explainParserFailure(text));
+  const isExplained = (isSure && !READ_FROM_NULL.test(main)) || reading?.meaning.is?.[0] === "missingField";
+  const crash = isExplained || isRejected ? undefined : (explainCrash(main, code) ?? explainParserFailure(text));
   if (crash) return { ...crash, said: main, isSure: crash.isOwn };
   if (!reading && GUESSES.test(plain))
     return { said: main, cause: "The program lists possible causes, and does not say which one applies." };
   const isGuess = reading?.meaning.of !== undefined && !TOPICS.includes(reading.meaning);
-  return { ...reading?.meaning, said: reading?.said ?? main, isSure, isGuess };
+  const symptom = { ...reading?.meaning, said: reading?.said ?? main, isSure, isGuess };
+  const fault = isGuess && symptom.is?.includes("badJson") ? describeJsonFault(symptom.said) : undefined;
+  return fault ? { ...symptom, cause: `${symptom.cause} ${fault}` } : symptom;
 }
 
 /** Whether a line is a runtime's message about JSON or about a member of a response. */

@@ -25,7 +25,11 @@ export const SUBJECTS = [
     3,
     "(?:tool|function) (?:call )?(?:results?|responses?|outputs?)|(?<!type )tool messages?|role:? tool|tool role",
   ],
-  ["schema", 4, "tools \\d+|function declarations?|input schema|tool spec|function parameters"],
+  [
+    "schema",
+    4,
+    "tools \\d+|function declarations?|input schema|tool spec|tool parameter root|root schema|function parameters",
+  ],
   [
     "schema",
     4,
@@ -43,7 +47,7 @@ export const SUBJECTS = [
   ],
   ["output", 3.5, "model (?:response|output)(?= (?:did|does|could) not (?:respect|follow|match|conform))"],
   ["format", 3, "(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
-  ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", TOOL],
+  ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", `${TOOL}|submit request`],
   ["arguments", 2, "parameters?|params?|argument|input(?! should| value| type)|property|field", "tool|for function"],
   ["grammar", 4, "x?grammars?|constraint that has too many states|guided (?:decoding|json)|fsm|[eg]bnf|llguidance"],
   [
@@ -73,14 +77,14 @@ export const SUBJECTS = [
   [
     "envelope",
     5,
-    "validation errors? for (?:\\w+ ){0,4}(?:completion|chunk|response)(?! (?:request|params?|create))|invalid response from(?= (?:\\w+ ){0,3}endpoint)|invalid data exception|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
+    "validation errors? for (?:\\w+ ){0,4}(?:completion|chunk|response|chat result|ai message)(?! (?:request|params?|create))|invalid response from(?= (?:\\w+ ){0,3}endpoint)|invalid data exception|response validation error|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
   ],
   ["header", 3, "headers?(?! time)|x [a-z]+ (?:session|version|key|id)"],
   ["call", 3, "xml(?= syntax error)|(?<=unsupported )call(?=:)"],
   ["role", 3, "message type|unknown type(?= \\w+ message)|(?<=expected (?:\\w+ ){0,3})user or assistant"],
   ["callId", 4, "list delta entry"],
   ["history", 3, "(?<=body,? )(?:input|messages)|(?<=invalid )messages"],
-  ["arguments", 4, "(?<=struct field (?:\\w+ ){0,6})arguments"],
+  ["arguments", 4, "(?<=struct field (?:\\w+ ){0,6}|to parse )arguments"],
   ["envelope", 4, "(?<=struct field (?:\\w+ ){0,4})(?:response|chunk|event)(?! (?:\\w+ ){0,5}arguments)"],
   ["usage", 3, "usage(?: metadata)?|(?:prompt|completion|total|cached) tokens"],
   ["block", 3, "content blocks?|(?:text|content) (?:part|block)s?|output items?|message start"],
@@ -138,7 +142,7 @@ export const PREDICATES = [
   [
     "unknownKeyword",
     8,
-    "unexpected keyword argument|missing \\d+ required (?:positional|keyword only) argument|takes \\d+ positional|multiple values for (?:keyword )?argument",
+    "unexpected keyword argument|missing \\d+ required (?:positional|keyword only) argument|takes \\d+ positional",
   ],
   [
     "unknownModelType",
@@ -186,10 +190,13 @@ export const PREDICATES = [
   ["unreachable", 6, "error sending request"],
   [
     "ownBug",
-    8,
-    "name (?:\\w+ ){1,4}is not defined|unbound local error|referenced before assignment|cannot access local variable|reference error",
+    2,
+    "name is not defined|unbound local error|referenced before assignment|cannot access local variable|reference error",
   ],
   ["badTypedJson", 9, "invalid json:[\\w ,:]{1,120} type json invalid"],
+  ["repeatedKeyword", 8, "multiple values for (?:keyword )?argument"],
+  ["emptyJson", 5, "no content to map|unexpected character: line 1 column 1|parse an empty input"],
+  ["jsonSyntax", 4.5, "parse error at line|syntax error while parsing"],
   ["cacheMissed", 8, "full prompt re ?processing"],
   ["notSerializable", 7, "not json serializable|circular structure|cannot pickle"],
   [
@@ -250,7 +257,11 @@ export const PREDICATES = [
     "abort error|(?:operation|request) was (?:aborted|cancell?ed)|context cancell?ed|cancelled error|client disconnected",
   ],
   ["badEncoding", 6, "unicode (?:en|de)code|codec ca not|surrogates?|(?:invalid|incomplete|ill formed) utf ?8"],
-  ["internal", 3, "internal (?:server )?error(?!: (?!internal|\\d)\\w+ \\w)|server had an error"],
+  [
+    "internal",
+    3,
+    "internal (?:server )?error(?!: (?!internal|\\d)\\w+ \\w)|server had an error|error occurred while processing your request",
+  ],
   ["notLoaded", 6, "loading model|(?:failed|unable) to load (?:the )?model|model (?:is )?(?:un|not )loaded"],
   ["notLoaded", 6, "no models? loaded"],
   [
@@ -324,6 +335,7 @@ export const PREDICATES = [
     "must (?:be followed|follow|have a result)|corresponding|(?:no|a|without) matching|orphan\\w*|prece+ding|no (?:previous|prior)",
   ],
   ["unpaired", 4, "not follow (?:an? |the )?(?:tool|function)|not (?:followed|preceded) by"],
+  ["wrongPart", 8, "(?<=(?:user|system|assistant) messages? )cannot (?:contain|include|have)"],
   ["unpaired", 4, "un(?:matched|answered|paired)|dangling|immediately (?:after|following)|(?:same|equal) number"],
   ["misplaced", 3, "alternat\\w+|out of order|order(?:ing)?|consecutive|successive|must (?:start|begin|end) with"],
   ["misplaced", 3, "must be (?:the )?(?:first|last|at the)|not (?:been )?started|without (?:an? )?(?:start|active)"],
@@ -364,7 +376,7 @@ export const PREDICATES = [
   ],
   ["tooLarge", 2, "reached|hit|at most|exhaust\\w+|full|less than|range|maximum"],
   ["truncated", 3, "truncat\\w+|cut off|incomplete|unclosed|unfinished|截断"],
-  ["ended", 2.5, "ended|closed|disconnected|terminated|interrupted|aborted|premature\\w*|中断"],
+  ["ended", 2.5, "unexpected end|ended|closed|disconnected|terminated|interrupted|aborted|premature\\w*|中断"],
   ["empty", 2.5, "(?:non ?)?empty|blank|at least (?:one|1)|too short|为空|空的"],
   ["missing", 2, "missing|without(?! \\w+ing )|lacks?|absent|omitted|缺少|缺失"],
   [

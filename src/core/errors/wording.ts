@@ -12,11 +12,11 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bnot (?:permitted|specified)\b|\bexpected to be\b|\bimproperly\b|unavailable\b|\bdropping\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|Invalid JSON payload received|GenerateContentRequest\./i;
+  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|Malformed input request|Unable to submit request|specified in the request|extra_forbidden.{0,20}loc\W+body|Invalid JSON payload received|GenerateContentRequest\./i;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =
@@ -36,7 +36,7 @@ const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
   [429, /\bRateLimitError\b|\bToo Many Requests\b/],
   [500, /\bInternal ?Server ?Error\b/i],
   [502, /\bBad Gateway\b/],
-  [503, /\bService ?Unavailable(?:Error)?\b/],
+  [503, /\bService ?Unavailable(?:Error)?\b(?!: litellm\.MidStream)/],
   [504, /\bGateway Time-?out\b/],
 ];
 
@@ -44,7 +44,7 @@ const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
 export function findStatus(text: string): number | undefined {
   const statuses = [
     ...text.matchAll(
-      /(?:error code|["']code|status[ _]?(?:code)?|error(?: from \w+)?|failed|(?:returned|responded with)|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d):? (?=\p{L})/gimu,
+      /(?:error code|["']code|status[ _]?(?:code)?|error(?: from \w+)?|failed|(?:returned|responded with)|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d)(?::| -)? (?=\p{L}|\[\{)/gimu,
     ),
   ].map((match) => Number(match.slice(1).find(Boolean)));
   // A gateway often wraps a rejection in a status of its own.

@@ -4,6 +4,7 @@ import { describeInvalidFields } from "../errors/fields";
 import { isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
 import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
+import { findTopic } from "../errors/reading";
 import { findSymptom, type Symptom } from "../errors/symptoms";
 import { plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
@@ -18,7 +19,7 @@ import type { Report } from "./rule";
 type Explanation = Omit<Report, "event">;
 
 const QUIET_LOG =
-  "This text is about a call to an LLM. Deltascope recognises no error message in it, and no response that it can read.";
+  "This is a log or a note about a call to an LLM. Deltascope recognises no error message in it, and it does not hold the request or the response as they were sent, so it does not show which side is at fault.";
 const UNEXPLAINED =
   "The text has no HTTP status and no response, so it does not show whether the request, the response or the program itself is at fault. A recording shows that: if the exchange is sound, the fault is in the program.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
@@ -81,7 +82,7 @@ function describeRoute(text: string): string | undefined {
 /** Says what a text shows that reports no failure. */
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
-  if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
+  if (!frame) return { message: QUIET_LOG, advice: `${findTopic(text)?.fix ?? ""}\n${RECORD_ADVICE}`.trim() };
   const { type, message } = findRaised(text) ?? {};
   const line = `${type}: ${message ?? ""}`;
   const ofRaised = type ? (findKnownError(line, true) ?? findSymptom(line, false)) : undefined;

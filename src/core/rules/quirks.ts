@@ -29,6 +29,18 @@ const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
     (text) => /"delta": ?\{[^{}]*"tool_calls": ?\[\]/.test(text),
     "an empty list of tool calls, which a client may take for the start of a call",
   ],
+  [
+    (text) => /"content": ?"(?:\\n)*```(?:json)?(?:\\n)*[{[]/.test(text),
+    "JSON in a code fence, which a JSON parser does not take",
+  ],
+  [
+    (text) => /"message": ?\{[^{}]*"content": ?(?:""|null),\s*"reasoning(?:_content)?": ?"[^"]/.test(text),
+    "empty content, with all of the text in the reasoning",
+  ],
+  [
+    (text) => /"?invalid_tool_calls"?[:=] ?\[\s*\{/.test(text) && text.includes("tool_call_chunks"),
+    "invalid_tool_calls in single chunks, which mean nothing until the chunks are merged",
+  ],
 ];
 
 /** The quirks in a short copy of a part of a response. People copy such a part because a client failed on it. */

@@ -7,7 +7,11 @@ export const createChatDecoder: Api["createDecoder"] = createChoicesDecoder((cho
   // Perplexity sends a cumulative message beside each delta.
   const message = isStream ? choice.delta : choice.message;
   if (!isObject(message)) {
-    if (!isStream) sink.flaw("bad-shape", "the choice has no message");
+    if (isStream) return;
+    sink.flaw("bad-shape", "the choice has no message");
+    if (typeof choice.content !== "string") return;
+    sink.role("assistant");
+    readContent(choice.content, sink);
     return;
   }
   if (message.role) sink.role(asText(message.role));

@@ -71,15 +71,13 @@ export function completeCutPayload(payload: JsonObject): JsonObject | undefined 
   if (!name || (name !== "text" && Object.keys(asObject(last[name])).length === 0)) return undefined;
   const calls = asArray(asObject(last[name]).tool_calls).map(asObject);
   const call = calls.at(-1);
-  if (!call || name === "delta") return payload;
-  const whole = {
-    id: UNKNOWN_ID,
-    type: "function",
-    ...call,
-    function: { name: UNKNOWN_NAME, ...asObject(call.function) },
-  };
-  const message = { ...asObject(last.message), tool_calls: [...calls.slice(0, -1), whole] };
-  return { ...payload, choices: [...choices.slice(0, -1), { ...last, message }] };
+  if (!call) return payload;
+  const whole =
+    name === "delta"
+      ? { index: calls.length - 1, ...call }
+      : { id: UNKNOWN_ID, type: "function", ...call, function: { name: UNKNOWN_NAME, ...asObject(call.function) } };
+  const output = { ...asObject(last[name]), tool_calls: [...calls.slice(0, -1), whole] };
+  return { ...payload, choices: [...choices.slice(0, -1), { ...last, [name]: output }] };
 }
 
 /** The payload that stands for arguments that were pasted without their call. */

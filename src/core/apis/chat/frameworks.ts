@@ -110,7 +110,6 @@ function readParsedCall(value: JsonObject): FrameworkMessage | undefined {
 function readParts({ role, type, content, tool_calls }: JsonObject): FrameworkMessage | undefined {
   const parts = asArray(content).map(asObject);
   const isKnown = parts.length > 0 && parts.every((part) => /^(text|reasoning|tool-call)$/.test(asText(part.type)));
-  return role === "assistant" && type === undefined && !tool_calls && isKnown
-    ? { message: messageOfParts(parts) }
-    : undefined;
+  if (role !== "assistant" || type !== undefined || !isKnown) return undefined;
+  return { message: { ...messageOfParts(parts), ...(Array.isArray(tool_calls) && { tool_calls }) } };
 }

@@ -34,12 +34,18 @@ export function createChoicesDecoder(readChoice: ChoiceReader): Api["createDecod
         const tokens = readTokens(choice);
         if (tokens.length > 0) target.tokens(tokens);
         if (choice.finish_reason !== null && choice.finish_reason !== undefined) readFinish(choice, target);
-        const error = choice.error ? errorIn(choice) : undefined;
+        const error = choice.error ? errorIn(choice) : describeNativeError(choice);
         if (error !== undefined) sink.error(error);
       }
     }
     if (isObject(usage)) sink.usage(readUsage(usage));
   };
+}
+
+/** OpenRouter passes on the provider's own finish reason, which may be all that explains a failure. */
+function describeNativeError({ finish_reason, native_finish_reason: native }: JsonObject): string | undefined {
+  const isTelling = finish_reason === "error" && typeof native === "string" && native !== "error";
+  return isTelling ? `native_finish_reason is ${native}` : undefined;
 }
 
 function createChoiceSink(declared: unknown, position: number, sink: DeltaSink): ChoiceSink {

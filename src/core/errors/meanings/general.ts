@@ -181,6 +181,12 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Check that the versions of the libraries fit each other. Pass a parameter that only one server has in extra_body.",
   },
   {
+    is: ["repeatedKeyword"],
+    cause:
+      "The program passes one argument twice, as a library does that sets a parameter which the caller has set too.",
+    fix: "Leave that parameter out of your own settings, or update the library.",
+  },
+  {
     is: ["unknownModelType"],
     culprit: "server",
     isOwn: true,
@@ -234,7 +240,7 @@ export const GENERAL: readonly Meaning[] = [
   },
   {
     is: ["notSerializable"],
-    culprit: "client",
+    culprit: "unknown",
     cause: "The program tried to serialize an object of its own that has no such form.",
     fix: "Convert the SDK's objects to plain data before they go into a request, a log or a store.",
   },

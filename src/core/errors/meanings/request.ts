@@ -110,6 +110,13 @@ export const OF_REQUEST: readonly Meaning[] = [
     fix: "Give each call an id and a type, and each result the id of its call. Look at whether the response had them.",
   },
   {
+    of: ["callId", "result"],
+    is: ["unknown"],
+    when: "rejected",
+    cause: "A tool result in the history has an id that no call before it has.",
+    fix: "Check that the call is still in the history, directly before its result, and that neither id was changed.",
+  },
+  {
     of: ["callId"],
     is: ["tooLarge", "mismatch", "invalid"],
     when: "rejected",
@@ -178,8 +185,14 @@ export const OF_REQUEST: readonly Meaning[] = [
   {
     of: ["role", "answer", "history"],
     is: ["misplaced", "unpaired"],
-    cause: "The messages are not in an order that the server or the chat template accepts.",
+    cause: "The messages or their parts are not in an order that the server or the chat template accepts.",
     fix: "Look at the roles in the request. Put one system message first, and merge messages of the same role that follow each other.",
+  },
+  {
+    is: ["wrongPart"],
+    culprit: "request",
+    cause: "A message of the history has a kind of part that its role may not have.",
+    fix: "Calls and reasoning belong to the assistant, and results to the user or the tool. Look for code that changes roles or merges messages.",
   },
   {
     of: ["role"],
@@ -191,8 +204,8 @@ export const OF_REQUEST: readonly Meaning[] = [
     of: ["content", "history", "role", "answer", "block"],
     is: ABSENT,
     when: "rejected",
-    cause: "A message in the history is empty, or lacks a part that the server requires.",
-    fix: "Look at the message that the error names, and leave empty ones out. An earlier empty response may have been added to the history.",
+    cause: "The history or one of its messages is empty, or lacks a part that the server requires.",
+    fix: "Look at the messages of the request, and leave empty ones out. An earlier empty response may have been added to the history.",
   },
   {
     of: ["content", "block", "history"],

@@ -5,8 +5,8 @@ export const TOPICS: readonly Meaning[] = [
   {
     of: ["template"],
     culprit: "unknown",
-    cause: "The chat template could not be applied to the request.",
-    fix: "Compare the roles, the content and the tools of the request with what the template expects. The server's template engine may also lack a feature that the template uses.",
+    cause: "The server could not read the chat template, or could not apply it to the request.",
+    fix: "The server's template engine may lack a feature that the template uses. Otherwise compare the roles, the content and the tools of the request with what the template expects.",
   },
   {
     of: ["usage"],
@@ -29,8 +29,8 @@ export const TOPICS: readonly Meaning[] = [
   {
     of: ["format"],
     when: "accepted",
-    cause: "The failure concerns the format of the model's output.",
-    fix: "Compare the content of the response with the format that the request or the prompt asks for.",
+    cause: "The failure concerns structured output.",
+    fix: "Check that the server accepts the request's response format, and that the content of the response has that format.",
   },
   {
     of: ["stream", "block"],

@@ -1,6 +1,7 @@
 import { apiOfPayload } from "../../apis";
 import type { PayloadInfo } from "../../apis/adapter";
 import { DONE } from "../../apis/members";
+import { scanJson } from "../../json/scanner";
 import { asObject, parseJson } from "../../json/values";
 
 const MAX_CHARACTERS = 8000;
@@ -24,6 +25,18 @@ export function isExcerptOfStream(text: string): boolean {
   const start = infos.find((info) => info?.text)?.text;
   if (CALL_START.test(text)) return false;
   return !start || MID_SENTENCE.test(start) || (text.includes('"arguments"') && !start.startsWith("{"));
+}
+
+/** Whether a JSON text is one event of a stream, or a response that a person shortened or cut after its output. */
+export function isPickedValue(text: string): boolean {
+  if (text.length > MAX_CHARACTERS || !/^\s*\{/.test(text)) return false;
+  const info = describeData(text);
+  if (info) return info.isChunk === true || (text.includes('"choices"') && info.id === "");
+  return (
+    /"finish_reason": ?"\w+"/.test(text) &&
+    !/\}\s*\n\s*\{|"delta"/.test(text) &&
+    scanJson(text.trim()).status === "open"
+  );
 }
 
 function describeData(data: string): PayloadInfo | undefined {

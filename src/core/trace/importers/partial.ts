@@ -2,6 +2,7 @@
 
 import { HISTORY_START, TOOLS_START, wrapArguments, wrapHistory, wrapLooseMembers, wrapTools } from "../../apis";
 import { describeStringifiedMember, findJoinedObjects } from "../../errors/quotes";
+import { FAILURE } from "../../errors/wording";
 import { scanJson } from "../../json/scanner";
 import { redactFreeText } from "../../redact/policy";
 import { encodeUtf8, NO_BYTES } from "../../util/bytes";
@@ -108,6 +109,7 @@ function findBareArguments(pasted: string): string | undefined {
   const lacksFirstBrace = /^"\w+": ?.*\}$/.test(pasted) && scanJson(`{${pasted}`).status === "complete";
   if (lacksFirstBrace) return pasted;
   const { label, text = "" } = PRINTED_ARGUMENTS.exec(pasted)?.groups ?? {};
+  if (FAILURE.test(label ?? "")) return undefined;
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));

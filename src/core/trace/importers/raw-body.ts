@@ -7,9 +7,9 @@ import { JsonScanner } from "../../json/scanner";
 import { asObject, type JsonObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
 import { closeRetyped, restoreBackslashes } from "../pastes/rewrites";
-import { bufferReads } from "../sources";
+import { bufferReads, headOf } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
-import { isExcerptOfStream } from "./excerpt";
+import { isExcerptOfStream, isPickedValue } from "./excerpt";
 import { InterleavingDetector } from "./interleaving";
 
 const FORMAT = "response body";
@@ -21,9 +21,10 @@ export const rawBody: Importer = {
   form: FORMAT,
   isWire: true,
   detect: (head) => opensAsEvents(head) || opensAsJson(head) || opensAsArray(head),
-  read(source, sink) {
+  async read(source, sink) {
     const interleaving = new InterleavingDetector();
     const isCopied = !/\.(?:sse|json\w?|ndjson)$/i.test(source.name);
+    if (isCopied && isPickedValue(await headOf(source))) throw new FormatMismatchError();
     return readBody(source, sink, (frame) => {
       if (!isAsSent(frame, isCopied) || interleaving.add(frame.data)) throw new FormatMismatchError();
     });

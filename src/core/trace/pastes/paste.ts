@@ -10,7 +10,7 @@ import { DuplicateFilter } from "./duplicates";
 import { LoggedErrors } from "./logged-errors";
 import { PasteScanner } from "./scanner";
 import { Screen } from "./screen";
-import type { Leftovers, PasteItem } from "./types";
+import type { Leftovers, PasteItem, Payload } from "./types";
 import { leadOf } from "./value-scanner";
 
 const UNRELATED = "This line is not part of a response.";
@@ -50,11 +50,17 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
   });
   const errors = new LoggedErrors();
   let isLog = false;
+  let lastQuoted = "";
   let current = { text: "", line: 0 };
   const scanner = new PasteScanner({
     add(item: PasteItem): void {
       if (item.kind === "payload" && item.shape === "error") errors.addResponseError(item.data);
-      if (isQuotedByError(item, current)) errors.addLine(quotingError(current.text), current.line);
+      if (item.kind === "payload" && isQuotedByError(item, current)) {
+        // An error's stack repeats its message.
+        if (item.data === lastQuoted) return;
+        lastQuoted = item.data;
+        errors.addLine(quotingError(current.text), current.line);
+      }
       if (item.kind === "request" && demuxer.isEmpty && isNewRequest(item.request, unanswered)) {
         if (unanswered.push({ ...item, lastLine: current.line }) > MAX_UNANSWERED) unanswered.shift();
       }
@@ -88,8 +94,7 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
 }
 
 /** A sentence may quote a call or a message, and a parser's exception the whole text that it failed on. */
-function isQuotedByError(item: PasteItem, { text, line }: { text: string; line: number }): boolean {
-  if (item.kind !== "payload") return false;
+function isQuotedByError(item: Payload, { text, line }: { text: string; line: number }): boolean {
   if (item.fragment) return item.label.length > LONGEST_LABEL;
   return line <= EXCEPTION_LINES && item.shape !== "error" && QUOTING_ERROR.test(leadOf(text));
 }

@@ -72,7 +72,7 @@ it.each([
   ["WARN tool call is missing an id", "unknown", "without a usable id"],
   ["Could not run the tool: missing required parameter 'path'", "unknown", "do not fit the tool's schema"],
   ["400 Invalid 'messages[3].tool_calls[0].function.name': empty string.", "request", "has no name"],
-  ["TypeError: cannot add these\nwhile applying the chat template", "unknown", "chat template could not"],
+  ["TypeError: cannot add these\nwhile applying the chat template", "unknown", "could not read the chat template"],
   ["LLM request failed: socket hang up", "unknown", "ended before"],
   ['{"error": {"message": "Unknown parameter: blue", "type": "invalid_request_error"}}', "request", "does not accept"],
   ["502 Bad Gateway from /v1/responses\nupstream error 400: unsupported parameter blue", "request", "HTTP 400"],
