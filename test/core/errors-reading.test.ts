@@ -280,6 +280,16 @@ it.each([
   ["<html><head><title>502 Bad Gateway</title></head><body>proxy</body></html>", "HTTP 502.*only if it came from"],
   ["LLM error: this route is not available on this endpoint", "route"],
   ["[PAD] ".repeat(8), "PAD"],
+  ["ollama: [Errno 65] No route to host", "connection to the server failed"],
+  ["LLM error: <!DOCTYPE html><html>", "web page"],
+  ["LLM error: your request was blocked", "firewall"],
+  ["LLM: EOF while parsing a value at line 1 column 0", "was empty"],
+  [
+    "LLM error 400: Missing required parameter: 'messages[1].content[0].type'.",
+    /lacks a field.*content\[0\]\.type" is missing/,
+  ],
+  ['{"reasoning_content": "4", "content": ""}', "all of the text in the reasoning"],
+  ['[TOOL_CALLS]▁[{"name":▁"sum"}]', "TOOL_CALLS"],
   ["litellm.APIConnectionError: Extra data: line 1 column 9 (char 8)", "goes on after its end"],
   ["stream disconnected before completion: the model is overloaded", "no capacity"],
   ["Cannot read properties of undefined (reading 'finish_reason')", "from the first choice"],
@@ -363,6 +373,11 @@ it.each([
   `{'role': 'assistant', 'content': [{'type': 'text', 'text': 'a'}], 'tool_calls': [{'id': 'a', 'type': 'function', 'function': {'name': 'f', 'arguments': '{}'}}]}`,
 ])("does not blame the server for what a picked value lacks: %#", async (text) => {
   expect(await findingsOf(text)).toEqual([]);
+});
+
+it("joins many short messages that all have the role", async () => {
+  const text = [..."abcdefghi"].map((content) => `${JSON.stringify({ role: "assistant", content })}\n`).join("");
+  expect((await pasted(text)).exchanges).toMatchObject([{ choices: [{ content: "abcdefghi" }] }]);
 });
 
 it("counts a chunk once if an error and its stack both quote it", async () => {

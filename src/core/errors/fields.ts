@@ -24,6 +24,7 @@ const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
   ],
   [/type=json_invalid, input_value=(.{2,200}?), input_type=/, "The text that was parsed is $1."],
   [/"unrecognized_keys",\s{0,20}"keys": ?\[\s{0,20}("\w{1,100}")/, "Its reader does not know the field $1."],
+  [/Missing required parameter: '([\w.[\]]{1,200})'/, 'The field "$1" is missing.'],
   [/unknown variant [`']([\w.-]{1,100})[`']/, 'Its reader does not know the value "$1".'],
   [/could not be converted to \S{1,200} Path: (\$\S{0,200})/, "It is at $1."],
 ];

@@ -7,9 +7,9 @@ const MAX_CHARACTERS = 600;
 
 /** One of these says that a call was made, or that its result was read. */
 const CALL_WORDS =
-  `api body chunk chunked connect connection curl econnrefused econnreset endpoint etimedout fetch gateway http httpcore
+  `api body chunk chunked connect connection curl econnrefused econnreset reply endpoint etimedout fetch gateway http httpcore
   httpx aiohttp ident json expecting unterminated extra network payload proxy request requests response responses retries
-  retry server service socket sse status stream streaming upstream`.split(/\s+/);
+  retry server service socket sse status stream streaming terminated upstream`.split(/\s+/);
 /** The other words of such errors. A word that is in neither list ties an error to some program or field. */
 const COMMON_WORDS =
   `a after again an and at attempt attempts be been before being but by can cannot could did do does during for from got
@@ -23,7 +23,7 @@ const COMMON_WORDS =
   multiple name non none null occurred ocurred other outstanding param parameter parameters params parse parsing payment
   peer position premature process processed processing property protocol quota quotes rate reached read reading reason
   refused remaining remote required reset second seconds side something starting stream string syntax talking temporarily
-  terminated time timed timeout token total transfer transport type unable unauthorized unavailable undefined unexpected
+  time timed timeout token total transfer transport type unable unauthorized unavailable undefined unexpected
   unexpectedly unknown unprocessable valid value warn warning went whitespace worker wrong html doctype
   answer caused close com core fasterxml get generation jackson marker parser unmarshal
   beginning looking credentials validation after array object

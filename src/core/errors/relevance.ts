@@ -30,7 +30,8 @@ const TERMS = [
 /** Parts of requests and responses. */
 const MEMBERS = [
   /\bchoices\[0\]\.(?:delta|message)|POST predict/,
-  /"logprobs?":|producing a reply|\bResponses\w*\.item\./,
+  /\blogprobs?\b|producing a reply|\bResponses(?:\w*\.item\.| stream| API)|\bResponse(?:Text|Output|FunctionTool|FunctionCall|Reasoning|Completed|Created)[A-Z]\w*(?:Event|Param|Item|Call|Text)\b/,
+  /\bchoices\.\d\.(?:delta|message)|\btools\.\w+\.parameters|partial_json_parser|'(?:FunctionCall|Converse)'|input_value='(?:```json|<think)/,
   /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary|namespace|arguments|output|role|phase)|messages\[\d+\]\.(?:content|role)|:11434\b/,
   /stream_options|cache_control|total_tokens|image_url|tools\[\d+\](?:\.function|: )|system prompt|function tools|response\.completed/,
   /assistant (?:content|turn)|role: user, model|(?:prompt|conversation) (?:is )?too long|prompt was flagged/,
@@ -39,7 +40,7 @@ const MEMBERS = [
   /attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
   /function_(?:call|response)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
-  /thought.?signature|(?:finish|stop|done).?reason|reasoning.(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
+  /thought.?signature|(?:finish|stop|done).?reason|reasoning.?(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
   /encrypted_content|enable_thinking|thinking_?config|\boutput_config\b|generation_?config|safety_?settings|system_?instruction|previous_response_id/,
   /logit_bias|(?:presence|frequency|repetition|repeat)_?penalty|\btop_p\b|\bnum_(?:ctx|predict)\b|prompt_cache|service_tier|extra_body|include_usage|empty choices|choices array/,
   /response_format|context (?:window|length)|structured.?(?:output|response)|system_fingerprint|tool_use_error/,

@@ -29,7 +29,9 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   const isSure = reading !== undefined && reading.score >= SURE_SCORE;
   const start = Math.max(0, plain.indexOf(main.slice(0, 20)));
   const code = `${plain.slice(start, start + 300)}\n${findInnermostCode(text)}`;
-  const isExplained = (isSure && !READ_FROM_NULL.test(main)) || reading?.meaning.is?.[0] === "missingField";
+  const isExplained =
+    (isSure && !READ_FROM_NULL.test(main)) ||
+    reading?.meaning.is?.some((name) => name === "missingField" || name === "badJson");
   const crash = isExplained || isRejected ? undefined : (explainCrash(main, code) ?? explainParserFailure(text));
   if (crash) return { ...crash, said: main, isSure: crash.isOwn };
   if (!reading && GUESSES.test(plain))

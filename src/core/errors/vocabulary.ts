@@ -48,6 +48,7 @@ export const SUBJECTS = [
   ["output", 3.5, "model (?:response|output)(?= (?:did|does|could) not (?:respect|follow|match|conform))"],
   ["format", 3, "(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
   ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", `${TOOL}|submit request`],
+  ["format", 4, "output config format"],
   ["arguments", 2, "parameters?|params?|argument|input(?! should| value| type)|property|field", "tool|for function"],
   ["grammar", 4, "x?grammars?|constraint that has too many states|guided (?:decoding|json)|fsm|[eg]bnf|llguidance"],
   [
@@ -77,7 +78,7 @@ export const SUBJECTS = [
   [
     "envelope",
     5,
-    "validation errors? for (?:\\w+ ){0,4}(?:completion|chunk|response|chat result|ai message)(?! (?:request|params?|create))|invalid response from(?= (?:\\w+ ){0,3}endpoint)|invalid data exception|response validation error|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
+    "validation errors? for (?:(?:\\w+ ){0,4}(?:completion|chunk|chat result|ai message|(?:model|chat|content|stream|api) response)|response)(?! (?:request|params?|create))|invalid response from(?= (?:\\w+ ){0,3}endpoint)|invalid data exception|response validation error|(?:unrecogni[sz]ed|unknown) (?:field|property)(?=.*(?:ignorable|class ))",
   ],
   ["header", 3, "headers?(?! time)|x [a-z]+ (?:session|version|key|id)"],
   ["call", 3, "xml(?= syntax error)|(?<=unsupported )call(?=:)"],
@@ -125,7 +126,7 @@ export const PREDICATES = [
   [
     "wrongRoute",
     7,
-    "(?:unexpected|unknown|invalid|unsupported) (?:endpoint|route)|method not allowed|404 page not found|detail: not found|no route|(?:url|endpoint) (?:was )?not found|not accessible via|not (?:available|supported) (?:on|in|for) this endpoint|only (?:supported|available) (?:in|on|via) (?:the )?(?:v1 )?responses",
+    "(?:unexpected|unknown|invalid|unsupported) (?:endpoint|route)|method not allowed|404 page not found|detail: not found|no route(?! to host)|(?:url|endpoint) (?:was )?not found|not accessible via|not (?:available|supported) (?:on|in|for) this endpoint|only (?:supported|available) (?:in|on|via) (?:the )?(?:v1 )?responses",
   ],
   [
     "badUrl",
@@ -187,7 +188,12 @@ export const PREDICATES = [
     "api ?key (?:\\w+ ){0,3}must be (?:set|provided|specified)|(?:token|key) (?:has |is )?(?:expired|revoked)|illegal header value b bearer|invalid (?:bearer|access|auth\\w*) token|令牌无效|无效的令牌",
   ],
   ["timedOut", 5, "time ?out occurred"],
-  ["unreachable", 6, "error sending request"],
+  ["unreachable", 6, "error sending request|no route to host"],
+  ["dropped", 7, "empty reply from server"],
+  ["webPage", 7, "doctype html"],
+  ["blocked", 6, "request (?:was|has been) blocked|cloudflare"],
+  ["missingParameter", 7, "missing required parameter(?=:)"],
+  ["emptyJson", 5, "eof while parsing a value at line 1 column 0"],
   [
     "ownBug",
     2,
@@ -316,7 +322,7 @@ export const PREDICATES = [
   ["wrongType", 3, `(?:should be|must be|expected|is not|not of|not a subtype of):? ${TYPE}(?! with| that)`],
   ["wrongType", 3, "invalid type|cannot (?:unmarshal|coerce|deserialize)|could not be converted|mismatched input"],
   ["wrongType", 3, "unknown variant|requires an element of type|input should be|invalid (?:union|literal|enum)"],
-  ["wrongType", 4, "did not match any variant"],
+  ["wrongType", 4, "did not match any variant|none is not an allowed value"],
   ["mismatch", 2.5, "not (?:match|conform|fit|follow)|validat(?:e|ion)|mismatch\\w*|zod error|校验"],
 
   [
@@ -355,7 +361,7 @@ export const PREDICATES = [
   [
     "unsupported",
     3,
-    "not (?:permitted|(?:an )?allowed|enabled|implemented)|cannot (?:contain|include|have)|are supported|extra forbidden|deprecated",
+    "(?<!none is )not (?:permitted|(?:an )?allowed|enabled|implemented)|cannot (?:contain|include|have)|are supported|extra forbidden|deprecated",
   ],
   [
     "unknown",
@@ -388,7 +394,7 @@ export const PREDICATES = [
   [
     "missing",
     4,
-    "none (?:was |were )?found|received:? undefined|not exist (?:on|in) (?:this|the) (?:message|response)",
+    "required key(?= [\\w ]{1,40} not found)|none (?:was |were )?found|received:? undefined|not exist (?:on|in) (?:this|the) (?:message|response)",
   ],
   ["required", 2, "required?|requires|must (?:have|contain|include)"],
   ["missing", 1.5, "no|null|none|nil|undefined|not an?(?! allowed| valid| supported| json)"],

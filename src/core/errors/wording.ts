@@ -8,7 +8,7 @@ export const EXCEPTION =
   /^(?:.{0,120}[\s\]])?(?:[\w.]{0,80}(?:Error|Exception)|ERROR|\w+\.(?:exceptions|errors)\.\w+): \S/m;
 
 export const FAILURE =
-  /error(?!s?["']?[:=] ?(?:\(?none|null|nil|\[\]|false|0\b))|exception|\b(?:fail(?:ed|ures?|s)(?!["']?[:=] ?(?:0|false)\b)|invalid|malformed|unable|unexpected|unsupported|cannot|could not|did not|missing|is required|not found|warn(?:ing)?|panic(?:ked)?|expected \w+ instance|timed out|truncated|rejected|aborted|crashed|exceed(?:ed|s)|unknown|unhandled|blocked|denied|refused|an issue|a problem|no \w+ found|not (?:supported|allowed|valid|accessible)|does not|(?:could|did|does|can)n?['’]t)\b|错误|失败|异常|无效|不支持/i;
+  /error(?!s?["']?[:=] ?(?:\(?none|null|nil|\[\]|false|0\b))|exception|\b(?:fail(?:ed|ures?|s)(?!["']?[:=] ?(?:0|false)\b)|invalid|malformed|unable|unexpected|unsupported|cannot|could not|did not|missing|is required|not found|warn(?:ing)?|panic(?:ked)?|expected \w+ instance|timed out|truncated|rejected|aborted|crashed|exceed(?:ed|s)|unknown|unhandled|blocked|denied|refused|an issue|a problem|no \w+ found|not (?:supported|allowed|valid|accessible)|does not|(?:could|did|does|can)n?['’]t)\b|错误|失败|无法|异常|无效|不支持/i;
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
@@ -16,7 +16,7 @@ export const COMPLAINT =
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
-  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|Malformed input request|Unable to submit request|specified in the request|extra_forbidden.{0,20}loc\W+body|Invalid JSON payload received|GenerateContentRequest\./i;
+  /invalid[_ ]?request|invalid (?:assistant|user|tool|system) message|invalid params,|not support (?:the )?param|参数(?:非法|错误|有误)|invalid ['"`]?(?:messages|tools|input\[)|in the assistant message|only supports? \S|only supported (?:for|with|in|when)|must be (?:less|greater|between|set to)|rejected by (?:the )?(?:provider|server)|must be passed back|Bad ?Request|INVALID_ARGUMENT|InvalidParameter|(?<!means .{0,40})rejected the request|struct field \w*Request\.|(?<![\w.])ValidationException|Bedrock.{0,60}ValidationException|deserialize the JSON body|\b(?:messages|tools|input|contents)(?:\[\d+\]|\.\d+)[.:']|\b(?:output_config|response_format|generation_config)\.\w+|Missing required parameter: |\bbody\W{1,5}(?:messages|tools|input)\b|UnsupportedParams|UnprocessableEntity|Improperly formed request|Malformed input request|Unable to submit request|specified in the request|extra_forbidden.{0,20}loc\W+body|Invalid JSON payload received|GenerateContentRequest\./i;
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =

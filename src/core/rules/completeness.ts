@@ -84,7 +84,7 @@ export function holdsRedaction({ texts, calls }: Choice): boolean {
 
 /** Whether a person put a word such as `<redacted>` in place of a value. */
 export function isPlaceholder(text: string, { isPasted }: Exchange): boolean {
-  return isPasted && /^[<[](?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)[>\]]$/i.test(text);
+  return isPasted && /^(?:[<[](?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)[>\]]|x{3,})$/i.test(text);
 }
 
 /** Whether the trace holds the start of a call's arguments. */

@@ -21,7 +21,7 @@ type Explanation = Omit<Report, "event">;
 const QUIET_LOG =
   "This is a log or a note about a call to an LLM. Deltascope recognises no error message in it, and it does not hold the request or the response as they were sent, so it does not show which side is at fault.";
 const UNEXPLAINED =
-  "The text has no HTTP status and no response, so it does not show whether the request, the response or the program itself is at fault. A recording shows that: if the exchange is sound, the fault is in the program.";
+  "Start with what the message names. The text holds neither the request nor the response, and a recording shows both: if they are sound, the fault is in the program.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";

@@ -5,11 +5,14 @@ import type { Exchange } from "../exchange/model";
 /** The dump of an SDK's object has null for every field that the server left out. */
 const SDK_DUMP = /"function_call": ?null/;
 
-const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
+const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, words: string][] = [
   [(text) => /^:.*\n+data:/m.test(text), 'comment lines that start with ":", which a client must skip'],
   [(text) => /\bdata:\{/.test(text), 'no space after "data:"'],
   [
-    (text) => text.includes('"created"') && /"delta".*\}\]/.test(text) && !text.includes("finish_reason"),
+    (text) =>
+      /"(?:created|model)"/.test(text) &&
+      /"choices".{0,40}"delta": ?\{.*\}\]/.test(text) &&
+      !text.includes("finish_reason"),
     "chunks without a finish_reason field, which OpenAI sends as null",
   ],
   [
@@ -19,6 +22,11 @@ const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
   [
     (text) => text.includes('"delta"') && /"tool_calls".*"(?:name|id)": ?""/s.test(text),
     "a call's delta with an empty name or id, which must not replace the one that came first",
+  ],
+  [
+    (text) =>
+      /"content_filter_(?:results|offsets)"/.test(text) && !/"(?:delta|message|prompt_filter_results)"/.test(text),
+    "a choice with only filter results, and no delta",
   ],
   [(text) => /"arguments": ?null/.test(text) && !SDK_DUMP.test(text), "arguments that are null in place of a string"],
   [
@@ -34,7 +42,12 @@ const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
     "JSON in a code fence, which a JSON parser does not take",
   ],
   [
-    (text) => /"message": ?\{[^{}]*"content": ?(?:""|null),\s*"reasoning(?:_content)?": ?"[^"]/.test(text),
+    // A whole message is left to leak/answer-in-reasoning.
+    (text, { stream, hasGaps }) =>
+      (stream || hasGaps) &&
+      /\bcontent["']?[:=] ?(?:(["'])(?:\\n)*\1|null|None)/.test(text) &&
+      /\breasoning(?:_content)?["']?[:=] ?["'][^"']/.test(text) &&
+      !/delta|chunk|"done": ?false|tool_calls["']?[:=] ?\[\s*[^\]\s]|\bcontent["']?[:=] ?["']\w/i.test(text),
     "empty content, with all of the text in the reasoning",
   ],
   [
@@ -44,8 +57,9 @@ const QUIRKS: readonly [isIn: (text: string) => boolean, words: string][] = [
 ];
 
 /** The quirks in a short copy of a part of a response. People copy such a part because a client failed on it. */
-export function findQuirks({ origin, recognised, ending, sent, response, output, hasGaps }: Exchange): string[] {
+export function findQuirks(exchange: Exchange): string[] {
+  const { origin, recognised, ending, sent, response, output, hasGaps } = exchange;
   const { copiedText: text, errorText, rawModelText, only } = origin;
   if (text === undefined || !ending || !recognised || sent || response || errorText || rawModelText || only) return [];
-  return output.allFinished && !hasGaps ? [] : QUIRKS.flatMap(([isIn, words]) => (isIn(text) ? words : []));
+  return output.allFinished && !hasGaps ? [] : QUIRKS.flatMap(([isIn, words]) => (isIn(text, exchange) ? words : []));
 }

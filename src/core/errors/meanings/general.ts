@@ -9,6 +9,16 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Read the filter's category in the response, and change the prompt or the filter's settings.",
   },
   {
+    is: ["blocked"],
+    cause: "A firewall or a filter in front of the model stopped the request.",
+    fix: "Compare the headers, such as User-Agent, and the network address with those of a client that works.",
+  },
+  {
+    is: ["webPage"],
+    cause: "A web page came in place of an API's response.",
+    fix: "Check the base URL. Otherwise the page is from a proxy or a firewall, and its title says why.",
+  },
+  {
     is: ["stoppedAtLimit"],
     cause: "The response was stopped at the token limit.",
     fix: "Raise the token limit or the server's context length. Reasoning counts towards both.",

@@ -173,7 +173,7 @@ export const OF_REQUEST: readonly Meaning[] = [
   {
     of: ["format"],
     when: "rejected",
-    cause: "The server does not accept the response format that the request asks for, or its schema.",
+    cause: "The server does not accept the response format that the request asks for, or a schema in the request.",
     fix: `Check that this model offers that kind of structured output. ${CHECK_SCHEMA}`,
   },
   {
@@ -240,6 +240,12 @@ export const OF_REQUEST: readonly Meaning[] = [
     when: "rejected",
     cause: "The request lacks a field that this server requires.",
     fix: "Add what the message names. Check that the body is written for the API of this route.",
+  },
+  {
+    is: ["missingParameter"],
+    when: "rejected",
+    cause: "The request lacks a field that this server requires.",
+    fix: "Add the field at the path that the message gives. If that is in the history, look at how the item was stored.",
   },
   {
     is: ["conflicting"],

@@ -175,9 +175,9 @@ export const TEXT_RULES: readonly Rule[] = [
       const tag =
         /<\/?(?:think(?:ing)?|thought|reasoning|tool_call)>|\[\/?THINK\]/.exec(text) ??
         STRAY_MARKER.exec(text) ??
-        (isOnlyOutline ? ANY_TAG.exec(text) : null);
+        (isOnlyOutline || text.startsWith("[") ? ANY_TAG.exec(text) : null);
       const { toolCalls, reasoning, content: rest } = parseTrack(content, exchange).message;
-      if (!tag || (toolCalls.length > 0 && !isOnlyOutline)) return undefined;
+      if (!tag || (toolCalls.some(({ name }) => /\w/.test(name)) && !isOnlyOutline)) return undefined;
       const unread = isOnlyOutline ? undefined : STRAY_MARKER.exec(rest)?.[0];
       let message = `The text contains the marker ${quoted(tag[0])}. If a server sent this text as content, no ${reasoning ? "reasoning " : ""}parser removed it.`;
       if (unread)

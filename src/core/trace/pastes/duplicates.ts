@@ -7,6 +7,8 @@ const LOOKAHEAD = 512;
 const MAX_QUEUED_CHARACTERS = 8_000_000;
 /** A gateway logs a chunk again within this many payloads. */
 const DUPLICATE_DISTANCE = 6;
+const MIN_TOKENS = 8;
+const MAX_TOKEN_CHARACTERS = 20;
 const REPEATED = "This repeats what the paste also shows in full, so it was not counted twice.";
 
 /** Drops payloads that a log printed twice. It holds items back for a while, to compare each with those around it. */
@@ -20,6 +22,7 @@ export class DuplicateFilter {
   private readonly duplicates = new Tally<string>();
   private readonly recent: Payload[] = [];
   private queuedCharacters = 0;
+  private isInTokens: boolean | undefined;
   private readonly runs = new RunCounter();
 
   constructor(private readonly sink: Pick<PasteSink, "add" | "note">) {}
@@ -101,9 +104,19 @@ export class DuplicateFilter {
     return (shape === "message" || shape === "unsure") && (hasChunks || this.seenShapes.of("whole") > 0);
   }
 
+  /** Whether the messages in the queue are many, and each as short as a token. */
+  private holdsTokens(): boolean {
+    const lengths = this.queue.flatMap((item) =>
+      item.kind === "payload" && item.shape === "unsure" ? item.info.text.length : [],
+    );
+    return lengths.length >= MIN_TOKENS && lengths.every((length) => length <= MAX_TOKEN_CHARACTERS);
+  }
+
   /** Some servers put the role on every delta. Their streams end in an empty one, or run long. */
   private settle(payload: Payload): Payload {
-    const isDelta = this.waitingShapes.of("delta") > 0 || this.waitingShapes.of("unsure") > LOOKAHEAD / 2;
+    this.isInTokens ??= this.holdsTokens();
+    const isDelta =
+      this.isInTokens || this.waitingShapes.of("delta") > 0 || this.waitingShapes.of("unsure") > LOOKAHEAD / 2;
     if (!isDelta) return { ...payload, shape: "message" };
     const value = payload.fragment?.asDelta ?? payload.value;
     return {

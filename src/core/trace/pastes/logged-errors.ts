@@ -8,7 +8,7 @@ const FOLLOWING_LINES = 8;
 /** Most pastes need no search, as they hold no response. So passages wait until they have this size together. */
 const BATCH_CHARACTERS = 100_000;
 const MAX_BARE_LINES = 20;
-const ERROR_LINE = /^.{0,40}\bERROR\b.{20}|^[\w.]{1,80}(?:Error|Exception): \S/;
+const ERROR_LINE = /^.{0,40}\bERROR?\b.{20}|无法解析|^[\w.]{1,80}(?:Error|Exception): \S/;
 
 /** Lines that speak of a failure, and those that follow. */
 interface Passage {
@@ -50,7 +50,8 @@ export class LoggedErrors {
     const { found } = this;
     // In a short paste, the response is the context that a runtime's message lacks.
     const isShort = found.size === 0 && this.firstLines.length < MAX_BARE_LINES;
-    const bare = isShort ? this.firstLines.find(({ text }) => isParseError(text) || ERROR_LINE.test(text)) : undefined;
+    const lines = isShort ? this.firstLines : [];
+    const bare = lines.find(({ text }) => isParseError(text)) ?? lines.findLast(({ text }) => ERROR_LINE.test(text));
     if (bare) found.set("bare", { key: "bare", ...bare });
     const isNew = ({ key, text }: FoundError): boolean =>
       this.answered.size === 0 || (knownError(text) !== undefined && !this.answered.has(key));
