@@ -4,9 +4,6 @@ import { decodeStrictUtf8, NO_BYTES } from "../core/util/bytes";
 import { UserError } from "../core/util/errors";
 
 const INFLATERS = { gzip: Gunzip, deflate: Unzlib, "raw deflate": Inflate };
-/** Long work yields to the event loop this often, so that the page can draw. */
-const TURN_MS = 12;
-let turnStart = 0;
 
 export const platform: Platform = {
   createInflater(format, _maxBytes, onData) {
@@ -25,7 +22,6 @@ export const platform: Platform = {
   isUtf8: (bytes) => decodeStrictUtf8(bytes) !== undefined,
 
   async yieldToEventLoop() {
-    if (performance.now() - turnStart < TURN_MS) return;
     // A timer would be slowed to one a second in a background tab.
     const { port1, port2 } = new MessageChannel();
     await new Promise((resolve) => {
@@ -33,6 +29,5 @@ export const platform: Platform = {
       port2.postMessage(0);
     });
     port1.close();
-    turnStart = performance.now();
   },
 };

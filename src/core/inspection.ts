@@ -2,11 +2,13 @@ import { FAILURE } from "./errors/wording";
 import { formatObjectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
+import { cutIntoWindows } from "./trace/lines";
 import { getRequestFileName } from "./trace/sources";
 import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
 import { describeBadEncoding } from "./util/bytes";
 import { describeError, NoTraceError, UserError } from "./util/errors";
+import { yieldIfDue } from "./util/event-loop";
 import { pluralize } from "./util/words";
 
 const MAX_SKIPS_KEPT = 100;
@@ -163,8 +165,12 @@ export class Inspection implements TraceSink {
   ): AsyncIterable<Uint8Array> {
     let read = 0;
     for await (const piece of source.pieces()) {
-      signal?.throwIfAborted();
-      yield piece;
+      // On code that V8 has not optimized yet, a whole piece may take 50 ms.
+      for (const window of cutIntoWindows(piece)) {
+        await yieldIfDue();
+        signal?.throwIfAborted();
+        yield window;
+      }
       read += piece.length;
       this.progress = Math.min(1, read / source.size);
       await onProgress?.();

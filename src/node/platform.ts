@@ -37,5 +37,6 @@ export const platform: Platform = {
 
   isUtf8,
 
-  yieldToEventLoop: () => setImmediate(),
+  // After an I/O callback, the first immediate runs before any timer or further I/O.
+  yieldToEventLoop: () => setImmediate().then(() => setImmediate()),
 };

@@ -116,8 +116,8 @@ describe.each(Object.entries(FORMATS))("%s that does not fit in memory", (_, con
 
 it("lists, searches and opens exchanges that have left memory", async () => {
   const view = new TraceView(await open(FORMATS["a .llmtrace"], { cacheBytes: 0 }), { muted: ["history/*", "tool/*"] });
-  expect(view.summary().firstOfInterest).toBe(7);
-  expect(view.exchanges("question q3", 0, 5).rows).toMatchObject([
+  expect((await view.summary()).firstOfInterest).toBe(7);
+  expect((await view.exchanges("question q3", 0, 5)).rows).toMatchObject([
     { id: 3, added: "Question q3", times: { total: 9 }, turn: "4" },
   ]);
   expect((await view.step({ exchange: 3 }, 2)).frame.text).toContain("Answer 3");

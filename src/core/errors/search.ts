@@ -1,4 +1,4 @@
-import { platform } from "#platform";
+import { yieldIfDue } from "../util/event-loop";
 import { findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
@@ -14,7 +14,6 @@ import {
 } from "./wording";
 
 const WINDOW_OVERLAP = 1000;
-const WINDOWS_PER_TURN = 8;
 /** How many errors that the catalogue lacks are taken from one log. */
 const MAX_UNKNOWN = 5;
 /** The search for them ends after this many windows with one, even if all are of the same kind. */
@@ -82,10 +81,10 @@ export function findErrors(log: string, test: ErrorTest): FoundError[] {
 /** The same for a long log, without blocking the editor. */
 export async function findErrorsInLog(log: string, test: ErrorTest): Promise<FoundError[]> {
   const search = searchWindows(log, test);
-  for (let count = 1; ; count++) {
+  for (;;) {
+    await yieldIfDue();
     const step = search.next();
     if (step.done) return step.value;
-    if (count % WINDOWS_PER_TURN === 0) await platform.yieldToEventLoop();
   }
 }
 

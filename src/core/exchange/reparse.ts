@@ -1,14 +1,14 @@
-import { platform } from "#platform";
 import { createCallPiece } from "../apis/deltas";
 import { historyCallsOf } from "../apis/request";
 import { createParser, withoutUnknown } from "../parsers";
 import type { OutputParser, ParsedPiece, ParserChoice, ParserContext, StartState } from "../parsers/types";
+import { yieldIfDue } from "../util/event-loop";
 import type { ChoiceBuilder } from "./choice";
 import { type Choice, type Exchange, renderedPromptOf } from "./model";
 import { OutputBuilder } from "./output";
 import type { DeltaTrack } from "./track";
 
-const EVENTS_PER_TURN = 5000;
+const EVENTS_PER_STEP = 500;
 const MAX_WARNINGS = 100;
 
 /** Our own parse of an exchange's content, event for event beside the wire's. All else is carried over as it came. */
@@ -28,7 +28,7 @@ export class Reparse {
     while (output.event < exchange.frames.count) {
       output.event++;
       for (const { track, delta } of exchange.output.deltasAt(output.event)) this.read(track, track.textOf(delta));
-      if (output.event % EVENTS_PER_TURN === 0) await platform.yieldToEventLoop();
+      if (output.event % EVENTS_PER_STEP === 0) await yieldIfDue();
     }
     if (exchange.ending) for (const index of this.parsers.keys()) this.endParser(index);
     return this;

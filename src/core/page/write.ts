@@ -1,4 +1,3 @@
-import { platform } from "#platform";
 import { type Exchange, keyOf, type SavedAnalysis } from "../exchange/model";
 import type { Inspection } from "../inspection";
 import { findCut, type Piece, PieceCache } from "../json/piece-cache";
@@ -7,6 +6,7 @@ import { uncheckedOf } from "../rules/unchecked";
 import type { AnalysisOptions } from "../store/store";
 import { concatBytes, decodeUtf8, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
+import { yieldIfDue } from "../util/event-loop";
 import { copyText } from "../util/words";
 import { describePageLimit, type ExchangeHeader, type FramesHeader, MAX_PAGE_BYTES, type TraceHeader } from "./format";
 
@@ -48,7 +48,7 @@ export async function* writePageRecords(inspection: Inspection, options: PageOpt
         header.frames.push([frame.length, exchange.lineOf(event), frames.time(event) ?? null, flags]);
       }
       yield record(header, bytes);
-      await platform.yieldToEventLoop();
+      await yieldIfDue();
     }
     yield record(describeExchange(exchange, requests, saveAnalysis(exchange, positions, options), omitsPrompt));
   }

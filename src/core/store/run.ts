@@ -1,5 +1,6 @@
 import { CHANGE_WORDS } from "../conversation/words";
 import type { Turn } from "../exchange/model";
+import { NO_ITEMS } from "../json/values";
 import type { Muted } from "../rules/findings";
 import { filterMuted } from "../rules/findings";
 import { worstOf } from "../rules/rule";
@@ -63,7 +64,7 @@ export class Run {
   /** For each exchange, the one that carried its conversation furthest. */
   private readonly successors = new Map<number, number>();
   private readonly common: ReadonlySet<string>;
-  private readonly conversationCount: number;
+  private conversationCount = 0;
 
   constructor(
     readonly summaries: readonly ExchangeSummary[],
@@ -74,7 +75,6 @@ export class Run {
       Number(!row.isCommon && row.severity !== "info");
     this.tally = { ...tally, rows: tally.rows.toSorted((a, b) => standsOut(b) - standsOut(a)) };
     this.common = new Set(tally.rows.filter(({ isCommon }) => isCommon).map(({ rule }) => rule));
-    this.conversationCount = summaries.reduce((most, { turn }) => Math.max(most, turn?.conversation ?? 0), 0);
     this.depths = new Uint16Array(summaries.length);
     this.arrange();
   }
@@ -155,10 +155,9 @@ export class Run {
     const lengths = new Uint32Array(summaries.length);
     const children = new Map<number | undefined, number[]>();
     for (let id = summaries.length - 1; id >= 0; id--) {
-      const { parent, conversation } = summaries[id]?.turn ?? {};
-      const siblings = children.get(parent) ?? [];
-      children.set(parent, siblings);
-      siblings.push(id);
+      const { parent, conversation = 0 } = summaries[id]?.turn ?? {};
+      if (conversation > this.conversationCount) this.conversationCount = conversation;
+      if (!children.get(parent)?.push(id)) children.set(parent, [id]);
       if (parent === undefined || summaries[parent]?.turn?.conversation !== conversation) continue;
       if ((lengths[id] as number) < (lengths[parent] as number)) continue;
       lengths[parent] = (lengths[id] as number) + 1;
@@ -170,7 +169,7 @@ export class Run {
       order.push(id);
       const successor = successors.get(id);
       if (successor !== undefined) stack.push(successor);
-      for (const child of children.get(id) ?? []) {
+      for (const child of children.get(id) ?? NO_ITEMS) {
         depths[child] = (depths[id] as number) + (child === successor ? 0 : 1);
         if (child !== successor) stack.push(child);
       }

@@ -4,9 +4,10 @@ import { FramePositions } from "../exchange/frames";
 import type { ResponseHead } from "../http";
 import type { Ending, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { decodeUtf8, encodeUtf8 } from "../util/bytes";
+import { yieldIfDue } from "../util/event-loop";
 
-/** How many frames are read between two turns of the event loop. */
-const FRAMES_PER_TURN = 2000;
+/** How many frames are read before the event loop may turn. */
+const FRAMES_PER_STEP = 200;
 /** The positions of a short response take a quarter of the memory as text, and a log may hold many such. */
 const MAX_FRAMES_AS_TEXT = 100;
 
@@ -59,7 +60,7 @@ export async function replayFrames(
     if (gaps.has(event)) exchange.lose("events");
     const { offset, length } = positions.get(event);
     exchange.frame(positions.parse(event, await start.body.read(offset, length)));
-    if (event % FRAMES_PER_TURN === 0) await platform.yieldToEventLoop();
+    if (event % FRAMES_PER_STEP === 0) await yieldIfDue();
   }
   if (gaps.has(count + 1)) exchange.lose("events");
   exchange.end(ending ?? { outcome: "unrecorded" });

@@ -1,4 +1,3 @@
-import { platform } from "#platform";
 import type { ToolDefinition } from "../apis/tools";
 import { Conversations } from "../conversation/conversations";
 import type { ExchangeBuilder } from "../exchange/exchange";
@@ -12,6 +11,7 @@ import type { SchemaTarget } from "../schema/targets";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
+import { yieldIfDue } from "../util/event-loop";
 import { snapshotExchange } from "./snapshot";
 import { type ExchangeSummary, summarize } from "./summary";
 
@@ -67,7 +67,6 @@ interface Entry {
   start?: ExchangeStart;
   reread?: Reread;
   loading?: Promise<ExchangeBuilder>;
-  summary?: ExchangeSummary;
 }
 
 /**
@@ -76,6 +75,8 @@ interface Entry {
  */
 export class ExchangeStore {
   private entries: Entry[] = [];
+  /** The summaries of ended exchanges, by id. They lie apart from the entries, so that listing all is quick. */
+  private kept: (ExchangeSummary | undefined)[] = [];
   /** The sizes of the ended exchanges in memory, by id, least recently used first. */
   private readonly cache = new Map<number, number>();
   private cachedBytes = 0;
@@ -99,6 +100,7 @@ export class ExchangeStore {
         exchange.saved = this.options.analyses?.[id];
         exchange.turn = exchange.saved ? exchange.saved.turn : this.conversations.place(id, exchange);
         this.entries.push({ exchange, start, turn: exchange.turn });
+        this.kept.push(undefined);
         return id;
       },
       end: (exchange) => {
@@ -129,14 +131,13 @@ export class ExchangeStore {
 
   /** The id must be below `count`. */
   summary(id: number): ExchangeSummary {
-    const entry = this.entries[id] as Entry;
-    const summary = entry.summary ?? summarize(id, entry.exchange as Exchange);
-    if (summary.outcome) entry.summary = summary;
+    const summary = this.kept[id] ?? summarize(id, this.peek(id) as Exchange);
+    if (summary.outcome) this.kept[id] = summary;
     return summary;
   }
 
   summaries(): ExchangeSummary[] {
-    return this.entries.map((_, id) => this.summary(id));
+    return this.kept.map((summary, id) => summary ?? this.summary(id));
   }
 
   /** Sets options for the exchanges in memory and those to come. Returns whether any changed. */
@@ -145,23 +146,23 @@ export class ExchangeStore {
     if (isSame) return false;
     this.options = { ...this.options, ...options };
     this.revision++;
-    for (const entry of this.entries) {
-      if (!entry.exchange) continue;
-      this.applyOptions(entry.exchange);
-      entry.summary = undefined;
+    for (const [id, { exchange }] of this.entries.entries()) {
+      if (!exchange) continue;
+      this.applyOptions(exchange);
+      this.kept[id] = undefined;
     }
     return true;
   }
 
   /** Checks again the exchanges that were not in memory when the options changed. */
   async refresh(): Promise<void> {
-    const { options, entries } = this;
-    for (const [id, entry] of entries.entries()) {
-      if (this.options !== options || this.entries !== entries) return;
-      if (!entry.summary) continue;
-      entry.summary = summarize(id, await this.get(id));
+    const { options, kept } = this;
+    for (const id of kept.keys()) {
+      if (this.options !== options || this.kept !== kept) return;
+      if (!kept[id]) continue;
+      kept[id] = summarize(id, await this.get(id));
       this.revision++;
-      await platform.yieldToEventLoop();
+      await yieldIfDue();
     }
   }
 
@@ -174,6 +175,7 @@ export class ExchangeStore {
   clear(): void {
     this.revision++;
     this.entries = [];
+    this.kept = [];
     this.cache.clear();
     this.cachedBytes = 0;
     this.conversations = new Conversations();

@@ -1,9 +1,8 @@
-import { platform } from "#platform";
 import { concatBytes, decodeUtf8, NO_BYTES } from "../util/bytes";
 import { Column } from "../util/column";
+import { yieldIfDue } from "../util/event-loop";
 import type { ByteRanges, Source } from "./types";
 
-/** About two milliseconds of analysis, so that loading never holds up the editor. */
 export const PIECE_BYTES = 256 * 1024;
 export const HEAD_BYTES = 64 * 1024;
 const WINDOW_BYTES = 1024 * 1024;
@@ -19,7 +18,7 @@ export function sourceOver(name: string, size: number, ranges: ByteRanges): Sour
 async function* readPieces(ranges: ByteRanges, size: number): AsyncIterable<Uint8Array> {
   for (let at = 0; at < size; at += PIECE_BYTES) {
     yield await ranges.read(at, PIECE_BYTES);
-    if (at + PIECE_BYTES < size) await platform.yieldToEventLoop();
+    if (at + PIECE_BYTES < size) await yieldIfDue();
   }
 }
 

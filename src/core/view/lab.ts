@@ -1,4 +1,3 @@
-import { platform } from "#platform";
 import type { Exchange } from "../exchange/model";
 import { parserContextOf } from "../exchange/reparse";
 import type { DeltaTrack } from "../exchange/track";
@@ -19,6 +18,7 @@ import type { ParserChoice, ParserContext } from "../parsers/types";
 import { createMemorySource } from "../trace/sources";
 import { concatBytes, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
+import { yieldIfDue } from "../util/event-loop";
 import { formatNumber, quoted } from "../util/words";
 import type { LabInput, LabResult } from "./types";
 
@@ -115,7 +115,7 @@ async function collect(events: Iterable<string>): Promise<Uint8Array> {
     if (batch.push(event) < EVENTS_PER_TURN) continue;
     blocks.push(encodeUtf8(batch.join("")));
     batch = [];
-    await platform.yieldToEventLoop();
+    await yieldIfDue();
   }
   return concatBytes([...blocks, encodeUtf8(batch.join(""))]);
 }

@@ -6,6 +6,7 @@ import type { RunRow } from "../store/run";
 import { Run } from "../store/run";
 import type { ExchangeSummary } from "../store/summary";
 import type { Tally } from "../store/tally";
+import { mapInSteps, yieldIfDue } from "../util/event-loop";
 import { memoize } from "../util/memo";
 import type { Page } from "./types";
 
@@ -13,6 +14,7 @@ import type { Page } from "./types";
 const CHART_COLUMNS = 160;
 /** While a file loads, the run is arranged again only when it has grown by this share. */
 const REBUILD_GROWTH = 1.1;
+const ROWS_PER_STEP = 100;
 
 export interface RunView {
   /** The totals, in words. */
@@ -34,46 +36,54 @@ export interface RunView {
 
 /** A trace's exchanges as a searchable run, at any moment of its loading or recording. */
 export class RunIndex {
-  private latest: { run: Run; revision: number } | undefined;
+  private latest: { run: Promise<Run>; count: number; revision: number } | undefined;
 
   constructor(
     private readonly inspection: Inspection,
     private readonly muted: Muted,
   ) {}
 
-  get run(): Run {
+  getRun(): Promise<Run> {
     const { store, progress } = this.inspection;
-    const { run, revision } = this.latest ?? {};
-    const built = run?.summaries.length ?? 0;
+    const { run, count: built = 0, revision } = this.latest ?? {};
     const isRecent = progress !== undefined && store.count >= built && store.count < built * REBUILD_GROWTH;
     if (run && (revision === store.revision || isRecent)) return run;
-    this.latest = { run: new Run(store.summaries(), this.muted), revision: store.revision };
+    this.latest = { run: buildRun(store.summaries(), this.muted), count: store.count, revision: store.revision };
     return this.latest.run;
   }
 
-  view(): RunView {
-    return viewOf(this.run);
+  async view(): Promise<RunView> {
+    return viewOf(await this.getRun());
   }
 
-  page(filter: string, start: number, count: number): Page<RunRow> {
-    const { run } = this;
-    const ids = matchesOf(run, filter);
-    return { total: ids.length, start, rows: ids.slice(start, start + count).map((id) => run.row(id)) };
+  async page(filter: string, start: number, count: number): Promise<Page<RunRow>> {
+    const run = await this.getRun();
+    const ids = await matchesOf(run, filter);
+    const rows = await mapInSteps(ids.slice(start, start + count), ROWS_PER_STEP, (id) => run.row(id));
+    return { total: ids.length, start, rows };
   }
 
   /** Undefined for an exchange that does not match. */
-  rowOf(filter: string, id: number): number | undefined {
-    const row = matchesOf(this.run, filter).indexOf(id);
+  async rowOf(filter: string, id: number): Promise<number | undefined> {
+    const row = (await matchesOf(await this.getRun(), filter)).indexOf(id);
     return row < 0 ? undefined : row;
   }
 }
 
+/** Each pass over a long run takes a turn of the event loop. */
+async function buildRun(summaries: readonly ExchangeSummary[], muted: Muted): Promise<Run> {
+  await yieldIfDue();
+  const run = new Run(summaries, muted);
+  await yieldIfDue();
+  return run;
+}
+
 const matchesOf = memoize(
   (_: Run, filter: string) => [filter],
-  (run, filter): readonly number[] => {
+  async (run, filter): Promise<readonly number[]> => {
     const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
     if (words.length === 0) return run.order;
-    return run.order.filter((id) => {
+    const matches = await mapInSteps(run.order, ROWS_PER_STEP, (id) => {
       const { turn, added, change, response, model, outcome, findings } = run.row(id);
       const { api, status, prompt } = run.summaries[id] as ExchangeSummary;
       const rules = findings.map(({ rule, severity }) => `${rule} ${severity}`);
@@ -82,18 +92,18 @@ const matchesOf = memoize(
         .toLowerCase();
       return words.every((word) => text.includes(word));
     });
+    return run.order.filter((_, at) => matches[at]);
   },
 );
 
 const viewOf = memoize(
   () => [],
-  (run: Run): RunView => {
+  async (run: Run): Promise<RunView> => {
     const { summaries, order, tally } = run;
     const totals = run.totals();
     const stride = Math.ceil(order.length / CHART_COLUMNS);
-    const columns = Array.from({ length: Math.ceil(order.length / stride) }, (_, column) =>
-      summarizeStretch(run, order.slice(column * stride, (column + 1) * stride)),
-    );
+    const starts = Array.from({ length: Math.ceil(order.length / stride) }, (_, column) => column * stride);
+    const columns = await mapInSteps(starts, 1, (start) => summarizeStretch(run, order.slice(start, start + stride)));
     const [top] = tally.rows;
     const exchange = run.firstOfInterest;
     const finding = summaries[exchange]?.findings.find(({ rule }) => rule.id === top?.rule && top.severity !== "info");

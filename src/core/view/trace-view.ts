@@ -86,31 +86,33 @@ export class TraceView {
     this.runIndex = new RunIndex(inspection, settings.muted);
   }
 
-  summary(): TraceSummary {
+  async summary(): Promise<TraceSummary> {
     const { form, progress, failure: error, skipped, skippedCount, store } = this.inspection;
     const first = store.peek(0);
+    const exchangeCount = store.count;
+    const run = progress === undefined && exchangeCount > 1 ? await this.runIndex.getRun() : undefined;
     return {
       form,
       progress,
       error,
       skipped,
       skippedCount,
-      exchangeCount: store.count,
-      firstOfInterest: progress === undefined && store.count > 1 ? this.runIndex.run.firstOfInterest : 0,
-      suggestedParsers: first && suggestedParsers(first, store.count === 1 && first.api.rawText),
+      exchangeCount,
+      firstOfInterest: run?.firstOfInterest ?? 0,
+      suggestedParsers: first && suggestedParsers(first, exchangeCount === 1 && first.api.rawText),
     };
   }
 
-  run(): RunView {
+  run(): Promise<RunView> {
     return this.runIndex.view();
   }
 
-  exchanges(filter: string, start: number, count: number): Page<RunRow> {
+  exchanges(filter: string, start: number, count: number): Promise<Page<RunRow>> {
     this.inspection.onRows?.();
     return this.runIndex.page(filter, start, count);
   }
 
-  exchangeRowOf(filter: string, index: number): number | undefined {
+  exchangeRowOf(filter: string, index: number): Promise<number | undefined> {
     return this.runIndex.rowOf(filter, index);
   }
 

@@ -20,7 +20,8 @@ export interface Problem {
 export function problemsOf({ store }: Inspection): Problem[] {
   const { mutedRules } = readSettings();
   const counts = new Map<string, number>();
-  const problems = store.summaries().flatMap(({ id, findings }) =>
+  const withFindings = store.summaries().filter(({ findings }) => findings.length > 0);
+  const problems = withFindings.flatMap(({ id, findings }) =>
     filterMuted(findings, mutedRules).flatMap(({ rule, severity, event, line, message, culprit, advice }) => {
       const rank = counts.get(rule.id) ?? 0;
       counts.set(rule.id, rank + 1);

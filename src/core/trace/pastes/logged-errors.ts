@@ -6,7 +6,7 @@ import { FAILURE, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
 /** The lines after a word of failure that are taken to belong to it. */
 const FOLLOWING_LINES = 8;
 /** Most pastes need no search, as they hold no response. So passages wait until they have this size together. */
-const BATCH_CHARACTERS = 100_000;
+const BATCH_CHARACTERS = 20_000;
 const MAX_BARE_LINES = 20;
 
 /** Lines that speak of a failure, and those that follow. */

@@ -1,5 +1,5 @@
 import { decodeLatin1 } from "../../util/bytes";
-import { countLineBreaks, cutIntoWindows } from "../lines";
+import { countLineBreaks } from "../lines";
 import type { Source } from "../types";
 import { EntryScan, unreadable } from "./json-entry";
 import type { RecordingEntry } from "./types";
@@ -11,10 +11,6 @@ const ENTRY_AFTER_DAMAGE =
   /\{\s{0,128}"(?:startedDateTime|pageref|request|cache|_id|_initiator|_connectionId|_fromCache)"/g;
 const LONGEST_MATCH = 160;
 
-async function* readWindows(source: Source): AsyncIterable<Uint8Array> {
-  for await (const piece of source.pieces()) yield* cutIntoWindows(piece);
-}
-
 /** The entries of a HAR or a JSON cassette. After a broken one it looks for the start of the next. */
 export async function* jsonEntries(source: Source): AsyncIterable<RecordingEntry> {
   let wanted = LIST;
@@ -23,7 +19,7 @@ export async function* jsonEntries(source: Source): AsyncIterable<RecordingEntry
   let sawList = false;
   let offset = 0;
   let line = 1;
-  for await (const piece of readWindows(source)) {
+  for await (const piece of source.pieces()) {
     // One character a byte, so that the scanner's offsets are the file's.
     const text = rest + decodeLatin1(piece);
     let at = 0;

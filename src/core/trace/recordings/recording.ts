@@ -8,6 +8,7 @@ import { type Parsed, SharingParser } from "../../json/sharing-parser";
 import { ESCAPED } from "../../json/syntax";
 import { asObject, asText, type JsonObject } from "../../json/values";
 import { UserError } from "../../util/errors";
+import { yieldIfDue } from "../../util/event-loop";
 import { formatSize, pluralize } from "../../util/words";
 import { BodyReader } from "../body";
 import { MAX_REQUEST_BYTES } from "../lines";
@@ -80,7 +81,9 @@ export class RecordingReader {
   }
 
   private async readEntry(entry: RecordingEntry): Promise<void> {
+    await yieldIfDue();
     const parsed = await entry.parse(this.file);
+    await yieldIfDue();
     const { value, isTruncated } = parsed;
     const recorded = this.interpret(asObject(value));
     const { method, url, requestHeaders, response, responseBody, startedAt } = recorded;
@@ -137,6 +140,7 @@ export class RecordingReader {
       for await (const piece of readBodyPieces(responseBody, response?.headers)) {
         reader.push(piece);
         size += piece.length;
+        await yieldIfDue();
       }
     });
     const isComplete = isRead && !isTruncated;
