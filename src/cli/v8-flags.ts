@@ -13,9 +13,16 @@ export async function tuneForLargeInput(file: string): Promise<void> {
   // V8 would take the objects that are kept early on for a sign that all are: a large call then takes half as long again.
   setFlagsFromString("--no-allocation-site-pretenuring");
   setFlagsFromString(LESS_INLINING);
+  // Most collections find next to nothing alive, and take less time than waking other threads does.
+  setFlagsFromString("--no-parallel-scavenge");
   // The heap may otherwise grow to four times what is in use.
   const limitHeapGrowth = (): void => setFlagsFromString("--heap-growing-percent=20");
-  // One stream fills the heap slowly, and is often done before any collection is needed.
-  if (file.endsWith(".sse")) setTimeout(limitHeapGrowth, 300).unref();
-  else limitHeapGrowth();
+  if (file.endsWith(".sse")) {
+    // One stream fills the heap slowly, and is often done before any collection is needed.
+    setTimeout(limitHeapGrowth, 300).unref();
+    return;
+  }
+  limitHeapGrowth();
+  // Code that runs once for each exchange is not worth optimizing early. Later versions have no such flag.
+  if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=400000");
 }

@@ -38,7 +38,7 @@ type Patterns = Record<RunForm, RunPattern | null | undefined>;
  */
 export class RunReader {
   private template: Template | undefined;
-  /** The last frame that took the usual path. */
+  /** The last frame that took the usual path, if it matched a template. Any other may be large. */
   private sample: Frame | undefined;
   /** By their keys, as they are written. */
   private lanes: Map<string, Lane> | undefined;
@@ -58,7 +58,7 @@ export class RunReader {
     const isSame = template === this.template && this.resemblesSample(frame);
     if (!isSame) this.forget();
     this.template = template;
-    this.sample = frame;
+    this.sample = template && frame;
     const isLearnt = template !== undefined && frame.stray === "" && this.learn(template, frame.name, exchange);
     this.changes = isSame && isLearnt ? 0 : this.changes + 1;
     if (!isLearnt || this.changes === MAX_CHANGES) this.forget();

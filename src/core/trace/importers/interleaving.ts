@@ -3,6 +3,8 @@ import { DONE } from "../../apis/members";
 import { asObject, parseJson } from "../../json/values";
 
 const MAX_IDS = 256;
+/** A pattern is several times quicker than `includes`, which stops at every quote. */
+const ID_MEMBER = /"(?:id|responseId)"/;
 /** The members of the events that may name their response. */
 const NAMES_RESPONSE = /"(?:choices|response|responseId)"\s*:/;
 
@@ -35,7 +37,7 @@ export class InterleavingDetector {
 }
 
 function responseIdIn(data: string): string {
-  if (!data.includes('"id"') && !data.includes('"responseId"')) return "";
+  if (!ID_MEMBER.test(data)) return "";
   const payload = asObject(NAMES_RESPONSE.test(data) && parseJson(data));
   const info = likelyApiOf(payload)?.describe(payload);
   return info && info.isChunk !== false ? info.id : "";
