@@ -12,6 +12,25 @@ it.each([0, 8, 9, 16_384, 16_385, 70_000])("a column keeps %i values across its 
   expect(column.countUpTo(32)).toBe(Math.min(length, 33 * 512));
 });
 
+it("a column holds what a typed array does, where its values rise evenly and where they do not", () => {
+  const stretch = fc.tuple(fc.constantFrom(1, 100, 16_384, 40_000), fc.nat(300), fc.constantFrom(0, 1, 3, -1, 0.1));
+  const types = fc.constantFrom(Uint8Array, Int32Array, Float64Array);
+  fc.assert(
+    fc.property(types, fc.array(stretch, { minLength: 1, maxLength: 3 }), fc.nat(), (Type, stretches, changed) => {
+      const values = Type.from(
+        stretches.flatMap(([length, first, step]) => Array.from({ length }, (_, at) => first + at * step)),
+      );
+      const column = new Column(Type);
+      for (const value of values) column.push(value);
+      values[changed % values.length] = 7;
+      column.set(changed % values.length, 7);
+      expect(values.findIndex((value, at) => column.get(at) !== value)).toBe(-1);
+      if (Type === Uint8Array) expect(Buffer.compare(column.toBytes(), values)).toBe(0);
+    }),
+    { numRuns: 100 },
+  );
+});
+
 it("a text buffer slices as the plain string does, whatever was asked of it before", () => {
   const step = fc.tuple(fc.string({ minLength: 1 }), fc.nat(700), fc.nat(), fc.nat(300), fc.boolean());
   fc.assert(
