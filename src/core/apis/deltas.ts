@@ -1,5 +1,6 @@
 import { replaceValues } from "../json/edit";
 import { asText, parseJson, typeName } from "../json/values";
+import type { TextBuffer } from "../util/text-buffer";
 import type { ToolDefinition } from "./tools";
 
 /** `transcript` is that of audio. `recovered` is a whole text that an event restates, where the trace lacks its start. */
@@ -59,9 +60,10 @@ export type BlockKind = TextChannel | "call" | "other";
 
 export interface ChoiceSink {
   role(role: string): void;
-  /** `field` is where the wire had it, such as `reasoning_content`. */
-  text(channel: TextChannel, field: string, text: string): void;
-  call(piece: CallPiece): void;
+  /** `field` is where the wire had it, such as `reasoning_content`. Returns what the text was appended to, unless it is empty. */
+  text(channel: TextChannel, field: string, text: string): TextBuffer | undefined;
+  /** Returns what the piece's arguments were appended to, unless they are empty. */
+  call(piece: CallPiece): TextBuffer | undefined;
   /** The content so far only comments on the work, and is not the answer. */
   endCommentary(): void;
   /** Starts a block. Without this, one starts whenever the kind of output changes. */

@@ -3,6 +3,7 @@ import { REASONING_FIELDS } from "../apis/members";
 import type { AssistantMessage } from "../apis/request";
 import { UserError } from "../util/errors";
 import { MEMOS, type MemoHolder, type MemoList } from "../util/memo";
+import type { TextBuffer } from "../util/text-buffer";
 import { formatNumber } from "../util/words";
 import { CallBuilder } from "./call";
 import { type Block, type Call, type Choice, type ChoiceFlaw, FlawLog } from "./model";
@@ -66,22 +67,26 @@ export class ChoiceBuilder implements Choice, ChoiceSink, MemoHolder {
     this.output.mark("role", role, this.index);
   }
 
-  text(channel: TextChannel, field: string, text: string): void {
-    if (text === "") return;
+  text(channel: TextChannel, field: string, text: string): TextBuffer | undefined {
+    if (text === "") return undefined;
     this.noteOutput();
     if (this.block?.kind !== channel && this.blocks.length < MAX_IMPLICIT_BLOCKS) this.openBlock(channel);
-    this.output.append(this.textTrack(channel, field), text);
+    const track = this.textTrack(channel, field);
+    this.output.append(track, text);
+    return track.text;
   }
 
-  call(piece: CallPiece): void {
+  call(piece: CallPiece): TextBuffer | undefined {
     const isEmpty = piece.id === "" && piece.name === "" && piece.arguments === "";
     const current = this.continuedCall(piece);
-    if (isEmpty && !current && !(typeof piece.slot === "object" && piece.type === "function")) return;
+    if (isEmpty && !current && !(typeof piece.slot === "object" && piece.type === "function")) return undefined;
     const call = current && !current.isReplacedBy(piece) ? current : this.openCall(piece, current);
     if (!isEmpty) this.noteOutput();
     if (piece.name !== "" || call !== current) this.output.mark("call", piece.name, this.index, call.position);
     call.absorb(piece, this.output.event);
-    if (piece.arguments !== "") this.output.append(call.args, piece.arguments);
+    if (piece.arguments === "") return undefined;
+    this.output.append(call.args, piece.arguments);
+    return call.args.text;
   }
 
   endCommentary(): void {

@@ -1,3 +1,4 @@
+import { ByteBuffer } from "../util/byte-buffer";
 import { decodeLatin1, decodeStrictUtf8, decodeUtf8, MEBIBYTE, viewLatin1 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { formatSize } from "../util/words";
@@ -39,8 +40,8 @@ export class LineSplitter {
   invalidLines = 0;
   /** Set it while handling a line to be offered the lines that follow. It is called once, and may skip some. */
   skip: ((window: LineWindow) => void) | undefined;
-  /** The start of a line that the next piece continues, as Latin-1 text. */
-  private unfinished: string[] = [];
+  /** The start of a line that the next piece continues. */
+  private readonly unfinished = new ByteBuffer();
   private lineStart = 0;
   private lineNumber = 1;
   received = 0;
@@ -97,14 +98,14 @@ export class LineSplitter {
       const end = Math.min(nextLf, nextCr);
       if (end === view.length) {
         refuseOversized(this.received - this.lineStart, this.lineNumber);
-        this.unfinished.push(view.slice(at));
+        this.unfinished.append(cutBytes(view, bytes, at, end));
         return;
       }
       if (this.unfinished.length > 0) {
-        this.unfinished.push(view.slice(at, end));
+        this.unfinished.append(cutBytes(view, bytes, at, end));
         this.emitUnfinished(base + end);
       } else if (end <= nextWide) this.emit(view.slice(at, end), base + end);
-      else this.emit(this.decode(bytes?.subarray(at, end) ?? viewLatin1(view.slice(at, end))), base + end);
+      else this.emit(this.decode(cutBytes(view, bytes, at, end)), base + end);
       at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);
       if (this.skip) {
         window.at = at;
@@ -119,9 +120,8 @@ export class LineSplitter {
   }
 
   private emitUnfinished(lineEnd: number): void {
-    const text = this.unfinished.join("");
-    this.unfinished = [];
-    this.emit(this.isUndecoded || findWide(text, 0) === text.length ? text : this.decode(viewLatin1(text)), lineEnd);
+    const line = this.unfinished.take();
+    this.emit(this.isUndecoded ? decodeLatin1(line) : this.decode(line), lineEnd);
   }
 
   private decode(line: Uint8Array): string {
@@ -133,6 +133,10 @@ export class LineSplitter {
   private emit(text: string, lineEnd: number): void {
     this.onLine(text, this.lineStart, lineEnd, this.lineNumber++);
   }
+}
+
+function cutBytes(view: string, bytes: Uint8Array | undefined, start: number, end: number): Uint8Array {
+  return bytes?.subarray(start, end) ?? viewLatin1(view.slice(start, end));
 }
 
 function indexOrEnd(text: string, character: string, from: number): number {

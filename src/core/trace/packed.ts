@@ -1,17 +1,12 @@
 import { platform } from "#platform";
-import { NO_BYTES } from "../util/bytes";
+import { ByteBuffer } from "../util/byte-buffer";
 import { PiecedBody } from "./sources";
 import type { ByteRanges } from "./types";
 
 const BLOCK_BYTES = 256 * 1024;
-/** UTF-8 has at most this many bytes for each UTF-16 unit. */
-const BYTES_PER_UNIT = 3;
-
-const encoder = new TextEncoder();
 
 /** Bytes that are in no file, compressed in blocks. Any range can be read again, and streams shrink some thirtyfold. */
 export class PackedBytes implements ByteRanges {
-  size = 0;
   private readonly blocks: Uint8Array[] = [];
   private readonly packed = new PiecedBody((index) => {
     if (this.last?.index !== index)
@@ -20,45 +15,34 @@ export class PackedBytes implements ByteRanges {
   });
   /** Frames are read in order, so most lie in the block of the one before. */
   private last?: { index: number; bytes: Uint8Array | Promise<Uint8Array> };
-  /** Its first `pendingSize` bytes are those that are not packed yet. */
-  private pending = NO_BYTES;
-  private pendingSize = 0;
+  private pending = new ByteBuffer();
+  private packedSize = 0;
+
+  get size(): number {
+    return this.packedSize + this.pending.length;
+  }
 
   append(bytes: Uint8Array): void {
-    this.reserve(bytes.length).set(bytes);
-    this.advance(bytes.length);
+    this.pending.append(bytes);
+    if (this.pending.length >= BLOCK_BYTES) this.pack();
   }
 
   appendText(text: string): void {
-    this.advance(encoder.encodeInto(text, this.reserve(BYTES_PER_UNIT * text.length)).written);
+    this.pending.appendText(text);
+    if (this.pending.length >= BLOCK_BYTES) this.pack();
   }
 
   async read(offset: number, length: number): Promise<Uint8Array> {
     this.pack();
-    this.pending = NO_BYTES;
+    this.pending = new ByteBuffer();
     return this.packed.read(offset, Math.max(0, Math.min(length, this.size - offset)));
   }
 
-  /** Room for so many more bytes. */
-  private reserve(length: number): Uint8Array {
-    const { pending, pendingSize } = this;
-    if (pendingSize + length > pending.length) {
-      this.pending = new Uint8Array(2 * pendingSize + length);
-      this.pending.set(pending.subarray(0, pendingSize));
-    }
-    return this.pending.subarray(pendingSize);
-  }
-
-  private advance(length: number): void {
-    this.size += length;
-    this.pendingSize += length;
-    if (this.pendingSize >= BLOCK_BYTES) this.pack();
-  }
-
   private pack(): void {
-    if (this.pendingSize === 0) return;
-    this.blocks.push(platform.compressBlock(this.pending.subarray(0, this.pendingSize)));
-    this.packed.add(this.pendingSize);
-    this.pendingSize = 0;
+    const bytes = this.pending.take();
+    if (bytes.length === 0) return;
+    this.blocks.push(platform.compressBlock(bytes));
+    this.packed.add(bytes.length);
+    this.packedSize += bytes.length;
   }
 }

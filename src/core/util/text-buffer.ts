@@ -66,3 +66,24 @@ export class TextBuffer {
     this.pending = [];
   }
 }
+
+/** A text that is made of pieces of other texts, and keeps no copy of them. */
+export class TextSpans {
+  private readonly spans: { buffer: TextBuffer; start: number; end: number }[] = [];
+
+  get isEmpty(): boolean {
+    return this.spans.length === 0;
+  }
+
+  /** Adds the last characters of a buffer. */
+  addEnd(buffer: TextBuffer, length: number): void {
+    const last = this.spans[this.spans.length - 1];
+    const start = buffer.length - length;
+    if (last?.buffer === buffer && last.end === start) last.end = buffer.length;
+    else this.spans.push({ buffer, start, end: buffer.length });
+  }
+
+  toString(): string {
+    return this.spans.map(({ buffer, start, end }) => buffer.slice(start, end)).join("");
+  }
+}

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { Column } from "../../../src/core/util/column";
-import { TextBuffer } from "../../../src/core/util/text-buffer";
+import { TextBuffer, TextSpans } from "../../../src/core/util/text-buffer";
 
 it.each([0, 8, 9, 16_384, 16_385, 70_000])("a column keeps %i values across its pages", (length) => {
   const values = Array.from({ length }, (_, at) => at >> 9);
@@ -44,6 +44,23 @@ it("a text buffer slices as the plain string does, whatever was asked of it befo
         expect(buffer.slice(start, start + length)).toBe(text.slice(start, start + length));
         if (asksForAll) expect(buffer.toString()).toBe(text);
       }
+    }),
+  );
+});
+
+it("spans give the pieces that they were told of, whatever else their buffers were given", () => {
+  const steps = fc.array(fc.tuple(fc.nat(1), fc.string({ minLength: 1 }), fc.boolean()), { size: "large" });
+  fc.assert(
+    fc.property(steps, (pieces) => {
+      const buffers = [new TextBuffer(), new TextBuffer()];
+      const spans = new TextSpans();
+      let text = "";
+      for (const [at, piece, isOwn] of pieces) {
+        buffers[at].append(piece);
+        if (isOwn) spans.addEnd(buffers[at], piece.length);
+        if (isOwn) text += piece;
+      }
+      expect([spans.toString(), spans.isEmpty]).toEqual([text, text === ""]);
     }),
   );
 });

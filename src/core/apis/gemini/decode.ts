@@ -88,8 +88,9 @@ export class GeminiDecoder {
       objectsIn(field(call, "partialArgs")),
       field(call, "willContinue") === true,
     ];
-    const add = (slot: object, text: string): void =>
+    const add = (slot: object, text: string): void => {
       choice.call(createCallPiece(slot, asText(call.id), "function", name, text));
+    };
     const open = this.openCalls.get(index);
     this.openCalls.delete(index);
     if (open && name) choice.call(createCallPiece(open, "", "function", "", open.end()));

@@ -1,5 +1,5 @@
 import { asArray, asInteger, asObject, asText, copyOf, type JsonObject } from "../../json/values";
-import { TextBuffer } from "../../util/text-buffer";
+import { type TextBuffer, TextSpans } from "../../util/text-buffer";
 import { measureCommonPrefixLength, quoted } from "../../util/words";
 import { createCallPiece, type DeltaSink, type TextChannel } from "../deltas";
 import { readTokens } from "../openai/tokens";
@@ -47,7 +47,7 @@ export const PART_KINDS = new Map<string, PartKind>([
 
 interface Part {
   kind: PartKind;
-  text: TextBuffer;
+  text: TextSpans;
   done: boolean;
 }
 
@@ -134,7 +134,7 @@ export class ResponseItem {
     const part = this.part(kind, position);
     const value = holder[kind.member];
     part.done = true;
-    if (part.text.length === 0) this.emit(part, value, holder);
+    if (part.text.isEmpty) this.emit(part, value, holder);
     else if (typeof value === "string") this.compare(part.text.toString(), value, kind);
   }
 
@@ -177,35 +177,35 @@ export class ResponseItem {
     );
   }
 
-  private recover(field: string, text: string): void {
-    this.sink.choice(0).text("recovered", `the finished ${field} of ${this.id || `item ${this.index}`}`, text);
+  private recover(field: string, text: string): TextBuffer | undefined {
+    return this.sink.choice(0).text("recovered", `the finished ${field} of ${this.id || `item ${this.index}`}`, text);
   }
 
   private part(kind: PartKind, position: number): Part {
     const key = kind.field + position;
-    const part = this.parts.get(key) ?? { kind, text: new TextBuffer(), done: false };
+    const part = this.parts.get(key) ?? { kind, text: new TextSpans(), done: false };
     this.parts.set(key, part);
     return part;
   }
 
-  private emit({ kind, text }: Part, value: unknown, holder: JsonObject): void {
+  private emit({ kind, text: spans }: Part, value: unknown, holder: JsonObject): void {
     const choice = this.sink.choice(0);
     if (kind.channel === "call") {
-      text.append(this.emitCall("", "", value));
+      this.emitCall("", "", value, spans);
       return;
     }
-    text.append(asText(value));
-    if (this.isMissed) this.recover(kind.field, asText(value));
-    else choice.text(kind.channel, kind.field, asText(value));
+    const text = asText(value);
+    const buffer = this.isMissed ? this.recover(kind.field, text) : choice.text(kind.channel, kind.field, text);
+    if (buffer) spans.addEnd(buffer, text.length);
     const tokens = readTokens(holder);
     if (tokens.length > 0) choice.tokens(tokens);
   }
 
-  private emitCall(id: string, name: string, value: unknown): string {
+  private emitCall(id: string, name: string, value: unknown, spans?: TextSpans): void {
     const piece = createCallPiece(this, id, this.callKind === INPUT ? "custom" : "function", name, value);
     if (this.namespace) piece.namespace = this.namespace;
-    this.sink.choice(0).call(piece);
-    return piece.arguments;
+    const buffer = this.sink.choice(0).call(piece);
+    if (buffer) spans?.addEnd(buffer, piece.arguments.length);
   }
 }
 
