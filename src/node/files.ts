@@ -1,6 +1,5 @@
 import { readSync } from "node:fs";
 import { type FileHandle, open, readFile, stat } from "node:fs/promises";
-import { setImmediate } from "node:timers/promises";
 import { createMemorySource, PIECE_BYTES } from "../core/trace/sources";
 import type { Source } from "../core/trace/types";
 import { UserError } from "../core/util/errors";
@@ -28,7 +27,7 @@ export async function createFileSource(path: string, { mayBlock = false } = {}):
       const buffer = Buffer.allocUnsafe(PIECE_BYTES);
       try {
         for (;;) {
-          const length = mayBlock ? await setImmediate(readSync(file.fd, buffer)) : (await file.read(buffer)).bytesRead;
+          const length = mayBlock ? readSync(file.fd, buffer) : (await file.read(buffer)).bytesRead;
           if (length === 0) return;
           yield buffer.subarray(0, length);
         }

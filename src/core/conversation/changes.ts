@@ -70,6 +70,7 @@ function findCallChanges(said: readonly HistoryCall[], sent: readonly HistoryCal
   ];
   const partners = new Map<HistoryCall, HistoryCall>();
   for (const keyOf of keys) {
+    if (partners.size === said.length) break;
     const taken = new Set(partners.values());
     const free = new Map<string, HistoryCall[]>();
     for (const call of sent.filter((call) => !taken.has(call)).reverse()) {
@@ -92,6 +93,7 @@ function compareCall(said: HistoryCall, position: number, sent: HistoryCall | un
   if (!sent) return { kind: "call-dropped", message: `${call} is not in this request's history.` };
   if (sent.name !== said.name)
     return { kind: "call-altered", message: `${call} is sent back as ${quoted(sent.name)}.` };
+  if (said.arguments === sent.arguments && said.id === sent.id) return undefined;
   const [meant, got] = [said, sent].map((each) => parseJson(each.arguments.trim() || "{}"));
   const isEqualJson = meant !== undefined && !nestsTooDeeply(meant) && isJsonEqual(meant, got);
   if (said.arguments !== sent.arguments && !isEqualJson && !differInRedaction(said.arguments, sent.arguments)) {

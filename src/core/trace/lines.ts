@@ -8,6 +8,7 @@ const CR = 0x0d;
 
 /** V8 maps fresh memory for each string much longer than this. */
 const WINDOW_BYTES = 64 * 1024;
+const ASCII_LOOKAHEAD = 2048;
 const MAX_EVENT_BYTES = 128 * MEBIBYTE;
 export const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 
@@ -88,13 +89,12 @@ export class LineSplitter {
     this.afterCr = view.charCodeAt(view.length - 1) === CR;
     let nextLf = -1;
     let nextCr = -1;
-    let nextWide = this.isUndecoded ? view.length : -1;
+    let asciiEnd = this.isUndecoded ? view.length : -1;
     const window = { text: view, offset: base, at, line: 0 };
     while (at < view.length) {
       // Every other line of a stream is blank, and needs no search.
       if (nextLf < at) nextLf = view.charCodeAt(at) === LF ? at : indexOrEnd(view, "\n", at);
       if (nextCr < at) nextCr = indexOrEnd(view, "\r", at);
-      if (nextWide < at) nextWide = words ? findAsciiEnd(words, at) : findWide(view, at);
       const end = Math.min(nextLf, nextCr);
       if (end === view.length) {
         refuseOversized(this.received - this.lineStart, this.lineNumber);
@@ -104,8 +104,11 @@ export class LineSplitter {
       if (this.unfinished.length > 0) {
         this.unfinished.append(cutBytes(view, bytes, at, end));
         this.emitUnfinished(base + end);
-      } else if (end <= nextWide) this.emit(view.slice(at, end), base + end);
-      else this.emit(this.decode(cutBytes(view, bytes, at, end)), base + end);
+      } else {
+        // The search ends soon after the line, as `skip` may take all that follows.
+        if (asciiEnd < end) asciiEnd = words ? findAsciiEnd(words, at, end + ASCII_LOOKAHEAD) : findWide(view, at);
+        this.emit(end <= asciiEnd ? view.slice(at, end) : this.decode(cutBytes(view, bytes, at, end)), base + end);
+      }
       at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);
       if (this.skip) {
         window.at = at;
@@ -151,11 +154,11 @@ function findWide(view: string, from: number): number {
   return WIDE.test(view) ? WIDE.lastIndex - 1 : view.length;
 }
 
-/** Like `findWide`, and quicker on many bytes. */
-function findAsciiEnd(bytes: DataView, from: number): number {
-  const { byteLength } = bytes;
+/** Like `findWide`, and quicker on many bytes. It looks no further than `to`. */
+function findAsciiEnd(bytes: DataView, from: number, to: number): number {
+  const end = Math.min(to, bytes.byteLength);
   let at = from;
-  for (; at + 16 <= byteLength; at += 16) {
+  for (; at + 16 <= end; at += 16) {
     const bits =
       bytes.getInt32(at, true) |
       bytes.getInt32(at + 4, true) |
@@ -163,7 +166,7 @@ function findAsciiEnd(bytes: DataView, from: number): number {
       bytes.getInt32(at + 12, true);
     if (bits & 0x80808080) break;
   }
-  while (at < byteLength && bytes.getUint8(at) < 0x80) at++;
+  while (at < end && bytes.getUint8(at) < 0x80) at++;
   return at;
 }
 

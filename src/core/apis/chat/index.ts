@@ -39,12 +39,11 @@ export const chat: Api = {
     return member === undefined ? undefined : { member, isWeak: true };
   },
   matchesPayload(payload) {
-    const [object, choice] = [asText(payload.object), getFirstChoice(payload)];
+    const object = asText(payload.object);
     // Together's completion chunks have a delta too, so the object's name comes first.
-    return (
-      object.startsWith("chat.completion") ||
-      (("delta" in choice || "message" in choice) && !COMPLETION_OBJECT.test(object))
-    );
+    if (/^chat\.completion/.test(object)) return true;
+    const choice = getFirstChoice(payload);
+    return ("delta" in choice || "message" in choice) && !COMPLETION_OBJECT.test(object);
   },
   describe: describeChoices,
   startsNext: startsNextChoices,

@@ -35,6 +35,12 @@ interface Prepared {
   tooDeep: boolean;
 }
 
+interface LatestCheck {
+  turn: number;
+  /** Undefined while it is being set up. */
+  check: Check | undefined;
+}
+
 /** Shared by all calls of a tool, so a slow pattern costs its budget once. */
 const prepared = new WeakMap<object, Prepared>();
 
@@ -59,8 +65,10 @@ export class Run implements CheckContext {
   private readonly prepared: Prepared;
   private uncheckedAt = -1;
   private readonly tasks: (() => void)[] = [];
-  /** The checks of the value that began last. Undefined marks one still being set up. */
-  private readonly checks = new Map<DynamicScope, Map<unknown, Check | undefined>>();
+  /** The latest check of each schema. Entries are used again, because clearing the maps for each value is slow. */
+  private readonly checks = new Map<DynamicScope, Map<unknown, LatestCheck>>();
+  /** Rises whenever another value is checked. */
+  private turn = 0;
   private checked: Value | undefined;
   private chain = 0;
 
@@ -76,25 +84,30 @@ export class Run implements CheckContext {
   }
 
   check(schema: unknown, value: Value, outer: DynamicScope): Check {
-    if (value !== this.checked) for (const checks of this.checks.values()) checks.clear();
+    if (value !== this.checked) this.turn++;
     this.checked = value;
     const scope = isObject(schema) ? outer.enter(this.prepared.refs.resourceOf(schema)) : outer;
-    if (!this.checks.has(scope) && this.checks.size < MAX_SCOPES) this.checks.set(scope, new Map());
-    const checks = this.checks.get(scope);
-    const known = checks?.get(schema);
-    if (known) return known;
+    const latest = this.checks.get(scope)?.get(schema) ?? this.addEntry(schema, scope);
+    if (latest?.turn === this.turn && latest.check) return latest.check;
     const check = new Check(this, value, schema, scope);
-    if (!checks || checks.has(schema) || this.chain === MAX_REF_CHAIN) {
+    if (!latest || latest.turn === this.turn || this.chain === MAX_REF_CHAIN) {
       this.markUnchecked("A $ref was not followed, because it is part of a cycle or of a very long chain.");
       return check;
     }
-    checks.set(schema, undefined);
+    latest.turn = this.turn;
+    latest.check = undefined;
     this.chain++;
     if (schema === false) check.violate(() => "is not allowed");
     else if (isObject(schema)) this.applyKeywords(check, schema);
     this.chain--;
-    checks.set(schema, check);
+    latest.check = check;
     return check;
+  }
+
+  /** Undefined if there are too many scopes. */
+  private addEntry(schema: unknown, scope: DynamicScope): LatestCheck | undefined {
+    if (!this.checks.has(scope) && this.checks.size < MAX_SCOPES) this.checks.set(scope, new Map());
+    return this.checks.get(scope)?.set(schema, { turn: 0, check: undefined }).get(schema);
   }
 
   private applyKeywords(check: Check, schema: JsonObject): void {

@@ -8,6 +8,7 @@ import { checkFormat } from "./formats";
 /** Returns whether the value can be of the schema's type; if not, the other keywords have nothing to add. */
 export function checkType(check: Check, schema: JsonObject): boolean {
   const { value } = check;
+  if (schema.type === value.kind) return true;
   const types = allowedTypes(schema);
   if (!types && schema.type !== undefined)
     check.run.markUnchecked(`The type ${formatValue(schema.type)} is not a JSON Schema type.`);

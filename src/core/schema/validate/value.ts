@@ -25,7 +25,7 @@ export class Value {
   size = 0;
   /** The offset at which each member's name was complete. */
   names: Map<string, number> | undefined;
-  readonly watchers: Watcher[] = [];
+  watchers: Watcher[] = [];
   private parsedValue: unknown;
 
   constructor(
@@ -83,7 +83,7 @@ export class Value {
   close(end: number): void {
     this.end = end;
     for (const watcher of this.watchers) watcher.close?.();
-    this.watchers.length = 0;
+    this.watchers = [];
     this.parsedValue = undefined;
   }
 }
