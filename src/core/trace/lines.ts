@@ -106,7 +106,9 @@ export class LineSplitter {
         this.emitUnfinished(base + end);
       } else {
         // The search ends soon after the line, as `skip` may take all that follows.
-        if (asciiEnd < end) asciiEnd = words ? findAsciiEnd(words, at, end + ASCII_LOOKAHEAD) : findWide(view, at);
+        if (asciiEnd < at) asciiEnd = at;
+        if (asciiEnd < end)
+          asciiEnd = words ? findAsciiEnd(words, asciiEnd, end + ASCII_LOOKAHEAD) : findWide(view, asciiEnd);
         this.emit(end <= asciiEnd ? view.slice(at, end) : this.decode(cutBytes(view, bytes, at, end)), base + end);
       }
       at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);

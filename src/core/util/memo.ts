@@ -80,3 +80,12 @@ export function memoizeByItem<Item extends object, Value extends object | number
     return value;
   };
 }
+
+/** Keeps the result for the latest text, where the same one comes many times in a row. */
+export function memoizeLatest<Value>(compute: (text: string) => Value): (text: string) => Value {
+  let latest: { text: string; value: Value } | undefined;
+  return (text) => {
+    if (text !== latest?.text) latest = { text, value: compute(text) };
+    return latest.value;
+  };
+}

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { LineSplitter } from "../../../src/core/trace/lines";
+import { cut } from "../../support/cut";
 
 it("gives the lines of a large text, from a buffer that is used again for each piece", () => {
   const line = fc.array(fc.constantFrom("data: tide ", "x", "é", "潮", "🌊"), { maxLength: 12 });
@@ -16,5 +17,20 @@ it("gives the lines of a large text, from a buffer that is used again for each p
       expect(lines.join("\n")).toBe(expected.join("\n"));
     }),
     { numRuns: 30 },
+  );
+});
+
+it("gives the same lines for bytes and for their Latin-1 text, however long they are and wherever they are cut", () => {
+  const stretch = fc.tuple(fc.constantFrom("x", "é", "🌊", "\n"), fc.constantFrom(1, 2, 15, 2047, 2049, 70_000));
+  fc.assert(
+    fc.property(fc.array(stretch), fc.integer({ min: 500, max: 200_000 }), fc.boolean(), (stretches, size, asText) => {
+      const text = `${stretches.map(([character, count]) => character.repeat(count)).join("")}.`;
+      const lines = [];
+      const splitter = new LineSplitter((line) => lines.push(line));
+      for (const piece of cut(Buffer.from(text), [size])) splitter.push(asText ? piece.toString("latin1") : piece);
+      splitter.end();
+      expect([lines.join("\n") === text, splitter.invalidLines]).toEqual([true, 0]);
+    }),
+    { numRuns: 100 },
   );
 });

@@ -1,3 +1,4 @@
+import { memoizeLatest } from "../../util/memo";
 import { toLiteralPattern } from "../../util/words";
 
 const LABEL_CHARACTERS = 200;
@@ -24,15 +25,10 @@ function isNumber(unit: string): boolean {
   return unit[0] !== undefined && unit[0] >= "0" && unit[0] <= "9";
 }
 
-let lastLabel = { prefix: "", label: "" };
-
 /** The words of a prefix, less those with digits in them, which vary. */
-export function logLabelOf(prefix: string): string {
-  if (prefix === lastLabel.prefix) return lastLabel.label;
-  const words = prefix.slice(-LABEL_CHARACTERS).match(/\b[A-Za-z_]+\b(?![-\w]*\d)/g) ?? [];
-  lastLabel = { prefix, label: words.join(" ") };
-  return lastLabel.label;
-}
+export const logLabelOf: (prefix: string) => string = memoizeLatest((prefix) =>
+  (prefix.slice(-LABEL_CHARACTERS).match(/\b[A-Za-z_]+\b(?![-\w]*\d)/g) ?? []).join(" "),
+);
 
 /** Matches the start of a line that has this prefix, with any digits, and then JSON. */
 export function compilePrefix(prefix: string): RegExp {

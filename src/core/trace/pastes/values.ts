@@ -11,6 +11,7 @@ import { errorIn, findStatusInError, isPrintedError } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
 import { asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
+import { memoizeLatest } from "../../util/memo";
 import type { Loss } from "../types";
 import { CUT, type Hole } from "./literal";
 import { logLabelOf } from "./prefix";
@@ -42,14 +43,10 @@ export interface Setting {
   status: number | undefined;
 }
 
-export function isEventData(lead: string): boolean {
-  return /\bdata: ?$/.test(lead.slice(-8));
-}
+export const isEventData: (lead: string) => boolean = memoizeLatest((lead) => /\bdata: ?$/.test(lead.slice(-8)));
 
 /** The line is an event as the server sent it, with nothing but indentation or a quote's mark before. */
-export function isBareEvent(lead: string): boolean {
-  return /^[\s>]*data: ?$/.test(lead);
-}
+export const isBareEvent: (lead: string) => boolean = memoizeLatest((lead) => /^[\s>]*data: ?$/.test(lead));
 
 const NO_LOSSES: Loss[] = [];
 const NO_INFO: PayloadInfo = { isChunk: false, id: "", opens: false, closes: false, text: "" };
@@ -194,8 +191,10 @@ function lossesOf({ path, mark }: Hole, isFragment: boolean): Loss[] {
   return path.length > 1 ? ["events"] : ["events", "envelope"];
 }
 
+const matchStatus = memoizeLatest((lead) => /(Error code: |^|[ [(])([45]\d\d)\W{1,4}$/.exec(lead.slice(-24)));
+
 /** The Python SDK's label fits any body. A bare number is a status only before an error. */
 function findStatusBefore(lead: string, value: JsonObject): string | undefined {
-  const [, label, status] = /(Error code: |^|[ [(])([45]\d\d)\W{1,4}$/.exec(lead.slice(-24)) ?? [];
-  return status && (label === "Error code: " || isPrintedError(value)) ? status : undefined;
+  const match = matchStatus(lead);
+  return match && (match[1] === "Error code: " || isPrintedError(value)) ? match[2] : undefined;
 }
