@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { Inspection, type TraceFile } from "../../core/inspection";
+import { findingsOf } from "../../core/rules/findings";
 import { createMemorySource, getRequestFileName } from "../../core/trace/sources";
 import type { Source } from "../../core/trace/types";
 import { messageOf, UserError } from "../../core/util/errors";
@@ -10,6 +11,7 @@ import type { TraceDocument } from "./document";
 
 /** A file that is being written changes many times a second. */
 const RELOAD_DELAY_MS = 300;
+const CHECK_INTERVAL_MS = 8;
 const PAUSE = { afterMs: 50, belowProgress: 0.25, drawingMs: 100, mostMs: 700 };
 
 /** Loads a document from its file, and again whenever the file or the request beside it changes. */
@@ -18,8 +20,10 @@ export function followFile(document: TraceDocument): void {
   const load = (isFirst = false): Promise<void> => {
     const inspection = new Inspection();
     const pause = isFirst ? createPause(inspection) : undefined;
+    const check = createCheck(inspection);
     return document.fill(inspection, (signal) =>
       inspection.loadFile(traceFileAt(uri), signal, () => {
+        check();
         document.changed();
         return pause?.();
       }),
@@ -42,6 +46,17 @@ export function followFile(document: TraceDocument): void {
   });
   document.origin = { uri, linesBefore: 0 };
   void load(true);
+}
+
+/** Rules go on from where they stopped. Keeping them close behind the reading spares the panel's next query a long block. */
+function createCheck({ store }: Inspection): () => void {
+  let checkAt = 0;
+  return () => {
+    const exchange = store.peek(store.count - 1);
+    if (!exchange || Date.now() < checkAt) return;
+    findingsOf(exchange);
+    checkAt = Date.now() + CHECK_INTERVAL_MS;
+  };
 }
 
 /** A long load would slow the panel's start. So it reads enough for one screen, and waits once until that is drawn. */
