@@ -1,3 +1,4 @@
+import { ByteBuffer } from "../util/byte-buffer";
 import { decodeLatin1, decodeStrictUtf8, decodeUtf8, MEBIBYTE, viewLatin1 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { formatSize } from "../util/words";
@@ -7,6 +8,7 @@ const CR = 0x0d;
 
 /** V8 maps fresh memory for each string much longer than this. */
 const WINDOW_BYTES = 64 * 1024;
+const ASCII_LOOKAHEAD = 2048;
 const MAX_EVENT_BYTES = 128 * MEBIBYTE;
 export const MAX_REQUEST_BYTES = 128 * MEBIBYTE;
 
@@ -39,8 +41,8 @@ export class LineSplitter {
   invalidLines = 0;
   /** Set it while handling a line to be offered the lines that follow. It is called once, and may skip some. */
   skip: ((window: LineWindow) => void) | undefined;
-  /** The start of a line that the next piece continues, as Latin-1 text. */
-  private unfinished: string[] = [];
+  /** The start of a line that the next piece continues. */
+  private readonly unfinished = new ByteBuffer();
   private lineStart = 0;
   private lineNumber = 1;
   received = 0;
@@ -87,24 +89,28 @@ export class LineSplitter {
     this.afterCr = view.charCodeAt(view.length - 1) === CR;
     let nextLf = -1;
     let nextCr = -1;
-    let nextWide = this.isUndecoded ? view.length : -1;
+    let asciiEnd = this.isUndecoded ? view.length : -1;
     const window = { text: view, offset: base, at, line: 0 };
     while (at < view.length) {
       // Every other line of a stream is blank, and needs no search.
       if (nextLf < at) nextLf = view.charCodeAt(at) === LF ? at : indexOrEnd(view, "\n", at);
       if (nextCr < at) nextCr = indexOrEnd(view, "\r", at);
-      if (nextWide < at) nextWide = words ? findAsciiEnd(words, at) : findWide(view, at);
       const end = Math.min(nextLf, nextCr);
       if (end === view.length) {
         refuseOversized(this.received - this.lineStart, this.lineNumber);
-        this.unfinished.push(view.slice(at));
+        this.unfinished.append(cutBytes(view, bytes, at, end));
         return;
       }
       if (this.unfinished.length > 0) {
-        this.unfinished.push(view.slice(at, end));
+        this.unfinished.append(cutBytes(view, bytes, at, end));
         this.emitUnfinished(base + end);
-      } else if (end <= nextWide) this.emit(view.slice(at, end), base + end);
-      else this.emit(this.decode(bytes?.subarray(at, end) ?? viewLatin1(view.slice(at, end))), base + end);
+      } else {
+        // The search ends soon after the line, as `skip` may take all that follows.
+        if (asciiEnd < at) asciiEnd = at;
+        if (asciiEnd < end)
+          asciiEnd = words ? findAsciiEnd(words, asciiEnd, end + ASCII_LOOKAHEAD) : findWide(view, asciiEnd);
+        this.emit(end <= asciiEnd ? view.slice(at, end) : this.decode(cutBytes(view, bytes, at, end)), base + end);
+      }
       at = end + (end === nextCr && view[end + 1] === "\n" ? 2 : 1);
       if (this.skip) {
         window.at = at;
@@ -119,9 +125,8 @@ export class LineSplitter {
   }
 
   private emitUnfinished(lineEnd: number): void {
-    const text = this.unfinished.join("");
-    this.unfinished = [];
-    this.emit(this.isUndecoded || findWide(text, 0) === text.length ? text : this.decode(viewLatin1(text)), lineEnd);
+    const line = this.unfinished.take();
+    this.emit(this.isUndecoded ? decodeLatin1(line) : this.decode(line), lineEnd);
   }
 
   private decode(line: Uint8Array): string {
@@ -133,6 +138,10 @@ export class LineSplitter {
   private emit(text: string, lineEnd: number): void {
     this.onLine(text, this.lineStart, lineEnd, this.lineNumber++);
   }
+}
+
+function cutBytes(view: string, bytes: Uint8Array | undefined, start: number, end: number): Uint8Array {
+  return bytes?.subarray(start, end) ?? viewLatin1(view.slice(start, end));
 }
 
 function indexOrEnd(text: string, character: string, from: number): number {
@@ -147,11 +156,11 @@ function findWide(view: string, from: number): number {
   return WIDE.test(view) ? WIDE.lastIndex - 1 : view.length;
 }
 
-/** Like `findWide`, and quicker on many bytes. */
-function findAsciiEnd(bytes: DataView, from: number): number {
-  const { byteLength } = bytes;
+/** Like `findWide`, and quicker on many bytes. It looks no further than `to`. */
+function findAsciiEnd(bytes: DataView, from: number, to: number): number {
+  const end = Math.min(to, bytes.byteLength);
   let at = from;
-  for (; at + 16 <= byteLength; at += 16) {
+  for (; at + 16 <= end; at += 16) {
     const bits =
       bytes.getInt32(at, true) |
       bytes.getInt32(at + 4, true) |
@@ -159,7 +168,7 @@ function findAsciiEnd(bytes: DataView, from: number): number {
       bytes.getInt32(at + 12, true);
     if (bits & 0x80808080) break;
   }
-  while (at < byteLength && bytes.getUint8(at) < 0x80) at++;
+  while (at < end && bytes.getUint8(at) < 0x80) at++;
   return at;
 }
 
