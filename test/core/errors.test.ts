@@ -62,6 +62,25 @@ it("gives the status and the likely side of an error that it does not know", asy
   ]);
 });
 
+describe("a warning after which the program goes on", () => {
+  const warning = "WARNING 03-02 10:00:01 The following fields were present in the request but ignored: {'think'}\n";
+
+  it("is explained as a warning", async () => {
+    expect((await pasted(warning)).exchanges[0].findings).toMatchObject([
+      { severity: "warning", message: expect.stringContaining("known warning of vLLM") },
+    ]);
+  });
+
+  it.each([
+    ["ValueError: array schema missing items", "does not say what its items are"],
+    ["openai.BadRequestError: Error code: 400 - {'error': {'message': 'Too blue.'}}", "Too blue"],
+  ])("gives way to %s", async (error, words) => {
+    const { exchanges } = await pasted(warning + error);
+    expect(exchanges[0].findings).toMatchObject([{ severity: "error", message: expect.stringContaining(words) }]);
+    expect(exchanges[0].findings[0].message).not.toContain("no effect");
+  });
+});
+
 it("points at the tool that an error in a trace names", async () => {
   const body = JSON.stringify({ error: { message: "Invalid 'tools[1].function.name': string too long." } });
   const { exchanges } = await pasted(body, { request: chatRequest({ tools: [tool("a"), tool("b")] }) });

@@ -1,6 +1,7 @@
 import type { Culprit } from "../apis/adapter";
 import { mentionsLlm } from "./relevance";
 import { createSubstringFilter } from "./substring-filter";
+import { EXCEPTION, findStatus } from "./wording";
 
 /** Resolved by the bundler, which puts off evaluating the file until the call. */
 declare const require: (file: string) => unknown;
@@ -18,6 +19,8 @@ export interface KnownError {
   rule?: string;
   /** It often carries another error, which then says more. */
   isWrapper?: boolean;
+  /** The program goes on after it, so any other error in the text comes first. */
+  isWarning?: boolean;
   /** Where the wording is from. The build leaves it out. */
   source?: string;
 }
@@ -48,7 +51,7 @@ let wordings: Wording[] | undefined;
 export function findKnownError(text: string, isFromLlm = false): KnownError | undefined {
   wordings ??= loadKnownErrors()
     .flatMap(wordingsOf)
-    .sort((a, b) => b.length - a.length);
+    .sort((a, b) => Number(a.error.isWarning === true) - Number(b.error.isWarning === true) || b.length - a.length);
   const bare = normalize(text);
   const mayHold = createSubstringFilter(bare);
   const hasContext = (): boolean => isFromLlm || mentionsLlm(text) || mentionsLlm(bare);
@@ -59,7 +62,8 @@ export function findKnownError(text: string, isFromLlm = false): KnownError | un
     (!isAtStart || bare.startsWith(parts[0] ?? "")) &&
     holdsParts(bare, parts) &&
     (rest === undefined || isCutWithin(bare, parts[0] ?? "", rest)) &&
-    (!needsContext || hasContext() || (parts[0] === alone && mentionsLlm(error.emitter)));
+    (!needsContext || hasContext() || (parts[0] === alone && mentionsLlm(error.emitter))) &&
+    !(error.isWarning && hasOtherError(text, parts));
   // The search for truncated wordings is spared in the windows of a long log.
   return wordings.find((wording) => !(wording.rest && text.length > SHORT_CHARACTERS) && fits(wording))?.error;
 }
@@ -92,6 +96,11 @@ function isCutWithin(text: string, start: string, rest: string): boolean {
   const after = text.slice(text.indexOf(start) + start.length);
   const same = [...rest].findIndex((character, at) => after[at] !== character);
   return /^(?:\W*$|\.{2}|…|\W*truncated)/.test(after.slice(Math.max(0, same)));
+}
+
+function hasOtherError(text: string, parts: readonly string[]): boolean {
+  const isError = (line: string): boolean => EXCEPTION.test(line) || findStatus(line) !== undefined;
+  return text.split("\n").some((line) => isError(line) && !holdsParts(normalize(line), parts));
 }
 
 function holdsParts(text: string, [first = "", ...rest]: readonly string[]): boolean {

@@ -56,7 +56,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     describeInvalidFields(plain),
     response?.status === 404 && describeRoute(sent?.url ?? plain),
     isGeneric && !known && NO_ORIGIN,
-    known && isPasted && `This is a known error message of ${known.emitter}.`,
+    known && isPasted && `This is a known ${known.isWarning ? "warning" : "error message"} of ${known.emitter}.`,
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
   const isAlone = isPasted || (!sent && !response && output.choiceCount === 0);
@@ -64,6 +64,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const advice = explained.advice ?? ofStatus?.advice ?? (isPasted ? UNEXPLAINED : undefined);
   return {
     event,
+    ...(isPasted && known?.isWarning && { severity: "warning" }),
     message: sentences.filter(Boolean).join(" "),
     culprit: crashed ? "server" : (explained.culprit ?? ofStatus?.culprit ?? (isOpen ? "unknown" : undefined)),
     advice: advice && isAlone ? `${advice}\n${RECORD_ADVICE}` : advice,
