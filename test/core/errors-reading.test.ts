@@ -75,7 +75,7 @@ describe("a message that the catalogue lacks", () => {
     ["LLM error 400: user messages cannot contain thinking", "request", "its role may not have"],
     ['LLM: Cannot invoke "Reply.text()" because "chatResponse" is null', "unknown", "could not build a response"],
     ['LLM error: Cannot coerce 5 (through reference chain: Reply["choices"]->List[0])', "unknown", "at $.choices[0]"],
-    ["<｜DSML｜tool_calls", "unknown", "is not written correctly"],
+    ["<｜DSML｜tool_calls", "unknown", "no parser removed it"],
     ["error: [onAbortError] the LLM call failed: connection refused", "unknown", "connection to the server failed"],
     ["LLM gateway: invalid model name parrot", "unknown", "a model of that name"],
     ["The LLM gave no content (finish_reason=stop)", "unknown", "found no content"],
@@ -478,6 +478,62 @@ it.each([
   ],
 ])("takes the exception for the fault in %s", async (text, message) => {
   expect(await findingsOf(text)).toMatchObject([{ message: expect.stringMatching(message) }]);
+});
+
+const answer = (content) =>
+  JSON.stringify({
+    id: "a",
+    object: "chat.completion",
+    created: 1,
+    model: "m",
+    choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
+  });
+const FRAMES =
+  '  File "/app/openai_job.py", line 4, in run\n    return ask()\n  File "/app/llm.py", line 9, in ask\n    x = ';
+
+it.each([
+  [`WARNING unknown model "m": using defaults\nTraceback (most recent call last):\n${FRAMES}`, /without the exception/],
+  [`    if handle_error(e):\n       ^^^^^^^^^^^^^^^\n${FRAMES}`, /without the exception/],
+  [`ERROR LLM stream closed without a finishReason\n${FRAMES}`, /without its last event/],
+  ["[INST]a[/INST]b</s>[INST]c[/INST]", /probably a prompt/],
+  ["tell me a joke\n<think>A short one.\n</think>\nWhy must it be short?", /the marker "<think>"/],
+  ['<think>Try it. <tool_call>{"name": "f", "arguments": {}}</tool_call></think>', /inside the reasoning/],
+  ['invoke name="f">\nparameter name="a">1parameter>\ninvoke>', /without its special tokens/],
+  ["<｜DSML｜function_calls", /no parser removed it\.$/],
+  [answer("analysisCount the words first."), /without its special tokens/],
+  [answer("水водаtheسلام물 ok"), /looks garbled/],
+  [answer("So … … ….. ?"), /looks garbled/],
+  [
+    `curl localhost/v1/chat/completions -d '{"model":"m","messages":[{"role":"user","content":"Hi"}]}'\n${answer('{"name": "greet", "parameters": {}}')}`,
+    /although the request has no tools/,
+  ],
+  [
+    '[{"index":0,"id":"c1","function":{"name":"f","arguments":"{"}},\n{"index":0,"id":"c1","function":{"arguments":"}"}}]',
+    /id on each/,
+  ],
+])("says what the copied text %s shows", async (text, message) => {
+  expect(await findingsOf(text)).toContainEqual(expect.objectContaining({ message: expect.stringMatching(message) }));
+});
+
+it.each([
+  "Hello, Привет, مرحبا, 你好, สวัสดี",
+  "Pythonで書いたAPIはΔtを返します。",
+  "他说……好吧……..",
+  "Well… maybe… no…",
+])("does not take %s for garbled", async (text) => {
+  expect(await findingsOf(answer(text))).toEqual([]);
+});
+
+it("reads a response whose copy starts inside its text", async () => {
+  const tail =
+    'and so the brave knight could not fail.",\n    "role": "assistant"\n  },\n  "finish_reason": "stop"\n}]}';
+  const [{ choices, findings }] = (await pasted(tail)).exchanges;
+  expect([choices[0].content, findings]).toEqual(["…and so the brave knight could not fail.", []]);
+});
+
+it("does not judge a lone last chunk by the calls that it lacks", async () => {
+  const [{ verdicts }] = (await pasted(chunk({}, "stop"))).exchanges;
+  expect(verdicts[0].explanation).toContain("If they hold a tool call");
 });
 
 it("does not take a count of no failures for a failure", async () => {

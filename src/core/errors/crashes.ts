@@ -134,7 +134,7 @@ export function findInnermostCode(text: string): string {
 
 /** A frame as Python prints it, as a notebook does, as that is copied with its link, and as Rich draws it. */
 const NAMED_FRAME =
-  /(?:File ["[]?([^"\n]{1,500}?)(?:", line |:)\d+(?:\]\(\S{1,900}\))?,|^(?:│ )?(\S{1,500}\.py)(?::\d+)?) in ([\w.<>]+)/gm;
+  /(?:File ["[]?([^"\n]{1,500}?)(?:", line |:)\d+(?:\]\(\S{1,900}\))?,|^(?:│ | {2})?(\S{1,500}\.py)(?::\d+)?) in ([\w.<>]+)/gm;
 
 /** The function and the file of the innermost frame that a stack trace shows. */
 export function findInnermostFrame(text: string): string | undefined {
@@ -142,6 +142,17 @@ export function findInnermostFrame(text: string): string | undefined {
   const path = labelled ?? bare;
   if (path) return `${name} (${path.split(/[/\\]/).slice(-2).join("/")})`;
   return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(|^(Cell In ?\[\d+\])/m.exec(text)?.slice(1).find(Boolean);
+}
+
+/** Whether a text stops within a Python traceback, whose exception comes last. */
+export function endsInFrames(text: string): boolean {
+  const lastLines = text.trimEnd().split("\n").slice(-3);
+  const isFrame = (line: string): boolean => /^(?: {2,}\S|[│❱]|$)/.test(line);
+  return (
+    /Traceback \(most recent|^ {2}File "/m.test(text) &&
+    lastLines.every(isFrame) &&
+    findInnermostFrame(text) !== undefined
+  );
 }
 
 /** What a stack trace that lacks its last line still shows of its exception: a notebook's heading, or a `raise`. */

@@ -33,8 +33,8 @@ export function findQuote(message: string): Quote | undefined {
     const copied = rest.slice(0, end?.exec(rest)?.index);
     // Where even the escapes are escaped, a line break comes from the copy.
     const inner = copied.includes("\\\\n") ? copied.replaceAll("\n", " ") : copied;
-    // A person or a logger shortened it.
-    if (/^(?:\.{3}|…)|(?:\.{3}|…)\W{0,4}$/.test(inner.trim())) return undefined;
+    // A person or a logger shortened it, or a CI system masked a part of it.
+    if (/\*{3}"|^(?:\.{3}|…)|(?:\.{3}|…)\W{0,4}$/.test(inner.trim())) return undefined;
     const isCut = end !== undefined && !end.test(rest);
     return { kind, isCut, text: (isEscaped(inner) ? unescapeString(inner) : inner).trim() };
   }

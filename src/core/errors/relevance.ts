@@ -8,13 +8,13 @@ const PRODUCTS = [
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
   /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\b(?:letta|dify|agno)\b/,
-  /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|perplexity|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[._/]adk)/,
+  /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|perplexity|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[ ._/](?:adk|ai studio|vertex))/,
 ];
 /** Phrases, classes and routes. */
 const TERMS = [
   /stream disconnected before completion|Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
   /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
-  /\bno (?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
+  /\b(?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
   /\bmodel(?:'s)? (?:stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
   /AIMessage|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
   /\/api\/(?:chat|generate)\b|invalid_request_error|"type": ?"server_error"|status code \(no body\)/,

@@ -1,5 +1,5 @@
 import { yieldIfDue } from "../util/event-loop";
-import { findInnermostFrame } from "./crashes";
+import { endsInFrames, findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
 import { findMessageLines } from "./statements";
@@ -58,6 +58,7 @@ export const reportedFailure: ErrorTest = (text) => {
   // In a long text, common words meet by chance.
   const isOfLlm = mentionsLlm(text) || (weakWords >= (isShort ? 2 : 4) && !(isShort && namesOtherField(plain)));
   if (!isOfLlm && !isShort) return undefined;
+  if (isOfLlm && lacksItsException(text, plain)) return "log";
   const said = withoutProgress(findMessageLines(plain).join("\n"));
   const isFailure = FAILURE.test(said) || COMPLAINT.test(said);
   if (!isFailure && !isShort) return describeQuietText(text, plain);
@@ -72,6 +73,12 @@ export const reportedFailure: ErrorTest = (text) => {
   if (isFailure || isSure || (isShort && cause)) return cause ?? "failure";
   return describeQuietText(text, plain);
 };
+
+/** Whether a traceback was copied without its end, and no other line says what failed. */
+function lacksItsException(text: string, plain: string): boolean {
+  if (!endsInFrames(text) || EXCEPTION.test(plain) || findStatus(plain) !== undefined) return false;
+  return findSymptom(plain.replace(/^.*\bWARN(?:ING)?\b.*/gm, ""), false).cause === undefined;
+}
 
 function describeQuietText(text: string, plain: string): "log" | undefined {
   return mentionsLlm(text) && (LOG_LINE.test(plain) || findInnermostFrame(text)) ? "log" : undefined;

@@ -87,7 +87,7 @@ function withoutAsides(lines: string[]): string[] {
 function statementAt(lines: readonly string[], at: number): string {
   const first = withoutLogPrefix(lines[at] ?? "");
   // pydantic names the field and the fault on the next two lines.
-  const leads = /validation errors? for|[:[{]$|^[^:]{1,35}$/.test(first);
+  const leads = /validation errors? for|^terminate called|[:[{]$|^[^:]{1,35}$/.test(first);
   const count = /\d validation errors for/.test(first) ? 9 : leads ? 3 : first === "" ? 2 : 1;
   const line = lines
     .slice(at, at + count)

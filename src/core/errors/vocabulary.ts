@@ -193,7 +193,7 @@ export const PREDICATES = [
   ["webPage", 7, "doctype html"],
   ["blocked", 6, "request (?:was|has been) blocked|cloudflare"],
   ["missingParameter", 7, "missing required parameter(?=:)"],
-  ["emptyJson", 5, "eof while parsing a value at line 1 column 0"],
+  ["emptyJson", 5, "eof while parsing a value(?: at|,) line:? 1,? column:? 0"],
   [
     "ownBug",
     2,

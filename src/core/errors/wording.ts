@@ -20,7 +20,7 @@ export const REJECTION =
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =
-  /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^(?:\s+at [^\s[]|at [\w.$/<>]+\().*/gm;
+  /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^ {4}\S.*\n +[~^]+$|^(?:\s+at [^\s[]|at [\w.$/<>]+\().*/gm;
 
 const NOTEBOOK_FRAME = /^(?:File \S{1,900}:\d+\)?, in |\S{1,500}\.py in [\w<>]+\(|Cell In ?\[)/m;
 /** A notebook prints the exception's type first, and numbered source lines with each frame. */

@@ -115,9 +115,17 @@ export function damagedCallIn(choice: Choice, exchange: Exchange): Damage | unde
   // Without the request, the prompt may have asked for this syntax.
   if (damage.kind === "foreign" && !origin.rawModelText && !request) return undefined;
   const parsed = parseTrack(content, exchange);
-  const isRead = parsed.message.toolCalls.length > 0 || findRejectedCall(parsed.text, parsed.parsers, formats);
+  const isRead =
+    parsed.message.toolCalls.length > 0 ||
+    findRejectedCall(parsed.text, parsed.parsers, formats) ||
+    reasonsWithCall(parsed, exchange);
   const isLeftOver = damage.kind === "misspelt" && parsed.message.content.includes(damage.text);
   return isRead && !isLeftOver ? undefined : { ...damage, start: offset + damage.start };
+}
+
+/** Whether the reasoning of a parsed text holds a call in a known format. */
+export function reasonsWithCall({ message }: ParsedText, { formats }: Exchange): boolean {
+  return detectFormats(message.reasoning, { formats }).choice.tool !== undefined;
 }
 
 /** Finds a tool call inside the reasoning of a choice that has no other output. */

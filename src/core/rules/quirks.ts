@@ -9,6 +9,19 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
   [(text) => /^:.*\n+data:/m.test(text), 'comment lines that start with ":", which a client must skip'],
   [(text) => /\bdata:\{/.test(text), 'no space after "data:"'],
   [
+    (text) => /"(?:created|model)".*"choices": ?\[\{"delta":/.test(text) && !text.includes('"index"'),
+    "a choice without an index",
+  ],
+  [
+    (text) => /"type": ?"message_(?:start|delta)"/.test(text) && !text.includes("usage"),
+    "message_start or message_delta without usage, which Anthropic's SDKs read",
+  ],
+  [
+    (text) =>
+      /\bid"?: ?"([\w.:-]+)"[^{}]*\bfunction"?: ?\{.*\bid"?: ?"\1"[^{}]*\bfunction"?: ?\{\s*"?arguments/s.test(text),
+    "a call's id on each of its deltas, which a client may take for the start of another call",
+  ],
+  [
     (text) =>
       /"(?:created|model)"/.test(text) &&
       /"choices".{0,40}"delta": ?\{.*\}\]/.test(text) &&
@@ -40,6 +53,10 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
   [
     (text) => /"content": ?"(?:\\n)*```(?:json)?(?:\\n)*[{[]/.test(text),
     "JSON in a code fence, which a JSON parser does not take",
+  ],
+  [
+    (text) => /\bcontent["']?[:=] ?["']\{(?:\\n|\s)*\{/.test(text),
+    "content that opens with two braces, and so is not JSON",
   ],
   [
     // A whole message is left to leak/answer-in-reasoning.

@@ -99,6 +99,8 @@ function judgeByCalls(choice: Choice, exchange: Exchange, looksComplete: boolean
   const mayHaveLostCall = exchange.hasGaps && (firstFinish?.meaning === "tool_calls" || !exchange.stream);
   if (firstFinish && calls.length === 0 && mayHaveLostCall)
     return unclear("The trace shows no tool call, but some of its data is missing.");
+  if (firstFinish?.meaning === "stop" && exchange.hasGaps && words.toolCalls && isEmpty(choice))
+    return unclear(`The events before it are missing. If they hold a tool call, it should be \`${words.toolCalls}\`.`);
   if (firstFinish?.meaning === "unknown" && !NATURAL_END.test(firstFinish.said))
     return unclear("The API does not define that value, and the trace does not show what the server means by it.");
   if (!firstFinish || firstFinish.meaning === "unknown" || callsContradict(choice, exchange))
@@ -119,6 +121,10 @@ function judgeByCalls(choice: Choice, exchange: Exchange, looksComplete: boolean
   const isForced = firstFinish.meaning === "stop" && expected !== words.stop;
   const forced = isForced ? ", and `tool_choice` forced it, so either finish reason is valid" : "";
   return right(firstFinish.said, `That is correct: ${callSummary}${forced}${limitReason ? `; ${limitReason}` : ""}.`);
+}
+
+function isEmpty({ texts, calls }: Choice): boolean {
+  return texts.length + calls.length === 0;
 }
 
 /** Whether the finish reason reports tool calls although there are none, or the reverse. */

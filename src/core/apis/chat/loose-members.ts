@@ -96,6 +96,7 @@ function isOneMessage(members: Members): boolean {
   const isFinished = finishOf(members) !== undefined;
   const isOfLlm =
     isFinished ||
+    (members.has(/^role/) && contents.some((text) => text.startsWith("…"))) ||
     contents.some((text) => /<\/?(?:think|[|｜]|tool_?call|function[=_]|invoke )|^```(?:json)?\s*[{[]/.test(text)) ||
     members.has(/^(?:reasoningcontent|toolcalls)/) ||
     (members.has(/^content/) && members.has(/^(?:reasoning|thinking|delta)/)) ||

@@ -29,12 +29,12 @@ const CALL_WORDS = /call|dsml|invoke|arg(?:key|value)/;
 const STRIPPED: readonly [format: string, rest: RegExp][] = [
   [
     "openai",
-    /(?<!\|>)(?:commentary|analysis|assistant) ?to=functions\.[\w.-]+(?![\w.-]| ?<\|)|\bassistant(?:final|analysis|commentary|code\{)|^analysis(?:We|The|User|I) /,
+    /(?<!\|>)(?:commentary|analysis|assistant) ?to=functions\.[\w.-]+(?![\w.-]| ?<\|)|\bassistant(?:final|analysis|commentary|code\{)|^analysis(?:I|[A-Z][a-z]+) /,
   ],
   ["kimi_k2", /\bfunctions\.[\w.-]+:\d+ ?\{/],
   ["gemma4", /(?<!\w|call>)call:[\w.-]+\{\w*[:}]|^thought\n/],
   ["devstral", /\b[\w-]+\[ARGS\]\{/],
-  ["minimax_m2", /(?<![</])\bminimax:tool_call\b/],
+  ["minimax_m2", /(?<![</])\bminimax:tool_call\b|^invoke name="[\w.-]+">\s+parameter name=/m],
 ];
 
 /** Calls in a syntax that a prompt teaches, or that a model copies from elsewhere. */
@@ -53,14 +53,14 @@ const FOREIGN: readonly [syntax: string, sign: RegExp][] = [
   ],
   ["Python code", /^```tool_(?:code|call)|\bdefault_api\.\w+\(/m],
   ["the ReAct format", /^Action: ?[\w. -]{1,80}\n*Action Input:/m],
-  ["JSON", /\{\s{0,9}"(?:tool|tool_name)": ?"[\w.-]+",\s{0,9}"(?:arg\w+|param\w+|\w*input)": ?\{/],
+  ["JSON", /\{\s{0,9}"(?:tool|tool_name|recipient_name)": ?"[\w.-]+",\s{0,9}"(?:arg\w+|param\w+|\w*input)": ?\{/],
 ];
 
 /** What a person writes in place of the parts of a call. */
 const OUTLINES = [
   /^\s*<[^<>\s]{1,40}>\s*$/,
   /\b(?:tool|func|function)_?name\(|\((?:args|\.{3}|…)\)\]/,
-  />\s{0,20}(?:\.{3}|…)\s{0,20}</,
+  />\s{0,20}\{?(?:\.{3}|…)\}?\s{0,20}</,
   /[":[] ?(?:\.{3}|…) ?[,}\]]|"name": ?"\W{1,3}"/,
   /(?:[.:=]|": )<[\w-]{0,20}(?:name|idx?|index|args|arguments)[\w-]{0,20}>(?!.{0,80}<\/\w*(?:name|id)>)/,
 ];
@@ -153,8 +153,9 @@ function findUnopened(text: string, tags: readonly Tag[], known: Markers): Damag
   const openers = formats.map(({ forms = [] }) => forms.flatMap(openersOf).filter((opener) => /^[<[]../.test(opener)));
   const [format, expected] = [formats[0]?.name, openers[0]?.[0]];
   const withAttributes = /^<[^<>\n]{1,200}>/.exec(text.slice(first.start, first.start + 202))?.[0];
-  if (format && expected === `${first.text}>`)
+  // At the end of a text, the bracket was only not copied.
+  if (format && expected === `${first.text}>` && text.slice(first.start).trim() !== first.text)
     return { start: first.start, text: withAttributes ?? first.text, kind: "misspelt", format, expected };
-  if (!format || !expected || openers.flat().some((opener) => text.includes(opener))) return undefined;
+  if (!format || !expected || openers.flat().some((opener) => `${text.trimEnd()}>`.includes(opener))) return undefined;
   return { ...first, kind: "unopened", format, expected };
 }

@@ -139,7 +139,10 @@ export const ARGS_RULES: readonly Rule[] = [
       const { offset } = json.fault;
       const joined = describeJoinedValues(args.text.toString());
       if (joined) return { ...atText(args, offset, offset + 1, `${subject} ${joined}.`), advice: JOINED_ADVICE };
-      if (args.text.slice(0, 9).trimStart().startsWith('"') && isObject(parseJson(`{${args.text}`))) {
+      if (
+        /^\s*["\w]/.test(args.text.slice(0, 9)) &&
+        ["{", '{"'].some((lost) => isObject(parseJson(lost + args.text)))
+      ) {
         const advice =
           "Look at the call's first deltas. The server's streaming parser or the client may have lost the first one.";
         return { ...atText(args, 0, 1, `${subject} lack their opening brace.`), advice };

@@ -1,4 +1,5 @@
 import { lastUserTextOf } from "../../apis/request";
+import type { Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
 import { REASONING_START } from "../../parsers/detect/plain";
 import { quoted } from "../../util/words";
@@ -11,6 +12,8 @@ import { atText, checkEachChoice, finishEvent, type Report, type Rule } from "..
 /** The tokens with which chat templates begin a user's turn. */
 const USER_TURN = /<\|im_start\|>user|<\|start_header_id\|>user|<start_of_turn>user|<\|user\|>|<｜User｜>/;
 
+const PLAIN_CALL = /^\s*\{\s*(?:"type": ?"function",\s*)?"name": ?"([\w.-]+)",\s*"(?:arguments|parameters)": ?\{/;
+
 /** Finds where a model goes on to write the user's next turn. A text that starts with a token may be a prompt. */
 function nextTurnIn(content: DeltaTrack): Report | undefined {
   const text = content.text.toString();
@@ -18,6 +21,20 @@ function nextTurnIn(content: DeltaTrack): Report | undefined {
   if (!turn) return undefined;
   const message = `The output goes on into the user's next turn at ${quoted(turn[0])}. Generation did not stop at the end of the model's turn.`;
   return { ...atText(content, turn.index, turn.index + turn[0].length, message), culprit: "unknown" };
+}
+
+/** Finds content that is only a call in JSON, although nothing in the request speaks of that tool. */
+function findUnaskedCall(content: DeltaTrack, { request, sent, tools, ending, api }: Exchange): Report | undefined {
+  const name = ending && request && tools.length === 0 ? PLAIN_CALL.exec(content.text.slice(0, 200))?.[1] : undefined;
+  if (!name || api.rawText || request?.jsonFormat || !sent?.body || /json|function|tool/i.test(sent.body))
+    return undefined;
+  return {
+    ...atText(content, 0, 1, `The content is a call to ${quoted(name)} in JSON, although the request has no tools.`),
+    severity: "warning",
+    culprit: "unknown",
+    advice:
+      'The chat template may tell the model to call functions even without tools. Check it with "deltascope prompt".',
+  };
 }
 
 const ONLY_REASONING: Report = {
@@ -40,7 +57,7 @@ export const LEAK_RULES: readonly Rule[] = [
     check: checkEachChoice((choice, exchange) => {
       const hit = findCallInContent(choice, exchange);
       const { content } = choice;
-      if (!hit || !content) return undefined;
+      if (!hit || !content) return content && findUnaskedCall(content, exchange);
       const what = hit.form === "json" || hit.form === "fenced" ? "a tool call written as JSON" : "tool call markup";
       const message = `The content contains ${what}: ${quoted(content.text.slice(hit.start, hit.start + 100), 80)}.`;
       return { ...atText(content, hit.start, hit.end, message), ...blameLeak(hit, content, choice, exchange) };

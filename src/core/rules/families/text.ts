@@ -1,11 +1,12 @@
 import type { Choice, Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
 import { isOutline, STRAY_MARKER } from "../../parsers/detect/damaged";
+import { findGarbledText, GARBLED_CHARACTERS } from "../../parsers/detect/garbled";
 import { findLoop } from "../../parsers/detect/plain";
 import { quoted } from "../../util/words";
 import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
-import { isBlank, parserAdvice, parseTrack } from "../leaks";
+import { isBlank, parserAdvice, parseTrack, reasonsWithCall } from "../leaks";
 import { markupIn } from "../markup-scan";
 import { atText, checkEachChoice, finishEvent, listOf, type Report, type Rule, type Trigger, when } from "../rule";
 import { findBrokenCharacter, findFinalLoop, findResentDelta } from "../text-faults";
@@ -13,6 +14,7 @@ import { findBrokenCharacter, findFinalLoop, findResentDelta } from "../text-fau
 /** Matches what is left of one truncated character. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
 
+const CUT_MARKER = /<[^<>\n]*\s*$/;
 const ANY_TAG = /<[^<>\n]{1,60}>|\[[A-Z_]{4,24}\]/;
 
 const SAVED_OR_SENT =
@@ -20,6 +22,26 @@ const SAVED_OR_SENT =
 
 const OVERFLOW_ADVICE =
   "This usually comes from NaN or overflow in the server's computation. Try another quantization, data type, attention backend or version of the server.";
+
+/** The header of a system turn, or of two turns of the user. */
+const RENDERED_PROMPT =
+  /<\|(?:im_start|start_header_id|start)\|>system|\[(?:SYSTEM_PROMPT|AVAILABLE_TOOLS)\]|(\[INST\]|<\|im_start\|>user|<start_of_turn>user)[\s\S]{0,2000}\1/;
+
+const PROMPT_REPORT: Report = {
+  event: 1,
+  message:
+    "The text has the headers of several turns, or of the system's, so it is probably a prompt that a chat template rendered, and not the model's output.",
+  advice:
+    'Check that each message appears once, in order, between its own opening and closing markers. "deltascope prompt REQUEST --url URL" renders a request and checks this.',
+};
+
+const CALL_IN_REASONING: Report = {
+  event: 1,
+  severity: "warning",
+  message: "The only tool call is inside the reasoning, where a tool parser does not look for it, so it never runs.",
+  advice:
+    'Use a reasoning parser that ends the reasoning at a tool call, or turn thinking off for requests with tools. "deltascope record" shows in which field the server sent it.',
+};
 
 const outputOf = ({ texts, calls }: Choice): DeltaTrack[] =>
   [...texts, ...calls.map(({ args }) => args)].filter((track) => track.deltaCount > 0);
@@ -98,6 +120,22 @@ export const TEXT_RULES: readonly Rule[] = [
     }),
   },
   {
+    id: "text/garbled",
+    severity: "info",
+    summary: "The output reads as random tokens",
+    breaks: "The output is useless.",
+    advice:
+      "Send the same prompt at temperature 0. If it is still garbled, check the chat template, the quantization, the context length and the version of the server.",
+    culprit: "unknown",
+    check: checkEachChoice(({ content, reasoning }, { ending }) => {
+      const track = ending && (isBlank(content) ? reasoning : content);
+      const sample = track && findGarbledText(track.text.slice(0, GARBLED_CHARACTERS));
+      return sample
+        ? { event: track.eventOf(0), message: `The ${track.channel} looks garbled: ${quoted(sample)}.` }
+        : undefined;
+    }),
+  },
+  {
     id: "text/resent",
     severity: "error",
     summary: "Text is sent more than once",
@@ -171,14 +209,17 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "unknown",
     check: checkEachRawText((content, exchange) => {
       const text = content.text.toString();
+      if (RENDERED_PROMPT.test(text)) return PROMPT_REPORT;
       const isOnlyOutline = isOutline(text);
       const tag =
         /<\/?(?:think(?:ing)?|thought|reasoning|tool_call)>|\[\/?THINK\]/.exec(text) ??
         STRAY_MARKER.exec(text) ??
         (isOnlyOutline || text.startsWith("[") ? ANY_TAG.exec(text) : null);
-      const { toolCalls, reasoning, content: rest } = parseTrack(content, exchange).message;
+      const parsed = parseTrack(content, exchange);
+      const { toolCalls, reasoning, content: rest } = parsed.message;
       if (!tag || (toolCalls.some(({ name }) => /\w/.test(name)) && !isOnlyOutline)) return undefined;
-      const unread = isOnlyOutline ? undefined : STRAY_MARKER.exec(rest)?.[0];
+      if (rest.trim() === "" && reasonsWithCall(parsed, exchange)) return CALL_IN_REASONING;
+      const unread = isOnlyOutline ? undefined : STRAY_MARKER.exec(rest.replace(CUT_MARKER, ""))?.[0];
       let message = `The text contains the marker ${quoted(tag[0])}. If a server sent this text as content, no ${reasoning ? "reasoning " : ""}parser removed it.`;
       if (unread)
         message += ` Even after parsing, ${quoted(unread)} is left in the content, so the output does not follow its format.`;

@@ -31,8 +31,11 @@ export const JSON_CALL =
 /** Dots that stand for what was left out: a line between two tags, or the rest of an object. */
 const ELISION =
   /(?<=>\n)(?:\.{3}|…)\n(?=<\/?[^\s<>]*calls?>)|(?:(?<=\{)|(?<=["\d\]}]),)\s{0,40}(?:\.{3}|…)(?=\s{0,40}\})/g;
-/** What a cut leaves that would be a fault of the model: half of a special token or header, or a line break inside a string. */
-const END_OF_COPY = /<\|start\|>\w{0,9}\n?$|(?<=>\s{0,9})<[|｜][^<>\s]{0,40}\n?$|(?<![>}\]\s])\n$/;
+/** What a cut leaves that would be a fault of the model: dots, half of a special token or header, or a line break inside a string. */
+const END_OF_COPY =
+  /(?<=\|>)(?:\.{3}|…)\s*$|<\|start\|>\w{0,9}\n?$|(?<=>\s{0,9})<[|｜][^<>\s]{0,40}\n?$|(?<![>}\]\s])\n$/;
+/** A block of reasoning that is used and not spoken of, after a prompt or a log's prefix. */
+const THINK_BLOCK = /(?<=^[^<]{1,300}(?:\n|: ))<think>(?=[^<]*<\/think>\s*(?:\n|$))/;
 const MARKUP = /<\/?(?:think|\||｜|[\w:]*(?:tool|function))|\[TOOL_CALLS\]/;
 
 /** Fenced code, inline code, or a quotation in Markdown. */
@@ -82,6 +85,11 @@ export async function readQuotedModelText(source: Source, sink: TraceSink): Prom
 /** Returns whether the text has markup. In text that a person copied, weaker signs count too. */
 function addModelText(sink: TraceSink, given: string, lineOf: () => number, isCopied: boolean): boolean {
   let text = unquoteOutput(isCopied ? given.replace(END_OF_COPY, "") : given);
+  const thinking = isCopied && !hasMarkup(text) ? text.search(THINK_BLOCK) : -1;
+  if (thinking > 0) {
+    sink.skip(lineOf(), "The text before <think> was taken for a prompt or a log's prefix.");
+    text = text.slice(thinking);
+  }
   if (!hasMarkup(text) && !(isCopied && hasWeakSign(text))) {
     const call = isCopied ? findJsonCall(text) : undefined;
     if (!call || !hasMarkup(call)) return false;

@@ -20,7 +20,7 @@ export function findLooseMembers(
 ): { members: LooseMember[]; rest: string } {
   const lines = pasted.split("\n");
   for (const { line, lastLine } of requests) lines.fill("", line - 1, lastLine);
-  const text = lines.join("\n");
+  const text = restoreFirstName(lines.join("\n"));
   const names = new RegExp(NAME, "gi");
   const members: LooseMember[] = [];
   let rest = "";
@@ -31,12 +31,20 @@ export function findLooseMembers(
     const isPrinted = quote === "" && /(?:^|\n)[ \t]*$/.test(text.slice(Math.max(0, match.index - 9), match.index));
     const value = readValue(text, names.lastIndex, name, isPrinted);
     if (!value) continue;
-    members.push({ name, ...value });
+    members.push({ name, ...value, ...(String(value.value).startsWith("…") && { isCut: true }) });
     rest += text.slice(end, match.index);
     end = value.end;
     names.lastIndex = end;
   }
   return { members, rest: rest + text.slice(end) };
+}
+
+/** A copy that starts inside a message's text gets that member's name back. */
+function restoreFirstName(text: string): string {
+  const isTail = /^(?:[^"\\\n]|\\.){20,}",?\n\s*(?:"(?:role|tool_calls|refusal|reasoning\w*)":|\},?\n)/.test(
+    text.slice(0, 20_000),
+  );
+  return isTail && /"finish_reason"|"chat\.completion"/.test(text) ? `"content": "…${text}` : text;
 }
 
 type Value = Omit<LooseMember, "name"> & { end: number };

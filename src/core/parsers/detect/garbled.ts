@@ -1,0 +1,47 @@
+/** Output that reads as random tokens. */
+
+export const GARBLED_CHARACTERS = 1000;
+/** Chinese, Japanese and Korean join Latin words and Greek symbols to their own, so those scripts alone prove nothing. */
+const TELLING_SCRIPT = /[\u0400-\u06ff\u0900-\u097f\u0e00-\u0e7f]/;
+/** Japanese mixes Han and kana, so they count as one script. */
+const SCRIPTS = [
+  "Latin",
+  "Cyrillic",
+  "Greek",
+  "Arabic",
+  "Hebrew",
+  "Thai",
+  "Devanagari",
+  "Hangul",
+  "Han Hiragana Katakana",
+];
+const MIN_SCRIPTS = 3;
+const MIN_JOINTS = 3;
+/** Dots and question marks in place of words. */
+const DOTS = /(?:…[ ?\u00a0\u200b\n]{1,4})+…\.{2}|(?:…\?{1,3}[ \n]{1,3}){3}/;
+
+let scriptRun: RegExp | undefined;
+
+/** A sample of the text from where it is garbled, if it is. */
+export function findGarbledText(text: string): string | undefined {
+  const joint = TELLING_SCRIPT.test(text) ? findMixedScripts(text) : -1;
+  const at = joint < 0 ? text.search(DOTS) : joint;
+  return at < 0 ? undefined : text.slice(Math.max(0, at - 20), at + 40);
+}
+
+/** The first place where the script changes within a word, if several do so. Otherwise -1. */
+function findMixedScripts(text: string): number {
+  scriptRun ??= new RegExp(SCRIPTS.map((names) => `([${names.replace(/(\w+) ?/g, "\\p{sc=$1}")}]+)`).join("|"), "gu");
+  const scripts = new Set<number>();
+  const joints: number[] = [];
+  let [end, last] = [-1, 0];
+  for (const run of text.matchAll(scriptRun)) {
+    const script = run.findLastIndex(Boolean);
+    if (run.index === end) {
+      joints.push(end);
+      scripts.add(script).add(last);
+    }
+    [end, last] = [run.index + run[0].length, script];
+  }
+  return joints.length >= MIN_JOINTS && scripts.size >= MIN_SCRIPTS ? (joints[0] ?? -1) : -1;
+}
