@@ -496,6 +496,16 @@ it.each([
   [`    if handle_error(e):\n       ^^^^^^^^^^^^^^^\n${FRAMES}`, /without the exception/],
   [`ERROR LLM stream closed without a finishReason\n${FRAMES}`, /without its last event/],
   ["[INST]a[/INST]b</s>[INST]c[/INST]", /probably a prompt/],
+  ['10:00:01 INFO prompt=\'<|im_start|>user\\nUse <tool_call>{"name": NAME}</tool_call>', /probably a prompt/],
+  ["com.example.JsonParseException: Illegal unquoted character in JSON", /holds only if it came from a call to an LLM/],
+  ["LLM error 400: cannot set both a grammar and a schema", /not accept together/],
+  ["LLM error 400: prompt token limit exceeded", /do not fit the model's context/],
+  ["ToolCallPart { id: Some(1), text: Some(2) }", /a log or a note/],
+  ['{"data": {"id": "a", "choices": [{"index": 0, "message": {"content": "Hi"}, ...}]}}', /wrapped in another object/],
+  [
+    `${chunk({ tool_calls: [{ index: 0, function: { arguments: 'slo"' } }] })}${chunk({ tool_calls: [{ index: 0, function: { arguments: '{"city": "Oslo"}' } }] }, "tool_calls")}`,
+    /sent a second time/,
+  ],
   ["tell me a joke\n<think>A short one.\n</think>\nWhy must it be short?", /the marker "<think>"/],
   ['<think>Try it. <tool_call>{"name": "f", "arguments": {}}</tool_call></think>', /inside the reasoning/],
   ['invoke name="f">\nparameter name="a">1parameter>\ninvoke>', /without its special tokens/],
@@ -522,6 +532,17 @@ it.each([
   "Well… maybe… no…",
 ])("does not take %s for garbled", async (text) => {
   expect(await findingsOf(answer(text))).toEqual([]);
+});
+
+it("does not blame the server for what a shortened copy lacks", async () => {
+  expect(await findingsOf('{"choices": [{"message": {"role": "assistant", "content": "Hi."}}]}')).toEqual([]);
+  expect(await findingsOf('{"tool_calls": [{"function": {"name": "f", "arguments": "{}"}}]}')).toMatchObject([
+    { rule: "tool/index-missing", culprit: "unknown", message: expect.stringContaining("looks shortened") },
+  ]);
+});
+
+it.each(['{"items": [...]}', "{:ok, []}"])("does not take %s for broken arguments", async (text) => {
+  expect(await findingsOf(text)).toBeUndefined();
 });
 
 it("reads a response whose copy starts inside its text", async () => {

@@ -167,6 +167,8 @@ export interface RuleInfo {
   culprit: Culprit;
   /** The member of a frame to highlight. */
   member?: string;
+  /** It finds that something is left out, which a person who shortens a copy may have done too. */
+  isAbsence?: true;
   /** Rules whose findings on the same choice and call only follow from this one. */
   replaces?: readonly string[];
 }

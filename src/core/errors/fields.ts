@@ -42,7 +42,11 @@ export function describeInvalidFields(text: string): string | undefined {
   if (chain?.includes("["))
     return `It is at ${formatPath(Array.from(chain.matchAll(JACKSON_STEP), ([, name, at]) => name ?? Number(at)))}.`;
   const inRequest = REQUEST_FIELD.exec(text)?.[1]?.replaceAll("'", '"');
-  const steps = asArray(parseJson(inRequest ? `[${inRequest}]` : (ZOD_PATH.exec(text)?.[1] ?? "[]")));
+  const steps = asArray(
+    parseJson(
+      inRequest ? `[${inRequest.replace(/, ?"(?:str|int|bool|\w+\[.*)"$/, "")}]` : (ZOD_PATH.exec(text)?.[1] ?? "[]"),
+    ),
+  );
   const isPath = steps.length > 0 && steps.every((step) => typeof step === "string" || typeof step === "number");
   return isPath ? `It is at ${formatPath(steps)}.` : undefined;
 }

@@ -1,5 +1,6 @@
 /** Errors of an HTTP call that name no program, server or field. They may come from a call to an LLM, or from any other. */
 
+import { namesOtherField } from "./relevance";
 import { splitIdentifiers } from "./split-words";
 import { COMPLAINT, FAILURE, findStatus, plainTextOf } from "./wording";
 
@@ -56,6 +57,21 @@ export function isGenericError(text: string): boolean {
     words.every((word) => WORDS.has(word)) &&
     (hasStatus || frames.length > 0 || words.some((word) => CALL_WORDS.includes(word))) &&
     (hasStatus || frames.length > 0 || FAILURE.test(plain) || COMPLAINT.test(plain) || SYMPTOM.test(plain))
+  );
+}
+
+/** What JSON decoders say without naming a field, and Python of a response's member that is missing. */
+const DECODER =
+  /Json(?:Decode|Parse)\w*(?:Error|Exception)|cannot unmarshal \w+ into Go value|\bdataCorrupted\(|decoding response body|'NoneType' object has no attribute '(?:content|delta|message)'/i;
+
+/** A decoder's error with no path, address or other sign of where it is from. */
+export function isDecoderError(text: string): boolean {
+  return (
+    text.length < MAX_CHARACTERS &&
+    DECODER.test(text) &&
+    !/\w[/\\]\w+[/\\]|File "|^\s+at \w/m.test(text) &&
+    !ADDRESS.test(text) &&
+    !namesOtherField(text)
   );
 }
 

@@ -26,6 +26,9 @@ const SHORT_CHARACTERS = 500;
 const LOG_LINE =
   /^.{0,80}(?:\d\d:\d\d:\d\d|\b(?:DEBUG|INFO)\b|\bPOST (?:\/|http)|\w["']?: ?["'[{\d]|\w=(?:["'[{\d]|\w*, \w+=))|^(?:\$|>>>|❯) \w/m;
 
+/** A printed object, a line of llama.cpp's log, or a line with only the name of an event. */
+const PRINTED = /\w \{\s{1,9}\w+(?::| =) |^(?:srv|slot) +\w+: |^\w+(?:\.\w+){1,3}$/m;
+
 export interface FoundError {
   /** The same for errors of one kind. */
   key: string;
@@ -70,6 +73,7 @@ export const reportedFailure: ErrorTest = (text) => {
   }
   const lacksException = !isFailure || (!cause && !EXCEPTION.test(plain) && text.includes("Traceback ("));
   if (lacksException && findInnermostFrame(text)) return "log";
+  if (!isShort && !cause && !FAILURE.test(withoutWarnings(said))) return describeQuietText(text, plain);
   if (isFailure || isSure || (isShort && cause)) return cause ?? "failure";
   return describeQuietText(text, plain);
 };
@@ -77,11 +81,17 @@ export const reportedFailure: ErrorTest = (text) => {
 /** Whether a traceback was copied without its end, and no other line says what failed. */
 function lacksItsException(text: string, plain: string): boolean {
   if (!endsInFrames(text) || EXCEPTION.test(plain) || findStatus(plain) !== undefined) return false;
-  return findSymptom(plain.replace(/^.*\bWARN(?:ING)?\b.*/gm, ""), false).cause === undefined;
+  return findSymptom(withoutWarnings(plain), false).cause === undefined;
+}
+
+function withoutWarnings(text: string): string {
+  return text.replace(/^.*\bWARN(?:ING)?\b.*/gm, "");
 }
 
 function describeQuietText(text: string, plain: string): "log" | undefined {
-  return mentionsLlm(text) && (LOG_LINE.test(plain) || findInnermostFrame(text)) ? "log" : undefined;
+  return mentionsLlm(text) && (LOG_LINE.test(plain) || PRINTED.test(plain) || findInnermostFrame(text))
+    ? "log"
+    : undefined;
 }
 
 /** The first error of each kind, with the lines around it. */

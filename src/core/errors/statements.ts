@@ -34,6 +34,7 @@ export function findStatements(plain: string): string[] {
   const exception = lines.findLastIndex((line) => EXCEPTION.test(line));
   const main = [
     exception,
+    lines.findIndex((line) => line.startsWith("Reason: ")),
     lines.findIndex((line) => findStatus(line) !== undefined && /\berror\b/i.test(line)),
     lines.findIndex((line) => /\berror\b/i.test(line)),
     lines.findIndex((line) => findStatus(line) !== undefined),

@@ -60,7 +60,7 @@ const BOX_SIDE = /^[│┃║] ?|(?<! ) *[│┃║]$/gm;
 
 /** A line of a log that tells of progress. It may quote a prompt or the model, so its words are no complaint. */
 const PROGRESS_LINE =
-  /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:INFO|DEBUG|DBUG)\b).*/gm;
+  /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG)\b|(?:debug|info):)).*/gm;
 
 export function withoutProgress(plain: string): string {
   return plain.replace(PROGRESS_LINE, "$1");

@@ -17,6 +17,18 @@ const OPENING_CHARACTERS = 16;
 /** Classifies a call's arguments. The result is cached, so the call must be finished. */
 export const readArguments: (call: Call) => ArgumentsReading = memoize(() => [], read);
 
+/** In the end of a stream: a last fragment that is a whole object, and ends as the fragments before it do. */
+export function readResentTail({ args }: Call): ArgumentsReading | undefined {
+  if (args.deltaCount < 2) return undefined;
+  const start = args.startOf(args.deltaCount - 1);
+  const [before, meant] = [args.text.slice(0, start).trim(), args.text.slice(start)];
+  const isResent =
+    /[^\s"{}[\]:,]/.test(before) &&
+    isObjectText(meant) &&
+    [meant, meant.slice(0, -1)].some((text) => text.endsWith(before));
+  return isResent ? { kind: "resent", meant, start, isCumulative: false } : undefined;
+}
+
 export function isObjectText(text: string): boolean {
   return /^\s*\{/.test(text) && scanJson(text).status === "complete";
 }

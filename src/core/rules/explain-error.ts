@@ -1,10 +1,11 @@
 import { describeNamedParts } from "../apis/errors";
 import { explainParserFailure, findCrashedProgram, findInnermostFrame, findRaised } from "../errors/crashes";
 import { describeInvalidFields } from "../errors/fields";
-import { isGenericError } from "../errors/generic";
+import { isDecoderError, isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
 import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
-import { findTopic } from "../errors/reading";
+import { countWeakWords, mentionsLlm } from "../errors/relevance";
+
 import { findSymptom, type Symptom } from "../errors/symptoms";
 import { plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
@@ -19,10 +20,12 @@ import type { Report } from "./rule";
 type Explanation = Omit<Report, "event">;
 
 const QUIET_LOG =
-  "This is a log or a note about a call to an LLM. Deltascope recognises no error message in it, and it does not hold the request or the response as they were sent, so it does not show which side is at fault.";
+  "This is a log or a note about a call to an LLM. Deltascope recognises no error message in it, and no request or response that it can read whole, so it cannot tell which side is at fault.";
 const UNEXPLAINED =
   "Start with what the message names. The text holds neither the request nor the response, and a recording shows both: if they are sound, the fault is in the program.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
+const IF_VALID =
+  "If the request is valid, the server or a gateway is stricter than the API, or reports its own failure with this status.";
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
@@ -33,7 +36,9 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const isPasted = origin.errorText !== undefined;
   const text = origin.errorText ?? detail;
   const plain = plainTextOf(text);
-  const isGeneric = origin.only === "message" && isGenericError(text);
+  const isGeneric =
+    origin.only === "message" &&
+    (isGenericError(text) || (isDecoderError(text) && !mentionsLlm(text) && countWeakWords(text) === 0));
   const match = findKnownError(text, !isGeneric);
   const inner = match && !match.isWrapper ? undefined : explainSymptom(text, exchange);
   const [known, unknown] = match && !inner?.isSure ? [match, undefined] : [undefined, inner];
@@ -83,7 +88,7 @@ function describeRoute(text: string): string | undefined {
 /** Says what a text shows that reports no failure. */
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
-  if (!frame) return { message: QUIET_LOG, advice: `${findTopic(text)?.fix ?? ""}\n${RECORD_ADVICE}`.trim() };
+  if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
   const { type, message } = findRaised(text) ?? {};
   const line = `${type}: ${message ?? ""}`;
   const ofRaised = type ? (findKnownError(line, true) ?? findSymptom(line, false)) : undefined;
@@ -112,7 +117,7 @@ function explainSymptom(
     said,
     isSure,
     message: isGuess ? `${GUESS} ${cause}` : cause,
-    advice: fix ?? (isRejected && !response ? "Change what the server's message names." : undefined),
+    advice: isRejected ? `${fix ?? "Change what the server's message names."} ${IF_VALID}` : fix,
     culprit: shown ?? (isRejected ? "request" : undefined),
   };
 }

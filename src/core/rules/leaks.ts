@@ -5,7 +5,7 @@ import { JsonScanner } from "../json/scanner";
 import { asObject, asText, isObject, parseJson } from "../json/values";
 import { type Detection, detectFormats, listServerFlags } from "../parsers";
 import { findRejectedCall } from "../parsers/detect/attempts";
-import { type Damage, findDamagedCall } from "../parsers/detect/damaged";
+import { type Damage, findDamagedCall, isPrompt } from "../parsers/detect/damaged";
 import { type ParsedMessage, parseMessage } from "../parsers/message";
 import type { ParserChoice } from "../parsers/types";
 import { memoize } from "../util/memo";
@@ -112,6 +112,7 @@ export function damagedCallIn(choice: Choice, exchange: Exchange): Damage | unde
   const offset = Math.max(0, content.text.length - DAMAGE_CHARACTERS);
   const damage = mayCall ? findDamagedCall(content.text.slice(offset), formats) : undefined;
   if (!damage || findCallInContent(choice, exchange)) return undefined;
+  if (origin.rawModelText && isPrompt(content.text.toString())) return undefined;
   // Without the request, the prompt may have asked for this syntax.
   if (damage.kind === "foreign" && !origin.rawModelText && !request) return undefined;
   const parsed = parseTrack(content, exchange);

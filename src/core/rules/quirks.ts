@@ -33,13 +33,20 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
     "a time stamp with a decimal point, where clients expect an integer",
   ],
   [
-    (text) => text.includes('"delta"') && /"tool_calls".*"(?:name|id)": ?""/s.test(text),
-    "a call's delta with an empty name or id, which must not replace the one that came first",
+    (text) =>
+      /\barguments"?:/.test(text) &&
+      /\b(?:name|id)"?: ?""/.test(text) &&
+      /delta|chunk|arguments.*arguments/is.test(text),
+    "a call's delta with an empty name or id, which must neither replace the one that came first nor start another call",
   ],
   [
     (text) =>
       /"content_filter_(?:results|offsets)"/.test(text) && !/"(?:delta|message|prompt_filter_results)"/.test(text),
     "a choice with only filter results, and no delta",
+  ],
+  [
+    (text) => /^\s*\{\s*"(?:data|result|response)": ?\{\s*"(?:id|choices)"/.test(text),
+    "a completion that is wrapped in another object, where clients do not look for it",
   ],
   [(text) => /"arguments": ?null/.test(text) && !SDK_DUMP.test(text), "arguments that are null in place of a string"],
   [

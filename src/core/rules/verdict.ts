@@ -72,7 +72,7 @@ function judge(choice: Choice, exchange: Exchange): Judgement {
     );
   }
   const { length } = exchange.api.words;
-  const truncatedCall = findUnfinishedCall(choice);
+  const truncatedCall = exchange.isPasted && exchange.hasGaps ? undefined : findUnfinishedCall(choice);
   if (truncatedCall) {
     const truncation = `the arguments of call ${truncatedCall.position} ${truncatedCall.json.insideString ? "end inside a string" : "are incomplete JSON"}`;
     if (atLimit) return wrong(length, `${limit.reason}; ${truncation}`);

@@ -68,7 +68,8 @@ export function completeCutPayload(payload: JsonObject): JsonObject | undefined 
   const choices = asArray(payload.choices).map(asObject);
   const last = choices.at(-1) ?? {};
   const name = ["message", "delta", "text"].find((each) => each in last);
-  if (!name || (name !== "text" && Object.keys(asObject(last[name])).length === 0)) return undefined;
+  if (!name || (name !== "text" && !last.finish_reason && Object.keys(asObject(last[name])).length === 0))
+    return undefined;
   const calls = asArray(asObject(last[name]).tool_calls).map(asObject);
   const call = calls.at(-1);
   if (!call) return payload;

@@ -79,6 +79,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   },
   {
     id: "messages/missing-field",
+    isAbsence: true,
     severity: "error",
     summary: "A required field is missing",
     breaks:

@@ -20,6 +20,7 @@ const RESPONSES_RULES: readonly ApiRule[] = [
   },
   {
     id: "responses/missing-field",
+    isAbsence: true,
     severity: "error",
     summary: "A Responses event is missing a required field",
     breaks: "The OpenAI SDKs throw an error, and the AI SDK rejects the event.",

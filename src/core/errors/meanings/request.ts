@@ -32,7 +32,7 @@ export const OF_REQUEST: readonly Meaning[] = [
     of: ["thinkingSetting"],
     isOwn: true,
     cause: "The request's setting for reasoning is not accepted for this model, or not with that value.",
-    fix: "Remove the setting, or use a value that the message lists. A client library or a gateway may have added it.",
+    fix: "Remove the setting, or give it the form or the value that the message asks for. A client library or a gateway may have added it.",
   },
   {
     of: ["reasoning"],
@@ -147,14 +147,14 @@ export const OF_REQUEST: readonly Meaning[] = [
   {
     of: ["call", "result", "callId"],
     when: "rejected",
-    cause: "The server does not accept a tool call or a tool result in the history.",
-    fix: "Check that each call has an id of its own and one result with that id, directly after the call.",
+    cause: "The server's complaint is about a tool call or a tool result.",
+    fix: "Start with what the message says. Most servers want each call in the history to have its own id, and one result directly after it.",
   },
   {
     of: ["toolChoice"],
     isOwn: true,
     cause: "The request's tool_choice cannot be honoured by this server or model, or with the other settings.",
-    fix: 'Try "auto", or leave tool_choice out. Libraries set it by themselves for structured output.',
+    fix: 'Start the server with any option that the message names, or try "auto". Libraries set tool_choice by themselves for structured output.',
   },
   {
     of: ["tool", "call"],

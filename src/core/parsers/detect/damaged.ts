@@ -21,7 +21,7 @@ const MARKUP_CHARACTER = /[<[|]/;
 const TAG = /<[^<>\n=]{2,60}?(?:>|(?= \w+=)|=|$)|\[\/?[A-Z_]{4,24}\]/gm;
 /** A template token or the tag of a call, even one that is too damaged for any parser. */
 export const STRAY_MARKER =
-  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|\[\/INST\]|<(?:start|end)_of_turn>/m;
+  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|^<function$|\[\/INST\]|<(?:start|end)_of_turn>/m;
 /** The words that make a tag a marker of calls, and not any XML. */
 const CALL_WORDS = /call|dsml|invoke|arg(?:key|value)/;
 
@@ -64,6 +64,15 @@ const OUTLINES = [
   /[":[] ?(?:\.{3}|…) ?[,}\]]|"name": ?"\W{1,3}"/,
   /(?:[.:=]|": )<[\w-]{0,20}(?:name|idx?|index|args|arguments)[\w-]{0,20}>(?!.{0,80}<\/\w*(?:name|id)>)/,
 ];
+
+/** The header of a system turn or of two turns of the user, a template's action, or a log's label for a prompt. */
+const PROMPT_SIGN =
+  /^\s{0,9}<\|im_start\|>user|<\|(?:im_start|start_header_id|start)\|>system|\[(?:SYSTEM_PROMPT|AVAILABLE_TOOLS)\]|(\[INST\]|<\|im_start\|>user|<start_of_turn>user)[\s\S]{0,2000}\1|\{\{-? ?\.[A-Z]\w+ ?-?\}\}|\b(?:prompt|input)["']?[:=]\s{0,9}["']?<\|/;
+
+/** Whether a text is a chat template or what it rendered, and so not a model's output. */
+export function isPrompt(text: string): boolean {
+  return PROMPT_SIGN.test(text);
+}
 
 /** Whether a text only outlines a call, with a lone tag, dots or a placeholder. Its faults are then not the model's. */
 export function isOutline(text: string): boolean {

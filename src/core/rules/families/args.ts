@@ -5,7 +5,7 @@ import { asArray, asObject, isObject, parseJson, typeName } from "../../json/val
 import type { Violation } from "../../schema/arguments";
 import { formatNumber, quoted } from "../../util/words";
 import { checkMeantArguments, toolOf } from "../argument-checks";
-import { type ArgumentsReading, readArguments } from "../arguments-reading";
+import { type ArgumentsReading, readArguments, readResentTail } from "../arguments-reading";
 import { findProvenFault, isCompleteCall, isPlaceholder } from "../completeness";
 import { describeJoinedValues, JOINED_ADVICE } from "../joined-values";
 import { atText, checkEachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule } from "../rule";
@@ -19,9 +19,14 @@ type ArgumentsCheck = (reading: ArgumentsReading, call: Call, exchange: Exchange
 /** Checks complete calls, and truncated calls whose arguments were already invalid before the truncation. */
 function checkEachJudgedCall(check: ArgumentsCheck): Rule["check"] {
   return checkEachCall((call, choice, exchange) =>
-    call.takesJson && (isCompleteCall(call, choice, exchange) || (exchange.ending && findProvenFault(call, exchange)))
-      ? check(readArguments(call), call, exchange, choice)
-      : undefined,
+    isJudged(call, choice, exchange) ? check(readArguments(call), call, exchange, choice) : undefined,
+  );
+}
+
+function isJudged(call: Call, choice: Choice, exchange: Exchange): boolean {
+  return (
+    call.takesJson &&
+    Boolean(isCompleteCall(call, choice, exchange) || (exchange.ending && findProvenFault(call, exchange)))
   );
 }
 
@@ -61,8 +66,13 @@ export const ARGS_RULES: readonly Rule[] = [
     advice:
       "Make the server send each character only once. Its tool parser or a gateway is sending the complete text again.",
     culprit: "server",
-    check: checkEachJudgedCall((reading, call) => {
-      if (reading.kind !== "resent") return undefined;
+    check: checkEachCall((call, choice, exchange) => {
+      const reading = isJudged(call, choice, exchange)
+        ? readArguments(call)
+        : exchange.isExcerpt
+          ? readResentTail(call)
+          : undefined;
+      if (reading?.kind !== "resent") return undefined;
       const how = reading.isCumulative ? "are repeated from the start in every fragment" : "are sent a second time";
       const message = `The arguments of ${nameOf(call)} ${how}, so the concatenated text is ${quoted(call.args.text.slice(0, 100), 80)}.`;
       return atText(call.args, reading.start, call.args.text.length, message);
@@ -70,6 +80,7 @@ export const ARGS_RULES: readonly Rule[] = [
   },
   {
     id: "args/empty",
+    isAbsence: true,
     severity: "warning",
     summary: "The tool call arguments are empty",
     breaks: 'JSON.parse("") throws an error in LangChain.js and in agent SDKs.',

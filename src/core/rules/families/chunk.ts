@@ -39,6 +39,7 @@ export const CHUNK_RULES: readonly Rule[] = [
   },
   {
     id: "chunk/role-missing",
+    isAbsence: true,
     severity: "error",
     summary: "The stream sends output before it sends a role",
     breaks: "The OpenAI Node.js SDK throws an error, and LangChain.js loses the tool calls.",

@@ -11,6 +11,7 @@ const member = FINISH_MEMBER;
 export const FINISH_RULES: readonly Rule[] = [
   {
     id: "finish/missing",
+    isAbsence: true,
     severity: "error",
     summary: "A choice has no finish_reason",
     breaks: "The OpenAI Node.js SDK throws an error, and agents retry the request.",

@@ -1,6 +1,7 @@
 import { lastUserTextOf } from "../../apis/request";
 import type { Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
+import { isPrompt } from "../../parsers/detect/damaged";
 import { REASONING_START } from "../../parsers/detect/plain";
 import { quoted } from "../../util/words";
 import { blameLeak, describeDamage } from "../blame";
@@ -17,7 +18,7 @@ const PLAIN_CALL = /^\s*\{\s*(?:"type": ?"function",\s*)?"name": ?"([\w.-]+)",\s
 /** Finds where a model goes on to write the user's next turn. A text that starts with a token may be a prompt. */
 function nextTurnIn(content: DeltaTrack): Report | undefined {
   const text = content.text.toString();
-  const turn = /^\s*(?:<(?!think)|\[)/.test(text) ? null : USER_TURN.exec(text);
+  const turn = /^\s*(?:<(?!think)|\[)/.test(text) || isPrompt(text) ? null : USER_TURN.exec(text);
   if (!turn) return undefined;
   const message = `The output goes on into the user's next turn at ${quoted(turn[0])}. Generation did not stop at the end of the model's turn.`;
   return { ...atText(content, turn.index, turn.index + turn[0].length, message), culprit: "unknown" };

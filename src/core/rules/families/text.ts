@@ -1,6 +1,6 @@
 import type { Choice, Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
-import { isOutline, STRAY_MARKER } from "../../parsers/detect/damaged";
+import { isOutline, isPrompt, STRAY_MARKER } from "../../parsers/detect/damaged";
 import { findGarbledText, GARBLED_CHARACTERS } from "../../parsers/detect/garbled";
 import { findLoop } from "../../parsers/detect/plain";
 import { quoted } from "../../util/words";
@@ -23,14 +23,10 @@ const SAVED_OR_SENT =
 const OVERFLOW_ADVICE =
   "This usually comes from NaN or overflow in the server's computation. Try another quantization, data type, attention backend or version of the server.";
 
-/** The header of a system turn, or of two turns of the user. */
-const RENDERED_PROMPT =
-  /<\|(?:im_start|start_header_id|start)\|>system|\[(?:SYSTEM_PROMPT|AVAILABLE_TOOLS)\]|(\[INST\]|<\|im_start\|>user|<start_of_turn>user)[\s\S]{0,2000}\1/;
-
 const PROMPT_REPORT: Report = {
   event: 1,
   message:
-    "The text has the headers of several turns, or of the system's, so it is probably a prompt that a chat template rendered, and not the model's output.",
+    "The text is probably a prompt or a chat template, and not the model's output, so its markup was not judged.",
   advice:
     'Check that each message appears once, in order, between its own opening and closing markers. "deltascope prompt REQUEST --url URL" renders a request and checks this.',
 };
@@ -166,7 +162,7 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "model",
     replaces: ["text/raw-markers"],
     check: checkEachRawText((content, exchange) => {
-      if (isOutline(content.text.toString())) return undefined;
+      if ([isOutline, isPrompt].some((test) => test(content.text.toString()))) return undefined;
       const parsed = parseTrack(content, exchange);
       const fault = findMarkupFault(parsed, exchange);
       if (!fault) {
@@ -194,7 +190,8 @@ export const TEXT_RULES: readonly Rule[] = [
     check: checkEachRawText((content, exchange) => {
       const parsed = parseTrack(content, exchange);
       const [call] = parsed.message.toolCalls;
-      if (!call || !/\w/.test(call.name) || findMarkupFault(parsed, exchange)) return undefined;
+      if (!call || !/\w/.test(call.name) || isPrompt(parsed.text) || findMarkupFault(parsed, exchange))
+        return undefined;
       const message = `The call to ${quoted(call.name)} is well formed. If a server sent this text as content, its tool parser missed it.`;
       return { event: 1, message, advice: parserAdvice("tool", content, exchange) };
     }),
@@ -209,7 +206,7 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "unknown",
     check: checkEachRawText((content, exchange) => {
       const text = content.text.toString();
-      if (RENDERED_PROMPT.test(text)) return PROMPT_REPORT;
+      if (isPrompt(text)) return PROMPT_REPORT;
       const isOnlyOutline = isOutline(text);
       const tag =
         /<\/?(?:think(?:ing)?|thought|reasoning|tool_call)>|\[\/?THINK\]/.exec(text) ??

@@ -30,6 +30,7 @@ function checkCallsOfEachChoice(check: (calls: readonly Call[], exchange: Exchan
 export const TOOL_RULES: readonly Rule[] = [
   {
     id: "tool/index-missing",
+    isAbsence: true,
     severity: "error",
     summary: "A tool call delta has no index",
     breaks: "The OpenAI Python SDK and the AI SDK throw an error, and the OpenAI Node.js SDK drops the call.",
@@ -74,6 +75,7 @@ export const TOOL_RULES: readonly Rule[] = [
   },
   {
     id: "tool/header-missing",
+    isAbsence: true,
     severity: "error",
     summary: "A tool call starts without its id, type or name",
     breaks: "The AI SDK throws an error, and tool results cannot be matched to their calls.",

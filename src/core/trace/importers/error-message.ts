@@ -1,6 +1,6 @@
 import { wrapErrorText } from "../../apis/errors";
 import { resemblesResponse } from "../../apis/foreign";
-import { isGenericError } from "../../errors/generic";
+import { isDecoderError, isGenericError } from "../../errors/generic";
 import { describeUnrelatedError } from "../../errors/refusal";
 import {
   apiError,
@@ -38,7 +38,8 @@ export async function readUnrelatedError(source: Source, sink: TraceSink, { isDa
   if (source.size > MAX_MESSAGE_CHARACTERS || isDamaged) throw new FormatMismatchError();
   const text = await shortTextOf(source);
   const isExplained = (): boolean => (findStatus(text) ?? findSymptom(text, false).cause) !== undefined;
-  if (isGenericError(text) && isExplained()) return addError(sink, { key: "", text, line: 1 }, { only: "message" });
+  if ((isGenericError(text) || isDecoderError(text)) && isExplained())
+    return addError(sink, { key: "", text, line: 1 }, { only: "message" });
   const refusal = resemblesResponse(text) ? undefined : describeUnrelatedError(redactFreeText(text));
   throw refusal === undefined ? new FormatMismatchError() : new NoTraceError(refusal);
 }

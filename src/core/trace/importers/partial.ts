@@ -100,9 +100,16 @@ export function readRequests(source: Source, sink: TraceSink, { requests }: Left
 /** A call's arguments without the call. Without a label, only their being broken tells them from any other JSON. */
 export async function readArguments(source: Source, sink: TraceSink): Promise<void> {
   const pasted = await shortTextOf(source);
-  const text = (pasted.length < 2000 ? findJoinedObjects(pasted) : undefined) ?? findBareArguments(pasted.trim());
+  const text =
+    (pasted.length < 2000 ? findJoinedObjects(pasted) : undefined) ?? findBareArguments(withLineBreaks(pasted.trim()));
   if (text === undefined) throw new FormatMismatchError();
   addPayload(sink, wrapArguments(redactFreeText(text)), { line: 1, only: "arguments" });
+}
+
+/** A log prints the line breaks between the members of JSON as escapes. */
+function withLineBreaks(text: string): string {
+  const { fault } = scanJson(text);
+  return fault && text.startsWith("\\n", fault.offset) ? text.replace(/(?<=[{[,}\]])\\n/g, " ") : text;
 }
 
 function findBareArguments(pasted: string): string | undefined {
@@ -110,6 +117,8 @@ function findBareArguments(pasted: string): string | undefined {
   if (lacksFirstBrace) return pasted;
   const { label, text = "" } = PRINTED_ARGUMENTS.exec(pasted)?.groups ?? {};
   if (FAILURE.test(label ?? "")) return undefined;
+  // Dots stand for what a person left out, and other languages print their own values in braces.
+  if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));

@@ -10,7 +10,7 @@ import type { PayloadInfo } from "../../apis/adapter";
 import { errorIn, findStatusInError, isPrintedError } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
-import { asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
+import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import { memoizeLatest } from "../../util/memo";
 import type { Loss } from "../types";
 import { CUT, type Hole } from "./literal";
@@ -59,6 +59,12 @@ function envelopeOf(value: JsonObject): Envelope | undefined {
   return isPrintedError(value) ? { shape: "error", value } : undefined;
 }
 
+/** A whole response of which a person has kept only the message. */
+function isTrimmed({ shape, value }: Envelope): boolean {
+  const [choice] = shape === "whole" && Object.keys(value).length === 1 ? asArray(value.choices) : [];
+  return Object.keys(asObject(choice)).join() === "message";
+}
+
 type Envelope = Pick<Payload, "shape" | "value"> & Partial<Pick<Payload, "api" | "info" | "fragment">>;
 
 export function payloadAt(line: number, lead: string, shape: Shape, data: string): Payload {
@@ -101,7 +107,8 @@ export class ValueSorter {
     const code = Number(status ?? (isSent ? undefined : findStatusInError(value)));
     if (code) this.sink.add({ kind: "head", line, head: { status: code, headers: [] } });
     const envelope = envelopeOf(value);
-    if (envelope) return this.add(printed, envelope, eventName);
+    if (envelope)
+      return this.add(printed, envelope, eventName, !isSent && isTrimmed(envelope) ? ["envelope"] : NO_LOSSES);
     if (isInputMessage(value)) this.historyLead = lead || undefined;
     const isHistory = lead === this.historyLead && !holdsMarkup(value);
     const fragment =
