@@ -14,7 +14,7 @@ const ICON = `<div id="icon" style="width:256px;height:256px;border-radius:52px;
   ${readFileSync(media("activity-bar.svg"), "utf8").replace('width="24" height="24"', 'width="184" height="184"')}</div>`;
 
 /** The pictures are a large part of the .vsix. At this quality they are small, and their text stays sharp. */
-const WEBP_QUALITY = 64;
+const WEBP_QUALITY = 40;
 
 const editor = await startCodeServer({ vsix: join(ROOT, "deltascope.vsix") });
 for (const [name, theme] of Object.entries(THEMES)) {
