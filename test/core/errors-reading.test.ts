@@ -20,6 +20,9 @@ describe("a message that the catalogue lacks", () => {
     ["agent: two tool calls share a duplicate id", "unknown", "the same id"],
     ["AcmeError: tool arguments: unterminated string", "unknown", "stops before its arguments"],
     ["AcmeError: tool arguments: extra data after the object", "unknown", "after a complete JSON value"],
+    ["openai.BadRequestError: Error code: 400 - {'message': '', 'type': 'Bad', 'code': 400}", "request", "is empty"],
+    ['Bad tool arguments: "[object Object]" is not valid JSON', "unknown", "given an object"],
+    ["Cannot deserialize the body: missing field `model`", "unknown", '"model" is missing'],
     ["The tool call is missing a type", "unknown", "id, index or type"],
     ["The assistant made no tool call", "unknown", "found none"],
     ['Tool "lookup" is not registered', "unknown", "does not know"],
@@ -129,6 +132,10 @@ it.each([
   ["<|tool_call_start|>[func_name(args)]<|tool_call_end|>", "text/raw-markers"],
   ['"messages": [{"role": "user", "content": "Hi"}, {"role": "tool", "too', "request/no-response"],
   ["<unused7>".repeat(6), "text/loop"],
+  [`{"model": "m", "message": {"role": "assistant", "content": "${"@".repeat(31)}"}, "done": false}`, "text/loop"],
+  ['<answer>\n  {"name": "sum", "arguments": {"a": 1}}\n</answer>', "leak/damaged-call"],
+  ['I will look.\n<my_call tool="open">\n<parameter name="path">a.md</parameter>\n</my_call>', "leak/damaged-call"],
+  ["[gMASK]sop Good morning.", "text/raw-markers"],
   ["Error: Expected 'id' to be a string.", "tool/header-missing"],
   ['"tools": [{"type": "function", "function": {"name": "sum", "parameters": {}}}]', "request/no-response"],
 ])("reads a paste without markup or context: %s", async (text, rule) => {
@@ -160,6 +167,12 @@ it("knows a wording whose end was cut off", async () => {
   expect(await findingsOf('vLLM error 400: "auto" tool choice requires --enable-auto-tool-')).toMatchObject([
     { culprit: "server", message: expect.stringContaining("without a tool parser") },
   ]);
+});
+
+it("does not call a response a loop because it ends with many marks", async () => {
+  expect(
+    await findingsOf(`${chunk({ role: "assistant", content: `Yes${"!".repeat(30)}` }, "stop")}data: [DONE]\n\n`),
+  ).toEqual([]);
 });
 
 it("does not say that a server gives no reason, if one follows", async () => {

@@ -44,6 +44,7 @@ const STARTS: readonly [first: RegExp, meaning: Meaning][] = [
 
 /** What a JSON parser's own words prove of the text. */
 const SYNTAX: readonly [words: RegExp, sentence: string][] = [
+  [/\[object Object\]/, "The parser was given an object instead of a string of JSON."],
   [/line 1,? column [01]\b|No content to map/, "The text was empty, or not JSON from its first character."],
   [/Extra data|trailing characters|after JSON at|after top-level value/, "More text follows a complete JSON value."],
   [/Unterminated string|EOF while parsing|end of (?:JSON )?input/i, "The JSON stops before its end."],

@@ -25,7 +25,7 @@ const TERMS = [
   /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\/|livekit.agents/,
   /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser/,
   /['"`]messages['"`] (?:in|is|must|field)|\bmessages(?:\[\d+\]|\.\d+)[.:]|\b(?:user|assistant|system) messages\b|['"`]user['"`],? (?:or )?['"`]assistant/,
-  /vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,
+  /\bassistant: ?(?:3:"|error)|vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,
 ];
 /** Parts of requests and responses. */
 const MEMBERS = [
@@ -37,7 +37,7 @@ const MEMBERS = [
   /assistant (?:content|turn)|role: user, model|(?:prompt|conversation) (?:is )?too long|prompt was flagged/,
   /tool.?(?:call|use\b|choice)|tool_?(?:name|executor)/,
   /\btool[ _](?:input|arg|param|message|result|role|payload|parser)|(?:calling|executing) tool|tool execution/,
-  /attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
+  /missing field .(?:model|messages|choices)\b|attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
   /\bmessage_(?:start|stop|delta)\b|\bstop_sequences?\b|\bsrv {1,9}\w+: |Range of input length|candidates\.\d\.content|called with input|for call\[\w+\]|\d tools in your request/,
   /function_(?:call|response)|function (?:call|response) (?:parts?|turn)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,

@@ -16,7 +16,7 @@ const LOG_PREFIX =
   /^(?:[\w.-]{1,60} +\| |\(\w{1,40} pid=\d+\)|\[?(?:time=)?(?:\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T])?\d\d:\d\d:\d\d[\d.,:+Z-]*\]?|\[?(?:level=)?(?:ERROR|WARN(?:ING)?|INFO|DEBUG)\b\]?|\[[\w./:-]{1,80}:\d+\]|source=\S+|[ \t|:>⎿✕✗✘❌-]){1,40}/u;
 /** A member of an error's JSON, of a printed object or of a structured log line. The copy may end inside it. */
 const MESSAGE_MEMBER =
-  /\b(?:message|detail|msg|error)["']?(?:: ?|=)(["'])(?=[^\s{[])(.{4,600}?)(?:\1(?=\s*(?:,\s*(?:["']|\w+[:=])|[}\n]|$)| \w+=)|\s*$)/gs;
+  /\b(?:message|detail|msg|error)["']?(?:: ?|=)(["'])(?![\s{[]|.{0,3}\1\s*[,}])(.{4,600}?)(?:\1(?=\s*(?:,\s*(?:["']|\w+[:=])|[}\n]|$)| \w+=)|\s*$)/gs;
 const STATUS_TEXT = /^(?:internal server error|bad request|unknown error)\W*$/i;
 const MAX_STATEMENTS = 12;
 const MAX_STATEMENT_CHARACTERS = 600;

@@ -8,9 +8,15 @@ import { plainTextOf } from "./wording";
 /** A reading below this score rests on common words, and a runtime's exception says more. */
 const SURE_SCORE = 4;
 
-/** What the words of an error show, where the catalogue lacks it. */
 const PARSE_ERROR = /Expecting|Extra data|Unterminated|Error\b|Cannot read|NoneType|any variant|[Ff]ailed to parse/;
 
+const EMPTY_MESSAGE = /(["'])message\1: ?\1\1\s*[,}]/;
+const NO_REASON: Meaning = {
+  cause: "The error's own message is empty.",
+  fix: "Read the server's log, which usually has the exception.",
+};
+
+/** What the words of an error show, where the catalogue lacks it. */
 export interface Symptom extends Partial<Meaning & Crash> {
   /** The part of the text that this rests on. */
   said: string;
@@ -27,6 +33,7 @@ export function findSymptom(text: string, isRejected: boolean): Symptom {
   if (ofJson) return { ...ofJson, said: main, is: ["badJson"], culprit: "unknown", isSure: true };
   const reading = readStatements(statements, isRejected);
   const isSure = reading !== undefined && reading.score >= SURE_SCORE;
+  if (!isSure && EMPTY_MESSAGE.test(main)) return { ...NO_REASON, said: main };
   const start = Math.max(0, plain.indexOf(main.slice(0, 20)));
   const code = `${plain.slice(start, start + 300)}\n${findInnermostCode(text)}`;
   const isExplained =

@@ -46,7 +46,7 @@ export const SUBJECTS = [
     "response (?:format|schema)|structured outputs?|edit format|json (?:mode|schema)|output (?:parser|format|schema)",
   ],
   ["output", 3.5, "model (?:response|output)(?= (?:did|does|could) not (?:respect|follow|match|conform))"],
-  ["format", 3, "(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
+  ["format", 3, "(?<!generating )(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
   ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", `${TOOL}|submit request`],
   ["format", 4, "output config format"],
   ["arguments", 2, "parameters?|params?|argument|input(?! should| value| type)|property|field", "tool|for function"],

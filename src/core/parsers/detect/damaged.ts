@@ -21,7 +21,7 @@ const MARKUP_CHARACTER = /[<[|]/;
 const TAG = /<[^<>\n=]{2,60}?(?:>|(?= \w+=)|=|$)|\[\/?[A-Z_]{4,24}\]/gm;
 /** A template token or the tag of a call, even one that is too damaged for any parser. */
 export const STRAY_MARKER =
-  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|^<function$|\[\/INST\]|<(?:start|end)_of_turn>/m;
+  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|^<function$|\[(?:\/INST|gMASK)\]|<(?:start|end)_of_turn>/m;
 /** The words that make a tag a marker of calls, and not any XML. */
 const CALL_WORDS = /call|dsml|invoke|arg(?:key|value)/;
 
@@ -47,13 +47,15 @@ const FOREIGN: readonly [syntax: string, sign: RegExp][] = [
     "XML tags",
     /<((?:read|write|edit|replace|apply|list|search|run|execute|ask|attempt|get|fetch)(?:_[a-z]+){1,4})>(?=\s{0,20}<(\w+)>[\s\S]{0,4000}?<\/\2>)/,
   ],
+  ["XML tags", /<(?=[^<>\n]{0,30}(?:call|tool))(\w+) \w+="[\w.-]+">(?=\s{0,20}<parameter name="[\s\S]{0,4000}?<\/\1>)/],
+  ["XML tags", /<(\w{1,30})>(?=\s{0,20}\{\s{0,20}"name": ?"[\w.-]+",\s{0,20}"arguments":[\s\S]{0,4000}?<\/\1>)/],
   [
     "a marker in brackets",
     /\[(?:TOOL[_ ](?:REQUEST|CALL|USE)\]|(?:Calling (?:tool|function)|Tool[ _]?(?:call|use)):)/i,
   ],
   ["Python code", /^```tool_(?:code|call)|\bdefault_api\.\w+\(/m],
   ["the ReAct format", /^Action: ?[\w. -]{1,80}\n*Action Input:/m],
-  ["JSON", /\{\s{0,9}"(?:tool|tool_name|recipient_name)": ?"[\w.-]+",\s{0,9}"(?:arg\w+|param\w+|\w*input)": ?\{/],
+  ["JSON", /\{\s{0,9}"(?:tool|tool_name|recipient_name)": ?"[\w.-]+",\s{0,9}"\w*(?:arg\w+|param\w+|input)": ?\{/],
 ];
 
 /** What a person writes in place of the parts of a call. */

@@ -18,3 +18,7 @@ export function findLoop(text: string): { unit: string; isToken: boolean } | und
   const unit = token ?? (PHRASE_LOOP.exec(tail) ?? SENTENCE_LOOP.exec(tail))?.[1];
   return unit === undefined ? undefined : { unit: unit.trim(), isToken: token !== undefined };
 }
+
+export function startsWithTokenLoop(start: string): boolean {
+  return start.trimStart().search(TOKEN_LOOP) === 0;
+}

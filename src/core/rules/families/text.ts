@@ -2,7 +2,7 @@ import type { Choice, Exchange } from "../../exchange/model";
 import type { DeltaTrack } from "../../exchange/track";
 import { isOutline, isPrompt, STRAY_MARKER } from "../../parsers/detect/damaged";
 import { findGarbledText, GARBLED_CHARACTERS } from "../../parsers/detect/garbled";
-import { findLoop } from "../../parsers/detect/plain";
+import { findLoop, startsWithTokenLoop } from "../../parsers/detect/plain";
 import { quoted } from "../../util/words";
 import { findMarkupFault } from "../blame";
 import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../completeness";
@@ -85,6 +85,7 @@ export const TEXT_RULES: readonly Rule[] = [
     breaks: "The request wastes time and tokens until it reaches the limit.",
     advice: "Use the model's recommended sampling settings instead of greedy decoding, and check the chat template.",
     culprit: "model",
+    replaces: ["text/loop"],
     check: checkEachChoice((choice, exchange) => {
       const { ending } = exchange;
       if (!ending || !(isInterrupted(choice, exchange) || (ending.outcome === "cancelled" && !choice.firstFinish)))
@@ -102,17 +103,19 @@ export const TEXT_RULES: readonly Rule[] = [
   {
     id: "text/loop",
     severity: "warning",
-    summary: "The model's raw output repeats one token or phrase many times",
+    summary: "The output repeats one token or phrase many times",
     breaks: "The output is useless from there on.",
     advice:
       "Check the chat template, the quantization and the sampling settings, and try another version of the server.",
     culprit: "unknown",
-    replaces: ["text/raw-markers"],
-    check: checkEachRawText((content) => {
-      const loop = findLoop(content.text.toString());
+    replaces: ["text/raw-markers", "text/garbled"],
+    check: checkEachChoice(({ content }, { ending, origin }) => {
+      // In a response, a person may have asked for repetition, but hardly for nothing else than such a token.
+      const isSuspect = content && ending && (origin.rawModelText || startsWithTokenLoop(content.text.slice(0, 100)));
+      const loop = isSuspect && findLoop(content.text.toString());
       if (!loop) return undefined;
       const message = `The output repeats ${quoted(loop.unit)} again and again.`;
-      return { event: 1, message, ...(loop.isToken && { advice: OVERFLOW_ADVICE }) };
+      return { event: content.eventOf(0), message, ...(loop.isToken && { advice: OVERFLOW_ADVICE }) };
     }),
   },
   {
