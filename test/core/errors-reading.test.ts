@@ -578,3 +578,13 @@ it("does not take the prose in a line of progress for a failure", async () => {
   const log = "INFO [langchain] plan: the last attempt failed, so the page is unknown";
   expect(await findingsOf(log)).toMatchObject([{ severity: "info" }]);
 });
+
+it.each([
+  "INFO openai client ready: retry_on=[RateLimitError, APITimeoutError]\nINFO done, 0 errors",
+  "tests/test_openai.py::test_context_length_exceeded PASSED\n1 passed in 0.2s",
+  'Traceback (most recent call last):\n  File "/home/claude/shop.py", line 9, in load\nValueError: bad price',
+  "INFO using model gpt-4o\nERROR cache: Error: connect ECONNREFUSED 127.0.0.1:6379",
+  'INFO using model gpt-4o\nERROR github.GithubException: 403 {"message": "API rate limit exceeded"}',
+])("reports no failure of a call to an LLM where there was none: %s", async (text) => {
+  expect(((await findingsOf(text)) ?? []).filter(({ severity }) => severity !== "info")).toEqual([]);
+});

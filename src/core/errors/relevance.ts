@@ -49,12 +49,15 @@ const MEMBERS = [
 ];
 const LLM_WORDS = new RegExp([...PRODUCTS, ...TERMS, ...MEMBERS].map(({ source }) => source).join("|"), "i");
 
+/** A user may be called Claude. */
+const HOME_FOLDER = /[/\\](?:home|Users)[/\\]+(?!ollama|vllm)\w+/g;
+
 /** Words that are about LLMs only beside a symptom, or when several come together. */
 const WEAK_WORDS =
   /(?<![a-z])(?:model|agent|assistant|tool|provider|thinking|reasoning|stream|completion|conversation|chat|prompt)(?=s?(?![a-z]))|\bAI\b|\bAPI Error\b/gi;
 
 export function mentionsLlm(text: string): boolean {
-  return LLM_WORDS.test(text);
+  return LLM_WORDS.test(text.replace(HOME_FOLDER, ""));
 }
 
 /** The parts of identifiers count too, but it takes one more of them. */
@@ -77,4 +80,15 @@ export function suggestsLlm(text: string): boolean {
 
 export function namesOtherField(text: string): boolean {
   return OTHER_FIELDS.test(text);
+}
+
+const OTHER_SERVICES: readonly [name: string, sign: RegExp][] = [
+  ["Redis", /\bredis|:6379\b/i],
+  ["a database", /psycopg|postgres|asyncpg|mysql|sqlite|sqlalchemy|mongo(?:db|server)|pymongo|port 5432\b/i],
+  ["GitHub's API", /GithubException|octokit|api\.github\.com\/(?:repos|search|users?|graphql)/i],
+];
+
+/** The service that a message is from, if it names one and nothing of LLMs. */
+export function findOtherService(message: string): string | undefined {
+  return mentionsLlm(message) ? undefined : OTHER_SERVICES.find(([, sign]) => sign.test(message))?.[0];
 }

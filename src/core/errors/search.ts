@@ -13,6 +13,7 @@ import {
   plainTextOf,
   REJECTION,
   withoutProgress,
+  withoutSuccess,
 } from "./wording";
 
 const WINDOW_OVERLAP = 1000;
@@ -124,7 +125,7 @@ function* searchWindows(log: string, test: ErrorTest): Generator<void, FoundErro
   const found = new Map<string, FoundError>();
   for (let start = 0, line = 1, hits = 0; start < log.length; start += size - WINDOW_OVERLAP) {
     const text = log.slice(start, start + size);
-    const key = test(text);
+    const key = test(withoutSuccess(text));
     if (key !== undefined && !found.has(key))
       found.set(key, { key, text, line: isOne ? line : line + findLineOf(key, text, test) });
     if (key !== undefined && key !== "log") hits++;

@@ -62,6 +62,15 @@ const BOX_SIDE = /^[│┃║] ?|(?<! ) *[│┃║]$/gm;
 const PROGRESS_LINE =
   /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG)\b|(?:debug|info):)).*/gm;
 
+/** A test that passed, a list of exception classes, and a count of no errors. */
+const NO_FAILURE =
+  /(?<!\S)\S+ PASSED\b|^ *(?:[✓✔]|--- PASS:).*|(?<=[[(])[\w.]{0,60}(?:Error|Exception)(?:, ?[\w.]{0,60}(?:Error|Exception))+(?=[)\]])|\b0 errors\b/gm;
+
+/** A text without the words of failure that report none. */
+export function withoutSuccess(text: string): string {
+  return /PASS|[✓✔]|Error, ?\w|Exception, ?\w| errors/.test(text) ? text.replace(NO_FAILURE, "") : text;
+}
+
 export function withoutProgress(plain: string): string {
   return plain.replace(PROGRESS_LINE, "$1");
 }

@@ -288,7 +288,7 @@ export interface Flaw {
 }
 
 export type Flaws<Kind extends string> = ReadonlyMap<Kind, Flaw>;
-type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "unfinished-frame" | "too-deep";
+type FrameFlaw = "bad-json" | "after-done" | "invalid-utf8" | "lost-data" | "edited" | "unfinished-frame" | "too-deep";
 export type ExchangeFlaw =
   ProtocolFlaw | FrameFlaw | "id-changed" | "server-error" | "rejected" | "internal" | "other-api";
 export type ChoiceFlaw = ProtocolFlaw | "output-after-finish" | "finish-repeated" | "late-filter";

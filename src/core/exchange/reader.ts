@@ -20,7 +20,7 @@ import type { Ending, EscapedRead, ExchangeSink, ExchangeStart, Loss } from "../
 import { truncate } from "../util/words";
 import { ExchangeBuilder } from "./exchange";
 import { RunReader } from "./run";
-import { salvage } from "./salvage";
+import { findEdit, salvage } from "./salvage";
 
 /** Rows show the start of what could not be read; the frame itself has the rest. */
 const ROW_CHARACTERS = 200;
@@ -251,6 +251,8 @@ export class ExchangeReader implements ExchangeSink {
   private markMalformed(data: string, problem: string, lostData: boolean): void {
     this.exchange.flaw("bad-json", problem);
     if (lostData) this.exchange.flaw("lost-data", problem);
+    const edit = lostData && !this.exchange.response && findEdit(data);
+    if (edit) this.exchange.flaw("edited", edit);
     this.exchange.output.mark("malformed", truncate(data, ROW_CHARACTERS));
   }
 }

@@ -47,6 +47,23 @@ export function salvage(data: string): Salvage {
   return result;
 }
 
+/** What a person, a web page or a pager leaves where JSON stops being valid. */
+const EDITS: readonly [atFault: RegExp, name: string][] = [
+  [/^[“”‘’]/, "curly quotes"],
+  [/^&(?:quot|#34|#x22);/, "HTML entities"],
+  [/^(?:\*\*|__)["\w]/, "Markdown's emphasis"],
+  [/^(?:[xX*]{3}|<(?!html|!)[\w -]{1,40}>\s*(?:[,}\]]|$))/, "a placeholder"],
+];
+const CUT_BY_PAGER = /^[^<>]{39}>$/;
+
+/** Names the sign, if broken data has one, that it was changed after it was received. */
+export function findEdit(data: string): string | undefined {
+  const { fault } = scanJson(data);
+  const rest = fault ? data.slice(fault.offset, fault.offset + 60) : "";
+  const edit = EDITS.find(([atFault]) => atFault.test(rest))?.[1];
+  return edit ?? (CUT_BY_PAGER.test(data.slice(-40)) ? "a pager's mark for a cut line" : undefined);
+}
+
 function describe(data: string, { pieces, lostData }: Salvage): string {
   if (!lostData && pieces.length > 1) return `holds ${pieces.length} values with no blank line between them`;
   const { fault } = scanJson(data);

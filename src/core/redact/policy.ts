@@ -39,14 +39,17 @@ const SHORTEST_SECRET_COOKIE = 8;
 
 /** Letters and digits mixed, and not the start of a call or a member access in quoted code. */
 const TOKEN = String.raw`(?=[\w~+/=-]{0,64}\d)(?=[\w~+/=-]{0,64}[a-z])[\w~+/=-]{7,}(?![\w~+/=(-]|\.\w)`;
+/** A client that refuses a key for its line break quotes it as a header value. */
+const SECRET_LABEL = "(?:api[ _-]?key|authorization|token|secret|password|header value)";
+const QUOTE = String.raw`\\*['"]`;
+/** As in a sentence, a member, a pair of Python's bytes, a list of arguments, a map of Go, or an encoded address. */
+const LABEL_TO_VALUE = String.raw`(?:${QUOTE}, ?b?${QUOTE}|%3D|(?:${QUOTE})? ?(?:=>|[:= ]) ?\[?(?:b?${QUOTE})?)`;
 /** In each, the first group is kept and the second is the credential. */
 const CREDENTIALS_IN_TEXT = [
   /((?<![{,] ?)\b(?:authorization|cookie): ?)((?:bearer|basic) [\w.~+/=-]*[\w=]|[\w-]+=[^'"\\\n<]+)/gi,
   new RegExp(String.raw`\b((?:bearer|basic) )(${TOKEN})`, "gi"),
-  new RegExp(
-    String.raw`((?:api[ _-]?key|authorization|token|secret|password)(?: provided| is)?\\*['"]? ?[:= ] ?\\*['"]?)(${TOKEN})`,
-    "gi",
-  ),
+  new RegExp(`(${SECRET_LABEL}(?: provided| is)?${LABEL_TO_VALUE})(${TOKEN})`, "gi"),
+  new RegExp(`(['"])(${TOKEN})(?=.{1,12} is (?:an invalid|not a legal HTTP) header value)`, "gi"),
   /(\bcurl .{0,2000}?(?:-u ?|--user |-b |--cookie )['"]?)([^\s'"\\]+)/g,
 ];
 /** A member as JSON or Python prints it, at any level of escaping. */

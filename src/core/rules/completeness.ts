@@ -5,6 +5,7 @@ import { checkLimit } from "./limit";
 
 /** Final punctuation (also CJK), a closing quote or bracket, or a code fence, followed by any Markdown emphasis. */
 const FINISHED_END = /(?:[.!?…。！？．｡"'”’»」』)\]}）】〕》]|```)[*_]*\s*$/;
+const PLACEHOLDER = /^(?:(?:[<[]|__)(?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)(?:[>\]]|__)|x{3,})$/i;
 const TAIL_CHARACTERS = 64;
 /** The meanings of the finish reasons that the model does not choose. */
 const INTERRUPTIONS = new Set<string | undefined>(["length", "content_filter", "error", "other"]);
@@ -83,8 +84,8 @@ export function holdsRedaction({ texts, calls }: Choice): boolean {
 }
 
 /** Whether a person put a word such as `<redacted>` in place of a value. */
-export function isPlaceholder(text: string, { isPasted }: Exchange): boolean {
-  return isPasted && /^(?:[<[](?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)[>\]]|x{3,})$/i.test(text);
+export function isPlaceholder(text: string, { isPasted, response }: Exchange): boolean {
+  return (isPasted || !response) && PLACEHOLDER.test(text);
 }
 
 /** Whether the trace holds the start of a call's arguments. */

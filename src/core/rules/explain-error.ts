@@ -4,10 +4,10 @@ import { describeInvalidFields } from "../errors/fields";
 import { isDecoderError, isGenericError } from "../errors/generic";
 import { findKnownError } from "../errors/match";
 import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
-import { countWeakWords, mentionsLlm } from "../errors/relevance";
-
+import { countWeakWords, findOtherService, mentionsLlm } from "../errors/relevance";
+import { findStatements } from "../errors/statements";
 import { findSymptom, type Symptom } from "../errors/symptoms";
-import { plainTextOf, REJECTION } from "../errors/wording";
+import { EXCEPTION, FAILURE, plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
 import { detectFormats, parseMessage } from "../parsers";
@@ -36,6 +36,8 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   const isPasted = origin.errorText !== undefined;
   const text = origin.errorText ?? detail;
   const plain = plainTextOf(text);
+  const ofService = isPasted && explainOtherService(plain);
+  if (ofService) return { event, ...ofService };
   const isGeneric =
     origin.only === "message" &&
     (isGenericError(text) || (isDecoderError(text) && !mentionsLlm(text) && countWeakWords(text) === 0));
@@ -75,6 +77,20 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     advice: advice && isAlone ? `${advice}\n${RECORD_ADVICE}` : advice,
     // In a trace, the other rule finds the fault by itself.
     ruleId: isAlone ? explained.ruleId : undefined,
+  };
+}
+
+/** A program that calls an LLM calls other services too. */
+function explainOtherService(plain: string): Explanation | undefined {
+  const statements = findStatements(plain).filter((statement) => FAILURE.test(statement) || EXCEPTION.test(statement));
+  const said = statements.find(findOtherService);
+  const isOnlyError = said && !plain.split("\n").some((line) => FAILURE.test(line) && mentionsLlm(line));
+  if (!isOnlyError) return undefined;
+  return {
+    severity: "info",
+    culprit: "unknown",
+    message: `The message is ${quoted(said, 400)}. It is about ${findOtherService(said)}, and not about a call to an LLM.`,
+    advice: "Check that service, and the program's settings for it.",
   };
 }
 

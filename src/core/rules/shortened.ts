@@ -1,4 +1,4 @@
-/** Findings on text that a person has shortened. */
+/** Findings on text that a person has shortened or edited. */
 
 import type { Exchange } from "../exchange/model";
 import type { Finding } from "./rule";
@@ -17,5 +17,18 @@ export function allowForShortening(finding: Finding, { origin, response }: Excha
     culprit: "unknown",
     message: `${finding.message} This copy looks shortened, so that may have been left out of it.`,
     advice: `If it is so in the whole response too: ${finding.advice} "deltascope record" captures all of it.`,
+  };
+}
+
+/** Does not blame the server for an event that was changed in copying, or for what that event may have held. */
+export function allowForEditing(finding: Finding, { flaws }: Exchange): Finding {
+  const edit = flaws.get("edited");
+  const { rule, event, message } = finding;
+  if (!edit || !(rule.isAbsence || (rule.id.startsWith("transport/") && event === edit.event))) return finding;
+  return {
+    ...finding,
+    culprit: "unknown",
+    message: `${message} Event ${edit.event} has ${edit.detail}, so it was probably changed in copying.`,
+    advice: 'Copy the response again unchanged, or capture it with "deltascope record".',
   };
 }

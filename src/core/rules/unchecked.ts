@@ -2,7 +2,7 @@ import type { Exchange } from "../exchange/model";
 import { MAX_NESTING } from "../json/values";
 import { formatDuration } from "../util/words";
 import { checkContent, checkMeantArguments } from "./argument-checks";
-import { isComplete, isCompleteCall } from "./completeness";
+import { holdsRedaction, isComplete, isCompleteCall, isPlaceholder } from "./completeness";
 import { nameOf } from "./rule";
 
 const MAX_SCHEMA_NOTES = 20;
@@ -57,6 +57,10 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
         what: "The finish reason and the usage",
         why: `The trace contains only the output.${exchange.hasLost("events") ? "" : ` ${CAPTURE}`}`,
       },
+    exchange.output.choices.some((choice) => choice.tokenLog.scored > 0 && holdsRedaction(choice)) && {
+      what: "Whether the logprobs cover the content",
+      why: "The tokens of a masked credential were removed.",
+    },
     exchange.hasLost("characters") && {
       what: "Non-ASCII characters",
       why: "They were corrupted when the trace was saved.",
@@ -103,9 +107,12 @@ function describeSchemaGaps(exchange: Exchange): Unchecked[] {
   const gaps: Unchecked[] = [];
   for (const choice of exchange.output.choices) {
     const { calls, content, answerStart } = choice;
-    for (const call of calls.filter((each) => each.takesJson && isCompleteCall(each, choice, exchange)))
+    for (const call of calls.filter((each) => each.takesJson && isCompleteCall(each, choice, exchange))) {
+      if (call.json.fault && isPlaceholder(call.args.text.slice(0, 20), exchange))
+        gaps.push({ what: `The arguments of ${nameOf(call)}`, why: "A placeholder stands in their place." });
       for (const why of checkMeantArguments(call, exchange)?.unchecked ?? [])
         gaps.push({ what: `Part of the schema of ${nameOf(call)}`, why });
+    }
     if (!schema || !content || !isComplete(choice, exchange)) continue;
     for (const why of checkContent(content, schema, answerStart).unchecked)
       gaps.push({ what: "Part of the response format's schema", why });

@@ -29,6 +29,13 @@ it.each([
   ["a database's password", "postgresql://llm:zqsecret@db.invalid/x is down", "zqsecret"],
   ["a printed setting", "Got {'client_secret': 'zqsecret', 'model': 'm'}", "zqsecret"],
   ["a printed tool", `Unsupported: ${JSON.stringify({ type: "mcp", authorization: "zqsecret" })}`, "zqsecret"],
+  ["a pair of bytes", "Bad headers: [(b'x-api-key', b'zq81secret')]", "zq81secret"],
+  ["a map of Go", "Bad headers map[Api-Key:[zq81secret] Accept:[*/*]]", "zq81secret"],
+  ["a hash of Ruby", 'Bad headers {"x-api-key"=>"zq81secret"}', "zq81secret"],
+  ["a list of arguments", "Command ['serve', '--api-key', 'zq81secret'] failed", "zq81secret"],
+  ["an encoded address", "No route /v1/models%3Fapi_key%3Dzq81secret", "zq81secret"],
+  ["a header that httpx refuses", "Illegal header value b'zq81secret\\n'", "zq81secret"],
+  ["a header that Node.js refuses", 'Headers.append: "zq81secret\\n" is an invalid header value.', "zq81secret"],
   ["another service's key", `Upstream refused ${KEY}`, KEY],
 ])("masks %s in an error, though the request does not hold it", async (_, message, secret) => {
   const { file, exchanges } = await viewsOf(refusal(message));

@@ -41,9 +41,9 @@ export function messageOfParts(parts: readonly JsonObject[]): JsonObject {
     reasoning_content: textOf(/^(reasoning|thinking)$/),
     tool_calls: parts
       .filter((part) => /^tool.call$/.test(kindOf(part)))
-      .map((part) =>
+      .map((part, at) =>
         writeCall(
-          part.toolCallId ?? part.tool_call_id ?? part.id,
+          part.toolCallId ?? part.tool_call_id ?? part.id ?? `${UNKNOWN_ID}_${at}`,
           part.toolName ?? part.tool_name ?? part.name,
           // Early versions of pydantic-ai wrap the arguments in an object.
           part.input ?? asObject(part.args).args_json ?? asObject(part.args).args_dict ?? part.args ?? part.arguments,

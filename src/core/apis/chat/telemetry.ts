@@ -12,6 +12,9 @@ export const FINISH_REASONS: ReadonlyMap<string, string> = new Map([
   ...["stop", "length", "tool_calls", "content_filter"].map((reason): [string, string] => [reason, reason]),
 ]);
 
+/** Providers whose own APIs have no finish reason for tool calls. */
+const STOPS_AFTER_CALLS = /gemini|vertex|gcp|google|ollama/i;
+
 /** The response that a span records, by the GenAI conventions, their older numbered form, or OpenInference's. */
 export function responseOfSpan(attributes: ReadonlyMap<string, unknown>): JsonObject | undefined {
   const first = (...names: string[]): unknown =>
@@ -37,6 +40,14 @@ export function responseOfSpan(attributes: ReadonlyMap<string, unknown>): JsonOb
     "gen_ai.usage.completion_tokens",
     "llm.token_count.completion",
   );
+  const stopsAfterCalls = STOPS_AFTER_CALLS.test(
+    asText(first("gen_ai.provider.name", "gen_ai.system", "llm.provider")),
+  );
+  const finishOf = (said: unknown, { tool_calls }: JsonObject): string | undefined => {
+    // The instrumentation rewrites the reason, so one that we do not know says nothing of the server.
+    const reason = FINISH_REASONS.get(asText(said).toLowerCase());
+    return reason === "stop" && stopsAfterCalls && asArray(tool_calls).length > 0 ? "tool_calls" : reason;
+  };
   return {
     object: "chat.completion",
     id: first("gen_ai.response.id"),
@@ -44,8 +55,7 @@ export function responseOfSpan(attributes: ReadonlyMap<string, unknown>): JsonOb
     choices: outputs.map(({ message, finish_reason }, index) => ({
       index,
       message,
-      // The instrumentation rewrites the reason, so one that we do not know says nothing of the server.
-      finish_reason: FINISH_REASONS.get(asText(finish_reason ?? reasons[index]).toLowerCase()),
+      finish_reason: finishOf(finish_reason ?? reasons[index], message),
     })),
     usage:
       completion === undefined

@@ -33,7 +33,7 @@ const STRIPPED: readonly [format: string, rest: RegExp][] = [
   ],
   ["kimi_k2", /\bfunctions\.[\w.-]+:\d+ ?\{/],
   ["gemma4", /(?<!\w|call>)call:[\w.-]+\{\w*[:}]|^thought\n/],
-  ["devstral", /\b[\w-]+\[ARGS\]\{/],
+  ["devstral", /(?<![\w-])[\w-]+\[ARGS\]\{/],
   ["minimax_m2", /(?<![</])\bminimax:tool_call\b|^invoke name="[\w.-]+">\s+parameter name=/m],
 ];
 

@@ -1,5 +1,5 @@
 import { apiOfUrl, responseOfSpan } from "../../apis";
-import type { Header } from "../../http";
+import type { Header, RequestRecord } from "../../http";
 import { NON_FINITE_NOTE, replaceNonFinite } from "../../json/non-finite";
 import { describeFault, JsonScanner } from "../../json/scanner";
 import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply, parseJson } from "../../json/values";
@@ -13,6 +13,7 @@ import { FormatMismatchError, type Source, type TraceSink } from "../types";
 import { addFrame, addPayload } from "./payload";
 
 const MAX_EXPORT_BYTES = 64 * MEBIBYTE;
+const HEADER_PREFIX = "http.request.header.";
 
 /** Spans in JSON: OTLP, Jaeger, Tempo, or an SDK's console exporter. */
 export async function readSpans(source: Source, sink: TraceSink): Promise<void> {
@@ -23,9 +24,10 @@ export async function readSpans(source: Source, sink: TraceSink): Promise<void> 
   let [spans, unread] = [0, 0];
   await readRecords(source, sink, (record, line) => {
     for (const span of spansIn(record).sort((a, b) => startOf(a) - startOf(b))) {
-      const response = responseOfSpan(attributesOf(span));
+      const attributes = attributesOf(span);
+      const response = responseOfSpan(attributes);
       spans++;
-      if (response) addPayload(sink, JSON.stringify(response), { line });
+      if (response) addPayload(sink, JSON.stringify(response), { line, request: findRequestHeaders(attributes) });
       else unread++;
     }
   });
@@ -135,6 +137,14 @@ function spansIn(value: unknown): JsonObject[] {
   const lists = Object.entries(value).filter(([name]) => /^(?:data|batches|trace|result|\w*spans)$/i.test(name));
   if (lists.length > 0) return lists.flatMap(([, list]) => spansIn(list));
   return (value.attributes ?? value.tags) ? [value] : [];
+}
+
+/** The headers that a span records. Their credentials are masked wherever the output repeats them. */
+function findRequestHeaders(attributes: ReadonlyMap<string, unknown>): RequestRecord | undefined {
+  const headers = [...attributes].flatMap(([key, value]): Header[] =>
+    key.startsWith(HEADER_PREFIX) ? [value].flat().map((each) => [key.slice(HEADER_PREFIX.length), asText(each)]) : [],
+  );
+  return headers.length > 0 ? { headers } : undefined;
 }
 
 function startOf(span: JsonObject): number {

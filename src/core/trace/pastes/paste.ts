@@ -1,4 +1,5 @@
 import type { RequestRecord } from "../../http";
+import { yieldIfDue } from "../../util/event-loop";
 import { pluralize, truncate } from "../../util/words";
 import { addError } from "../importers/error-message";
 import { LineSplitter } from "../lines";
@@ -8,6 +9,7 @@ import { isApiRequest } from "./calls";
 import { StreamDemuxer } from "./demuxer";
 import { DuplicateFilter } from "./duplicates";
 import { LoggedErrors } from "./logged-errors";
+import { isNewestFirst, MAX_REVERSED_BYTES, type NumberedLine, reverseRecords } from "./newest-first";
 import { PasteScanner } from "./scanner";
 import { Screen } from "./screen";
 import type { Leftovers, PasteItem, Payload } from "./types";
@@ -21,6 +23,7 @@ const LONGEST_LABEL = 40;
 const EXCEPTION_LINES = 50;
 const QUOTING_ERROR = /\w(?:Error|Exception): |\b[Ff]ailed to (?:parse|decode|deserialize)|validation failed/;
 const QUOTED_START = 100;
+const LINES_PER_TURN = 256;
 
 /**
  * Reads text that a program printed or a terminal showed. The stages: `Screen` undoes what a terminal did to lines,
@@ -77,14 +80,21 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
       errors.addLine(current.text, line);
     },
   });
-  const screen = new Screen(await headOf(source), (text, line) => {
+  const head = await headOf(source);
+  const screen = new Screen(head, (text, line) => {
     current = { text, line };
     scanner.line(text, line);
   });
-  const lines = new LineSplitter((text, _start, _end, line) => screen.line(text, line));
+  const held: NumberedLine[] | undefined = source.size <= MAX_REVERSED_BYTES && isNewestFirst(head) ? [] : undefined;
+  if (held) note(1, "The log lists its newest record first, so it was read from its end.");
+  const lines = new LineSplitter((text, _start, _end, line) => held?.push({ text, line }) ?? screen.line(text, line));
   try {
     for await (const piece of source.pieces()) lines.push(piece);
     lines.end();
+    for (const { text, line } of reverseRecords(held ?? [])) {
+      screen.line(text, line);
+      if (line % LINES_PER_TURN === 0) await yieldIfDue();
+    }
   } finally {
     for (const stage of [screen, scanner, duplicates, demuxer]) stage.end();
     if (!demuxer.isEmpty) notes.report(sink);

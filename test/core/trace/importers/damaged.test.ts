@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { chatRequest, finish, role, sse, text, tool } from "../../../support/streams";
-import { contents, lineOf, paste, REQUEST, rulesOf, streamOf, URL } from "./support";
+import { chunksOf, contents, har, harEntry, lineOf, paste, REQUEST, rulesOf, streamOf, URL } from "./support";
 
 const findingsOf = async (content, options) =>
   (await paste(content, options)).exchanges?.flatMap(({ findings }) => findings);
@@ -145,4 +145,44 @@ it("finds JSON calls that follow one another in the content", async () => {
 
 it("reads a message past a remark between dashes", async () => {
   expect(contents(await paste('{\n  "content": "a", ---LOOK HERE---\n  "role": "assistant"\n}'))).toEqual(["a"]);
+});
+
+describe("a body that was changed in copying", () => {
+  const body = streamOf("Good", " morning.");
+  const EDITS = [
+    ["curly quotes", body.replace(/"([^"]*)"/g, "“$1”")],
+    ["HTML entities", body.replaceAll('"', "&quot;")],
+    ["a placeholder", body.replace(/data: .*Good.*/, "data: <omitted>")],
+    ["a placeholder", body.replace(/"index":0/g, '"index":XXXX')],
+    ["Markdown's emphasis", body.replace('"finish_reason":"stop"', "**$&**")],
+    ["a pager's mark", body.replace(/(data: .{60}).*Good.*/, "$1>")],
+  ];
+
+  it.each(EDITS)("is not blamed on the server: %s", async (words, edited) => {
+    const findings = await findingsOf(edited);
+    expect(findings[0].message).toContain(words);
+    expect(findings.filter(({ culprit }) => culprit !== "unknown")).toEqual([]);
+  });
+
+  it("is the server's doing where a recording has it", async () => {
+    const [found] = await findingsOf(har(harEntry({ text: EDITS[2][1] })));
+    expect(found).toMatchObject({ rule: "transport/bad-json", culprit: "server" });
+  });
+});
+
+it("reads a log that lists its newest record first as it reads the same log in order", async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.string({ minLength: 1 }), { minLength: 1 }),
+      fc.constantFrom(0, 1),
+      async (words, indent) => {
+        const records = chunksOf("a", ...words).map(
+          (each, at) => `2026-05-04T09:30:${10 + at}Z got ${JSON.stringify(each, null, indent)}\n`,
+        );
+        const [forward, backward] = [await paste(records.join("")), await paste(records.toReversed().join(""))];
+        expect([contents(backward), rulesOf(backward)]).toEqual([[words.join("")], rulesOf(forward)]);
+      },
+    ),
+    { numRuns: 30 },
+  );
 });

@@ -96,3 +96,40 @@ it("reads another program's log of turns as a paste", async () => {
   expect(form).not.toBe("claude-tap trace");
   expect(exchanges).toMatchObject([{ choices: [{ content: "Hi." }] }]);
 });
+
+it("takes a call without an id that ends in stop for normal with Gemini, and not with OpenAI", async () => {
+  const output = [
+    { role: "assistant", parts: [{ type: "tool_call", name: "f", arguments: {} }], finish_reason: "stop" },
+  ];
+  const spans = ["gcp.gemini", "openai"].map((name) => ({
+    "gen_ai.provider.name": name,
+    "gen_ai.output.messages": JSON.stringify(output),
+  }));
+  expect((await inspect(JSON.stringify(exported(...spans)))).exchanges).toMatchObject([
+    { findings: [] },
+    { findings: [{ rule: "finish/stop-with-tool-calls" }] },
+  ]);
+});
+
+it("does not judge arguments that the instrumentation hid", async () => {
+  const hidden = {
+    ...OPEN_INFERENCE,
+    "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments": "__REDACTED__",
+  };
+  expect((await inspect(JSON.stringify(exported(hidden)))).exchanges).toMatchObject([
+    {
+      findings: [],
+      unchecked: expect.arrayContaining([expect.objectContaining({ why: expect.stringContaining("placeholder") })]),
+    },
+  ]);
+});
+
+it("masks the key of a span's request in its output", async () => {
+  const key = "zq81Lm2Vb8Rt4Yw6Zp1N";
+  const attributes = {
+    "http.request.header.authorization": [`Bearer ${key}`],
+    "gen_ai.completion.0.content": `It is ${key}`,
+  };
+  const { exchanges } = await inspect(JSON.stringify(exported(attributes)));
+  expect(exchanges).toMatchObject([{ choices: [{ content: "It is [redacted]" }] }]);
+});
