@@ -20,9 +20,9 @@ export const KEY_SEPARATOR = '"';
 
 /**
  * How an event is written. `payload` is a frame's data. `event` is a server-sent event in UTF-8 that was read as
- * Latin-1, and `escaped` is the same as the contents of a JSON string.
+ * Latin-1, `crlf` is one whose lines end in CRLF, and `escaped` is an `event` as the contents of a JSON string.
  */
-export type RunForm = "payload" | "event" | "escaped";
+export type RunForm = "payload" | "event" | "crlf" | "escaped";
 
 /** Matches a template's texts in one form. Only the text may be beyond ASCII. */
 export class RunPattern {
@@ -69,10 +69,11 @@ export class RunPattern {
       const group = keys.includes(hole) ? "(" : "(?:";
       return part === `(${STRING})` ? quote(`${group}${PLAIN}*)`) : group + part.slice(1);
     });
-    const head = `${name && `event: ${toLiteralPattern(name)}\n`}data: `;
+    const lineEnd = form === "crlf" ? "\r\n" : "\n";
+    const head = `${name && `event: ${toLiteralPattern(name)}${lineEnd}`}data: `;
     const payload = sources.join("");
     this.pattern = new RegExp(
-      form === "payload" ? `${payload}$` : escapeLiteral(head) + payload + escapeLiteral("\n\n"),
+      form === "payload" ? `${payload}$` : escapeLiteral(head) + payload + escapeLiteral(lineEnd + lineEnd),
       "y",
     );
     this.keyGroups = keys.map((each, at) => at + (each > text ? 3 : 1));
@@ -95,7 +96,7 @@ export class RunPattern {
   }
 
   private decode(contents: string): string {
-    if (this.form === "event") return decodeText(contents);
+    if (this.form === "event" || this.form === "crlf") return decodeText(contents);
     const unescaped = decodeEscapes(contents);
     if (this.form === "payload") return unescaped;
     this.length -= contents.length - unescaped.length;

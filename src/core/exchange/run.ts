@@ -76,13 +76,15 @@ export class RunReader {
 
   /** Reads the run that starts at the window's position, if one does, and moves the position past it. */
   readWindow(window: LineWindow, { frames, output }: ExchangeBuilder): void {
-    const pattern = this.getPattern("event");
-    if (!pattern) return;
     const { text: view, offset } = window;
+    const isCrlf = view[window.at - 2] === "\r";
+    const pattern = this.getPattern(isCrlf ? "crlf" : "event");
+    if (!pattern) return;
+    const eventEnd = isCrlf ? 2 * EVENT_END : EVENT_END;
     const lines = this.sample?.name === "" ? 2 : 3;
     let { at, line } = window;
     for (let track = this.match(pattern, view, at); track; track = this.match(pattern, view, at)) {
-      output.event = frames.addRepeat(offset + at, pattern.length - EVENT_END, line);
+      output.event = frames.addRepeat(offset + at, pattern.length - eventEnd, line);
       output.append(track, pattern.text);
       at = pattern.end;
       line += lines;
@@ -161,7 +163,7 @@ const lessonOf = memoize(
 
 const patternsOf = memoize(
   (_: Template, name: string) => [name],
-  (): Patterns => ({ payload: undefined, event: undefined, escaped: undefined }),
+  (): Patterns => ({ payload: undefined, event: undefined, crlf: undefined, escaped: undefined }),
 );
 
 /** Flaws are counted for each event, and so are tokens. */

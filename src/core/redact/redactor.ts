@@ -7,7 +7,8 @@ import { formatMemberPath, type JsonPath } from "../json/tree";
 import { asObject, isObject, parseJson } from "../json/values";
 import { decodeLatin1, encodeLatin1 } from "../util/bytes";
 import { MASK } from "../util/mask";
-import { toLiteralPattern } from "../util/words";
+import { RecentMap } from "../util/recent-map";
+import { copyText, toLiteralPattern } from "../util/words";
 import type { Collect } from "./policy";
 import {
   isPlaceholder,
@@ -34,10 +35,7 @@ export class Redactor {
   readonly json: unknown;
   /** The credentials that cannot occur by chance, in every spelling, longest first. */
   readonly keys: readonly string[];
-  /** The same with any of their characters as JSON escapes, since each encoder escapes other ones. */
-  private readonly escapedKeys: readonly RegExp[];
-  /** Shorter credentials, which are searched for in errors only. */
-  private readonly shortKeys: readonly RegExp[];
+  private readonly search: Search;
   /** The body's masked strings, by path. */
   private readonly originals = new Map<string, string>();
 
@@ -59,11 +57,8 @@ export class Redactor {
         ? request?.body
         : replaceStrings(request.body, (text, path) => this.redactAndRemember(text, path, collect));
 
-    const secrets = [...found].filter((secret) => secret.length >= SHORTEST_SECRET && !isPlaceholder(secret));
-    const realKeys = secrets.filter(looksLikeRealKey).sort((a, b) => b.length - a.length);
-    this.keys = [...new Set(realKeys.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
-    this.escapedKeys = realKeys.map(escapedPatternOf);
-    this.shortKeys = secrets.filter((secret) => !looksLikeRealKey(secret)).map(patternOf);
+    this.search = searchFor(found);
+    this.keys = this.search.keys;
 
     const body = named && this.redactKeys(json === undefined ? redactFreeText(named) : named);
     this.json = body === request?.body ? json : parse(body);
@@ -81,7 +76,7 @@ export class Redactor {
     let redacted = text;
     for (const key of this.keys) redacted = redacted.replaceAll(key, MASK);
     // In a text with many backslashes, a pattern is quicker than `includes`.
-    for (const key of this.escapedKeys) if (/\\u/.test(redacted)) redacted = redacted.replace(key, MASK);
+    for (const key of this.search.escapedKeys) if (/\\u/.test(redacted)) redacted = redacted.replace(key, MASK);
     return redacted;
   }
 
@@ -111,7 +106,7 @@ export class Redactor {
 
   /** Redacts an error message, an error page or another text that no model wrote. */
   redactText(text: string): string {
-    return redactFreeText(this.shortKeys.reduce((rest, key) => rest.replace(key, MASK), this.redactKeys(text)));
+    return redactFreeText(this.search.shortKeys.reduce((rest, key) => rest.replace(key, MASK), this.redactKeys(text)));
   }
 
   redactHeaders(headers: readonly Header[]): Header[] {
@@ -146,6 +141,32 @@ export class Redactor {
     if (redacted !== text) this.originals.set(String(path), text);
     return redacted;
   }
+}
+
+interface Search {
+  keys: readonly string[];
+  /** The same with any of their characters as JSON escapes, since each encoder escapes other ones. */
+  escapedKeys: readonly RegExp[];
+  /** Shorter credentials, which are searched for in errors only. */
+  shortKeys: readonly RegExp[];
+}
+
+/** The exchanges of a trace use the same few credentials. */
+const searches = new RecentMap<string, Search>(64);
+
+function searchFor(found: ReadonlySet<string>): Search {
+  const name = found.size === 0 ? "" : JSON.stringify([...found]);
+  let search = searches.get(name);
+  if (search) return search;
+  const secrets = [...found].filter((each) => each.length >= SHORTEST_SECRET && !isPlaceholder(each)).map(copyText);
+  const realKeys = secrets.filter(looksLikeRealKey).sort((a, b) => b.length - a.length);
+  search = {
+    keys: [...new Set(realKeys.flatMap(spellingsOf))].sort((a, b) => b.length - a.length),
+    escapedKeys: realKeys.map(escapedPatternOf),
+    shortKeys: secrets.filter((secret) => !looksLikeRealKey(secret)).map(patternOf),
+  };
+  searches.set(name, search);
+  return search;
 }
 
 /** In the conversation only addresses and tools are settings. The rest is what people and models wrote. */

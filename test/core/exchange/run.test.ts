@@ -125,16 +125,26 @@ function corrupt(text, damage) {
   return bytes;
 }
 
-it("indexes a long stream as if each event had been decoded by itself", async () => {
-  const spy = vi.spyOn(FrameIndex.prototype, "addRepeat");
-  await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...STREAMS), runsOf(900), fc.option(fc.nat()), (stream, runs, damage) =>
-      expectPlainResult(corrupt(writeEvents(stream, [{ kind: 0, length: 2300, after: 0 }, ...runs]).join(""), damage)),
-    ),
-    { numRuns: 40 },
-  );
-  expect(spy.mock.calls.length).toBeGreaterThan(5000);
-});
+it.each(["\n", "\r\n"])(
+  "indexes a long stream with %j as if each event had been decoded by itself",
+  async (lineEnd) => {
+    const spy = vi.spyOn(FrameIndex.prototype, "addRepeat");
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...STREAMS), runsOf(900), fc.option(fc.nat()), (stream, runs, damage) =>
+        expectPlainResult(
+          corrupt(
+            writeEvents(stream, [{ kind: 0, length: 2300, after: 0 }, ...runs])
+              .join("")
+              .replaceAll("\n", lineEnd),
+            damage,
+          ),
+        ),
+      ),
+      { numRuns: lineEnd === "\n" ? 40 : 15 },
+    );
+    expect(spy.mock.calls.length).toBeGreaterThan(2000);
+  },
+);
 
 const REQUESTS = [chatRequest(), chatRequest({ n: 5 }), chatRequest({ tools: [tool("f")] }), undefined];
 

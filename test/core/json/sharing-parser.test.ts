@@ -38,3 +38,19 @@ it("gives the same object for an item that comes again, even after a changed one
   expect(second.messages[1]).toBe(first.messages[1]);
   expect(second.tools[0]).toBe(first.tools[0]);
 });
+
+it("keeps the histories of many agents that take turns, and forgets what never came again", () => {
+  const parser = new SharingParser();
+  const once = JSON.stringify({ messages: [{ padding, once: true }] });
+  const lone = parser.parse(once).messages[0];
+  const histories = Array.from({ length: 30 }, () => []);
+  const firsts = [];
+  for (let turn = 0; turn < 12; turn++)
+    for (const [agent, messages] of histories.entries()) {
+      messages.push({ agent, turn, content: "x".repeat(20_000) });
+      const [first] = parser.parse(JSON.stringify({ messages })).messages;
+      firsts[agent] ??= first;
+      expect(first).toBe(firsts[agent]);
+    }
+  expect(parser.parse(once).messages[0]).not.toBe(lone);
+});
