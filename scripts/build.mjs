@@ -19,19 +19,21 @@ const lowerYamlSpread = {
   },
 };
 
-/** The sources of the error catalogue are for its editors, and nothing shows them. */
-const dropCatalogueSources = {
-  name: "drop-catalogue-sources",
+/** The sources and ids of the error catalogue are for its editors. Nothing shows them, so a number serves as an id. */
+const shrinkCatalogue = {
+  name: "shrink-catalogue",
   setup({ onLoad }) {
     onLoad({ filter: /catalogue\.json$/ }, ({ path }) => ({
-      contents: JSON.stringify(JSON.parse(readFileSync(path)).map(({ source, ...entry }) => entry)),
+      contents: JSON.stringify(
+        JSON.parse(readFileSync(path)).map(({ source, ...entry }, at) => ({ ...entry, id: `#${at}` })),
+      ),
       loader: "json",
     }));
   },
 };
 
 const shared = {
-  plugins: [lowerYamlSpread, dropCatalogueSources],
+  plugins: [lowerYamlSpread, shrinkCatalogue],
   absWorkingDir: ROOT,
   bundle: true,
   minify: true,
