@@ -21,7 +21,9 @@ function findMessage(value: unknown): string {
   const message = findMessage(value.message) || findMessage(value.error) || asText(value.detail);
   // OpenRouter passes on the provider's own error here.
   const raw = asText(asObject(value.metadata).raw);
-  return raw === "" ? message : `${message}: ${findMessage(parseJson(raw)) || raw}`;
+  if (raw !== "") return `${message}: ${findMessage(parseJson(raw)) || raw}`;
+  // Some servers say only "Required", and name the field apart.
+  return /^\w+$/.test(message) && asText(value.param) ? `${message} (param: ${value.param})` : message;
 }
 
 /** Whether an error's body says that the request was rejected, or that the server failed. */

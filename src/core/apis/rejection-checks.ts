@@ -136,6 +136,16 @@ export const CHECKS: readonly Check[] = [
   },
   {
     rule: "request/unsupported-parameter",
+    api: "chat",
+    what: "a tool_choice that names none of the tools",
+    find(body) {
+      const { name } = asObject(asObject(body.tool_choice).function);
+      const isOffered = asArray(body.tools).some((tool) => asObject(asObject(tool).function).name === name);
+      return member("tool_choice", name && !isOffered);
+    },
+  },
+  {
+    rule: "request/unsupported-parameter",
     providers: ["Mistral", "Groq"],
     api: "chat",
     what: "reasoning_content in the history",

@@ -55,7 +55,7 @@ export function findRejections(request: ModelRequest, url = ""): Rejection[] {
   const server = identifyServer({ url, model })?.server;
   const isTarget = (name: Provider): boolean => TEMPLATES[name]?.test(model) ?? name === server;
   return runChecks(request, ({ providers }) =>
-    providers ? providers.find(isTarget) : "A server that checks the history",
+    providers ? providers.find(isTarget) : "A server that checks the request",
   );
 }
 

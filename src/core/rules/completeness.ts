@@ -5,7 +5,7 @@ import { checkLimit } from "./limit";
 
 /** Final punctuation (also CJK), a closing quote or bracket, or a code fence, followed by any Markdown emphasis. */
 const FINISHED_END = /(?:[.!?…。！？．｡"'”’»」』)\]}）】〕》]|```)[*_]*\s*$/;
-const PLACEHOLDER = /^(?:(?:[<[]|__)(?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)(?:[>\]]|__)|x{3,})$/i;
+const PLACEHOLDER = /^(?:(?:[<[]|__)(?:redacted|removed|omitted|hidden|snip|truncated|\.{3}|…)(?:[>\]]|__)|[x*]{3,})$/i;
 const TAIL_CHARACTERS = 64;
 /** The meanings of the finish reasons that the model does not choose. */
 const INTERRUPTIONS = new Set<string | undefined>(["length", "content_filter", "error", "other"]);

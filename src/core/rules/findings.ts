@@ -36,6 +36,8 @@ const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): R
     ...rule,
     check: when(hasFlaws, (exchange) => {
       if ((rule.needsAllEvents && exchange.hasGaps) || (rule.needsWire && exchange.isPasted)) return undefined;
+      // A copy that is cut off lacks its last members.
+      if (rule.isAbsence && exchange.isPasted && exchange.hasLost("envelope")) return undefined;
       const mild = check(`${rule.id}/mild`, exchange);
       return check(rule.id, exchange) ?? (mild && { ...mild, severity: "warning" });
     }),

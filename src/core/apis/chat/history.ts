@@ -30,7 +30,8 @@ export function holdsMarkup({ content }: JsonObject): boolean {
 /** The body of a request with these messages. Of an excerpt, the calls and results are left out, since they may not pair up. */
 export function wrapHistory(list: unknown, text: string, isExcerpt: boolean): string {
   const isPaired = (message: unknown): boolean =>
-    /tool_(?:calls|call_id|use|result)|"role":"tool"/.test(JSON.stringify(message));
+    /tool_(?:calls|call_id|use|result)|"function(?:Call|Response)"|"role":"tool"/.test(JSON.stringify(message));
   const messages = asArray(list).filter((message) => asObject(message).role && !(isExcerpt && isPaired(message)));
-  return JSON.stringify({ model: findModel(text), messages });
+  const isGemini = messages.length > 0 && messages.every((message) => Array.isArray(asObject(message).parts));
+  return JSON.stringify({ model: findModel(text), [isGemini ? "contents" : "messages"]: messages });
 }

@@ -4,6 +4,7 @@ import { HISTORY_START, TOOLS_START, wrapArguments, wrapHistory, wrapLooseMember
 import { describeStringifiedMember, findJoinedObjects } from "../../errors/quotes";
 import { FAILURE } from "../../errors/wording";
 import { scanJson } from "../../json/scanner";
+import { isPrompt } from "../../parsers/detect/damaged";
 import { redactFreeText } from "../../redact/policy";
 import { encodeUtf8, NO_BYTES } from "../../util/bytes";
 import { positionOf } from "../../util/words";
@@ -116,7 +117,7 @@ function findBareArguments(pasted: string): string | undefined {
   const lacksFirstBrace = /^"\w+": ?.*\}$/.test(pasted) && scanJson(`{${pasted}`).status === "complete";
   if (lacksFirstBrace) return pasted;
   const { label, text = "" } = PRINTED_ARGUMENTS.exec(pasted)?.groups ?? {};
-  if (FAILURE.test(label ?? "")) return undefined;
+  if (FAILURE.test(label ?? "") || (!label && isPrompt(text))) return undefined;
   // Dots stand for what a person left out, and other languages print their own values in braces.
   if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
   const { status, fault } = scanJson(text);

@@ -25,7 +25,8 @@ interface Level {
 
 /** White space, the indent guides of Python's rich, and the comments and arrows that people add. */
 const PADDING = /[\s│]*(?:(?:#|\/\/|<-|←|-{3}).*)?/y;
-const OPENER = /(?:[A-Za-z_][\w.]*(?:\[[\w[\], .|]{0,200}\])? ?(?=[({])|\[Object: null prototype\] )?([[({])/y;
+const OPENER =
+  /(?:[A-Za-z_][\w.]*(?:\[[\w[\], .|]{0,200}\])? ?(?=[({])|\[Object: null prototype\] |Array (?=\[))?([[({])/y;
 const HOLE = /\[(?:Object|Array|Getter|Circular \*\d+)\]|(?:\.{3,}|…)(?: \d+ more \w+)?|<\.\.\. [^<>]*>|<Max depth>/y;
 const WORD = /[\w$.+-]+/y;
 const KEY_MARK = /\s*(?::|=>?)/y;
@@ -41,13 +42,13 @@ const CONSTANTS = new Map<string, unknown>([
   ["true", true],
   ["False", false],
   ["false", false],
-  ...["None", "null", "nil"].map((word) => [word, null] as const),
+  ...["None", "null", "Null", "nil"].map((word) => [word, null] as const),
   ["undefined", undefined],
 ]);
 const NON_FINITE = /^-?(?:nan|NaN|inf|Infinity)$/;
 
 /**
- * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, or what Node's console shows.
+ * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, Rust's `serde_json` values, or what Node's console shows.
  * A class's name is dropped and its fields kept. Nothing is evaluated.
  */
 export class ReprReader {

@@ -186,3 +186,32 @@ it("reads a log that lists its newest record first as it reads the same log in o
     { numRuns: 30 },
   );
 });
+
+it.each([
+  '{"contents": [{"role": "user", "parts": [{"text": "Hi"}]}, {"role": "model", "parts": [{"text": "Yes?"}]}], "safetySe',
+  'Got {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "stop_seq',
+  '"tool_calls": [{"id": "a", "type": "function", "function": {"name": "f", "arguments": "******"}}]',
+  '{{- "<|im_start|>" }}\n{%- if messages[0].role == "system" %}\n{{- messages[0].content }}',
+])("finds no fault in what a person cut, hid or took from a template: %s", async (copied) => {
+  expect(((await findingsOf(copied)) ?? []).filter(({ severity }) => severity !== "info")).toEqual([]);
+});
+
+it("reads chunks as Rust prints them", async () => {
+  const line = (content, reason) =>
+    `TRACE chunk: Object {"id": String("a"), "object": String("chat.completion.chunk"), "choices": Array [Object {"index": Number(0), "delta": Object {"content": String("${content}")}, "finish_reason": ${reason}}]}\n`;
+  expect((await paste(line("Good", "Null") + line(" day", 'String("stop")'))).exchanges).toMatchObject([
+    { choices: [{ content: "Good day", finishReason: "stop" }] },
+  ]);
+});
+
+it("finds a tool_choice that names none of the tools", async () => {
+  const choosing = (name) =>
+    JSON.stringify(chatRequest({ tools: [tool("f")], tool_choice: { type: "function", function: { name } } }));
+  expect(rulesOf(await paste(choosing("g")))).toContain("request/unsupported-parameter");
+  expect(rulesOf(await paste(choosing("f")))).toEqual(["request/no-response"]);
+});
+
+it("names the field of an error whose message is one word", async () => {
+  const error = { message: "Required", type: "invalid_request_error", param: "text.format" };
+  expect((await findingsOf(JSON.stringify({ error })))[0].message).toContain("Required (param: text.format)");
+});
