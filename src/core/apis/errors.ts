@@ -23,7 +23,8 @@ function findMessage(value: unknown): string {
   const raw = asText(asObject(value.metadata).raw);
   if (raw !== "") return `${message}: ${findMessage(parseJson(raw)) || raw}`;
   // Some servers say only "Required", and name the field apart.
-  return /^\w+$/.test(message) && asText(value.param) ? `${message} (param: ${value.param})` : message;
+  const isBare = /^\w+$/.test(message) && asText(value.param) !== "";
+  return isBare ? `${message} (${asText(value.code) || "param"}: ${value.param})` : message;
 }
 
 /** Whether an error's body says that the request was rejected, or that the server failed. */

@@ -212,6 +212,11 @@ it("finds a tool_choice that names none of the tools", async () => {
 });
 
 it("names the field of an error whose message is one word", async () => {
-  const error = { message: "Required", type: "invalid_request_error", param: "text.format" };
-  expect((await findingsOf(JSON.stringify({ error })))[0].message).toContain("Required (param: text.format)");
+  const error = {
+    message: "Required",
+    type: "invalid_request_error",
+    param: "text.format",
+    code: "missing_required_parameter",
+  };
+  expect((await findingsOf(JSON.stringify({ error })))[0].message).toMatch(/text\.format.*lacks a field/);
 });
