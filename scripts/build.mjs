@@ -19,16 +19,25 @@ const lowerYamlSpread = {
   },
 };
 
-/** The sources and ids of the error catalogue are for its editors. Nothing shows them, so a number serves as an id. */
+/** Writes the error catalogue as rows. Its sources and ids are for its editors, so a number serves as an id. */
 const shrinkCatalogue = {
   name: "shrink-catalogue",
   setup({ onLoad }) {
-    onLoad({ filter: /catalogue\.json$/ }, ({ path }) => ({
-      contents: JSON.stringify(
-        JSON.parse(readFileSync(path)).map(({ source, ...entry }, at) => ({ ...entry, id: `#${at}` })),
-      ),
-      loader: "json",
-    }));
+    onLoad({ filter: /catalogue\.json$/ }, ({ path }) => {
+      const rows = JSON.parse(readFileSync(path)).map(({ id, source, emitter, match, cause, culprit, fix, ...rest }) =>
+        [emitter, match, cause, culprit, fix].concat(Object.keys(rest).length > 0 ? rest : []),
+      );
+      const toEntry = ([emitter, match, cause, culprit, fix, rest], at) => ({
+        id: `#${at}`,
+        emitter,
+        match,
+        cause,
+        culprit,
+        fix,
+        ...rest,
+      });
+      return { contents: `module.exports = ${JSON.stringify(rows)}.map(${toEntry});`, loader: "js" };
+    });
   },
 };
 

@@ -51,7 +51,7 @@ it("has a sound entry for each message", () => {
     if (rule) expect(ruleIds).toContain(rule);
     expect(source).toMatch(/^https:\/\//);
     for (const wording of match)
-      expect(findKnownError(wording.replace("^", "").replaceAll("…", "x"), true)?.id).toBe(id);
+      expect(findKnownError(wording.replace(/^[?^]/, "").replaceAll("…", "x"), true)?.id).toBe(id);
   }
 });
 

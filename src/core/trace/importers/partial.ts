@@ -117,7 +117,7 @@ function findBareArguments(pasted: string): string | undefined {
   const lacksFirstBrace = /^"\w+": ?.*\}$/.test(pasted) && scanJson(`{${pasted}`).status === "complete";
   if (lacksFirstBrace) return pasted;
   const { label, text = "" } = PRINTED_ARGUMENTS.exec(pasted)?.groups ?? {};
-  if (FAILURE.test(label ?? "") || (!label && isPrompt(text))) return undefined;
+  if (FAILURE.test(label ?? "") || (!label && (isPrompt(text) || HISTORY_START.test(text)))) return undefined;
   // Dots stand for what a person left out, and other languages print their own values in braces.
   if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
   const { status, fault } = scanJson(text);
