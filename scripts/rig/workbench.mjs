@@ -96,6 +96,14 @@ export class Workbench {
   async openTrace(name) {
     await this.closeEditors();
     await this.openFile(name);
+    // A new window registers custom editors a moment after its extensions, with no sign. Until then it opens a trace as text.
+    const asText = this.page.locator(`.editor-instance .monaco-editor[data-uri$="${name}"]`);
+    for (let tries = 0; tries < 5; tries++) {
+      await asText.or(this.page.locator("iframe.webview")).first().waitFor({ state: "attached" });
+      if ((await asText.count()) === 0) break;
+      await this.closeEditors();
+      await this.openFile(name);
+    }
     return this.panel();
   }
 
