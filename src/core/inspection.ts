@@ -2,7 +2,7 @@ import { formatObjectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
 import { cutIntoWindows } from "./trace/lines";
-import { getRequestFileName, headOf } from "./trace/sources";
+import { getRequestFileName, headOf, mayBeCopy } from "./trace/sources";
 import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
 import { describeBadEncoding } from "./util/bytes";
@@ -49,6 +49,7 @@ export class Inspection implements TraceSink {
   private unread: { count: number; first: Skip } | undefined;
 
   private copiedText: string | undefined;
+  private mayBeCopy = false;
 
   /** The file is something else than a trace, though it may show a request or a message. */
   isNoTrace = false;
@@ -70,8 +71,9 @@ export class Inspection implements TraceSink {
 
   open(start: ExchangeStart): ExchangeSink {
     this.isNoTrace = start.only !== undefined;
-    const { copiedText } = this;
-    return this.store.open(copiedText !== undefined && this.store.count === 0 ? { ...start, copiedText } : start);
+    const { mayBeCopy } = this;
+    const copiedText = this.store.count === 0 ? this.copiedText : undefined;
+    return this.store.open(mayBeCopy || copiedText !== undefined ? { ...start, copiedText, mayBeCopy } : start);
   }
 
   skip(line: number, reason: string): void {
@@ -130,6 +132,7 @@ export class Inspection implements TraceSink {
     };
     const checked = checkUtf8(source, (line) => markGarbled(describeBadEncoding(`Line ${line} of the file`)));
     if (source.size <= MAX_COPY_BYTES && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
+    this.mayBeCopy = mayBeCopy(source);
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;
       try {

@@ -169,6 +169,8 @@ export interface RuleInfo {
   member?: string;
   /** It finds that something is left out, which a person who shortens a copy may have done too. */
   isAbsence?: true;
+  /** A copy that lacks its first events, or its last, breaks this rule too. */
+  brokenByCut?: "start" | "end";
   /** Rules whose findings on the same choice and call only follow from this one. */
   replaces?: readonly string[];
 }

@@ -70,6 +70,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
       only,
       isRequestCut: start.isRequestCut,
       copiedText: start.copiedText,
+      mayBeCopy: start.mayBeCopy,
       contextLength,
       reads,
       preflight: preflight && { ...preflight, headers: redactor.redactHeaders(preflight.headers) },

@@ -33,6 +33,7 @@ export interface Exchange {
     | "bodyError"
     | "rawModelText"
     | "copiedText"
+    | "mayBeCopy"
     | "isRequestCut"
     | "errorText"
     | "only"

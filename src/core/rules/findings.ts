@@ -24,7 +24,7 @@ import { TOOL_SCHEMA_RULES } from "./families/tool-schemas";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
 import { type Finding, hasFlaws, listOf, type Report, type Rule, when } from "./rule";
-import { allowForEditing, allowForShortening } from "./shortened";
+import { allowForCutEnds, allowForEditing, allowForShortening } from "./shortened";
 
 /** The rules that one API has for itself. Its decoder finds their faults. */
 const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {
@@ -139,9 +139,12 @@ function runRules(exchange: Exchange): Finding[] {
       });
   }
   if (findings.length === 0) return findings;
-  return dropDerivedFindings(findings)
-    .map((finding) => allowForEditing(allowForShortening(withRawVerdict(finding, exchange), exchange), exchange))
-    .sort((a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  const judged = dropDerivedFindings(findings).map((finding) =>
+    allowForEditing(allowForShortening(withRawVerdict(finding, exchange), exchange), exchange),
+  );
+  return allowForCutEnds(judged, exchange).sort(
+    (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+  );
 }
 
 /** An error message may stand for a fault that no stream rule declares. */

@@ -20,6 +20,23 @@ export function allowForShortening(finding: Finding, { origin, response }: Excha
   };
 }
 
+/** Does not blame the server for first or last events that a person may not have copied. */
+export function allowForCutEnds(findings: Finding[], { origin, response }: Exchange): Finding[] {
+  if (!origin.mayBeCopy || response) return findings;
+  const lacksStart = findings.some(({ rule, event }) => rule.brokenByCut === "start" && event === 1);
+  return findings.map((finding) => {
+    const { rule, event, culprit, message, advice } = finding;
+    const isAtStart = lacksStart && (rule.brokenByCut === "start" || (rule.isAbsence && event === 1));
+    if (culprit !== "server" || !(isAtStart || rule.brokenByCut === "end")) return finding;
+    return {
+      ...finding,
+      culprit: "unknown",
+      message: `${message} If this text was copied by hand, its ${isAtStart ? "start" : "end"} may have been left out.`,
+      advice: `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
+    };
+  });
+}
+
 /** Does not blame the server for an event that was changed in copying, or for what that event may have held. */
 export function allowForEditing(finding: Finding, { flaws }: Exchange): Finding {
   const edit = flaws.get("edited");

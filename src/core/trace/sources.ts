@@ -77,3 +77,10 @@ export class PiecedBody implements ByteRanges {
 export function getRequestFileName(traceName: string): string | undefined {
   return /\.request\.json$/i.test(traceName) ? undefined : `${traceName.replace(/\.[^./\\]*$/, "")}.request.json`;
 }
+
+const MAX_COPY_BYTES = 256 * 1024;
+
+/** Whether a person may have selected the text by hand. A pipe and a file with a format's extension come from a program. */
+export function mayBeCopy({ name, size }: Source): boolean {
+  return size <= MAX_COPY_BYTES && !/^-$|\.(?:sse|json\w?|ndjson|llmtrace|har|ya?ml|gz|zst)$/i.test(name);
+}

@@ -78,6 +78,8 @@ export interface ExchangeStart {
   errorText?: string;
   /** The text of a short paste that this is the first exchange of. It is not redacted, and must never be shown. */
   copiedText?: string;
+  /** A person may have selected the text by hand, and missed its start or its end. */
+  mayBeCopy?: boolean;
   /** Messages of the request were left out or cut off in copying. */
   isRequestCut?: boolean;
   /** The text holds no response and no error of an API, but only this. In a folder it does not count as a trace. */

@@ -4,6 +4,7 @@ import type { ApiRule } from "../adapter";
 export const MESSAGES_RULES: readonly ApiRule[] = [
   {
     id: "messages/event-order",
+    brokenByCut: "start",
     severity: "error",
     summary: "message_start is missing or is sent twice",
     breaks: "The Anthropic SDK throws an error on a second message_start, and drops every event before the first one.",
@@ -24,6 +25,7 @@ export const MESSAGES_RULES: readonly ApiRule[] = [
   },
   {
     id: "messages/block-not-open",
+    brokenByCut: "start",
     severity: "error",
     summary: "A delta or content_block_stop refers to a block that is not open",
     breaks:

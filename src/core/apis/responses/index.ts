@@ -8,6 +8,7 @@ import { buildNextResponsesRequest, readResponsesRequest } from "./request";
 const RESPONSES_RULES: readonly ApiRule[] = [
   {
     id: "responses/event-order",
+    brokenByCut: "start",
     severity: "error",
     summary: "Responses events are out of order",
     breaks: "The OpenAI Node.js SDK and the AI SDK throw an error, and Codex drops text.",

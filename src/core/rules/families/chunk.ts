@@ -39,6 +39,7 @@ export const CHUNK_RULES: readonly Rule[] = [
   },
   {
     id: "chunk/role-missing",
+    brokenByCut: "start",
     isAbsence: true,
     severity: "error",
     summary: "The stream sends output before it sends a role",

@@ -25,6 +25,7 @@ function withStatus(exchange: Exchange, report: Report): Report {
 export const TRANSPORT_RULES: readonly Rule[] = [
   {
     id: "transport/missing-done",
+    brokenByCut: "end",
     severity: "warning",
     summary: "The stream ends without [DONE] or message_stop",
     breaks: "Benchmarks and proxies wait for the marker. The Anthropic SDK throws.",

@@ -43,3 +43,18 @@ function describeData(data: string): PayloadInfo | undefined {
   const payload = asObject(parseJson(data));
   return apiOfPayload(payload)?.describe(payload);
 }
+
+/** How the lines of a sound stream look after copying. */
+const CHANGED_LINES = [
+  // All line breaks are lost.
+  /^(?=[^\r\n]*$)(?:data|event):.*\}(?:\s|\\[rn]|<br ?\/?>){0,8}(?:data|event):/s,
+  // Each line break is doubled.
+  /^event:.*(?:\r?\n){2}data:.*(?:\r?\n){4}/,
+  // The first `event:` line is left out, or cut so that it reads as a comment.
+  /^(?::.*[\r\n]+)?data: ?\{"type":.*[\r\n]+event:/,
+];
+
+export function hasChangedLines(text: string): boolean {
+  const trimmed = text.trim();
+  return CHANGED_LINES.some((pattern) => pattern.test(trimmed));
+}

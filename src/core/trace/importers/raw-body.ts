@@ -7,9 +7,9 @@ import { JsonScanner } from "../../json/scanner";
 import { asObject, type JsonObject, parseJson } from "../../json/values";
 import { BodyReader, LINES_EDITED_BY_HAND } from "../body";
 import { closeRetyped, restoreBackslashes } from "../pastes/rewrites";
-import { bufferReads, headOf } from "../sources";
+import { bufferReads, headOf, mayBeCopy } from "../sources";
 import { FormatMismatchError, type Importer, type Source, type TraceSink } from "../types";
-import { isExcerptOfStream, isPickedValue } from "./excerpt";
+import { hasChangedLines, isExcerptOfStream, isPickedValue } from "./excerpt";
 import { InterleavingDetector } from "./interleaving";
 
 const FORMAT = "response body";
@@ -24,7 +24,9 @@ export const rawBody: Importer = {
   async read(source, sink) {
     const interleaving = new InterleavingDetector();
     const isCopied = !/\.(?:sse|json\w?|ndjson)$/i.test(source.name);
-    if (isCopied && isPickedValue(await headOf(source))) throw new FormatMismatchError();
+    const head = await headOf(source);
+    if ((isCopied && isPickedValue(head)) || (mayBeCopy(source) && hasChangedLines(head)))
+      throw new FormatMismatchError();
     return readBody(source, sink, (frame) => {
       if (!isAsSent(frame, isCopied) || interleaving.add(frame.data)) throw new FormatMismatchError();
     });

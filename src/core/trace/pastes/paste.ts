@@ -81,9 +81,12 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
     },
   });
   const head = await headOf(source);
+  const isCut = startsInsideEvent(head);
+  if (isCut) note(1, "The text starts in the middle of an event, so it is read from the next one, as an excerpt.");
   const screen = new Screen(head, (text, line) => {
     current = { text, line };
-    scanner.line(text, line);
+    if (isCut && line === 1) scanner.add({ kind: "gap" });
+    else scanner.line(text, line);
   });
   const held: NumberedLine[] | undefined = source.size <= MAX_REVERSED_BYTES && isNewestFirst(head) ? [] : undefined;
   if (held) note(1, "The log lists its newest record first, so it was read from its end.");
@@ -101,6 +104,12 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
   }
   if (demuxer.isEmpty) throw new FormatMismatchError(failure);
   for (const error of errors.end()) addError(sink, error);
+}
+
+/** The members of an event whose start is cut off could be taken for a response of their own. */
+function startsInsideEvent(head: string): boolean {
+  const first = /^(.*\})\s*\n(?:data|event):/.exec(head)?.[1] ?? "";
+  return !first.includes("data:") && first.split("}").length > first.split("{").length;
 }
 
 /** A sentence may quote a call or a message, and a parser's exception the whole text that it failed on. */

@@ -39,6 +39,9 @@ const MAX_LEAD_LENGTH = 300;
 const NO_BLANK_LINE =
   "No blank line comes before this event, which was taken for a loss in copying. " +
   "If the server left it out, clients cannot parse the stream.";
+const NO_LINE_BREAK =
+  "Several events stand on one line, which was taken for a loss in copying. " +
+  "If the server sent them so, clients cannot parse the stream.";
 
 /** `member` is the name of a member that stands without its object. */
 type Start = Pick<Printed, "line" | "lead" | "source"> & { member?: string };
@@ -120,6 +123,7 @@ export class ValueScanner {
       const { index, groups } = opener;
       // The items of a list share the lead of the first.
       if (at === 0 || /\w/.test(text.slice(at, index))) lead = text.slice(at, index);
+      if (at > 0 && isEventData(lead) && /^(?:data|event):/.test(text)) this.sink.note(line, NO_LINE_BREAK);
       const start = { line, lead, source: text.slice(index), member: groups?.member };
       if (groups?.quoted) at = this.readString(text, index, line);
       else if (groups?.done) at = this.readDone(start, text.length);
