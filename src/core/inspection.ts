@@ -31,7 +31,7 @@ export interface Skip {
   isUnread?: boolean;
 }
 
-const MAX_COPY_BYTES = 8192;
+const MAX_KEPT_TEXT_BYTES = 8192;
 const SAVED_FILE = /\.(?:sse|llmtrace|har|ya?ml)$/i;
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
@@ -131,7 +131,7 @@ export class Inspection implements TraceSink {
       this.store.setOptions({ isGarbled: true });
     };
     const checked = checkUtf8(source, (line) => markGarbled(describeBadEncoding(`Line ${line} of the file`)));
-    if (source.size <= MAX_COPY_BYTES && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
+    if (source.size <= MAX_KEPT_TEXT_BYTES && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
     this.mayBeCopy = mayBeCopy(source);
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;

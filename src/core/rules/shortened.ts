@@ -12,12 +12,11 @@ export function allowForShortening(finding: Finding, { origin, response }: Excha
   const text = origin.copiedText;
   if (!finding.rule.isAbsence || text === undefined || response || origin.errorText) return finding;
   if (ENVELOPE.test(text) && !DOTS.test(text)) return finding;
-  return {
-    ...finding,
-    culprit: "unknown",
-    message: `${finding.message} This copy looks shortened, so that may have been left out of it.`,
-    advice: `If it is so in the whole response too: ${finding.advice} "deltascope record" captures all of it.`,
-  };
+  return withdrawCulprit(
+    finding,
+    "This copy looks shortened, so that may have been left out of it.",
+    `If it is so in the whole response too: ${finding.advice} "deltascope record" captures all of it.`,
+  );
 }
 
 /** Does not blame the server for first or last events that a person may not have copied. */
@@ -25,27 +24,29 @@ export function allowForCutEnds(findings: Finding[], { origin, response }: Excha
   if (!origin.mayBeCopy || response) return findings;
   const lacksStart = findings.some(({ rule, event }) => rule.brokenByCut === "start" && event === 1);
   return findings.map((finding) => {
-    const { rule, event, culprit, message, advice } = finding;
+    const { rule, event, culprit, advice } = finding;
     const isAtStart = lacksStart && (rule.brokenByCut === "start" || (rule.isAbsence && event === 1));
     if (culprit !== "server" || !(isAtStart || rule.brokenByCut === "end")) return finding;
-    return {
-      ...finding,
-      culprit: "unknown",
-      message: `${message} If this text was copied by hand, its ${isAtStart ? "start" : "end"} may have been left out.`,
-      advice: `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
-    };
+    return withdrawCulprit(
+      finding,
+      `If this text was copied by hand, its ${isAtStart ? "start" : "end"} may have been left out.`,
+      `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
+    );
   });
 }
 
 /** Does not blame the server for an event that was changed in copying, or for what that event may have held. */
 export function allowForEditing(finding: Finding, { flaws }: Exchange): Finding {
   const edit = flaws.get("edited");
-  const { rule, event, message } = finding;
+  const { rule, event } = finding;
   if (!edit || !(rule.isAbsence || (rule.id.startsWith("transport/") && event === edit.event))) return finding;
-  return {
-    ...finding,
-    culprit: "unknown",
-    message: `${message} Event ${edit.event} has ${edit.detail}, so it was probably changed in copying.`,
-    advice: 'Copy the response again unchanged, or capture it with "deltascope record".',
-  };
+  return withdrawCulprit(
+    finding,
+    `Event ${edit.event} has ${edit.detail}, so it was probably changed in copying.`,
+    'Copy the response again unchanged, or capture it with "deltascope record".',
+  );
+}
+
+function withdrawCulprit(finding: Finding, reason: string, advice: string): Finding {
+  return { ...finding, culprit: "unknown", message: `${finding.message} ${reason}`, advice };
 }

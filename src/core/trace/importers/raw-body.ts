@@ -24,9 +24,10 @@ export const rawBody: Importer = {
   async read(source, sink) {
     const interleaving = new InterleavingDetector();
     const isCopied = !/\.(?:sse|json\w?|ndjson)$/i.test(source.name);
-    const head = await headOf(source);
-    if ((isCopied && isPickedValue(head)) || (mayBeCopy(source) && hasChangedLines(head)))
-      throw new FormatMismatchError();
+    if (isCopied) {
+      const head = await headOf(source);
+      if (isPickedValue(head) || (mayBeCopy(source) && hasChangedLines(head))) throw new FormatMismatchError();
+    }
     return readBody(source, sink, (frame) => {
       if (!isAsSent(frame, isCopied) || interleaving.add(frame.data)) throw new FormatMismatchError();
     });
