@@ -53,6 +53,8 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
   prompts?: Exchange["prompts"];
   ending?: Ending;
   recognised = false;
+  /** Its file has bytes that are not valid UTF-8, which may lie in another exchange. */
+  isFileGarbled?: boolean;
   foreign?: Exchange["foreign"];
 
   constructor(
@@ -119,9 +121,19 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
         return isChunkList || this.losses.has(loss);
       case "ending":
         return this.doneEvent === undefined && (isChunkList || this.isExcerpt);
+      case "characters":
+        return this.losses.has(loss) || (this.isFileGarbled === true && this.mayHoldInvalidBytes());
       default:
         return this.losses.has(loss);
     }
+  }
+
+  /** The importer has decoded each of them as U+FFFD. */
+  private mayHoldInvalidBytes(): boolean {
+    const { flaws, sent, output } = this;
+    if (flaws.has("invalid-utf8") || flaws.has("bad-json")) return true;
+    const texts = [sent?.body ?? "", ...output.tracks.map(({ text }) => text.toString())];
+    return texts.some((text) => text.includes("\ufffd"));
   }
 
   reads(): AsyncIterable<NetworkRead> | undefined {

@@ -199,7 +199,7 @@ export class ExchangeStore {
     exchange.rawOutputs = this.options.rawOutputs;
     exchange.prompts = this.options.prompts;
     exchange.tools = offered.length > 0 ? offered : (tools ?? offered);
-    if (isGarbled) exchange.lose("characters");
+    exchange.isFileGarbled = isGarbled;
     return exchange;
   }
 
