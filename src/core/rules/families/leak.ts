@@ -13,6 +13,9 @@ import { atText, checkEachChoice, finishEvent, type Report, type Rule } from "..
 /** The tokens with which chat templates begin a user's turn. */
 const USER_TURN = /<\|im_start\|>user|<\|start_header_id\|>user|<start_of_turn>user|<\|user\|>|<｜User｜>/;
 
+/** The template tokens with which Harmony and Llama 3 write a call. Beside a leaked call, they are part of that fault. */
+const CALL_TOKEN = /^<\|(?:start|end|channel|message|eom_id)\|>$/;
+
 const PLAIN_CALL = /^\s*\{\s*(?:"type": ?"function",\s*)?"name": ?"([\w.-]+)",\s*"(?:arguments|parameters)": ?\{/;
 
 /** Finds where a model goes on to write the user's next turn. A text that starts with a token may be a prompt. */
@@ -54,7 +57,7 @@ export const LEAK_RULES: readonly Rule[] = [
     breaks: "The call never runs, and the user sees markup.",
     advice: "Start the server with the tool parser for this model.",
     culprit: "server",
-    replaces: ["leak/special-token", "format/violated"],
+    replaces: ["format/violated"],
     check: checkEachChoice((choice, exchange) => {
       const hit = findCallInContent(choice, exchange);
       const { content } = choice;
@@ -118,13 +121,16 @@ export const LEAK_RULES: readonly Rule[] = [
     advice: "Check that the chat template and the end-of-turn tokens are the right ones for this model.",
     culprit: "server",
     replaces: ["format/violated", "text/raw-markers"],
-    check: checkEachChoice(({ content }, exchange) => {
+    check: checkEachChoice((choice, exchange) => {
+      const { content } = choice;
       const { api, request, origin, ending } = exchange;
       if (content && ending && origin.rawModelText) return nextTurnIn(content);
       const isAskedFor = request?.keepsSpecialTokens || request?.keepsStopText;
       if (!content || api.rawText || isAskedFor) return undefined;
       const hit = markupIn(content, exchange).tokens.find(
-        ({ text }) => !request || !lastUserTextOf(request).includes(text),
+        ({ text }) =>
+          !(request && lastUserTextOf(request).includes(text)) &&
+          !(CALL_TOKEN.test(text) && findCallInContent(choice, exchange)),
       );
       return hit && atText(content, hit.start, hit.end, `The content contains the special token ${quoted(hit.text)}.`);
     }),
