@@ -171,14 +171,14 @@ export interface RuleInfo {
   isAbsence?: true;
   /** A copy that lacks its first events, or its last, breaks this rule too. */
   brokenByCut?: "start" | "end";
+  /** It stays silent on a paste, which may have lost the names of events. */
+  needsWire?: boolean;
   /** Rules whose findings on the same choice and call only follow from this one. */
   replaces?: readonly string[];
 }
 
 /** A decoder reports the flaw `ID`, or `ID/mild` for a case that the maker's SDK survives, which is a warning. */
 export interface ApiRule extends RuleInfo {
-  /** It stays silent on a paste, which may have lost the names of events. */
-  needsWire?: boolean;
   /** A missing event would look the same, so it stays silent on a trace with gaps. */
   needsAllEvents?: boolean;
 }

@@ -24,7 +24,7 @@ import { TOOL_SCHEMA_RULES } from "./families/tool-schemas";
 import { TRANSPORT_RULES } from "./families/transport";
 import { USAGE_RULES } from "./families/usage";
 import { type Finding, hasFlaws, listOf, type Report, type Rule, when } from "./rule";
-import { allowForCutEnds, allowForEditing, allowForShortening } from "./shortened";
+import { allowForCutEnds, allowForEditing, allowForLostNames, allowForShortening } from "./shortened";
 
 /** The rules that one API has for itself. Its decoder finds their faults. */
 const API_RULES = [...new Set(APIS.flatMap(({ rules }) => rules))].map((rule): Rule => {
@@ -73,6 +73,7 @@ const TRIGGERS = [...new Set(RULES.flatMap(({ check }) => check.trigger ?? []))]
 export type Muted = readonly string[];
 
 const MAX_PER_RULE = 100;
+const CULPRIT_REVISIONS = [withRawVerdict, allowForShortening, allowForLostNames, allowForEditing];
 
 const allFindings = memoize(
   ({ frames, ending, contextLength, tools, formats, rawOutputs, prompts }: Exchange) => [
@@ -140,7 +141,7 @@ function runRules(exchange: Exchange): Finding[] {
   }
   if (findings.length === 0) return findings;
   const judged = dropDerivedFindings(findings).map((finding) =>
-    allowForEditing(allowForShortening(withRawVerdict(finding, exchange), exchange), exchange),
+    CULPRIT_REVISIONS.reduce((revised, revise) => revise(revised, exchange), finding),
   );
   return allowForCutEnds(judged, exchange).sort(
     (a, b) => a.event - b.event || SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),

@@ -1,6 +1,6 @@
 /** Findings on text that a person has shortened or edited. */
 
-import type { Exchange } from "../exchange/model";
+import type { Exchange, ExchangeFlaw } from "../exchange/model";
 import type { Finding } from "./rule";
 
 const DOTS = /\.{3}|…/;
@@ -20,12 +20,14 @@ export function allowForShortening(finding: Finding, { origin, response }: Excha
 }
 
 /** Does not blame the server for first or last events that a person may not have copied. */
-export function allowForCutEnds(findings: Finding[], { origin, response }: Exchange): Finding[] {
+export function allowForCutEnds(findings: Finding[], { origin, response, output }: Exchange): Finding[] {
   if (!origin.mayBeCopy || response) return findings;
-  const lacksStart = findings.some(({ rule, event }) => rule.brokenByCut === "start" && event === 1);
+  // Each choice starts in an event of its own.
+  const lastOfStart = Math.max(1, output.choiceCount);
+  const lacksStart = findings.some(({ rule, event }) => rule.brokenByCut === "start" && event <= lastOfStart);
   return findings.map((finding) => {
     const { rule, event, culprit, advice } = finding;
-    const isAtStart = lacksStart && (rule.brokenByCut === "start" || (rule.isAbsence && event === 1));
+    const isAtStart = lacksStart && (rule.brokenByCut === "start" || (rule.isAbsence && event <= lastOfStart));
     if (culprit !== "server" || !(isAtStart || rule.brokenByCut === "end")) return finding;
     return withdrawCulprit(
       finding,
@@ -33,6 +35,18 @@ export function allowForCutEnds(findings: Finding[], { origin, response }: Excha
       `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
     );
   });
+}
+
+/** Does not blame the server if a copy has no `event:` line at all, as after `grep data:`. */
+export function allowForLostNames(finding: Finding, { origin, response, flaws, frames }: Exchange): Finding {
+  const { rule, advice } = finding;
+  if (!rule.needsWire || !origin.mayBeCopy || response) return finding;
+  if ((flaws.get(rule.id as ExchangeFlaw)?.count ?? 0) < frames.count) return finding;
+  return withdrawCulprit(
+    finding,
+    "No event has one, so they may have been left out of this copy.",
+    `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
+  );
 }
 
 /** Does not blame the server for an event that was changed in copying, or for what that event may have held. */

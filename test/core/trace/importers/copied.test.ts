@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { eventsOf, messageOf, messagesSse, textBlock, toolUse } from "../../../support/native";
 import { responsesStream } from "../../../support/streams";
-import { answers, paste, reasons, rulesOf, streamOf } from "./support";
+import { answers, paste, read, reasons, rulesOf, streamOf } from "./support";
 
 const chat = streamOf("Good", " morning.");
 const messages = messagesSse(eventsOf(messageOf([textBlock("Good morning."), toolUse("f", { a: 1 })], "tool_use")));
@@ -52,6 +52,24 @@ describe.each([
 it.each(["-", "response.sse"])("blames the server for events on one line in %s", async (name) => {
   const report = await paste(chat.replaceAll("\n", "\\n"), { name });
   expect(findingsOf(report)).toMatchObject([{ rule: "transport/bad-json", culprit: "server" }]);
+});
+
+it.each([
+  ["clipboard", "unknown"],
+  ["response.sse", "server"],
+])("gives Messages without any event: line in %s the culprit %s", async (name, culprit) => {
+  const report = await paste(messages.replace(/^event:.*\n/gm, ""), { name });
+  expect(findingsOf(report)).toMatchObject([{ rule: "messages/event-name", culprit }]);
+});
+
+it("blames the server for one missing event: line in a copy", async () => {
+  const report = await paste(messages.replace("event: content_block_stop\n", ""));
+  expect(blamed(report)).toMatchObject([{ rule: "messages/event-name", culprit: "server" }]);
+});
+
+it("names no culprit if a copy with two choices lacks its first event", async () => {
+  const report = await paste(withoutFirstEvent(read("recordings/llama.cpp/two-choices.sse")));
+  expect(findingsOf(report)[0]).toMatchObject({ rule: "chunk/role-missing", culprit: "unknown" });
 });
 
 it("blames the server for a block that never opens in the middle of a copy", async () => {
