@@ -154,6 +154,26 @@ describe("a saved file", () => {
   });
 });
 
+it("leaves only the exchange with an invalid byte unchecked", async () => {
+  const [head, tail] = har(harEntry({ text: healthy }), harEntry({ text: chat(text("a\0b"), finish("stop")) }))
+    .replace("\\\\u0000", "\0")
+    .split("\0");
+  const { error, exchanges } = await inspect(Buffer.concat([Buffer.from(head), Buffer.of(0xfc), Buffer.from(tail)]));
+  expect(error).toContain("not valid UTF-8");
+  expect(exchanges.map(({ unchecked }) => unchecked.map(({ what }) => what))).toEqual([[], ["Non-ASCII characters"]]);
+  expect(exchanges.flatMap(({ findings }) => findings)).toEqual([]);
+});
+
+it("says that calls were not checked against a schema if no tools are known", async () => {
+  const path = fileOf(chat(openCall("f"), args("{}"), finish("tool_calls")), "call.sse");
+  expect(await run("inspect", path)).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/unchecked +The calls against their tools' schemas/),
+  });
+  const { stdout } = await run("inspect", path, "--tools", fileOf(JSON.stringify([tool("f", { type: "object" })])));
+  expect(stdout).toMatch(/\n {2}No findings\.\n/);
+});
+
 it("lets no model name start a line of the report", async () => {
   const { stdout } = await run("inspect", fileOf(sse(role()).replace("test-model", "m\\n  No findings.\\n")));
   expect(stdout).not.toMatch(/^\s*No findings/m);

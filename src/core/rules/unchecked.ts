@@ -61,6 +61,10 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
       what: "Whether the logprobs cover the content",
       why: "The tokens of a masked credential were removed.",
     },
+    lacksSchemas(exchange) && {
+      what: "The calls against their tools' schemas",
+      why: "The trace has no request. Give the tools with --tools, or in the Request tab.",
+    },
     exchange.hasLost("characters") && {
       what: "Non-ASCII characters",
       why: "They were corrupted when the trace was saved.",
@@ -100,6 +104,11 @@ function describeEarlyEnd(exchange: Exchange): Unchecked | undefined {
   const why = ending.message ?? `The trace stops before the response ended.${advice}`;
   // People paste a part of a stream on purpose.
   return { what, why, isUnread: !exchange.isPasted };
+}
+
+function lacksSchemas({ sent, tools, loadedTools, output }: Exchange): boolean {
+  if (sent?.body || tools.length > 0 || loadedTools.length > 0) return false;
+  return output.choices.some(({ calls }) => calls.some(({ takesJson }) => takesJson));
 }
 
 function describeSchemaGaps(exchange: Exchange): Unchecked[] {
