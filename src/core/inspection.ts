@@ -32,6 +32,7 @@ export interface Skip {
 }
 
 const MAX_KEPT_TEXT_BYTES = 8192;
+const SCHEMA_SIGN = /"properties": ?\{[^{}]{0,200}\{[^{}]{0,1000}"type": ?["[]/;
 const SAVED_FILE = /\.(?:sse|llmtrace|har|ya?ml)$/i;
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
@@ -203,8 +204,11 @@ export class Inspection implements TraceSink {
     if (reason) throw /\.(log|txt|jsonl?|ndjson|out)$/i.test(name) ? new UserError(reason) : new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
+    const next = SCHEMA_SIGN.test(this.copiedText ?? "")
+      ? 'It looks like a JSON Schema, which "deltascope schema" checks. '
+      : "";
     throw new Failure(
-      `This is not a trace of a supported API. It contains ${found}. To capture a trace, use "deltascope record" or "deltascope send".`,
+      `This is not a trace of a supported API. It contains ${found}. ${next}To capture a trace, use "deltascope record" or "deltascope send".`,
     );
   }
 }

@@ -588,3 +588,36 @@ it.each([
 ])("reports no failure of a call to an LLM where there was none: %s", async (text) => {
   expect(((await findingsOf(text)) ?? []).filter(({ severity }) => severity !== "info")).toEqual([]);
 });
+
+describe("an error without its reason", () => {
+  const accessLine = 'INFO: 10.0.0.1:5 - "POST /v1/chat/completions HTTP/1.1" 500 Internal Server Error';
+
+  it.each([
+    [accessLine, "gives only the status"],
+    ["httpx.HTTPStatusError: Client error '400 Bad Request' for url 'https://api.openai.com/v1'", "Print that body"],
+    ["LLM: An error occurred while processing your request. Not Found", "Check the base URL"],
+  ])("says where to look: %s", async (text, advice) => {
+    expect(await findingsOf(text)).toMatchObject([{ advice: expect.stringContaining(advice) }]);
+  });
+
+  it("gives way to an exception beside it", async () => {
+    const [{ message }] = await findingsOf(
+      `${accessLine}\nproxy error in route: 'NoneType' object has no attribute 'choices'`,
+    );
+    expect(message).toContain('read "choices"');
+  });
+});
+
+it("reads a level on a line of its own as part of the next line", async () => {
+  const findings = await findingsOf("[10:00:01]\nINFO\nSkipping the upgrade of llama-server: it is not installed");
+  expect(findings).toMatchObject([{ severity: "info" }]);
+});
+
+it("takes an agent's screen for a log without a failure", async () => {
+  expect(await findingsOf("✦ Let me read the file next:\n\n> go on")).toMatchObject([{ severity: "info" }]);
+});
+
+it("sends a JSON Schema to the command that checks it", async () => {
+  const { error } = await pasted('"shape": {\n"properties": {"a": {"type": "string"}}}');
+  expect(error).toContain('"deltascope schema"');
+});

@@ -22,6 +22,7 @@ const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
     /invalid type: (null|map|sequence|string|integer), expected (an? \w+)/,
     "A value has the type $1, where its reader expects $2.",
   ],
+  [/Cannot coerce empty String \(""\) to `(?:[\w$]+\.){0,20}([\w$]+)`/, "A field of the type $1 is an empty string."],
   [/type=json_invalid, input_value=(.{2,200}?), input_type=/, "The text that was parsed is $1."],
   [/"unrecognized_keys",\s{0,20}"keys": ?\[\s{0,20}("\w{1,100}")/, "Its reader does not know the field $1."],
   [/Missing required parameter: '([\w.[\]]{1,200})'/, 'The field "$1" is missing.'],

@@ -6,14 +6,14 @@ import { findKnownError } from "./match";
 import { namesOtherField } from "./relevance";
 import { findMessageLines } from "./statements";
 import { findSymptom } from "./symptoms";
-import { COMPLAINT, EXCEPTION, FAILURE, findStatus, plainTextOf, REJECTION } from "./wording";
+import { COMPLAINT, EXCEPTION, FAILURE, findStatus, plainTextOf, REJECTION, withoutProgress } from "./wording";
 
 const SHORT_CHARACTERS = 600;
 const CAPTURE = 'capture the call with "deltascope record"';
 
 /** Undefined if the text is no error message and no stack trace. */
 export function describeUnrelatedError(text: string): string | undefined {
-  const plain = plainTextOf(text).trim();
+  const plain = withoutProgress(plainTextOf(text)).trim();
   const isShort = plain.length < SHORT_CHARACTERS;
   const isError =
     EXCEPTION.test(plain) ||

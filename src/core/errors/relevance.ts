@@ -23,7 +23,7 @@ const TERMS = [
   /"model": ?"[^"\n]{1,200}",\s{0,20}"messages"|<\|\w+\|>|<template>|chat.?template/,
   /\b(?:useChat|streamText|generateText|(?:stream|generate)Object|callChatApi|PluginInvokeError|ChatModel)\b/,
   /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\/|livekit.agents/,
-  /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser/,
+  /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser|handle(?:Chain|Tool)Error/,
   /['"`]messages['"`] (?:in|is|must|field)|\bmessages(?:\[\d+\]|\.\d+)[.:]|\b(?:user|assistant|system) messages\b|['"`]user['"`],? (?:or )?['"`]assistant/,
   /\bassistant: ?(?:3:"|error)|vercel.ai|⎿|工具调用|大模型|(?:Completions|Responses)[. ](?:create|parse|stream)\(/,
 ];
@@ -68,7 +68,7 @@ export function countWeakWords(text: string): number {
 
 /** Weak words that seldom have another meaning next to a tool call, a response or a history. */
 const TELLING_WORDS =
-  /\b(?:assistant|reasoning|thinking|tool|provider|API Error)\b|'choices'|\bstream(?:ing)? chunk|\bmodel (?:does not|doesn't) support|too large for model|supported (?:with|by|for) this model|\b(?:\d+ |prompt |input |output )tokens\b|\bempty (?:reply|completion)|\bmodel\b.{0,60}(?:\b[\w.-]+\/[\w.-]+(?![\w./-]*\.\w{1,4}\b)|\d[bB]\b|response|output|tokens?\b)/i;
+  /\b(?:assistant|reasoning|thinking|tool|provider|API Error)\b|'choices'|\b(?:this|new) conversation\b|\bstream(?:ing)? chunk|\bmodel (?:does not|doesn't) support|too large for model|supported (?:with|by|for) this model|\b(?:\d+ |prompt |input |output )tokens\b|\bempty (?:reply|completion)|\bmodel\b.{0,60}(?:\b[\w.-]+\/[\w.-]+(?![\w./-]*\.\w{1,4}\b)|\d[bB]\b|response|output|tokens?\b)/i;
 /** Fields in which the same words mean something else. */
 const OTHER_FIELDS =
   /sql|django|laravel|eloquent|sequelize|mongoose|prisma|terraform|datadog|jenkins|kafka|grafana|ffmpeg|oauth|saml|\bssh\b|docker|kubernetes|gradle|maven|xcode|cmake|android|flutter|angular|react|home.?assistant|google assistant|build tool|\.(?:c|cpp|h|php|rb|tf)\b/i;

@@ -30,6 +30,9 @@ const LOG_LINE =
 /** A printed object, a line of llama.cpp's log, or a line with only the name of an event. */
 const PRINTED = /\w \{\s{1,9}\w+(?::| =) |^(?:srv|slot) +\w+: |^\w+(?:\.\w+){1,3}$/m;
 
+/** How coding agents show the model's words and a tool's result in a terminal. */
+const AGENT_SCREEN = /^ ?(?:[✦⏺] \p{L}+[ (]| ⎿ )/mu;
+
 export interface FoundError {
   /** The same for errors of one kind. */
   key: string;
@@ -60,7 +63,10 @@ export const reportedFailure: ErrorTest = (text) => {
   const isShort = plain.length < SHORT_CHARACTERS;
   const weakWords = countWeakWords(plain);
   // In a long text, common words meet by chance.
-  const isOfLlm = mentionsLlm(text) || (weakWords >= (isShort ? 2 : 4) && !(isShort && namesOtherField(plain)));
+  const isOfLlm =
+    mentionsLlm(text) ||
+    AGENT_SCREEN.test(text) ||
+    (weakWords >= (isShort ? 2 : 4) && !(isShort && namesOtherField(plain)));
   if (!isOfLlm && !isShort) return undefined;
   if (isOfLlm && lacksItsException(text, plain)) return "log";
   const said = withoutProgress(findMessageLines(plain).join("\n"));
@@ -90,6 +96,7 @@ function withoutWarnings(text: string): string {
 }
 
 function describeQuietText(text: string, plain: string): "log" | undefined {
+  if (AGENT_SCREEN.test(text)) return "log";
   return mentionsLlm(text) && (LOG_LINE.test(plain) || PRINTED.test(plain) || findInnermostFrame(text))
     ? "log"
     : undefined;

@@ -267,7 +267,7 @@ export const PREDICATES = [
   [
     "internal",
     3,
-    "internal (?:server )?error(?!: (?!internal|\\d)\\w+ \\w)|server had an error|error occurred while processing your request",
+    "internal (?:server )?error(?!: (?!internal|\\d)\\w+ \\w)|server had an error|error occurred while processing your request(?!:? (?:not found|unauthorized|forbidden))",
   ],
   ["notLoaded", 6, "loading model|(?:failed|unable) to load (?:the )?model|model (?:is )?(?:un|not )loaded"],
   ["notLoaded", 6, "no models? loaded"],

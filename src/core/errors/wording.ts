@@ -27,11 +27,17 @@ const NOTEBOOK_FRAME = /^(?:File \S{1,900}:\d+\)?, in |\S{1,500}\.py in [\w<>]+\
 const NOTEBOOK_LINE =
   /^(?:File \S+, in | {0,12}\(\.{3}\)|\S+\.py in |Cell In|\w+ {2,80}Traceback \(|(?:-{0,5}> | {2,12})\[?\d+(?:[ \]]|$)).*/gm;
 
+/** A server's line for a request that it answered. It gives the status, and never the reason. */
+export const ACCESS_LOG = /"(?:POST|GET) \S+ HTTP\/[\d.]+" \d{3}\b|\[GIN\] .{21} \| \d{3} /;
+/** What HTTP clients say of a status without showing the body. */
+export const ONLY_STATUS =
+  /(?:Client|Server) error '\d{3} [\w ]+' for url|\d{3} (?:Client|Server) Error: [\w ]+ for url|Request failed with status code \d{3}\W*$/;
+
 const NAMED_STATUSES: readonly [status: number, name: RegExp][] = [
   [400, /\bBad ?Request(?:Error)?\b/],
   [401, /: Unauthorized\b/],
   [403, /: Forbidden\b|\bPermissionDeniedError\b/],
-  [404, /: Not Found\b|\bNotFoundError\b|404 page not found/],
+  [404, /[.:] Not Found\b|\bNotFoundError\b|404 page not found/],
   [413, /\b(?:Payload|Request Entity|Content) Too Large\b/],
   [429, /\bRateLimitError\b|\bToo Many Requests\b/],
   [500, /\bInternal ?Server ?Error\b/i],
@@ -58,6 +64,9 @@ export function findStatus(text: string): number | undefined {
 /** The sides of a box that a terminal program draws around a message. */
 const BOX_SIDE = /^[│┃║] ?|(?<! ) *[│┃║]$/gm;
 
+/** Copied from a log viewer, a record's level stands on a line of its own. */
+const LONE_LEVEL = /^(DEBUG|INFO|WARN(?:ING)?|ERROR)\r?\n/gm;
+
 /** A line of a log that tells of progress. It may quote a prompt or the model, so its words are no complaint. */
 const PROGRESS_LINE =
   /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG)\b|(?:debug|info):)).*/gm;
@@ -81,6 +90,7 @@ export function plainTextOf(given: string): string {
   const text = /\\n {2}File \\*"/.test(given) ? given.replace(/\\+n/g, "\n").replace(/\\+"/g, '"') : given;
   return (NOTEBOOK_FRAME.test(text) ? text.replace(NOTEBOOK_LINE, "") : text)
     .replace(BOX_SIDE, "")
+    .replace(LONE_LEVEL, "$1 ")
     .replace(STACK_FRAME, "")
     .replace(/\\+(["'])/g, "$1")
     .replace(/(?:\\+[nrt] *)+/g, " ");

@@ -7,7 +7,7 @@ import { describeStringifiedMember, findQuote, type Quote } from "../errors/quot
 import { countWeakWords, findOtherService, mentionsLlm } from "../errors/relevance";
 import { findStatements } from "../errors/statements";
 import { findSymptom, type Symptom } from "../errors/symptoms";
-import { EXCEPTION, FAILURE, plainTextOf, REJECTION } from "../errors/wording";
+import { ACCESS_LOG, EXCEPTION, FAILURE, ONLY_STATUS, plainTextOf, REJECTION } from "../errors/wording";
 import type { Exchange, Flaw } from "../exchange/model";
 import { describeFault, scanJson } from "../json/scanner";
 import { detectFormats, parseMessage } from "../parsers";
@@ -26,6 +26,9 @@ const UNEXPLAINED =
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
 const IF_VALID =
   "If the request is valid, the server or a gateway is stricter than the API, or reports its own failure with this status.";
+const NO_REASON_IN_LOG =
+  "This line gives only the status. The reason is in the body that the client got, and usually in the server's log at debug level.";
+const NO_BODY = "The server's reason is in the body of the response, which this text lacks. Print that body.";
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
@@ -129,6 +132,10 @@ function explainSymptom(
   if ([401, 402, 403, 429].includes(status) && !is?.includes("filtered")) return { said };
   // An error inside a trace came from the server, whatever its words leave open.
   const shown = culprit === "unknown" && !origin.errorText ? undefined : culprit;
+  if (status === 404 && !fix && !ACCESS_LOG.test(said)) return { said };
+  if (origin.errorText && ACCESS_LOG.test(said)) return { said, advice: NO_REASON_IN_LOG };
+  if (origin.errorText && isRejected && !fix && (said === "" || ONLY_STATUS.test(said)))
+    return { said, culprit: "request", advice: NO_BODY };
   return {
     said,
     isSure,
