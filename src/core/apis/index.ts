@@ -86,7 +86,15 @@ export {
   wrapMember,
   writeLoggedOutput,
 } from "./chat/fragments";
-export { HISTORY_START, holdsMarkup, isInputMessage, TOOLS_START, wrapHistory, wrapTools } from "./chat/history";
+export {
+  HISTORY_START,
+  holdsMarkup,
+  isChoice,
+  isInputMessage,
+  TOOLS_START,
+  wrapHistory,
+  wrapTools,
+} from "./chat/history";
 export { LOOSE_MEMBER, type LooseMember, wrapLooseMembers } from "./chat/loose-members";
 export { responseOfSpan } from "./chat/telemetry";
 export { ChatStreamWriter } from "./chat/write";

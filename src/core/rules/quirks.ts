@@ -40,6 +40,10 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
     "a call's delta with an empty name or id, which must neither replace the one that came first nor start another call",
   ],
   [
+    (text) => /"tool_calls"[^\]]{0,400}"type": ?""/.test(text),
+    'a call whose type is empty, where typed clients take only "function"',
+  ],
+  [
     (text) =>
       /"content_filter_(?:results|offsets)"/.test(text) && !/"(?:delta|message|prompt_filter_results)"/.test(text),
     "a choice with only filter results, and no delta",

@@ -22,6 +22,11 @@ export function isInputMessage({ role }: JsonObject): boolean {
   return role === "user" || role === "system" || role === "developer" || role === "tool";
 }
 
+/** Telemetry lists a response's choice after the messages of its request. */
+export function isChoice({ index, message }: JsonObject): boolean {
+  return index !== undefined && message !== undefined;
+}
+
 /** Whether a message's text may have a leaked tag or call, which is worth checking as a response. */
 export function holdsMarkup({ content }: JsonObject): boolean {
   return /<\S|\{"/.test(asText(content));

@@ -108,7 +108,17 @@ export function findDamagedCall(text: string, formats?: Formats): Damage | undef
 function findDamagedTag(text: string, formats: Formats | undefined): Damage | undefined {
   const tags = Array.from(text.matchAll(TAG), ({ 0: tag, index }) => ({ start: index, text: tag }));
   const known = markersOf(listFormats(formats).tool);
-  return findMisspelt(tags, known) ?? findUnopened(text, tags, known);
+  return findMisspelt(tags, known) ?? findBareName(text) ?? findUnopened(text, tags, known);
+}
+
+/** Qwen3-Coder at times writes `<read>` or `<function>read` for `<function=read>`. */
+function findBareName(text: string): Damage | undefined {
+  const match = text.includes("<function=")
+    ? null
+    : /<(?:function[>: ] ?|(?!tool_call>))([\w.-]{1,128})>?(?=\s{0,20}<parameter=)/.exec(text);
+  if (!match) return undefined;
+  const expected = `<function=${match[1]}>`;
+  return { start: match.index, text: match[0], kind: "misspelt", format: "qwen3_coder", expected };
 }
 
 type Tag = Pick<Damage, "start" | "text">;

@@ -92,9 +92,18 @@ export const CHUNK_RULES: readonly Rule[] = [
     breaks: "Code that reads choices[0] of every chunk throws an error.",
     advice: "Have the client skip a chunk without choices. Servers send the usage and filter results in such chunks.",
     culprit: "client",
-    check({ stream, recognised, output, flaws, frames, response, ending, api }) {
+    check({ stream, recognised, output, flaws, frames, response, ending, api, framing, origin }) {
       const isAlone = ending && stream && recognised && frames.count === 1 && !response && flaws.size === 0;
       if (!isAlone || !api.hasRoles || output.choiceCount > 0) return undefined;
+      if (framing !== "sse" && !/chunk|filter_results/i.test(origin.copiedText ?? "chunk"))
+        return {
+          event: 1,
+          severity: "warning",
+          culprit: "unknown",
+          message: "This has no choices, and does not say whether it is a chunk or a whole response.",
+          advice:
+            "A whole response without choices is a failure of the server or a gateway, so read its log. In a stream, such a chunk is valid, and the client must skip it.",
+        };
       return {
         event: 1,
         message: "This chunk has no choices. That is valid, but a common cause of crashes in clients.",

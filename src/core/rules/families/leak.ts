@@ -49,6 +49,13 @@ const ONLY_REASONING: Report = {
     "Look at the finish reason. Either the token limit came during the reasoning, or the reasoning parser took the answer for reasoning.",
 };
 
+const JSON_AS_REASONING: Report = {
+  event: 1,
+  message: "The request asks for JSON. The content is empty, and the reasoning starts as JSON.",
+  advice:
+    "The server probably enforces the format from the first token, so the model cannot close its reasoning. Disable thinking for this request, or use a server that applies the format after the reasoning.",
+};
+
 export const LEAK_RULES: readonly Rule[] = [
   {
     id: "leak/tool-markup",
@@ -165,6 +172,8 @@ export const LEAK_RULES: readonly Rule[] = [
       const { firstFinish, reasoning, content, calls, refusal, otherOutputs } = choice;
       if (!reasoning || calls.length > 0 || refusal || otherOutputs.size > 0) return undefined;
       if (!isBlank(content) || isBlank(reasoning)) return undefined;
+      if (exchange.request?.jsonFormat && !exchange.stream && /^\s*\{\s*"/.test(reasoning.text.slice(0, 100)))
+        return JSON_AS_REASONING;
       const isLoneMessage = !firstFinish && !exchange.stream && exchange.hasLost("envelope") && !exchange.hasGaps;
       if (isLoneMessage) return ONLY_REASONING;
       if (firstFinish?.meaning !== "stop" || !isComplete(choice, exchange)) return undefined;

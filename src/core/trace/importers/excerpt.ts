@@ -56,5 +56,11 @@ const CHANGED_LINES = [
 
 export function hasChangedLines(text: string): boolean {
   const trimmed = text.trim();
-  return CHANGED_LINES.some((pattern) => pattern.test(trimmed));
+  return CHANGED_LINES.some((pattern) => pattern.test(trimmed)) || isWrappedInString(trimmed);
+}
+
+/** Whether a body is valid JSON but for a few line breaks inside its strings, where a terminal or a web page wrapped it. */
+function isWrappedInString(text: string): boolean {
+  const isBroken = text[0] === "{" && /[\r\n]/.test(scanJson(text).fault?.character ?? "");
+  return isBroken && !scanJson(text.replace(/[\r\n]/g, "")).fault;
 }

@@ -43,6 +43,10 @@ const NO_LINE_BREAK =
   "Several events stand on one line, which was taken for a loss in copying. " +
   "If the server sent them so, clients cannot parse the stream.";
 
+const WRAPPED_STRING =
+  "A string of this value has a line break in it, which was taken for a change in copying. " +
+  "If the server sent it so, its JSON is invalid.";
+
 /** `member` is the name of a member that stands without its object. */
 type Start = Pick<Printed, "line" | "lead" | "source"> & { member?: string };
 
@@ -222,6 +226,7 @@ export class ValueScanner {
           end();
           return text;
         }
+        if (reader.isInString && /^\{\s*"/.test(start.source)) this.sink.note(start.line, WRAPPED_STRING);
         const stop = reader.read(own);
         // A value that was trimmed after one of its members may have any text after it.
         if (reader.fault && own.slice(0, stop).trim() === "" && /[\]}]\s*$/.test(source.slice(-80)))

@@ -2,6 +2,7 @@ import {
   apiOfPrinted,
   completeCutPayload,
   holdsMarkup,
+  isChoice,
   isInputMessage,
   isPrintedRequest,
   wrapFragment,
@@ -110,7 +111,7 @@ export class ValueSorter {
     if (envelope)
       return this.add(printed, envelope, eventName, !isSent && isTrimmed(envelope) ? ["envelope"] : NO_LOSSES);
     if (isInputMessage(value)) this.historyLead = lead || undefined;
-    const isHistory = lead === this.historyLead && !holdsMarkup(value);
+    const isHistory = lead === this.historyLead && !holdsMarkup(value) && !isChoice(value);
     const fragment =
       isHistory || SOURCE_CODE.test(lead.slice(-9)) ? undefined : wrapFragment(value, /^\w*/.exec(source)?.[0] ?? "");
     if (fragment) {

@@ -153,3 +153,45 @@ it("reads vLLM's line with no-break spaces", async () => {
   const line = "INFO Generated response chatcmpl-1: output: 'Hi', finish_reason: stop";
   expect(contents(await paste(line.replaceAll(" ", "\u00a0")))).toEqual(["Hi"]);
 });
+
+it("reads a copy that was wrapped inside a string, and blames the server for the same in a saved file", async () => {
+  const text = JSON.stringify(answer({ role: "assistant", content: "Good morning." })).replace("d m", "d\n m");
+  const report = await paste(text);
+  expect([contents(report), rulesOf(report)]).toEqual([["Good\n morning."], []]);
+  expect(report.skipped).toMatchObject([{ reason: expect.stringContaining("line break") }]);
+  expect(rulesOf(await paste(text, { name: "body.json" }))).toContain("transport/bad-json");
+});
+
+it.each([
+  ['"object": "chat.completion.chunk"', "client"],
+  ['"object": ""', "unknown"],
+])("gives a copy with no choices and %s the culprit %s", async (object, culprit) => {
+  const text = `{"id": "", ${object}, "choices": [], "usage": {"completion_tokens": 0}}`;
+  expect(await findingsOf(text)).toMatchObject([{ rule: "chunk/no-choices", culprit }]);
+});
+
+it("finds the requested JSON in the reasoning of a response that is cut off", async () => {
+  const request = JSON.stringify({ ...JSON.parse(REQUEST), stream: false, response_format: { type: "json_object" } });
+  const body = JSON.stringify(answer({ role: "assistant", content: "", reasoning_content: '{"a": "CUT"}' }), null, 2);
+  const text = `curl ${URL} -d '${request}'\n\n${body.slice(0, body.indexOf("CUT"))}`;
+  expect(await findingsOf(text)).toMatchObject([{ rule: "leak/answer-in-reasoning", culprit: "unknown" }]);
+});
+
+it("reads the choice that follows the messages in a list of telemetry events", async () => {
+  const call = { id: "c", type: "function", function: { name: "f", arguments: { a: 1 } } };
+  const events = [
+    { role: "system", content: "Be brief." },
+    { role: "user", content: "Hi" },
+    { index: 0, message: { role: "assistant", content: "Hello.", tool_calls: [call] } },
+  ];
+  const report = await paste(`[${events.map((event) => JSON.stringify(event, null, 1)).join(",")}]`);
+  expect(contents(report)).toEqual(["Hello."]);
+  expect(report.exchanges[0].findings).toMatchObject([{ rule: "args/not-string", culprit: "unknown" }]);
+});
+
+it.each(["<look>", "<function>look>"])("names the tag that %s should have been", async (tag) => {
+  const [{ message }] = await findingsOf(
+    `<tool_call>\n${tag}\n<parameter=a>\n1\n</parameter>\n</function>\n</tool_call>`,
+  );
+  expect(message).toContain('"<function=look>"');
+});
