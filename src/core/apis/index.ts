@@ -37,7 +37,8 @@ export function apiOfRequest(body: JsonObject): Api | undefined {
 }
 
 export function apiOfPayload(payload: JsonObject): Api | undefined {
-  return APIS.find((api) => api.matchesPayload(payload));
+  for (const api of APIS) if (api.matchesPayload(payload)) return api;
+  return undefined;
 }
 
 /** Like `apiOfPayload`, and a list of choices that shows no more counts as the default API's. */

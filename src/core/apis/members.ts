@@ -121,3 +121,6 @@ export const SHAPE_MEMBER = /^(role|type|name|id|tool_call_id|call_id|tool_use_i
 /** Members that a message or a tool must have, whatever is in them. */
 export const CONTAINER_MEMBER =
   /^(content|parts|text|output|function|tool_calls|arguments|input|args|parameters|input_schema|functionDeclarations|functionCall|functionResponse|response)$/;
+
+/** Where every API's request lists its tools. */
+export const TOOLS_MEMBER = "tools";

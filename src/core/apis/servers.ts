@@ -1,5 +1,6 @@
 import { getHeaderValue, type Header } from "../http";
-import { asArray, asObject, asText, type JsonObject } from "../json/values";
+import { asArray, asObject, asText, type JsonObject, parseJson } from "../json/values";
+import { memoizeLatest } from "../util/memo";
 
 interface Signs {
   host?: RegExp;
@@ -40,13 +41,15 @@ export interface ServerEvidence {
   url?: string;
   /** Those of the response. */
   headers?: readonly Header[];
-  payloads?: readonly JsonObject[];
+  /** The data of some of its events. */
+  data?: readonly string[];
   api?: string;
   model?: string;
 }
 
-interface Sighting extends Required<Omit<ServerEvidence, "url" | "api">>, Pick<ServerEvidence, "api"> {
+interface Sighting extends Required<Pick<ServerEvidence, "headers" | "model">>, Pick<ServerEvidence, "api"> {
   address: URL | undefined;
+  payloads: readonly JsonObject[];
 }
 
 export interface Identification {
@@ -97,10 +100,17 @@ const SEARCHES = [
   defineSearch("model", (own, { address, model }) => !address && own.test(model) && "the model's name"),
 ];
 
+const OWN_MEMBERS = Object.values<Signs>(SERVERS).flatMap(({ members = [] }) => members);
+/** Spares parsing the events that show no server. */
+const MAY_HOLD_SIGN = new RegExp(`"system_fingerprint"\\s*:\\s*"|"(?:${OWN_MEMBERS.join("|")})"`);
+
+const parseAddress = memoizeLatest((url) => (URL.canParse(url) ? new URL(url) : undefined));
+
 /** The server that answered, and what shows it. The model's name counts only where there is no address. */
 export function identifyServer(evidence: ServerEvidence): Identification | undefined {
-  const { url = "", headers = [], payloads = [], api, model = "" } = evidence;
-  const seen = { address: URL.canParse(url) ? new URL(url) : undefined, headers, payloads, api, model };
+  const { url = "", headers = [], data = [], api, model = "" } = evidence;
+  const payloads = data.filter((text) => MAY_HOLD_SIGN.test(text)).map((text) => asObject(parseJson(text)));
+  const seen = { address: parseAddress(url), headers, payloads, api, model };
   for (const search of SEARCHES) {
     const found = search(seen);
     if (found) return found;

@@ -23,10 +23,12 @@ const tasksOf = memoizeByItem(({ calls }: AssistantMessage): string[] => {
 });
 
 function openingOf({ history = [] }: ModelRequest): string[] {
-  const end = history.findIndex(({ role }) => role === "assistant");
-  return history
-    .slice(0, end < 0 ? undefined : end)
-    .flatMap((message) => (message.role === "user" ? message.text : []));
+  const texts: string[] = [];
+  for (const message of history) {
+    if (message.role === "assistant") break;
+    if (message.role === "user") texts.push(message.text);
+  }
+  return texts;
 }
 
 /** Whether `findCaller` or `findSummary` could find a response. */
@@ -40,12 +42,11 @@ function maySummarize({ content }: AssistantMessage, turn: Turn): boolean {
 
 /** The response with a call that still waits for its result, and whose argument is this request's task. */
 export function findCaller(request: ModelRequest, recent: readonly Parent[]): Parent | undefined {
+  const opening = recent.length > 0 ? openingOf(request) : [];
   return recent.findLast(({ message, isContinued, request: own }) => {
     if (!message || !own || isContinued || message.calls.length === 0) return false;
     // A search for the user's very words would match that user's next try.
-    return tasksOf(message).some((task) =>
-      openingOf(request).some((text) => text.includes(task) && text !== lastUserTextOf(own)),
-    );
+    return tasksOf(message).some((task) => opening.some((text) => text.includes(task) && text !== lastUserTextOf(own)));
   });
 }
 

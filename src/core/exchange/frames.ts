@@ -7,7 +7,6 @@ import { SseFramer } from "../trace/sse";
 import type { ByteRanges } from "../trace/types";
 import { decodeUtf8, encodeUtf8 } from "../util/bytes";
 import { Column } from "../util/column";
-import { copyText } from "../util/words";
 
 const SSE = 1;
 const NAMED_ERROR = 2;
@@ -23,9 +22,8 @@ export class FramePositions {
   /** What a frame's bytes do not show by themselves. */
   readonly flags = new Column(Uint8Array);
 
-  static fromText(text: string): FramePositions {
+  static fromLists(lists: readonly number[][]): FramePositions {
     const positions = new FramePositions();
-    const lists: number[][] = JSON.parse(text);
     for (const [at, column] of positions.columns.entries()) for (const value of lists[at] ?? []) column.push(value);
     return positions;
   }
@@ -34,9 +32,8 @@ export class FramePositions {
     return [this.offsets, this.lengths, this.lines, this.times, this.flags];
   }
 
-  toText(): string {
-    const lists = this.columns.map((column) => Array.from({ length: column.length }, (_, at) => column.get(at)));
-    return copyText(JSON.stringify(lists));
+  toLists(): number[][] {
+    return this.columns.map((column) => column.toArray());
   }
 
   add({ offset, length, line, time, framing, name, invalidUtf8 }: Frame): void {

@@ -3,11 +3,13 @@ import { copyText } from "../util/words";
 import { PieceCache } from "./piece-cache";
 import { PLAIN, type Syntax } from "./syntax";
 import type { JsonObject } from "./values";
-import { parseJson } from "./values";
+import { asObject, parseJson } from "./values";
 
 /** A shorter text is parsed sooner than it is looked up. */
 const MIN_SHARED_LENGTH = 4096;
 const MAX_MEMBERS = 64;
+/** JSON has only this one way to write the character. */
+const STAND_IN = { value: "\0", escape: "\\u0000" };
 
 /** The objects that may come again in a later request, and those that were read from them. */
 const shared = new WeakSet<object>();
@@ -26,12 +28,35 @@ export interface Parsed<Value> {
 export class SharingParser {
   private readonly caches = new Map<string, PieceCache<Parsed<unknown>>>();
 
-  constructor(private readonly syntax: Syntax = PLAIN) {}
+  /** `steadyMember` names a list that even short, unrelated texts repeat. It needs the plain syntax. */
+  constructor(
+    private readonly syntax: Syntax = PLAIN,
+    private readonly steadyMember?: string,
+  ) {}
 
   /** Undefined if the text is not exactly one JSON value. */
   parse(source: string): unknown {
-    const parsed = source.length >= MIN_SHARED_LENGTH ? this.parseObjectAt(source, 0) : undefined;
+    if (source.length < MIN_SHARED_LENGTH) return this.parseAroundMember(source) ?? this.parsePiece(source)?.value;
+    const parsed = this.parseObjectAt(source, 0);
     return parsed?.end === source.length ? parsed.value : this.parsePiece(source)?.value;
+  }
+
+  /** Shares only `steadyMember`, and parses the text without it. Undefined for anything unusual. */
+  private parseAroundMember(source: string): JsonObject | undefined {
+    const { steadyMember: name } = this;
+    const at = name === undefined ? -1 : source.indexOf(`"${name}":`);
+    if (name === undefined || at < 0 || source.includes(STAND_IN.escape)) return undefined;
+    const afterColon = at + name.length + '"":'.length;
+    const start = source[afterColon] === " " ? afterColon + 1 : afterColon;
+    const cache = this.cacheFor("");
+    cache.begin(source);
+    const piece = source[start] === "[" ? cache.read(source, start) : undefined;
+    if (!piece) return undefined;
+    const value = asObject(
+      parseJson(`${source.slice(0, start)}"${STAND_IN.escape}"${source.slice(start + piece.text.length)}`),
+    );
+    // The name may have been that of an inner member.
+    return value[name] === STAND_IN.value ? Object.assign(value, { [name]: piece.value.value }) : undefined;
   }
 
   /** Undefined for anything unusual, valid or not. */

@@ -12,7 +12,7 @@ const checkOf = memoize(
 );
 
 export function toolOf({ name, namespace }: Call, { tools, loadedTools }: Exchange): ToolDefinition | undefined {
-  const named = [...tools, ...loadedTools].filter((tool) => tool.name === name);
+  const named = (loadedTools.length > 0 ? [...tools, ...loadedTools] : tools).filter((tool) => tool.name === name);
   return named.find((tool) => tool.namespace === namespace) ?? named[0];
 }
 

@@ -1,6 +1,5 @@
 import { identifyServer, type Server } from "../apis/servers";
 import type { Exchange } from "../exchange/model";
-import { asObject, parseJson } from "../json/values";
 import { lintTool, ToolSet } from "../schema/lint";
 import type { SchemaFinding } from "../schema/lint/rule";
 import type { Tool } from "../schema/lint/tool";
@@ -26,11 +25,10 @@ export interface DetectedTarget {
 
 /** The target for the server that answered, if the exchange shows which one did and it has a target. */
 export function detectTarget({ sent, response, request, edgeData, api, model }: Exchange): DetectedTarget | undefined {
-  const payloads = edgeData.filter((data) => data.startsWith("{")).map((data) => asObject(parseJson(data)));
   const found = identifyServer({
     url: sent?.url,
     headers: response?.headers,
-    payloads,
+    data: edgeData,
     api: api.id,
     model: request?.model || model,
   });

@@ -1,15 +1,16 @@
-import { platform } from "#platform";
 import type { ExchangeBuilder } from "../exchange/exchange";
 import { FramePositions } from "../exchange/frames";
 import type { ResponseHead } from "../http";
+import { PackedBytes } from "../trace/packed";
 import type { Ending, ExchangeStart, Reread, TraceSink } from "../trace/types";
-import { decodeUtf8, encodeUtf8 } from "../util/bytes";
+import { decodeUtf8 } from "../util/bytes";
 import { yieldIfDue } from "../util/event-loop";
 
 /** How many frames are read before the event loop may turn. */
 const FRAMES_PER_STEP = 200;
-/** The positions of a short response take a quarter of the memory as text, and a log may hold many such. */
-const MAX_FRAMES_AS_TEXT = 100;
+/** The positions of a short response take far less memory as compressed text, and a log may hold many such. */
+const MAX_STORED_POSITIONS = 100;
+const NOT_STORED = { body: undefined, reads: undefined, redactor: undefined, reread: undefined, parsedBody: undefined };
 
 /** What is needed, beside its start, to read an exchange again from its frames' bytes. */
 export interface SavedResponse {
@@ -19,31 +20,52 @@ export interface SavedResponse {
   gapEvents: readonly number[];
 }
 
-/** A way to read an exchange again from the positions of its frames, for a format that has none of its own. */
-export function snapshotExchange(
-  { request: given, redactor, reread: _, parsedBody: __, ...start }: ExchangeStart,
-  exchange: ExchangeBuilder,
-): Reread {
-  // A redactor holds its whole request, so it is not kept. Its frames came redacted.
-  const request = redactor ? redactor.request : given;
-  const { response, ending, losses, origin, frames, gapEvents } = exchange;
-  const packedRequest = request && platform.compressBlock(encodeUtf8(JSON.stringify(request)));
-  const fields = { ...start, line: origin.line, lost: [...losses], delimited: true };
-  const positions = frames.count <= MAX_FRAMES_AS_TEXT ? frames.positions.toText() : frames.positions;
-  return rereadFrames(fields, packedRequest, positions, { response, ending, gapEvents });
+/** The part of a snapshot that is stored as JSON. */
+interface Stored extends Omit<SavedResponse, "positions"> {
+  start: Omit<ExchangeStart, "body" | "reads">;
+  positions?: number[][];
+}
+
+/** Ways to read exchanges again from the positions of their frames, for formats that have none of their own. */
+export class Snapshots {
+  private packed: PackedBytes | undefined;
+
+  add(given: ExchangeStart, { response, ending, losses, origin, frames, gapEvents }: ExchangeBuilder): Reread {
+    const start = Object.assign({}, given as Stored["start"], NOT_STORED, {
+      // A redactor holds its whole request, so it is not kept. Its frames came redacted.
+      request: given.redactor ? given.redactor.request : given.request,
+      line: origin.line,
+      lost: [...losses],
+      delimited: true,
+    });
+    const isShort = frames.count <= MAX_STORED_POSITIONS;
+    const positions = isShort ? frames.positions.toLists() : undefined;
+    this.packed ??= new PackedBytes();
+    const { packed } = this;
+    const offset = packed.size;
+    packed.appendText(JSON.stringify({ start, positions, response, ending, gapEvents } satisfies Stored));
+    return rereadFrames(packed, offset, packed.size, given.body, given.reads, isShort ? undefined : frames.positions);
+  }
 }
 
 /** Apart from its caller, so that the closure holds only these arguments. */
 function rereadFrames(
-  start: ExchangeStart,
-  packedRequest: Uint8Array | undefined,
-  kept: FramePositions | string,
-  saved: Omit<SavedResponse, "positions">,
+  packed: PackedBytes,
+  offset: number,
+  end: number,
+  body: ExchangeStart["body"],
+  reads: ExchangeStart["reads"],
+  kept: FramePositions | undefined,
 ): Reread {
-  return (sink) => {
-    const request = packedRequest && JSON.parse(decodeUtf8(platform.decompressBlock(packedRequest)));
-    const positions = typeof kept === "string" ? FramePositions.fromText(kept) : kept;
-    return replayFrames(sink, { ...start, request }, { ...saved, positions });
+  return async (sink) => {
+    const text = decodeUtf8(await packed.read(offset, end - offset));
+    // Only an unknown time is written as null.
+    const { start, positions = [], ...saved }: Stored = JSON.parse(text, (_, value) => value ?? Number.NaN);
+    await replayFrames(
+      sink,
+      { ...start, body, reads },
+      { ...saved, positions: kept ?? FramePositions.fromLists(positions) },
+    );
   };
 }
 

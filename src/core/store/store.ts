@@ -1,3 +1,4 @@
+import { TOOLS_MEMBER } from "../apis/members";
 import type { ToolDefinition } from "../apis/tools";
 import { Conversations } from "../conversation/conversations";
 import type { ExchangeBuilder } from "../exchange/exchange";
@@ -6,13 +7,14 @@ import type { SharedParsers } from "../exchange/reader";
 import { type ExchangeOwner, ExchangeReader } from "../exchange/reader";
 import { RepeatParser } from "../json/repeat-parser";
 import { SharingParser } from "../json/sharing-parser";
+import { PLAIN } from "../json/syntax";
 import type { Formats } from "../parsers/format";
 import type { SchemaTarget } from "../schema/targets";
 import type { ExchangeSink, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { MEBIBYTE } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { yieldIfDue } from "../util/event-loop";
-import { snapshotExchange } from "./snapshot";
+import { Snapshots } from "./snapshot";
 import { type ExchangeSummary, summarize } from "./summary";
 
 /** About how much memory ended exchanges may take. */
@@ -83,7 +85,8 @@ export class ExchangeStore {
   /** Rises whenever a summary is added or changes. */
   revision = 0;
   private conversations = new Conversations();
-  private readonly parsers: SharedParsers = { requests: new SharingParser(), chunks: chunkParser };
+  private snapshots = new Snapshots();
+  private readonly parsers: SharedParsers = { requests: new SharingParser(PLAIN, TOOLS_MEMBER), chunks: chunkParser };
 
   constructor(public options: Readonly<StoreOptions> = {}) {}
 
@@ -179,6 +182,7 @@ export class ExchangeStore {
     this.cache.clear();
     this.cachedBytes = 0;
     this.conversations = new Conversations();
+    this.snapshots = new Snapshots();
   }
 
   private createReader(start: ExchangeStart, { add, end }: ExchangeOwner): ExchangeReader {
@@ -236,7 +240,7 @@ export class ExchangeStore {
       const { start, exchange } = entry;
       const summary = summaries[at];
       if (start && exchange) {
-        entry.reread = start.reread?.() ?? snapshotExchange(start, exchange);
+        entry.reread = start.reread?.() ?? this.snapshots.add(start, exchange);
         if (summary) this.options.onEvict?.(exchange, summary);
       }
       entry.start = entry.exchange = undefined;

@@ -95,7 +95,7 @@ export class BodyReader {
     } else if (
       (isFirst || this.document.fault) &&
       (isFirst ? content : text).startsWith("{") &&
-      scanJson(text).status === "complete"
+      (isFirst ? this.document : scanJson(text)).status === "complete"
     ) {
       this.decide((text, start, end, number) => this.emitJson(text, start, end, number));
     }

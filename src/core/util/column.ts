@@ -63,6 +63,10 @@ export class Column {
     else this.expand(index >> PAGE_BITS)[index & (PAGE_CELLS - 1)] = value;
   }
 
+  toArray(): number[] {
+    return this.few?.slice() ?? Array.from({ length: this.length }, (_, at) => this.get(at));
+  }
+
   /** A copy of a column of bytes. */
   toBytes(): Uint8Array {
     if (this.few) return Uint8Array.from(this.few);

@@ -54,3 +54,30 @@ it("keeps the histories of many agents that take turns, and forgets what never c
     }
   expect(parser.parse(once).messages[0]).not.toBe(lone);
 });
+
+it("gives what JSON.parse gives for short texts with a steady member, wherever its name stands", () => {
+  const value = fc.oneof(
+    item,
+    fc.constantFrom([{ name: "f" }], [], "\0", { tools: [1] }, { 'a"tools': [2] }, '"tools":[3]'),
+  );
+  const members = fc.array(fc.tuple(fc.constantFrom("tools", "other", 'a"tools'), value), { maxLength: 4 });
+  const damage = fc.option(fc.tuple(fc.nat(60), fc.nat(2), fc.constantFrom("", ",", "]", "}", '"', " ")));
+  fc.assert(
+    fc.property(fc.array(fc.tuple(members, fc.constantFrom(":", ": "), damage), { maxLength: 8 }), (texts) => {
+      const parser = new SharingParser(undefined, "tools");
+      for (const [pairs, colon, edit] of texts) {
+        const whole = `{${pairs.map((pair) => pair.map((part) => JSON.stringify(part)).join(colon))}}`;
+        const [at = 0, removed = 0, inserted = ""] = edit ?? [];
+        const text = whole.slice(0, at) + inserted + whole.slice(at + removed);
+        expect(JSON.stringify(parser.parse(text))).toBe(JSON.stringify(parseJson(text)));
+      }
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+it("shares the steady member of short texts", () => {
+  const parser = new SharingParser(undefined, "tools");
+  const [first, , third] = ["f", "g", "f"].map((name, n) => parser.parse(JSON.stringify({ n, tools: [{ name }] })));
+  expect(third.tools[0]).toBe(first.tools[0]);
+});

@@ -30,9 +30,11 @@ export const logLabelOf: (prefix: string) => string = memoizeLatest((prefix) =>
   (prefix.slice(-LABEL_CHARACTERS).match(/\b[A-Za-z_]+\b(?![-\w]*\d)/g) ?? []).join(" "),
 );
 
-/** Matches the start of a line that has this prefix, with any digits, and then JSON. */
+/** Matches this prefix with any times and ids, where JSON follows. An error is left out, since its status may be in the prefix. */
 export function compilePrefix(prefix: string): RegExp {
-  return new RegExp(`^${toLiteralPattern(prefix).replace(/\d/g, "\\d")}\\{"`);
+  const parts = prefix.split(/([A-Za-z]*\d[A-Za-z\d]*)/);
+  const pattern = parts.map((part, at) => (at % 2 === 0 ? toLiteralPattern(part) : "[A-Za-z]*\\d[A-Za-z\\d]*"));
+  return new RegExp(`${pattern.join("")}(?=\\{"(?!error"|detail"|\\w+": ?"error"))`, "y");
 }
 
 /** Docker Compose mixes the lines of its services, each behind its name. */

@@ -114,9 +114,10 @@ export class ValueScanner {
 
   /** Returns whether the line was one JSON object behind the usual lead. */
   readUsual(text: string, line: number): boolean {
-    if (!this.usual?.pattern.test(text)) return false;
-    const { lead } = this.usual;
-    if (!this.readJson({ line, lead, source: text.slice(lead.length) })) return false;
+    if (!this.usual) return false;
+    const { lead, pattern } = this.usual;
+    pattern.lastIndex = 0;
+    if (!pattern.test(text) || !this.readJson({ line, lead, source: text.slice(pattern.lastIndex) })) return false;
     if (this.lastUsedLine !== line) this.sink.passOver(line);
     return true;
   }

@@ -5,7 +5,12 @@ import { parseJson } from "../../../../src/core/json/values";
 import { inspect } from "../../../support/inspect";
 import { chunk } from "../../../support/streams";
 
-const LEADS = [(at) => `gw | 12:00:${10 + (at % 50)} DEBUG data: `, (at) => `[${at}] chunk: `, () => "data: "];
+const LEADS = [
+  (at) => `gw | 12:00:${10 + (at % 50)} DEBUG data: `,
+  (at) => `[${at}] chunk: `,
+  () => "data: ",
+  (at) => `[req ${(at * 7919).toString(16)}0] ${at % 2 ? 200 : 500} `,
+];
 const NOISE = ['{"level":"info","n":1}', '{"content":"x"}', '{"error":{"message":"m"}}', '{"id":"chatcmpl-', "[DONE]"];
 
 /** The lines of some responses, which take turns in runs of `stride` chunks. */
