@@ -2,6 +2,7 @@ import { formatObjectText } from "./json/object-text";
 import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
 import { cutIntoWindows } from "./trace/lines";
+import { suggestCommand } from "./trace/other-texts";
 import { getRequestFileName, headOf, mayBeCopy } from "./trace/sources";
 import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
@@ -32,7 +33,6 @@ export interface Skip {
 }
 
 const MAX_KEPT_TEXT_BYTES = 8192;
-const SCHEMA_SIGN = /"properties": ?\{[^{}]{0,200}\{[^{}]{0,1000}"type": ?["[]/;
 const SAVED_FILE = /\.(?:sse|llmtrace|har|ya?ml)$/i;
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
@@ -204,9 +204,7 @@ export class Inspection implements TraceSink {
     if (reason) throw /\.(log|txt|jsonl?|ndjson|out)$/i.test(name) ? new UserError(reason) : new NoTraceError(reason);
     const found = first.foreign?.description ?? (first.frames.count > 0 ? "text with no data in it" : "nothing");
     const Failure = first.foreign?.isResponse ? UserError : NoTraceError;
-    const next = SCHEMA_SIGN.test(this.copiedText ?? "")
-      ? 'It looks like a JSON Schema, which "deltascope schema" checks. '
-      : "";
+    const next = suggestCommand(this.copiedText ?? "");
     throw new Failure(
       `This is not a trace of a supported API. It contains ${found}. ${next}To capture a trace, use "deltascope record" or "deltascope send".`,
     );

@@ -621,3 +621,23 @@ it("sends a JSON Schema to the command that checks it", async () => {
   const { error } = await pasted('"shape": {\n"properties": {"a": {"type": "string"}}}');
   expect(error).toContain('"deltascope schema"');
 });
+
+it("sends a part of a chat template to the command that checks it", async () => {
+  const { error } = await pasted("{{- 'a' -}}\n{%- endif -%}\n{%- if message['role'] == 'tool' -%}");
+  expect(error).toContain('"deltascope prompt"');
+});
+
+it("does not take a line of progress for the error after it", async () => {
+  const log = "[SUCCESS] pool: 0 rate-limited, 0 invalid\n[WARN] gemini error 404: the entity is gone";
+  expect(await findingsOf(log)).toMatchObject([{ message: expect.stringContaining("the entity is gone") }]);
+});
+
+it("does not send the reader of a firewall's page to the API key", async () => {
+  const [{ advice }] = await findingsOf("openai.PermissionDeniedError: 403 <!DOCTYPE html><title>Stop</title>");
+  expect(advice).toContain("firewall");
+});
+
+it("reads a line that is marked as an error beside a request, and finds the request's fault", async () => {
+  const log = 'body {"model": "m", "messages": {"a": []}}\n10:00:00 [ERROR] list is not iterable';
+  expect((await findingsOf(log)).map(({ message }) => message).join()).toMatch(/not a list.*not iterable/);
+});

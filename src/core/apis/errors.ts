@@ -22,8 +22,8 @@ function findMessage(value: unknown): string {
   // OpenRouter passes on the provider's own error here.
   const raw = asText(asObject(value.metadata).raw);
   if (raw !== "") return `${message}: ${findMessage(parseJson(raw)) || raw}`;
-  // Some servers say only "Required", and name the field apart.
-  const isBare = /^\w+$/.test(message) && asText(value.param) !== "";
+  // Some servers say only "Required" or the request's id, and name the field apart.
+  const isBare = /^(?:\w+|\s*\(request id: \w+\))$/.test(message) && asText(value.param) !== "";
   return isBare ? `${message} (${asText(value.code) || "param"}: ${value.param})` : message;
 }
 

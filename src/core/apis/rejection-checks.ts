@@ -46,6 +46,12 @@ function reasons(body: JsonObject, model: string): boolean {
 
 export const CHECKS: readonly Check[] = [
   {
+    rule: "request/unsupported-parameter",
+    api: "chat",
+    what: "messages that are not a list",
+    find: ({ messages }) => member("messages", messages !== undefined && !Array.isArray(messages)),
+  },
+  {
     rule: "request/empty-part",
     providers: ["OpenAI", "DeepSeek"],
     api: "chat",

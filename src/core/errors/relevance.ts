@@ -7,7 +7,7 @@ const PRODUCTS = [
   /openai|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
-  /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\binstructor(?:\.(?:v\d|retry|core|exceptions)|[/\\]\w+\.py)|portkey|new_api_error|\b(?:letta|dify|agno)\b/,
+  /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\binstructor(?:\.(?:v\d|retry|core|exceptions)|[/\\]\w+\.py)|portkey|new_api_error|agentflow_\d|\b(?:letta|dify|agno)\b/,
   /\b(?:cline|codex|copilot|opencode|openclaw|aider|kilo ?code|roo code|continuedev|hermes.agent|agentscope|crewai|autogen|smolagents|kimi|moonshot|dashscope|glm-|gemma|minimax|grok|mlx|xgrammar|gguf|goose::|mastra|strands|tongyi|zhipu|doubao|hunyuan|cohere\b|perplexity|cerebras|sambanova|nemotron|devstral|codestral|lmdeploy|trtllm|tensorrt.llm|xinference|localai|koboldcpp|exllama|tabbyapi|sillytavern|cherry.?studio|ragflow|flowise|haystack\.|dspy|browser.use|genai|genkit|google[ ._/](?:adk|ai studio|vertex))/,
 ];
 /** Phrases, classes and routes. */
@@ -15,7 +15,7 @@ const TERMS = [
   /stream disconnected before completion|Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
   /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
   /\b(?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
-  /\bmodel(?:'s)? (?:stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
+  /\bmodel(?:'s)? (?:server|stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
   /AIMessage|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
   /\/api\/(?:chat|generate)\b|invalid_request_error|"type": ?"server_error"|status code \(no body\)/,
   /API Stream(?:ing)? (?:failed|error)|reading 'textStream'|useMastra|Sorry, your request failed|\bno (?:choices|generations)\b|\bchat response|generate a response/,

@@ -85,6 +85,12 @@ export const reportedFailure: ErrorTest = (text) => {
   return describeQuietText(text, plain);
 };
 
+/** The same in the log of a request, where a line that is marked as an error needs no other sign. */
+export const failureBesideRequest: ErrorTest = (text) => {
+  const kind = reportedFailure(text);
+  return (kind ?? "log") === "log" && /\[(?:\w+ )?(?:ERROR|Error)\]|^.{0,40}\bERROR\b/m.test(text) ? "failure" : kind;
+};
+
 /** Whether a traceback was copied without its end, and no other line says what failed. */
 function lacksItsException(text: string, plain: string): boolean {
   if (!endsInFrames(text) || EXCEPTION.test(plain) || findStatus(plain) !== undefined) return false;

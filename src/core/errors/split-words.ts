@@ -21,6 +21,8 @@ const FILLERS = [
   /(?<=name )'\w+'(?= is not defined)/,
   // Advice that fits any fault.
   /\bplease (?:check|verify|refer|try|retry|contact)\b[^.]{0,100}/,
+  // Flask's guess at any exception.
+  /Either the server is overloaded or there is an error in the application/,
   // Lists of allowed values.
   /(?<=(?:one of|should be|from|are|values):? )(?:["'`][\w-]+["'`](?:, | or |, and |, or )?){2,}/,
 ];

@@ -1,6 +1,6 @@
 /** Picks the sentences that say what failed out of a traceback, a log or an error's JSON. */
 
-import { ACCESS_LOG, COMPLAINT, EXCEPTION, FAILURE, findStatus } from "./wording";
+import { ACCESS_LOG, COMPLAINT, EXCEPTION, FAILURE, findStatus, withoutProgress } from "./wording";
 
 /** What follows is a list of guesses, and not what happened. */
 export const GUESSES =
@@ -27,7 +27,7 @@ const MAX_STATEMENT_CHARACTERS = 600;
  */
 export function findStatements(plain: string): string[] {
   const text = plain.slice(0, GUESSES.exec(plain)?.index || undefined);
-  const lines = withoutAccessLog(withoutAsides(findMessageLines(text)));
+  const lines = withoutAccessLog(withoutAsides(findMessageLines(withoutProgressBesideError(text))));
   const isFailure = (line: string): boolean =>
     FAILURE.test(line) || COMPLAINT.test(line) || findStatus(line) !== undefined;
   const failures = lines.flatMap((line, at) => (isFailure(line) ? at : []));
@@ -82,6 +82,11 @@ function findMessageMember(text: string): string | undefined {
 function withoutAsides(lines: string[]): string[] {
   const rest = lines.filter((line) => !ASIDE.test(line));
   return rest.some((line) => EXCEPTION.test(line)) ? rest : lines;
+}
+
+function withoutProgressBesideError(text: string): string {
+  const rest = withoutProgress(text);
+  return rest !== text && /error|exception/i.test(rest) ? rest : text;
 }
 
 function withoutAccessLog(lines: string[]): string[] {

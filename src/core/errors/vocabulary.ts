@@ -190,7 +190,7 @@ export const PREDICATES = [
   ],
   ["timedOut", 5, "time ?out occurred"],
   ["unreachable", 6, "error sending request|no route to host"],
-  ["dropped", 7, "empty reply from server"],
+  ["dropped", 7, "empty reply from server|lost (?:the )?connection"],
   ["webPage", 7, "doctype html"],
   ["blocked", 6, "request (?:was|has been) blocked|cloudflare"],
   ["missingParameter", 7, "missing required parameter(?=:)"],

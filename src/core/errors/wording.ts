@@ -69,7 +69,7 @@ const LONE_LEVEL = /^(DEBUG|INFO|WARN(?:ING)?|ERROR)\r?\n/gm;
 
 /** A line of a log that tells of progress. It may quote a prompt or the model, so its words are no complaint. */
 const PROGRESS_LINE =
-  /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG)\b|(?:debug|info):)).*/gm;
+  /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG|SUCCESS)\b|(?:debug|info):)).*/gm;
 
 /** A test that passed, a list of exception classes, and a count of no errors. */
 const NO_FAILURE =

@@ -29,6 +29,7 @@ const IF_VALID =
 const NO_REASON_IN_LOG =
   "This line gives only the status. The reason is in the body that the client got, and usually in the server's log at debug level.";
 const NO_BODY = "The server's reason is in the body of the response, which this text lacks. Print that body.";
+const OVERRIDES_STATUS = ["filtered", "blocked", "webPage"];
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
@@ -71,7 +72,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
   ];
   const isAlone = isPasted || (!sent && !response && output.choiceCount === 0);
   const isOpen = isPasted || (isAlone && !exchange.flaws.has("internal"));
-  const advice = explained.advice ?? ofStatus?.advice ?? (isPasted ? UNEXPLAINED : undefined);
+  const advice = explained.advice ?? ofStatus?.advice ?? (isAlone ? UNEXPLAINED : undefined);
   return {
     event,
     ...(isPasted && known?.isWarning && { severity: "warning" }),
@@ -128,8 +129,8 @@ function explainSymptom(
   const status = response?.status ?? 200;
   const isRejected = (status >= 400 && status < 500) || flaws.has("rejected") || REJECTION.test(text);
   const { said, cause, fix, culprit, isSure, isGuess, is } = findSymptom(text, isRejected);
-  // These statuses say more than the words beside them.
-  if ([401, 402, 403, 429].includes(status) && !is?.includes("filtered")) return { said };
+  // These statuses say more than most words beside them.
+  if ([401, 402, 403, 429].includes(status) && !is?.some((name) => OVERRIDES_STATUS.includes(name))) return { said };
   // An error inside a trace came from the server, whatever its words leave open.
   const shown = culprit === "unknown" && !origin.errorText ? undefined : culprit;
   if (status === 404 && !fix && !ACCESS_LOG.test(said)) return { said };

@@ -52,6 +52,10 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
     (text) => /^\s*\{\s*"(?:data|result|response)": ?\{\s*"(?:id|choices)"/.test(text),
     "a completion that is wrapped in another object, where clients do not look for it",
   ],
+  [
+    (text) => /\bdelta["']?[:=] ?\w*[({].{0,300}[ ,"']message["']?[:=] ?\w*[({]/.test(text),
+    "a choice with both a delta and a message, of which a client may read the wrong one",
+  ],
   [(text) => /"arguments": ?null/.test(text) && !SDK_DUMP.test(text), "arguments that are null in place of a string"],
   [
     (text) => /"content": ?"(?:\\n| )+"/.test(text) && /"tool_calls": ?\[\s*\{/.test(text),

@@ -2,6 +2,7 @@ import type { DeltaTrack } from "../exchange/track";
 import { memoize } from "../util/memo";
 
 const REPEAT = { longestUnit: 200, leastCopies: 8, leastCharacters: 200 };
+const LEAST_WHITE_SPACE = 100;
 const LEAST_RESENT_CHARACTERS = 20;
 
 const BROKEN_CHARACTER = /[\ufffd\p{Cs}]/u;
@@ -37,6 +38,12 @@ export function findFinalLoop(track: DeltaTrack): { unit: string; start: number 
     }
   }
   return undefined;
+}
+
+/** The length of the white space that ends a text, if it is too long to be layout. */
+export function findFinalWhiteSpace({ text }: DeltaTrack): number | undefined {
+  const endsBlank = text.length >= LEAST_WHITE_SPACE && text.slice(text.length - LEAST_WHITE_SPACE).trim() === "";
+  return endsBlank ? text.length - text.toString().trimEnd().length : undefined;
 }
 
 /** The first delta that repeats earlier ones, if every delta is the whole text so far or the last one is. */

@@ -9,7 +9,7 @@ import { PartialArgsWriter } from "./partial-args";
 
 const FILTERED = /^(IMAGE_)?(SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CONTENT|SPII)$|^MODEL_ARMOR$/;
 const REJECTED_CALL = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS)$/;
-const OTHER = /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION)$/;
+const OTHER = /^((IMAGE_)?OTHER|NO_IMAGE|CONTINUATION|\d+)$/;
 const FAILED = /^(MISSING_THOUGHT_SIGNATURE|MALFORMED_RESPONSE)$/;
 /** Fields of a part that are metadata, not output. */
 const PART_METADATA = /^(thought|thought_?signature|text|\w*metadata|media_?resolution)$/i;
@@ -22,6 +22,13 @@ const COUNTS = [
   "totalTokenCount",
   "cachedContentTokenCount",
 ];
+
+/** Protobuf's JSON may give an enum by its number. Past these, the numbers of the Gemini API and of Vertex AI differ. */
+const NUMBERED_REASONS = ["", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION"];
+
+function nameReason(reason: unknown): string {
+  return typeof reason === "number" ? (NUMBERED_REASONS[reason] ?? String(reason)) : asText(reason);
+}
 
 function meaningOf(reason: string): Finish["meaning"] {
   if (reason === "STOP") return "stop";
@@ -67,7 +74,7 @@ export class GeminiDecoder {
     }
     const tokens = tokensOf(candidate);
     if (tokens.length > 0) choice.tokens(tokens);
-    const said = asText(field(candidate, "finishReason"));
+    const said = nameReason(field(candidate, "finishReason"));
     if (said === "" || said === "FINISH_REASON_UNSPECIFIED") return;
     choice.finish({ said, meaning: meaningOf(said), matchedStop: false });
     if (REJECTED_CALL.test(said) || FAILED.test(said)) {

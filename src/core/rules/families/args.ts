@@ -35,7 +35,7 @@ const STRAY_MARKUP =
   /<\/((?:｜DSML｜)?(?:parameter|arg_value|tool_call|function|invoke))>(?=(?:\\[nrt]|\s){0,8}(?:"\s*[,}\]]|<))|<\|\\"\|>(?="\s*[,}\]])/;
 
 /** The opening tag of another parameter inside a value or key. Text that quotes a call also has the call's own tag. */
-const STRAY_OPENER = /(?<=\\n)<parameter=[\w.-]{1,64}>|<arg_key>/;
+const STRAY_OPENER = /(?<=\\n)<parameter=[\w.-]{1,64}>|<arg_key>|<\|tool_call_argument_begin\|>(?= ?\{)/;
 
 /** The first few violations, as one sentence. */
 export function describeViolations(violations: readonly Violation[]): string {
@@ -183,7 +183,9 @@ export const ARGS_RULES: readonly Rule[] = [
     check: checkEachJudgedCall(({ kind }, call) => {
       const text = kind === "sound" ? call.args.text.toString() : "";
       const opener = STRAY_OPENER.exec(text);
-      const match = STRAY_MARKUP.exec(text) ?? (opener && !/<(?:function=|tool_call>)/.test(text) ? opener : null);
+      const match =
+        STRAY_MARKUP.exec(text) ??
+        (opener && !/<(?:function=|tool_call>|\|tool_call_begin)/.test(text) ? opener : null);
       // A document that the model writes through a tool also contains the matching opening tags.
       if (!match || (match[1] && text.lastIndexOf(`<${match[1]}`, match.index) >= 0)) return undefined;
       const { index } = match;

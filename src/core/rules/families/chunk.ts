@@ -76,7 +76,8 @@ export const CHUNK_RULES: readonly Rule[] = [
     check: checkEachChoice((choice, exchange) => {
       const flaw = choice.flaws.get("choice-index");
       // People leave the index out when they shorten a response.
-      if (flaw?.detail.endsWith("absent") && exchange.isPasted) return undefined;
+      if (flaw?.detail.endsWith("absent") && (exchange.isPasted || (exchange.origin.mayBeCopy && !exchange.model)))
+        return undefined;
       if (flaw) return { event: flaw.event, message: `A choice is numbered incorrectly: ${flaw.detail}.` };
       if (!isStrayChoice(choice, exchange)) return undefined;
       return {

@@ -9,7 +9,7 @@ import { endsInsideFrame, isComplete, isInterrupted, isTruncated } from "../comp
 import { isBlank, parserAdvice, parseTrack, reasonsWithCall } from "../leaks";
 import { markupIn } from "../markup-scan";
 import { atText, checkEachChoice, finishEvent, listOf, type Report, type Rule, type Trigger, when } from "../rule";
-import { findBrokenCharacter, findFinalLoop, findResentDelta } from "../text-faults";
+import { findBrokenCharacter, findFinalLoop, findFinalWhiteSpace, findResentDelta } from "../text-faults";
 
 /** Matches what is left of one truncated character. */
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
@@ -22,6 +22,9 @@ const SAVED_OR_SENT =
 
 const OVERFLOW_ADVICE =
   "This usually comes from NaN or overflow in the server's computation. Try another quantization, data type, attention backend or version of the server.";
+
+const WHITE_SPACE_ADVICE =
+  "A JSON grammar allows white space without end, and a model that was not asked for JSON tends to write it. If the request sets a JSON format, ask for JSON in the prompt too.";
 
 const PROMPT_REPORT: Report = {
   event: 1,
@@ -110,6 +113,14 @@ export const TEXT_RULES: readonly Rule[] = [
     culprit: "unknown",
     replaces: ["text/raw-markers", "text/garbled"],
     check: checkEachChoice(({ content }, { ending, origin }) => {
+      const blank = content && ending && findFinalWhiteSpace(content);
+      if (content && blank) {
+        const { length } = content.text;
+        return {
+          ...atText(content, length - blank, length, "The output ends in a long run of white space."),
+          advice: WHITE_SPACE_ADVICE,
+        };
+      }
       // In a response, a person may have asked for repetition, but hardly for nothing else than such a token.
       const isSuspect = content && ending && (origin.rawModelText || startsWithTokenLoop(content.text.slice(0, 100)));
       const loop = isSuspect && findLoop(content.text.toString());

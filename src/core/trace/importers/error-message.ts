@@ -7,6 +7,7 @@ import {
   type ErrorTest,
   errorBesideOutput,
   type FoundError,
+  failureBesideRequest,
   findErrors,
   findErrorsInLog,
   knownError,
@@ -30,7 +31,7 @@ export function readApiErrors(source: Source, sink: TraceSink, left: Leftovers):
 
 /** Reads an application's own message or log about an LLM. */
 export function readMessage(source: Source, sink: TraceSink, left: Leftovers): Promise<void> {
-  return readErrors(source, sink, reportedFailure, left, "message");
+  return readErrors(source, sink, left.requests.length > 0 ? failureBesideRequest : reportedFailure, left, "message");
 }
 
 /** Reads an error of an HTTP call that shows nothing of its origin, and refuses any other with what was found. */

@@ -6,6 +6,8 @@ import { ReprReader } from "./literal";
 /** Lines that programs print in forms of their own, and how each is written for the scanner. */
 const REWRITES: readonly [sign: RegExp, rewrite: (match: RegExpExecArray, line: string) => string | undefined][] = [
   [/Generated\sresponse\s([\w-]+)(\s\(streaming\sdelta\))?:\soutput:\s(?=['"])/, rewriteVllmOutput],
+  // The same, where a copy starts inside the line.
+  [/^([\w-]+)?(\s?\(streaming\sdelta\)):\soutput:\s(?=['"])/, rewriteVllmOutput],
   [/^\s*-d '(?=\{')/, rewriteLiteLlmBody],
 ];
 

@@ -195,3 +195,38 @@ it.each(["<look>", "<function>look>"])("names the tag that %s should have been",
   );
   expect(message).toContain('"<function=look>"');
 });
+
+it.each([
+  [4, "RECITATION", "finish/filtered"],
+  [1, "STOP", undefined],
+])("reads Gemini's finish reason %d as %s", async (number, name, rule) => {
+  const report = await paste(
+    JSON.stringify({ candidates: [{ content: { parts: [{ text: "Hi." }] }, finishReason: number }] }),
+  );
+  expect([report.exchanges[0].choices[0].finishReason, rulesOf(report)[0]]).toEqual([name, rule]);
+});
+
+it.each([
+  [100, ["text/loop"]],
+  [99, []],
+])("finds in an answer that ends in %d characters of white space: %j", async (count, rules) => {
+  const content = `{}${"\n ".repeat(50).slice(0, count)}`;
+  expect(rulesOf(await paste(JSON.stringify(answer({ role: "assistant", content }))))).toEqual(rules);
+});
+
+it("reads the first line of vLLM's log if the copy starts inside it", async () => {
+  const lineFor = (text) => `(streaming delta): output: '${text}', output_token_ids: [1], finish_reason: None\n`;
+  expect(contents(await paste(`${lineFor("A")}INFO Generated response chatcmpl-1 ${lineFor("B")}`))).toEqual(["AB"]);
+});
+
+it("finds the marker of a second call inside an argument", async () => {
+  const call = { name: "f", arguments: JSON.stringify({ a: "x functions.f:1 <|tool_call_argument_begin|> {" }) };
+  const message = { role: "assistant", tool_calls: [{ id: "c", type: "function", function: call }] };
+  expect(rulesOf(await paste(JSON.stringify(answer(message))))).toContain("args/markup");
+});
+
+it("does not blame a copy that names no model for its choices without an index", async () => {
+  const chunks = [{ delta: { role: "assistant", content: "Hi." } }, { delta: {}, finish_reason: "stop" }];
+  const text = chunks.map((choice) => JSON.stringify({ choices: [choice] })).join("\n\n");
+  expect(rulesOf(await paste(text))).not.toContain("chunk/choice-index");
+});
