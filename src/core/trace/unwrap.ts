@@ -66,22 +66,24 @@ async function convert(source: Source, converter: Converter, sink: TraceSink): P
 
 /** The same source, which calls `onInvalid` with the first line that is not valid UTF-8 before that line is read. */
 export function checkUtf8(source: Source, onInvalid: (line: number) => void): Source {
-  async function* pieces(): AsyncIterable<Uint8Array> {
-    let isValid = true;
-    // The start of a character that the next piece ends. A file that is cut inside a character is only cut.
-    let rest = NO_BYTES;
-    for await (const piece of source.pieces()) {
-      if (isValid) {
-        const bytes = rest.length > 0 ? concatBytes([rest, piece]) : piece;
-        const end = findLastCharacterEnd(bytes);
-        rest = Uint8Array.from(bytes.subarray(end));
-        isValid = platform.isUtf8(bytes.subarray(0, end));
-        if (!isValid) onInvalid(await findInvalidLine(source));
-      }
-      yield piece;
+  return Object.assign({}, source, { pieces: () => checkPieces(source, onInvalid) });
+}
+
+/** Apart from its caller: a nested generator gets a new hidden class each time, which keeps the whole trace in memory for longer. */
+async function* checkPieces(source: Source, onInvalid: (line: number) => void): AsyncIterable<Uint8Array> {
+  let isValid = true;
+  // The start of a character that the next piece ends. A file that is cut inside a character is only cut.
+  let rest = NO_BYTES;
+  for await (const piece of source.pieces()) {
+    if (isValid) {
+      const bytes = rest.length > 0 ? concatBytes([rest, piece]) : piece;
+      const end = findLastCharacterEnd(bytes);
+      rest = Uint8Array.from(bytes.subarray(end));
+      isValid = platform.isUtf8(bytes.subarray(0, end));
+      if (!isValid) onInvalid(await findInvalidLine(source));
     }
+    yield piece;
   }
-  return Object.assign({}, source, { pieces });
 }
 
 /** Where the last complete character of some UTF-8 ends. */

@@ -122,7 +122,7 @@ export class StreamDemuxer {
     if (next.length === 1) return next[0];
     if (next.length === 0 && this.current && !open.some((other) => other !== this.current && this.comesAgain(other.id)))
       return this.current;
-    for (const stream of open) stream.exchange.lose("events");
+    for (const stream of open) stream.lose("events");
     return undefined;
   }
 
@@ -140,7 +140,7 @@ export class StreamDemuxer {
     const call = this.calls.take(isStart);
     const stream = this.open(call ?? { line });
     const mayBeStart = info.opens === undefined && this.gaps === 0;
-    if (!isStart && !stream.followsCall && !mayBeStart) stream.exchange.lose("events");
+    if (!isStart && !stream.followsCall && !mayBeStart) stream.lose("events");
     return stream;
   }
 

@@ -1,7 +1,7 @@
 import type { ResponseState } from "../../apis/adapter";
 import { addFrame } from "../importers/payload";
 import type { PackedBytes } from "../packed";
-import type { ExchangeSink, TraceSink } from "../types";
+import type { ExchangeSink, Loss, TraceSink } from "../types";
 import type { HttpCall } from "./calls";
 import type { Payload } from "./types";
 
@@ -23,7 +23,8 @@ export class PastedStream implements ResponseState {
   nextSequence = Number.NaN;
   /** Its command or HTTP head comes right before it, so nothing is missing at its start. */
   readonly followsCall: boolean;
-  readonly exchange: ExchangeSink;
+  /** Dropped at its end. A map keeps its deleted entries until a full collection, and would keep every exchange with them. */
+  private exchange: ExchangeSink | undefined;
   private readonly choices = new Set<unknown>([0, undefined]);
 
   /** `gapsSeen` counts the paste's elisions up to its latest payload. */
@@ -41,6 +42,7 @@ export class PastedStream implements ResponseState {
 
   add({ shape, info, data, framing, name, line, lost }: Payload, gaps: number): void {
     const { exchange, frames } = this;
+    if (!exchange) return;
     const joinsLate = !this.choices.has(info.continuesChoice) && !this.followsCall;
     if (gaps !== this.gapsSeen || joinsLate) exchange.lose("events");
     this.choices.add(info.choice);
@@ -57,10 +59,15 @@ export class PastedStream implements ResponseState {
     addFrame(exchange, frames, data, line, framing === "sse" ? name : undefined);
   }
 
+  lose(loss: Loss): void {
+    this.exchange?.lose(loss);
+  }
+
   /** Only curl's own word shows that a stream ended where the paste does. */
   end(gaps: number): void {
     const reported = gaps === this.gapsSeen ? this.call.ending : undefined;
-    if (!reported && !this.isComplete) this.exchange.lose("ending");
-    this.exchange.end(reported ?? { outcome: this.isFinished ? "complete" : "unrecorded" });
+    if (!reported && !this.isComplete) this.lose("ending");
+    this.exchange?.end(reported ?? { outcome: this.isFinished ? "complete" : "unrecorded" });
+    this.exchange = undefined;
   }
 }
