@@ -166,7 +166,7 @@ export class Reporter {
     const { store } = inspection;
     const { ids, omitted } = selectShown(summaries, muted, this.showsAll);
     if (summaries.length > 1 && !tally)
-      await printLines(formatRunSummary(file, new Run(summaries, muted), omitsPrompt));
+      await printLines(formatRunSummary(file, Run.create(summaries, muted), omitsPrompt));
     for (const id of ids) {
       const title = summaries.length > 1 ? `${file}#${id + 1}` : file;
       print(`${paint("bold", title)}  ${await this.textOf(store.summary(id), store)}`);

@@ -1,4 +1,4 @@
-import { yieldIfDue } from "../util/event-loop";
+import { runAtOnce, runInSteps, type Steps } from "../util/event-loop";
 import { endsInFrames, findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
@@ -110,20 +110,12 @@ function describeQuietText(text: string, plain: string): "log" | undefined {
 
 /** The first error of each kind, with the lines around it. */
 export function findErrors(log: string, test: ErrorTest): FoundError[] {
-  const search = searchWindows(log, test);
-  let step = search.next();
-  while (!step.done) step = search.next();
-  return step.value;
+  return runAtOnce(searchWindows(log, test));
 }
 
 /** The same for a long log, without blocking the editor. */
-export async function findErrorsInLog(log: string, test: ErrorTest): Promise<FoundError[]> {
-  const search = searchWindows(log, test);
-  for (;;) {
-    await yieldIfDue();
-    const step = search.next();
-    if (step.done) return step.value;
-  }
+export function findErrorsInLog(log: string, test: ErrorTest): Promise<FoundError[]> {
+  return runInSteps(searchWindows(log, test));
 }
 
 /** The index of the first line that shows an error by itself, or else 0. */
@@ -132,7 +124,7 @@ export function findLineOf(key: string, text: string, test: ErrorTest): number {
   return Math.max(0, index);
 }
 
-function* searchWindows(log: string, test: ErrorTest): Generator<void, FoundError[]> {
+function* searchWindows(log: string, test: ErrorTest): Steps<FoundError[]> {
   const isOne = log.length <= MAX_MESSAGE_CHARACTERS;
   const size = isOne ? Number.POSITIVE_INFINITY : MAX_MESSAGE_CHARACTERS / 2;
   const found = new Map<string, FoundError>();

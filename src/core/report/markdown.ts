@@ -74,7 +74,7 @@ export async function* formatMarkdownParts(
   { all, ...options }: ReportOptions & { all?: boolean },
 ): AsyncIterable<string> {
   const { store } = inspection;
-  const run = summaries.length > 1 ? new Run(summaries, options.muted) : undefined;
+  const run = summaries.length > 1 ? Run.create(summaries, options.muted) : undefined;
   const { ids, omitted } = selectShown(summaries, options.muted, all);
   const maxRequestLength = run && !all ? MAX_RUN_REQUEST_LENGTH : undefined;
   if (run) yield writeRunSummary(title, run, ids, options.omitsPrompt);
@@ -106,7 +106,7 @@ export async function createMarkdown(
 /** The head of a report on several exchanges. A long table keeps its ends, and the rows of `shown`. */
 function writeRunSummary(title: string, run: Run, shown: readonly number[], omitsPrompt?: boolean): string {
   const { tally, order } = run;
-  const totals = run.totals();
+  const totals = run.totals;
   const wanted = new Set(shown);
   const ids = order.filter((id, at) => wanted.has(id) || at < TABLE_END_ROWS || at >= order.length - TABLE_END_ROWS);
   const findings = tally.rows.map(

@@ -4,10 +4,11 @@ import { NO_ITEMS } from "../json/values";
 import type { Muted } from "../rules/findings";
 import { filterMuted } from "../rules/findings";
 import { worstOf } from "../rules/rule";
+import { runAtOnce, type Steps } from "../util/event-loop";
 import { formatNumber, pluralize } from "../util/words";
-import type { ExchangeSummary } from "./summary";
+import { type ExchangeSummary, endsStep } from "./summary";
 import type { Tally, TallyRow } from "./tally";
-import { tallyOf } from "./tally";
+import { countFindings } from "./tally";
 
 /** One exchange as a turn of a run. A figure that the trace does not hold is absent. */
 export interface RunRow {
@@ -58,25 +59,35 @@ export interface RunTotals {
 /** A trace's exchanges as turns of conversations, at one moment. */
 export class Run {
   readonly tally: Tally;
+  readonly totals: RunTotals = { exchanges: 0, conversations: 0, calls: 0, unchecked: 0 };
   /** Ids in the order of the rows: each conversation together, with retries, branches and sub-agents under their parent. */
   readonly order: number[] = [];
   private readonly depths: Uint16Array;
   /** For each exchange, the one that carried its conversation furthest. */
   private readonly successors = new Map<number, number>();
   private readonly common: ReadonlySet<string>;
-  private conversationCount = 0;
 
-  constructor(
+  static create(summaries: readonly ExchangeSummary[], muted?: Muted): Run {
+    return runAtOnce(Run.build(summaries, muted));
+  }
+
+  static *build(summaries: readonly ExchangeSummary[], muted: Muted = []): Steps<Run> {
+    const run = new Run(summaries, muted, yield* countFindings(summaries, muted));
+    yield* run.arrange();
+    yield* run.addUp();
+    return run;
+  }
+
+  private constructor(
     readonly summaries: readonly ExchangeSummary[],
-    private readonly muted: Muted = [],
+    private readonly muted: Muted,
+    tally: Tally,
   ) {
-    const tally = tallyOf(summaries, muted);
     const standsOut = (row: Pick<TallyRow, "severity" | "isCommon">): number =>
       Number(!row.isCommon && row.severity !== "info");
     this.tally = { ...tally, rows: tally.rows.toSorted((a, b) => standsOut(b) - standsOut(a)) };
     this.common = new Set(tally.rows.filter(({ isCommon }) => isCommon).map(({ rule }) => rule));
     this.depths = new Uint16Array(summaries.length);
-    this.arrange();
   }
 
   /** The exchange that most needs a look, or else the first. */
@@ -120,16 +131,13 @@ export class Run {
   }
 
   /** In one pass, because the summaries of a long run do not fit in the processor's cache. */
-  totals(): RunTotals {
-    const totals: RunTotals = {
-      exchanges: this.summaries.length,
-      conversations: this.conversationCount,
-      calls: 0,
-      unchecked: 0,
-    };
+  private *addUp(): Steps<void> {
+    const { totals } = this;
+    totals.exchanges = this.summaries.length;
     let cached: Total | undefined;
     let cachedOf = 0;
-    for (const { callCount, unchecked, tokens, timing, turn } of this.summaries) {
+    for (const { id, callCount, unchecked, tokens, timing, turn } of this.summaries) {
+      if (endsStep(id)) yield;
       totals.calls += callCount;
       if (unchecked.length > 0) totals.unchecked++;
       totals.prompt = addTo(totals.prompt, tokens.prompt);
@@ -141,22 +149,23 @@ export class Run {
       cached = addTo(cached, tokens.cached);
       cachedOf += tokens.prompt;
     }
-    return { ...totals, cached: cached && { ...cached, of: cachedOf } };
+    totals.cached = cached && { ...cached, of: cachedOf };
   }
 
   labelOf({ conversation, number, relation }: Turn): string {
-    const label = this.conversationCount > 1 ? `${conversation}.${number}` : `${number}`;
+    const label = this.totals.conversations > 1 ? `${conversation}.${number}` : `${number}`;
     return relation ? `${label} (${relation})` : label;
   }
 
   /** A parent always comes before its children, so one pass backwards finds the longest line from each. */
-  private arrange(): void {
+  private *arrange(): Steps<void> {
     const { summaries, successors, depths, order } = this;
     const lengths = new Uint32Array(summaries.length);
     const children = new Map<number | undefined, number[]>();
     for (let id = summaries.length - 1; id >= 0; id--) {
+      if (endsStep(id)) yield;
       const { parent, conversation = 0 } = summaries[id]?.turn ?? {};
-      if (conversation > this.conversationCount) this.conversationCount = conversation;
+      if (conversation > this.totals.conversations) this.totals.conversations = conversation;
       if (!children.get(parent)?.push(id)) children.set(parent, [id]);
       if (parent === undefined || summaries[parent]?.turn?.conversation !== conversation) continue;
       if ((lengths[id] as number) < (lengths[parent] as number)) continue;
@@ -166,7 +175,7 @@ export class Run {
     // Children are listed latest first, so the stack gives them earliest first.
     const stack = children.get(undefined) ?? [];
     for (let id = stack.pop(); id !== undefined; id = stack.pop()) {
-      order.push(id);
+      if (endsStep(order.push(id))) yield;
       const successor = successors.get(id);
       if (successor !== undefined) stack.push(successor);
       for (const child of children.get(id) ?? NO_ITEMS) {

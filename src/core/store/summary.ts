@@ -43,6 +43,14 @@ export interface ExchangeSummary {
   })[];
 }
 
+/** A pass over so many summaries takes about a millisecond. */
+const SUMMARIES_PER_STEP = 2048;
+
+/** Whether a pass over a long run should let other work in after this exchange. */
+export function endsStep(id: number): boolean {
+  return id % SUMMARIES_PER_STEP === SUMMARIES_PER_STEP - 1;
+}
+
 const interned = new RecentMap<string, string>(100);
 
 /** One copy of a text that most exchanges share. */

@@ -2,8 +2,9 @@ import type { Severity } from "../apis/adapter";
 import type { Muted } from "../rules/findings";
 import { filterMuted } from "../rules/findings";
 import { rankOf } from "../rules/rule";
+import { runAtOnce, type Steps } from "../util/event-loop";
 import { formatNumber, pluralize } from "../util/words";
-import type { ExchangeSummary } from "./summary";
+import { type ExchangeSummary, endsStep } from "./summary";
 
 const MAX_EXAMPLES = 20;
 /** A rule is common if at least this many exchanges have it, and at least half of all. */
@@ -32,12 +33,17 @@ export interface Tally {
 
 /** How often each rule has a finding. */
 export function tallyOf(summaries: readonly ExchangeSummary[], muted: Muted = []): Tally {
+  return runAtOnce(countFindings(summaries, muted));
+}
+
+export function* countFindings(summaries: readonly ExchangeSummary[], muted: Muted): Steps<Tally> {
   const rows = new Map<string, TallyRow>();
   const lastSeen = new Map<string, number>();
   let total = 0;
   let faulty = 0;
   for (const { id, findings: all, outcome } of summaries) {
-    const findings = filterMuted(all, muted);
+    if (endsStep(id)) yield;
+    const findings = all.length > 0 ? filterMuted(all, muted) : all;
     if (outcome === "cancelled" && findings.length === 0) continue;
     total++;
     if (findings.some(({ severity }) => severity !== "info")) faulty++;

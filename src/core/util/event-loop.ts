@@ -23,3 +23,21 @@ export async function mapInSteps<Item, Result>(
   for (const item of items) if (results.push(convert(item)) % perStep === 0) await yieldIfDue();
   return results;
 }
+
+/** Work that yields wherever it may be interrupted. */
+export type Steps<Result> = Generator<void, Result>;
+
+export function runAtOnce<Result>(steps: Steps<Result>): Result {
+  let step = steps.next();
+  while (!step.done) step = steps.next();
+  return step.value;
+}
+
+/** Like `runAtOnce`, without holding up the event loop. */
+export async function runInSteps<Result>(steps: Steps<Result>): Promise<Result> {
+  for (;;) {
+    await yieldIfDue();
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}

@@ -6,7 +6,7 @@ import type { RunRow } from "../store/run";
 import { Run } from "../store/run";
 import type { ExchangeSummary } from "../store/summary";
 import type { Tally } from "../store/tally";
-import { mapInSteps, yieldIfDue } from "../util/event-loop";
+import { mapInSteps, runInSteps } from "../util/event-loop";
 import { memoize } from "../util/memo";
 import type { Page } from "./types";
 
@@ -48,7 +48,11 @@ export class RunIndex {
     const { run, count: built = 0, revision } = this.latest ?? {};
     const isRecent = progress !== undefined && store.count >= built && store.count < built * REBUILD_GROWTH;
     if (run && (revision === store.revision || isRecent)) return run;
-    this.latest = { run: buildRun(store.summaries(), this.muted), count: store.count, revision: store.revision };
+    this.latest = {
+      run: runInSteps(Run.build(store.summaries(), this.muted)),
+      count: store.count,
+      revision: store.revision,
+    };
     return this.latest.run;
   }
 
@@ -68,14 +72,6 @@ export class RunIndex {
     const row = (await matchesOf(await this.getRun(), filter)).indexOf(id);
     return row < 0 ? undefined : row;
   }
-}
-
-/** Each pass over a long run takes a turn of the event loop. */
-async function buildRun(summaries: readonly ExchangeSummary[], muted: Muted): Promise<Run> {
-  await yieldIfDue();
-  const run = new Run(summaries, muted);
-  await yieldIfDue();
-  return run;
 }
 
 const matchesOf = memoize(
@@ -99,8 +95,7 @@ const matchesOf = memoize(
 const viewOf = memoize(
   () => [],
   async (run: Run): Promise<RunView> => {
-    const { summaries, order, tally } = run;
-    const totals = run.totals();
+    const { summaries, order, tally, totals } = run;
     const stride = Math.ceil(order.length / CHART_COLUMNS);
     const starts = Array.from({ length: Math.ceil(order.length / stride) }, (_, column) => column * stride);
     const columns = await mapInSteps(starts, 1, (start) => summarizeStretch(run, order.slice(start, start + stride)));

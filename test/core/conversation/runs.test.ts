@@ -205,7 +205,7 @@ describe("history/loop", () => {
 
 describe("a run", () => {
   const rows = async (...pairs) => {
-    const run = new Run((await exchangesOf(...pairs)).map((exchange, id) => summarize(id, exchange)));
+    const run = Run.create((await exchangesOf(...pairs)).map((exchange, id) => summarize(id, exchange)));
     return run.order.map((id) => run.row(id)).map(({ id, depth, turn }) => `${"-".repeat(depth)}${id + 1}: ${turn}`);
   };
   const failure = { error: { message: "Overloaded" } };
