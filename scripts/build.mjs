@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { build, transform } from "esbuild";
 import { buildPage } from "./build-page.mjs";
 import { buildTypes } from "./build-types.mjs";
+import { subsetIcons } from "./icons.mjs";
 import { inputsOf, noticesFor } from "./notices.mjs";
 import { ROOT } from "./rig/system.mjs";
 
@@ -42,7 +43,7 @@ const shrinkCatalogue = {
 };
 
 const shared = {
-  plugins: [lowerYamlSpread, shrinkCatalogue],
+  plugins: [lowerYamlSpread, shrinkCatalogue, subsetIcons],
   absWorkingDir: ROOT,
   bundle: true,
   minify: true,

@@ -12,7 +12,8 @@ export function noticesFor(inputs) {
       .filter((file) => /^(licen[cs]e|notice)/i.test(file))
       .map(read);
     const credit = author && `By ${author.name ?? author}`;
-    return [`${name} ${version} (${license})`, credit, ...texts].filter(Boolean).join("\n\n");
+    const change = name === "@vscode/codicons" && "The icons that are not used were removed.";
+    return [`${name} ${version} (${license})`, credit, change, ...texts].filter(Boolean).join("\n\n");
   });
   return `${["Deltascope includes the following software.", ...new Set(notices.sort())].join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }
