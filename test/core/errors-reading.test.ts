@@ -37,6 +37,10 @@ describe("a message that the catalogue lacks", () => {
     ["12:00:01 [ERROR]\nThe LLM could not be reached: connection refused", "unknown", "connection refused"],
     ['TypeError: can\'t access property "tool_calls", t.delta is undefined', "unknown", "from the delta"],
     ['  File "/vllm/tool_parsers/acme.py", line 5, in read\nValueError: nothing left', "unknown", "tool parser failed"],
+    ["Tool failed with the error: 'MISTRAL_API_KEY'", "request", "API key"],
+    ["langchain4j ToolExecutionResult{isError=true, text='no'}", "unknown", "the tool reported an error"],
+    ["LLM error 400: failed to parse JSON", "unknown", "a call in its history"],
+    [`Extra data: line 2 column 1\n${"INFO POST /v1/chat/completions 200\n".repeat(20)}`, "unknown", "JSON"],
     ["LLM error 400: missing credentials", "request", "API key"],
     ["openai stream: java.lang.ArrayIndexOutOfBoundsException: 0", "unknown", "missing or null"],
     ["LLM call failed: self-signed certificate", "unknown", "secure connection"],
@@ -640,4 +644,14 @@ it("does not send the reader of a firewall's page to the API key", async () => {
 it("reads a line that is marked as an error beside a request, and finds the request's fault", async () => {
   const log = 'body {"model": "m", "messages": {"a": []}}\n10:00:00 [ERROR] list is not iterable';
   expect((await findingsOf(log)).map(({ message }) => message).join()).toMatch(/not a list.*not iterable/);
+});
+
+it("does not take the end of an error that is cut off for a part of the arguments that it quotes", async () => {
+  const [{ message }] = await findingsOf('Invalid input for tool f: Type validation failed: Value: {"a":"[1]"}.\nErr');
+  expect(message).toContain('"a" is a string that holds an array');
+});
+
+it("does not take an application's record of a call for its arguments", async () => {
+  const findings = await findingsOf(JSON.stringify({ kind: "toolCall", _arguments: '{"a":1}' }));
+  expect((findings ?? []).filter(({ severity }) => severity !== "info")).toEqual([]);
 });

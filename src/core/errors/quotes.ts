@@ -20,7 +20,7 @@ const QUOTES: readonly [kind: Quote["kind"], start: RegExp, end?: RegExp][] = [
   [
     "arguments",
     /for tool \S+ (?:Type validation failed: Value|JSON parsing failed: Text):\s*/,
-    /\.\s*(?:(?:\\n)?Error message:|$)/,
+    /\.\s*(?:(?:\\n)?Error message:|$)|(?<=\})\.\s+E[a-z ]{0,12}\s*$/,
   ],
 ];
 

@@ -16,7 +16,7 @@ const TERMS = [
   /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
   /\b(?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
   /\bmodel(?:'s)? (?:server|stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
-  /AIMessage|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
+  /HumanMessage\(|AIMessage|\binference> |\bPrediction\(\s{0,20}(?:rationale|reasoning)=|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
   /\/api\/(?:chat|generate)\b|invalid_request_error|"type": ?"server_error"|status code \(no body\)/,
   /API Stream(?:ing)? (?:failed|error)|reading 'textStream'|useMastra|Sorry, your request failed|\bno (?:choices|generations)\b|\bchat response|generate a response/,
   /the (?:Converse|InvokeModel)\w* operation|\bChatRequest\b|\bagents\.exceptions\b/,

@@ -188,6 +188,8 @@ export const PREDICATES = [
     6,
     "api ?key (?:\\w+ ){0,3}must be (?:set|provided|specified)|(?:token|key) (?:has |is )?(?:expired|revoked)|illegal header value b bearer|invalid (?:bearer|access|auth\\w*) token|令牌无效|无效的令牌",
   ],
+  ["badKey", 6, "(?<=error: (?:\\w+ ){1,3})api key(?= ?$)"],
+  ["toolFailed", 5, "is error:? true"],
   ["timedOut", 5, "time ?out occurred"],
   ["unreachable", 6, "error sending request|no route to host"],
   ["dropped", 7, "empty reply from server|lost (?:the )?connection"],

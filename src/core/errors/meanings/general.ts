@@ -118,6 +118,20 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Look at the text that was parsed, and at the finish reason. Common causes are the token limit, and an event that was parsed before all of it arrived.",
   },
   {
+    is: ["toolFailed"],
+    culprit: "unknown",
+    cause: "The application ran a tool, and the tool reported an error.",
+    fix: "Read the tool's result and the application's log. If the call's arguments are right, the fault is in the tool.",
+  },
+  {
+    is: ["badJson", "jsonSyntax"],
+    when: "rejected",
+    culprit: "unknown",
+    cause:
+      "The server could not parse some JSON. It may be the request's body, the arguments of a call in its history, or the model's output.",
+    fix: "Look for a call in the history whose arguments are empty or not JSON.",
+  },
+  {
     is: ["badJson", "jsonSyntax"],
     culprit: "unknown",
     cause:

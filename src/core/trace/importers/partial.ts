@@ -120,6 +120,8 @@ function findBareArguments(pasted: string): string | undefined {
   if (FAILURE.test(label ?? "") || (!label && (isPrompt(text) || HISTORY_START.test(text)))) return undefined;
   // Dots stand for what a person left out, and other languages print their own values in braces.
   if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
+  // An application's record of a call holds the arguments as a string, as it should.
+  if (!label && /"_?arguments": ?"\{/.test(text)) return undefined;
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));
