@@ -14,16 +14,21 @@ function parseEvents(text) {
   }
 }
 
+function parseRecord(line) {
+  const { body, text } = JSON.parse(line);
+  if (body) JSON.parse(body);
+  if (text) parseEvents(text);
+}
+
 if (statSync(path).isDirectory())
-  for (const name of readdirSync(path)) parseEvents(readFileSync(join(path, name), "utf8"));
+  for (const name of readdirSync(path)) {
+    const text = readFileSync(join(path, name), "utf8");
+    if (name.endsWith(".llmtrace")) text.trimEnd().split("\n").forEach(parseRecord);
+    else parseEvents(text);
+  }
 else {
   const lines = createInterface({ input: createReadStream(path) });
-  lines.on("line", (line) => {
-    if (!path.endsWith(".llmtrace")) return parseEvents(line);
-    const { body, text } = JSON.parse(line);
-    if (body) JSON.parse(body);
-    if (text) parseEvents(text);
-  });
+  lines.on("line", path.endsWith(".llmtrace") ? parseRecord : parseEvents);
   await new Promise((resolve) => lines.on("close", resolve));
 }
 console.log(count);

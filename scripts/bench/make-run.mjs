@@ -11,8 +11,9 @@ const REQUEST_HEADERS = [
   ["user-agent", "OpenAI/Python 2.29.0"],
 ];
 const RESPONSE_HEADERS = [["content-type", "text/event-stream"]];
+const JSON_HEADERS = [["content-type", "application/json"]];
 
-function createRandom(seed) {
+export function createRandom(seed) {
   let state = seed + 1;
   const next = (below) => {
     state = (Math.imul(state, 1_103_515_245) + 12_345) >>> 0;
@@ -131,7 +132,7 @@ const listed = (headers) => headers.map(([name, value]) => `      ${name}:\n    
 const FORMATS = {
   llmtrace: [
     '{"llmtrace":1}\n',
-    ({ body, events }, at) =>
+    ({ body, events, isWhole }, at) =>
       [
         {
           type: "request",
@@ -141,7 +142,7 @@ const FORMATS = {
           headers: REQUEST_HEADERS.with(1, ["authorization", "[redacted]"]),
           body,
         },
-        { type: "response", time: 20, status: 200, headers: RESPONSE_HEADERS },
+        { type: "response", time: 20, status: 200, headers: isWhole ? JSON_HEADERS : RESPONSE_HEADERS },
         ...events.map((text, event) => ({ type: "read", time: 200 + 10 * event, text })),
         { type: "end", time: 200 + 10 * events.length, outcome: "complete" },
       ]
@@ -210,9 +211,14 @@ export function writeErrorLog(path, seed, count) {
   return path;
 }
 
-export function writeFolder(path, exchanges) {
+/** In a mixed folder, every third file is a `.llmtrace`. */
+export function writeFolder(path, exchanges, isMixed = false) {
   mkdirSync(path);
   let at = 0;
-  for (const { events } of exchanges) writeFileSync(join(path, `${at++}.sse`), events.join(""));
+  for (const exchange of exchanges) {
+    const name = join(path, String(at++));
+    if (isMixed && at % 3 === 0) writeExchanges(`${name}.llmtrace`, [exchange]);
+    else writeFileSync(`${name}.${exchange.isWhole ? "json" : "sse"}`, exchange.events.join(""));
+  }
   return path;
 }

@@ -4,6 +4,7 @@ import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
+import { interleaveAgents, interleaveEvents, mixedExchanges } from "./make-mixed.mjs";
 import { agentTurns, smallExchanges, writeExchanges, writeFolder } from "./make-run.mjs";
 import { CLI, compareProcesses, LIBRARY, report, reportPair, runMeasured, SEED, scratch } from "./measure.mjs";
 
@@ -78,6 +79,25 @@ for (const [label, count, most, create] of [
     10_000,
     8,
     () => writeFolder(join(scratch, "folder"), smallExchanges(SEED, 10_000)),
+  ],
+  [
+    "2,000 turns of 12 agents",
+    2000,
+    1,
+    () => write("agents.llmtrace", interleaveAgents(SEED, 12, { turns: 2000, size: 160_000, turnsPerTask: 100 })),
+  ],
+  ["50,000 mixed exchanges", 50_000, 2.5, () => write("mixed.llmtrace", mixedExchanges(SEED, 50_000))],
+  [
+    "A log of 1M lines with 40,000 interleaved responses",
+    40_000,
+    2.5,
+    () => write("mixed.log", interleaveEvents(SEED, mixedExchanges(SEED, 40_000, { streamed: 10, answerLength: 140 }))),
+  ],
+  [
+    "A folder of 10,000 mixed traces",
+    10_000,
+    8,
+    () => writeFolder(join(scratch, "folder"), mixedExchanges(SEED, 10_000), true),
   ],
 ]) {
   const path = create();

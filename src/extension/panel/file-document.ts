@@ -55,6 +55,8 @@ function createCheck({ store }: Inspection): () => void {
     const exchange = store.peek(store.count - 1);
     if (!exchange || Date.now() < checkAt) return;
     findingsOf(exchange);
+    // No rule scans a call's arguments before they end.
+    for (const { calls } of exchange.output.choices) void calls.at(-1)?.json;
     checkAt = Date.now() + CHECK_INTERVAL_MS;
   };
 }
