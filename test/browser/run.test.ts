@@ -57,7 +57,7 @@ it("makes one wrong finish stand out from forty equal findings, and gives the ke
   const panel = await workbench.openTrace("roleless.sse");
   await expect.poll(() => textsOf(panel, ".rule-group .occurrences")).toEqual(["#31", "40 of 40"]);
   await expect.poll(selectedRow(panel)).toBe("exchange-30");
-  expect(await panel.locator(".exchange-row .codicon").count()).toBe(1);
+  expect(await panel.locator(".exchange-row .codicon:not(.muted)").count()).toBe(1);
   await workbench.screenshot("run-common");
   await panel.getByRole("listbox").focus();
   for (const [key, id] of [
