@@ -655,3 +655,28 @@ it("does not take an application's record of a call for its arguments", async ()
   const findings = await findingsOf(JSON.stringify({ kind: "toolCall", _arguments: '{"a":1}' }));
   expect((findings ?? []).filter(({ severity }) => severity !== "info")).toEqual([]);
 });
+
+it("explains each of some messages that are listed one on a line", async () => {
+  const findings = await findingsOf("array schema missing items\ntype and anyOf cannot be both populated");
+  expect(findings.map(({ line }) => line)).toEqual([1, 2]);
+});
+
+it("prefers the provider's reason for a rejection to the gateway's words", async () => {
+  const raw = '{"error":{"type":"invalid_request_error","message":"the colour is too blue"}}';
+  const text = `API Error: 400 {"error":{"message":"Provider returned error","metadata":{"raw":"${raw}"}}}`;
+  expect(await findingsOf(text)).toMatchObject([{ culprit: "request", message: expect.stringContaining("too blue") }]);
+});
+
+it("points out a call that a log shows again and again", async () => {
+  const [{ message }] = await findingsOf(`INFO qwen3\n${'Call look {"a":1}\n'.repeat(4)}`);
+  expect(message).toContain("in a loop");
+});
+
+it.each([
+  "0.01.100.200 I srv          load: --ctx-size\n0.01.100.201 I srv          load: 4096",
+  "LiteLLM.Info: If you need to debug this, turn it on.",
+  'File ~/openai/api.py:7, in Client.read(self)\n6 stream_error = "error" in data\n--> 7 check(data)',
+  `# without tools\nllama-server --jinja\ncurl localhost/v1/chat/completions -d '{"model":"m","messages":[]}'`,
+])("finds no failure, and gives the next step, in %j", async (text) => {
+  expect(await findingsOf(text)).toMatchObject([{ severity: "info" }]);
+});

@@ -29,7 +29,7 @@ const TERMS = [
 ];
 /** Parts of requests and responses. */
 const MEMBERS = [
-  /\bchoices\[0\]\.(?:delta|message)|POST predict/,
+  /\bchoices\[0\]\.(?:delta|message)|\[["']choices["']\]\[0\]|CustomStreamWrapper|\b(?:api|docs)\.x\.ai\b|response from (?:the )?AI\b|POST predict/,
   /\blogprobs?\b|producing a reply|\bResponses(?:\w*\.item\.| stream| API)|\bResponse(?:Text|Output|FunctionTool|FunctionCall|Reasoning|Completed|Created)[A-Z]\w*(?:Event|Param|Item|Call|Text)\b/,
   /\bchoices\.\d\.(?:delta|message)|\btools\.\w+\.parameters|partial_json_parser|'(?:FunctionCall|Converse)'|input_value='(?:```json|<think)/,
   /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary|namespace|arguments|output|role|phase)|messages\[\d+\]\.(?:content|role)|:11434\b/,
@@ -39,7 +39,7 @@ const MEMBERS = [
   /\btool[ _](?:input|arg|param|message|result|role|payload|parser)|(?:calling|executing) tool|tool execution/,
   /missing field .(?:model|messages|choices)\b|attribute 'choices'|parse function arguments|(?:input|output|prompt|completion)_tokens/,
   /model_not_(?:found|supported)|(?:unsupported|invalid|unknown) model\b["':]|function.?calling/,
-  /\bmessage_(?:start|stop|delta)\b|\bstop_sequences?\b|\bsrv {1,9}\w+: |Range of input length|candidates\.\d\.content|called with input|for call\[\w+\]|\d tools in your request/,
+  /\bmessage_(?:start|stop|delta)\b|\bstop_sequences?\b|\bsrv {1,12}\w+: |Range of input length|candidates\.\d\.content|called with input|for call\[\w+\]|\d tools in your request/,
   /function_(?:call|response)|function (?:call|response) (?:parts?|turn)|function.?declaration|schema for function|content.block|thinking.(?:block|budget)/,
   /thought.?signature|(?:finish|stop|done).?reason|reasoning.?(?:content|effort|parser|item|part)|max.(?:\w+.)?tokens/,
   /encrypted_content|enable_thinking|thinking_?config|\boutput_config\b|generation_?config|safety_?settings|system_?instruction|previous_response_id/,

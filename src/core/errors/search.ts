@@ -27,8 +27,9 @@ const SHORT_CHARACTERS = 500;
 const LOG_LINE =
   /^.{0,80}(?:\d\d:\d\d:\d\d|\b(?:DEBUG|INFO)\b|\bPOST (?:\/|http)|\w["']?: ?["'[{\d]|\w=(?:["'[{\d]|\w*, \w+=))|^(?:\$|>>>|❯) \w/m;
 
-/** A printed object, a line of llama.cpp's log, or a line with only the name of an event. */
-const PRINTED = /\w \{\s{1,9}\w+(?::| =) |^(?:srv|slot) +\w+: |^\w+(?:\.\w+){1,3}$/m;
+/** A printed object, a line of llama.cpp's log or LiteLLM's banner, or a line with only the name of an event. */
+const PRINTED =
+  /\w \{\s{1,9}\w+(?::| =) |^(?:srv|slot) +\w+: |\d\.\d{3}\.\d{3} [IWD] |^LiteLLM\.Info: |^\w+(?:\.\w+){1,3}$/m;
 
 /** How coding agents show the model's words and a tool's result in a terminal. */
 const AGENT_SCREEN = /^ ?(?:[✦⏺] \p{L}+[ (]| ⎿ )/mu;
@@ -87,7 +88,7 @@ export const reportedFailure: ErrorTest = (text) => {
 
 /** The same in the log of a request, where a line that is marked as an error needs no other sign. */
 export const failureBesideRequest: ErrorTest = (text) => {
-  const kind = reportedFailure(text);
+  const kind = FAILURE.test(text) || COMPLAINT.test(text) ? reportedFailure(text) : undefined;
   return (kind ?? "log") === "log" && /\[(?:\w+ )?(?:ERROR|Error)\]|^.{0,40}\bERROR\b/m.test(text) ? "failure" : kind;
 };
 
@@ -124,8 +125,23 @@ export function findLineOf(key: string, text: string, test: ErrorTest): number {
   return Math.max(0, index);
 }
 
+/** People list the different messages that they got, one on each line. */
+function findListedErrors(text: string): FoundError[] | undefined {
+  const lines = text.split("\n").flatMap((line, at) => (line.trim() === "" ? [] : { text: line, line: at + 1 }));
+  if (lines.length < 2 || lines.length > MAX_UNKNOWN || !findKnownError(text)) return undefined;
+  const found = new Map<string, FoundError>();
+  for (const line of lines) {
+    const known = findKnownError(line.text, true);
+    if (!known || known.isWrapper || known.isWarning || found.has(known.id)) return undefined;
+    found.set(known.id, { key: known.id, ...line });
+  }
+  return [...found.values()];
+}
+
 function* searchWindows(log: string, test: ErrorTest): Steps<FoundError[]> {
   const isOne = log.length <= MAX_MESSAGE_CHARACTERS;
+  const listed = isOne ? findListedErrors(log) : undefined;
+  if (listed) return listed;
   const size = isOne ? Number.POSITIVE_INFINITY : MAX_MESSAGE_CHARACTERS / 2;
   const found = new Map<string, FoundError>();
   for (let start = 0, line = 1, hits = 0; start < log.length; start += size - WINDOW_OVERLAP) {

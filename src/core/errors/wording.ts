@@ -12,7 +12,7 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bnot (?:permitted|specified)\b|\bexpected to be\b|\bimproperly\b|unavailable\b|\bdropping\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\b(?:Expecting [\w ,:'-]{5,45}|Extra data|Unterminated string starting at): line \d|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bnot (?:permitted|specified)\b|\bexpected to be\b|\bimproperly\b|unavailable\b|\bdropping\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bobject (?:is not \w+able|has no attribute)|\b(?:Expecting [\w ,:'-]{5,45}|Extra data|Unterminated string starting at): line \d|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
@@ -25,7 +25,7 @@ const STACK_FRAME =
 const NOTEBOOK_FRAME = /^(?:File \S{1,900}:\d+\)?, in |\S{1,500}\.py in [\w<>]+\(|Cell In ?\[)/m;
 /** A notebook prints the exception's type first, and numbered source lines with each frame. */
 const NOTEBOOK_LINE =
-  /^(?:File \S+, in | {0,12}\(\.{3}\)|\S+\.py in |Cell In|\w+ {2,80}Traceback \(|(?:-{0,5}> | {2,12})\[?\d+(?:[ \]]|$)).*/gm;
+  /^(?:File \S+, in | {0,12}\(\.{3}\)|\S+\.py in |Cell In|\w+ {2,80}Traceback \(|(?:-{0,5}> | {0,12})\[?\d+(?:[ \]]|$)).*/gm;
 
 /** A server's line for a request that it answered. It gives the status, and never the reason. */
 export const ACCESS_LOG = /"(?:POST|GET) \S+ HTTP\/[\d.]+" \d{3}\b|\[GIN\] .{21} \| \d{3} /;

@@ -30,6 +30,7 @@ const NO_REASON_IN_LOG =
   "This line gives only the status. The reason is in the body that the client got, and usually in the server's log at debug level.";
 const NO_BODY = "The server's reason is in the body of the response, which this text lacks. Print that body.";
 const OVERRIDES_STATUS = ["filtered", "blocked", "webPage"];
+const REPEATED_CALL = /^(?=.{0,200}[{(]")(.{1,400})(?:\r?\n\1$){3}/m;
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
@@ -47,7 +48,10 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     (isGenericError(text) || (isDecoderError(text) && !mentionsLlm(text) && countWeakWords(text) === 0));
   const match = findKnownError(text, !isGeneric);
   const inner = match && !match.isWrapper ? undefined : explainSymptom(text, exchange);
-  const [known, unknown] = match && !inner?.isSure ? [match, undefined] : [undefined, inner];
+  // A gateway's own words say less than the reason for a rejection that it passes on.
+  const isReasonGiven =
+    inner?.culprit === "request" && /"raw": ?/.test(plain) && findKnownError(inner.said, true) !== match;
+  const [known, unknown] = match && !inner?.isSure && !isReasonGiven ? [match, undefined] : [undefined, inner];
   const ofStatus = isHttpError && response ? explainStatus(response, sent) : undefined;
   const general = known
     ? { message: known.cause, culprit: known.culprit, advice: known.fix, ruleId: known.rule }
@@ -108,6 +112,12 @@ function describeRoute(text: string): string | undefined {
 /** Says what a text shows that reports no failure. */
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
+  const repeated = frame ? undefined : REPEATED_CALL.exec(text)?.[1];
+  if (repeated)
+    return {
+      message: `The line ${quoted(repeated, 200)} comes again and again. If each is a tool call, the model is in a loop.`,
+      advice: `Check that each request holds the earlier calls and their results.\n${RECORD_ADVICE}`,
+    };
   if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
   const { type, message } = findRaised(text) ?? {};
   const line = `${type}: ${message ?? ""}`;
@@ -141,7 +151,9 @@ function explainSymptom(
     said,
     isSure,
     message: isGuess ? `${GUESS} ${cause}` : cause,
-    advice: isRejected ? `${fix ?? "Change what the server's message names."} ${IF_VALID}` : fix,
+    advice: isRejected
+      ? `${fix ?? "Change what the server's message names, or print the body of the response if that message is missing."} ${IF_VALID}`
+      : fix,
     culprit: shown ?? (isRejected ? "request" : undefined),
   };
 }

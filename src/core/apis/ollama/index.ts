@@ -1,7 +1,7 @@
 import { withItems, withMembers, withValue } from "../../json/format";
 import type { JsonObject } from "../../json/values";
 import { asArray, asNumber, asObject, asText, isObject, parseJson, typeName } from "../../json/values";
-import type { AnsweredTurn, Api } from "../adapter";
+import type { AnsweredTurn, Api, ApiRule } from "../adapter";
 import { readChatMessage } from "../chat/request";
 import type { DeltaSink, Finish } from "../deltas";
 import { createCallPiece, stringifyArguments } from "../deltas";
@@ -18,7 +18,19 @@ const MEANINGS = new Map<string, Finish["meaning"]>([
   ["unload", "other"],
 ]);
 
-function decode(sink: DeltaSink, payload: JsonObject, data: string): void {
+const RULES: readonly ApiRule[] = [
+  {
+    id: "ollama/no-prompt",
+    severity: "info",
+    summary: "Ollama only loaded the model",
+    breaks: "The response is empty, unless loading was all that the request was for.",
+    advice: 'Send "messages" to /api/chat, and "prompt" to /api/generate. Ollama ignores a field with any other name.',
+    culprit: "request",
+    replaces: ["finish/missing", "text/empty", "format/violated"],
+  },
+];
+
+function decode(sink: DeltaSink, payload: JsonObject, isFirst: boolean, data: string): void {
   const choice = sink.choice(0);
   const {
     content = payload.response,
@@ -47,6 +59,9 @@ function decode(sink: DeltaSink, payload: JsonObject, data: string): void {
   const said = asText(payload.done_reason);
   if (said) choice.finish({ said, meaning: MEANINGS.get(said) ?? "unknown", matchedStop: false });
   const counts = Object.entries(payload).filter(([name, value]) => /_(count|duration)$/.test(name) && value !== null);
+  // Early versions gave no reason.
+  if (said === "load" || (said === "" && counts.length === 0 && content === "" && payload.created_at && isFirst))
+    sink.flaw("ollama/no-prompt", "nothing was generated, as when the request has no prompt or messages");
   if (counts.length > 0)
     sink.usage({
       sent: Object.fromEntries(counts),
@@ -113,10 +128,13 @@ function createOllamaRoute(
       text: asText(asObject(payload.message).content ?? payload.response),
     }),
     startsNext: (payload, { isDone, isFinished, hasError }) => "done" in payload && (isDone || isFinished || hasError),
-    createDecoder: (sink) => (payload, _, frame) => decode(sink, payload, frame.data),
+    createDecoder(sink) {
+      let count = 0;
+      return (payload, _, frame) => decode(sink, payload, count++ === 0, frame.data);
+    },
     tokensIn: (payload) => [...readTokens(payload)],
 
-    rules: [],
+    rules: RULES,
     endMarker: "done: true",
     separateEndMarker: false,
     allowsUnknownEvents: false,

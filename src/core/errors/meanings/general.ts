@@ -118,6 +118,13 @@ export const GENERAL: readonly Meaning[] = [
     fix: "Look at the text that was parsed, and at the finish reason. Common causes are the token limit, and an event that was parsed before all of it arrived.",
   },
   {
+    is: ["unreadBody"],
+    culprit: "unknown",
+    cause:
+      "The client could not read the body. Either the connection ended before it was complete, or it is not the JSON that the client expects.",
+    fix: "Look at the status and the end of the body, and at the time-outs of any proxy.",
+  },
+  {
     is: ["toolFailed"],
     culprit: "unknown",
     cause: "The application ran a tool, and the tool reported an error.",

@@ -122,6 +122,8 @@ function findBareArguments(pasted: string): string | undefined {
   if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
   // An application's record of a call holds the arguments as a string, as it should.
   if (!label && /"_?arguments": ?"\{/.test(text)) return undefined;
+  // A model writes no reprs of classes, so this is a program's own value.
+  if (!label && /^\{'.{0,200}[[ ][A-Z]\w+\(\w+='/.test(text)) return undefined;
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));

@@ -230,3 +230,17 @@ it("does not blame a copy that names no model for its choices without an index",
   const text = chunks.map((choice) => JSON.stringify({ choices: [choice] })).join("\n\n");
   expect(rulesOf(await paste(text))).not.toContain("chunk/choice-index");
 });
+
+it.each([
+  [{ response: "", done_reason: "load" }, ["ollama/no-prompt"]],
+  [{ message: { role: "assistant", content: "" } }, ["ollama/no-prompt"]],
+  [{ response: "", done_reason: "stop", eval_count: 1 }, ["text/empty"]],
+])("finds in Ollama's empty answer %j: %j", async (fields, rules) => {
+  const body = { model: "m", created_at: "2027-01-01T00:00:00Z", done: true, ...fields };
+  expect(rulesOf(await paste(JSON.stringify(body)))).toEqual(rules);
+});
+
+it("reads a tagged error after a logged chunk", async () => {
+  const text = `10:00:00 [INFO] ${lineOf({ content: "Hi" })}\n10:00:01 [ERROR]\n [Server Error] gone`;
+  expect(rulesOf(await paste(text))).toContain("transport/server-error");
+});
