@@ -1,5 +1,6 @@
 /** Log viewers list the newest record first, and so do their exports. */
 
+import { DONE } from "../../apis/members";
 import { MEBIBYTE } from "../../util/bytes";
 
 /** Such a log is held in memory. */
@@ -9,6 +10,7 @@ export const MAX_REVERSED_BYTES = 32 * MEBIBYTE;
 const TIME = /^[^{\n]{0,80}?((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?)/;
 /** One step back may be midnight. */
 const LEAST_STEPS_BACK = 2;
+const SURE_STEPS_BACK = 5;
 
 export interface NumberedLine {
   text: string;
@@ -24,8 +26,10 @@ export function isNewestFirst(head: string): boolean {
     previous = time;
     count++;
   }
+  // Times in whole seconds seldom differ, but no stream starts with its end marker.
+  if (stepsBack > 0 && head.split("\n", 1)[0]?.includes(DONE)) return true;
   // A few steps back among many records are excerpts, which a person has put in another order.
-  return stepsBack >= Math.max(LEAST_STEPS_BACK, count / 2);
+  return stepsBack >= Math.max(LEAST_STEPS_BACK, Math.min(count / 2, SURE_STEPS_BACK));
 }
 
 /** Reverses the records. A line without a time belongs to the record before it. */

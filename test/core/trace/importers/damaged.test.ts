@@ -220,3 +220,15 @@ it("names the field of an error whose message is one word", async () => {
   };
   expect((await findingsOf(JSON.stringify({ error })))[0].message).toMatch(/text\.format.*lacks a field/);
 });
+
+it.each([
+  [20, ["[DONE]"]],
+  [5, []],
+])("reads a log with its newest record first and %d records in each second", async (perSecond, end) => {
+  const words = Array.from({ length: 30 }, (_, at) => `${at} `);
+  const records = [...chunksOf("a", ...words).map((each) => JSON.stringify(each)), ...end].map(
+    (data, at) => `09:30:1${Math.floor(at / perSecond)} data: ${data}\n`,
+  );
+  const report = await paste(records.toReversed().join(""));
+  expect([contents(report), rulesOf(report)]).toEqual([[words.join("")], []]);
+});
