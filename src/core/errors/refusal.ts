@@ -18,6 +18,7 @@ export function describeUnrelatedError(text: string): string | undefined {
   const isError =
     EXCEPTION.test(plain) ||
     /^.{0,100}\berror\b.{0,100}: /i.test(plain) ||
+    /^.{0,100}\d validation errors? for |^(?:Unable|Failed) to \w/.test(plain) ||
     (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
   if (!isError || findMessageLines(plain).length === 0) {
     const frame = findInnermostFrame(text);

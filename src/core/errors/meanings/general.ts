@@ -191,8 +191,15 @@ export const GENERAL: readonly Meaning[] = [
   {
     is: ["notInstalled"],
     cause:
-      "A module is missing, or the installed version lacks what the program imports. The failure is not in a request or a response.",
+      "A module or a command is missing, or the installed version lacks what the program imports. The failure is not in a request or a response.",
     fix: "Install the versions of the libraries that the program requires.",
+  },
+  {
+    is: ["serverBug"],
+    when: "rejected",
+    culprit: "server",
+    cause: "This is Python's NameError, so the server's own code failed, whatever the status says.",
+    fix: "Read the traceback in the server's log, and check the versions of its libraries.",
   },
   {
     is: ["ownBug"],

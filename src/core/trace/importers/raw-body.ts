@@ -15,6 +15,7 @@ import { InterleavingDetector } from "./interleaving";
 const FORMAT = "response body";
 /** Between the tokens of JSON, it shows that the text was copied from a web page. */
 const NO_BREAK_SPACE = "\u00a0";
+const RUBY_HASH = /^\s*\{\s*"\w+" ?=>/;
 
 /** A response body saved as it came, so that whatever is wrong in it is the server's doing. */
 export const rawBody: Importer = {
@@ -80,7 +81,7 @@ function opensAsJson(head: string): boolean {
   if (!/^\s*\{\s*"/.test(head)) return false;
   const scanner = new JsonScanner();
   const end = scanner.scan(head);
-  if (scanner.fault?.character === NO_BREAK_SPACE) return false;
+  if (scanner.fault?.character === NO_BREAK_SPACE || RUBY_HASH.test(head)) return false;
   // Indented JSON with a fault was edited by hand.
   if (scanner.status !== "complete") return resemblesResponse(head) && !(scanner.fault && /^\s*\{\s*\n/.test(head));
   const first = head.slice(0, end).trim();

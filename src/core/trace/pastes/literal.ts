@@ -34,6 +34,8 @@ const KEY_MARK = /\s*(?::|=>?)/y;
 const ANGLED = /<(?:[\w.]+: '([^']*)'|[^<>]*)>/y;
 /** Google's Python SDK shortens bytes without regard to their escapes or their quote. */
 const SHORTENED_BYTES = /b['"].{0,400}\.\.\.'(?=,?$)/y;
+/** The colon that opens one of Ruby's symbols, which stand for strings. */
+const RUBY_SYMBOL = /(?<=[ {>]):(?=["A-Za-z_])/y;
 /** Python's time zones, which have bare words in them. */
 const TIME_ZONE = /tzinfo=(?:TzInfo\([^)]*\)|[\w.]+(?=\)))/y;
 const CLOSERS: Readonly<Record<string, string>> = { "{": "}", "[": "]", "(": ")" };
@@ -48,7 +50,7 @@ const CONSTANTS = new Map<string, unknown>([
 const NON_FINITE = /^-?(?:nan|NaN|inf|Infinity)$/;
 
 /**
- * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, Rust's `serde_json` values, or what Node's console shows.
+ * Reads one printed value, a line at a time: JSON, Python's reprs and dicts, Rust's `serde_json` values, Ruby's hashes, or what Node's console shows.
  * A class's name is dropped and its fields kept. Nothing is evaluated.
  */
 export class ReprReader {
@@ -141,9 +143,15 @@ export class ReprReader {
     } else if (this.tryHole(level) || this.take(TIME_ZONE)) return;
     else if (level.needsComma) this.continueString(level);
     else if (this.take(SHORTENED_BYTES)) this.add(null);
+    else if (this.take(RUBY_SYMBOL)) this.readSymbol(level);
     else if (this.take(/"""/y)) this.longString = [];
     else if (level.closer === "}" && level.key === undefined) this.readScalar(level);
     else if (!this.tryOpen()) this.readScalar(level);
+  }
+
+  private readSymbol(level: Level): void {
+    if (this.isAtQuote() || level.key === undefined) this.readScalar(level);
+    else this.add(this.take(WORD)?.[0]);
   }
 
   /** Returns whether the string ends in this line. */

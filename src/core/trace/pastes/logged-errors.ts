@@ -8,7 +8,8 @@ const FOLLOWING_LINES = 8;
 /** Most pastes need no search, as they hold no response. So passages wait until they have this size together. */
 const BATCH_CHARACTERS = 20_000;
 const MAX_BARE_LINES = 20;
-const ERROR_LINE = /^.{0,40}\bERROR?\b.{20}|\[\w+ Error\] \S|无法解析|^[\w.]{1,80}(?:Error|Exception): \S/;
+const ERROR_LINE =
+  /^.{0,40}\bERROR?\b.{20}|\[\w+ Error\] \S|^Error\b.{15}|"path": ?\[.{0,200}"message": ?"|无法解析|^[\w.]{1,80}(?:Error|Exception): \S/;
 
 /** Lines that speak of a failure, and those that follow. */
 interface Passage {

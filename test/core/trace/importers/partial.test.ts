@@ -244,3 +244,22 @@ it("reads a tagged error after a logged chunk", async () => {
   const text = `10:00:00 [INFO] ${lineOf({ content: "Hi" })}\n10:00:01 [ERROR]\n [Server Error] gone`;
   expect(rulesOf(await paste(text))).toContain("transport/server-error");
 });
+
+it.each([
+  '#<OpenAI::Chunk:0x1 {id: "a", object: :"chat.completion.chunk", choices: [{index: 0, delta: {role: :assistant, content: "Hi"}}]}>',
+  '{"id"=>"a", "object"=>"chat.completion.chunk", "choices"=>[{"index"=>0, "delta"=>{"content"=>"Hi"}, "finish_reason"=>nil}]}',
+])("reads a chunk as Ruby prints it: %s", async (text) => expect(contents(await paste(text))).toEqual(["Hi"]));
+
+it("names no culprit for different ids in an excerpt", async () => {
+  const [first, second] = ["a", "b"].map((id) => lineOf({ content: id }).replace(/"id":"[^"]*"/, `"id":"${id}"`));
+  expect(await findingsOf(`Ours:\n${first}\nTheirs:\n${second}`)).toMatchObject([
+    { rule: "chunk/id-changed", culprit: "unknown" },
+  ]);
+});
+
+it.each(["Error raised while decoding the answer", '[{"path":["choices",0],"message":"Invalid input"}]'])(
+  "reads the error beside a chunk: %s",
+  async (error) => {
+    expect(rulesOf(await paste(`${error}\n\n${lineOf({ content: "Hi" })}`))).toContain("transport/server-error");
+  },
+);
