@@ -58,6 +58,9 @@ export function isPrintedError(value: JsonObject): boolean {
   return value.object === "error" || isEvent || (hasErrorMessage(value) && Object.keys(value).length <= 2);
 }
 
+/** The JSON of an error whose type is named as OpenAI and Anthropic name theirs. */
+export const TYPED_ERROR = /"error": ?\{.{0,2000}"type": ?"[a-z_]+_error"/;
+
 /** Whether an error's message is where SDKs look for it. */
 export function hasErrorMessage({ error }: JsonObject): boolean {
   return asText(asObject(error).message) !== "";

@@ -74,7 +74,7 @@ export class Conversations {
     const parent = createParent(id, turn, exchange);
     if (prefix) this.requests.set(prefix.all, parent);
     if (this.recent.push(parent) > HANDOVER_DISTANCE) compactRequest(this.recent.shift() as Parent);
-    this.waiting.push({ parent, exchange, prefix });
+    this.waiting.push({ parent, exchange, prefix, isIndexed: false });
     this.hold(parent);
     return turn;
   }
@@ -165,7 +165,8 @@ export class Conversations {
       const { ending, output, request } = exchange;
       // A client may go on as soon as it has the finish reason, and the usage may still follow.
       const isOver = ending !== undefined || output.allFinished;
-      if (!ending) this.waiting.push({ parent, exchange, prefix, isIndexed: isOver });
+      entry.isIndexed = isOver;
+      if (!ending) this.waiting.push(entry);
       if (isOver) updateParent(parent, exchange);
       if (!isOver || isIndexed || output.choiceCount === 0) continue;
       const isComplete = output.allFinished && !exchange.hasGaps && !exchange.hasLost("characters");

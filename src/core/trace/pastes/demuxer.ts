@@ -6,21 +6,28 @@ import { PastedStream } from "./stream";
 import type { PasteItem, Payload } from "./types";
 import { NOT_KEPT } from "./value-scanner";
 
-/** Older responses are not looked through for the owner of a payload that has no id, and are closed once finished. */
-const MAX_IN_FLIGHT = 256;
-/** A finished response stays open for this many more, as its usage or end marker may come late. */
-const MAX_FINISHED = 8;
+/** Older unfinished responses are not looked through for the owner of a payload that has no id. */
+const MAX_SEARCHED = 256;
+/** A finished response stays open while so many more finish, as its usage may come late. It grows with the streams in flight. */
+const KEPT_FINISHED = { least: 8, most: 2048, perStream: 4 };
 
-/** Sorts the payloads of a paste into answers: by their ids where they have any, else by their order. */
+/** Sorts the payloads of a paste into answers: by their ids or those of their requests, else by their order. */
 export class StreamDemuxer {
-  /** The latest streams, and the older ones that may still go on. */
-  private readonly streams: PastedStream[] = [];
-  private readonly stragglers: PastedStream[] = [];
+  /** The latest streams that have not finished, the older ones, and those that have but are still open. */
+  private readonly unfinished: PastedStream[] = [];
+  private readonly stragglers = new Set<PastedStream>();
+  private readonly finished: PastedStream[] = [];
+  private kept = KEPT_FINISHED.least;
+  private count = 0;
   private readonly byId = new Map<string, PastedStream>();
+  /** The latest stream of each request. */
+  private readonly byRequest = new Map<string, PastedStream>();
   private readonly frames = new PackedBytes();
   private readonly calls = new CallTracker((call) => this.open(call));
   private current: PastedStream | undefined;
   private gaps = 0;
+  /** A stream has gone on after another's payload, so the order of the lines no longer tells what belongs together. */
+  private isInterleaved = false;
 
   constructor(
     private readonly sink: TraceSink,
@@ -28,7 +35,7 @@ export class StreamDemuxer {
   ) {}
 
   get isEmpty(): boolean {
-    return this.streams.length === 0;
+    return this.count === 0;
   }
 
   add(find: PasteItem): void {
@@ -45,21 +52,34 @@ export class StreamDemuxer {
 
   end(): void {
     this.calls.end();
-    for (const stream of [...this.stragglers, ...this.streams]) stream.end(this.gaps);
+    for (const stream of [...this.finished, ...this.stragglers, ...this.unfinished]) stream.end(this.gaps);
   }
 
   private addPayload(given: Payload): void {
     const endsStream = given.info.mayEndStream && this.byId.get(given.info.id)?.isFinished === false;
     const payload: Payload = endsStream ? { ...given, shape: "chunk" } : given;
+    const { requestId, info, shape } = payload;
+    const { id } = info;
+    const previous = this.current;
+    // With the ids of requests, each has a latest stream of its own.
+    if (requestId !== undefined && this.byRequest.size > 0 && previous?.requestId !== requestId)
+      this.current = this.byRequest.get(requestId);
     const stream = this.ownerOf(payload);
+    this.current = stream ?? previous;
     if (!stream) return;
-    this.current = stream;
-    const { id } = payload.info;
+    this.isInterleaved ||= stream !== previous && stream.eventCount > 0 && !stream.isFinished;
+    if (requestId !== undefined && stream.requestId === undefined) {
+      stream.requestId = requestId;
+      this.byRequest.set(requestId, stream);
+    }
     if (id && !stream.isComplete && this.byId.get(id) !== stream) {
       this.byId.set(id, stream);
       stream.ids.add(id);
     }
-    stream.add(payload, this.gaps);
+    const wasFinished = stream.isFinished;
+    if (shape === "done" && this.isInterleaved && requestId === undefined) stream.addLast(payload);
+    else stream.add(payload, this.gaps);
+    if (stream.isFinished && !wasFinished) this.markFinished(stream);
   }
 
   private ownerOf(payload: Payload): PastedStream | undefined {
@@ -67,7 +87,7 @@ export class StreamDemuxer {
     const { current, calls } = this;
     switch (shape) {
       case "done":
-        return this.streamToEnd();
+        return this.streamToEnd(payload);
       case "chunk":
       case "delta":
         return (
@@ -82,7 +102,8 @@ export class StreamDemuxer {
           !calls.pending?.head &&
           !current.isDone &&
           !current.isComplete &&
-          !(current.isFinished && calls.pending)
+          !(current.isFinished && calls.pending) &&
+          !(shape === "error" && this.mayBeOfAnother(payload, current))
         )
           return current;
         if (calls.isForeign) return undefined;
@@ -90,7 +111,13 @@ export class StreamDemuxer {
     }
   }
 
-  private ownerOfChunk({ api, info: { id, opens, text }, value, data }: Payload): PastedStream | undefined {
+  /** Whether an error may be that of another request than the stream before it. */
+  private mayBeOfAnother({ requestId, framing }: Payload, stream: PastedStream): boolean {
+    if (requestId !== undefined && requestId === stream.requestId) return false;
+    return this.isInterleaved || (framing !== "sse" && this.comesAgain(stream.id));
+  }
+
+  private ownerOfChunk({ api, info: { id, opens, text }, value, data, requestId }: Payload): PastedStream | undefined {
     const startsNext = (stream: PastedStream): boolean | undefined =>
       api?.startsNext(value === NOT_KEPT ? asObject(parseJson(data)) : value, stream);
     const { current, comesAgain, calls } = this;
@@ -106,17 +133,21 @@ export class StreamDemuxer {
     if (!current || current.isDone || current.isComplete || calls.pending?.head) return undefined;
     if (comesAgain(current.id) || (comesAgain(id) && ((opens && current.id !== "") || current.isFinished)))
       return undefined;
+    // With many responses in flight, the next chunk of either may lie beyond what is known.
+    const isNew = (opens && text === "") || (this.isInterleaved && requestId === undefined);
+    if (isNew && id !== "" && current.id !== "") return undefined;
     // What is left is a server that changes the id within a response, or a response that follows a finished one.
     return startsNext(current) ? undefined : current;
   }
 
   /** Only some events name their response. A new item belongs to the one whose numbering it continues. */
-  private ownerOfEvent({ info: { id, opens, sequence } }: Payload): PastedStream | undefined {
+  private ownerOfEvent({ info: { id, opens, sequence }, requestId }: Payload): PastedStream | undefined {
     // An opening event that comes again at once is a fault of one response.
     if (opens) return this.current?.pasted.lastOpened && this.current.id === id ? this.current : undefined;
     const known = this.byId.get(id);
     if (known) return known;
-    const open = this.streams.filter(({ isFinished }) => !isFinished);
+    if (requestId !== undefined && this.current?.requestId === requestId) return this.current;
+    const open = this.unfinished;
     if (open.length <= 1) return open[0] ?? (this.current?.isComplete ? undefined : this.current);
     const next = open.filter(({ nextSequence }) => nextSequence === sequence);
     if (next.length === 1) return next[0];
@@ -126,12 +157,14 @@ export class StreamDemuxer {
     return undefined;
   }
 
-  private streamToEnd(): PastedStream | undefined {
-    const { current, streams } = this;
+  private streamToEnd({ requestId }: Payload): PastedStream | undefined {
+    const { current } = this;
     const isOver = ({ id, isDone, isComplete }: PastedStream): boolean =>
       !isDone && !isComplete && !this.comesAgain(id);
-    if (current && (isOver(current) || (streams.length === 1 && !current.isComplete))) return current;
-    return streams.findLast((stream) => stream.isFinished && isOver(stream));
+    const isNamed = requestId !== undefined && (!current || current.requestId === requestId);
+    const isUnsure = this.isInterleaved && !isNamed && !(current?.isFinished && current.id !== "");
+    if (current && !isUnsure && (isOver(current) || (this.count === 1 && !current.isComplete))) return current;
+    return isNamed ? undefined : this.finished.findLast((stream) => stream.id !== "" && isOver(stream));
   }
 
   private begin({ shape, info, line }: Payload): PastedStream {
@@ -145,20 +178,29 @@ export class StreamDemuxer {
   }
 
   private open(call: HttpCall): PastedStream {
+    const { unfinished, stragglers, finished } = this;
     const stream = new PastedStream(this.sink, this.frames, call, this.gaps);
-    this.streams.push(stream);
-    const isOver = (each: PastedStream): boolean => each.isFinished && !this.comesAgain(each.id);
-    const oldest = this.streams.slice(0, -MAX_FINISHED).findIndex(isOver);
-    if (oldest >= 0) this.retire(this.streams.splice(oldest, 1)[0] as PastedStream);
-    if (this.streams.length > MAX_IN_FLIGHT) this.retire(this.streams.shift() as PastedStream);
+    this.count++;
+    if (unfinished.push(stream) > MAX_SEARCHED) stragglers.add(unfinished.shift() as PastedStream);
+    const inFlight = this.isInterleaved ? unfinished.length + stragglers.size : 0;
+    this.kept = Math.min(KEPT_FINISHED.most, Math.max(this.kept, KEPT_FINISHED.perStream * inFlight));
+    for (const old of finished.splice(0, Math.max(0, finished.length - this.kept)))
+      if (this.comesAgain(old.id)) finished.push(old);
+      else this.retire(old);
     return stream;
   }
 
+  private markFinished(stream: PastedStream): void {
+    const at = this.unfinished.indexOf(stream);
+    if (at >= 0) this.unfinished.splice(at, 1);
+    else this.stragglers.delete(stream);
+    this.finished.push(stream);
+  }
+
   private retire(stream: PastedStream): void {
-    if (!stream.isFinished || this.comesAgain(stream.id)) this.stragglers.push(stream);
-    else {
-      for (const id of stream.ids) if (this.byId.get(id) === stream) this.byId.delete(id);
-      stream.end(this.gaps);
-    }
+    const { ids, requestId = "" } = stream;
+    for (const id of ids) if (this.byId.get(id) === stream) this.byId.delete(id);
+    if (this.byRequest.get(requestId) === stream) this.byRequest.delete(requestId);
+    stream.end(this.gaps);
   }
 }

@@ -8,6 +8,7 @@ import { FormatMismatchError, type Source, type TraceSink } from "../types";
 import { isApiRequest } from "./calls";
 import { StreamDemuxer } from "./demuxer";
 import { DuplicateFilter } from "./duplicates";
+import { findErrorStatus, findRequestId } from "./log-fields";
 import { LoggedErrors } from "./logged-errors";
 import { isNewestFirst, MAX_REVERSED_BYTES, type NumberedLine, reverseRecords } from "./newest-first";
 import { PasteScanner } from "./scanner";
@@ -66,6 +67,11 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
       }
       if (item.kind === "request" && demuxer.isEmpty && isNewRequest(item.request, unanswered)) {
         if (unanswered.push({ ...item, lastLine: current.line }) > MAX_UNANSWERED) unanswered.shift();
+      }
+      if (item.kind === "payload") {
+        item.requestId = findRequestId(current.text, item.data);
+        const status = item.shape === "error" && findErrorStatus(current.text, item.data);
+        if (status) duplicates.add({ kind: "head", line: item.line, head: { status, headers: [] } });
       }
       // A log of network reads splits events between its records.
       const isSplit = isLog && item.kind === "payload" && item.shape === "broken";

@@ -10,6 +10,8 @@ export class PastedStream implements ResponseState {
   id = "";
   /** Every id that its payloads have had. */
   readonly ids = new Set<string>();
+  /** The id that a log gives its request. */
+  requestId: string | undefined;
   eventCount = 0;
   /** It has had a finish reason, a last event or an error. */
   isFinished = false;
@@ -25,6 +27,7 @@ export class PastedStream implements ResponseState {
   readonly followsCall: boolean;
   /** Dropped at its end. A map keeps its deleted entries until a full collection, and would keep every exchange with them. */
   private exchange: ExchangeSink | undefined;
+  private marker: Payload | undefined;
   private readonly choices = new Set<unknown>([0, undefined]);
 
   /** `gapsSeen` counts the paste's elisions up to its latest payload. */
@@ -59,12 +62,19 @@ export class PastedStream implements ResponseState {
     addFrame(exchange, frames, data, line, framing === "sse" ? name : undefined);
   }
 
+  /** Takes an end marker that may be another stream's. It goes last, so that no chunk seems to follow it. */
+  addLast(marker: Payload): void {
+    this.isDone = true;
+    this.marker = marker;
+  }
+
   lose(loss: Loss): void {
     this.exchange?.lose(loss);
   }
 
   /** Only curl's own word shows that a stream ended where the paste does. */
   end(gaps: number): void {
+    if (this.marker) this.add(this.marker, this.gapsSeen);
     const reported = gaps === this.gapsSeen ? this.call.ending : undefined;
     if (!reported && !this.isComplete) this.lose("ending");
     this.exchange?.end(reported ?? { outcome: this.isFinished ? "complete" : "unrecorded" });

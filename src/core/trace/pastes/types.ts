@@ -28,6 +28,8 @@ export interface Payload extends Pick<Frame, "framing" | "name" | "data" | "line
   fragment?: Fragment;
   /** The words before it on its line, which tell one logging statement from another. */
   label: string;
+  /** The id that a log gives the request. */
+  requestId: string | undefined;
   lost: readonly Loss[];
 }
 

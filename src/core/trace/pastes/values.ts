@@ -8,7 +8,7 @@ import {
   wrapFragment,
 } from "../../apis";
 import type { PayloadInfo } from "../../apis/adapter";
-import { errorIn, findStatusInError, isPrintedError } from "../../apis/errors";
+import { errorIn, findStatusInError, isPrintedError, TYPED_ERROR } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
 import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
@@ -84,6 +84,7 @@ export function payloadAt(line: number, lead: string, shape: Shape, data: string
     // Every payload has the same members, which keeps the code that reads a million of them fast.
     api: undefined,
     fragment: undefined,
+    requestId: undefined,
   };
 }
 
@@ -126,14 +127,15 @@ export class ValueSorter {
 
   private search(value: unknown, printed: Printed, depth: number, headers?: Header[]): boolean {
     const { line, holes } = printed;
-    if (typeof value === "string" && MENTIONS_PAYLOAD.test(value)) {
+    if (typeof value === "string" && (MENTIONS_PAYLOAD.test(value) || TYPED_ERROR.test(value))) {
       this.unquote(`${value}\n`, line);
       return true;
     }
     if (typeof value !== "object" || value === null || depth < 0) return false;
     if (!isObject(value)) return (value as unknown[]).filter((item) => this.search(item, printed, depth)).length > 0;
     const envelope = envelopeOf(value);
-    if (envelope) return envelope.shape !== "error" && this.add(printed, envelope, "");
+    if (envelope)
+      return (envelope.shape !== "error" || TYPED_ERROR.test(JSON.stringify(value))) && this.add(printed, envelope, "");
     // Docker's records, which cut long lines anywhere.
     if (typeof value.log === "string" && "stream" in value) {
       this.unquote(value.log, line);

@@ -1,9 +1,10 @@
 import fc from "fast-check";
-import { expect, it, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { RepeatParser } from "../../../../src/core/json/repeat-parser";
 import { parseJson } from "../../../../src/core/json/values";
 import { inspect } from "../../../support/inspect";
 import { chunk } from "../../../support/streams";
+import { chunksOf } from "./support";
 
 const LEADS = [
   (at) => `gw | 12:00:${10 + (at % 50)} DEBUG data: `,
@@ -54,4 +55,63 @@ it("finds an error after megabytes of other failures, at its own line", async ()
   const log = writeLog({ lead: 0, count: 1, stride: 401, noise: [] }) + noise.repeat(20_000) + error;
   const { exchanges } = await inspect(log, { name: "gateway.log" });
   expect(exchanges.at(-1).findings).toMatchObject([{ rule: "transport/server-error", line: 20_403 }]);
+});
+
+describe("a gateway's log of concurrent requests", () => {
+  const ERROR = '{"error":{"message":"No luck","type":"server_error"}}';
+  const FORMS = {
+    "with request ids": (id, status, text) => `12:00:00 INFO request_id=req${id} status=${status} ${text}`,
+    "without request ids": (_, status, text) => `12:00:00 INFO status=${status} ${text}`,
+    "as JSON records": (id, status, msg) => JSON.stringify({ level: "INFO", request_id: `req${id}`, status, msg }),
+  };
+  const eventsOf = (id) => {
+    const [opening, words, closing] = chunksOf(`chatcmpl-${id}`, `${id}`);
+    const usage = { ...closing, choices: [], usage: { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 } };
+    return [...[opening, words, closing, usage].map((each) => JSON.stringify(each)), "[DONE]"];
+  };
+  const failsAt = (id) => id % 10 === 9;
+
+  it.each(Object.keys(FORMS))("has each response and each error by itself, %s", async (form) => {
+    const orders = fc.tuple(fc.constantFrom(2, 8, 300), fc.infiniteStream(fc.noBias(fc.nat(1e6))));
+    await fc.assert(
+      fc.asyncProperty(orders, async ([inFlight, picks]) => {
+        const count = 2 * inFlight + 20;
+        const [open, lines] = [[], []];
+        for (let id = 0; id < count || open.length > 0; ) {
+          for (; id < count && open.length < inFlight; id++)
+            open.push(
+              failsAt(id)
+                ? [FORMS[form](id, 500, `upstream error: ${ERROR}`)]
+                : eventsOf(id).map((data) => FORMS[form](id, 200, `data: ${data}`)),
+            );
+          const at = picks.next().value % open.length;
+          lines.push(open[at].shift());
+          if (open[at].length === 0) open.splice(at, 1);
+        }
+        const { exchanges } = await inspect(lines.join("\n"), { name: "gateway.log" });
+        const found = exchanges.map(({ status, choices, findings }) =>
+          [status ?? choices[0]?.content, ...findings.map(({ rule }) => rule)].join(),
+        );
+        const expected = Array.from({ length: count }, (_, id) =>
+          failsAt(id) ? "500,transport/server-error" : `${id}`,
+        );
+        expect(found.sort()).toEqual(expected.sort());
+      }),
+      { numRuns: 6 },
+    );
+  });
+
+  it("leaves an error with the stream of the same request", async () => {
+    const [first, other] = [eventsOf(1), eventsOf(2)];
+    const lines = [
+      [1, first[0]],
+      [2, other[0]],
+      [1, first[1]],
+      [2, other[1]],
+      [1, ERROR],
+    ];
+    const log = lines.map(([id, data]) => FORMS["with request ids"](id, 200, `data: ${data}`)).join("\n");
+    const { exchanges } = await inspect(log, { name: "gateway.log" });
+    expect(exchanges.map(({ findings }) => findings.map(({ rule }) => rule))).toEqual([["transport/server-error"], []]);
+  });
 });
