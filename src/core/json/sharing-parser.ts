@@ -8,6 +8,7 @@ import { asObject, parseJson } from "./values";
 /** A shorter text is parsed sooner than it is looked up. */
 const MIN_SHARED_LENGTH = 4096;
 const MAX_MEMBERS = 64;
+const STEADY = { lists: 8, missesPerList: 16 };
 /** JSON has only this one way to write the character. */
 const STAND_IN = { value: "\0", escape: "\\u0000" };
 
@@ -27,6 +28,8 @@ export interface Parsed<Value> {
  */
 export class SharingParser {
   private readonly caches = new Map<string, PieceCache<Parsed<unknown>>>();
+  private readonly steadyLists: Parsed<unknown>[] = [];
+  private misses = 0;
 
   /** `steadyMember` names a list that even short, unrelated texts repeat. It needs the plain syntax. */
   constructor(
@@ -48,15 +51,25 @@ export class SharingParser {
     if (name === undefined || at < 0 || source.includes(STAND_IN.escape)) return undefined;
     const afterColon = at + name.length + '"":'.length;
     const start = source[afterColon] === " " ? afterColon + 1 : afterColon;
-    const cache = this.cacheFor("");
-    cache.begin(source);
-    const piece = source[start] === "[" ? cache.read(source, start) : undefined;
+    const piece = source[start] === "[" ? this.findSteadyList(source, start) : undefined;
     if (!piece) return undefined;
     const value = asObject(
       parseJson(`${source.slice(0, start)}"${STAND_IN.escape}"${source.slice(start + piece.text.length)}`),
     );
     // The name may have been that of an inner member.
-    return value[name] === STAND_IN.value ? Object.assign(value, { [name]: piece.value.value }) : undefined;
+    return value[name] === STAND_IN.value ? Object.assign(value, { [name]: piece.value }) : undefined;
+  }
+
+  /** Few lists are kept, and few are learnt, so that lists that never recur cost next to nothing. */
+  private findSteadyList(source: string, start: number): Parsed<unknown> | undefined {
+    const { steadyLists } = this;
+    const known = steadyLists.find(({ text }) => source.slice(start, start + text.length) === text);
+    if (known || ++this.misses % STEADY.missesPerList !== 0) return known;
+    const end = this.syntax.findValueEnd(source, start);
+    const list = end === undefined ? undefined : this.parsePiece(copyText(source.slice(start, end)));
+    markShared(list?.value);
+    if (list && steadyLists.unshift(list) > STEADY.lists) steadyLists.pop();
+    return list;
   }
 
   /** Undefined for anything unusual, valid or not. */

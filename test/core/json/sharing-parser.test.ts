@@ -69,15 +69,18 @@ it("gives what JSON.parse gives for short texts with a steady member, wherever i
         const whole = `{${pairs.map((pair) => pair.map((part) => JSON.stringify(part)).join(colon))}}`;
         const [at = 0, removed = 0, inserted = ""] = edit ?? [];
         const text = whole.slice(0, at) + inserted + whole.slice(at + removed);
-        expect(JSON.stringify(parser.parse(text))).toBe(JSON.stringify(parseJson(text)));
+        // A list is learnt only when it has come many times.
+        const results = new Set(Array.from({ length: 20 }, () => JSON.stringify(parser.parse(text))));
+        expect([...results]).toEqual([JSON.stringify(parseJson(text))]);
       }
     }),
-    { numRuns: 1000 },
+    { numRuns: 500 },
   );
 });
 
 it("shares the steady member of short texts", () => {
   const parser = new SharingParser(undefined, "tools");
-  const [first, , third] = ["f", "g", "f"].map((name, n) => parser.parse(JSON.stringify({ n, tools: [{ name }] })));
-  expect(third.tools[0]).toBe(first.tools[0]);
+  const parse = (_, n) => parser.parse(JSON.stringify({ n, tools: [{ name: n % 2 ? "f" : "g" }] }));
+  const values = Array.from({ length: 100 }, parse);
+  for (const at of [98, 99]) expect(values[at].tools[0]).toBe(values[at - 2].tools[0]);
 });
