@@ -5,8 +5,8 @@ const REQUEST_ID = {
   inRecord: /"(?:x-)?req(?:uest)?[_-]?id": ?"([\w-]{4,})"/i,
 };
 const ERROR_STATUS = {
-  inPrefix: /\b(?:status(?:[_ ]?code)?[=:] ?|HTTP )([45]\d\d)\b/i,
-  inRecord: /"status(?:_?code)?": ?([45]\d\d)\b/i,
+  inPrefix: /\b(?:status(?:[_ ]?code)?[=:] ?"?|HTTP )([45]\d\d)\b/i,
+  inRecord: /"status(?:_?code)?": ?"?([45]\d\d)\b/i,
 };
 
 /** `data` is the payload, whose own members do not count. */

@@ -101,6 +101,14 @@ describe("a gateway's log of concurrent requests", () => {
     );
   });
 
+  it.each([JSON.stringify({ status: "503", msg: ERROR }), `12:00:00 status="503" ${ERROR}`])(
+    "has its status also where that is quoted: %s",
+    async (line) => {
+      const { exchanges } = await inspect(`${line}\ndata: ${eventsOf(1)[0]}`, { name: "gateway.log" });
+      expect(exchanges.map(({ status }) => status)).toEqual([503, null]);
+    },
+  );
+
   it("leaves an error with the stream of the same request", async () => {
     const [first, other] = [eventsOf(1), eventsOf(2)];
     const lines = [
