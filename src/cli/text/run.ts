@@ -4,8 +4,7 @@ import { formatLabelled, paint, SEVERITY_STYLES } from "../terminal";
 
 /** The head of a report on several exchanges: totals, one row for each turn, and the findings by rule. */
 export function* formatRunSummary(title: string, run: Run, omitsPrompt?: boolean): Generator<string> {
-  const { tally, order } = run;
-  const totals = run.totals;
+  const { tally, order, totals } = run;
   const findings = tally.rows.map((row) => {
     const text = `${row.rule}: ${row.summary}\nin ${describeOccurrences(row, tally.total)}`;
     return formatLabelled(SEVERITY_STYLES[row.severity], row.severity, text);

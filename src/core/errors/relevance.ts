@@ -14,7 +14,7 @@ const PRODUCTS = [
 const TERMS = [
   /stream disconnected before completion|Provider Error · |(?:BadRequest|RateLimit|APIStatus)Error: Error code: \d{3}/,
   /\[API Error: |API Error.{0,80}· Retrying in|GraphRecursionError|update_slots|\bggml_|\(APIServer pid=|"text_output":|\bjinja template|list delta entry/,
-  /\b(?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm_\w|\bllm_?(?:chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
+  /\b(?:response|reply) (?:received )?from (?:the )?model\b|\bllms?\b|[a-z_]llm\b|\bllm(?:_\w|chain|structured|call|client|resp|error|provider|model|result)|language model|\bAI (?:agent|service|provider|model)/,
   /\bmodel(?:'s)? (?:server|stream|output|response|refused|returned|produced|did not)|Model(?:Response|HTTPError|Behavior)/,
   /HumanMessage\(|AIMessage|\binference> |\bPrediction\(\s{0,20}(?:rationale|reasoning)=|Assistant(?:Content| ?Message)|chat.?completion|GenerateContent|\/v1\/(?:responses|messages|models)/,
   /\/api\/(?:chat|generate)\b|invalid_request_error|"type": ?"server_error"|status code \(no body\)|Error code: \d{3} - \{\\?'|Unable to submit request because|\d tokens\/s\b/,

@@ -6,8 +6,13 @@ import { ACCESS_LOG, COMPLAINT, EXCEPTION, FAILURE, findStatus, withoutProgress 
 export const GUESSES =
   /\b(?:(?:common|possible|likely) (?:causes|reasons)|troubleshooting(?: tips)?|suggestions|what to do):(?! ?\[)/i;
 /** Complaints of a library's bookkeeping, which stop no request. */
-const ASIDE =
+const BOOKKEEPING =
   /(?:getting|calculat\w+|tracking)(?: the| response)? cost|cost calculat|telemetry|DeprecationWarning|posthog/i;
+/** Lines that are left out, each if another line has the error beside it. */
+const ASIDES: readonly [aside: RegExp, error: RegExp][] = [
+  [BOOKKEEPING, EXCEPTION],
+  [ACCESS_LOG, /(?:error|exception)\b.*: \S/i],
+];
 /** Lines that hold no message: source code, a traceback's own words, and pointers to help. */
 const NO_MESSAGE =
   /^(?:```|"(?:type|level|object|status)": ?"error",?\s*$|(?:raise|throw new) [\w.]+(?:\(|$)|(?:\w+: )?Traceback \(most recent call last\):?$|During handling of the above|The above exception was|LiteLLM\.Info:|Give Feedback \/|For (?:further information|troubleshooting),? visit)/;
@@ -27,7 +32,7 @@ const MAX_STATEMENT_CHARACTERS = 600;
  */
 export function findStatements(plain: string): string[] {
   const text = plain.slice(0, GUESSES.exec(plain)?.index || undefined);
-  const lines = withoutAccessLog(withoutAsides(findMessageLines(withoutProgressBesideError(text))));
+  const lines = ASIDES.reduce(withoutAsides, findMessageLines(withoutProgressBesideError(text)));
   const isFailure = (line: string): boolean =>
     FAILURE.test(line) || COMPLAINT.test(line) || findStatus(line) !== undefined;
   const failures = lines.flatMap((line, at) => (isFailure(line) ? at : []));
@@ -79,19 +84,14 @@ function findMessageMember(text: string): string | undefined {
   return member?.[2]?.replace(/\s+/g, " ");
 }
 
-function withoutAsides(lines: string[]): string[] {
-  const rest = lines.filter((line) => !ASIDE.test(line));
-  return rest.some((line) => EXCEPTION.test(line)) ? rest : lines;
+function withoutAsides(lines: string[], [aside, error]: (typeof ASIDES)[number]): string[] {
+  const rest = lines.filter((line) => !aside.test(line));
+  return rest.some((line) => error.test(line)) ? rest : lines;
 }
 
 function withoutProgressBesideError(text: string): string {
   const rest = withoutProgress(text);
   return rest !== text && /error|exception/i.test(rest) ? rest : text;
-}
-
-function withoutAccessLog(lines: string[]): string[] {
-  const rest = lines.filter((line) => !ACCESS_LOG.test(line));
-  return rest.some((line) => /(?:error|exception)\b.*: \S/i.test(line)) ? rest : lines;
 }
 
 /** A line from shortly before its word of failure, with the next lines if it only leads to them. */

@@ -112,13 +112,7 @@ function describeRoute(text: string): string | undefined {
 /** Says what a text shows that reports no failure. */
 function explainLog(text = ""): Explanation {
   const frame = findInnermostFrame(text);
-  const repeated = frame ? undefined : REPEATED_CALL.exec(text)?.[1];
-  if (repeated)
-    return {
-      message: `The line ${quoted(repeated, 200)} comes again and again. If each is a tool call, the model is in a loop.`,
-      advice: `Check that each request holds the earlier calls and their results.\n${RECORD_ADVICE}`,
-    };
-  if (!frame) return { message: QUIET_LOG, advice: RECORD_ADVICE };
+  if (!frame) return explainLogWithoutFrames(text);
   const { type, message } = findRaised(text) ?? {};
   const line = `${type}: ${message ?? ""}`;
   const ofRaised = type ? (findKnownError(line, true) ?? findSymptom(line, false)) : undefined;
@@ -128,6 +122,15 @@ function explainLog(text = ""): Explanation {
   return {
     message: cause ? `${found} ${cause}` : found,
     advice: `${fix ?? "Copy the whole stack trace. In Python, the exception is its last line."}\n${RECORD_ADVICE}`,
+  };
+}
+
+function explainLogWithoutFrames(text: string): Explanation {
+  const repeated = REPEATED_CALL.exec(text)?.[1];
+  if (!repeated) return { message: QUIET_LOG, advice: RECORD_ADVICE };
+  return {
+    message: `The line ${quoted(repeated, 200)} comes again and again. If each is a tool call, the model is in a loop.`,
+    advice: `Check that each request holds the earlier calls and their results.\n${RECORD_ADVICE}`,
   };
 }
 
@@ -143,8 +146,9 @@ function explainSymptom(
   if ([401, 402, 403, 429].includes(status) && !is?.some((name) => OVERRIDES_STATUS.includes(name))) return { said };
   // An error inside a trace came from the server, whatever its words leave open.
   const shown = culprit === "unknown" && !origin.errorText ? undefined : culprit;
-  if (status === 404 && !fix && !ACCESS_LOG.test(said)) return { said };
-  if (origin.errorText && ACCESS_LOG.test(said)) return { said, advice: NO_REASON_IN_LOG };
+  const isAccessLog = ACCESS_LOG.test(said);
+  if (status === 404 && !fix && !isAccessLog) return { said };
+  if (origin.errorText && isAccessLog) return { said, advice: NO_REASON_IN_LOG };
   if (origin.errorText && isRejected && !fix && (said === "" || ONLY_STATUS.test(said)))
     return { said, culprit: "request", advice: NO_BODY };
   return {

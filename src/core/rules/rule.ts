@@ -121,18 +121,33 @@ export function finishEvent(choice: Choice, exchange: Exchange): number {
   return choice.firstFinish?.event ?? exchange.frames.count;
 }
 
+/** A report's message, alone or with the culprit that it leaves. */
+type Statement = string | Pick<Report, "message" | "culprit">;
+
+function atFlaw({ event }: Flaw, statement: Statement): Report {
+  return typeof statement === "string" ? { event, message: statement } : { event, ...statement };
+}
+
+/** Adds a reason to doubt that the server is at fault. */
+export function withDoubt(message: string, doubt: string): Statement {
+  return { message: `${message} ${doubt}`, culprit: "unknown" };
+}
+
 /** Creates a check that reports the first occurrence of an exchange-level flaw. */
-export function onFlaw(kind: ExchangeFlaw, message: (flaw: Flaw, exchange: Exchange) => string): Rule["check"] {
+export function onFlaw(kind: ExchangeFlaw, describe: (flaw: Flaw, exchange: Exchange) => Statement): Rule["check"] {
   return when(hasFlaws, (exchange) => {
     const flaw = exchange.flaws.get(kind);
-    return flaw && { event: flaw.event, message: message(flaw, exchange) };
+    return flaw && atFlaw(flaw, describe(flaw, exchange));
   });
 }
 
-export function onCallFlaw(kind: CallFlaw, message: (flaw: Flaw, call: Call) => string): Rule["check"] {
-  return checkEachCall((call) => {
+export function onCallFlaw(
+  kind: CallFlaw,
+  describe: (flaw: Flaw, call: Call, exchange: Exchange) => Statement,
+): Rule["check"] {
+  return checkEachCall((call, _choice, exchange) => {
     const flaw = call.flaws.get(kind);
-    return flaw && { event: flaw.event, message: message(flaw, call) };
+    return flaw && atFlaw(flaw, describe(flaw, call, exchange));
   });
 }
 

@@ -32,7 +32,7 @@ export function allowForCutEnds(findings: Finding[], { origin, response, output 
     return withdrawCulprit(
       finding,
       `If this text was copied by hand, its ${isAtStart ? "start" : "end"} may have been left out.`,
-      `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
+      adviseIfWhole(advice),
     );
   });
 }
@@ -45,7 +45,7 @@ export function allowForLostNames(finding: Finding, { origin, response, flaws, f
   return withdrawCulprit(
     finding,
     "No event has one, so they may have been left out of this copy.",
-    `If this is the whole response: ${advice} "deltascope record" captures all of it.`,
+    adviseIfWhole(advice),
   );
 }
 
@@ -59,6 +59,10 @@ export function allowForEditing(finding: Finding, { flaws }: Exchange): Finding 
     `Event ${edit.event} has ${edit.detail}, so it was probably changed in copying.`,
     'Copy the response again unchanged, or capture it with "deltascope record".',
   );
+}
+
+function adviseIfWhole(advice: string): string {
+  return `If this is the whole response: ${advice} "deltascope record" captures all of it.`;
 }
 
 function withdrawCulprit(finding: Finding, reason: string, advice: string): Finding {

@@ -8,7 +8,7 @@ import { checkMeantArguments, toolOf } from "../argument-checks";
 import { type ArgumentsReading, readArguments, readResentTail } from "../arguments-reading";
 import { findProvenFault, isCompleteCall, isPlaceholder } from "../completeness";
 import { describeJoinedValues, JOINED_ADVICE } from "../joined-values";
-import { atText, checkEachCall, finishEvent, nameOf, type Report, type Rule } from "../rule";
+import { atText, checkEachCall, finishEvent, nameOf, onCallFlaw, type Report, type Rule, withDoubt } from "../rule";
 
 const CONTEXT_CHARACTERS = 24;
 const MEMBER_ADVICE =
@@ -53,13 +53,11 @@ export const ARGS_RULES: readonly Rule[] = [
     culprit: "server",
     member: "arguments",
     replaces: ["args/invalid-json"],
-    check: checkEachCall((call, _choice, exchange) => {
-      const { event, detail } = call.flaws.get("not-string") ?? {};
-      if (event === undefined) return undefined;
+    check: onCallFlaw("not-string", ({ detail }, call, exchange) => {
       const message = `The arguments of ${nameOf(call)} are ${detail}, but the API requires a string.`;
-      if (!exchange.isPasted || !exchange.hasLost("envelope")) return { event, message };
-      const doubt = "This is only a part of a response, and a library or a logger may have parsed them.";
-      return { event, message: `${message} ${doubt}`, culprit: "unknown" };
+      return exchange.isPasted && exchange.hasLost("envelope")
+        ? withDoubt(message, "This is only a part of a response, and a library or a logger may have parsed them.")
+        : message;
     }),
   },
   {

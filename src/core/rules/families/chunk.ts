@@ -2,7 +2,7 @@ import type { Flaw } from "../../exchange/model";
 import { pluralize, quoted } from "../../util/words";
 import { isStrayChoice, isTruncated } from "../completeness";
 import { findQuirks } from "../quirks";
-import { checkEachChoice, hasFlaws, listOf, onFlaw, type Rule, when } from "../rule";
+import { checkEachChoice, listOf, onFlaw, type Rule, withDoubt } from "../rule";
 
 const describeBadShape = ({ detail }: Flaw): string => `The response does not match the API: ${detail}.`;
 const checkPayloadShape = onFlaw("bad-shape", describeBadShape);
@@ -31,12 +31,9 @@ export const CHUNK_RULES: readonly Rule[] = [
     advice: "Generate the id once per request, not once per chunk.",
     culprit: "server",
     member: "id",
-    check: when(hasFlaws, (exchange) => {
-      const { event, detail = "" } = exchange.flaws.get("id-changed") ?? {};
-      if (event === undefined) return undefined;
-      const message = `The stream began with the id ${quoted(exchange.id)}, but a later chunk has the id ${quoted(detail)}.`;
-      if (!exchange.isPasted || !exchange.hasGaps) return { event, message };
-      return { event, message: `${message} They may have been copied from different responses.`, culprit: "unknown" };
+    check: onFlaw("id-changed", ({ detail }, { id, isPasted, hasGaps }) => {
+      const message = `The stream began with the id ${quoted(id)}, but a later chunk has the id ${quoted(detail)}.`;
+      return isPasted && hasGaps ? withDoubt(message, "They may have been copied from different responses.") : message;
     }),
   },
   {

@@ -113,17 +113,26 @@ function withLineBreaks(text: string): string {
   return fault && text.startsWith("\\n", fault.offset) ? text.replace(/(?<=[{[,}\]])\\n/g, " ") : text;
 }
 
+/** Whether a printed value without a label is something else than a call's arguments. */
+function isOtherValue(text: string): boolean {
+  return (
+    isPrompt(text) ||
+    HISTORY_START.test(text) ||
+    // Other languages print their own values in braces, and dots stand for what a person left out.
+    !/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) ||
+    /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text) ||
+    // An application's record of a call holds the arguments as a string, as it should.
+    /"_?arguments": ?"\{/.test(text) ||
+    // A model writes no reprs of classes.
+    /^\{'.{0,200}[[ ][A-Z]\w+\(\w+='/.test(text)
+  );
+}
+
 function findBareArguments(pasted: string): string | undefined {
   const lacksFirstBrace = /^"\w+": ?.*\}$/.test(pasted) && scanJson(`{${pasted}`).status === "complete";
   if (lacksFirstBrace) return pasted;
   const { label, text = "" } = PRINTED_ARGUMENTS.exec(pasted)?.groups ?? {};
-  if (FAILURE.test(label ?? "") || (!label && (isPrompt(text) || HISTORY_START.test(text)))) return undefined;
-  // Dots stand for what a person left out, and other languages print their own values in braces.
-  if (!label && (!/^\{\s*(?:["'{]|\w+ ?[:=])/.test(text) || /[[:,] ?(?:\.{3}|…) ?[\]},]/.test(text))) return undefined;
-  // An application's record of a call holds the arguments as a string, as it should.
-  if (!label && /"_?arguments": ?"\{/.test(text)) return undefined;
-  // A model writes no reprs of classes, so this is a program's own value.
-  if (!label && /^\{'.{0,200}[[ ][A-Z]\w+\(\w+='/.test(text)) return undefined;
+  if (label ? FAILURE.test(label) : isOtherValue(text)) return undefined;
   const { status, fault } = scanJson(text);
   // JSON Lines and indented documents are files of other kinds.
   const isBroken = status !== "complete" && !/^\{\s*\n|\}\s*\n/.test(text.slice(0, fault?.offset));

@@ -62,7 +62,7 @@ export class StreamDemuxer {
     const { id } = info;
     const previous = this.current;
     // With the ids of requests, each has a latest stream of its own.
-    if (requestId !== undefined && this.byRequest.size > 0 && previous?.requestId !== requestId)
+    if (requestId !== undefined && this.byRequest.size > 0 && !previous?.answers(requestId))
       this.current = this.byRequest.get(requestId);
     const stream = this.ownerOf(payload);
     this.current = stream ?? previous;
@@ -113,7 +113,7 @@ export class StreamDemuxer {
 
   /** Whether an error may be that of another request than the stream before it. */
   private mayBeOfAnother({ requestId, framing }: Payload, stream: PastedStream): boolean {
-    if (requestId !== undefined && requestId === stream.requestId) return false;
+    if (stream.answers(requestId)) return false;
     return this.isInterleaved || (framing !== "sse" && this.comesAgain(stream.id));
   }
 
@@ -146,7 +146,7 @@ export class StreamDemuxer {
     if (opens) return this.current?.pasted.lastOpened && this.current.id === id ? this.current : undefined;
     const known = this.byId.get(id);
     if (known) return known;
-    if (requestId !== undefined && this.current?.requestId === requestId) return this.current;
+    if (this.current?.answers(requestId)) return this.current;
     const open = this.unfinished;
     if (open.length <= 1) return open[0] ?? (this.current?.isComplete ? undefined : this.current);
     const next = open.filter(({ nextSequence }) => nextSequence === sequence);
@@ -161,7 +161,7 @@ export class StreamDemuxer {
     const { current } = this;
     const isOver = ({ id, isDone, isComplete }: PastedStream): boolean =>
       !isDone && !isComplete && !this.comesAgain(id);
-    const isNamed = requestId !== undefined && (!current || current.requestId === requestId);
+    const isNamed = current ? current.answers(requestId) : requestId !== undefined;
     const isUnsure = this.isInterleaved && !isNamed && !(current?.isFinished && current.id !== "");
     if (current && !isUnsure && (isOver(current) || (this.count === 1 && !current.isComplete))) return current;
     return isNamed ? undefined : this.finished.findLast((stream) => stream.id !== "" && isOver(stream));

@@ -68,6 +68,11 @@ export class PastedStream implements ResponseState {
     this.marker = marker;
   }
 
+  /** Whether a log has given this id to its request. */
+  answers(requestId: string | undefined): boolean {
+    return requestId !== undefined && requestId === this.requestId;
+  }
+
   lose(loss: Loss): void {
     this.exchange?.lose(loss);
   }
