@@ -189,6 +189,18 @@ const FORMATS = {
   ],
 };
 
+/** A gateway's log that holds each request too, and names it in every line. */
+export function writeRequestLog(path, exchanges) {
+  const file = openSync(path, "w");
+  let at = 0;
+  for (const { body, events } of exchanges) {
+    const lead = `${startOf(at)} INFO request_id=${(at++).toString(16).padStart(16, "0")}`;
+    writeSync(file, [`body: ${body}`, ...events].map((text) => `${lead} ${text.trimEnd()}\n`).join(""));
+  }
+  closeSync(file);
+  return path;
+}
+
 /** The file's extension names the format. */
 export function writeExchanges(path, exchanges) {
   const [head, print, tail] = FORMATS[path.replace(/.*\./, "")];

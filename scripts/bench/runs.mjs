@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { interleaveAgents, interleaveEvents, mixedExchanges } from "./make-mixed.mjs";
-import { agentTurns, smallExchanges, writeExchanges, writeFolder } from "./make-run.mjs";
+import { agentTurns, smallExchanges, writeExchanges, writeFolder, writeRequestLog } from "./make-run.mjs";
 import { CLI, compareProcesses, LIBRARY, report, reportPair, runMeasured, SEED, scratch } from "./measure.mjs";
 
 const BARE = join(import.meta.dirname, "bare.mjs");
@@ -74,6 +74,7 @@ rmSync(lots);
 for (const [label, count, most, create] of [
   ["50,000 small exchanges", 50_000, 2.5, () => write("small.llmtrace", smallExchanges(SEED, 50_000))],
   ["A gateway's log of 1M lines", 5200, 2.5, () => write("gateway.log", smallExchanges(SEED, 5200, 1000))],
+  ["The 200 turns as a log with its requests", 200, 2.5, () => writeRequestLog(join(scratch, "agent.log"), growing())],
   [
     "A folder of 10,000 small traces",
     10_000,

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { readTools } from "../../src/core/apis/tools";
 import { Inspection } from "../../src/core/inspection";
@@ -17,14 +18,14 @@ const KEY = "sk-test-4f9a8b7c6d5e4f3a2b1c";
 const URL = "http://host/v1/chat/completions";
 const numbers = Array.from({ length: COUNT }, (_, at) => at);
 
-const requestOf = (at) =>
+const requestOf = (at, padding = "") =>
   JSON.stringify(
     chatRequest({
       messages: numbers
         .slice(0, at + 1)
         .flatMap((turn) => [
           { role: "assistant", content: `Answer ${turn - 1} é [redacted].` },
-          { role: "user", content: `Question q${turn}` },
+          { role: "user", content: `Question q${turn}${padding}` },
         ])
         .slice(1),
     }),
@@ -80,7 +81,13 @@ const FORMATS = {
   "a terminal session": numbers
     .map((at) => `$ curl ${URL} -H 'Authorization: Bearer ${KEY}' -d '${requestOf(at)}'\n${bodyOf(at)}`)
     .join(""),
+  "a log with long requests": numbers.map((at) => logOf(requestOf(at, ' "é" 🙂},'.repeat(700)), at)).join(""),
 };
+
+function logOf(request, at) {
+  const lines = [`body: ${request}`, ...bodyOf(at).trimEnd().split("\n\n")];
+  return lines.map((line) => `10:00:00 INFO request_id=r${at} ${line}\n`).join("");
+}
 
 async function open(content, options = {}) {
   const inspection = new Inspection(options);
@@ -112,6 +119,23 @@ describe.each(Object.entries(FORMATS))("%s that does not fit in memory", (_, con
     await store.refresh();
     for (const { findings } of store.summaries()) expect(findings.map(({ rule }) => rule.id)).toContain("args/schema");
   });
+});
+
+it("gives back each long request of a log as it was logged, whatever it shares with the others", async () => {
+  const message = fc.tuple(fc.string({ unit: "binary", minLength: 1 }), fc.nat(900));
+  const picks = fc.array(fc.array(fc.nat(5), { maxLength: 8 }), { minLength: 4, maxLength: 6 });
+  await fc.assert(
+    fc.asyncProperty(fc.array(message, { minLength: 6, maxLength: 6 }), picks, async (pool, histories) => {
+      const messages = pool.map(([part, count]) => ({ role: "user", content: `a${part} `.repeat(count) }));
+      const system = { role: "system", content: "Be brief. ".repeat(1500) };
+      const requests = histories.map((history) =>
+        JSON.stringify(chatRequest({ messages: [system, ...history.map((at) => messages[at])] })),
+      );
+      const { store } = await open(requests.map(logOf).join(""), { cacheBytes: 0 });
+      expect((await allExchanges(store)).map(({ sent }) => sent.body)).toEqual(requests);
+    }),
+    { numRuns: 25 },
+  );
 });
 
 it("lists, searches and opens exchanges that have left memory", async () => {

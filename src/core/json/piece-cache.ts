@@ -86,19 +86,3 @@ export class PieceCache<Value> {
     this.size = 0;
   }
 }
-
-const MIN_PIECE_LENGTH = 512;
-const MAX_PIECE_LENGTH = 16_000;
-
-/**
- * Cuts any text after a closing brace or a space, so that equal stretches of two texts soon give equal pieces.
- * Neither character is ever part of an escape, a surrogate pair or a longer UTF-8 sequence.
- */
-export function findCut(text: string, start: number): number | undefined {
-  const from = start + MIN_PIECE_LENGTH;
-  const near = text.slice(from, start + MAX_PIECE_LENGTH);
-  const brace = near.indexOf("},");
-  const cut =
-    brace >= 0 ? from + brace : text.indexOf(from + near.length < text.length ? " " : "}", from + near.length);
-  return cut < 0 ? undefined : cut + 1;
-}

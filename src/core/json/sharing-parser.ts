@@ -6,7 +6,7 @@ import type { JsonObject } from "./values";
 import { asObject, parseJson } from "./values";
 
 /** A shorter text is parsed sooner than it is looked up. */
-const MIN_SHARED_LENGTH = 4096;
+export const MIN_SHARED_LENGTH = 4096;
 const MAX_MEMBERS = 64;
 const STEADY = { lists: 8, missesPerList: 16 };
 /** JSON has only this one way to write the character. */
@@ -87,7 +87,8 @@ export class SharingParser {
       const items: unknown[] = [];
       cache.begin(source);
       at += head.length;
-      text += decode(head);
+      // A slice would keep the whole source in memory.
+      text += copyText(decode(head) ?? "");
       for (let isLast = false; !isLast; ) {
         const piece = cache.read(source, at);
         if (!piece) return undefined;

@@ -1,13 +1,12 @@
 import { type Exchange, keyOf, type SavedAnalysis } from "../exchange/model";
 import type { Inspection } from "../inspection";
-import { findCut, type Piece, PieceCache } from "../json/piece-cache";
+import { RepeatedTexts } from "../json/repeated-text";
 import { listReportedFindings, omitPromptFromFrame, promptFilterOf, type ReportOptions } from "../report/findings";
 import { uncheckedOf } from "../rules/unchecked";
 import type { AnalysisOptions } from "../store/store";
 import { concatBytes, decodeUtf8, encodeUtf8 } from "../util/bytes";
 import { UserError } from "../util/errors";
 import { yieldIfDue } from "../util/event-loop";
-import { copyText } from "../util/words";
 import { describePageLimit, type ExchangeHeader, type FramesHeader, MAX_PAGE_BYTES, type TraceHeader } from "./format";
 
 const FRAMES_PER_RECORD = 10_000;
@@ -109,32 +108,17 @@ function saveAnalysis(
   };
 }
 
-/** Stores each stretch of text once, however many requests repeat it. */
+/** Numbers the pieces of all requests. Each exchange's header holds those that are new. */
 class RequestPieces {
   private count = 0;
-  private fresh: string[] = [];
-  private readonly cache = new PieceCache(
-    (text, start) => findCut(text, start) ?? text.length,
-    (piece) => {
-      this.fresh.push(piece);
-      return this.count++;
-    },
-  );
+  private readonly fresh: string[] = [];
+  private readonly texts = new RepeatedTexts((piece) => {
+    this.fresh.push(piece);
+    return [this.count++, 1];
+  });
 
-  add(body: string | undefined): Pick<ExchangeHeader, "pieces" | "body"> {
-    if (body === undefined) return { pieces: [] };
-    // A body is joined from pieces that all requests share. Slicing it would make V8 store it whole in the cached exchange.
-    const text = copyText(body);
-    const runs: [first: number, count: number][] = [];
-    this.fresh = [];
-    this.cache.begin(text);
-    for (let at = 0; at < text.length; ) {
-      const { value, text: piece } = this.cache.read(text, at) as Piece<number>;
-      const last = runs.at(-1);
-      if (last && last[0] + last[1] === value) last[1]++;
-      else runs.push([value, 1]);
-      at += piece.length;
-    }
-    return { pieces: this.fresh, body: runs };
+  add(text: string | undefined): Pick<ExchangeHeader, "pieces" | "body"> {
+    const body = text === undefined ? undefined : this.texts.add(text);
+    return { pieces: this.fresh.splice(0), body };
   }
 }

@@ -1,6 +1,7 @@
 import type { ExchangeBuilder } from "../exchange/exchange";
 import { FramePositions } from "../exchange/frames";
 import type { ResponseHead } from "../http";
+import { RepeatedTexts, type Span } from "../json/repeated-text";
 import { PackedBytes } from "../trace/packed";
 import type { Ending, ExchangeStart, Reread, TraceSink } from "../trace/types";
 import { decodeUtf8 } from "../util/bytes";
@@ -10,6 +11,8 @@ import { yieldIfDue } from "../util/event-loop";
 const FRAMES_PER_STEP = 200;
 /** The positions of a short response take far less memory as compressed text, and a log may hold many such. */
 const MAX_STORED_POSITIONS = 100;
+/** A request this long may repeat much of an earlier one, and is stored in pieces. */
+const MIN_PIECED_CHARACTERS = 16_000;
 const NOT_STORED = { body: undefined, reads: undefined, redactor: undefined, reread: undefined, parsedBody: undefined };
 
 /** What is needed, beside its start, to read an exchange again from its frames' bytes. */
@@ -24,28 +27,52 @@ export interface SavedResponse {
 interface Stored extends Omit<SavedResponse, "positions"> {
   start: Omit<ExchangeStart, "body" | "reads">;
   positions?: number[][];
+  /** Where the pieces of a long request's body lie. Each is a JSON string with a comma after it. */
+  spans?: Span[];
 }
 
 /** Ways to read exchanges again from the positions of their frames, for formats that have none of their own. */
 export class Snapshots {
   private packed: PackedBytes | undefined;
+  private bodies: RepeatedTexts | undefined;
 
   add(given: ExchangeStart, { response, ending, losses, origin, frames, gapEvents }: ExchangeBuilder): Reread {
+    this.packed ??= new PackedBytes();
+    const { packed } = this;
+    // A redactor holds its whole request, so it is not kept. Its frames came redacted.
+    const request = given.redactor ? given.redactor.request : given.request;
+    const spans = this.addPieces(packed, request?.body);
     const start = Object.assign({}, given as Stored["start"], NOT_STORED, {
-      // A redactor holds its whole request, so it is not kept. Its frames came redacted.
-      request: given.redactor ? given.redactor.request : given.request,
+      request: spans ? { ...request, body: undefined } : request,
       line: origin.line,
       lost: [...losses],
       delimited: true,
     });
     const isShort = frames.count <= MAX_STORED_POSITIONS;
     const positions = isShort ? frames.positions.toLists() : undefined;
-    this.packed ??= new PackedBytes();
-    const { packed } = this;
     const offset = packed.size;
-    packed.appendText(JSON.stringify({ start, positions, response, ending, gapEvents } satisfies Stored));
+    packed.appendText(JSON.stringify({ start, positions, spans, response, ending, gapEvents } satisfies Stored));
     return rereadFrames(packed, offset, packed.size, given.body, given.reads, isShort ? undefined : frames.positions);
   }
+
+  private addPieces(packed: PackedBytes, body = ""): Span[] | undefined {
+    if (body.length < MIN_PIECED_CHARACTERS) return undefined;
+    this.bodies ??= new RepeatedTexts((piece) => {
+      const offset = packed.size;
+      packed.appendText(`${JSON.stringify(piece)},`);
+      return [offset, packed.size - offset];
+    });
+    return this.bodies.add(body);
+  }
+}
+
+async function readPieces(packed: PackedBytes, spans: readonly Span[]): Promise<string> {
+  let list = "";
+  for (const [offset, length] of spans) {
+    list += decodeUtf8(await packed.read(offset, length));
+    await yieldIfDue();
+  }
+  return (JSON.parse(`[${list}""]`) as string[]).join("");
 }
 
 /** Apart from its caller, so that the closure holds only these arguments. */
@@ -60,10 +87,11 @@ function rereadFrames(
   return async (sink) => {
     const text = decodeUtf8(await packed.read(offset, end - offset));
     // Only an unknown time is written as null.
-    const { start, positions = [], ...saved }: Stored = JSON.parse(text, (_, value) => value ?? Number.NaN);
+    const { start, positions = [], spans, ...saved }: Stored = JSON.parse(text, (_, value) => value ?? Number.NaN);
+    const request = spans ? { ...start.request, body: await readPieces(packed, spans) } : start.request;
     await replayFrames(
       sink,
-      { ...start, body, reads },
+      { ...start, request, body, reads },
       { ...saved, positions: kept ?? FramePositions.fromLists(positions) },
     );
   };

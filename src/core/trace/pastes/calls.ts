@@ -1,6 +1,6 @@
 import { apiOfRequest, apiOfUrl } from "../../apis";
 import type { RequestRecord, ResponseHead } from "../../http";
-import { asObject, parseJson } from "../../json/values";
+import { asObject, type JsonObject, parseJson } from "../../json/values";
 import type { Ending } from "../types";
 import type { PasteItem } from "./types";
 
@@ -8,6 +8,7 @@ import type { PasteItem } from "./types";
 export interface HttpCall {
   line: number;
   request?: RequestRecord;
+  parsedBody?: JsonObject;
   head?: ResponseHead;
   ending?: Ending;
   /** Something was left out between it and its body. */
@@ -50,7 +51,7 @@ export class CallTracker {
     else if (origin === "command" && !isApiRequest(request)) this.pending ??= { line, request };
     else if (!earlier?.body || earlier.body !== request.body || isOtherId(requestId, this.pending)) {
       this.unanswered++;
-      this.pending = { line, request, requestId, isOfApi: true };
+      this.pending = { line, request, parsedBody: item.shared?.value, requestId, isOfApi: true };
       if (requestId !== undefined) this.wait(requestId, this.pending);
     }
   }

@@ -1,5 +1,5 @@
 import { yieldIfDue } from "../../util/event-loop";
-import { pluralize } from "../../util/words";
+import { copyText, pluralize } from "../../util/words";
 import { addError } from "../importers/error-message";
 import { LineSplitter } from "../lines";
 import { headOf } from "../sources";
@@ -62,7 +62,10 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
     if (demuxer.isEmpty && isNewRequest(item, unanswered)) {
       if (unanswered.push({ ...item, lastLine: current.line }) > MAX_UNANSWERED) unanswered.shift();
     }
-    if (place) item.requestId = findRequestId(place, item.request.body ?? "");
+    const id = place && findRequestId(place, item.request.body ?? "");
+    // Nothing that is kept may be a slice of the line, which can have megabytes.
+    item.requestId = id && copyText(id);
+    if (item.shared) item.request.body = item.shared.text;
     duplicates.add(item);
   };
   const addPayload = (item: Payload): void => {

@@ -38,7 +38,7 @@ export class PastedStream implements ResponseState {
     private gapsSeen: number,
     otherSecrets: readonly string[] | undefined,
   ) {
-    const { line, request, head, hasGap, isFromHistory } = call;
+    const { line, request, parsedBody, head, hasGap, isFromHistory } = call;
     this.followsCall = (head ?? request?.url) !== undefined && !hasGap;
     this.exchange = sink.open({
       body: frames,
@@ -46,6 +46,7 @@ export class PastedStream implements ResponseState {
       lost: ["framing", "times"],
       line,
       request,
+      parsedBody,
       isFromHistory,
       otherSecrets,
     });

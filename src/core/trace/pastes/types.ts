@@ -1,5 +1,6 @@
 import type { Api, Fragment, PayloadInfo } from "../../apis/adapter";
 import type { Frame, RequestRecord, ResponseHead } from "../../http";
+import type { Parsed } from "../../json/sharing-parser";
 import type { JsonObject } from "../../json/values";
 import type { Ending, Loss } from "../types";
 
@@ -46,6 +47,8 @@ export type PasteItem =
       requestId?: string;
       /** The body, parsed, until its credentials have been noted. */
       value?: JsonObject;
+      /** A long body, made of parts that earlier requests had too. It takes next to no memory. */
+      shared?: Parsed<JsonObject>;
     }
   | { kind: "head"; line: number; head: ResponseHead }
   /** curl's own word on how the answer ended. */

@@ -1,8 +1,9 @@
 import { apiOfPrinted, LONE_MEMBER, wrapMember } from "../../apis";
-import { DONE, MENTIONS_PAYLOAD, STARTS_PAYLOAD } from "../../apis/members";
+import { DONE, MENTIONS_PAYLOAD, MENTIONS_REQUEST, STARTS_PAYLOAD } from "../../apis/members";
 import { EXCEPTION } from "../../errors/wording";
 import { NON_FINITE_NOTE } from "../../json/non-finite";
 import { RepeatParser } from "../../json/repeat-parser";
+import { MIN_SHARED_LENGTH, SharingParser } from "../../json/sharing-parser";
 import type { JsonObject } from "../../json/values";
 import { asObject, parseJson } from "../../json/values";
 import { readQuoted } from "../escapes";
@@ -93,6 +94,7 @@ export class ValueScanner {
   private readonly sorter: ValueSorter;
   private lastEventLine = Number.NaN;
   private lastUsedLine = 0;
+  private readonly requests = new SharingParser();
   private readonly chunks = new RepeatParser();
   /** The object that `chunks` will fill again for a later line. */
   private reused: unknown;
@@ -168,7 +170,9 @@ export class ValueScanner {
   /** Most lines end in one JSON object, which is kept as it is written. */
   private readJson({ line, lead, source }: Start): boolean {
     const json = source.trimEnd();
-    const value = json.startsWith('{"') && json.endsWith("}") ? this.parse(json) : undefined;
+    if (!json.startsWith('{"') || !json.endsWith("}")) return false;
+    const shared = this.parseLongRequest(json);
+    const value = shared?.value ?? this.parse(json);
     if (value === undefined) return false;
     if (this.keepsBlankLines && isBareEvent(lead)) {
       if (line === this.lastEventLine + 1 && !this.setting.eventName) this.sink.note(line, NO_BLANK_LINE);
@@ -176,8 +180,15 @@ export class ValueScanner {
     }
     const isLearning = value === this.reused && lead !== this.usual?.lead && ++this.unusualCount % LINES_PER_LEAD === 0;
     if (isLearning && lead.length <= MAX_LEAD_LENGTH) this.usual = { lead, pattern: compilePrefix(lead) };
-    this.sort({ value, line, lead, source: json, isJson: true, holes: [] });
+    this.sort({ value, line, lead, source: json, isJson: true, holes: [], shared });
     return true;
+  }
+
+  /** An agent's requests repeat each other, so only the new part of each is parsed. */
+  private parseLongRequest(json: string): Printed["shared"] {
+    if (json.length < MIN_SHARED_LENGTH || !MENTIONS_REQUEST.test(json)) return undefined;
+    const parsed = this.requests.parseObjectAt(json, 0);
+    return parsed?.end === json.length ? parsed : undefined;
   }
 
   /** Of a chunk, only the text is kept. Other values may be kept whole or in part, so they must be objects of their own. */

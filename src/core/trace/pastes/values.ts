@@ -12,6 +12,7 @@ import type { PayloadInfo } from "../../apis/adapter";
 import { errorIn, findStatusInError, isPrintedError, TYPED_ERROR } from "../../apis/errors";
 import { hasEnvelope, MENTIONS_PAYLOAD, MENTIONS_REQUEST, SIDE_MEMBER } from "../../apis/members";
 import type { Header } from "../../http";
+import type { Parsed } from "../../json/sharing-parser";
 import { asArray, asObject, asText, isObject, type JsonObject, nestsTooDeeply } from "../../json/values";
 import { memoizeLatest } from "../../util/memo";
 import type { Loss } from "../types";
@@ -36,6 +37,8 @@ export interface Printed {
   /** The source is JSON, and stands on one line. */
   isJson: boolean;
   holes: readonly Hole[];
+  /** The value and its source, made of parts that earlier requests had too. */
+  shared?: Parsed<JsonObject>;
 }
 
 /** What the lines before a value say of it. */
@@ -159,8 +162,10 @@ export class ValueSorter {
     }
     if (!isPrintedRequest(value)) return this.searchMembers(value, printed, depth);
     if (holes.length === 0 && !nestsTooDeeply(value)) {
-      const body = printed.isJson && value === printed.value ? printed.source : JSON.stringify(value);
-      this.sink.add({ kind: "request", line, origin: "log", request: { headers, body }, value });
+      const isVerbatim = printed.isJson && value === printed.value;
+      const request = { headers, body: isVerbatim ? printed.source : JSON.stringify(value) };
+      const shared = isVerbatim ? printed.shared : undefined;
+      this.sink.add({ kind: "request", line, origin: "log", request, value, shared });
     }
     return this.searchMembers({ response: value.response }, printed, depth) || holes.length === 0;
   }
