@@ -1,6 +1,7 @@
 import { replaceValues } from "../json/edit";
 import { asText, parseJson, typeName } from "../json/values";
 import type { TextBuffer } from "../util/text-buffer";
+import type { ModelRequest } from "./request";
 import type { ToolDefinition } from "./tools";
 
 /** `transcript` is that of audio. `recovered` is a whole text that an event restates, where the trace lacks its start. */
@@ -81,11 +82,13 @@ export interface ChoiceSink {
 
 /** Where a decoder puts what one frame said. Nothing passed in may be kept: payloads are reused. */
 export interface DeltaSink {
-  readonly sent?: { url?: string };
+  readonly sent?: { url?: string; body?: string };
   /** It was copied from a terminal or a log. */
   readonly isPasted: boolean;
   envelope(id: string, model: string): void;
   loadTools(tools: ToolDefinition[]): void;
+  /** What a response repeats of its request, for a trace that lacks it. */
+  echoRequest(settings: Pick<ModelRequest, "tools" | "limit">): void;
   choice(index: number): ChoiceSink;
   /** A `partial` usage adds to the one before. Any other replaces it. */
   usage(usage: Usage, partial?: boolean): void;

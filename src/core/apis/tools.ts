@@ -12,6 +12,10 @@ export interface ToolDefinition {
   strict: boolean;
 }
 
+/** The start of a printed tool of any of these APIs, or of a list of them. A schema tells it from a call. */
+export const ANY_TOOLS_START =
+  /(?:\[\s{0,200})?\{\s{0,200}(?=["']?(?:type|name|description|function)["']?:)(?=(?:[^{}]{0,200}\bfunction["']?: ?\{)?[^{}]{0,4000}\b(?:parameters|input_?[sS]chema)["']?: ?\{(?:[^{}]{0,2000}\bproperties\b))/;
+
 /** Reads a list of Chat, Responses, MCP or Anthropic tools. Built-in tools have no name and are left out. */
 export function readTools(list: unknown): ToolDefinition[] {
   return flatten(asArray(list).map((entry) => readEntry(asObject(entry))));

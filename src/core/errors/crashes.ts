@@ -2,6 +2,7 @@
 
 import type { Meaning } from "./meanings";
 import { findTopic } from "./reading";
+import { withFramesOnLines } from "./wording";
 
 export interface Crash extends Pick<Meaning, "cause" | "fix" | "isOwn"> {
   /** It names a member that responses have. */
@@ -146,18 +147,20 @@ const NAMED_FRAME =
   /(?:File ["[]?([^"\n]{1,500}?)(?:", line |:)\d+(?:\]\(\S{1,900}\))?,|^(?:│ | {2})?(\S{1,500}\.py)(?::\d+)?) in ([\w.<>]+)/gm;
 
 /** The function and the file of the innermost frame that a stack trace shows. */
-export function findInnermostFrame(text: string): string | undefined {
+export function findInnermostFrame(given: string): string | undefined {
+  const text = withFramesOnLines(given);
   const [, labelled, bare, name] = [...text.matchAll(NAMED_FRAME)].at(-1) ?? [];
   const path = labelled ?? bare;
   if (path) return `${name} (${path.split(/[/\\]/).slice(-2).join("/")})`;
-  return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(|^(Cell In ?\[\d+\])|^#\d+ +0x[\da-f]+ in ([\w:]{3,200})/m
+  return /(?:^[ \t]*| {2})at ([\w.$<>/]{3,200}) ?\(|^(Cell In ?\[\d+\])|^#\d+ +(?:0x[\da-f]+ in|\S{1,500}\.php\(\d+\):) ([\w:\\>-]{3,200})/m
     .exec(text)
     ?.slice(1)
     .find(Boolean);
 }
 
 /** Whether a text stops within a Python traceback, whose exception comes last. */
-export function endsInFrames(text: string): boolean {
+export function endsInFrames(given: string): boolean {
+  const text = withFramesOnLines(given);
   const lastLines = text.trimEnd().split("\n").slice(-3);
   const isFrame = (line: string): boolean => /^(?: {2,}\S|[│❱]|$)/.test(line);
   return (

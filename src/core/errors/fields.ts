@@ -10,9 +10,10 @@ const PYDANTIC_FIELD =
 /** The same as a list of dicts, which FastAPI sends. */
 const REQUEST_FIELD = /["']loc["']: ?[([]["']body["'], ?([^()[\]]{1,200})[)\]]/;
 /** The first such dict's input, if that is a word or a number. */
-const REJECTED_VALUE = /^(?:(?!["']input["']:).){0,8000}["']input["']: ?(["'][\w.-]{1,40}["']|-?\d[\d.]{0,20})/s;
+const REJECTED_VALUE =
+  /^(?:(?!["']input["']:).){0,8000}["']input["']: ?(["'][\w.-]{1,40}["']|-?\d[\d.]{0,20}|None|null)/s;
 /** pydantic puts the member of a union into the path: a type at its end, or a message's role. */
-const UNION_TAG = /, ?"(?:str|int|bool|\w+\[.*)"$|(?<=\d), ?"(?:system|user|assistant|tool)"(?=,)/g;
+const UNION_TAG = /, ?"(?:str|int|bool|\w+\[.*)"$|(?<=\d), ?"(?:system|user|assistant|tool|typed-dict)"(?=,)/g;
 /** A list or an object that came as a string of JSON. */
 export const STRINGIFIED_FIELD =
   /Input should be (?:a valid (?:list|dictionary|array)|an object).{0,80}input_value='[[{].{0,200}input_type=str/;
@@ -36,6 +37,15 @@ const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
   [/unknown variant [`']([\w.-]{1,100})[`']/, 'Its reader does not know the value "$1".'],
   [/could not be converted to \S{1,200} Path: (\$\S{0,200})/, "It is at $1."],
 ];
+
+/** A complaint that a standard role is not the one of some branch of a union. */
+const OTHER_BRANCH =
+  /\{["']type["']: ?["']literal_error["'], ?["']loc["']: ?[([][^)\]]{1,200}["']role["'][)\]],[^{}]{1,200}["']input["']: ?["'](?:system|user|assistant|tool)["'],[^{}]{0,200}\{[^{}]{1,200}\}[^{}]{0,200}\},\s{0,9}(?=\{)/g;
+
+/** pydantic tries each kind of message, and lists why all of them fail. That the others have other roles is no fault. */
+export function withoutOtherBranches(text: string): string {
+  return text.replace(OTHER_BRANCH, "");
+}
 
 export function describeInvalidFields(text: string): string | undefined {
   const fields = Array.from(text.matchAll(PYDANTIC_FIELD), ([, path, fault, value]) =>

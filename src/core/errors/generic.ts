@@ -31,6 +31,9 @@ const COMMON_WORDS =
   page termination net und encoding ok
   beginning looking credentials validation after array object
   traceback most recent last handling above another direct cause following decoder`.split(/\s+/);
+/** Programs in Chinese put their own words around a library's error. These say no more than the English ones. */
+const CHINESE_WORDS =
+  /错误|失败|异常|发生|出错|请求|响应|连接|中断|关闭|服务器|网络|不稳定|详情|状态码|过程|完整|发送|数据(?!库)|过大|可能|由于|导致|超时|重试|[的了是在或前中这连]/g;
 const WORDS: ReadonlySet<string> = new Set([...CALL_WORDS, ...COMMON_WORDS]);
 
 /** Ids, and the start of a text that a JSON parser quotes. */
@@ -53,6 +56,7 @@ export function isGenericError(text: string): boolean {
   const words =
     splitIdentifiers(plain.replace(VALUES, " json "))
       .toLowerCase()
+      .replace(CHINESE_WORDS, " ")
       .match(/\p{L}{2,}/gu) ?? [];
   const hasStatus = findStatus(plain) !== undefined;
   return (
@@ -64,7 +68,7 @@ export function isGenericError(text: string): boolean {
 
 /** What JSON decoders say without naming a field, and Python of a response's member that is missing. */
 const DECODER =
-  /Json(?:Decode|Parse)\w*(?:Error|Exception)|cannot unmarshal \w+ into Go value|type=json_invalid|\bdataCorrupted\(|decoding response body|'NoneType' object has no attribute '(?:content|delta|message)'|`(?:index|choices|delta)` is not set|Undefined (?:array key|index:?) \W?(?:choices|candidates|parts|delta)\b/i;
+  /Json(?:Decode|Parse)\w*(?:Error|Exception)|cannot unmarshal \w+ into Go value|type=json_invalid|\bdataCorrupted\(|decoding response body|'NoneType' object has no attribute '(?:content|delta|message)'|\(reading 'delta'\)|`(?:index|choices|delta)` is not set|Undefined (?:array key|index:?) \W?(?:choices|candidates|parts|delta)\b/i;
 
 /** A decoder's error with no path, address or other sign of where it is from. */
 export function isDecoderError(given: string): boolean {

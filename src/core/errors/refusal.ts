@@ -1,7 +1,7 @@
 /** What can be said of an error that is refused, because nothing in it is about LLMs. */
 
 import { quoted } from "../util/words";
-import { findInnermostFrame } from "./crashes";
+import { endsInFrames, findInnermostFrame } from "./crashes";
 import { findKnownError } from "./match";
 import { namesOtherField } from "./relevance";
 import { findMessageLines } from "./statements";
@@ -18,9 +18,10 @@ export function describeUnrelatedError(text: string): string | undefined {
   const isError =
     EXCEPTION.test(plain) ||
     /^.{0,100}\berror\b.{0,100}: /i.test(plain) ||
-    /^.{0,100}\d validation errors? for |^(?:Unable|Failed) to \w/.test(plain) ||
+    /^.{0,100}\d validation errors? for |^(?:(?:Unable|Failed) to|Cannot|Could not) \w/.test(plain) ||
     (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
-  if (!isError || findMessageLines(plain).length === 0) {
+  const isCut = endsInFrames(text) && !/^[\w.]*(?:Error|Exception)\b/m.test(plain);
+  if (!isError || isCut || findMessageLines(plain).length === 0) {
     const frame = findInnermostFrame(text);
     return (
       frame &&

@@ -4,7 +4,7 @@ import { splitIdentifiers } from "./split-words";
 
 /** Providers, models, servers, libraries and agents. */
 const PRODUCTS = [
-  /openai|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
+  /openai|chatgpt|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
   /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\binstructor(?:\.(?:v\d|retry|core|exceptions)|[/\\]\w+\.py)|portkey|new_api_error|agentflow_\d|\b(?:letta|dify|agno)\b/,
@@ -32,6 +32,7 @@ const TERMS = [
 const MEMBERS = [
   /\bchoices\[0\]\.(?:delta|message)|\[["']choices["']\]\[0\]|CustomStreamWrapper|\b(?:api|docs)\.x\.ai\b|response from (?:the )?AI\b|POST predict/,
   /guided.(?:decoding|json|regex|choice|grammar)|constrained decoding|(?:failed|error|input|arguments|schema) for tool\b|"path": ?\[\s{0,40}"(?:choices|response",\s{0,40}"(?:usage|output))"/,
+  /"path": ?\[[^\]]{0,80}"function",\s{0,40}"(?:parameters|name|arguments)"|\bAgentHistoryList\(|element <(?:function|parameter)> closed by/,
   /\blogprobs?\b|producing a reply|\bResponses(?:\w*\.item\.| stream| API)|\bResponse(?:Text|Output|FunctionTool|FunctionCall|Reasoning|Completed|Created)[A-Z]\w*(?:Event|Param|Item|Call|Text)\b/,
   /\bchoices\.\d\.(?:delta|message)|\btools\.\w+\.parameters|partial_json_parser|'(?:FunctionCall|Converse)'|input_value='(?:```json|<think)/,
   /kv.?cache.?(?:slot|size|is full)|\binput\[\w{1,4}\]\.(?:status|content|id|call_id|summary|namespace|arguments|output|role|phase)|messages\[\d+\]\.(?:content|role)|:11434\b/,
@@ -93,4 +94,18 @@ const OTHER_SERVICES: readonly [name: string, sign: RegExp][] = [
 /** The service that a message is from, if it names one and nothing of LLMs. */
 export function findOtherService(message: string): string | undefined {
   return mentionsLlm(message) ? undefined : OTHER_SERVICES.find(([, sign]) => sign.test(message))?.[0];
+}
+
+const SERVERS: readonly [name: string, sign: RegExp][] = [
+  ["vLLM", /vllm/i],
+  ["SGLang", /sglang/i],
+  // Ollama runs llama.cpp, and its logs name both.
+  ["Ollama or llama.cpp", /ollama|llama[.-]?(?:cpp|server)/i],
+  ["LMDeploy", /lmdeploy/i],
+  ["TensorRT-LLM", /tensorrt.llm|trtllm/i],
+];
+
+/** The inference servers that a text names. */
+export function findServerNames(text: string): string[] {
+  return SERVERS.flatMap(([name, sign]) => (sign.test(text) ? name : []));
 }

@@ -19,7 +19,10 @@ const FILLERS = [
   // Members that only say which model was asked.
   /["'](?:model|provider)_?(?:id|name)["']: ?["'][^"']{0,100}["']/,
   /(?<=name )'\w+'(?= is not defined)/,
-  // Advice that fits any fault.
+  // The name of a model or a tool, whose words say nothing of the fault, and whose length sets its neighbours apart.
+  /(?<=\b(?:model|tool|adapter):? )(["'`])(?!\w*(?:call|choice|name|type|argument))[\w./:@-]{1,120}\1|(?<=\bmodel:? )(?=[\w./:@-]*[-/:.]\w)(?=[\w./:@-]*[\d/])[\w./:@-]{1,120}\w/,
+  // Advice that fits any fault, or that lists several.
+  /(?<=[.!;] )(?:check|verify)\b[^.,]{1,60},[^.]{0,80}\bor\b[^.]{0,60}/,
   /\bplease (?:check|verify|refer|try|retry|contact)\b[^.]{0,100}/,
   // Flask's guess at any exception.
   /Either the server is overloaded or there is an error in the application/,

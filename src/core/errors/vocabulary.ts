@@ -9,7 +9,7 @@ export type Term<Name> = readonly [name: Name, weight: number, words: string, ne
 const CALL = "(?:tool|function) ?(?:calls?|uses?|invocations?)|工具调用|函数调用";
 const TOOL = "tools?|functions?|工具";
 const TYPE =
-  "(?:an? |type )?(?:valid )?(?:json )?(?:string|str|array|list|sequence|object|dict\\w*|map\\w*|number|integer|boolean)";
+  "(?:an? |type )?(?:valid )?(?:json )?(?:string|str|array|list|sequence|object|dict\\w*|map\\w*|number|int|integer|float\\d*|boolean)";
 
 /** Where several terms start at one place, the first counts. */
 export const SUBJECTS = [
@@ -46,7 +46,11 @@ export const SUBJECTS = [
     "response (?:format|schema)|structured outputs?|edit format|json (?:mode|schema)|output (?:parser|format|schema)",
   ],
   ["output", 3.5, "model (?:response|output)(?= (?:did|does|could) not (?:respect|follow|match|conform))"],
-  ["format", 3, "(?<!generating )(?:llm|model|agent)s? (?:output|answer)|final answer|action input"],
+  [
+    "format",
+    3,
+    "(?<!generating )(?:llm|model|agent)s? (?:output|answer|response(?= (?:is|was) not (?:valid )?json))|final answer|action input",
+  ],
   ["schema", 2.5, "(?<!expected )schemas?(?! for (?:tool|function) call)", `${TOOL}|submit request`],
   ["format", 4, "output config format"],
   ["arguments", 2, "parameters?|params?|argument|input(?! should| value| type)|property|field", "tool|for function"],
@@ -114,8 +118,13 @@ export const SUBJECTS = [
   ["tool", 1.5, "(?:tool|function) calling|tools?|工具"],
   ["tool", 1, "functions?"],
   ["modelList", 4, "models? list|list of models|(?<=(?:load|fetch|retrieve|list|get) )models"],
+  ["adapter", 3, "lora(?: adapters?| name)?"],
   ["modelName", 3, "model (?:name|id|identifier)"],
-  ["model", 1, "models?(?! (?:\\w+ ){0,6}?(?:(?:does )?not|only) supports?(?!ed) ?\\w)|模型"],
+  [
+    "model",
+    1,
+    "(?<!supported (?:with|by|for|on) (?:\\w+ ){0,4})models?(?! (?:\\w+ ){0,6}?(?:(?:does )?not|only) supports?(?!ed) ?\\w)|模型",
+  ],
   ["parameter", 2, "temperature|top [pk]|(?:frequency|presence) penalty|logprobs|stream options|cache control"],
   ["parameter", 1, "parameters?|params?|fields?|arguments?|propert(?:y|ies)|inputs|keys?|name|value|参数"],
 ] as const satisfies readonly Term<string>[];
@@ -170,7 +179,7 @@ export const PREDICATES = [
   [
     "notJsonBody",
     8,
-    "str object has no attribute (?:choices|model dump|usage)|endpoint, expected json|response(?: body)? (?:is|was) not (?:valid )?json|non json response|unexpected (?:content type|mimetype)",
+    "str object has no attribute (?:choices|model dump|usage)|endpoint, expected json|(?<!(?:model|llm) )response(?: body)? (?:is|was) not (?:valid )?json|non json response|unexpected (?:content type|mimetype)",
   ],
   [
     "errorAsResponse",
@@ -207,6 +216,11 @@ export const PREDICATES = [
   ["dropped", 7, "empty reply from server|lost (?:the )?connection"],
   ["webPage", 7, "doctype html"],
   ["blocked", 6, "request (?:was|has been) blocked|cloudflare"],
+  [
+    "outOfRange",
+    2.5,
+    "must (?:be|have|has) (?:in \\d|between|at (?:least|most) \\d|(?:greater|less|larger) than|(?:a )?(?:non negative|positive)|\\d)|out of (?:range|vocab\\w*)",
+  ],
   ["missingParameter", 7, "missing required parameter(?=:)"],
   ["emptyJson", 5, "eof while parsing a value(?: at|,) line:? 1,? column:? 0"],
   [
@@ -219,7 +233,7 @@ export const PREDICATES = [
   [
     "emptyJson",
     5,
-    "no content to map|unexpected character: line 1 column 1|parse an empty input|not contain any json tokens",
+    "no content to map|unexpected character: line 1 column 1(?!\\d)|parse an empty input|not contain any json tokens",
   ],
   ["jsonSyntax", 4.5, "parse error at line|syntax error while parsing"],
   ["cacheMissed", 8, "full prompt re ?processing"],
@@ -311,7 +325,7 @@ export const PREDICATES = [
   [
     "emptyJson",
     3.5,
-    "expecting value: line 1 column 1|found t end at character 1|expected value at line 1 column 1|end of json input",
+    "(?:expecting value: line 1 column|found t end at character|expected value at line 1 column) 1(?!\\d)|end of json input",
   ],
   [
     "extraJson",
@@ -334,8 +348,12 @@ export const PREDICATES = [
     3,
     "expecting (?:value|property|\\S? ?delimiter)|expected (?:ident|value) at line|invalid (?:control character|escape)|unexpected close marker",
   ],
-  ["wrongType", 3, `(?:should be|must be|expected|is not|not of|not a subtype of):? ${TYPE}(?! with| that)`],
-  ["wrongType", 3, "invalid type|cannot (?:unmarshal|coerce|deserialize)|could not be converted|mismatched input"],
+  ["wrongType", 3, `(?:should be|must be(?: of)?|expected|is not|not of|not a subtype of):? ${TYPE}(?! with| that)`],
+  [
+    "wrongType",
+    3,
+    "invalid (?:type|discriminator)|cannot (?:unmarshal|coerce|deserialize)|could not be converted|mismatched input",
+  ],
   ["wrongType", 3, "unknown variant|requires an element of type|input should be|invalid (?:union|literal|enum)"],
   ["wrongType", 4, "did not match any variant|none is not an allowed value"],
   ["mismatch", 2.5, "not (?:match|conform|fit|follow)|validat(?:e|ion)|mismatch\\w*|zod error|校验"],
@@ -343,7 +361,7 @@ export const PREDICATES = [
   [
     "unparsable",
     2.5,
-    "(?:fail\\w*|unable|not|cannot|error) (?:to |while |in |be )?(?:download|process input|pars|decod|extract|deserializ|unmarshal)\\w*",
+    "(?:fail\\w*|unable|not|cannot|error) (?:to |while |in |be )?(?:download|process input|finaliz|pars|decod|extract|deserializ|unmarshal)\\w*",
   ],
   [
     "unparsable",
@@ -368,7 +386,7 @@ export const PREDICATES = [
   [
     "conflicting",
     6,
-    "(?:cannot|not) (?:both be|be combined|be used (?:together|with))|cannot be \\w+ in the same|cannot be \\w+ when|mutually exclusive|not both|cannot (?:specify|set|use|have|provide) both",
+    "(?:cannot|not) (?:both be|be combined|be used (?:together|with))|cannot be \\w+ in the same|cannot be \\w+ when|mutually exclusive|(?:only|exactly) one of(?= [\\w ,]{1,80} (?:can|may|must|should) be)|not both|cannot (?:specify|set|use|have|provide) both",
   ],
   ["duplicate", 3, "duplicat\\w+|unique|reused|the same(?= id)|already (?:exists|used)|more than once|重复"],
   ["repeated", 3, "looping|in a loop|repetiti\\w+|repeat\\w*(?! tool call (?:fail|error))|identical"],
@@ -385,7 +403,7 @@ export const PREDICATES = [
   [
     "unknown",
     2.5,
-    "unknown(?! error)|unhandled(?! (?:error|exception|promise|rejection))|extraneous|not (?:be )?found|no such|unavailable|not exist(?! (?:on|in) (?:this|the) (?:message|response))|non ?existent|不存在",
+    "unknown(?! error)|unhandled(?! (?:error|exception|promise|rejection))|extraneous|not (?:be )?found|no such|unavailable|not exists?(?! (?:on|in) (?:this|the) (?:message|response))|non ?existent|不存在",
   ],
   [
     "unknown",

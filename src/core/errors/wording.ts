@@ -1,5 +1,7 @@
 /** What the words of a text show about a failure, without the catalogue. */
 
+import { withoutOtherBranches } from "./fields";
+
 /** A text up to this long is one error. A longer one is a log, and is searched in windows of half this. */
 export const MAX_MESSAGE_CHARACTERS = 8000;
 
@@ -12,7 +14,7 @@ export const FAILURE =
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =
-  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bnot (?:permitted|specified)\b|\bexpected to be\b|\bimproperly\b|unavailable\b|\bdropping\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|\bobject (?:is not \w+able|has no attribute)|\b(?:Expecting [\w ,:'-]{5,45}|Extra data|Unterminated string starting at): line \d|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
+  /\b(?:must|should(?: not)?) (?:be|have|contain|end|start)\b|\bnot (?:permitted|specified)\b|\bexpected to be\b|\bimproperly\b|unavailable\b|\bdropping\b|\bonly support|\bis (?:only supported|mandatory|not (?:an?|of type)\b)|\bskipping\b|\bempty (?:response|reply|content|completion)|\bno (?:content|response|longer running)\b|\b(?:ended|closed|stopped) (?:without|before)|\bretrying\b|double free|core dumped|found -?nan\b|got more than \d|\bf[ae]ll(?:ing)? back\b|\btoo many\b|^unmarshall?ing \w|\bobject (?:is not \w+able|has no attribute)|\b(?:Expecting [\w ,:'-]{5,45}|Extra data|Unterminated string starting at): line \d|\bE(?:TIMEDOUT|CONNRE\w+)\b|[❌✗✘✕]/i;
 
 /** Signs that a server rejected a request, where its status is not shown. */
 export const REJECTION =
@@ -20,7 +22,7 @@ export const REJECTION =
 
 /** A frame of a stack trace, and for Python the source line below it. */
 const STACK_FRAME =
-  /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^ {4}\S.*\n +[~^]+$|^(?:\s+at [^\s[]|at [\w.$/<>]+\().*/gm;
+  /^.{0,80}?File ".*", line \d+.*(?:\n(?!.*File ").{0,80}? {4}\S.*)?|^ {4}\S.*\n +[~^]+$|^(?:\s+at [^\s[]|(?:at|\s*在) [\w.$/<>`[\]]+\(|#\d+ \S+\.php\(\d+\): ).*/gm;
 
 const NOTEBOOK_FRAME = /^(?:File \S{1,900}:\d+\)?, in |\S{1,500}\.py in [\w<>]+\(|Cell In ?\[)/m;
 /** A notebook prints the exception's type first, and numbered source lines with each frame. */
@@ -55,7 +57,7 @@ export function findStatus(text: string): number | undefined {
     ...text
       .replace(OTHER_ROUTE, "")
       .matchAll(
-        /(?:error code|["']code|status[ _]?(?:code)?|error(?: from \w+)?|failed|(?:returned|responded with)|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d)(?::| -)? (?=\p{L}|\[\{)/gimu,
+        /(?:error code|["']code|status[ _]?(?:code)?|状态码|error(?: from \w+)?|failed|(?:returned|responded with)|HTTP(?:\/[\d.]+)?|POST \S+ [\d.]{7,15})["'\\]{0,3}[:= ([]{1,3}([45]\d\d|(?<=code\W{1,3})30[1278])\b(?![.:]\d)|(?<=\[GIN\] .{21} \| )([45]\d\d)|\b([45]\d\d)(?::? \(?(?:Bad ?|Unauthorized|Forbidden|Not Found|Unprocessable|Too Many|Invalid |Param|Internal Server|Service Unavailable|status code)|\]?:? \{["'])|(?<= \()(40\d|429|50\d)(?=\)\.?$)|^(4[02]\d|50\d)(?::| -)? (?=\p{L}|\[\{)/gimu,
       ),
   ].map((match) => Number(match.slice(1).find(Boolean)));
   // A gateway often wraps a rejection in a status of its own.
@@ -77,7 +79,7 @@ const LONE_LEVEL = /^(DEBUG|INFO|WARN(?:ING)?|ERROR)\r?\n/gm;
 
 /** A line of a log that tells of progress. It may quote a prompt or the model, so its words are no complaint. */
 const PROGRESS_LINE =
-  /^(?!.*(?:[Ee]rror|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG|SUCCESS)\b|(?:debug|info):)).*/gm;
+  /^(?!.*(?:[Ee]rror(?!-\w)|ERROR|[Ee]xception|[Ff]ailed to|[Tt]runcat|\b[45]\d\d\b(?<![.,:]...)))(.{0,80}?\b(?:(?:INFO|DEBUG|DBUG|DBG|SUCCESS)\b|(?:debug|info)[:\]])).*/gm;
 
 /** A test that passed, a list of exception classes, a count of no errors, a flag that is off, and a metric. */
 const NO_FAILURE =
@@ -105,14 +107,20 @@ function unescapeTraces(text: string): string {
     .replace(/\\+"/g, '"');
 }
 
+/** A text with the frames of its stack traces each on a line, also where they were logged in a string. */
+export function withFramesOnLines(text: string): string {
+  return ESCAPED_FRAME.test(text) ? unescapeTraces(text) : text;
+}
+
 /** A text without its stack frames and boxes, and without the escapes of the strings that it was logged in. */
 export function plainTextOf(given: string): string {
-  const text = ESCAPED_FRAME.test(given) ? unescapeTraces(given) : given;
-  return (NOTEBOOK_FRAME.test(text) ? text.replace(NOTEBOOK_LINE, "") : text)
+  const text = withFramesOnLines(given);
+  const plain = (NOTEBOOK_FRAME.test(text) ? text.replace(NOTEBOOK_LINE, "") : text)
     .replace(ESCAPED_COLOUR, "")
     .replace(BOX_SIDE, "")
     .replace(LONE_LEVEL, "$1 ")
     .replace(STACK_FRAME, "")
     .replace(/\\+(["'])/g, "$1")
     .replace(/(?:\\+(?:[nt]|r(?![a-z])) *)+/g, " ");
+  return withoutOtherBranches(plain);
 }

@@ -49,6 +49,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
   doneEvent?: number;
   readonly gapEvents: number[] = [];
   readonly loadedTools: ToolDefinition[] = [];
+  echoedLimit: ModelRequest["limit"];
   rawOutputs?: Exchange["rawOutputs"];
   prompts?: Exchange["prompts"];
   ending?: Ending;
@@ -84,6 +85,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
     this.request = isObject(body) && isShallow(body) ? readRequest(body, this.sent?.url, addressed) : undefined;
     this.api = addressed ?? this.request?.api ?? DEFAULT_API;
     this.tools = this.request?.tools ?? [];
+    if (start.pastedTools && !this.request) this.loadTools(start.pastedTools);
     this.losses = new Set(start.lost);
     if (this.losses.has("events")) this.gapEvents.push(1);
   }
@@ -210,6 +212,11 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
 
   loadTools(tools: ToolDefinition[]): void {
     for (const tool of tools) this.loadedTools.push(tool);
+  }
+
+  echoRequest({ tools, limit }: Pick<ModelRequest, "tools" | "limit">): void {
+    this.loadTools([...tools]);
+    this.echoedLimit = limit;
   }
 
   note(label: string): void {

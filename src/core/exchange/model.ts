@@ -63,8 +63,10 @@ export interface Exchange {
   readonly doneEvent?: number;
   /** The events before which the trace has lost some. */
   readonly gapEvents: readonly number[];
-  /** Tools that the response itself added, as a tool search does. */
+  /** Tools beyond the request's, which need not be all: from a tool search, the response's echo, or the paste. */
   readonly loadedTools: readonly ToolDefinition[];
+  /** The token limit that a response states, where its request is not known. */
+  readonly echoedLimit?: ModelRequest["limit"];
   /** What raw output has shown of the trace's exchanges, by `keyOf`. */
   readonly rawOutputs?: Readonly<Record<string, RawVerdict | { available: false }>>;
   /** The prompts that a server has rendered for the trace's exchanges, by `keyOf`. */

@@ -3,9 +3,9 @@ import { explainParserFailure, findCrashedProgram, findInnermostFrame, findRaise
 import { describeInvalidFields } from "../errors/fields";
 import { isDecoderError, isGenericError } from "../errors/generic";
 import { explainCounts, explainLogSign } from "../errors/log-signs";
-import { findKnownError } from "../errors/match";
+import { findKnownError, type KnownError } from "../errors/match";
 import { describeStringifiedMember, findQuote, type Quote } from "../errors/quotes";
-import { countWeakWords, findOtherService, mentionsLlm } from "../errors/relevance";
+import { countWeakWords, findOtherService, findServerNames, mentionsLlm } from "../errors/relevance";
 import { findStatements } from "../errors/statements";
 import { findSymptom, type Symptom } from "../errors/symptoms";
 import { ACCESS_LOG, EXCEPTION, FAILURE, ONLY_STATUS, plainTextOf, REJECTION } from "../errors/wording";
@@ -32,6 +32,7 @@ const NO_REASON_IN_LOG =
 const NO_BODY = "The server's reason is in the body of the response, which this text lacks. Print that body.";
 const OVERRIDES_STATUS = ["filtered", "blocked", "webPage"];
 const REPEATED_CALL = /^(?=.{0,200}[{(]")(.{1,400})(?:\r?\n\1$){3}/m;
+const REPEATED_NAME = /(?<=\b(?:tool|function)(?: name)?:? )(["'`]?)([A-Za-z][\w.-]{3,63}?)\2+\1(?![\w.-]*\w)/i;
 const MISSING_RESOURCE = /\b([A-Za-z]{3,20}) (?:with id )?\W?(?=[\w-]*\d)[\w-]{8,80}\W? (?:was )?not found/;
 /** The end of a copy that stops inside an error's JSON, or in a Java exception that only wraps another. */
 const CUT_ERROR = /\{\s*(?:["']\w*["']?:? ?["']?)?\s*$|InvocationTargetException\s*$/;
@@ -83,7 +84,8 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     describeInvalidFields(plain),
     response?.status === 404 && describeRoute(sent?.url ?? plain),
     lacksOrigin && !known && NO_ORIGIN,
-    known && isPasted && `This is a known ${known.isWarning ? "warning" : "error message"} of ${known.emitter}.`,
+    isPasted && describeRepeatedName(plain),
+    known && isPasted && describeEmitter(known, text),
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
   ];
   const isOpen = isPasted || (isAlone && !exchange.flaws.has("internal"));
@@ -97,6 +99,22 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     // In a trace, the other rule finds the fault by itself.
     ruleId: isAlone ? explained.ruleId : undefined,
   };
+}
+
+/** Servers copy each other's code and share libraries, so a wording does not prove which one wrote it. */
+function describeEmitter({ emitter, isWarning }: KnownError, text: string): string {
+  const [expected, named] = [findServerNames(emitter), findServerNames(text)];
+  const isOther = expected.length > 0 && named.length > 0 && !named.some((name) => expected.includes(name));
+  const known = `This is a known ${isWarning ? "warning" : "error message"} of ${emitter}.`;
+  return isOther ? `${known} The text names ${named[0]}, which may share that code, and have other options.` : known;
+}
+
+function describeRepeatedName(text: string): string | undefined {
+  const [whole, , once] = REPEATED_NAME.exec(text) ?? [];
+  return (
+    whole &&
+    `The name ${whole} is ${quoted(once ?? "")}, repeated. Either the server sends the name in each delta, or it gives several calls the same index.`
+  );
 }
 
 /** A program that calls an LLM calls other services too. */

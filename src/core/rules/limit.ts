@@ -55,11 +55,10 @@ function compare(count: number, limit: Limit, counting: string, scope = ""): Lim
   return { state: count <= limit.tokens + 1 ? "reached" : "passed", reason };
 }
 
-function findEffectiveLimit({ request, contextLength, lastUsage }: Exchange, meanCount: number): Limit | undefined {
-  const asked = request?.limit && {
-    tokens: request.limit.tokens,
-    words: `\`${request.limit.field}\` is ${formatNumber(request.limit.tokens)}`,
-  };
+function findEffectiveLimit(exchange: Exchange, meanCount: number): Limit | undefined {
+  const { request, echoedLimit, contextLength, lastUsage } = exchange;
+  const limit = request ? request.limit : echoedLimit;
+  const asked = limit && { tokens: limit.tokens, words: `\`${limit.field}\` is ${formatNumber(limit.tokens)}` };
   if (contextLength === undefined || lastUsage?.prompt === undefined) return asked;
   // With several prompts this is the mean. The total reaches it only if every choice used all of its space.
   const left = contextLength - lastUsage.prompt / (request?.promptCount ?? 1);

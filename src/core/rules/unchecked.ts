@@ -23,6 +23,10 @@ export function uncheckedOf(exchange: Exchange): Unchecked[] {
   if (!ending) return [];
   if (exchange.saved) return exchange.saved.unchecked;
   if (only === "log") return [{ what: "The response", why: "The text contains no response.", isUnread: true }];
+  if (only === "output")
+    return [
+      { what: "The response", why: "The text was read as a model's answer, without a response.", isUnread: true },
+    ];
   if (errorText) {
     const what = request ? "The response" : "The request and the response";
     return [{ what, why: "Only the error message was copied or logged." }];

@@ -13,7 +13,14 @@ const FRAMES_PER_STEP = 200;
 const MAX_STORED_POSITIONS = 100;
 /** A request this long may repeat much of an earlier one, and is stored in pieces. */
 const MIN_PIECED_CHARACTERS = 16_000;
-const NOT_STORED = { body: undefined, reads: undefined, redactor: undefined, reread: undefined, parsedBody: undefined };
+const NOT_STORED = {
+  body: undefined,
+  reads: undefined,
+  redactor: undefined,
+  reread: undefined,
+  parsedBody: undefined,
+  pastedTools: undefined,
+};
 
 /** What is needed, beside its start, to read an exchange again from its frames' bytes. */
 export interface SavedResponse {
@@ -52,7 +59,8 @@ export class Snapshots {
     const positions = isShort ? frames.positions.toLists() : undefined;
     const offset = packed.size;
     packed.appendText(JSON.stringify({ start, positions, spans, response, ending, gapEvents } satisfies Stored));
-    return rereadFrames(packed, offset, packed.size, given.body, given.reads, isShort ? undefined : frames.positions);
+    const { body, reads, pastedTools } = given;
+    return rereadFrames(packed, offset, packed.size, body, reads, pastedTools, isShort ? undefined : frames.positions);
   }
 
   private addPieces(packed: PackedBytes, body = ""): Span[] | undefined {
@@ -82,6 +90,7 @@ function rereadFrames(
   end: number,
   body: ExchangeStart["body"],
   reads: ExchangeStart["reads"],
+  pastedTools: ExchangeStart["pastedTools"],
   kept: FramePositions | undefined,
 ): Reread {
   return async (sink) => {
@@ -91,7 +100,7 @@ function rereadFrames(
     const request = spans ? { ...start.request, body: await readPieces(packed, spans) } : start.request;
     await replayFrames(
       sink,
-      { ...start, request, body, reads },
+      { ...start, request, body, reads, pastedTools },
       { ...saved, positions: kept ?? FramePositions.fromLists(positions) },
     );
   };

@@ -1,3 +1,4 @@
+import type { ToolDefinition } from "../apis/tools";
 import type { Frame, RequestRecord, ResponseHead } from "../http";
 import type { JsonObject } from "../json/values";
 import type { Redactor } from "../redact/redactor";
@@ -70,6 +71,8 @@ export interface ExchangeStart {
   request?: RequestRecord;
   /** The request's body, where the container has parsed it already. */
   parsedBody?: JsonObject;
+  /** The tools that a paste shows apart from any request. They may be only some of those that were offered. */
+  pastedTools?: ToolDefinition[];
   /** ISO 8601. */
   startedAt?: string;
   /** The model's context length in tokens, where the server told it. */
@@ -87,7 +90,7 @@ export interface ExchangeStart {
   /** The message was printed among those of a conversation, so it is as the application stored it. */
   isFromHistory?: boolean;
   /** The text holds no response and no error of an API, but only this. In a folder it does not count as a trace. */
-  only?: "request" | "arguments" | "message" | "log";
+  only?: "request" | "arguments" | "output" | "message" | "log";
   /** Asked when the exchange has ended. Where it gives nothing, the positions of the frames are kept instead. */
   reread?(): Reread | undefined;
 }

@@ -1,10 +1,11 @@
-import { asArray, asInteger, asObject, asText, isObject, type JsonObject } from "../../json/values";
+import { asArray, asInteger, asObject, asText, copyOf, isObject, type JsonObject } from "../../json/values";
 import { quoted } from "../../util/words";
 import type { DeltaSink, Finish } from "../deltas";
 import { errorIn } from "../errors";
 import { readUsage } from "../openai/common";
 import { findMissingField } from "./fields";
 import { PART_KINDS, type PartKind, partPosition, ResponseItem } from "./items";
+import { readResponsesRequest } from "./request";
 
 const TERMINAL = new Set(["completed", "incomplete", "failed"]);
 const STRUCTURAL = new Set([
@@ -25,6 +26,7 @@ export class ResponsesDecoder {
   /** The stream was resumed in the middle, so items may have started before the first event. */
   private resumed = false;
   private ended = false;
+  private hasEchoed = false;
   private lastSequence = Number.NEGATIVE_INFINITY;
   /** The split type is cached, because splitting it for every event would take a third of the time. */
   private lastType = "";
@@ -95,6 +97,10 @@ export class ResponsesDecoder {
     if (id && id !== this.id)
       sink.flaw("responses/id-mismatch", `the response id changes from ${quoted(this.id)} to ${quoted(id)}`);
     sink.envelope(this.id, asText(response.model));
+    if (this.hasEchoed || sink.sent?.body || !(response.tools || response.max_output_tokens)) return;
+    this.hasEchoed = true;
+    const { tools, max_output_tokens } = response;
+    sink.echoRequest(readResponsesRequest(asObject(copyOf({ tools, max_output_tokens }))));
   }
 
   private readItem(action: string | undefined, event: JsonObject, sink: DeltaSink): void {

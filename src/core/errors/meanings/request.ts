@@ -235,6 +235,18 @@ export const OF_REQUEST: readonly Meaning[] = [
     fix: "Remove or change what the message names. A client library or a gateway may have added it.",
   },
   {
+    is: ["outOfRange"],
+    when: "rejected",
+    cause: "A number in the request is outside the range that this server or model accepts.",
+    fix: "Give it a value in the range that the message states, or leave it out. A client library may have set it.",
+  },
+  {
+    of: ["adapter"],
+    is: ["unknown", "unsupported", "failed", "denied"],
+    cause: "The request names a LoRA adapter that the server has not loaded, or cannot load.",
+    fix: "Start the server with LoRA enabled and with that adapter, or use a name from its list of models.",
+  },
+  {
     of: ["parameter", "model"],
     is: ["missing", "required"],
     when: "rejected",

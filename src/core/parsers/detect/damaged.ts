@@ -15,13 +15,13 @@ export type Damage = { start: number; text: string } & (
 
 /** Where a tag is spoken of rather than used: in a fence, in quotes, or as a word of a sentence. */
 const MENTION =
-  /^```.*?^```|(?<![\w=|])(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[\]]{1,40}[>\]](?= [a-z]|[.,;:)])/gms;
+  /^```.*?^```|(?<![\w=|])(?!(?<=\S)`<\/think>`\w)(["'`])[^"'`\n]{0,200}\1|(?<=\w )[<[][^\s<>[\]]{1,40}[>\]](?= [a-z]|[.,;:)])/gms;
 const MARKUP_CHARACTER = /[<[|]/;
 /** A tag up to its end or its first attribute, or up to the end of the line if it was cut. */
 const TAG = /<[^<>\n=]{2,60}?(?:>|(?= \w+=)|=|$)|\[\/?[A-Z_]{4,24}\]/gm;
 /** A template token or the tag of a call, even one that is too damaged for any parser. */
 export const STRAY_MARKER =
-  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|^<function$|\[(?:\/INST|gMASK)\]|<(?:start|end)_of_turn>/m;
+  /<\|[\w"]+\|?>|<\w+\|>|< ?[|｜]{1,2} ?DSML[^>\n]{0,40}>?|^<invoke name=|^<function$|\[(?:\/INST|gMASK)\]|<(?:start|end)_of_turn>|<\/(?:thinking|thought)>|\]<\]minimax\[>\[|<\|?endoftext\|/m;
 /** The words that make a tag a marker of calls, and not any XML. */
 const CALL_WORDS = /call|dsml|invoke|arg(?:key|value)/;
 

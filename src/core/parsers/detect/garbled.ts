@@ -50,12 +50,19 @@ function findMixedScripts(text: string): number {
 const RAW_TOKENS = /^\s?(?:[^\sĠĊ▁|｜]{0,24}[ĠĊ▁]){4}|^[^\n]{0,300}?<0x0A>[^\n]{0,300}?<0x0A>/;
 /** What Latin-1 and Windows-1252 make of a continuation byte of UTF-8. */
 const CONTINUATION = "[\\x80-\\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]";
-const MISREAD = new RegExp(
-  `^[\\x00-\\x7f]{0,80}(?:(?:[à-ï]${CONTINUATION}{2}|[ÃÐÑ]${CONTINUATION})[\\x00-\\x7f]{0,80}){3}`,
-);
+const MISREAD = new RegExp(`[à-ï]${CONTINUATION}{2}|[ÃÐÑ]${CONTINUATION}`, "g");
+const MIN_MISREAD = 3;
+/** An answer about such faults names them. */
+const ABOUT_ENCODINGS = /utf-?8|latin-?1|encod|mojibake|charset|1252|8859/i;
+
+export function hasMisreadCharacters(text: string): boolean {
+  return (text.match(MISREAD)?.length ?? 0) >= MIN_MISREAD && !ABOUT_ENCODINGS.test(text);
+}
 
 /** How a text shows from its start that it was not decoded. One that only speaks of such faults starts normally. */
 export function findUndecoded(text: string): "tokens" | "bytes" | undefined {
   if (RAW_TOKENS.test(text) && /[a-z][ĠĊ▁<]/.test(text)) return "tokens";
-  return MISREAD.test(text) ? "bytes" : undefined;
+  const first = text.search(/[^\0-\x7f]/);
+  const startsMisread = first >= 0 && first <= 80 && text.slice(first, first + 9).search(MISREAD) >= 0;
+  return startsMisread && hasMisreadCharacters(text) ? "bytes" : undefined;
 }

@@ -211,7 +211,8 @@ export const FINISH_RULES: readonly Rule[] = [
     culprit: "request",
     member,
     check: checkEachChoice((choice, exchange) => {
-      if (choice.firstFinish?.meaning !== "length") return undefined;
+      // Output that goes on was not truncated there.
+      if (choice.firstFinish?.meaning !== "length" || choice.flaws.has("output-after-finish")) return undefined;
       const { event } = choice.firstFinish;
       const { state, reason } = checkLimit(choice, exchange);
       if (state === "unknown")

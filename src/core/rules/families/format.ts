@@ -1,8 +1,9 @@
 import { describeFault, scanJson } from "../../json/scanner";
+import { findWrappedJson, type WrappedJson } from "../../parsers/detect/wrapped-json";
 import { quoted } from "../../util/words";
 import { checkContent } from "../argument-checks";
 import { isComplete } from "../completeness";
-import { atText, checkEachChoice, finishEvent, type Rule } from "../rule";
+import { atText, checkEachChoice, finishEvent, type Rule, when } from "../rule";
 import { describeViolations } from "./args";
 
 export const FORMAT_RULES: readonly Rule[] = [
@@ -46,4 +47,28 @@ export const FORMAT_RULES: readonly Rule[] = [
       return format.strict ? report : { ...report, severity: "warning", culprit: "model", advice };
     }),
   },
+  {
+    id: "format/wrapped-json",
+    severity: "info",
+    summary: "A copied answer has its JSON in a code fence or behind a sentence",
+    breaks: "A program that parses the whole answer as JSON fails at its first character.",
+    advice:
+      'Ask for JSON with response_format, and check that the server enforces it, or take the JSON out before parsing. "deltascope record" shows the request and the finish reason.',
+    culprit: "unknown",
+    check: when(
+      ({ origin }) => origin.only === "output",
+      checkEachChoice(({ content }) => {
+        const found = content && findWrappedJson(content.text.toString());
+        return found && atText(content, 0, found.start, describeWrapping(found));
+      }),
+    ),
+  },
 ];
+
+function describeWrapping({ hasSentence, hasFence, scanner: { fault, status } }: WrappedJson): string {
+  const before = [hasSentence && "a sentence", hasFence && "a code fence"].filter(Boolean).join(" and ");
+  const inner = fault
+    ? `The JSON itself is invalid too, unless it was shortened in copying: ${describeFault(fault)}.`
+    : `The JSON itself ${status === "open" ? "stops before its end" : "is valid"}.`;
+  return `If this is a model's answer, a JSON parser rejects it, because it starts with ${before}. ${inner}`;
+}

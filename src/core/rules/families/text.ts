@@ -15,6 +15,9 @@ import { findBrokenCharacter, findFinalLoop, findFinalWhiteSpace, findResentDelt
 const CUT_CHARACTER = /^[\ufffd\p{Cs}]{1,4}$/u;
 
 const CUT_MARKER = /<[^<>\n]*\s*$/;
+/** JSON in a text without one straight quote. */
+const CURLY_JSON = /^[^"]*\{\s*“[^"]*$/;
+const CHECK_SAMPLING = "Check the chat template and the sampling settings, or use constrained decoding.";
 const ANY_TAG = /<[^<>\n]{1,60}>|\[[A-Z_]{4,24}\]/;
 
 const SAVED_OR_SENT =
@@ -112,7 +115,7 @@ export const TEXT_RULES: readonly Rule[] = [
       "Check the chat template, the quantization and the sampling settings, and try another version of the server.",
     culprit: "unknown",
     replaces: ["text/raw-markers", "text/garbled"],
-    check: checkEachChoice(({ content }, { ending, origin }) => {
+    check: checkEachChoice(({ content }, { ending, origin, request }) => {
       const blank = content && ending && findFinalWhiteSpace(content);
       if (content && blank) {
         const { length } = content.text;
@@ -123,8 +126,9 @@ export const TEXT_RULES: readonly Rule[] = [
       }
       // In a response, a person may have asked for repetition, but hardly for nothing else than such a token.
       const isSuspect = content && ending && (origin.rawModelText || startsWithTokenLoop(content.text.slice(0, 100)));
-      const loop = isSuspect && findLoop(content.text.toString());
-      if (!loop) return undefined;
+      const isUnasked = content && ending && !request;
+      const loop = isSuspect ? findLoop(content.text.toString()) : isUnasked && findSentenceLoop(content);
+      if (!content || !loop) return undefined;
       const message = `The output repeats ${quoted(loop.unit)} again and again.`;
       return { event: content.eventOf(0), message, ...(loop.isToken && { advice: OVERFLOW_ADVICE }) };
     }),
@@ -198,7 +202,7 @@ export const TEXT_RULES: readonly Rule[] = [
     severity: "warning",
     summary: "The model's raw output has malformed markup",
     breaks: "The server's parser drops the tool call or leaves it in the content.",
-    advice: "Check the chat template and the sampling settings, or use constrained decoding.",
+    advice: CHECK_SAMPLING,
     culprit: "model",
     replaces: ["text/raw-markers"],
     check: checkEachRawText((content, exchange) => {
@@ -214,6 +218,10 @@ export const TEXT_RULES: readonly Rule[] = [
       }
       const start = Math.min(fault.offset ?? 0, content.text.length - 1);
       const report = atText(content, start, start + 1, fault.message);
+      if (CURLY_JSON.test(parsed.text)) {
+        const advice = `Editors and web pages put curly quotes into text. If the model wrote them: ${CHECK_SAMPLING}`;
+        return { ...report, culprit: "unknown", advice };
+      }
       const advice = "Check that all of the text was copied, and that no token limit or stop string truncated it.";
       const message = `${fault.message} If a server sent this text as content, no parser read its markup.`;
       return fault.isMissingPart ? { ...report, message, culprit: "unknown", advice } : report;
@@ -285,6 +293,14 @@ export const TEXT_RULES: readonly Rule[] = [
   },
 ];
 
+/** Without the request, nothing shows that a person asked for a sentence again and again. */
+function findSentenceLoop(track: DeltaTrack): ReturnType<typeof findLoop> {
+  const unit = findFinalLoop(track)?.unit;
+  return unit && /(?:\p{L}{2} .*){3}/su.test(unit) && /[.!?]/.test(unit)
+    ? { unit: unit.trim(), isToken: false }
+    : undefined;
+}
+
 function checkCharacters(choice: Choice, exchange: Exchange): Report | undefined {
   const reports: Report[] = [];
   for (const track of outputOf(choice)) {
@@ -292,7 +308,9 @@ function checkCharacters(choice: Choice, exchange: Exchange): Report | undefined
     if (at === undefined || (CUT_CHARACTER.test(track.text.slice(at, at + 5)) && !isComplete(choice, exchange)))
       continue;
     const near = quoted(track.text.slice(Math.max(0, at - 20), at + 10));
-    reports.push(atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`));
+    const report = atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`);
+    // Bare text may have passed through any client or terminal.
+    reports.push(exchange.origin.rawModelText ? { ...report, culprit: "unknown" } : report);
   }
   return reports.sort((a, b) => a.event - b.event)[0];
 }

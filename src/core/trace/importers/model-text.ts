@@ -1,15 +1,18 @@
 import { wrapModelText } from "../../apis/completions";
+import { MENTIONS_PAYLOAD } from "../../apis/members";
 import { EXCEPTION, FAILURE } from "../../errors/wording";
 import { JsonScanner } from "../../json/scanner";
 import { detectFormats, listLeakMarkers } from "../../parsers";
-import { findDamagedCall, STRAY_MARKER, withoutMentions } from "../../parsers/detect/damaged";
-import { findUndecoded, GARBLED_CHARACTERS } from "../../parsers/detect/garbled";
+import { findDamagedCall, isPrompt, STRAY_MARKER, withoutMentions } from "../../parsers/detect/damaged";
+import { findGarbledText, findUndecoded, GARBLED_CHARACTERS, hasMisreadCharacters } from "../../parsers/detect/garbled";
 import { findLoop, REASONING_START } from "../../parsers/detect/plain";
+import { findWrappedJson } from "../../parsers/detect/wrapped-json";
 import { redactFreeText } from "../../redact/policy";
 import { MEBIBYTE } from "../../util/bytes";
 import { UserError } from "../../util/errors";
 import { formatSize, positionOf } from "../../util/words";
 import { decodeEscapes, readQuoted } from "../escapes";
+import { suggestCommand } from "../other-texts";
 import type { Leftovers } from "../pastes/types";
 import { headOf } from "../sources";
 import { FormatMismatchError, type Source, type TraceSink } from "../types";
@@ -87,9 +90,18 @@ export async function readQuotedModelText(source: Source, sink: TraceSink): Prom
   addErrorsBeside(sink, rest);
 }
 
+/** JSON of no known kind, in the wrapping that models give it. */
+export async function readJsonAnswer(source: Source, sink: TraceSink, { isDamaged }: Leftovers): Promise<void> {
+  const pasted = await shortTextOf(source);
+  const text = pasted.includes("\n") ? pasted : pasted.replace(/^(`*json)\\n/, "$1\n");
+  const isOther = isDamaged || suggestCommand(text) !== "" || MENTIONS_PAYLOAD.test(text);
+  if (isOther || !findWrappedJson(text)) throw new FormatMismatchError();
+  addPayload(sink, wrapModelText(redactFreeText(text)), { line: 1, rawModelText: true, only: "output" });
+}
+
 /** Returns whether the text has markup. In text that a person copied, weaker signs count too. */
 function addModelText(sink: TraceSink, given: string, lineOf: () => number, isCopied: boolean): boolean {
-  let text = unquoteOutput(isCopied ? given.replace(END_OF_COPY, "") : given);
+  let text = unquoteOutput(isCopied ? unescapeTags(given).replace(END_OF_COPY, "") : given);
   const thinking = isCopied && !hasMarkup(text) ? text.search(THINK_BLOCK) : -1;
   if (thinking > 0) {
     sink.skip(lineOf(), "The text before <think> was taken for a prompt or a log's prefix.");
@@ -118,9 +130,21 @@ function hasWeakSign(text: string): boolean {
   return (
     isLoop ||
     findUndecoded(text.slice(0, GARBLED_CHARACTERS)) === "tokens" ||
+    isCorruptedProse(text) ||
     REASONING_START.test(text) ||
     findDamagedCall(text) !== undefined
   );
+}
+
+/** One line with corrupted characters, which is not a log's. */
+function isCorruptedProse(text: string): boolean {
+  if (text.length > 2 * GARBLED_CHARACTERS || /\n\S|\d:\d\d|[{=]/.test(text) || FAILURE.test(text)) return false;
+  return text.includes("\ufffd") || hasMisreadCharacters(text) || findGarbledText(text) !== undefined;
+}
+
+/** A copy from a web page's source has entities in place of all its angle brackets. */
+function unescapeTags(text: string): string {
+  return text.includes("<") ? text : text.replaceAll("&lt;", "<").replaceAll("&gt;", ">");
 }
 
 function findJsonCall(text: string): string | undefined {
@@ -135,6 +159,8 @@ function unquoteOutput(text: string): string {
   const markup = text.search(MARKUP);
   if (markup < 0) return text;
   const lineStart = text.lastIndexOf("\n", markup) + 1;
+  // Its label is all that may tell a prompt from output.
+  if (isPrompt(text.slice(lineStart, markup + 2))) return text.slice(lineStart).split("\n", 1).join();
   const opening = [...text.slice(lineStart, markup).matchAll(/(?:\w["']? ?[:=] ?|^)(?=["'])/g)].at(-1);
   const start = opening && lineStart + opening.index + opening[0].length;
   // The copy may end inside the string.

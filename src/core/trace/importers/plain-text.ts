@@ -17,6 +17,11 @@ export const textOf: (source: Source) => Promise<string> = memoize(
       .replace(/\r\n?/g, "\n"),
 );
 
+/** A text without the marks of a quotation in Markdown, if all of it is one. */
+export function withoutQuoteMarks(text: string): string {
+  return /^[^>\n]/m.test(text) ? text : text.replace(/^> ?/gm, "");
+}
+
 /** The same, for importers of what a person selects and copies. */
 export async function shortTextOf(source: Source): Promise<string> {
   if (source.size > MAX_SHORT_BYTES) throw new FormatMismatchError();

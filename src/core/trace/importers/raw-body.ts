@@ -1,7 +1,7 @@
 import { apiOfPayload, likelyApiOf } from "../../apis";
 import { errorIn, findErrorInStrayLines } from "../../apis/errors";
 import { resemblesResponse } from "../../apis/foreign";
-import { DONE } from "../../apis/members";
+import { DONE, MENTIONS_REQUEST } from "../../apis/members";
 import type { Frame } from "../../http";
 import { JsonScanner } from "../../json/scanner";
 import { asObject, type JsonObject, parseJson } from "../../json/values";
@@ -98,10 +98,19 @@ function isErrorBody(payload: JsonObject): boolean {
   return errorIn(payload) !== undefined && !isRecord;
 }
 
+/** People put a request or a tool below a response. A saved body may hold any other JSON that the server sent. */
+function isAddedByHand(data: string, isCopied: boolean): boolean {
+  if (resemblesResponse(data) || data.includes('"error"')) return false;
+  return isCopied
+    ? likelyApiOf(asObject(parseJson(data))) === undefined && /^\s*\{\s*"/.test(data)
+    : MENTIONS_REQUEST.test(data);
+}
+
 /** False for what no server sends, and a person or a terminal adds. */
 function isAsSent({ framing, data, stray, line }: Frame, isCopied: boolean): boolean {
   if (stray !== "" && findErrorInStrayLines(stray) === undefined) return false;
   if (isCopied && line <= LINES_EDITED_BY_HAND && restoreBackslashes(data)) return false;
+  if (framing === "json" && line > 1 && line <= LINES_EDITED_BY_HAND && isAddedByHand(data, isCopied)) return false;
   const isPlain =
     data[0] === "{" && data[data.length - 1] === "}" && (line > LINES_EDITED_BY_HAND || !data.includes("..."));
   if ((isPlain && (framing === "sse" || !data.includes("\n"))) || data.trim() === DONE) return true;

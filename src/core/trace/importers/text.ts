@@ -7,7 +7,7 @@ import type { Leftovers } from "../pastes/types";
 import { HEAD_BYTES } from "../sources";
 import type { Importer } from "../types";
 import { readApiErrors, readMessage, readUnrelatedError } from "./error-message";
-import { readModelText, readQuotedModelText } from "./model-text";
+import { readJsonAnswer, readModelText, readQuotedModelText } from "./model-text";
 import { readAnyPaste, readArguments, readLooseMembers, readRequests } from "./partial";
 
 /** The forms mix freely, as a repr in a log in a Markdown fence, so each only names what the one reader reads. */
@@ -65,5 +65,6 @@ export function textImportersFor(head: string, name: string): Importer[] {
     importer("application message", mayBeError && !/\.(?:md|json)$/i.test(name), readMessage),
     importer("request", isOutput, readRequests),
     importer("error message", isCopied, readUnrelatedError),
+    importer("raw model text", isCopied, readJsonAnswer),
   ].filter(({ detect }) => detect(head));
 }

@@ -3,8 +3,8 @@ import { decodeEscapes, readQuoted } from "../escapes";
 import { readValueAt } from "./literal";
 import type { Leftovers } from "./types";
 
-/** A member's name in any notation: `"a": `, `a=`, `a: `, `:a ` or `"a" => `. */
-const NAME = `(?<![\\w.-])(["']?)(${LOOSE_MEMBER.source})\\1(?: ?: ?| ?=> ?|=)[ \\t]*(?:Some\\()?`;
+/** A member's name in any notation: `"a": `, `a=`, `a: `, `:a `, `"a" => ` or `[a] => `. */
+const NAME = `(?<![\\w.-])(["']?)(${LOOSE_MEMBER.source})\\1(?: ?: ?|\\]? ?=> ?|=)[ \\t]*(?:Some\\()?`;
 /** A text with more is not one message. */
 const MAX_NAMES = 300;
 const NOTHING = /(?:null|None|nil|<nil>|undefined)\b/y;
@@ -72,6 +72,8 @@ function readValue(text: string, at: number, name: string, isPrinted: boolean): 
     return { value: text.slice(at, end).trim(), end };
   }
   const isText = /content|arguments|reasoning|thinking/i.test(name);
+  // PHP's print_r has no quotes, and a value on each line.
+  if (text.startsWith("] => ", at - 5)) return { value: line === "Array" ? [] : line, end: at + line.length };
   if (isText && text[at - 1] !== "=") return undefined;
   const pattern = isText ? BARE_TEXT : WORD;
   const bare = take(pattern);

@@ -1,0 +1,28 @@
+/** JSON that a model has put into a code fence or behind a sentence, where a program expects nothing else. */
+
+import { JsonScanner } from "../../json/scanner";
+
+/** A fence, what is left of one, or a sentence that announces JSON. */
+const WRAPPING =
+  /^\s*(?<sentence>[^{}[\]<>`\n]{0,200}(?:\bJSON\b|\bHere(?:'s| is| are)\b)[^{}[\]<>`\n]{0,200}:\s*)?(?<fence>```(?:json)?\s*|json\s+)?(?=(?:\[\s*)?\{\s*")/i;
+
+export interface WrappedJson {
+  start: number;
+  hasSentence: boolean;
+  hasFence: boolean;
+  /** It has read the JSON. */
+  scanner: JsonScanner;
+}
+
+export function findWrappedJson(text: string): WrappedJson | undefined {
+  const { 0: before = "", groups } = WRAPPING.exec(text.slice(0, 1000)) ?? {};
+  if (before.trim() === "") return undefined;
+  const scanner = new JsonScanner();
+  scanner.scan(
+    text
+      .trimEnd()
+      .replace(/\n?```$/, "")
+      .slice(before.length),
+  );
+  return { start: before.length, hasSentence: Boolean(groups?.sentence), hasFence: Boolean(groups?.fence), scanner };
+}

@@ -1,0 +1,33 @@
+/** The tool definitions that a bug report shows beside a response: in code, in a block of their own, or in a later request. */
+
+import { ANY_TOOLS_START, readTools, type ToolDefinition } from "../../apis/tools";
+import { positionOf } from "../../util/words";
+import { readValueAt } from "./literal";
+
+/** A text with more is a log of many requests. */
+const MAX_VALUES = 50;
+
+export interface PastedTools {
+  tools: ToolDefinition[];
+  line: number;
+}
+
+/** Leaves out a tool that is shortened, and one whose name has several schemas. */
+export function findPastedTools(text: string): PastedTools | undefined {
+  const byName = new Map<string, ToolDefinition | undefined>();
+  const starts = new RegExp(ANY_TOOLS_START, "g");
+  let first: number | undefined;
+  for (let start = starts.exec(text), count = 0; start; start = starts.exec(text)) {
+    if (++count > MAX_VALUES) return undefined;
+    const { reader, end } = readValueAt(text, start.index);
+    if (!reader.isComplete || reader.holes.length > 0) continue;
+    starts.lastIndex = end;
+    first ??= start.index;
+    for (const tool of readTools([reader.value].flat())) {
+      const isNew = !byName.has(tool.name) || JSON.stringify(byName.get(tool.name)) === JSON.stringify(tool);
+      byName.set(tool.name, isNew && tool.parameters !== undefined ? tool : undefined);
+    }
+  }
+  const tools = [...byName.values()].filter((tool) => tool !== undefined);
+  return first === undefined || tools.length === 0 ? undefined : { tools, line: positionOf(text, first).line };
+}
