@@ -3,7 +3,7 @@ import { ExchangeStore, type StoreOptions } from "./store/store";
 import { importersFor } from "./trace/importers";
 import { cutIntoWindows } from "./trace/lines";
 import { suggestCommand } from "./trace/other-texts";
-import { getRequestFileName, headOf, mayBeCopy } from "./trace/sources";
+import { getRequestFileName, headOf, MAX_COPIED_TEXT, mayBeCopy } from "./trace/sources";
 import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "./trace/types";
 import { checkUtf8, unwrapSource } from "./trace/unwrap";
 import { describeBadEncoding } from "./util/bytes";
@@ -32,7 +32,6 @@ export interface Skip {
   isUnread?: boolean;
 }
 
-const MAX_KEPT_TEXT_BYTES = 8192;
 const SAVED_FILE = /\.(?:sse|llmtrace|har|ya?ml)$/i;
 
 /** A trace going through the pipeline. Its exchanges can be looked at while it loads or arrives. */
@@ -73,7 +72,7 @@ export class Inspection implements TraceSink {
   open(start: ExchangeStart): ExchangeSink {
     this.isNoTrace = start.only !== undefined;
     const { mayBeCopy } = this;
-    const copiedText = this.store.count === 0 ? this.copiedText : undefined;
+    const copiedText = start.copiedText ?? (this.store.count === 0 ? this.copiedText : undefined);
     return this.store.open(mayBeCopy || copiedText !== undefined ? { ...start, copiedText, mayBeCopy } : start);
   }
 
@@ -132,12 +131,13 @@ export class Inspection implements TraceSink {
       this.store.setOptions({ isGarbled: true });
     };
     const checked = checkUtf8(source, (line) => markGarbled(describeBadEncoding(`Line ${line} of the file`)));
-    if (source.size <= MAX_KEPT_TEXT_BYTES && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
+    if (source.size <= MAX_COPIED_TEXT && !SAVED_FILE.test(source.name)) this.copiedText = await headOf(source);
     this.mayBeCopy = mayBeCopy(source);
     for await (const importer of importersFor(source)) {
       this.form = wrapping + importer.form;
       try {
         await importer.read(importer.isWire ? source : checked, this);
+        this.form = wrapping + importer.form;
         // It may have used what an earlier importer had read.
         if (encodingError && !importer.isWire && !this.store.options.isGarbled) markGarbled(encodingError);
         break;

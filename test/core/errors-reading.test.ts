@@ -922,3 +922,70 @@ it.each([
 ])("has the telling detail of %j", async (text, words) => {
   expect((await findingsOf(text)).find(({ severity }) => severity === "error").message).toMatch(words);
 });
+
+it.each([
+  ["The model `acme/Parrot-3-Thinking-235B-A22B-Instruct-FP8` does not exist.", "a model of that name"],
+  ["LLM error: tool 'read_image_from_a_very_long_path' is not registered", "does not know"],
+  ["LLM error 400: min_p must be in [0, 1], got 7", "outside the range"],
+  ["LLM error: LoRA adapter pirate does not exist", "LoRA adapter"],
+  ["LLM error 400: only one of `cat` and `dog` can be set", "not accept together"],
+  ["LLM error: Expecting value: line 1 column 141 (char 140)", "could not be parsed"],
+  ["Unknown tool 'read_fileread_file'", '"read_file", repeated'],
+  ["lmdeploy - ERROR - unexpected tokens remaining in message header", "names LMDeploy"],
+  ["请求失败，状态码: 502", "HTTP 502"],
+  ["#0 /app/vendor/openai-php/client/src/Chat.php(85): Acme\\Chat->create()", "Chat->create"],
+  [
+    `openai: Error code: 400 - [{'type': 'literal_error', 'loc': ('body', 'messages', 0, 'typed-dict', 'role'), 'msg': "Input should be 'developer'", 'input': 'user', 'ctx': {'expected': "'developer'"}}, {'type': 'string_type', 'loc': ('body', 'messages', 0, 'typed-dict', 'name'), 'msg': 'Input should be a valid string', 'input': None}]`,
+    "$.messages[0].name, which is None",
+  ],
+  ['```json\n{"port": 8080}\n```', "a code fence. The JSON itself is valid"],
+  ['Here is the JSON:\n\n{"port": 80 80}', "a sentence. The JSON itself is invalid"],
+  ["The answer is 4.&lt;|im_end|&gt;", "<|im_end|>"],
+  ["The answer is 4.</thinking>", "</thinking>"],
+])("says what %s shows", async (text, part) => {
+  expect((await findingsOf(text))?.map(({ message }) => message)).toEqual([expect.stringContaining(part)]);
+});
+
+it.each([
+  ["Model provider error. Check the connection, your quota, or the model.", "capacity"],
+  ["10:00:01 [info] success | gpt-5 | [retry-error-summary]", "The message is"],
+  ["LLM error 400: text.format is not supported with parrot models", "of that name"],
+  ['10:00:01 DBG llama "prompt": "<|start|>user<|message|>Hello<|end|>",', "sent this text"],
+])("does not read too much into %s", async (text, part) => {
+  expect((await findingsOf(text))?.map(({ message }) => message)).toEqual([expect.not.stringContaining(part)]);
+});
+
+it.each(["<tool_call>{“name”: “look”, “arguments”: {}}</tool_call>", "The port is \ufffd\ufffd today."])(
+  "names no culprit for what copying may have changed: %s",
+  async (text) => expect((await findingsOf(text)).map(({ culprit }) => culprit)).toEqual(["unknown"]),
+);
+
+describe("a whole answer", () => {
+  const rulesOf = async (content, request) => {
+    const body = `${chunk({ role: "assistant", content })}${chunk({}, "stop")}data: [DONE]\n\n`;
+    return (await inspect(body, { request })).exchanges[0].findings.map(({ rule }) => rule);
+  };
+
+  it("is a loop if it repeats a sentence, unless the request is there and may ask for that", async () => {
+    const content = "The tide is high. How are you?\n".repeat(12);
+    expect(await rulesOf(content)).toEqual(["text/loop"]);
+    expect(
+      await rulesOf(content, { model: "m", stream: true, messages: [{ role: "user", content: "Twelve times." }] }),
+    ).toEqual([]);
+  });
+
+  it("may speak of misread characters", async () =>
+    expect(await rulesOf("Ã©, Ã¨ and Ã§ come from UTF-8 that is read as Latin-1.")).toEqual([]));
+});
+
+it("does not call a response truncated that goes on after its finish reason", async () => {
+  const body = ["Of", " course"].map((content) => chunk({ role: "assistant", content }, "length")).join("");
+  expect((await findingsOf(body)).map(({ rule }) => rule)).not.toContain("finish/length");
+});
+
+it("reads a response as PHP's print_r shows it", async () => {
+  const { exchanges } = await pasted(
+    "Array\n(\n  [role] => assistant\n  [content] => It's 4.\n  [finish_reason] => stop\n)",
+  );
+  expect(exchanges[0].choices).toMatchObject([{ content: "It's 4.", finishReason: "stop" }]);
+});

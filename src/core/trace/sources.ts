@@ -5,6 +5,8 @@ import type { ByteRanges, Source } from "./types";
 
 export const PIECE_BYTES = 256 * 1024;
 export const HEAD_BYTES = 64 * 1024;
+/** A copied text up to this long is kept, since rules look at how it was shortened. */
+export const MAX_COPIED_TEXT = 8192;
 const WINDOW_BYTES = 1024 * 1024;
 
 export function createMemorySource(name: string, bytes: Uint8Array): Source {

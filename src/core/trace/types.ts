@@ -139,7 +139,7 @@ export class FormatMismatchError extends Error {
 
 /** One form of trace. */
 export interface Importer {
-  /** As the user is told it: "Read as ...". */
+  /** As the user is told it: "Read as ...". Reading may make it more exact. */
   form: string;
   /** Judges by the first part of the text alone. */
   detect(head: string): boolean;

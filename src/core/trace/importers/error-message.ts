@@ -22,7 +22,7 @@ import { formatSize } from "../../util/words";
 import type { Leftovers } from "../pastes/types";
 import { type ExchangeStart, FormatMismatchError, type Source, type TraceSink } from "../types";
 import { addPayload } from "./payload";
-import { MAX_TEXT_BYTES, shortTextOf, textOf, withoutQuoteMarks } from "./plain-text";
+import { MAX_TEXT_BYTES, shortTextOf, textOf } from "./plain-text";
 
 /** Reads an API's error message in any wrapping, or a log that holds some. */
 export function readApiErrors(source: Source, sink: TraceSink, left: Leftovers): Promise<void> {
@@ -37,7 +37,7 @@ export function readMessage(source: Source, sink: TraceSink, left: Leftovers): P
 /** Reads an error of an HTTP call that shows nothing of its origin, and refuses any other with what was found. */
 export async function readUnrelatedError(source: Source, sink: TraceSink, { isDamaged }: Leftovers): Promise<void> {
   if (source.size > MAX_MESSAGE_CHARACTERS || isDamaged) throw new FormatMismatchError();
-  const text = withoutQuoteMarks(await shortTextOf(source));
+  const text = await shortTextOf(source);
   const isExplained = (): boolean => (findStatus(text) ?? findSymptom(text, false).cause) !== undefined;
   if ((isGenericError(text) || isDecoderError(text)) && isExplained())
     return addError(sink, { key: "", text, line: 1 }, { only: "message" });
@@ -57,7 +57,7 @@ async function readErrors(
   { requests, isDamaged, secrets }: Leftovers,
   only?: ExchangeStart["only"],
 ): Promise<void> {
-  const found = await findErrorsInLog(blankRequests(withoutQuoteMarks(await textOf(source)), requests), test);
+  const found = await findErrorsInLog(blankRequests(await textOf(source), requests), test);
   const isQuiet = found[0]?.key === "log";
   // The paste reader can say better why a response was not read.
   if (found.length === 0 || (isQuiet && (isDamaged || requests.length > 0))) throw new FormatMismatchError();

@@ -12,17 +12,14 @@ import { unescapePaste } from "../escapes";
 import { readValueAt } from "../pastes/literal";
 import { findLooseMembers } from "../pastes/loose-members";
 import { readPaste } from "../pastes/paste";
-import { findPastedTools } from "../pastes/tools";
+import { findPastedTools, withTools } from "../pastes/tools";
 import type { Leftovers } from "../pastes/types";
 import { createMemorySource } from "../sources";
 import { FormatMismatchError, type Source, type TraceSink } from "../types";
 import { addErrorsBeside } from "./error-message";
 import { JSON_CALL } from "./model-text";
 import { addPayload } from "./payload";
-import { MAX_SHORT_BYTES, shortTextOf } from "./plain-text";
-
-/** The most that a bug report holds. */
-const MAX_REPORT_BYTES = 256 * 1024;
+import { MAX_REPORT_BYTES, MAX_SHORT_BYTES, shortTextOf } from "./plain-text";
 
 const RENDERED_PROMPT = /<tools>|\[AVAILABLE_TOOLS\]|<\|\w+\|>/;
 
@@ -41,7 +38,8 @@ export async function readAnyPaste(
   isUnescaped = false,
 ): Promise<void> {
   try {
-    return await readPaste(source, await withPastedTools(source, sink), left);
+    const tools = source.size <= MAX_REPORT_BYTES ? findPastedTools(await shortTextOf(source)) : undefined;
+    return await readPaste(source, withTools(sink, tools), left);
   } catch (error) {
     const isNothingFound = error instanceof FormatMismatchError && left.requests.length === 0;
     if (!isNothingFound || source.size > MAX_SHORT_BYTES) throw error;
@@ -52,23 +50,6 @@ export async function readAnyPaste(
     left.requests.push(...findRequestPart(pasted));
     throw error;
   }
-}
-
-/** A sink that gives the tools of a short text to each response that has no request. */
-async function withPastedTools(source: Source, sink: TraceSink): Promise<TraceSink> {
-  const found = source.size <= MAX_REPORT_BYTES ? findPastedTools(await shortTextOf(source)) : undefined;
-  if (!found) return sink;
-  let isNoted = false;
-  return {
-    skip: (line, reason) => sink.skip(line, reason),
-    fail: (line, reason) => sink.fail(line, reason),
-    open(start) {
-      if (start.request?.body || start.errorText) return sink.open(start);
-      if (!isNoted) sink.skip(found.line, "Calls without a request were checked against the tools that begin here.");
-      isNoted = true;
-      return sink.open({ ...start, pastedTools: found.tools });
-    },
-  };
 }
 
 /** Finds a list of messages, or else of tools, whose request is trimmed or missing. */

@@ -6,6 +6,8 @@ import { FormatMismatchError, type Source } from "../types";
 /** How much of a log is searched for errors. */
 export const MAX_TEXT_BYTES = 16 * MEBIBYTE;
 export const MAX_SHORT_BYTES = MEBIBYTE;
+/** The most that a bug report holds. */
+export const MAX_REPORT_BYTES = MEBIBYTE / 4;
 
 /** The start of a source without colours, no-break spaces and carriage returns. Several importers try it in turn. */
 export const textOf: (source: Source) => Promise<string> = memoize(
@@ -16,11 +18,6 @@ export const textOf: (source: Source) => Promise<string> = memoize(
       .replaceAll("\u00a0", " ")
       .replace(/\r\n?/g, "\n"),
 );
-
-/** A text without the marks of a quotation in Markdown, if all of it is one. */
-export function withoutQuoteMarks(text: string): string {
-  return /^[^>\n]/m.test(text) ? text : text.replace(/^> ?/gm, "");
-}
 
 /** The same, for importers of what a person selects and copies. */
 export async function shortTextOf(source: Source): Promise<string> {

@@ -9,6 +9,7 @@ import type { Importer } from "../types";
 import { readApiErrors, readMessage, readUnrelatedError } from "./error-message";
 import { readJsonAnswer, readModelText, readQuotedModelText } from "./model-text";
 import { readAnyPaste, readArguments, readLooseMembers, readRequests } from "./partial";
+import { readReport } from "./report";
 
 /** The forms mix freely, as a repr in a log in a Markdown fence, so each only names what the one reader reads. */
 const PASTE_FORMS: readonly [form: string, sign: RegExp][] = [
@@ -32,10 +33,30 @@ const MODEL_TEXT =
   /^\s*[<[][^\s<>[\]]{0,40}(?:think|thought|reason|tool|func|call|invoke|answer|[|｜])[^\s<>[\]]{0,40}[>\]](?!.{0,20}(?:error|warn))/i;
 /** Code and documents quote errors that did not happen. */
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|c|cpp|h|html|rst|ya?ml|toml|jinja)$/i;
+/** A fence anywhere, or a margin from the first line on. */
+const BLOCK_START = /(?:^|\n) {0,8}(?:```|~~~)|^\n*(?:>| {4}|\t)/;
+const NOT_COPIED = /\.(?:md|json\w?|sse)$/i;
 
 /** The importers of text that people copy, from the most exact to the most tolerant. */
 export function textImportersFor(head: string, name: string): Importer[] {
+  const importers = listImporters(head, name);
+  if (SOURCE_FILE.test(name) || NOT_COPIED.test(name) || !BLOCK_START.test(head)) return importers;
+  const report: Importer = {
+    form: pasteFormOf(head),
+    detect: () => true,
+    async read(source, sink) {
+      report.form = (await readReport(source, sink, (text) => listImporters(text, name))) ?? report.form;
+    },
+  };
+  return [report, ...importers];
+}
+
+function pasteFormOf(head: string): string {
   const plain = stripAnsi(head);
+  return PASTE_FORMS.find(([, sign]) => sign.test(plain))?.[0] ?? "pasted text";
+}
+
+function listImporters(head: string, name: string): Importer[] {
   const left: Leftovers = { requests: [] };
   const importer = (
     form: string,
@@ -45,14 +66,10 @@ export function textImportersFor(head: string, name: string): Importer[] {
   // The descriptions in a schema speak of errors and tools too.
   const isSchema = SCHEMA_START.test(head) && (head.length >= HEAD_BYTES / 2 || parseJson(head) !== undefined);
   const isOutput = !SOURCE_FILE.test(name) && !isSchema;
-  const isCopied = isOutput && !/\.(?:md|json\w?|sse)$/i.test(name);
+  const isCopied = isOutput && !NOT_COPIED.test(name);
   const mayBeError = isOutput && !MODEL_TEXT.test(head);
 
-  const paste = importer(
-    PASTE_FORMS.find(([, sign]) => sign.test(plain))?.[0] ?? "pasted text",
-    true,
-    isOutput && !/\.md$/i.test(name) ? readAnyPaste : readPaste,
-  );
+  const paste = importer(pasteFormOf(head), true, isOutput && !/\.md$/i.test(name) ? readAnyPaste : readPaste);
   const errors = importer("error message", mayBeError, readApiErrors);
   // Of a short error, the paste reader would keep only the JSON.
   const isLoneError = head.length <= MAX_MESSAGE_CHARACTERS && !TRAFFIC.test(head);

@@ -2,17 +2,18 @@
 
 import { ANY_TOOLS_START, readTools, type ToolDefinition } from "../../apis/tools";
 import { positionOf } from "../../util/words";
+import type { TraceSink } from "../types";
 import { readValueAt } from "./literal";
 
 /** A text with more is a log of many requests. */
 const MAX_VALUES = 50;
 
-export interface PastedTools {
+interface PastedTools {
   tools: ToolDefinition[];
   line: number;
 }
 
-/** Leaves out a tool that is shortened, and one whose name has several schemas. */
+/** Leaves out a tool that is shortened, that has several schemas, or that nothing else in the text names. */
 export function findPastedTools(text: string): PastedTools | undefined {
   const byName = new Map<string, ToolDefinition | undefined>();
   const starts = new RegExp(ANY_TOOLS_START, "g");
@@ -28,6 +29,24 @@ export function findPastedTools(text: string): PastedTools | undefined {
       byName.set(tool.name, isNew && tool.parameters !== undefined ? tool : undefined);
     }
   }
-  const tools = [...byName.values()].filter((tool) => tool !== undefined);
+  const tools = [...byName.values()].flatMap((tool) =>
+    tool && text.indexOf(tool.name) < text.lastIndexOf(tool.name) ? tool : [],
+  );
   return first === undefined || tools.length === 0 ? undefined : { tools, line: positionOf(text, first).line };
+}
+
+/** A sink that gives the tools of a short text to each response that has no request. */
+export function withTools(sink: TraceSink, found: PastedTools | undefined): TraceSink {
+  if (!found) return sink;
+  let isNoted = false;
+  return {
+    skip: (line, reason) => sink.skip(line, reason),
+    fail: (line, reason) => sink.fail(line, reason),
+    open(start) {
+      if (start.request?.body || start.errorText || start.rawModelText || start.pastedTools) return sink.open(start);
+      if (!isNoted) sink.skip(found.line, "Calls without a request were checked against the tools that begin here.");
+      isNoted = true;
+      return sink.open({ ...start, pastedTools: found.tools });
+    },
+  };
 }
