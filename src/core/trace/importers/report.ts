@@ -59,8 +59,8 @@ export async function readReport(
     if (evidence && !(text.startsWith("# ") && evidence.held.starts[0]?.rawModelText)) found.push(evidence);
   }
   const left: Leftovers = { requests: [] };
-  await tryReading((held) => readAnyPaste(source, held, left));
-  if (isReadAsWhole(found, left)) throw new FormatMismatchError();
+  const isPaste = (await tryReading((held) => readAnyPaste(source, held, left))) !== undefined;
+  if (found.length === 0 || isReadAsWhole(found, isPaste, left)) throw new FormatMismatchError();
 
   const least = Math.min(KINDS.indexOf("fault"), Math.max(...found.map(({ kind }) => KINDS.indexOf(kind))));
   const shown = found.filter(({ kind }) => KINDS.indexOf(kind) >= least);
@@ -74,11 +74,12 @@ export async function readReport(
   return shown[0]?.kind === "response" ? undefined : shown[0]?.held.form;
 }
 
-/** A response may go on in the next block, or belong to a request in another. Of a damaged one, the paste reader names the cause. */
-function isReadAsWhole(found: readonly Evidence[], { requests, isDamaged }: Leftovers): boolean {
+/** A response may need its log's prefixes, go on in the next block, or have its request in another. Of a damaged one, the paste reader names the cause. */
+function isReadAsWhole(found: readonly Evidence[], isPaste: boolean, { requests, isDamaged }: Leftovers): boolean {
   const count = (...kinds: Evidence["kind"][]): number => found.filter(({ kind }) => kinds.includes(kind)).length;
-  if (count("response") > 0) return count("response") > 1 || (requests.length > 0 && count("request", "code") > 0);
-  return found.length === 0 || (isDamaged === true && count("fault") === 0);
+  if (count("response") === 0) return isDamaged === true && count("fault") === 0;
+  const isFromLog = found.some(({ kind, block }) => kind === "response" && block.isFromLog);
+  return isPaste && (isFromLog || count("response") > 1 || (requests.length > 0 && count("request", "code") > 0));
 }
 
 /** Whether the words between the blocks are no author's: a model's answer and a log may have code blocks too. */

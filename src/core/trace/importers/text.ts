@@ -33,14 +33,12 @@ const MODEL_TEXT =
   /^\s*[<[][^\s<>[\]]{0,40}(?:think|thought|reason|tool|func|call|invoke|answer|[|｜])[^\s<>[\]]{0,40}[>\]](?!.{0,20}(?:error|warn))/i;
 /** Code and documents quote errors that did not happen. */
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|c|cpp|h|html|rst|ya?ml|toml|jinja)$/i;
-/** A fence anywhere, or a margin from the first line on. */
-const BLOCK_START = /(?:^|\n) {0,8}(?:```|~~~)|^\n*(?:>| {4}|\t)/;
 const NOT_COPIED = /\.(?:md|json\w?|sse)$/i;
 
 /** The importers of text that people copy, from the most exact to the most tolerant. */
 export function textImportersFor(head: string, name: string): Importer[] {
   const importers = listImporters(head, name);
-  if (SOURCE_FILE.test(name) || NOT_COPIED.test(name) || !BLOCK_START.test(head)) return importers;
+  if (SOURCE_FILE.test(name) || NOT_COPIED.test(name)) return importers;
   const report: Importer = {
     form: pasteFormOf(head),
     detect: () => true,

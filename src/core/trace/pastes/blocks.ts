@@ -8,6 +8,21 @@ const FENCED = /^ {0,8}(`{3,}|~{3,})([^`\n]{0,40})\n([\s\S]*?)(?:^ {0,8}\1[`~]*[
 const INLINE = /`([^`\n]{20,})`/g;
 const MAX_MARGINS = 3;
 
+/** What may stand before every line: a quotation's mark or indentation. */
+const MARGINS = [/^> ?/, /^ {4}/, /^\t/];
+/** The same from Docker Compose, from `--timestamps` and CI, and from the system's journal. */
+const LOG_MARGINS = [
+  /^[\w.-]{1,60} +\| ?/,
+  /^\d{4}-\d\d-\d\dT[\d:.]{8,18}Z ?/,
+  /^[A-Z][a-z]{2} [ \d]\d [\d:]{8} \S{1,80} [\w.@-]{1,80}\[\d+\]: ?/,
+];
+
+/** Without fences, what comes before the evidence: a sentence that introduces it, or the command that printed it. */
+const INTRODUCTION =
+  /^\s*(?:(?=[^\n]*\b(?:I|[Ww]e)(?:'m| am)? (?:get|got|see|receive)|[^\n]*\b(?:following|this) (?:error|output|log|response))[\p{L}\d ,.'’-]{1,400}:|[$❯] (?!.*\bcurl\b).{1,300}(?<!\\))\n+/u;
+/** What follows it then: a remark of the author's, or the next prompt. */
+const CLOSING = /\n(?:\n(?=.*(?:\b(?:I|[Ww]e|[Mm]y)\b|\?))[\p{L}\d ,.'’?!-]{1,400}|[$❯] *)$/u;
+
 /** Past this many, the text is a document. */
 const MAX_BLOCKS = 20;
 
@@ -16,41 +31,61 @@ export interface Block {
   /** The language that its fence names. */
   label: string;
   linesBefore: number;
+  /** A log's prefixes were removed from it. They may tell requests and services apart. */
+  isFromLog: boolean;
 }
 
-/** Beside fenced blocks, an error in inline code is one too. So is a text that is quoted or indented as a whole. */
-export function splitBlocks(text: string): { blocks: Block[]; prose: string } | undefined {
-  const inner = withoutMargins(text);
+interface Split {
+  blocks: Block[];
+  prose: string;
+}
+
+/** Undefined if the text has nothing around its evidence. */
+export function splitBlocks(text: string): Split | undefined {
+  const inner = withoutMargins(text, MARGINS);
   const blocks: Block[] = [];
   // Line breaks stay, so that the next search counts the same lines.
-  const take = (whole: string, at: number, source: string, block: Omit<Block, "linesBefore">): string => {
+  const take = (whole: string, at: number, source: string, content: string, label = ""): string => {
     const breaks = countLineBreaks(whole, 0, whole.length);
     if (blocks.length <= MAX_BLOCKS)
-      blocks.push({ ...block, linesBefore: countLineBreaks(source, 0, at) + Math.min(1, breaks) });
+      blocks.push(createBlock(content, countLineBreaks(source, 0, at) + Math.min(1, breaks), label));
     return "\n".repeat(breaks);
   };
   const unfenced = inner.replace(FENCED, (whole, _fence, label: string, content: string, at: number) =>
-    take(whole, at, inner, { text: withoutMargins(content.replace(/\n$/, "")), label: label.trim() }),
+    take(whole, at, inner, content.replace(/\n$/, ""), label.trim()),
   );
-  if (blocks.length === 0)
-    return inner === text ? undefined : { blocks: [{ text: inner, label: "", linesBefore: 0 }], prose: "" };
+  if (blocks.length === 0) {
+    const split = splitUnfenced(inner);
+    return split.blocks[0]?.text === text ? undefined : split;
+  }
+  // An error in inline code is evidence too.
   const prose = unfenced.replace(INLINE, (whole, content: string, at: number) =>
-    FAILURE.test(content) && content.split(" ").length > 2
-      ? take(whole, at, unfenced, { text: content, label: "" })
-      : whole,
+    FAILURE.test(content) && content.split(" ").length > 2 ? take(whole, at, unfenced, content) : whole,
   );
   if (blocks.length > MAX_BLOCKS) return undefined;
   return { blocks: blocks.sort((a, b) => a.linesBefore - b.linesBefore), prose };
 }
 
-/** Removes the marks of quotation and the indentation that all lines share. */
-function withoutMargins(text: string): string {
+function splitUnfenced(text: string): Split {
+  const before = INTRODUCTION.exec(text.slice(0, 1000))?.[0] ?? "";
+  const after = (before && CLOSING.exec(text.slice(before.length).slice(-500))?.[0]) ?? "";
+  const block = createBlock(text.slice(before.length, text.length - after.length), before.split("\n").length - 1, "");
+  return { blocks: [block], prose: before + after };
+}
+
+function createBlock(content: string, linesBefore: number, label: string): Block {
+  const logged = withoutMargins(content, MARGINS);
+  const text = withoutMargins(logged, LOG_MARGINS);
+  return { text, label, linesBefore, isFromLog: text !== logged };
+}
+
+/** Removes the margins that all lines share. */
+function withoutMargins(text: string, margins: readonly RegExp[]): string {
   let lines = text.split("\n");
   for (let count = 0; count < MAX_MARGINS; count++) {
-    const margin = [/^> ?/, /^ {4}/, /^\t/].find((each) =>
-      lines.every((line) => each.test(line) || line.trim() === ""),
-    );
-    if (margin) lines = lines.map((line) => line.replace(margin, ""));
+    const margin = margins.find((each) => lines.every((line) => each.test(line) || line.trim() === ""));
+    if (!margin) break;
+    lines = lines.map((line) => line.replace(margin, ""));
   }
   return lines.join("\n");
 }

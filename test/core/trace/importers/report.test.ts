@@ -34,6 +34,10 @@ const WRAPPINGS = {
   "beside code and versions": (text) =>
     `### Environment\n${fence(VERSIONS, "text")}${fence(CODE, "python")}I get:\n${fence(text, "python")}\n- [x] No error in the docs.`,
   "in a quotation": (text) => text.replace(/^/gm, "> "),
+  "after a sentence": (text) => `It fails, and I get this:\n\n${text}\n\nWhat is wrong?`,
+  "between two prompts": (text) => `$ python main.py\n${text}\n$ `,
+  "in the log of Docker Compose": (text) => text.replace(/^/gm, "api-1  | 2027-01-01T10:00:00.123Z "),
+  "in the system's journal": (text) => text.replace(/^/gm, "Jan 01 10:00:00 box app[812]: "),
   "in an indented quotation": (text) => text.replace(/^/gm, "    > "),
 };
 
