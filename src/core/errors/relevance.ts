@@ -4,7 +4,7 @@ import { splitIdentifiers } from "./split-words";
 
 /** Providers, models, servers, libraries and agents. */
 const PRODUCTS = [
-  /openai|chatgpt|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
+  /openai|chatgpt\.?[a-z]|anthropic|claude|gemini|generative.?(?:language|ai)|vertex.?ai|huggingface|together.?ai|fireworks.?ai/,
   /llama|vllm|sglang|litellm|openrouter|groq|mistral|deepseek|qwen|\bgpt-|bedrock|lm ?studio|lang(?:chain|graph)/,
   /pydantic.ai|ai-sdk|\bAI_\w+Error|harmony|open.?webui|librechat|open.?hands|all-hands|lobe.?(?:chat|hub)/,
   /spring.?(?:framework\.)?ai|graphrag|Goose(?:%20)?\.app|semantic.?kernel|\binstructor(?:\.(?:v\d|retry|core|exceptions)|[/\\]\w+\.py)|portkey|new_api_error|agentflow_\d|\b(?:letta|dify|agno)\b/,
@@ -63,6 +63,13 @@ export function mentionsLlm(text: string): boolean {
   return LLM_WORDS.test(text.replace(HOME_FOLDER, ""));
 }
 
+/** People say that they asked such an assistant, whatever their report is about. */
+const ASSISTANTS = /\b(?:ChatGPT|Claude|Copilot|Gemini|Codex)\b(?![-/.]\w| (?:Code|CLI|API|\d))/gi;
+
+export function isReportAboutLlm(text: string): boolean {
+  return mentionsLlm(text.replace(ASSISTANTS, ""));
+}
+
 /** The parts of identifiers count too, but it takes one more of them. */
 export function countWeakWords(text: string): number {
   const count = (words: string): number => new Set(words.toLowerCase().match(WEAK_WORDS)).size;
@@ -74,7 +81,7 @@ const TELLING_WORDS =
   /\b(?:assistant|reasoning|thinking|tool|provider|API Error)\b|'choices'|\b(?:this|new) conversation\b|\bstream(?:ing)? chunk|\bmodel (?:does not|doesn't) support|too large for model|supported (?:with|by|for) this model|\b(?:\d+ |prompt |input |output )tokens\b|\bempty (?:reply|completion)|\bmodel\b.{0,60}(?:\b[\w.-]+\/[\w.-]+(?![\w./-]*\.\w{1,4}\b)|\d[bB]\b|response|output|tokens?\b)/i;
 /** Fields in which the same words mean something else. */
 const OTHER_FIELDS =
-  /sql|django|laravel|eloquent|sequelize|mongoose|prisma|terraform|datadog|jenkins|kafka|grafana|ffmpeg|oauth|saml|\bssh\b|docker|kubernetes|gradle|maven|xcode|cmake|android|flutter|angular|react|home.?assistant|google assistant|build tool|\.(?:c|cpp|h|php|rb|tf)\b/i;
+  /sql|django|laravel|eloquent|sequelize|mongoose|prisma|terraform|datadog|jenkins|kafka|grafana|ffmpeg|oauth|saml|\bssh\b|docker|kubernetes|kubectl|\baws s3\b|webpack|gradle|maven|xcode|cmake|android|flutter|angular|react|home.?assistant|google assistant|build tool|\.(?:c|cpp|h|php|rb|tf)\b/i;
 
 /** Whether a short message that names nothing of LLMs is still likely to be about one. */
 export function suggestsLlm(text: string): boolean {

@@ -152,8 +152,7 @@ function* searchWindows(log: string, test: ErrorTest): Steps<FoundError[]> {
   for (let start = 0, line = 1, hits = 0; start < log.length; start += size - WINDOW_OVERLAP) {
     const text = log.slice(start, start + size);
     const key = test(withoutSuccess(text));
-    if (key !== undefined && !found.has(key))
-      found.set(key, { key, text, line: isOne ? line : line + findLineOf(key, text, test) });
+    if (key !== undefined && !found.has(key)) found.set(key, { key, text, line: line + findLineOf(key, text, test) });
     if (key !== undefined && key !== "log") hits++;
     if (test !== knownError && (found.size === MAX_UNKNOWN || hits === MAX_UNKNOWN_HITS)) break;
     line += text.slice(0, size - WINDOW_OVERLAP).split("\n").length - 1;

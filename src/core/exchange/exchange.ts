@@ -73,6 +73,7 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
       only,
       isRequestCut: start.isRequestCut,
       isFromHistory: start.isFromHistory,
+      pastedTools: start.pastedTools,
       copiedText: start.copiedText,
       mayBeCopy: start.mayBeCopy,
       contextLength,

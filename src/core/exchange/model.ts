@@ -36,6 +36,7 @@ export interface Exchange {
     | "mayBeCopy"
     | "isRequestCut"
     | "isFromHistory"
+    | "pastedTools"
     | "errorText"
     | "only"
     | "preflight"

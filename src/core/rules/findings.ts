@@ -31,6 +31,7 @@ import {
   allowForHistory,
   allowForLostNames,
   allowForMixing,
+  allowForPastedTools,
   allowForShortening,
 } from "./shortened";
 
@@ -89,6 +90,7 @@ const CULPRIT_REVISIONS = [
   allowForMixing,
   allowForDots,
   allowForHistory,
+  allowForPastedTools,
 ];
 
 const allFindings = memoize(

@@ -75,6 +75,16 @@ export function allowForHistory(finding: Finding, { origin }: Exchange): Finding
   );
 }
 
+/** Does not blame the model by a schema that it may not have been given. */
+export function allowForPastedTools(finding: Finding, { origin, tools }: Exchange): Finding {
+  if (!origin.pastedTools || tools.length > 0 || finding.rule.id !== "args/schema") return finding;
+  return withdrawCulprit(
+    finding,
+    "That schema was pasted beside the response, and the request may have had another.",
+    `If the request had this one: ${finding.advice}`,
+  );
+}
+
 /** Does not blame the server for a repeat among pasted deltas that may be of several responses. */
 export function allowForMixing(finding: Finding, { id, isPasted, hasGaps }: Exchange): Finding {
   if (id !== "" || !isPasted || !hasGaps || !REPEAT_RULE.test(finding.rule.id)) return finding;

@@ -129,6 +129,15 @@ export interface TraceSink {
   fail(line: number, reason: string): void;
 }
 
+/** A sink that passes everything on, and adds to the start of each exchange. */
+export function completeStarts(sink: TraceSink, complete: (start: ExchangeStart) => ExchangeStart): TraceSink {
+  return {
+    open: (start) => sink.open(complete(start)),
+    skip: (line, reason) => sink.skip(line, reason),
+    fail: (line, reason) => sink.fail(line, reason),
+  };
+}
+
 /** Thrown by an importer that finds, part-way, that the file is not its own. All that it gave is dropped. */
 export class FormatMismatchError extends Error {
   /** `reason` is told to the user if no other importer can read the file either. */

@@ -12,6 +12,7 @@ import type { TraceDocument } from "./document";
 /** A file that is being written changes many times a second. */
 const RELOAD_DELAY_MS = 300;
 const CHECK_INTERVAL_MS = 8;
+const REDRAW = { shareOfElapsed: 0.25, mostMs: 500 };
 const PAUSE = { afterMs: 50, belowProgress: 0.25, drawingMs: 100, mostMs: 700 };
 
 /** Loads a document from its file, and again whenever the file or the request beside it changes. */
@@ -21,10 +22,11 @@ export function followFile(document: TraceDocument): void {
     const inspection = new Inspection();
     const pause = isFirst ? createPause(inspection) : undefined;
     const check = createCheck(inspection);
+    const isRedrawDue = createRedrawTimer();
     return document.fill(inspection, (signal) =>
       inspection.loadFile(traceFileAt(uri), signal, () => {
         check();
-        document.changed();
+        if (isRedrawDue()) document.changed();
         return pause?.();
       }),
     );
@@ -58,6 +60,18 @@ function createCheck({ store }: Inspection): () => void {
     // No rule scans a call's arguments before they end.
     for (const { calls } of exchange.output.choices) void calls.at(-1)?.json;
     checkAt = Date.now() + CHECK_INTERVAL_MS;
+  };
+}
+
+/** Each redraw takes processor time from the load, so they grow rarer as it goes on. */
+function createRedrawTimer(): () => boolean {
+  const start = Date.now();
+  let dueAt = start;
+  return () => {
+    const now = Date.now();
+    if (now < dueAt) return false;
+    dueAt = now + Math.min(REDRAW.mostMs, (now - start) * REDRAW.shareOfElapsed);
+    return true;
   };
 }
 

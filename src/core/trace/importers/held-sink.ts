@@ -1,4 +1,6 @@
-import type { ExchangeSink, ExchangeStart, TraceSink } from "../types";
+import { NoTraceError } from "../../util/errors";
+import { yieldIfDue } from "../../util/event-loop";
+import { type ExchangeSink, type ExchangeStart, FormatMismatchError, type TraceSink } from "../types";
 
 type Complete = (start: ExchangeStart) => ExchangeStart;
 
@@ -39,5 +41,21 @@ export class HeldSink implements TraceSink {
   /** `complete` adds to each exchange what the rest of the text shows. */
   passTo(sink: TraceSink, linesBefore: number, complete: Complete): void {
     for (const call of this.calls) call(sink, linesBefore, complete);
+  }
+}
+
+/** Undefined if the text is not the importer's. */
+export async function tryReading(
+  read: (sink: TraceSink) => Promise<void>,
+  form?: string,
+): Promise<HeldSink | undefined> {
+  await yieldIfDue();
+  const held = new HeldSink(form);
+  try {
+    await read(held);
+    return held;
+  } catch (error) {
+    if (error instanceof FormatMismatchError || error instanceof NoTraceError) return undefined;
+    throw error;
   }
 }

@@ -63,12 +63,23 @@ export async function readModelText(source: Source, sink: TraceSink, { requests 
   if (requests.length > 0 && /^\s*(?:\{|curl )/.test(pasted) && blankRequests(pasted, requests).trim() === "")
     throw new FormatMismatchError();
   const isCopied = !/\.\w+$/.test(source.name.replace(/\.(?:txt|log)$/i, ""));
+  if (isCopied && addTextAfterRequest(sink, pasted, requests.at(-1)?.lastLine)) return;
   const text = ONE_FENCE.exec(pasted)?.[1] ?? pasted;
   const error = isCopied ? ERROR_BESIDE.exec(text) : null;
   const output = error ? text.replace(ERROR_BESIDE, "") : "";
   if (error && MARKUP_START.test(output) && addModelText(sink, output, () => 1, true))
     addError(sink, { key: "", text: error[0], line: positionOf(text, error.index).line });
   else if (!addModelText(sink, text, () => 1, isCopied)) throw new FormatMismatchError();
+}
+
+/** Returns whether output with markup starts a line after the command that got it. */
+function addTextAfterRequest(sink: TraceSink, pasted: string, lastLine: number | undefined): boolean {
+  const lines = pasted.split("\n");
+  const first = lines.findIndex((line, at) => at >= (lastLine ?? lines.length) && MARKUP_START.test(line));
+  const isNext = first >= 0 && lines.slice(lastLine, first).every((line) => /(?:^|:)\s*$/.test(line));
+  if (!isNext || !addModelText(sink, lines.slice(first).join("\n"), () => first + 1, true)) return false;
+  sink.skip(1, "The request was not used, since only the text of its response follows.");
+  return true;
 }
 
 /** The same, where a person quotes it among their own words. */
@@ -107,7 +118,10 @@ function addModelText(sink: TraceSink, given: string, lineOf: () => number, isCo
     sink.skip(lineOf(), "The text before <think> was taken for a prompt or a log's prefix.");
     text = text.slice(thinking);
   }
-  if (!hasMarkup(text) && !(isCopied && hasWeakSign(text))) {
+  const isUnmarked = !hasMarkup(text) && !(isCopied && hasWeakSign(text));
+  // Any program may garble a text, so in a folder such a file is no trace.
+  const only = isUnmarked && isCopied && isCorruptedProse(text) ? "output" : undefined;
+  if (isUnmarked && !only) {
     const call = isCopied ? findJsonCall(text) : undefined;
     if (!call || !hasMarkup(call)) return false;
     sink.skip(
@@ -119,7 +133,7 @@ function addModelText(sink: TraceSink, given: string, lineOf: () => number, isCo
   if (text.search(ELISION) >= 0)
     sink.skip(0, "Dots in a call or between two calls were taken for text that was left out.");
   const data = wrapModelText(text.replace(ELISION, "").replace(COMMAND_BEFORE_TEXT, redactFreeText));
-  addPayload(sink, data, { line: lineOf(), rawModelText: true });
+  addPayload(sink, data, { line: lineOf(), rawModelText: true, only });
   return true;
 }
 
@@ -130,7 +144,6 @@ function hasWeakSign(text: string): boolean {
   return (
     isLoop ||
     findUndecoded(text.slice(0, GARBLED_CHARACTERS)) === "tokens" ||
-    isCorruptedProse(text) ||
     REASONING_START.test(text) ||
     findDamagedCall(text) !== undefined
   );

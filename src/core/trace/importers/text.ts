@@ -5,7 +5,7 @@ import { SCHEMA_START } from "../other-texts";
 import { readPaste } from "../pastes/paste";
 import type { Leftovers } from "../pastes/types";
 import { HEAD_BYTES } from "../sources";
-import type { Importer } from "../types";
+import { completeStarts, type Importer } from "../types";
 import { readApiErrors, readMessage, readUnrelatedError } from "./error-message";
 import { readJsonAnswer, readModelText, readQuotedModelText } from "./model-text";
 import { readAnyPaste, readArguments, readLooseMembers, readRequests } from "./partial";
@@ -60,7 +60,17 @@ function listImporters(head: string, name: string): Importer[] {
     form: string,
     applies: boolean,
     read: (...args: [...Parameters<Importer["read"]>, Leftovers]) => Promise<void> | void,
-  ): Importer => ({ form, detect: () => applies, read: async (source, sink) => read(source, sink, left) });
+  ): Importer => ({
+    form,
+    detect: () => applies,
+    // Any part of a text may quote the key of a request in it.
+    read: async (source, sink) =>
+      read(
+        source,
+        completeStarts(sink, (start) => ({ otherSecrets: left.secrets, ...start })),
+        left,
+      ),
+  });
   // The descriptions in a schema speak of errors and tools too.
   const isSchema = SCHEMA_START.test(head) && (head.length >= HEAD_BYTES / 2 || parseJson(head) !== undefined);
   const isOutput = !SOURCE_FILE.test(name) && !isSchema;

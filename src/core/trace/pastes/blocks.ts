@@ -58,9 +58,11 @@ export function splitBlocks(text: string): Split | undefined {
     const split = splitUnfenced(inner);
     return split.blocks[0]?.text === text ? undefined : split;
   }
-  // An error in inline code is evidence too.
+  // An error or a call in inline code is evidence too.
   const prose = unfenced.replace(INLINE, (whole, content: string, at: number) =>
-    FAILURE.test(content) && content.split(" ").length > 2 ? take(whole, at, unfenced, content) : whole,
+    (FAILURE.test(content) && content.split(" ").length > 2) || /^<.*\{.*>$/.test(content)
+      ? take(whole, at, unfenced, content)
+      : whole,
   );
   if (blocks.length > MAX_BLOCKS) return undefined;
   return { blocks: blocks.sort((a, b) => a.linesBefore - b.linesBefore), prose };
@@ -69,11 +71,11 @@ export function splitBlocks(text: string): Split | undefined {
 function splitUnfenced(text: string): Split {
   const before = INTRODUCTION.exec(text.slice(0, 1000))?.[0] ?? "";
   const after = (before && CLOSING.exec(text.slice(before.length).slice(-500))?.[0]) ?? "";
-  const block = createBlock(text.slice(before.length, text.length - after.length), before.split("\n").length - 1, "");
+  const block = createBlock(text.slice(before.length, text.length - after.length), before.split("\n").length - 1);
   return { blocks: [block], prose: before + after };
 }
 
-function createBlock(content: string, linesBefore: number, label: string): Block {
+export function createBlock(content: string, linesBefore: number, label = ""): Block {
   const logged = withoutMargins(content, MARGINS);
   const text = withoutMargins(logged, LOG_MARGINS);
   return { text, label, linesBefore, isFromLog: text !== logged };

@@ -45,6 +45,12 @@ export class StreamDemuxer {
     return this.byRequest.size > 0 ? this.calls.waitingLines : [];
   }
 
+  /** The line of a request that the text ends with, unless it is among those. */
+  get lastUnansweredLine(): number | undefined {
+    const { request, line = 0 } = this.calls.pending ?? {};
+    return request?.body && !this.unansweredLines.includes(line) ? line : undefined;
+  }
+
   add(find: PasteItem): void {
     const { pending } = this.calls;
     if (find.kind === "payload") this.addPayload(find);

@@ -90,6 +90,7 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
     passOver(line: number): void {
       isLog ||= hasTimeStamp(current.text);
       note(line, UNRELATED);
+      demuxer.secrets.addLine(current.text);
       if (!quoting.continuesError(current.text, line)) errors.addLine(current.text, line);
     },
     setRecord(source: string | undefined): void {
@@ -123,6 +124,8 @@ export async function readPaste(source: Source, sink: TraceSink, left: Leftovers
   } finally {
     for (const stage of [screen, scanner, duplicates, demuxer]) stage.end();
     for (const line of demuxer.unansweredLines) note(line, "The log has no response with this request's id.");
+    if (demuxer.lastUnansweredLine)
+      note(demuxer.lastUnansweredLine, "No response follows this request, so it was not checked.");
     if (!demuxer.isEmpty) notes.report(sink);
   }
   left.secrets = demuxer.secrets.latest;

@@ -5,6 +5,7 @@ import { Redactor } from "../../redact/redactor";
 
 const MAX_SECRETS = 32;
 const MAX_LEAD_CHARACTERS = 4000;
+const NAMES_KEY = /authorization|api[-_]?key/i;
 /** What people and models wrote starts here, and is not searched. */
 const CONVERSATION = /\b(?:messages|input|contents|prompt|tools|system)\\?["']?[:=]/;
 
@@ -17,10 +18,17 @@ export class LoggedSecrets {
   add(request: RequestRecord, value?: JsonObject, line = ""): void {
     const start = line.slice(0, MAX_LEAD_CHARACTERS);
     const named = findNamedSecrets(start.split(CONVERSATION)[0] ?? "");
+    this.keep([...named, ...new Redactor(request, [], value && { parse: () => value }).secrets]);
+  }
+
+  /** A line that is no part of a request may still be one of its headers, or the code that sets the key. */
+  addLine(line: string): void {
+    if (line.length <= MAX_LEAD_CHARACTERS && NAMES_KEY.test(line)) this.keep(findNamedSecrets(line));
+  }
+
+  private keep(secrets: readonly string[]): void {
     const { latest = [] } = this;
-    const added = [
-      ...new Set([...named, ...new Redactor(request, [], value && { parse: () => value }).secrets]),
-    ].filter((secret) => !latest.includes(secret));
+    const added = [...new Set(secrets)].filter((secret) => !latest.includes(secret));
     if (added.length > 0) this.latest = [...latest, ...added].slice(-MAX_SECRETS);
   }
 }

@@ -2,11 +2,13 @@
 
 import { ANY_TOOLS_START, readTools, type ToolDefinition } from "../../apis/tools";
 import { positionOf } from "../../util/words";
-import type { TraceSink } from "../types";
+import { completeStarts, type TraceSink } from "../types";
 import { readValueAt } from "./literal";
 
 /** A text with more is a log of many requests. */
 const MAX_VALUES = 50;
+/** Dots in place of a value, or a comment in place of members. */
+const SHORTENED = /["'](?:\.{3}|…)["']|\s(?:#|\/\/) ?.{0,60}(?:\b(?:more|omitted|etc|others?|rest|snip)\b|\.{3}|…)/;
 
 interface PastedTools {
   tools: ToolDefinition[];
@@ -21,7 +23,7 @@ export function findPastedTools(text: string): PastedTools | undefined {
   for (let start = starts.exec(text), count = 0; start; start = starts.exec(text)) {
     if (++count > MAX_VALUES) return undefined;
     const { reader, end } = readValueAt(text, start.index);
-    if (!reader.isComplete || reader.holes.length > 0) continue;
+    if (!reader.isComplete || reader.holes.length > 0 || SHORTENED.test(text.slice(start.index, end))) continue;
     starts.lastIndex = end;
     first ??= start.index;
     for (const tool of readTools([reader.value].flat())) {
@@ -39,14 +41,10 @@ export function findPastedTools(text: string): PastedTools | undefined {
 export function withTools(sink: TraceSink, found: PastedTools | undefined): TraceSink {
   if (!found) return sink;
   let isNoted = false;
-  return {
-    skip: (line, reason) => sink.skip(line, reason),
-    fail: (line, reason) => sink.fail(line, reason),
-    open(start) {
-      if (start.request?.body || start.errorText || start.rawModelText || start.pastedTools) return sink.open(start);
-      if (!isNoted) sink.skip(found.line, "Calls without a request were checked against the tools that begin here.");
-      isNoted = true;
-      return sink.open({ ...start, pastedTools: found.tools });
-    },
-  };
+  return completeStarts(sink, (start) => {
+    if (start.request?.body || start.errorText || start.rawModelText || start.pastedTools) return start;
+    if (!isNoted) sink.skip(found.line, "Calls without a request were checked against the tools that begin here.");
+    isNoted = true;
+    return { ...start, pastedTools: found.tools };
+  });
 }
