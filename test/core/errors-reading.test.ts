@@ -942,14 +942,27 @@ it.each([
   ['Here is the JSON:\n\n{"port": 80 80}', "a sentence. The JSON itself is invalid"],
   ["The answer is 4.&lt;|im_end|&gt;", "<|im_end|>"],
   ["The answer is 4.</thinking>", "</thinking>"],
+  ["deltas = ['so.', '</think', '>4']", "</think>"],
+  ["The port is \ufffd", "corrupted character"],
+  [`SyntaxError: Unexpected token 'd', "data: {"id"... is not valid JSON`, "A stream was read as one"],
+  ['keyNotFound(CodingKeys(stringValue: "tool_calls", intValue: nil))', 'requires the field "tool_calls"'],
+  ["tool invoke error: read tool response failed: 401 Unauthorized", "the tool reported an error"],
+  ['{"model": "m", "messages": [{"role": "user", "content": "Hi"}], "tools": "#<Tool>"}', "tools that are not a list"],
 ])("says what %s shows", async (text, part) => {
-  expect((await findingsOf(text))?.map(({ message }) => message)).toEqual([expect.stringContaining(part)]);
+  expect((await findingsOf(text))?.map(({ message }) => message)).toContainEqual(expect.stringContaining(part));
+});
+
+it("explains each of two errors that stand in paragraphs of their own", async () => {
+  const text =
+    "First:\nNo endpoints found that support tool use.\n\nThen:\nEmpty tool_calls is not supported in message.";
+  expect((await findingsOf(text)).map(({ line }) => line)).toEqual([1, 4]);
 });
 
 it.each([
   ["Model provider error. Check the connection, your quota, or the model.", "capacity"],
   ["10:00:01 [info] success | gpt-5 | [retry-error-summary]", "The message is"],
   ["LLM error 400: text.format is not supported with parrot models", "of that name"],
+  ['INFO vllm started\nINFO prompt: "<|im_start|>system\\nHi<|im_end|>"\nERROR The engine died', "chat template"],
   ['10:00:01 DBG llama "prompt": "<|start|>user<|message|>Hello<|end|>",', "sent this text"],
 ])("does not read too much into %s", async (text, part) => {
   expect((await findingsOf(text))?.map(({ message }) => message)).toEqual([expect.not.stringContaining(part)]);

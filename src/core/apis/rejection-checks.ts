@@ -58,6 +58,14 @@ export const CHECKS: readonly Check[] = [
     what: "messages that are not a list",
     find: ({ messages }) => member("messages", messages !== undefined && !Array.isArray(messages)),
   },
+  ...["chat", "messages", "responses"].map(
+    (api): Check => ({
+      rule: "request/unsupported-parameter",
+      api,
+      what: "tools that are not a list",
+      find: ({ tools }) => member("tools", tools !== undefined && tools !== null && !Array.isArray(tools)),
+    }),
+  ),
   {
     rule: "request/empty-part",
     providers: ["OpenAI", "DeepSeek"],

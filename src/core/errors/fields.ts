@@ -19,7 +19,7 @@ export const STRINGIFIED_FIELD =
   /Input should be (?:a valid (?:list|dictionary|array)|an object).{0,80}input_value='[[{].{0,200}input_type=str/;
 const JACKSON_STEP = /\[(?:"(\w+)"|(\d+))\]/g;
 const MAX_FIELDS = 4;
-/** How the decoders of Go, Rust, Kotlin, .NET, pydantic and Zod name a field and its fault, and how that is said. */
+/** How the decoders of Go, Rust, Kotlin, Swift, .NET, pydantic and Zod name a field and its fault, and how that is said. */
 const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
   [
     /cannot unmarshal (\w+) into Go struct field \w*\.([\w.]{1,200})\s+of type ([\w.[\]*]{1,100})/,
@@ -33,6 +33,10 @@ const DECODER_FAULTS: readonly [pattern: RegExp, sentence: string][] = [
   [/Cannot coerce empty String \(""\) to `(?:[\w$]+\.){0,20}([\w$]+)`/, "A field of the type $1 is an empty string."],
   [/type=json_invalid, input_value=(.{2,200}?), input_type=/, "The text that was parsed is $1."],
   [/"unrecognized_keys",\s{0,20}"keys": ?\[\s{0,20}("\w{1,100}")/, "Its reader does not know the field $1."],
+  [
+    /keyNotFound\W.{0,40}?CodingKeys\(stringValue: "(\w{1,100})"/,
+    'Its reader requires the field "$1", which is missing.',
+  ],
   [/Missing required parameter: '([\w.[\]]{1,200})'/, 'The field "$1" is missing.'],
   [/unknown variant [`']([\w.-]{1,100})[`']/, 'Its reader does not know the value "$1".'],
   [/could not be converted to \S{1,200} Path: (\$\S{0,200})/, "It is at $1."],

@@ -15,7 +15,7 @@ const CALL_WORDS =
 /** The other words of such errors. A word that is in neither list ties an error to some program or field. */
 const COMMON_WORDS =
   `a after again an and at attempt attempts be been before being but by can cannot could did do does during for from got
-  has have in is it its later many more no not of on or our please received retried returned sending since that the this
+  has have in is it its later many may more no not of on or our please received retried returned sending since that the this
   to too try up wait was were when while with without you your
   abort aborted all argument authentication authorized available bad broken busy call canceled cancelled char character
   client closed code column complete completed content data deadline decode decoding delayed delimiter detail details
@@ -34,6 +34,7 @@ const COMMON_WORDS =
 /** Programs in Chinese put their own words around a library's error. These say no more than the English ones. */
 const CHINESE_WORDS =
   /错误|失败|异常|发生|出错|请求|响应|连接|中断|关闭|服务器|网络|不稳定|详情|状态码|过程|完整|发送|数据(?!库)|过大|可能|由于|导致|超时|重试|[的了是在或前中这连]/g;
+const CHINESE_LABEL = /^\p{sc=Han}{0,8}(?:发生错误|出错)/u;
 const WORDS: ReadonlySet<string> = new Set([...CALL_WORDS, ...COMMON_WORDS]);
 
 /** Ids, and the start of a text that a JSON parser quotes. */
@@ -56,6 +57,7 @@ export function isGenericError(text: string): boolean {
   const words =
     splitIdentifiers(plain.replace(VALUES, " json "))
       .toLowerCase()
+      .replace(CHINESE_LABEL, " ")
       .replace(CHINESE_WORDS, " ")
       .match(/\p{L}{2,}/gu) ?? [];
   const hasStatus = findStatus(plain) !== undefined;
@@ -68,7 +70,7 @@ export function isGenericError(text: string): boolean {
 
 /** What JSON decoders say without naming a field, and Python of a response's member that is missing. */
 const DECODER =
-  /Json(?:Decode|Parse)\w*(?:Error|Exception)|cannot unmarshal \w+ into Go value|type=json_invalid|\bdataCorrupted\(|decoding response body|'NoneType' object has no attribute '(?:content|delta|message)'|\(reading 'delta'\)|`(?:index|choices|delta)` is not set|Undefined (?:array key|index:?) \W?(?:choices|candidates|parts|delta)\b/i;
+  /Json(?:Decode|Parse)\w*(?:Error|Exception)|cannot unmarshal \w+ into Go value|type=json_invalid|\b(?:dataCorrupted|keyNotFound)\(|after top-level value|decoding response body|'NoneType' object has no attribute '(?:content|delta|message)'|\(reading 'delta'\)|`(?:index|choices|delta)` is not set|Undefined (?:array key|index:?) \W?(?:choices|candidates|parts|delta)\b/i;
 
 /** A decoder's error with no path, address or other sign of where it is from. */
 export function isDecoderError(given: string): boolean {

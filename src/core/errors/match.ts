@@ -1,4 +1,5 @@
 import type { Culprit } from "../apis/adapter";
+import { runAtOnce, type Steps } from "../util/event-loop";
 import { mentionsLlm } from "./relevance";
 import { createSubstringFilter } from "./substring-filter";
 import { EXCEPTION, findStatus } from "./wording";
@@ -45,13 +46,26 @@ interface Wording {
   length: number;
 }
 
-let wordings: Wording[] | undefined;
+const ERRORS_PER_STEP = 100;
+
+let loaded: Wording[] | undefined;
+
+/** The first call takes some tens of milliseconds, so a host that must not block runs it in steps before a search. */
+export function* loadWordings(): Steps<Wording[]> {
+  if (loaded) return loaded;
+  const wordings: Wording[] = [];
+  for (const [at, error] of loadKnownErrors().entries()) {
+    if (at % ERRORS_PER_STEP === 0) yield;
+    wordings.push(...wordingsOf(error));
+  }
+  const isWarning = ({ error }: Wording): number => Number(error.isWarning === true);
+  loaded = wordings.sort((a, b) => isWarning(a) - isWarning(b) || b.length - a.length);
+  return loaded;
+}
 
 /** The catalogue's entry for a text. Where several fit, the longest wording wins. `isFromLlm` is true inside a trace. */
 export function findKnownError(text: string, isFromLlm = false): KnownError | undefined {
-  wordings ??= loadKnownErrors()
-    .flatMap(wordingsOf)
-    .sort((a, b) => Number(a.error.isWarning === true) - Number(b.error.isWarning === true) || b.length - a.length);
+  const wordings = loaded ?? runAtOnce(loadWordings());
   const bare = normalize(text);
   const mayHold = createSubstringFilter(bare);
   const hasContext = (): boolean => isFromLlm || mentionsLlm(text) || mentionsLlm(bare);

@@ -20,7 +20,8 @@ export function describeUnrelatedError(text: string): string | undefined {
     /^.{0,100}\berror\b.{0,100}: /i.test(plain) ||
     /^.{0,100}\d validation errors? for |^(?:(?:Unable|Failed) to|Cannot|Could not) \w/.test(plain) ||
     (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
-  const isCut = endsInFrames(text) && !/^[\w.]*(?:Error|Exception)\b/m.test(plain);
+  const symptom = findSymptom(text, REJECTION.test(plain));
+  const isCut = endsInFrames(text) && !/^[\w.]*(?:Error|Exception)\b/m.test(plain) && !symptom.cause;
   if (!isError || isCut || findMessageLines(plain).length === 0) {
     const frame = findInnermostFrame(text);
     return (
@@ -28,7 +29,6 @@ export function describeUnrelatedError(text: string): string | undefined {
       `This is a part of a stack trace, in ${quoted(frame, 200)}, without its exception. Nothing in it is about LLMs. If it came from a call to an LLM, copy the whole stack trace, or ${CAPTURE}.`
     );
   }
-  const symptom = findSymptom(text, REJECTION.test(plain));
   // A path or an address shows where the error is from.
   const hasOrigin = !isShort || /\w[/\\]\w/.test(text) || namesOtherField(text);
   const { of, is, isSure, isOfResponse } = symptom;

@@ -21,6 +21,7 @@ const TERMS = [
   /API Stream(?:ing)? (?:failed|error)|reading 'textStream'|useMastra|Sorry, your request failed|\bno (?:choices|generations)\b|\bchat response|generate a response/,
   /the (?:Converse|InvokeModel)\w* operation|\bChatRequest\b|\bagents\.exceptions\b/,
   /"model": ?"[^"\n]{1,200}",\s{0,20}"messages"|<\|\w+\|>|<template>|chat.?template/,
+  /\bError from provider\b|errors? for (?:User|System|Tool)Message\b|\bstruct field [\w.]{0,60}\bmessages\.\w|\.toolResult\./,
   /\b(?:useChat|streamText|generateText|(?:stream|generate)Object|callChatApi|PluginInvokeError|ChatModel)\b/,
   /\bMCP (?:server|error|tool)|^\W{0,3}API Error: |<think>|\bAI response|\bEOS token|\bAgentOutput|site-packages\/agents\/|livekit.agents/,
   /CompletionError|ResponseStream(?:Result|Event)|StreamTextResult|Runnable(?:Sequence|Lambda)|OutputParser|handle(?:Chain|Tool)Error/,

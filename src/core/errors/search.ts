@@ -1,7 +1,8 @@
 import { runAtOnce, runInSteps, type Steps } from "../util/event-loop";
+import { positionOf } from "../util/words";
 import { endsInFrames, findInnermostFrame } from "./crashes";
 import { explainLogSign } from "./log-signs";
-import { findKnownError } from "./match";
+import { findKnownError, loadWordings } from "./match";
 import { countWeakWords, mentionsLlm, namesOtherField, suggestsLlm } from "./relevance";
 import { findMessageLines } from "./statements";
 import { findSymptom, isParseError } from "./symptoms";
@@ -128,12 +129,18 @@ export function findLineOf(key: string, text: string, test: ErrorTest): number {
   return Math.max(0, index);
 }
 
-/** People list the different messages that they got, one on each line. */
+/** People list the different messages that they got, one on each line or in each paragraph. */
 function findListedErrors(text: string): FoundError[] | undefined {
-  const lines = text.split("\n").flatMap((line, at) => (line.trim() === "" ? [] : { text: line, line: at + 1 }));
+  const partsOf = (part: RegExp): Omit<FoundError, "key">[] =>
+    Array.from(text.matchAll(part), ({ 0: found, index }) => ({ text: found, line: positionOf(text, index).line }));
+  if (!findKnownError(text)) return undefined;
+  const paragraphs = text.includes("Traceback (") ? [] : partsOf(/\S.*(?:\n[ \t]*\S.*)*/g);
+  return findEachError(text, partsOf(/\S.*/g)) ?? findEachError(text, paragraphs);
+}
+
+function findEachError(text: string, lines: Omit<FoundError, "key">[]): FoundError[] | undefined {
   // The AI SDK gives its reason in a second line.
-  if (lines.length < 2 || lines.length > MAX_UNKNOWN || text.includes("\nError message: ") || !findKnownError(text))
-    return undefined;
+  if (lines.length < 2 || lines.length > MAX_UNKNOWN || text.includes("\nError message: ")) return undefined;
   const found = new Map<string, FoundError>();
   for (const line of lines) {
     const known = findKnownError(line.text, true);
@@ -144,6 +151,7 @@ function findListedErrors(text: string): FoundError[] | undefined {
 }
 
 function* searchWindows(log: string, test: ErrorTest): Steps<FoundError[]> {
+  yield* loadWordings();
   const isOne = log.length <= MAX_MESSAGE_CHARACTERS;
   const listed = isOne ? findListedErrors(log) : undefined;
   if (listed) return listed;
@@ -152,6 +160,7 @@ function* searchWindows(log: string, test: ErrorTest): Steps<FoundError[]> {
   for (let start = 0, line = 1, hits = 0; start < log.length; start += size - WINDOW_OVERLAP) {
     const text = log.slice(start, start + size);
     const key = test(withoutSuccess(text));
+    if (key !== undefined) yield;
     if (key !== undefined && !found.has(key)) found.set(key, { key, text, line: line + findLineOf(key, text, test) });
     if (key !== undefined && key !== "log") hits++;
     if (test !== knownError && (found.size === MAX_UNKNOWN || hits === MAX_UNKNOWN_HITS)) break;

@@ -173,7 +173,7 @@ export const PREDICATES = [
   [
     "streamAsBody",
     8,
-    "stream(?:ing)?(?: wrapper| response)? object (?:has no attribute|is not subscriptable)|generator object has no attribute|unexpected token d, data:|invalid character d looking|unrecognized token data|d is an invalid start of a value",
+    "stream(?:ing)?(?: wrapper| response)? object (?:has no attribute|is not subscriptable)|generator object has no attribute|unexpected token d ?, data:|invalid character d looking|unrecognized token data|d is an invalid start of a value",
   ],
   ["bodyAsStream", 8, "aiter method, got|expected [\\w ]{0,30}text event stream|tuple object has no attribute choices"],
   [
@@ -211,6 +211,8 @@ export const PREDICATES = [
   ["serverBug", 7, "(?<=message: |^)name is not defined"],
   ["notInstalled", 8, "command not found"],
   ["toolFailed", 5, "is error:? true"],
+  ["toolFailed", 7, "read tool response failed"],
+  ["missingField", 7, "key not found coding keys"],
   ["timedOut", 5, "time ?out occurred"],
   ["unreachable", 6, "error sending request|no route to host"],
   ["dropped", 7, "empty reply from server|lost (?:the )?connection"],

@@ -10,7 +10,7 @@ export const EXCEPTION =
   /^(?:.{0,120}[\s\]])?(?:[\w.]{0,80}(?:Error|Exception)|ERROR|\w+\.(?:exceptions|errors)\.\w+): \S/m;
 
 export const FAILURE =
-  /error(?!s?["']?[:=] ?(?:\(?none|null|nil|\[\]|false|0\b))|exception|\b(?:fail(?:ed|ures?|s)(?!["']?[:=] ?(?:0|false)\b)|invalid|malformed|undefined (?:array key|index)|unable|unexpected|unsupported|cannot|could not|did not|missing|is required|not found|warn(?:ing)?|panic(?:ked)?|expected \w+ instance|timed out|truncated|rejected|aborted|crashed|exceed(?:ed|s)|unknown|unhandled|blocked|denied|refused|(?<!n't |not )(?:an issue|a problem)|no \w+ found|not (?:supported|allowed|valid|accessible)|does not|(?:could|did|does|can)n?['’]t)\b|错误|失败|无法|异常|无效|不支持/i;
+  /error(?!s?["']?[:=] ?(?:\(?none|null|nil|\[\]|false|0\b))|exception|\b(?:fail(?:ed|ures?|s)(?!["']?[:=] ?(?:0|false)\b)|invalid|malformed|undefined (?:array key|index)|unable|unexpected(?:ly)?|unsupported|cannot|could not|did not|missing|is required|not found|warn(?:ing)?|panic(?:ked)?|expected \w+ instance|timed out|truncated|rejected|aborted|crashed|exceed(?:ed|s)|unknown|unhandled|blocked|denied|refused|(?<!n't |not )(?:an issue|a problem)|no \w+ found|not (?:supported|allowed|valid|accessible)|does not|(?:could|did|does|can)n?['’]t)\b|错误|失败|无法|异常|无效|不支持/i;
 
 /** Words of a failure that are too common to search a log for. */
 export const COMPLAINT =

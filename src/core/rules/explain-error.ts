@@ -23,19 +23,20 @@ type Explanation = Omit<Report, "event">;
 const QUIET_LOG =
   "This is a log or a note about a call to an LLM. Deltascope recognises no error message in it, and no request or response that it can read whole, so it cannot tell which side is at fault.";
 const UNEXPLAINED =
-  "Start with what the message names. The text holds neither the request nor the response, and a recording shows both: if they are sound, the fault is in the program.";
+  "Start with what the message names. A recording shows the request and the response together: if both are sound, the fault is in the program.";
 const NO_ORIGIN = "The text does not name a program or a server, so this holds only if it came from a call to an LLM.";
 const IF_VALID =
   "If the request is valid, the server or a gateway is stricter than the API, or reports its own failure with this status.";
 const NO_REASON_IN_LOG =
   "This line gives only the status. The reason is in the body that the client got, and usually in the server's log at debug level.";
 const NO_BODY = "The server's reason is in the body of the response, which this text lacks. Print that body.";
-const OVERRIDES_STATUS = ["filtered", "blocked", "webPage"];
+const OVERRIDES_STATUS = ["filtered", "blocked", "webPage", "toolFailed"];
 const REPEATED_CALL = /^(?=.{0,200}[{(]")(.{1,400})(?:\r?\n\1$){3}/m;
 const REPEATED_NAME = /(?<=\b(?:tool|function)(?: name)?:? )(["'`]?)([A-Za-z][\w.-]{3,63}?)\2+\1(?![\w.-]*\w)/i;
 const MISSING_RESOURCE = /\b([A-Za-z]{3,20}) (?:with id )?\W?(?=[\w-]*\d)[\w-]{8,80}\W? (?:was )?not found/;
 /** The end of a copy that stops inside an error's JSON, or in a Java exception that only wraps another. */
 const CUT_ERROR = /\{\s*(?:["']\w*["']?:? ?["']?)?\s*$|InvocationTargetException\s*$/;
+const QUOTES_REASONING = "The text that it quotes has <think> tags, so no reasoning parser removed the reasoning.";
 const GUESS = "This is not a known message. Its words suggest this:";
 const RECORD_ADVICE = "To capture the exchange: deltascope record --upstream BASE_URL --out bug.llmtrace";
 
@@ -84,6 +85,7 @@ export function explainError({ detail, event }: Flaw, exchange: Exchange): Repor
     describeInvalidFields(plain),
     response?.status === 404 && describeRoute(sent?.url ?? plain),
     lacksOrigin && !known && NO_ORIGIN,
+    known?.rule === "args/invalid-json" && !judged && plain.includes("<think>") && QUOTES_REASONING,
     isPasted && describeRepeatedName(plain),
     known && isPasted && describeEmitter(known, text),
     parts.length > 0 && `In the request, ${parts.join(" and ")}.`,
@@ -199,6 +201,8 @@ function explainSymptom(
   return {
     said,
     isSure,
+    // The status is then that of the tool's own service.
+    overridesStatus: is?.includes("toolFailed"),
     message: isGuess ? `${GUESS} ${cause}` : cause,
     advice: isRejected
       ? `${fix ?? "Change what the server's message names, or print the body of the response if that message is missing."} ${IF_VALID}`

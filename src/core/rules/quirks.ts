@@ -68,6 +68,10 @@ const QUIRKS: readonly [isIn: (text: string, exchange: Exchange) => boolean, wor
     (text) => /"function_call": ?\{\s*"name": ?"",\s*"arguments": ?""/.test(text),
     "an empty function_call, which a client may take for a call",
   ],
+  [
+    (text) => /"choices"/.test(text) && /"error": ?null/.test(text),
+    "an error member that is null, which a client that only looks for the name takes for a failure",
+  ],
   [(text) => /"arguments": ?null/.test(text) && !SDK_DUMP.test(text), "arguments that are null in place of a string"],
   [
     (text) => /"content": ?"(?:\\n| )+"/.test(text) && /"tool_calls": ?\[\s*\{/.test(text),

@@ -102,7 +102,7 @@ export const CHUNK_RULES: readonly Rule[] = [
           culprit: "unknown",
           message: "This has no choices, and does not say whether it is a chunk or a whole response.",
           advice:
-            "A whole response without choices is a failure of the server or a gateway, so read its log. In a stream, such a chunk is valid, and the client must skip it.",
+            "A whole response without choices is a failure of the server or a gateway, so read its log. In a stream, such a chunk is valid, and the client must read its usage without looking for a choice.",
         };
       return {
         event: 1,

@@ -240,8 +240,10 @@ export const TOOL_RULES: readonly Rule[] = [
       const mayGrow = args.text.length === 0 && !isCompleteCall(call, choice, exchange);
       if (mayGrow || (!request && tools.length === 0) || request?.hasUnnamedTools) return undefined;
       const names = listNames(tools.map((tool) => tool.name));
-      const offered = tools.length > 0 ? `the available tools are ${names}` : "the request defines no tools";
-      return { event, message: `The model called ${quoted(name)}, but ${offered}.` };
+      if (tools.length > 0)
+        return { event, message: `The model called ${quoted(name)}, but the available tools are ${names}.` };
+      const message = `The model called ${quoted(name)}, but the request defines no tools. A gateway or the prompt may have offered some.`;
+      return { event, message, culprit: "unknown" };
     }),
   },
   {

@@ -2,6 +2,7 @@ import { wrapModelText } from "../../apis/completions";
 import { MENTIONS_PAYLOAD } from "../../apis/members";
 import { EXCEPTION, FAILURE } from "../../errors/wording";
 import { JsonScanner } from "../../json/scanner";
+import { asArray, asText } from "../../json/values";
 import { detectFormats, listLeakMarkers } from "../../parsers";
 import { findDamagedCall, isPrompt, STRAY_MARKER, withoutMentions } from "../../parsers/detect/damaged";
 import { findGarbledText, findUndecoded, GARBLED_CHARACTERS, hasMisreadCharacters } from "../../parsers/detect/garbled";
@@ -13,6 +14,7 @@ import { UserError } from "../../util/errors";
 import { formatSize, positionOf } from "../../util/words";
 import { decodeEscapes, readQuoted } from "../escapes";
 import { suggestCommand } from "../other-texts";
+import { readValueAt } from "../pastes/literal";
 import type { Leftovers } from "../pastes/types";
 import { headOf } from "../sources";
 import { FormatMismatchError, type Source, type TraceSink } from "../types";
@@ -40,8 +42,9 @@ const ELISION =
 const END_OF_COPY =
   /(?<=\|>)(?:\.{3}|…)\s*$|<\|start\|>\w{0,9}\n?$|(?<=>\s{0,9})<[|｜][^<>\s]{0,40}\n?$|(?<![>}\]\s])\n$/;
 /** A block of reasoning that is used and not spoken of, after a prompt or a log's prefix. */
-const THINK_BLOCK = /(?<=^[^<]{1,300}(?:\n|: ))<think>(?=[^<]*<\/think>\s*(?:\n|$)|[^<]{80,}$)/;
-const MARKUP = /<\/?(?:think|\||｜|[\w:]*(?:tool|function))|\[TOOL_CALLS\]/;
+const THINK_BLOCK = /(?<=^[^<]{1,300}(?:\n {0,12}|: ))<think>(?=[^<]*<\/think>\s*(?:\n|$)|[^<]{80,}$)/;
+const DELTA_LIST = /(?<=\b(?:deltas|chunks|tokens|pieces) ?[:=] ?)\[["']/i;
+const MARKUP = /<\/?(?:think|\||｜|[\w:]*(?:tool|function))|\[TOOL_CALLS\]|\\nAction Input:/;
 
 /** Fenced code, inline code, or a quotation in Markdown. */
 const QUOTATION = /^[ \t]*```+[ \w]*\n([\s\S]*?)(?:^[ \t]*```+[ \t]*$|(?![\s\S]))|`([^`\n]{8,})`|((?:^> ?.*\n?)+)/gm;
@@ -169,11 +172,14 @@ function findJsonCall(text: string): string | undefined {
 function unquoteOutput(text: string): string {
   const whole = /^["']/.test(text) ? readQuoted(text, 0) : undefined;
   if (typeof whole?.value === "string" && text.slice(whole.end).trim() === "") return whole.value;
+  const joined = joinPrintedDeltas(text);
+  if (joined !== undefined) return joined;
   const markup = text.search(MARKUP);
   if (markup < 0) return text;
   const lineStart = text.lastIndexOf("\n", markup) + 1;
-  // Its label is all that may tell a prompt from output.
-  if (isPrompt(text.slice(lineStart, markup + 2))) return text.slice(lineStart).split("\n", 1).join();
+  // Its label is all that may tell a prompt from output. An error in the same log says more.
+  if (isPrompt(text.slice(lineStart, markup + 2)))
+    return /\bERROR\b/.test(text) ? "" : text.slice(lineStart).split("\n", 1).join();
   const opening = [...text.slice(lineStart, markup).matchAll(/(?:\w["']? ?[:=] ?|^)(?=["'])/g)].at(-1);
   const start = opening && lineStart + opening.index + opening[0].length;
   // The copy may end inside the string.
@@ -187,6 +193,14 @@ function unquoteOutput(text: string): string {
   )
     return quoted.value;
   return !text.trim().includes("\n") && />\\n/.test(text) ? decodeEscapes(text) : text;
+}
+
+/** The text of the first printed list of short strings, if their markup shows that they are a stream's deltas. */
+function joinPrintedDeltas(text: string): string | undefined {
+  const start = text.slice(0, 200).search(DELTA_LIST);
+  const pieces = start < 0 ? [] : asArray(readValueAt(text, start).reader.value);
+  const joined = pieces.map(asText).join("");
+  return MARKUP.test(joined) ? joined : undefined;
 }
 
 function hasMarkup(text: string): boolean {

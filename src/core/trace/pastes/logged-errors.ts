@@ -1,8 +1,7 @@
 import { findKnownError } from "../../errors/match";
-import { type FoundError, findErrors, findLineOf, knownError, thrownError } from "../../errors/search";
+import { type FoundError, findErrorsInLog, findLineOf, knownError, thrownError } from "../../errors/search";
 import { isParseError } from "../../errors/symptoms";
 import { FAILURE, MAX_MESSAGE_CHARACTERS } from "../../errors/wording";
-import { yieldIfDue } from "../../util/event-loop";
 
 /** The lines after a word of failure that are taken to belong to it. */
 const FOLLOWING_LINES = 8;
@@ -76,8 +75,7 @@ export class LoggedErrors {
   private async searchBatch(): Promise<void> {
     this.batchSize = 0;
     for (const { text, lines } of this.batch.splice(0)) {
-      await yieldIfDue();
-      for (const error of findErrors(text, thrownError)) {
+      for (const error of await findErrorsInLog(text, thrownError)) {
         if (this.found.has(error.key)) continue;
         const line = lines[findLineOf(error.key, text, thrownError)] as number;
         this.found.set(error.key, { ...error, line });
