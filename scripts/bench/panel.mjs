@@ -1,9 +1,8 @@
 // The packaged extension in the real editor: large traces and prompts against small ones, and a fast live stream.
 // After `npm run package`, `node scripts/bench/panel.mjs tokens prompt` runs only the named parts.
-import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -12,42 +11,12 @@ import { startCodeServer } from "../rig/code-server.mjs";
 import { startLlama } from "../rig/model-servers.mjs";
 import { ROOT } from "../rig/system.mjs";
 import { Workbench } from "../rig/workbench.mjs";
+import { writeBlockMeter } from "./block-meter.mjs";
 import { agentTurns, smallExchanges, writeErrorLog, writeExchanges } from "./make-run.mjs";
 import { CLI, makeTrace, median, report, SEED, scratch } from "./measure.mjs";
 
 const MOVES = 41;
 const LIVE = { eventsPerSecond: 5000, seconds: 60 };
-
-/** A second extension in the same host, which notes each second's longest block of the event loop. */
-function writeBlockMeter() {
-  const folder = join(scratch, "meter");
-  const log = join(scratch, "blocks.txt");
-  mkdirSync(folder);
-  const manifest = {
-    name: "meter",
-    publisher: "bench",
-    version: "0.0.0",
-    engines: { vscode: "^1.99.0" },
-    main: "main.js",
-    activationEvents: ["*"],
-  };
-  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
-  writeFileSync(
-    join(folder, "main.js"),
-    `const delay = require("node:perf_hooks").monitorEventLoopDelay({ resolution: 1 });
-     delay.enable();
-     setInterval(() => { require("node:fs").appendFileSync(${JSON.stringify(log)}, delay.max / 1e6 + " "); delay.reset(); }, 1000);`,
-  );
-  return {
-    folder,
-    reset: () => writeFileSync(log, ""),
-    longest(seconds) {
-      const blocks = readFileSync(log, "utf8").trim().split(" ").map(Number);
-      assert.ok(blocks.length >= seconds / 2, "The meter did not run.");
-      return Math.max(...blocks);
-    },
-  };
-}
 
 /** Runs in the panel: the milliseconds from each move until the page shows its result. */
 async function timeMoves([kind, count]) {
@@ -188,7 +157,7 @@ async function timeRun(workbench, meter, turns) {
   }
   await setTimeout(2000);
   report(`a run of ${turns} turns: until loading ends`, median(loads), undefined, " ms");
-  report(`a run of ${turns} turns: longest block of the host`, meter.longest(2), 50, " ms");
+  meter.report(`a run of ${turns} turns`, 2);
   const time = async (kind, count) => median(await panel.evaluate(timeMoves, [kind, count]));
   // Twenty rows fit on the screen, so the list is made short enough to scroll.
   await panel.locator(".exchanges .list").evaluate((list) => list.style.setProperty("max-height", "66px"));
@@ -209,7 +178,7 @@ async function timeRun(workbench, meter, turns) {
   };
 }
 
-/** Opens a file of any kind. Gives the time until loading ends, and the longest block of the extension host. */
+/** Opens a file of any kind. Gives the time until loading ends. */
 async function timeLoad(workbench, meter, name) {
   await workbench.closeEditors();
   await refreshExplorer(workbench);
@@ -223,7 +192,7 @@ async function timeLoad(workbench, meter, name) {
   await setTimeout(2000);
   await workbench.closeEditors();
   rmSync(join(workbench.folder, name));
-  return { ms, block: meter.longest(2) };
+  return ms;
 }
 
 /** Each large input, against a tenth of it. */
@@ -251,8 +220,8 @@ async function compareLoads(workbench, meter) {
       loads.push(await timeLoad(workbench, meter, `${scale}-${name}`));
     }
     const [small, large] = loads;
-    report(`${name}: until loading ends (${large.ms.toFixed(0)} ms), over a tenth of it`, large.ms / small.ms, 12);
-    report(`${name}: longest block of the host`, large.block, 50, " ms");
+    report(`${name}: until loading ends (${large.toFixed(0)} ms), over a tenth of it`, large / small, 12);
+    meter.report(name, 2);
   }
 }
 
@@ -307,7 +276,7 @@ async function timeLiveStream(workbench, meter) {
     median(lags.slice(-sixth)) / median(lags.slice(0, sixth)),
     1.5,
   );
-  report("live, 5,000 events a second: longest block of the host", meter.longest(LIVE.seconds), 50, " ms");
+  meter.report("live, 5,000 events a second", LIVE.seconds);
   server.closeAllConnections();
   server.close();
 }

@@ -18,6 +18,8 @@ export async function tuneForLargeInput(file: string): Promise<void> {
   // The heap may otherwise grow to four times what is in use.
   const limitHeapGrowth = (): void => setFlagsFromString("--heap-growing-percent=20");
   if (file.endsWith(".sse")) {
+    // Next to nothing of an event outlives it, so a larger young generation only takes memory.
+    if (/^v2[02]\./.test(process.version)) setFlagsFromString("--semi-space-growth-factor=1");
     // One stream fills the heap slowly, and is often done before any collection is needed.
     setTimeout(limitHeapGrowth, 300).unref();
     return;
