@@ -95,6 +95,13 @@ for (const [label, count, most, create] of [
     () => write("mixed.log", interleaveEvents(SEED, mixedExchanges(SEED, 40_000, { streamed: 10, answerLength: 140 }))),
   ],
   [
+    "A log of 1M lines with 25,000 mixed responses and their requests",
+    25_000,
+    2.5,
+    () =>
+      writeRequestLog(join(scratch, "requests.log"), mixedExchanges(SEED, 25_000, { streamed: 10, answerLength: 260 })),
+  ],
+  [
     "A folder of 10,000 mixed traces",
     10_000,
     8,

@@ -51,6 +51,7 @@ export async function buildFrameView(
     text: text.slice(start, end),
     start,
     isClipped: end < text.length || position.length > limit,
+    isPasted: exchange.isPasted,
     highlights: highlights.filter((highlight) => highlight.end > start && highlight.start < end),
     gap: frames.gap(event),
   };

@@ -183,6 +183,8 @@ export interface FrameView {
   offset: number;
   length: number;
   isClipped: boolean;
+  /** It was written from a paste or a log, so its bytes are not those that were sent. */
+  isPasted: boolean;
   line: number;
   gap?: number;
 }

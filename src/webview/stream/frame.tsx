@@ -21,7 +21,8 @@ interface Props {
 
 export function FramePane({ step: { event, tokens }, frame, stepper, hasFile }: Props): JSX.Element {
   const { target } = stepper;
-  const origin = target.exchange === "lab" ? "as it would be sent" : "as received";
+  const isPasted = typeof frame !== "string" && frame.isPasted;
+  const origin = target.exchange === "lab" ? "as it would be sent" : isPasted ? "as JSON" : "as received";
   return (
     <section class="frame" aria-label="Frame">
       {tokens && <TokenDetail tokens={tokens} stepper={stepper} />}
@@ -42,7 +43,8 @@ export function FramePane({ step: { event, tokens }, frame, stepper, hasFile }: 
         <>
           <FrameText frame={frame} />
           <p class="muted">
-            {pluralize(frame.length, "byte")} at offset {formatNumber(frame.offset)}
+            {pluralize(frame.length, "byte")}
+            {!isPasted && ` at offset ${formatNumber(frame.offset)}`}
             {frame.gap !== undefined &&
               ` · ${formatDuration(frame.gap)} after the ${event > 1 ? "previous event" : "request"}`}
           </p>

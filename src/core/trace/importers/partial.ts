@@ -38,7 +38,7 @@ export async function readAnyPaste(
   isUnescaped = false,
 ): Promise<void> {
   try {
-    const tools = source.size <= MAX_REPORT_BYTES ? findPastedTools(await shortTextOf(source)) : undefined;
+    const tools = source.size <= MAX_REPORT_BYTES ? findPastedTools(await shortTextOf(source)) : [];
     return await readPaste(source, withTools(sink, tools), left);
   } catch (error) {
     const isNothingFound = error instanceof FormatMismatchError && left.requests.length === 0;

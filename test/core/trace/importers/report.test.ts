@@ -135,3 +135,54 @@ it("checks a Responses object against the tools and the limit that it repeats", 
     { status: "wrong", explanation: expect.stringContaining("`max_output_tokens` is 5") },
   ]);
 });
+
+describe("a key in a report", () => {
+  const KEY = "Zq81LmN4pXv7Rt2Yw9Kc5Hd3";
+  const BODY = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Hi" }] });
+  const COMMAND = `curl http://host/v1/chat/completions -H 'Authorization: Bearer ${KEY}' -d '${BODY}'`;
+  const ECHO = `openai: Error code: 500 - no deployment for ${KEY}`;
+
+  it.each([
+    ["before a model's output", `I send this:\n${COMMAND}\nI get this:\n<think>Hm.</think>It is ${KEY}.`],
+    ["before a stray token", `${COMMAND}\nThe answer is ${KEY}<|im_end|>`],
+    [
+      "in a raw request",
+      fence(`POST /v1/chat/completions HTTP/1.1\nAuthorization: Bearer ${KEY}\n\n${BODY}`) + fence(ECHO),
+    ],
+    ["in code", fence(`import openai\nclient = OpenAI(api_key="${KEY}")`) + fence(ECHO)],
+  ])("is masked %s", async (_, text) => {
+    const report = await pasted(text);
+    expect(report.exchanges).toHaveLength(1);
+    expect(JSON.stringify(report)).not.toContain(KEY);
+  });
+});
+
+it.each([
+  ["code that raises an error", fence('r = client.chat.completions.create()\nraise ValueError("No tool call")')],
+  ["code that catches one", fence("try:\n    ask()\nexcept openai.RateLimitError:\n    wait()")],
+  ["the expected output", `Expected output:\n${fence('<tool_call>{"name": "f", "arguments": {}}</tool_call>')}`],
+])("finds nothing in %s beside a sound response", async (_, text) => {
+  const report = await pasted(`${text}I get:\n${fence(responseWith("f", "{}"))}`);
+  expect([report.exchanges.length, findingsOf(report)]).toEqual([1, []]);
+});
+
+it.each([
+  `I asked ChatGPT, but the build still fails:\n${fence("Error: Cannot find module 'css-loader'")}`,
+  `kubectl fails:\n${fence("Error: 503 Service Unavailable")}`,
+])("gives another program's report no diagnosis: %s", async (text) => {
+  expect((await pasted(text)).exchanges).toBeUndefined();
+});
+
+it("shows a fenced call, an error outside the fence, and a repeat of that error once", async () => {
+  const error = "openai.BadRequestError: Empty tool_calls is not supported in message.";
+  const text = `${fence('<tool_call>{"name": "f", "arguments": {}</tool_call>')}\n${error}\n${fence(error)}`;
+  expect(findingsOf(await pasted(text)).map(({ rule }) => rule)).toEqual(["text/broken-markup", "request/empty-part"]);
+});
+
+it("says that a request at the end of a text was not checked", async () => {
+  const request = JSON.stringify({ model: "m", messages: [{ role: "user", content: "Hi" }] });
+  expect((await pasted(`Got ${RESPONSE}\nThen sent ${request}`)).skipped).toContainEqual({
+    line: 2,
+    reason: expect.stringContaining("No response follows"),
+  });
+});
