@@ -139,6 +139,15 @@ export class Workbench {
     await item.getByRole("button", { name: action }).click();
   }
 
+  /** The same for a button that opens a pick with this title. A click is lost if its row is redrawn just then. */
+  async openPickFrom(name, action, title) {
+    const pick = this.page.locator(".quick-input-title").filter({ hasText: title });
+    for (let tries = 0; tries < 3 && !(await pick.isVisible()); tries++) {
+      await this.clickAction(name, action);
+      await pick.waitFor({ timeout: 10_000 }).catch(() => {});
+    }
+  }
+
   /** Closes all editors, and opens an entry of Recent. Gives its panel. */
   async openRecent(name) {
     await this.closeEditors();

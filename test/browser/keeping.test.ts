@@ -121,7 +121,7 @@ it("redacts a secret header of any name, and sends to the listed model that the 
   await workbench.answer("Add Endpoint: Name", "Side gate");
   await workbench.answer("API Key for", "");
   await workbench.command("Deltascope: Focus on Endpoints View");
-  await workbench.clickAction(/Side gate/, "Edit...");
+  await workbench.openPickFrom(/Side gate/, "Edit...", "Edit Endpoint");
   await workbench.choose("Edit Endpoint", "Add a header");
   await workbench.answer("Edit Endpoint: Name", "X-Door");
   await workbench.answer("Edit Endpoint: X-Door", secret);

@@ -31,7 +31,7 @@ it("keeps endpoints, keys, secret headers and Recent when the editor of npm star
   await workbench.answer("Add Endpoint: Name", "Lab");
   await workbench.answer("API Key for", KEY);
   await workbench.command("Deltascope: Focus on Endpoints View");
-  await workbench.clickAction(/Lab/, "Edit...");
+  await workbench.openPickFrom(/Lab/, "Edit...", "Edit Endpoint");
   await workbench.choose("Edit Endpoint", "Add a header");
   await workbench.answer("Edit Endpoint: Name", "X-Door");
   await workbench.answer("Edit Endpoint: X-Door", HEADER_SECRET);
