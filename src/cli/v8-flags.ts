@@ -30,7 +30,7 @@ export async function tuneForLargeInput(file: string): Promise<void> {
   if (process.version.startsWith("v20.")) setFlagsFromString("--interrupt-budget=400000");
 }
 
-/** Its limit is fixed when the process starts, so its growth is stopped instead. That saves 20 MB at the same speed. */
+/** Its limit is fixed when the process starts, so its growth is stopped instead. That saves about 20 MB. */
 async function limitYoungGeneration(): Promise<void> {
   // The flag is known to exist in these versions.
   if (!/^v2[02]\./.test(process.version)) return;

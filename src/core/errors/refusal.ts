@@ -20,15 +20,10 @@ export function describeUnrelatedError(text: string): string | undefined {
     /^.{0,100}\berror\b.{0,100}: /i.test(plain) ||
     /^.{0,100}\d validation errors? for |^(?:(?:Unable|Failed) to|Cannot|Could not) \w/.test(plain) ||
     (isShort && (FAILURE.test(plain) || COMPLAINT.test(plain) || findStatus(plain)));
+  if (!isError || findMessageLines(plain).length === 0) return describeStackTrace(text);
   const symptom = findSymptom(text, REJECTION.test(plain));
   const isCut = endsInFrames(text) && !/^[\w.]*(?:Error|Exception)\b/m.test(plain) && !symptom.cause;
-  if (!isError || isCut || findMessageLines(plain).length === 0) {
-    const frame = findInnermostFrame(text);
-    return (
-      frame &&
-      `This is a part of a stack trace, in ${quoted(frame, 200)}, without its exception. Nothing in it is about LLMs. If it came from a call to an LLM, copy the whole stack trace, or ${CAPTURE}.`
-    );
-  }
+  if (isCut) return describeStackTrace(text);
   // A path or an address shows where the error is from.
   const hasOrigin = !isShort || /\w[/\\]\w/.test(text) || namesOtherField(text);
   const { of, is, isSure, isOfResponse } = symptom;
@@ -36,4 +31,12 @@ export function describeUnrelatedError(text: string): string | undefined {
   const likely = hasOrigin ? undefined : (findKnownError(text, true) ?? (isClear ? symptom : undefined));
   const meaning = likely ? `: ${likely.cause} ${likely.fix} Add` : ", add";
   return `This is an error message: ${quoted(symptom.said, 200)}. Nothing in it is about LLMs, so it gets no diagnosis. If it came from a call to an LLM${meaning} the lines around the message, or ${CAPTURE}.`;
+}
+
+function describeStackTrace(text: string): string | undefined {
+  const frame = findInnermostFrame(text);
+  return (
+    frame &&
+    `This is a part of a stack trace, in ${quoted(frame, 200)}, without its exception. Nothing in it is about LLMs. If it came from a call to an LLM, copy the whole stack trace, or ${CAPTURE}.`
+  );
 }

@@ -131,21 +131,20 @@ export function findLineOf(key: string, text: string, test: ErrorTest): number {
 
 /** People list the different messages that they got, one on each line or in each paragraph. */
 function findListedErrors(text: string): FoundError[] | undefined {
-  const partsOf = (part: RegExp): Omit<FoundError, "key">[] =>
-    Array.from(text.matchAll(part), ({ 0: found, index }) => ({ text: found, line: positionOf(text, index).line }));
-  if (!findKnownError(text)) return undefined;
-  const paragraphs = text.includes("Traceback (") ? [] : partsOf(/\S.*(?:\n[ \t]*\S.*)*/g);
-  return findEachError(text, partsOf(/\S.*/g)) ?? findEachError(text, paragraphs);
+  // The AI SDK gives its reason in a second line.
+  if (text.includes("\nError message: ")) return undefined;
+  const ofLines = findErrorInEach(text, /\S.*/g);
+  return ofLines ?? (text.includes("Traceback (") ? undefined : findErrorInEach(text, /\S.*(?:\n[ \t]*\S.*)*/g));
 }
 
-function findEachError(text: string, lines: Omit<FoundError, "key">[]): FoundError[] | undefined {
-  // The AI SDK gives its reason in a second line.
-  if (lines.length < 2 || lines.length > MAX_UNKNOWN || text.includes("\nError message: ")) return undefined;
+function findErrorInEach(text: string, part: RegExp): FoundError[] | undefined {
+  const parts = [...text.matchAll(part)];
+  if (parts.length < 2 || parts.length > MAX_UNKNOWN || !findKnownError(text)) return undefined;
   const found = new Map<string, FoundError>();
-  for (const line of lines) {
-    const known = findKnownError(line.text, true);
+  for (const { 0: each, index } of parts) {
+    const known = findKnownError(each, true);
     if (!known || known.isWrapper || known.isWarning || found.has(known.id)) return undefined;
-    found.set(known.id, { key: known.id, ...line });
+    found.set(known.id, { key: known.id, text: each, line: positionOf(text, index).line });
   }
   return [...found.values()];
 }

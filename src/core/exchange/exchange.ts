@@ -211,12 +211,12 @@ export class ExchangeBuilder implements Exchange, DeltaSink, MemoHolder {
     this.output.mark("error", message);
   }
 
-  loadTools(tools: ToolDefinition[]): void {
+  loadTools(tools: readonly ToolDefinition[]): void {
     for (const tool of tools) this.loadedTools.push(tool);
   }
 
   echoRequest({ tools, limit }: Pick<ModelRequest, "tools" | "limit">): void {
-    this.loadTools([...tools]);
+    this.loadTools(tools);
     this.echoedLimit = limit;
   }
 

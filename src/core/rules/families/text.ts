@@ -305,8 +305,9 @@ function checkCharacters(choice: Choice, exchange: Exchange): Report | undefined
   const reports: Report[] = [];
   for (const track of outputOf(choice)) {
     const at = findBrokenCharacter(track);
+    if (at === undefined) continue;
     const mayBeCut = !isComplete(choice, exchange) && exchange.origin.only !== "output";
-    if (at === undefined || (mayBeCut && CUT_CHARACTER.test(track.text.slice(at, at + 5)))) continue;
+    if (mayBeCut && CUT_CHARACTER.test(track.text.slice(at, at + 5))) continue;
     const near = quoted(track.text.slice(Math.max(0, at - 20), at + 10));
     const report = atText(track, at, at + 1, `There is a corrupted character in the ${track.channel}: ${near}.`);
     // Bare text may have passed through any client or terminal.

@@ -102,7 +102,7 @@ function isErrorBody(payload: JsonObject): boolean {
 function isAddedByHand(data: string, isCopied: boolean): boolean {
   if (resemblesResponse(data) || data.includes('"error"')) return false;
   return isCopied
-    ? likelyApiOf(asObject(parseJson(data))) === undefined && /^\s*\{\s*"/.test(data)
+    ? /^\s*\{\s*"/.test(data) && likelyApiOf(asObject(parseJson(data))) === undefined
     : MENTIONS_REQUEST.test(data);
 }
 

@@ -37,10 +37,11 @@ const NOT_COPIED = /\.(?:md|json\w?|sse)$/i;
 
 /** The importers of text that people copy, from the most exact to the most tolerant. */
 export function textImportersFor(head: string, name: string): Importer[] {
-  const importers = listImporters(head, name);
+  const form = pasteFormOf(head);
+  const importers = listImporters(head, name, form);
   if (SOURCE_FILE.test(name) || NOT_COPIED.test(name)) return importers;
   const report: Importer = {
-    form: pasteFormOf(head),
+    form,
     detect: () => true,
     async read(source, sink) {
       report.form = (await readReport(source, sink, (text) => listImporters(text, name))) ?? report.form;
@@ -54,7 +55,7 @@ function pasteFormOf(head: string): string {
   return PASTE_FORMS.find(([, sign]) => sign.test(plain))?.[0] ?? "pasted text";
 }
 
-function listImporters(head: string, name: string): Importer[] {
+function listImporters(head: string, name: string, pasteForm: string = pasteFormOf(head)): Importer[] {
   const left: Leftovers = { requests: [] };
   const importer = (
     form: string,
@@ -77,7 +78,7 @@ function listImporters(head: string, name: string): Importer[] {
   const isCopied = isOutput && !NOT_COPIED.test(name);
   const mayBeError = isOutput && !MODEL_TEXT.test(head);
 
-  const paste = importer(pasteFormOf(head), true, isOutput && !/\.md$/i.test(name) ? readAnyPaste : readPaste);
+  const paste = importer(pasteForm, true, isOutput && !/\.md$/i.test(name) ? readAnyPaste : readPaste);
   const errors = importer("error message", mayBeError, readApiErrors);
   // Of a short error, the paste reader would keep only the JSON.
   const isLoneError = head.length <= MAX_MESSAGE_CHARACTERS && !TRAFFIC.test(head);

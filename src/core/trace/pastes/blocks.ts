@@ -71,7 +71,10 @@ export function splitBlocks(text: string): Split | undefined {
 function splitUnfenced(text: string): Split {
   const before = INTRODUCTION.exec(text.slice(0, 1000))?.[0] ?? "";
   const after = (before && CLOSING.exec(text.slice(before.length).slice(-500))?.[0]) ?? "";
-  const block = createBlock(text.slice(before.length, text.length - after.length), before.split("\n").length - 1);
+  const block = createBlock(
+    text.slice(before.length, text.length - after.length),
+    countLineBreaks(text, 0, before.length),
+  );
   return { blocks: [block], prose: before + after };
 }
 
